@@ -1,0 +1,20 @@
+//! Register bytecode: the opcode table, the byte format of a compiled function, and the compiler.
+
+#![no_std]
+
+mod instruction;
+pub mod opcodes;
+mod operand;
+mod request;
+mod unit;
+mod unit_print;
+mod unit_verify;
+mod unit_write;
+
+pub use instruction::{Instructions, Op};
+pub use opcodes::{Instruction, Opcode};
+pub use operand::*;
+pub use request::*;
+pub use unit::*;
+pub use unit_verify::{InvalidUnit, verify};
+pub use unit_write::{ConstantPool, PositionTable, UnitParts};
