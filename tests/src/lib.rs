@@ -1,0 +1,3 @@
+//! Support for the tests that span Ferrite's crates.
+
+pub mod test262;
