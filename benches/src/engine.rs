@@ -1,0 +1,123 @@
+//! Finding, building and running the engines.
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+use std::{env, fmt};
+
+use anyhow::{Context, Result, ensure};
+use clap::ValueEnum;
+
+/// Runs a file as a classic script. `node -e` defines CommonJS globals, which libraries would take
+/// as a sign to export themselves there.
+const NODE_LAUNCHER: &str = "{
+    const file = process.argv[1], source = require('fs').readFileSync(file, 'utf8');
+    const script = new (require('vm').Script)(source, { filename: file });
+    for (const name of ['require', 'module', 'exports', '__filename', '__dirname']) delete globalThis[name];
+    script.runInThisContext();
+}";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Kind {
+    /// ferrite --jit=off
+    Off,
+    /// ferrite --jit=lazy
+    Lazy,
+    /// ferrite --jit=lazy --eager
+    Eager,
+    Qjs,
+    Node,
+}
+
+impl Kind {
+    fn is_peer(self) -> bool {
+        matches!(self, Self::Qjs | Self::Node)
+    }
+
+    fn arguments(self) -> &'static [&'static str] {
+        match self {
+            Self::Off => &["--jit=off", "--script"],
+            Self::Lazy => &["--jit=lazy", "--script"],
+            Self::Eager => &["--jit=lazy", "--eager", "--script"],
+            Self::Qjs => &["--script"],
+            Self::Node => &["-e", NODE_LAUNCHER],
+        }
+    }
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.to_possible_value().expect("every kind has a name").get_name())
+    }
+}
+
+pub struct Engine {
+    pub kind: Kind,
+    program: PathBuf,
+}
+
+/// What a successful process printed, and how long it took.
+pub struct Output {
+    pub stdout: String,
+    pub elapsed: Duration,
+}
+
+impl Engine {
+    pub fn run(&self, script: &Path) -> Result<Output> {
+        let mut command = Command::new(&self.program);
+        command.args(self.kind.arguments()).arg(script).stdin(Stdio::null());
+        let start = Instant::now();
+        let output = command.output().with_context(|| format!("cannot start {}", self.program.display()))?;
+        let elapsed = start.elapsed();
+        ensure!(
+            output.status.success(),
+            "{}\n{:.1000}",
+            output.status,
+            String::from_utf8_lossy(&output.stderr)
+        );
+        Ok(Output { stdout: String::from_utf8_lossy(&output.stdout).into_owned(), elapsed })
+    }
+}
+
+/// A missing peer is an error only if it was asked for by name.
+pub fn find(wanted: &[Kind], ferrite: Option<&Path>) -> Result<Vec<Engine>> {
+    let kinds = if wanted.is_empty() { &[Kind::Off, Kind::Lazy, Kind::Qjs, Kind::Node] } else { wanted };
+    let mut ferrite = ferrite.map(Path::to_owned);
+    let mut engines = Vec::new();
+    for &kind in kinds {
+        if !kind.is_peer() {
+            let program = ferrite.take().map_or_else(build_ferrite, Ok)?;
+            println!("{kind}: {}", program.display());
+            ferrite = Some(program.clone());
+            engines.push(Engine { kind, program });
+        } else if let Some(version) = peer_version(kind) {
+            println!("{kind}: {version}");
+            engines.push(Engine { kind, program: kind.to_string().into() });
+        } else {
+            ensure!(wanted.is_empty(), "{kind} is not on PATH");
+            println!("{kind}: not on PATH");
+        }
+    }
+    Ok(engines)
+}
+
+fn peer_version(peer: Kind) -> Option<String> {
+    let flag = if peer == Kind::Qjs { "--help" } else { "--version" };
+    let output = Command::new(peer.to_string()).arg(flag).output().ok()?;
+    Some(String::from_utf8_lossy(&output.stdout).lines().next().unwrap_or("unknown version").to_owned())
+}
+
+/// Builds into this runner's target directory, whichever profile the runner itself was built with.
+fn build_ferrite() -> Result<PathBuf> {
+    let runner = env::current_exe()?;
+    let target =
+        runner.ancestors().nth(2).context("this runner is in no target directory; pass --ferrite")?;
+    let status = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()))
+        .args(["build", "--release", "--package", "ferrite-js", "--bin", "ferrite", "--target-dir"])
+        .arg(target)
+        .current_dir(env!("CARGO_MANIFEST_DIR"))
+        .status()
+        .context("cannot start cargo; pass --ferrite")?;
+    ensure!(status.success(), "cannot build ferrite");
+    Ok(target.join("release").join(format!("ferrite{}", env::consts::EXE_SUFFIX)))
+}

@@ -1,0 +1,101 @@
+//! The table of results: each figure, and its speed as a ratio to QuickJS's.
+
+use crate::engine::Kind;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Cell {
+    Wrong,
+    /// Right, and not measured.
+    Right,
+    Seconds(f64),
+    Score(f64),
+}
+
+impl Cell {
+    fn speed(self) -> Option<f64> {
+        match self {
+            Self::Seconds(seconds) => Some(1.0 / seconds),
+            Self::Score(score) => Some(score),
+            Self::Wrong | Self::Right => None,
+        }
+    }
+
+    pub fn best(self, other: Self) -> Self {
+        if self.speed() > other.speed() { self } else { other }
+    }
+
+    fn render(self) -> String {
+        match self {
+            Self::Wrong => "WRONG".to_owned(),
+            Self::Right => "ok".to_owned(),
+            Self::Seconds(seconds) => format!("{seconds:.3}s"),
+            Self::Score(score) => format!("{score:.0}"),
+        }
+    }
+}
+
+pub struct Row {
+    pub name: String,
+    /// One for each engine.
+    pub cells: Vec<Cell>,
+}
+
+impl Row {
+    fn ratio(&self, column: usize, kinds: &[Kind]) -> Option<f64> {
+        let baseline = kinds.iter().position(|&kind| kind == Kind::Qjs)?;
+        Some(self.cells[column].speed()? / self.cells[baseline].speed()?)
+    }
+
+    pub fn render(&self, kinds: &[Kind]) -> String {
+        line(
+            &self.name,
+            (0..kinds.len()).map(|column| (self.cells[column].render(), self.ratio(column, kinds))),
+        )
+    }
+}
+
+fn line(label: &str, columns: impl Iterator<Item = (String, Option<f64>)>) -> String {
+    let mut line = format!("{label:<16}");
+    for (figure, ratio) in columns {
+        line += &format!("{figure:>11}{:>8}", ratio.map(|ratio| format!("{ratio:.2}x")).unwrap_or_default());
+    }
+    line.trim_end().to_owned()
+}
+
+pub fn heading(group: &str, kinds: &[Kind]) -> String {
+    line(group, kinds.iter().map(|kind| (kind.to_string(), None)))
+}
+
+/// An engine that lacks a ratio in any row gets no mean, since it would not be comparable.
+pub fn geometric_means(rows: &[Row], kinds: &[Kind]) -> Option<String> {
+    let mean = |column| {
+        let log_sum: Option<f64> = rows.iter().map(|row| row.ratio(column, kinds).map(f64::ln)).sum();
+        Some((log_sum? / rows.len() as f64).exp())
+    };
+    let means: Vec<_> = (0..kinds.len()).map(mean).collect();
+    means
+        .iter()
+        .any(Option::is_some)
+        .then(|| line("geometric mean", means.iter().map(|&mean| (String::new(), mean))))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ratios_grow_with_speed_and_a_wrong_result_voids_the_mean() {
+        let kinds = [Kind::Off, Kind::Lazy, Kind::Qjs];
+        let rows = [
+            Row {
+                name: "a".to_owned(),
+                cells: vec![Cell::Seconds(1.0), Cell::Seconds(0.5), Cell::Seconds(2.0)],
+            },
+            Row { name: "b".to_owned(), cells: vec![Cell::Score(80.0), Cell::Wrong, Cell::Score(10.0)] },
+        ];
+        let means = geometric_means(&rows, &kinds).unwrap();
+        assert_eq!(means.split_whitespace().collect::<Vec<_>>(), ["geometric", "mean", "4.00x", "1.00x"]);
+        assert_eq!(Cell::Seconds(2.0).best(Cell::Seconds(1.0)), Cell::Seconds(1.0));
+        assert_eq!(Cell::Score(2.0).best(Cell::Score(1.0)), Cell::Score(2.0));
+    }
+}
