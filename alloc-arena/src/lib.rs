@@ -1,7 +1,28 @@
 //! The arena that holds all of an engine's memory. It knows nothing of JavaScript.
+//!
+//! ```text
+//! | blocks ...                          | fixed region | descriptors | mark bits | free bits |
+//!   ^ offset 0; the first are reserved    (stacks)       one per block
+//! ```
+//!
+//! Everything in the blocks is named by a 32-bit offset. The side tables come last, so an offset does
+//! not depend on the arena's size. [`Blocks`] hands out runs of blocks, [`Cells`] cuts them into
+//! collectable cells, [`Scratch`] borrows them for a job, and [`Pool`] recycles cells.
 
 #![no_std]
 
-mod job;
+extern crate alloc;
 
+mod blocks;
+mod cells;
+mod job;
+mod memory;
+mod pool;
+mod scratch;
+
+pub use blocks::{ArenaLayout, Blocks};
+pub use cells::{CLASS_COUNT, Cells, Remembered, Run, SizeClass};
 pub use job::{Job, JobAllocator, JobVec, Stop, UnlimitedJob};
+pub use memory::{Buffer, Memory};
+pub use pool::Pool;
+pub use scratch::Scratch;

@@ -1,0 +1,256 @@
+//! Runs of blocks, and the side tables that describe them.
+//!
+//! Blocks below the *frontier* are committed and have initialised tables; the rest are untouched.
+
+use alloc::boxed::Box;
+use core::cell::Cell;
+use core::ops::Range;
+use core::ptr::NonNull;
+use core::slice;
+
+use crate::Memory;
+
+/// How an arena's memory is divided.
+#[derive(Clone, Copy, Debug)]
+pub struct ArenaLayout {
+    /// Bytes at offset 0 that are never handed out.
+    pub reserved: u32,
+    /// The size of the region after the blocks, which the owner commits and uses as it likes.
+    pub fixed: u32,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Use {
+    /// Free, reserved or lent as scratch: nothing that the collector cares about.
+    Other,
+    /// Cells of one size class.
+    Small,
+    /// The first block of one large cell.
+    Large,
+    /// A later block of a large cell.
+    Tail,
+}
+
+/// Ends a list of blocks. Block 0 is reserved, so it is never in one.
+pub(crate) const NO_BLOCK: u32 = 0;
+
+pub(crate) struct Descriptor {
+    /// One bit for each 64th of the block or large cell that holds something remembered.
+    pub cards: Cell<u64>,
+    /// The cell size; for a tail, the index of the first block.
+    pub size: Cell<u32>,
+    /// Links the young list, or a size class's list of blocks with room.
+    pub next: Cell<u32>,
+    pub next_remembered: Cell<u32>,
+    pub usage: Cell<Use>,
+}
+
+/// The block-level allocator over one [`Memory`].
+pub struct Blocks {
+    base: NonNull<u8>,
+    block_shift: u32,
+    capacity: u32,
+    frontier: Cell<u32>,
+    in_use: Cell<u32>,
+    peak_in_use: Cell<u32>,
+    /// Where the search for a single block, and for a longer run, begins.
+    search_start: [Cell<u32>; 2],
+    fixed: Range<u32>,
+    descriptors: usize,
+    marks: usize,
+    free_bits: usize,
+    memory: Box<dyn Memory>,
+}
+
+// SAFETY: `base` points into `memory`, which is `Send` and moves with it.
+unsafe impl Send for Blocks {}
+
+impl Blocks {
+    /// Offsets, and the sum of an offset and a small displacement, stay below 2^32.
+    const MAX_SIZE: usize = 0xF000_0000;
+
+    /// Returns `None` if the memory is too small for the layout.
+    pub fn new(memory: Box<dyn Memory>, layout: ArenaLayout) -> Option<Self> {
+        let size = memory.size().min(Self::MAX_SIZE);
+        let block_shift = if size < 1 << 20 { 9 } else { 12 };
+        let block_size = 1usize << block_shift;
+        let fixed_size = (layout.fixed as usize).next_multiple_of(8);
+        let cost_per_block = block_size + size_of::<Descriptor>() + block_size / 64 + 1;
+        let capacity = size.checked_sub(fixed_size + 8)? / cost_per_block;
+        let descriptors = capacity * block_size + fixed_size;
+        let marks = descriptors + capacity * size_of::<Descriptor>();
+        let blocks = Self {
+            base: memory.base(),
+            block_shift,
+            capacity: capacity as u32,
+            frontier: Cell::new(0),
+            in_use: Cell::new(0),
+            peak_in_use: Cell::new(0),
+            search_start: Default::default(),
+            fixed: (capacity * block_size) as u32..descriptors as u32,
+            descriptors,
+            marks,
+            free_bits: marks + capacity * block_size / 64,
+            memory,
+        };
+        blocks.take(blocks.count_for(layout.reserved.max(1)))?;
+        Some(blocks)
+    }
+
+    #[inline(always)]
+    pub fn base(&self) -> NonNull<u8> {
+        self.base
+    }
+
+    #[inline]
+    pub fn block_size(&self) -> u32 {
+        1 << self.block_shift
+    }
+
+    /// The offsets of the fixed region.
+    pub fn fixed_region(&self) -> Range<u32> {
+        self.fixed.clone()
+    }
+
+    /// Makes part of the fixed region usable.
+    pub fn commit_fixed(&self, range: Range<u32>) -> bool {
+        assert!(self.fixed.start <= range.start && range.end <= self.fixed.end);
+        self.memory.commit(range.start as usize..range.end as usize)
+    }
+
+    pub fn capacity_bytes(&self) -> u32 {
+        self.capacity << self.block_shift
+    }
+
+    pub fn used_bytes(&self) -> u32 {
+        self.in_use.get() << self.block_shift
+    }
+
+    pub fn peak_bytes(&self) -> u32 {
+        self.peak_in_use.get() << self.block_shift
+    }
+
+    pub(crate) fn count_for(&self, bytes: u32) -> u32 {
+        bytes.div_ceil(self.block_size())
+    }
+
+    #[inline]
+    pub(crate) fn index_of(&self, offset: u32) -> u32 {
+        offset >> self.block_shift
+    }
+
+    #[inline]
+    pub(crate) fn offset_of(&self, index: u32) -> u32 {
+        index << self.block_shift
+    }
+
+    #[inline]
+    pub(crate) fn descriptors(&self) -> &[Descriptor] {
+        // SAFETY: `advance_frontier` committed and initialised this many, and all fields are cells.
+        unsafe { self.table(self.descriptors, self.frontier.get() as usize) }
+    }
+
+    /// One bit for each 8 bytes below the frontier.
+    #[inline]
+    pub(crate) fn marks(&self) -> &[Cell<u64>] {
+        // SAFETY: as for the descriptors.
+        unsafe { self.table(self.marks, (self.frontier.get() as usize) << (self.block_shift - 9)) }
+    }
+
+    pub(crate) fn marks_of(&self, index: u32) -> &[Cell<u64>] {
+        let words = 1 << (self.block_shift - 9);
+        &self.marks()[index as usize * words..][..words]
+    }
+
+    fn free_bits(&self) -> &[Cell<u64>] {
+        // SAFETY: as for the descriptors.
+        unsafe { self.table(self.free_bits, self.frontier.get().div_ceil(64) as usize) }
+    }
+
+    #[inline]
+    unsafe fn table<T>(&self, start: usize, len: usize) -> &[T] {
+        // SAFETY: the caller names an initialised table inside the memory.
+        unsafe { slice::from_raw_parts(self.base.as_ptr().add(start).cast(), len) }
+    }
+
+    /// Takes `count` consecutive blocks and returns the index of the first.
+    pub(crate) fn take(&self, count: u32) -> Option<u32> {
+        let start = &self.search_start[usize::from(count > 1)];
+        let first = match self.find_run(start.get(), count) {
+            Ok(first) => first,
+            Err(trailing) if self.advance_frontier(trailing.saturating_add(count)) => trailing,
+            Err(_) => self.find_run(0, count).ok()?,
+        };
+        start.set(first + count);
+        self.set_free(first..first + count, false);
+        self.in_use.set(self.in_use.get() + count);
+        self.peak_in_use.set(self.peak_in_use.get().max(self.in_use.get()));
+        Some(first)
+    }
+
+    pub(crate) fn give_back(&self, first: u32, count: u32) {
+        for descriptor in &self.descriptors()[first as usize..][..count as usize] {
+            descriptor.usage.set(Use::Other);
+        }
+        self.set_free(first..first + count, true);
+        self.in_use.set(self.in_use.get() - count);
+        for start in &self.search_start {
+            start.set(start.get().min(first));
+        }
+    }
+
+    fn set_free(&self, indices: Range<u32>, free: bool) {
+        let bits = self.free_bits();
+        for index in indices {
+            let (word, bit) = (&bits[index as usize / 64], 1 << (index % 64));
+            word.set(if free { word.get() | bit } else { word.get() & !bit });
+        }
+    }
+
+    /// Finds `count` free blocks from `index` on; failing that, gives the start of the free blocks
+    /// that end at the frontier.
+    fn find_run(&self, mut index: u32, count: u32) -> Result<u32, u32> {
+        let (bits, frontier) = (self.free_bits(), self.frontier.get());
+        let mut first = index;
+        while index < frontier {
+            let word = bits[index as usize / 64].get() >> (index % 64);
+            if word & 1 == 0 {
+                index = (index + word.trailing_zeros().min(64 - index % 64)).min(frontier);
+                first = index;
+            } else {
+                index += word.trailing_ones();
+                if index - first >= count {
+                    return Ok(first);
+                }
+            }
+        }
+        Err(first)
+    }
+
+    fn advance_frontier(&self, needed: u32) -> bool {
+        let old = self.frontier.get();
+        if needed > self.capacity {
+            return false;
+        }
+        let new = needed.max(old + (old / 4).max(32)).min(self.capacity);
+        let (from, to) = (old as usize, new as usize);
+        let scaled = |start: usize, size: usize| start + from * size..start + to * size;
+        let block_size = self.block_size() as usize;
+        let tables = [
+            scaled(self.descriptors, size_of::<Descriptor>()),
+            scaled(self.marks, block_size / 64),
+            self.free_bits + from.div_ceil(64) * 8..self.free_bits + to.div_ceil(64) * 8,
+        ];
+        if !self.memory.commit(scaled(0, block_size)) || !tables.iter().all(|t| self.memory.commit(t.clone()))
+        {
+            return false;
+        }
+        for table in tables {
+            // SAFETY: the range was just committed, and zero is valid for every entry.
+            unsafe { self.base.add(table.start).write_bytes(0, table.len()) };
+        }
+        self.frontier.set(new);
+        self.set_free(old..new, true);
+        true
+    }
+}

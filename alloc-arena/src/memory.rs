@@ -1,0 +1,71 @@
+//! Where an arena's bytes come from.
+
+use alloc::boxed::Box;
+use core::mem::MaybeUninit;
+use core::ops::Range;
+use core::ptr::NonNull;
+
+/// A contiguous range of memory that an engine has to itself.
+///
+/// # Safety
+///
+/// `base` is aligned to 8 and, like `size`, never changes, even when the value moves. A byte that
+/// `commit` has accepted can be read and written until the value is dropped, and nothing else uses it.
+pub unsafe trait Memory: Send {
+    /// The first byte.
+    fn base(&self) -> NonNull<u8>;
+
+    /// The size in bytes.
+    fn size(&self) -> usize;
+
+    /// Makes `range` usable, keeping what it holds, or returns false if the system has no more.
+    fn commit(&self, range: Range<usize>) -> bool;
+}
+
+/// Memory that is usable from the start.
+pub struct Buffer {
+    words: NonNull<[MaybeUninit<u64>]>,
+    is_owned: bool,
+}
+
+impl Buffer {
+    /// Uses the caller's buffer.
+    pub fn from_static(words: &'static mut [MaybeUninit<u64>]) -> Self {
+        Self { words: NonNull::from(words), is_owned: false }
+    }
+
+    /// Takes `size` bytes from the global allocator, if it has them.
+    pub fn allocate(size: usize) -> Option<Self> {
+        let mut words = alloc::vec::Vec::<MaybeUninit<u64>>::new();
+        words.try_reserve_exact(size / 8).ok()?;
+        words.resize_with(size / 8, MaybeUninit::uninit);
+        Some(Self { words: NonNull::from(Box::leak(words.into_boxed_slice())), is_owned: true })
+    }
+}
+
+// SAFETY: a buffer is the only way to its words.
+unsafe impl Send for Buffer {}
+
+// SAFETY: the words are aligned, exclusively ours, and stay where they are until the drop.
+unsafe impl Memory for Buffer {
+    fn base(&self) -> NonNull<u8> {
+        self.words.cast()
+    }
+
+    fn size(&self) -> usize {
+        self.words.len() * 8
+    }
+
+    fn commit(&self, _range: Range<usize>) -> bool {
+        true
+    }
+}
+
+impl Drop for Buffer {
+    fn drop(&mut self) {
+        if self.is_owned {
+            // SAFETY: `allocate` leaked this box.
+            drop(unsafe { Box::from_raw(self.words.as_ptr()) });
+        }
+    }
+}
