@@ -1,0 +1,256 @@
+//! A small assembler over iced-x86: two sections, labels and jumps here, and the operations in
+//! `operations`. Nothing outside this module names an encoding.
+
+mod operand;
+mod operations;
+
+use alloc::vec::Vec;
+
+use iced_x86::{Code, Encoder, IcedError, Instruction, MemoryOperand};
+
+use ferrite_js_mir::regalloc::Register;
+pub use operand::{Flag, Memory, Operand, Width};
+pub use operations::{Alu, FloatOp, Shift};
+
+/// The length of a jump that can be patched, and of the no-op that can stand in for one.
+pub const JUMP_BYTES: u32 = 5;
+pub const CONDITIONAL_JUMP_BYTES: u32 = 6;
+const SHORT_JUMP_BYTES: u32 = 2;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Section {
+    Hot,
+    Cold,
+    /// Code that is already in the code space. Its offsets count from the start of that space.
+    Placed,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Position {
+    pub section: Section,
+    pub offset: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Label(u32);
+
+/// A short forward jump that is waiting for [`Assembler::land`].
+#[must_use]
+pub struct Skip(Label);
+
+/// Where in the code space the two sections go.
+#[derive(Clone, Copy, Debug)]
+pub struct Placement {
+    pub hot: u32,
+    pub cold: u32,
+}
+
+impl Placement {
+    pub fn offset_of(self, position: Position) -> u32 {
+        match position.section {
+            Section::Hot => self.hot + position.offset,
+            Section::Cold => self.cold + position.offset,
+            Section::Placed => position.offset,
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Field {
+    Relative8,
+    Relative32,
+    Absolute64,
+}
+
+/// A field that ends at `end` and refers to `label`.
+#[derive(Clone, Copy)]
+struct Fixup {
+    field: Field,
+    end: Position,
+    label: Label,
+}
+
+pub struct Assembler {
+    /// An encoder owns its output, so each section has its own.
+    encoders: [Encoder; 2],
+    lengths: [u32; 2],
+    section: Section,
+    labels: Vec<Option<Position>>,
+    fixups: Vec<Fixup>,
+    last_hot_label: Option<u32>,
+    failed: bool,
+}
+
+impl Assembler {
+    /// The first call in a process builds iced-x86's tables, which takes about a millisecond.
+    pub fn new() -> Self {
+        Self {
+            encoders: [Encoder::new(64), Encoder::new(64)],
+            lengths: [0; 2],
+            section: Section::Hot,
+            labels: Vec::new(),
+            fixups: Vec::new(),
+            last_hot_label: None,
+            failed: false,
+        }
+    }
+
+    pub fn clear(&mut self) {
+        for encoder in &mut self.encoders {
+            let mut buffer = encoder.take_buffer();
+            buffer.clear();
+            encoder.set_buffer(buffer);
+        }
+        self.lengths = [0; 2];
+        self.section = Section::Hot;
+        self.labels.clear();
+        self.fixups.clear();
+        self.last_hot_label = None;
+        self.failed = false;
+    }
+
+    /// Whether some operation had no encoding.
+    pub fn failed(&self) -> bool {
+        self.failed
+    }
+
+    pub fn switch_to(&mut self, section: Section) {
+        self.section = section;
+    }
+
+    pub fn length(&self, section: Section) -> u32 {
+        self.lengths[section as usize]
+    }
+
+    pub fn here(&self) -> Position {
+        Position { section: self.section, offset: self.length(self.section) }
+    }
+
+    pub fn label(&mut self) -> Label {
+        self.labels.push(None);
+        Label(self.labels.len() as u32 - 1)
+    }
+
+    /// A label for code that is already in the code space.
+    pub fn placed_label(&mut self, offset: u32) -> Label {
+        let label = self.label();
+        self.labels[label.0 as usize] = Some(Position { section: Section::Placed, offset });
+        label
+    }
+
+    pub fn bind(&mut self, label: Label) {
+        self.labels[label.0 as usize] = Some(self.here());
+        if self.section == Section::Hot {
+            self.last_hot_label = Some(self.length(Section::Hot));
+        }
+    }
+
+    pub fn position_of(&self, label: Label) -> Position {
+        self.labels[label.0 as usize].expect("a label that is used is bound")
+    }
+
+    /// Whether a jump could land in the hot section at or after this offset.
+    pub fn has_hot_label_from(&self, offset: u32) -> bool {
+        self.last_hot_label.is_some_and(|last| last >= offset)
+    }
+
+    /// Jumps if `flag` is set, or always; in two bytes if the label is just behind.
+    pub fn jump(&mut self, flag: Option<Flag>, label: Label) {
+        let here = self.here();
+        let is_near = self.labels[label.0 as usize].is_some_and(|target| {
+            target.section == here.section && here.offset + SHORT_JUMP_BYTES - target.offset <= 128
+        });
+        self.jump_with(if is_near { Field::Relative8 } else { Field::Relative32 }, flag, label);
+    }
+
+    /// A jump that can reach all of the code space, so that it can be patched.
+    pub fn long_jump(&mut self, flag: Option<Flag>, label: Label) {
+        self.jump_with(Field::Relative32, flag, label);
+    }
+
+    /// Jumps over the next few instructions if `flag` is set.
+    pub fn skip_if(&mut self, flag: Flag) -> Skip {
+        let label = self.label();
+        self.jump_with(Field::Relative8, Some(flag), label);
+        Skip(label)
+    }
+
+    pub fn land(&mut self, skip: Skip) {
+        self.bind(skip.0);
+    }
+
+    /// Does nothing, in the space of a long jump.
+    pub fn jump_sized_nop(&mut self) {
+        let (rax, none) = (iced_x86::Register::RAX, iced_x86::Register::None);
+        self.encode(Instruction::with1(Code::Nop_rm32, MemoryOperand::new(rax, rax, 1, 0, 1, false, none)));
+    }
+
+    pub fn load_label_address(&mut self, destination: Register, label: Label) {
+        let source = MemoryOperand::with_base_displ(iced_x86::Register::RIP, 0);
+        self.encode(Instruction::with2(
+            Code::Lea_r64_m,
+            operand::register(destination, Width::Qword),
+            source,
+        ));
+        self.refer_to(Field::Relative32, label);
+    }
+
+    /// Writes a label's address as eight bytes of data.
+    pub fn table_entry(&mut self, label: Label) {
+        for _ in 0..size_of::<u64>() {
+            self.encoders[self.section as usize].write_u8(0);
+            self.lengths[self.section as usize] += 1;
+        }
+        self.refer_to(Field::Absolute64, label);
+    }
+
+    /// Resolves the labels, and passes each section that has bytes to `write` with its offset.
+    /// `origin` is the address at which the code space runs.
+    pub fn finish(&mut self, placement: Placement, origin: u64, mut write: impl FnMut(u32, &[u8])) {
+        let mut buffers = self.encoders.each_mut().map(Encoder::take_buffer);
+        for &Fixup { field, end, label } in &self.fixups {
+            let target = placement.offset_of(self.position_of(label));
+            let distance = target.wrapping_sub(placement.offset_of(end)) as i32;
+            let before_end = &mut buffers[end.section as usize][..end.offset as usize];
+            let mut fill =
+                |bytes: &[u8]| before_end[end.offset as usize - bytes.len()..].copy_from_slice(bytes);
+            match field {
+                Field::Relative8 => {
+                    fill(&i8::try_from(distance).expect("a short jump is near").to_le_bytes())
+                }
+                Field::Relative32 => fill(&distance.to_le_bytes()),
+                Field::Absolute64 => fill(&(origin + u64::from(target)).to_le_bytes()),
+            }
+        }
+        for ((encoder, buffer), offset) in
+            self.encoders.iter_mut().zip(buffers).zip([placement.hot, placement.cold])
+        {
+            if !buffer.is_empty() {
+                write(offset, &buffer);
+            }
+            encoder.set_buffer(buffer);
+        }
+    }
+
+    fn jump_with(&mut self, field: Field, flag: Option<Flag>, label: Label) {
+        let near = flag.map_or(Code::Jmp_rel32_64, Flag::jump_code);
+        let code = if matches!(field, Field::Relative8) { near.as_short_branch() } else { near };
+        self.encode(Instruction::with_branch(code, 0));
+        self.refer_to(field, label);
+    }
+
+    fn refer_to(&mut self, field: Field, label: Label) {
+        self.fixups.push(Fixup { field, end: self.here(), label });
+    }
+
+    fn encode(&mut self, instruction: Result<Instruction, IcedError>) {
+        let section = self.section as usize;
+        match instruction.and_then(|instruction| self.encoders[section].encode(&instruction, 0)) {
+            Ok(length) => self.lengths[section] += length as u32,
+            Err(error) => {
+                debug_assert!(false, "an operation has no encoding: {error}");
+                self.failed = true;
+            }
+        }
+    }
+}

@@ -1,0 +1,209 @@
+//! The [`Emitter`] itself: it drives the stages and keeps track of placed code.
+
+use alloc::boxed::Box;
+use core::ops::Range;
+use core::{fmt, mem, ptr};
+
+use ferrite_js_mir::regalloc::Allocator;
+use ferrite_js_mir::{
+    CodeId, CodeTable, Declined, Emitter, ExecutableMemory, Function, Helper, Kind, Runner, Schedule, Tier,
+};
+
+use crate::assembler::{Assembler, Placement, Section};
+use crate::code_space::CodeSpace;
+use crate::convention::ALLOCATABLE;
+use crate::exits::{Exits, Jump};
+use crate::lower::{Blinder, Input, Lowered, has_prologue, lower};
+use crate::runtime::Runtime;
+use crate::select::Selection;
+
+/// Code that is called starts on a multiple of this.
+const ENTRY_ALIGNMENT: u32 = 16;
+
+/// Placed code, by offsets in the code space.
+struct Code {
+    kind: Kind,
+    tier: Tier,
+    /// With any padding before `start`.
+    hot: Range<u32>,
+    cold: Range<u32>,
+    start: u32,
+    /// After the prologue; the same as `start` without one.
+    body: u32,
+    /// Where the cold code ends and its switch tables start.
+    tables: u32,
+    exits: Exits,
+    /// The jumps that invalidation has yet to write.
+    invalidation: Box<[Jump]>,
+}
+
+/// What is set up when there is first something to compile.
+struct Started {
+    asm: Assembler,
+    runtime: Runtime,
+}
+
+/// The x86-64 [`Emitter`]. It serves both tiers, and on any other processor neither.
+///
+/// Making one is free: it maps its memory and builds the encoder's tables on first use.
+pub struct X86Emitter {
+    space: CodeSpace,
+    started: Option<Started>,
+    codes: CodeTable<Code>,
+    code_bytes: usize,
+    blinder: Blinder,
+    schedule: Schedule,
+    selection: Selection,
+    allocator: Allocator,
+    lowered: Lowered,
+}
+
+const HAS_STARTED: &str = "there is code only once the emitter has started";
+
+impl X86Emitter {
+    /// An emitter that keeps its code in the first 2 GiB of `memory`.
+    ///
+    /// The keys that hide scripts' constants come from `seed`, which scripts must not be able to guess.
+    pub fn new(memory: impl ExecutableMemory + 'static, seed: u64) -> Self {
+        Self {
+            space: CodeSpace::new(Box::new(memory)),
+            started: None,
+            codes: CodeTable::default(),
+            code_bytes: 0,
+            blinder: Blinder(seed),
+            schedule: Schedule::default(),
+            selection: Selection::default(),
+            allocator: Allocator::default(),
+            lowered: Lowered::default(),
+        }
+    }
+
+    fn start(&mut self) -> Result<(), Declined> {
+        if self.started.is_none() {
+            self.space.map()?;
+            let mut asm = Assembler::new();
+            let runtime = Runtime::install(&mut asm, &mut self.space)?;
+            self.started = Some(Started { asm, runtime });
+        }
+        Ok(())
+    }
+
+    fn assemble(&mut self, function: &Function) -> Result<(), Declined> {
+        let Self { schedule, selection, allocator, .. } = self;
+        let Started { asm, runtime } = self.started.as_mut().expect(HAS_STARTED);
+        schedule.compute(function);
+        selection.compute(function, schedule, &mut allocator.program)?;
+        allocator.run(function, ALLOCATABLE);
+        lower(
+            Input { function, schedule, selection, allocator, runtime },
+            asm,
+            &mut self.blinder,
+            &mut self.lowered,
+        )
+    }
+
+    /// Writes what has been assembled to the code space, at `wanted` if that is free.
+    fn place(&mut self, function: &Function, wanted: Option<u32>) -> Result<Code, Declined> {
+        let asm = &mut self.started.as_mut().expect(HAS_STARTED).asm;
+        let hot_bytes = asm.length(Section::Hot);
+        let alignment = if has_prologue(function) { ENTRY_ALIGNMENT } else { 1 };
+        let hot = self.space.allocate_hot(hot_bytes, alignment, wanted).ok_or(Declined::CodeSpaceFull)?;
+        let Some(cold) = self.space.allocate_cold(asm.length(Section::Cold)) else {
+            self.space.free(hot);
+            return Err(Declined::CodeSpaceFull);
+        };
+        let placement = Placement { hot: hot.end - hot_bytes, cold: cold.start };
+        self.space.write(asm, placement);
+        let invalidation = self.lowered.invalidation_points.iter().map(|&(at, target)| Jump {
+            at: placement.offset_of(at),
+            flag: None,
+            to: placement.offset_of(asm.position_of(target)),
+        });
+        Ok(Code {
+            kind: function.kind(),
+            tier: function.tier(),
+            hot,
+            cold,
+            start: placement.hot,
+            body: placement.hot + self.lowered.body_offset,
+            tables: placement.cold + self.lowered.cold_code_bytes,
+            exits: Exits::new(&self.lowered, asm, placement),
+            invalidation: invalidation.collect(),
+        })
+    }
+}
+
+// SAFETY: the code is tested against the evaluator, and the code space never moves.
+unsafe impl Emitter for X86Emitter {
+    fn serves(&self, tier: Tier) -> bool {
+        cfg!(target_arch = "x86_64") && matches!(tier, Tier::Lazy | Tier::Optimizing)
+    }
+
+    fn emit(&mut self, function: &Function, follows: Option<(CodeId, u32)>) -> Result<CodeId, Declined> {
+        if !self.serves(function.tier()) {
+            return Err(Declined::Unsupported);
+        }
+        function.debug_verify();
+        self.start()?;
+        self.assemble(function)?;
+        let code = self.place(function, follows.map(|(previous, _)| self.codes[previous].hot.end))?;
+        self.code_bytes += code.hot.len() + code.cold.len();
+        let code = self.codes.insert(code);
+        if let Some((previous, token)) = follows {
+            self.link(previous, token, code);
+        }
+        Ok(code)
+    }
+
+    fn entry(&self, code: CodeId) -> u64 {
+        assert_eq!(self.codes[code].kind, Kind::Entry, "only an entry can be called");
+        self.space.address(self.codes[code].start)
+    }
+
+    fn runner(&self, code: CodeId) -> Runner {
+        let (code, runtime) = (&self.codes[code], self.started.as_ref().expect(HAS_STARTED).runtime);
+        let callee = if code.start == code.body { runtime.enter_body } else { code.start };
+        let enter = ptr::with_exposed_provenance::<u8>(self.space.address(runtime.enter) as usize);
+        // SAFETY: `Runtime::install` wrote a routine with a helper's signature there.
+        let enter = unsafe { mem::transmute::<*const u8, Helper>(enter) };
+        Runner::new(enter, [self.space.address(callee), self.space.address(code.body)])
+    }
+
+    fn link(&mut self, code: CodeId, token: u32, target: CodeId) {
+        let are_fragments = self.codes[code].tier == Tier::Lazy && self.codes[target].tier == Tier::Lazy;
+        assert!(are_fragments, "only the lazy tier's code can be linked");
+        let (body, asm) = (self.codes[target].body, &mut self.started.as_mut().expect(HAS_STARTED).asm);
+        self.codes[code].exits.link(token, body, asm, &mut self.space);
+    }
+
+    fn invalidate(&mut self, code: CodeId) {
+        for jump in mem::take(&mut self.codes[code].invalidation) {
+            jump.write(&mut self.started.as_mut().expect(HAS_STARTED).asm, &mut self.space);
+        }
+    }
+
+    fn release(&mut self, code: CodeId) {
+        let code = self.codes.remove(code);
+        self.code_bytes -= code.hot.len() + code.cold.len();
+        self.space.free(code.hot);
+        self.space.free(code.cold);
+    }
+
+    fn code_bytes(&self) -> usize {
+        self.code_bytes
+    }
+
+    /// Addresses are offsets in the code space. Without the `disassemble` feature, only the extent
+    /// of each section is written.
+    fn disassemble(&self, code: CodeId, out: &mut dyn fmt::Write) -> fmt::Result {
+        let code = &self.codes[code];
+        for (name, range) in [("hot", code.start..code.hot.end), ("cold", code.cold.start..code.tables)] {
+            if !range.is_empty() {
+                writeln!(out, "{name}: {} bytes at {:#x}", range.len(), range.start)?;
+                #[cfg(feature = "disassemble")]
+                crate::disassemble::write_instructions(self.space.read(range.clone()), range.start, out)?;
+            }
+        }
+        Ok(())
+    }
+}
