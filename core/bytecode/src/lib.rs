@@ -2,6 +2,7 @@
 
 #![no_std]
 
+mod compiler;
 mod instruction;
 pub mod opcodes;
 mod operand;
@@ -11,6 +12,7 @@ mod unit_print;
 mod unit_verify;
 mod unit_write;
 
+pub use compiler::compile;
 pub use instruction::{Instructions, Op};
 pub use opcodes::{Instruction, Opcode};
 pub use operand::*;

@@ -109,6 +109,9 @@ macro_rules! with_opcode_table {
         ToString { src: Read, dst: Write }
         /// Gives a string, a symbol or an integer.
         ToPropertyKey { src: Read, dst: Write }
+        /// For `object[key] += x` and its kin, which convert the key once: throws as `GetElem` would if
+        /// `object` is undefined or null, and is otherwise `ToPropertyKey`. A primitive may be left as it is.
+        ToElementKey { object: Read, key: Read, dst: Write }
         ToObject { src: Read, dst: Write }
         /// Joins strings.
         Concat { parts: ReadList, dst: Write }

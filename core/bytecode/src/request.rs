@@ -1,8 +1,6 @@
 //! What the engine asks of the compiler, and what it gets back.
 //!
-//! The one entry point is
-//! `compile<'job>(request: &Request<'_>, job: &'job dyn Job) -> Result<JobVec<'job, u8>, CompileError<'job>>`,
-//! which gives the bytes of a verified unit.
+//! The one entry point is [`compile`](crate::compile), which gives the bytes of a verified unit.
 //!
 //! Top-level units run as functions with no arguments. A script's `this` is the global object and a
 //! module's is undefined; scripts and evals return their completion value. A direct eval closes over

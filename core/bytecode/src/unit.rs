@@ -60,6 +60,7 @@ macro_rules! record {
         }
     };
 }
+pub(crate) use record;
 
 bitflags! {
     /// Facts about a function or a unit.
@@ -75,6 +76,8 @@ bitflags! {
         const BUILTIN = 1 << 4;
         /// On a unit: eval code, whose global declarations can be deleted.
         const EVAL = 1 << 5;
+        /// On a unit: sloppy with simple parameters, so `callee` of its arguments object is the function.
+        const SLOPPY_ARGUMENTS = 1 << 6;
         // The high byte is the compiler's own, for what it must know when it compiles the function.
         const _ = !0;
     }

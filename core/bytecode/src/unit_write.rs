@@ -71,6 +71,17 @@ impl<'job> PositionTable<'job> {
         Ok(())
     }
 
+    /// Moves every entry `distance` bytes further into the code.
+    pub fn shift(&mut self, distance: u32) -> Result<(), Stop> {
+        if distance == 0 || self.bytes.is_empty() {
+            return Ok(());
+        }
+        let entries = core::mem::replace(self, Self::new(self.bytes.allocator()));
+        self.add(distance, &Position::default())?;
+        (self.last_pc, self.last_offset) = (entries.last_pc + distance, entries.last_offset);
+        self.bytes.extend_from_slice(&entries.bytes)
+    }
+
     fn push_varint(&mut self, number: i32) -> Result<(), Stop> {
         let mut zigzag = ((number << 1) ^ (number >> 31)) as u32;
         while zigzag >= 0x80 {

@@ -1,0 +1,324 @@
+//! Compiles the tree of one script, module, eval or function to a unit, in one pass.
+//!
+//! Registers are a stack: parameters, then the variables of the open scopes, then temporaries.
+//!
+//! Emitting cannot fail. Running out of memory or registers is remembered, and reported by the next
+//! [`Compiler::descend`] or at the end; until then the compiler makes code that nobody will read.
+
+mod assembler;
+mod calls;
+mod classes;
+mod closures;
+mod conditions;
+mod constants;
+mod coroutines;
+mod expressions;
+mod folding;
+mod functions;
+mod iteration;
+mod literals;
+mod loops;
+mod operators;
+mod patterns;
+mod places;
+mod recorded;
+mod scopes;
+mod statements;
+mod switch;
+mod top_level;
+mod unwinding;
+mod variables;
+
+use core::fmt::{self, Write};
+
+use ferrite_js_arena::{Job, JobVec, Stop};
+use ferrite_js_syntax::ast::{Ast, FunctionKind, NodeId};
+use ferrite_js_syntax::{self as syntax, Bindings, Names, Program, Root, SyntaxError};
+
+use self::assembler::{Assembler, Label};
+use self::constants::Constants;
+use self::recorded::{Level, Outer, Surroundings};
+use self::scopes::Scopes;
+use self::unwinding::{Control, PendingExit};
+use crate::{
+    CompileError, Declaration, FunctionFlags, Goal, Instruction, InvalidUnit, ModuleEntry, Reg, Request,
+    Unit, UnitHeader, UnitParts, opcodes as op, verify,
+};
+
+/// How many nodes are compiled between two charges to the job, and what each costs.
+const CHARGE_INTERVAL: u32 = 256;
+const UNITS_PER_NODE: u32 = 4;
+
+/// Compiles what `request` asks for, and gives the bytes of a verified unit.
+pub fn compile<'job>(
+    request: &Request<'_>,
+    job: &'job dyn Job,
+) -> Result<JobVec<'job, u8>, CompileError<'job>> {
+    let mut levels = JobVec::new(job.allocator());
+    for enclosing in request.enclosing {
+        levels.push(Level { scopes: enclosing.unit.scopes(), innermost: enclosing.scope })?;
+    }
+    compile_within(request, Outer::new(&levels), job).map_err(|error| match error {
+        syntax::Error::Stopped(stop) => CompileError::Stopped(stop),
+        syntax::Error::Syntax(error) => {
+            let mut message = Message(JobVec::new(job.allocator()));
+            match write!(message, "{error}") {
+                Ok(()) => CompileError::Syntax { message: message.0, offset: error.position },
+                Err(fmt::Error) => CompileError::Stopped(Stop::OutOfMemory),
+            }
+        }
+    })
+}
+
+struct Message<'job>(JobVec<'job, u8>);
+
+impl Write for Message<'_> {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        self.0.extend_from_slice(text.as_bytes()).map_err(|_| fmt::Error)
+    }
+}
+
+fn compile_within<'job>(
+    request: &Request<'_>,
+    outer: Outer<'_>,
+    job: &'job dyn Job,
+) -> Result<JobVec<'job, u8>, syntax::Error> {
+    let permissions = outer.surroundings().permissions();
+    let is_private_name_declared = &|name: &[u8]| outer.find(name).is_some();
+    let goal = match request.goal {
+        Goal::Eval { strict } if !outer.is_empty() => {
+            syntax::Goal::DirectEval { strict, permissions, is_private_name_declared }
+        }
+        Goal::Script { strict } | Goal::Eval { strict } => syntax::Goal::Script { strict },
+        Goal::Library => syntax::Goal::Script { strict: true },
+        Goal::Module => syntax::Goal::Module,
+        Goal::DynamicFunction { parameters_end } => syntax::Goal::DynamicFunction { parameters_end },
+        Goal::Function(summary) => {
+            syntax::Goal::Function { syntax: closures::syntax_of(summary), permissions }
+        }
+    };
+    let Request { source, check_regexp: validate_regexp, hash_seed, .. } = *request;
+    let mut program = syntax::parse(&syntax::Request { source, goal, validate_regexp, hash_seed }, job)?;
+    generate(&mut program, request, outer, job)
+}
+
+#[inline(never)]
+fn generate<'job>(
+    program: &mut Program<'_>,
+    request: &Request<'_>,
+    outer: Outer<'_>,
+    job: &'job dyn Job,
+) -> Result<JobVec<'job, u8>, syntax::Error> {
+    let mut compiler = Compiler::new(program, request, outer, job);
+    compiler.check_eval_declarations()?;
+    let compiled = match request.goal {
+        Goal::Function(summary) => compiler.function(closures::syntax_of(summary).kind),
+        _ => compiler.top_level(),
+    };
+    let fault = |message| syntax::Error::Syntax(SyntaxError::new(0, message, &[]));
+    let bytes = compiled.and_then(|()| compiler.finish(job)).map_err(|failure| match failure {
+        Failure::Stopped(stop) => syntax::Error::Stopped(stop),
+        Failure::TooLarge => fault("a function is too large to compile"),
+    })?;
+    match verify(Unit::new(&bytes), job.allocator()) {
+        Ok(()) => Ok(bytes),
+        Err(InvalidUnit::Stopped(stop)) => Err(stop.into()),
+        Err(InvalidUnit::Malformed(_)) => Err(fault("internal error: the compiler made invalid bytecode")),
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Failure {
+    Stopped(Stop),
+    /// Too many registers, or too much code.
+    TooLarge,
+}
+
+impl From<Stop> for Failure {
+    fn from(stop: Stop) -> Self {
+        Self::Stopped(stop)
+    }
+}
+
+type Compiled<T = ()> = Result<T, Failure>;
+
+/// The top of the register stack at some moment.
+#[derive(Clone, Copy)]
+struct Mark(Reg);
+
+struct Compiler<'a, 'parse> {
+    job: &'a dyn Job,
+    request: &'a Request<'a>,
+    outer: Outer<'a>,
+    root: Root,
+    ast: &'a Ast<'parse>,
+    bindings: &'a Bindings<'parse>,
+    names: &'a mut Names<'parse>,
+    imports_and_exports: &'a [syntax::ModuleEntry],
+
+    /// `None` for top-level code.
+    kind: Option<FunctionKind>,
+    header: UnitHeader,
+    code: Assembler<'a>,
+    constants: Constants<'a>,
+    declarations: JobVec<'a, Declaration>,
+    module_entries: JobVec<'a, ModuleEntry>,
+
+    scopes: Scopes<'a>,
+    surroundings: Surroundings,
+    is_strict: bool,
+    next_register: Reg,
+    /// A variable that is being initialised, and so can hold a half-built value unseen.
+    unobserved: Option<Reg>,
+    controls: JobVec<'a, Control>,
+    exits: JobVec<'a, PendingExit>,
+    /// The left-leaning operator chains being compiled, outermost first.
+    spine: JobVec<'a, NodeId>,
+    /// Where the innermost optional chain goes when it is cut short.
+    chain_exit: Option<Label>,
+    /// The completion value of a script or an eval.
+    completion: Option<Reg>,
+    coroutine: Option<Reg>,
+    /// The register of an `arguments` that is made only if it is needed.
+    lazy_arguments: Option<Reg>,
+    /// Where a derived constructor checks what it returns, and the register that holds that.
+    constructor_exit: Option<(Label, Reg)>,
+    nodes_compiled: u32,
+}
+
+impl<'a, 'parse> Compiler<'a, 'parse> {
+    fn new(
+        program: &'a mut Program<'parse>,
+        request: &'a Request<'a>,
+        outer: Outer<'a>,
+        job: &'a dyn Job,
+    ) -> Self {
+        let (allocator, root) = (job.allocator(), program.root);
+        let mut flags = closures::unit_flags(root.flags);
+        match request.goal {
+            Goal::Eval { .. } => flags |= FunctionFlags::EVAL,
+            Goal::Library => flags |= FunctionFlags::BUILTIN,
+            Goal::Function(summary) => flags |= summary.flags & FunctionFlags::BUILTIN,
+            _ => {}
+        }
+        Self {
+            job,
+            request,
+            outer,
+            root,
+            ast: &program.ast,
+            bindings: &program.bindings,
+            names: &mut program.names,
+            imports_and_exports: &program.module_entries,
+            kind: None,
+            header: UnitHeader {
+                flags,
+                register_count: Reg::FIRST_PARAMETER.0,
+                parameter_count: 0,
+                cache_count: 0,
+            },
+            code: Assembler::new(allocator),
+            constants: Constants::new(allocator),
+            declarations: JobVec::new(allocator),
+            module_entries: JobVec::new(allocator),
+            scopes: Scopes::new(allocator),
+            surroundings: outer.surroundings().with_permissions(root.permissions),
+            is_strict: flags.contains(FunctionFlags::STRICT),
+            next_register: Reg::FIRST_PARAMETER,
+            unobserved: None,
+            controls: JobVec::new(allocator),
+            exits: JobVec::new(allocator),
+            spine: JobVec::new(allocator),
+            chain_exit: None,
+            completion: None,
+            coroutine: None,
+            lazy_arguments: None,
+            constructor_exit: None,
+            nodes_compiled: 0,
+        }
+    }
+
+    #[inline(never)]
+    fn finish<'job>(&mut self, job: &'job dyn Job) -> Compiled<JobVec<'job, u8>> {
+        self.code.finish(&self.scopes.read_before_assignment)?;
+        let parts = UnitParts {
+            header: self.header,
+            code: &self.code.bytes,
+            constants: &self.constants.pool,
+            handlers: &self.code.handlers,
+            strict_ranges: &self.code.strict_ranges,
+            declarations: &self.declarations,
+            module_entries: &self.module_entries,
+            positions: &self.code.positions,
+            scopes: if self.is_library() { &[] } else { self.scopes.recorder.bytes() },
+        };
+        Ok(parts.write(job.allocator())?)
+    }
+
+    fn has(&self, flags: FunctionFlags) -> bool {
+        self.header.flags.contains(flags)
+    }
+
+    fn is_library(&self) -> bool {
+        self.has(FunctionFlags::BUILTIN)
+    }
+
+    /// To be called for each node, before anything recurses into it.
+    fn descend(&mut self) -> Compiled {
+        self.code.status()?;
+        self.nodes_compiled = self.nodes_compiled.wrapping_add(1);
+        if self.nodes_compiled.is_multiple_of(CHARGE_INTERVAL) {
+            // Resolving a name costs more the more scopes there are.
+            let scopes = (self.scopes.depth() + self.outer.level_count()) as u32;
+            self.job.charge(CHARGE_INTERVAL.saturating_mul(UNITS_PER_NODE + scopes))?;
+        }
+        Ok(self.job.check_depth()?)
+    }
+
+    #[inline(always)]
+    fn emit(&mut self, instruction: impl Into<Instruction>) {
+        self.code.emit(instruction.into());
+    }
+
+    fn label(&mut self) -> Label {
+        self.code.label()
+    }
+
+    fn bind(&mut self, label: Label) {
+        self.code.bind(label);
+    }
+
+    fn jump(&mut self, label: Label) {
+        self.emit(op::Jump { target: label.target() });
+    }
+
+    fn mark(&self) -> Mark {
+        Mark(self.next_register)
+    }
+
+    fn release(&mut self, mark: Mark) {
+        self.next_register = mark.0;
+    }
+
+    /// Allocates consecutive registers, and returns the first.
+    fn temporaries(&mut self, count: u16) -> Reg {
+        let first = self.next_register;
+        if u32::from(first.0) + u32::from(count) > Reg::LIMIT {
+            self.code.fail(Failure::TooLarge);
+            return first;
+        }
+        self.next_register = first.plus(count);
+        self.header.register_count = self.header.register_count.max(self.next_register.0);
+        first
+    }
+
+    fn temporary(&mut self) -> Reg {
+        self.temporaries(1)
+    }
+
+    fn copy(&mut self, src: Reg, dst: Reg) {
+        if src != dst {
+            self.emit(op::Move { src, dst });
+        }
+    }
+}
