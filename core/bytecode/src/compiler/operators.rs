@@ -131,6 +131,17 @@ impl Compiler<'_, '_> {
 
     #[inline(never)]
     pub(super) fn logical(&mut self, node: NodeId, op: LogicalOp, dst: Option<Reg>) -> Compiled<Reg> {
+        // `x = x || fallback` need not copy `x` out and back.
+        if let Node::Logical { left, right, .. } = self.ast.node(node)
+            && let Some(variable) = self.target_register(left).filter(|&register| dst == Some(register))
+        {
+            let end = self.label();
+            self.value_into(left, variable)?;
+            self.short_circuit(op, variable, end);
+            self.value_into(right, variable)?;
+            self.bind(end);
+            return Ok(variable);
+        }
         let (result, end, base) = (self.workspace(dst), self.label(), self.spine.len());
         self.push_logical_operands(node, op)?;
         while self.spine.len() > base

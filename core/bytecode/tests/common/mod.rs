@@ -1,0 +1,46 @@
+//! Compiles source and all its inner functions, as running every one of them would.
+
+use ferrite_js_arena::{Job, Stop};
+use ferrite_js_bytecode::{CompileError, Constant, ConstantId, Enclosing, Goal, Request, Unit, compile};
+
+pub const SCRIPT: Goal = Goal::Script { strict: false };
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Refusal {
+    Syntax(String),
+    Stopped(Stop),
+}
+
+/// Calls `visit` with each unit, outermost first, and the code around it.
+pub fn compile_all(
+    source: &str,
+    goal: Goal,
+    enclosing: &[Enclosing],
+    job: &dyn Job,
+    visit: &mut dyn FnMut(Unit, &[Enclosing]),
+) -> Result<(), Refusal> {
+    let request = Request {
+        source: source.as_bytes(),
+        goal,
+        enclosing,
+        check_regexp: &|_, _| Ok(Ok(())),
+        hash_seed: 1,
+    };
+    let bytes = compile(&request, job).map_err(|error| match error {
+        CompileError::Syntax { message, .. } => {
+            Refusal::Syntax(String::from_utf8_lossy(&message).into_owned())
+        }
+        CompileError::Stopped(stop) => Refusal::Stopped(stop),
+    })?;
+    let unit = Unit::new(&bytes);
+    visit(unit, enclosing);
+    for id in 0..unit.constant_count() {
+        if let Constant::Function(summary) = unit.constant(ConstantId(id))
+            && summary.unit.is_none()
+        {
+            let chain = [&[Enclosing { unit, scope: summary.scope }], enclosing].concat();
+            compile_all(source, Goal::Function(summary), &chain, job, visit)?;
+        }
+    }
+    Ok(())
+}
