@@ -437,12 +437,12 @@ const PARENTHESIZED: u32 = 1 << 31;
 const _: () = assert!(size_of::<Located>() == 20);
 
 pub struct Ast<'a> {
-    pub(crate) nodes: Store<'a, NodeId, Located, 32>,
+    pub(crate) nodes: Store<'a, NodeId, Located, 25>,
     pub(crate) lists: JobVec<'a, NodeId>,
     /// The identifiers that are assigned to, in order.
     pub(crate) assigned: JobVec<'a, NodeId>,
-    pub functions: Store<'a, FunctionId, FunctionSummary, 8>,
-    pub classes: Store<'a, ClassId, Class, 4>,
+    pub functions: Store<'a, FunctionId, FunctionSummary, 4>,
+    pub classes: Store<'a, ClassId, Class, 2>,
 }
 
 /// The size of an [`Ast`] at some moment.

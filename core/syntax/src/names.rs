@@ -224,6 +224,11 @@ impl<'a> Names<'a> {
         Self { texts, table: HashTable::new_in(allocator), seed }
     }
 
+    /// The number of names so far, which is more than any [`Name::index`].
+    pub fn count(&self) -> usize {
+        PREDEFINED.len() + self.texts.extents.len()
+    }
+
     /// The name's WTF-8 text, in which surrogate pairs are always joined.
     #[inline]
     pub fn text(&self, name: Name) -> &[u8] {

@@ -99,7 +99,7 @@ pub struct Binding {
 }
 
 /// The variables of every scope in the tree.
-pub struct Bindings<'a>(Store<'a, BindingId, Binding, 16>);
+pub struct Bindings<'a>(Store<'a, BindingId, Binding, 21>);
 
 impl Bindings<'_> {
     #[inline]

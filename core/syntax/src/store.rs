@@ -35,6 +35,7 @@ pub(crate) use id_type;
 
 /// A table that grows by chunks of `CHUNK` items. Unlike a doubling vector it never holds two copies of
 /// its items, nor room for as many again, which matters when all scratch memory is a few kilobytes.
+/// Chunks are sized to fit, with little left over, in the 512-byte blocks of a small arena.
 pub struct Store<'a, I, T, const CHUNK: usize> {
     chunks: JobVec<'a, JobVec<'a, T>>,
     len: usize,

@@ -26,7 +26,7 @@ enum Arguments {
     InArray,
 }
 
-impl Compiler<'_, '_> {
+impl Compiler<'_, '_, '_> {
     pub(super) fn open_window(&mut self) -> Window {
         Window { base: self.temporaries(Reg::FIRST_PARAMETER.0), argument_count: 0 }
     }

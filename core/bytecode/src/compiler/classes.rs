@@ -19,7 +19,7 @@ const SETTER: u32 = 2;
 
 const UNNAMED: Naming = Naming::Static(Name::EMPTY);
 
-impl Compiler<'_, '_> {
+impl Compiler<'_, '_, '_> {
     /// The specification's ClassDefinitionEvaluation.
     #[inline(never)]
     pub(super) fn class(

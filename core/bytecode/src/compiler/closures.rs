@@ -68,7 +68,7 @@ pub(super) enum Naming {
     Computed(Reg),
 }
 
-impl Compiler<'_, '_> {
+impl Compiler<'_, '_, '_> {
     /// The specification's NamedEvaluation, for any expression.
     pub(super) fn named(&mut self, node: NodeId, naming: Naming, dst: Option<Reg>) -> Compiled<Reg> {
         match self.ast.node(node) {

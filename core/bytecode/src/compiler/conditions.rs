@@ -71,7 +71,7 @@ impl Comparison {
     }
 }
 
-impl Compiler<'_, '_> {
+impl Compiler<'_, '_, '_> {
     /// Jumps to `label` if the truthiness of `node` is `expect`, and otherwise falls through.
     pub(super) fn branch(&mut self, node: NodeId, expect: bool, label: Label) -> Compiled {
         self.descend()?;

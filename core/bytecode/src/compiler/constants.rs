@@ -36,6 +36,10 @@ impl<'a> Constants<'a> {
         }
     }
 
+    pub(super) fn reserve_names(&mut self, count: usize) -> Result<(), Stop> {
+        self.made.reserve(count)
+    }
+
     fn made(&mut self, name: Name) -> Result<&mut Made, Stop> {
         self.made.resize(self.made.len().max(name.index() + 1), Made::default())?;
         Ok(&mut self.made[name.index()])
@@ -51,7 +55,7 @@ impl<'a> Constants<'a> {
     }
 }
 
-impl Compiler<'_, '_> {
+impl Compiler<'_, '_, '_> {
     pub(super) fn constant(&mut self, constant: Constant<'_>) -> ConstantId {
         let added = self.constants.pool.add(constant);
         self.code.attempt(added).unwrap_or(ConstantId(0))

@@ -9,7 +9,7 @@ use super::unwinding::Exit;
 use super::{Compiled, Compiler};
 use crate::{FunctionFlags, Reg, ResumeMode, ThrownError, opcodes as op};
 
-impl Compiler<'_, '_> {
+impl Compiler<'_, '_, '_> {
     fn coroutine(&self) -> Reg {
         self.coroutine.expect("the parser allows suspending only in coroutines")
     }

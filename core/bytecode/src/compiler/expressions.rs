@@ -15,7 +15,7 @@ use super::variables::IfMissing;
 use super::{Compiled, Compiler};
 use crate::{Constant, Instruction, Reg, opcodes as op};
 
-impl Compiler<'_, '_> {
+impl Compiler<'_, '_, '_> {
     /// `dst`, or a new temporary.
     pub(super) fn destination(&mut self, dst: Option<Reg>) -> Reg {
         dst.unwrap_or_else(|| self.temporary())

@@ -38,7 +38,7 @@ fn fold(op: BinaryOp, left: f64, right: f64) -> Option<f64> {
     .filter(|result| !result.is_nan())
 }
 
-impl Compiler<'_, '_> {
+impl Compiler<'_, '_, '_> {
     pub(super) fn known_number(&self, node: NodeId) -> Option<f64> {
         self.number_within(node, MAX_DEPTH)
     }

@@ -19,7 +19,7 @@ enum ArgumentsObject {
     Mapped,
 }
 
-impl Compiler<'_, '_> {
+impl Compiler<'_, '_, '_> {
     pub(super) fn function(&mut self, kind: FunctionKind) -> Compiled {
         self.kind = Some(kind);
         let is_default_constructor = self.root.flags.contains(ast::FunctionFlags::DEFAULT_CONSTRUCTOR);

@@ -31,7 +31,7 @@ pub(super) struct IteratorGuard {
     start: u32,
 }
 
-impl Compiler<'_, '_> {
+impl Compiler<'_, '_, '_> {
     /// GetIterator, into new temporaries.
     pub(super) fn get_iterator(&mut self, src: Reg) -> Iterator {
         let (dst, ready) = (self.temporaries(2), self.label());

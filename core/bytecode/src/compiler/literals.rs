@@ -28,7 +28,7 @@ impl Key {
     }
 }
 
-impl Compiler<'_, '_> {
+impl Compiler<'_, '_, '_> {
     #[inline(never)]
     pub(super) fn array(&mut self, elements: &[NodeId], dst: Option<Reg>) -> Compiled<Reg> {
         let is_plain = |&&element: &&NodeId| !matches!(self.ast.node(element), Node::Spread(_));

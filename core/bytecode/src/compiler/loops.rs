@@ -10,7 +10,7 @@ use super::unwinding::Control;
 use super::{Compiled, Compiler};
 use crate::{Reg, opcodes as op};
 
-impl Compiler<'_, '_> {
+impl Compiler<'_, '_, '_> {
     /// A body that `break` leaves for `end`, and `continue` for the code after it.
     fn loop_body(&mut self, body: NodeId, end: Label) -> Compiled {
         let next = self.label();

@@ -37,12 +37,12 @@ use ferrite_js_syntax::{self as syntax, Bindings, Names, Program, Root, SyntaxEr
 
 use self::assembler::{Assembler, Label};
 use self::constants::Constants;
-use self::recorded::{Level, Outer, Surroundings};
+use self::recorded::{Level, Outer, Recorder, Surroundings};
 use self::scopes::Scopes;
 use self::unwinding::{Control, PendingExit};
 use crate::{
-    CompileError, Declaration, FunctionFlags, Goal, Instruction, InvalidUnit, ModuleEntry, Reg, Request,
-    Unit, UnitHeader, UnitParts, opcodes as op, verify,
+    CompileError, ConstantPool, Declaration, FunctionFlags, Goal, Instruction, InvalidUnit, ModuleEntry, Reg,
+    Request, Unit, UnitHeader, UnitParts, opcodes as op, verify,
 };
 
 /// How many nodes are compiled between two charges to the job, and what each costs.
@@ -98,8 +98,14 @@ fn compile_within<'job>(
         }
     };
     let Request { source, check_regexp: validate_regexp, hash_seed, .. } = *request;
-    let mut program = syntax::parse(&syntax::Request { source, goal, validate_regexp, hash_seed }, job)?;
-    generate(&mut program, request, outer, job)
+    let syntax_request = syntax::Request { source, goal, validate_regexp, hash_seed };
+    // The tree is dropped before the unit is put together, which lowers the peak of scratch memory.
+    let output = generate(&mut syntax::parse(&syntax_request, job)?, request, outer, job)?;
+    output.into_unit(job)
+}
+
+fn refusal(message: &'static str) -> syntax::Error {
+    syntax::Error::Syntax(SyntaxError::new(0, message, &[]))
 }
 
 #[inline(never)]
@@ -108,22 +114,67 @@ fn generate<'job>(
     request: &Request<'_>,
     outer: Outer<'_>,
     job: &'job dyn Job,
-) -> Result<JobVec<'job, u8>, syntax::Error> {
+) -> Result<Output<'job>, syntax::Error> {
     let mut compiler = Compiler::new(program, request, outer, job);
     compiler.check_eval_declarations()?;
+    // Room for every name at once is less than doubling would come to. Messages add a few names.
+    let name_count = compiler.names.count() + 8;
+    compiler.constants.reserve_names(name_count)?;
+    compiler.scopes.reserve_names(name_count)?;
     let compiled = match request.goal {
         Goal::Function(summary) => compiler.function(closures::syntax_of(summary).kind),
         _ => compiler.top_level(),
     };
-    let fault = |message| syntax::Error::Syntax(SyntaxError::new(0, message, &[]));
-    let bytes = compiled.and_then(|()| compiler.finish(job)).map_err(|failure| match failure {
-        Failure::Stopped(stop) => syntax::Error::Stopped(stop),
-        Failure::TooLarge => fault("a function is too large to compile"),
-    })?;
-    match verify(Unit::new(&bytes), job.allocator()) {
-        Ok(()) => Ok(bytes),
-        Err(InvalidUnit::Stopped(stop)) => Err(stop.into()),
-        Err(InvalidUnit::Malformed(_)) => Err(fault("internal error: the compiler made invalid bytecode")),
+    match compiled.and_then(|()| compiler.code.finish(&compiler.scopes.read_before_assignment)) {
+        Ok(()) => {
+            let Compiler { header, code, constants, declarations, module_entries, scopes, .. } = compiler;
+            Ok(Output {
+                header,
+                code,
+                constants: constants.pool,
+                declarations,
+                module_entries,
+                scopes: scopes.recorder,
+            })
+        }
+        Err(Failure::Stopped(stop)) => Err(stop.into()),
+        Err(Failure::TooLarge) => Err(refusal("a function is too large to compile")),
+    }
+}
+
+/// The sections of a unit.
+struct Output<'job> {
+    header: UnitHeader,
+    code: Assembler<'job>,
+    constants: ConstantPool<'job>,
+    declarations: JobVec<'job, Declaration>,
+    module_entries: JobVec<'job, ModuleEntry>,
+    scopes: Recorder<'job>,
+}
+
+impl<'job> Output<'job> {
+    #[inline(never)]
+    fn into_unit(self, job: &'job dyn Job) -> Result<JobVec<'job, u8>, syntax::Error> {
+        let is_library = self.header.flags.contains(FunctionFlags::BUILTIN);
+        let parts = UnitParts {
+            header: self.header,
+            code: &self.code.bytes,
+            constants: &self.constants,
+            handlers: &self.code.handlers,
+            strict_ranges: &self.code.strict_ranges,
+            declarations: &self.declarations,
+            module_entries: &self.module_entries,
+            positions: &self.code.positions,
+            scopes: if is_library { &[] } else { self.scopes.bytes() },
+        };
+        let bytes = parts.write(job.allocator())?;
+        match verify(Unit::new(&bytes), job.allocator()) {
+            Ok(()) => Ok(bytes),
+            Err(InvalidUnit::Stopped(stop)) => Err(stop.into()),
+            Err(InvalidUnit::Malformed(_)) => {
+                Err(refusal("internal error: the compiler made invalid bytecode"))
+            }
+        }
     }
 }
 
@@ -146,8 +197,8 @@ type Compiled<T = ()> = Result<T, Failure>;
 #[derive(Clone, Copy)]
 struct Mark(Reg);
 
-struct Compiler<'a, 'parse> {
-    job: &'a dyn Job,
+struct Compiler<'job, 'a, 'parse> {
+    job: &'job dyn Job,
     request: &'a Request<'a>,
     outer: Outer<'a>,
     root: Root,
@@ -159,21 +210,21 @@ struct Compiler<'a, 'parse> {
     /// `None` for top-level code.
     kind: Option<FunctionKind>,
     header: UnitHeader,
-    code: Assembler<'a>,
-    constants: Constants<'a>,
-    declarations: JobVec<'a, Declaration>,
-    module_entries: JobVec<'a, ModuleEntry>,
+    code: Assembler<'job>,
+    constants: Constants<'job>,
+    declarations: JobVec<'job, Declaration>,
+    module_entries: JobVec<'job, ModuleEntry>,
 
-    scopes: Scopes<'a>,
+    scopes: Scopes<'job>,
     surroundings: Surroundings,
     is_strict: bool,
     next_register: Reg,
     /// A variable that is being initialised, and so can hold a half-built value unseen.
     unobserved: Option<Reg>,
-    controls: JobVec<'a, Control>,
-    exits: JobVec<'a, PendingExit>,
+    controls: JobVec<'job, Control>,
+    exits: JobVec<'job, PendingExit>,
     /// The left-leaning operator chains being compiled, outermost first.
-    spine: JobVec<'a, NodeId>,
+    spine: JobVec<'job, NodeId>,
     /// Where the innermost optional chain goes when it is cut short.
     chain_exit: Option<Label>,
     /// The completion value of a script or an eval.
@@ -186,12 +237,12 @@ struct Compiler<'a, 'parse> {
     nodes_compiled: u32,
 }
 
-impl<'a, 'parse> Compiler<'a, 'parse> {
+impl<'job, 'a, 'parse> Compiler<'job, 'a, 'parse> {
     fn new(
         program: &'a mut Program<'parse>,
         request: &'a Request<'a>,
         outer: Outer<'a>,
-        job: &'a dyn Job,
+        job: &'job dyn Job,
     ) -> Self {
         let (allocator, root) = (job.allocator(), program.root);
         let mut flags = closures::unit_flags(root.flags);
@@ -236,23 +287,6 @@ impl<'a, 'parse> Compiler<'a, 'parse> {
             constructor_exit: None,
             nodes_compiled: 0,
         }
-    }
-
-    #[inline(never)]
-    fn finish<'job>(&mut self, job: &'job dyn Job) -> Compiled<JobVec<'job, u8>> {
-        self.code.finish(&self.scopes.read_before_assignment)?;
-        let parts = UnitParts {
-            header: self.header,
-            code: &self.code.bytes,
-            constants: &self.constants.pool,
-            handlers: &self.code.handlers,
-            strict_ranges: &self.code.strict_ranges,
-            declarations: &self.declarations,
-            module_entries: &self.module_entries,
-            positions: &self.code.positions,
-            scopes: if self.is_library() { &[] } else { self.scopes.recorder.bytes() },
-        };
-        Ok(parts.write(job.allocator())?)
     }
 
     fn has(&self, flags: FunctionFlags) -> bool {

@@ -29,7 +29,7 @@ fn is_commutative(op: BinaryOp) -> bool {
     matches!(op, BinaryOp::Multiply | BinaryOp::BitAnd | BinaryOp::BitOr | BinaryOp::BitXor)
 }
 
-impl Compiler<'_, '_> {
+impl Compiler<'_, '_, '_> {
     /// A binary operator, and without recursion those that are its left operand, and theirs.
     #[inline(never)]
     pub(super) fn binary(&mut self, node: NodeId, dst: Option<Reg>) -> Compiled<Reg> {

@@ -29,7 +29,7 @@ struct Element {
     register: Reg,
 }
 
-impl Compiler<'_, '_> {
+impl Compiler<'_, '_, '_> {
     pub(super) fn is_pattern(&self, node: NodeId) -> bool {
         matches!(self.ast.node(node), Node::Array { .. } | Node::Object { .. })
     }

@@ -41,7 +41,7 @@ pub(super) enum Place {
     Invalid,
 }
 
-impl Compiler<'_, '_> {
+impl Compiler<'_, '_, '_> {
     /// The text of `key`, if it is a string that cannot be an array index.
     pub(super) fn known_name(&self, key: NodeId) -> Option<Name> {
         let Node::String(name) = self.ast.node(key) else { return None };

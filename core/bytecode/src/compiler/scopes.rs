@@ -3,7 +3,7 @@
 //! Control cannot pass a lexical declaration backwards without leaving its scope, nor skip one except in
 //! a `switch`. So within its own function a variable's dead zone is known exactly, and needs no checks.
 
-use ferrite_js_arena::{JobAllocator, JobVec};
+use ferrite_js_arena::{JobAllocator, JobVec, Stop};
 use ferrite_js_syntax::ast::FunctionKind;
 use ferrite_js_syntax::{Binding, BindingKind, Name, PrivateKind, Scope, Usage};
 
@@ -142,6 +142,10 @@ impl<'a> Scopes<'a> {
         }
     }
 
+    pub(super) fn reserve_names(&mut self, count: usize) -> Result<(), Stop> {
+        self.innermost.reserve(count)
+    }
+
     pub(super) fn depth(&self) -> usize {
         self.open.len()
     }
@@ -203,7 +207,7 @@ pub(super) enum ScopeRole {
     },
 }
 
-impl Compiler<'_, '_> {
+impl Compiler<'_, '_, '_> {
     /// Opens a scope with no variables yet.
     pub(super) fn begin_scope(&mut self) -> Compiled {
         let scope = OpenScope {

@@ -11,7 +11,7 @@ use super::unwinding::{Control, Exit};
 use super::{Compiled, Compiler};
 use crate::{MethodKind, Reg, opcodes as op};
 
-impl Compiler<'_, '_> {
+impl Compiler<'_, '_, '_> {
     /// A statement that may not run, or not to its end, so that later code cannot rely on what it assigns.
     pub(super) fn substatement(&mut self, node: NodeId) -> Compiled {
         let assumptions = self.scopes.assumption_count();

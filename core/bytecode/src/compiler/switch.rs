@@ -21,7 +21,7 @@ struct Case {
     label: Label,
 }
 
-impl Compiler<'_, '_> {
+impl Compiler<'_, '_, '_> {
     #[inline(never)]
     pub(super) fn switch(&mut self, discriminant: NodeId, block: NodeId) -> Compiled {
         let Node::Block { scope, body } = self.ast.node(block) else {

@@ -22,7 +22,7 @@ enum VarHome {
     Blocked,
 }
 
-impl Compiler<'_, '_> {
+impl Compiler<'_, '_, '_> {
     pub(super) fn top_level(&mut self) -> Compiled {
         let goal = self.request.goal;
         let guarded_start = self.begin_coroutine();

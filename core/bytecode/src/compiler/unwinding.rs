@@ -79,7 +79,7 @@ enum AwaitDebt {
     Paid,
 }
 
-impl<'a> Compiler<'a, '_> {
+impl<'a> Compiler<'a, '_, '_> {
     /// Where `break` or `continue` goes.
     pub(super) fn jump_target(&self, label: Option<Name>, is_continue: bool) -> Exit {
         let labelled = label.and_then(|label| {

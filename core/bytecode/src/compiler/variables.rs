@@ -18,7 +18,7 @@ pub(super) enum IfMissing {
     Undefined,
 }
 
-impl<'a> Compiler<'a, '_> {
+impl<'a> Compiler<'a, '_, '_> {
     /// The variable that `name` means, unless a binding object has it.
     pub(super) fn resolve(&self, name: Name) -> Variable {
         match self.scopes.find(name) {
