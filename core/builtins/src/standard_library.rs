@@ -1,0 +1,43 @@
+//! Connects each intrinsic to its table, and each of the engine's hooks to its implementation.
+
+use ferrite_js_vm::library::{Library, ObjectSpec};
+use ferrite_js_vm::{Class, Exotic, Intrinsic};
+
+/// Everything that this build's features include.
+pub struct StandardLibrary;
+
+static EMPTY: ObjectSpec = ObjectSpec::plain(&[]).inherits(None);
+
+impl Library for StandardLibrary {
+    fn object(&self, intrinsic: Intrinsic) -> &'static ObjectSpec {
+        match intrinsic {
+            // The global scope, functions and errors.
+            Intrinsic::GlobalLexicals => &EMPTY,
+
+            // Objects, arrays and iterators.
+
+            // Text and numbers.
+
+            // Binary data and dates.
+
+            // Promises, coroutines and collections.
+
+            // Nothing can reach the intrinsics of a part that this build leaves out.
+            _ => &EMPTY,
+        }
+    }
+
+    fn exotic(&self, _class: Class) -> &'static dyn Exotic {
+        unreachable!("no exotic object can be made")
+    }
+
+    // Proxies.
+
+    // Regular expressions.
+
+    // BigInt.
+
+    // Promises.
+
+    // Modules.
+}

@@ -1,0 +1,73 @@
+//! Environments: the heap homes of captured variables.
+//!
+//! One is laid out as a list whose first item is its parent. It is *captured* once a closure has been
+//! made over it or over one inside it; one that never was goes back to a pool at the end of its scope.
+
+use crate::heap::{Handle, fields, handle};
+use crate::{List, Result, Scope, Value, Vm};
+
+/// Environments with fewer variables than this are pooled.
+pub(crate) const POOLED_SIZES: usize = 8;
+
+handle! {
+    pub struct Env: Cell, Env
+}
+
+fields! { Env {
+    IS_CAPTURED = 2, pub is_captured, set_is_captured: bool;
+    /// The low half of the first item, which is zero for undefined.
+    PARENT = 8, pub parent: Option<Env<'h>>;
+} }
+
+impl<'a> Env<'a> {
+    pub const VARIABLES: u32 = 16;
+
+    /// The first `var_count` variables start undefined and the rest empty.
+    pub(crate) fn new(cx: &mut Scope<'a>, parent: Value<'_>, size: u32, var_count: u32) -> Result<Self> {
+        let env = match cx.env_pools.get(size as usize).and_then(|pool| pool.rent()) {
+            // SAFETY: pools hold environments of their size, and are cleared by each collection.
+            Some(offset) => cx.root(unsafe { Env::from_offset(offset) }),
+            None => List::new_as(cx, size.saturating_add(1), Value::EMPTY)?,
+        };
+        List::view(env).set(cx, 0, parent);
+        (0..size).for_each(|slot| {
+            env.set(cx, slot, if slot < var_count { Value::UNDEFINED } else { Value::EMPTY })
+        });
+        Ok(env)
+    }
+
+    pub(crate) fn duplicate<'s>(self, cx: &mut Scope<'s>) -> Result<Env<'s>> {
+        let len = List::view(self).len(cx);
+        let copy: Env = List::new_as(cx, len, Value::EMPTY)?;
+        (0..len).for_each(|index| List::view(copy).set(cx, index, List::view(self).peek(cx, index)));
+        Ok(copy)
+    }
+
+    #[inline]
+    pub(crate) fn release(self, vm: &Vm) {
+        let size = List::view(self).len(vm) as usize - 1;
+        if let Some(pool) = vm.env_pools.get(size).filter(|_| !self.is_captured(vm)) {
+            pool.give_back(self.offset());
+        }
+    }
+
+    #[inline]
+    pub(crate) fn capture(self, vm: &Vm) {
+        let mut next = Some(self);
+        while let Some(env) = next.filter(|env| !env.is_captured(vm)) {
+            env.set_is_captured(vm, true);
+            // SAFETY: an environment keeps its parent alive.
+            next = env.parent(vm).map(|parent| unsafe { Env::from_offset(parent.offset()) });
+        }
+    }
+
+    #[inline]
+    pub fn get(self, vm: &Vm, slot: u32) -> Value<'_> {
+        List::view(self).peek(vm, slot + 1)
+    }
+
+    #[inline]
+    pub fn set(self, vm: &Vm, slot: u32, value: Value<'_>) {
+        List::view(self).set(vm, slot + 1, value);
+    }
+}

@@ -1,0 +1,103 @@
+//! Allocation and the write barrier.
+
+use ferrite_js_arena::SizeClass;
+
+use super::{Age, CellKind, Handle, RawCell, Rootable};
+use crate::{Result, Scope, Termination, Value, Vm};
+
+impl<'s> Scope<'s> {
+    /// Allocates a zeroed, rooted cell.
+    #[inline]
+    pub(crate) fn allocate<H: CellKind<'s>>(&mut self, size: u32) -> Result<H> {
+        let cell = self.allocate_raw(H::KIND as u8, size)?;
+        // SAFETY: the header now says `H`, and the cell is rooted for `'s`.
+        Ok(unsafe { H::from_offset(cell.offset()) })
+    }
+
+    /// As `allocate`, for a cell of `header_size` bytes and `count` items.
+    #[inline]
+    pub(crate) fn allocate_array<H: CellKind<'s>>(
+        &mut self,
+        header_size: u32,
+        count: u32,
+        item: u32,
+    ) -> Result<H> {
+        self.allocate(count.saturating_mul(item).saturating_add(header_size))
+    }
+
+    #[inline]
+    pub(crate) fn allocate_raw(&mut self, kind: u8, size: u32) -> Result<RawCell<'s>> {
+        let offset = match SizeClass::of(size).and_then(|class| self.cells.bump(class)) {
+            Some(offset) => offset,
+            None => self.allocate_slowly(size)?,
+        };
+        // SAFETY: the arena gave us `size` bytes, rounded up to at least 16 and to a multiple of 8. A
+        // zeroed cell is safe to trace, and the root keeps it alive for `'s`.
+        unsafe {
+            self.store(offset, u64::from(kind));
+            self.store(offset + 8, 0u64);
+            if size <= 32 {
+                self.store(offset + (size.max(16) - 1) / 8 * 8, 0u64);
+                self.store(offset + if size > 16 { 16 } else { 8 }, 0u64);
+            } else {
+                self.pointer(offset + 16).write_bytes(0, size as usize - 16);
+            }
+            let cell = RawCell::from_offset(offset);
+            self.root(cell);
+            Ok(cell.extend())
+        }
+    }
+
+    #[cold]
+    fn allocate_slowly(&mut self, size: u32) -> Result<u32> {
+        if size > self.cells.blocks().capacity_bytes() {
+            return Err(self.terminate(Termination::OutOfMemory));
+        }
+        self.collect_if_due();
+        let offset = self.cells.allocate(size).or_else(|| {
+            self.collect_garbage();
+            self.cells.allocate(size)
+        });
+        if self.collector.is_stressed {
+            self.cells.drop_runs();
+        }
+        // Clearing and filling a large cell is work that the clock must get to see.
+        self.spend_later(size / 256);
+        offset.ok_or_else(|| self.terminate(Termination::OutOfMemory))
+    }
+}
+
+impl Vm {
+    /// The write barrier: follows any store of a reference into `owner`'s own fields.
+    #[inline(always)]
+    pub(crate) fn barrier<'a>(&self, owner: impl Handle<'a>) {
+        let owner = RawCell::of(owner);
+        if owner.age(self) == Age::Old {
+            self.remember_cell(owner);
+        }
+    }
+
+    #[cold]
+    pub(crate) fn remember_cell(&self, cell: RawCell<'_>) {
+        cell.set_age(self, Age::Remembered);
+        self.cells.remember(cell.offset());
+    }
+
+    /// The barrier's slow path for a value stored at `slot`, in an old `owner` or in its storage.
+    #[cold]
+    pub fn remember_slot(&self, owner: RawCell<'_>, slot: u32) {
+        if self.cells.is_in_large_cell(slot) { self.cells.remember(slot) } else { self.remember_cell(owner) }
+    }
+
+    /// # Safety
+    /// `slot` holds a value, and is in `owner` or in storage that is traced with it.
+    #[inline(always)]
+    pub(crate) unsafe fn store_value<'a>(&self, owner: impl Handle<'a>, slot: u32, value: Value<'_>) {
+        // SAFETY: the caller's promise.
+        unsafe { self.store(slot, value) };
+        let owner = RawCell::of(owner);
+        if value.is_reference() && owner.age(self) == Age::Old {
+            self.remember_slot(owner, slot);
+        }
+    }
+}

@@ -1,0 +1,379 @@
+//! The collector: precise, generational through sticky mark bits, and not moving.
+//!
+//! Marking needs no memory. Its stack has a fixed size, and a cell that does not fit is remembered
+//! just as the write barrier would remember it. A minor collection treats weak references as strong.
+
+use core::cell::Cell;
+use core::ops::Range;
+
+use ferrite_js_arena::Remembered;
+
+use super::{Handle, Kind, List, RawCell, WeakList, ephemeron};
+use crate::shape::PropertyTable;
+use crate::{Class, Code, JsString, Object, Scope, Value, Vm, names};
+
+/// A cell's standing with the write barrier.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
+pub enum Age {
+    Young = 0,
+    /// Traced, and not written to since.
+    Old,
+    /// To be traced again.
+    Remembered,
+    /// During a full collection: unmarked, and the key of a weak table's entry.
+    AwaitedKey,
+}
+
+/// What the collector has done so far.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct CollectorStats {
+    pub collections: u64,
+    pub full_collections: u64,
+    pub longest_pause_ns: u64,
+}
+
+pub(crate) struct Collector {
+    pub is_stressed: bool,
+    pub stats: Cell<CollectorStats>,
+    mark_stack: Range<u32>,
+    /// The count of handed-out bytes at which the next collection is due.
+    next_collection: Cell<u64>,
+    /// The heap's size at which the next collection is a full one.
+    full_threshold: Cell<u32>,
+}
+
+const NURSERY_BYTES: u32 = 4 << 20;
+
+impl Collector {
+    pub fn new(is_stressed: bool, mark_stack: Range<u32>, capacity: u32) -> Self {
+        Self {
+            is_stressed,
+            stats: Cell::default(),
+            mark_stack,
+            next_collection: Cell::new(u64::from((capacity / 4).min(NURSERY_BYTES))),
+            full_threshold: Cell::new((capacity / 2).min(4 * NURSERY_BYTES)),
+        }
+    }
+}
+
+impl Scope<'_> {
+    /// Runs a full collection.
+    pub fn collect_garbage(&mut self) {
+        self.collect(true);
+    }
+
+    pub(crate) fn collect_if_due(&mut self) {
+        let (collector, used) = (&self.collector, self.cells.blocks().used_bytes());
+        if collector.is_stressed {
+            // Full collections are spaced out as the heap grows, to keep stress runs linear.
+            let period = u64::from(used / 4096).max(8);
+            self.collect(collector.stats.get().collections.is_multiple_of(period));
+        } else if self.cells.handed_out_bytes() >= collector.next_collection.get() {
+            self.collect(collector.full_threshold.get() == 0);
+        }
+    }
+
+    fn collect(&mut self, is_full: bool) {
+        if self.roots.has_overflowed() {
+            return;
+        }
+        let vm: &Vm = self;
+        let (collector, blocks) = (&vm.collector, vm.cells.blocks());
+        let started = vm.host.monotonic_ns();
+        if is_full {
+            vm.cells.clear_marks();
+        }
+        let mut marker =
+            Marker { vm, top: collector.mark_stack.start, is_full, weak_lists: 0, ephemerons: 0 };
+        vm.trace_roots(&mut marker);
+        marker.finish();
+        if is_full {
+            marker.clear_weak_references();
+            vm.release_dead_code();
+        }
+        vm.clear_unrooted_caches(is_full);
+        let survivors = vm.cells.sweep(is_full, collector.is_stressed);
+
+        // Scratch memory cannot wait for a collection, so the heap never plans to use all the room.
+        let used = blocks.used_bytes();
+        let room = blocks.capacity_bytes() - used;
+        if is_full {
+            collector.full_threshold.set(used + used.max(2 * NURSERY_BYTES).min(room / 2));
+        } else if used >= collector.full_threshold.get() {
+            collector.full_threshold.set(0);
+        }
+        let nursery =
+            (used / 4).max(NURSERY_BYTES).min(room / 2).max(blocks.capacity_bytes().min(1 << 26) / 64);
+        collector.next_collection.set(vm.cells.handed_out_bytes() + u64::from(nursery));
+        if !collector.is_stressed {
+            vm.check_clock_soon(survivors);
+        }
+
+        let mut stats = collector.stats.get();
+        stats.collections += 1;
+        stats.full_collections += u64::from(is_full);
+        stats.longest_pause_ns = stats.longest_pause_ns.max(vm.host.monotonic_ns().saturating_sub(started));
+        collector.stats.set(stats);
+    }
+}
+
+impl Vm {
+    /// After marking: whether the cell at `offset` survives.
+    pub fn is_live(&self, offset: u32) -> bool {
+        offset < names::END || self.cells.is_marked(offset)
+    }
+}
+
+pub(crate) struct Marker<'v> {
+    vm: &'v Vm,
+    top: u32,
+    is_full: bool,
+    /// The weak cells that a full collection has met, linked through their first slots.
+    weak_lists: u32,
+    ephemerons: u32,
+}
+
+impl Marker<'_> {
+    /// Reads a word of a cell that is being traced.
+    #[inline(always)]
+    fn word<T: Copy>(&self, offset: u32) -> T {
+        // SAFETY: the marker reads only fields that the cell's kind says it has.
+        unsafe { self.vm.load(offset) }
+    }
+
+    #[inline(always)]
+    pub fn mark(&mut self, cell: u32) {
+        if cell < names::END || !self.vm.cells.mark(cell) {
+            return;
+        }
+        if self.top < self.vm.collector.mark_stack.end {
+            // SAFETY: the mark stack is committed, and has room.
+            unsafe { self.vm.store(self.top, cell) };
+            self.top += 4;
+        } else {
+            self.defer(cell);
+        }
+    }
+
+    #[cold]
+    fn defer(&mut self, cell: u32) {
+        // SAFETY: the cell was just marked.
+        let cell = unsafe { RawCell::from_offset(cell) };
+        let was_awaited = cell.age(self.vm) == Age::AwaitedKey;
+        self.vm.remember_cell(cell);
+        if was_awaited {
+            // Its age no longer says so; `finish` finds its entries by going over the tables again.
+            self.vm.awaited_key_was_deferred.set(true);
+        }
+    }
+
+    #[inline(always)]
+    pub fn mark_value(&mut self, value: Value<'_>) {
+        if value.is_reference() {
+            self.mark(value.payload());
+        }
+    }
+
+    /// Marks the values in a range of the arena.
+    #[inline]
+    pub fn mark_values(&mut self, slots: Range<u32>) {
+        let mut slot = slots.start;
+        while slot < slots.end {
+            self.mark_value(self.word(slot));
+            slot += 8;
+        }
+    }
+
+    /// Marks the `count` references that start at `first`.
+    #[inline]
+    fn mark_fields(&mut self, first: u32, count: u32) {
+        for index in 0..count {
+            self.mark(self.word(first + 4 * index));
+        }
+    }
+
+    fn drain(&mut self) {
+        while self.top > self.vm.collector.mark_stack.start {
+            self.top -= 4;
+            self.trace(self.word(self.top));
+        }
+    }
+
+    fn finish(&mut self) {
+        loop {
+            self.drain();
+            self.vm.cells.drain_remembered(|remembered| {
+                let (Remembered::Small(cell) | Remembered::Large(cell, _)) = remembered;
+                if self.word::<Age>(cell + RawCell::AGE) == Age::Remembered {
+                    self.trace(cell);
+                } else if let Remembered::Large(_, card) = remembered {
+                    self.trace_card(cell, card);
+                }
+                self.drain();
+            });
+            if !self.vm.awaited_key_was_deferred.take() {
+                return;
+            }
+            self.for_each_weak_cell(self.ephemerons, Self::trace_ephemerons);
+        }
+    }
+
+    fn values_of(&self, list: u32) -> Range<u32> {
+        list + List::ITEMS..list + List::ITEMS + 8 * self.word::<u32>(list + List::LEN)
+    }
+
+    fn trace_card(&mut self, cell: u32, card: Range<u32>) {
+        const VALUE_KINDS: [Kind; 5] = [Kind::List, Kind::WeakList, Kind::Ephemerons, Kind::Env, Kind::Realm];
+        // A full collection has cards only for cells that it deferred, and traces those whole.
+        if self.is_full {
+            return;
+        }
+        if VALUE_KINDS.iter().any(|&kind| kind as u8 == self.word(cell)) {
+            let values = self.values_of(cell);
+            self.mark_values(card.start.max(values.start)..card.end.min(values.end));
+        } else {
+            self.trace(cell);
+        }
+    }
+
+    #[inline(always)]
+    fn trace(&mut self, offset: u32) {
+        // SAFETY: only live cells are marked.
+        let cell = unsafe { RawCell::from_offset(offset) };
+        let (kind, age) = (cell.kind_byte(self.vm), cell.age(self.vm));
+        debug_assert!(kind != 0xFF, "a freed cell at {offset:#x} is still referred to");
+        cell.set_age(self.vm, Age::Old);
+        if age == Age::AwaitedKey {
+            self.mark_entries_keyed_by(offset);
+        }
+        if kind >= Kind::FIRST_CLASS {
+            return self.trace_object(offset, kind);
+        }
+        // SAFETY: a header byte below the first class is a `Kind`.
+        match unsafe { core::mem::transmute::<u8, Kind>(kind) } {
+            Kind::BigInt | Kind::Bytes => {}
+            Kind::String => {
+                // SAFETY: the header says so.
+                let string = unsafe { JsString::from_offset(offset) };
+                string.references(self.vm).into_iter().for_each(|cell| self.mark(cell));
+            }
+            Kind::WeakList if self.is_full => self.weak_lists = self.link(offset, self.weak_lists),
+            Kind::Ephemerons if self.is_full => {
+                self.ephemerons = self.link(offset, self.ephemerons);
+                self.trace_ephemerons(offset);
+            }
+            Kind::List | Kind::WeakList | Kind::Ephemerons | Kind::Env | Kind::Realm => {
+                self.mark_values(self.values_of(offset));
+            }
+            Kind::Symbol | Kind::Watchpoint | Kind::Vector | Kind::WeakTable => {
+                self.mark_fields(offset + 4, 1)
+            }
+            Kind::OrderedMap => self.mark_fields(offset + 4, 1),
+            Kind::Binding => {
+                self.mark_fields(offset + 4, 1);
+                self.mark_value(self.word(offset + crate::Binding::VALUE));
+            }
+            Kind::Shape => self.mark_fields(offset + 4, crate::Shape::REFERENCE_COUNT),
+            Kind::Script => self.mark_fields(offset + 4, crate::Script::REFERENCE_COUNT),
+            Kind::FunctionInfo => self.mark_fields(offset + 4, crate::FunctionInfo::REFERENCE_COUNT),
+            Kind::PropertyTable => {
+                self.mark_fields(offset + PropertyTable::KEYS, self.word(offset + PropertyTable::LEN));
+            }
+            Kind::Code => {
+                self.mark_fields(offset + 4, Code::REFERENCE_COUNT);
+                for cache in 0..self.word(offset + Code::CACHE_COUNT) {
+                    self.mark_fields(offset + Code::cache_offset(cache), crate::Cache::REFERENCE_COUNT);
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn trace_object(&mut self, object: u32, class: u8) {
+        self.mark(self.word(object + Object::SHAPE));
+        let overflow: u32 = self.word(object + Object::OVERFLOW);
+        if overflow != 0 {
+            self.trace_storage(overflow);
+        }
+        let elements: u32 = self.word(object + Object::ELEMENTS);
+        if elements != crate::object::NO_ELEMENTS {
+            self.trace_storage(self.vm.cells.cell_containing(elements - 8));
+        }
+        let mut slots = object + Object::SLOTS;
+        let end = slots + 8 * u32::from(self.word::<u8>(object + Object::SLOT_COUNT));
+        if class == Class::Closure as u8 {
+            return self.mark_fields(slots, 4);
+        } else if class == Class::NativeFunction as u8 {
+            self.mark_fields(slots, 1);
+            slots += 16;
+        }
+        self.mark_values(slots..end);
+    }
+
+    /// Stores into an object's small storage remember the object, so the storage is traced with it
+    /// even if it is marked. Large storage has cards of its own.
+    fn trace_storage(&mut self, list: u32) {
+        if self.vm.cells.is_in_large_cell(list) {
+            self.mark(list);
+        } else {
+            self.vm.cells.mark(list);
+            self.mark_values(self.values_of(list));
+        }
+    }
+
+    fn link(&self, weak: u32, next: u32) -> u32 {
+        // SAFETY: the first slot of a weak cell is the collector's.
+        unsafe { self.vm.store(weak + List::ITEMS, Value::int(next as i32)) };
+        weak
+    }
+
+    fn for_each_weak_cell(&mut self, mut cell: u32, mut visit: impl FnMut(&mut Self, u32)) {
+        while cell != 0 {
+            visit(self, cell);
+            cell = self.word::<Value>(cell + List::ITEMS).payload();
+        }
+    }
+
+    fn weak_slots(&self, cell: u32) -> Range<u32> {
+        cell + List::ITEMS + 8..self.values_of(cell).end
+    }
+
+    fn trace_ephemerons(&mut self, table: u32) {
+        for entry in self.weak_slots(table).step_by(16) {
+            let key: Value = self.word(entry);
+            if key.is_reference() && self.vm.is_live(key.payload()) {
+                self.mark_value(self.word(entry + 8));
+            } else if key.is_reference() {
+                // SAFETY: the key has not been swept, so its header is intact.
+                unsafe { RawCell::from_offset(key.payload()) }.set_age(self.vm, Age::AwaitedKey);
+            }
+        }
+    }
+
+    /// Looking a key up when it is marked keeps chains of weak entries linear.
+    #[cold]
+    fn mark_entries_keyed_by(&mut self, key: u32) {
+        self.for_each_weak_cell(self.ephemerons, |marker, table| {
+            // SAFETY: only live ephemeron cells are in this list.
+            let entries = unsafe { ephemeron::Ephemerons::from_offset(table) };
+            marker.mark_value(entries.value_for(marker.vm, key));
+        });
+    }
+
+    fn clear_weak_references(&mut self) {
+        for (list, entry_size) in [(self.weak_lists, 8), (self.ephemerons, 16)] {
+            self.for_each_weak_cell(list, |marker, cell| {
+                for entry in marker.weak_slots(cell).step_by(entry_size as usize) {
+                    let key: Value = marker.word(entry);
+                    if key.is_reference() && !marker.vm.is_live(key.payload()) {
+                        for slot in (entry..entry + entry_size).step_by(8) {
+                            // SAFETY: the slot is in a live weak cell.
+                            unsafe { marker.vm.store(slot, WeakList::CLEARED) };
+                        }
+                    }
+                }
+            });
+        }
+    }
+}

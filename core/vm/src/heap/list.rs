@@ -1,0 +1,279 @@
+//! General-purpose cells: fixed and growable lists of values, weak lists, and bytes.
+
+use core::slice;
+
+use super::{CellKind, Handle, fields, handle};
+use crate::{Result, Scope, Value, Vm};
+
+handle! {
+    /// A fixed number of values. It also serves as a record, with constants for its indices.
+    pub struct List: Cell, List
+}
+
+fields! { List {
+    LEN = 4, pub len, set_len: u32;
+} }
+
+impl<'a> List<'a> {
+    pub const ITEMS: u32 = 8;
+
+    /// A list of `len` copies of `fill`.
+    pub fn new(cx: &mut Scope<'a>, len: u32, fill: Value<'_>) -> Result<Self> {
+        Self::new_as(cx, len, fill)
+    }
+
+    /// Makes any kind of cell that is laid out as a list.
+    pub(crate) fn new_as<H: CellKind<'a>>(cx: &mut Scope<'a>, len: u32, fill: Value<'_>) -> Result<H> {
+        let cell: H = cx.allocate_array(Self::ITEMS, len, 8)?;
+        let list = Self::view(cell);
+        list.set_len(cx, len);
+        // SAFETY: the cell is new, so it needs no barrier, and has room for `len` values.
+        (0..len).for_each(|index| unsafe { cx.store(list.offset() + Self::ITEMS + 8 * index, fill) });
+        Ok(cell)
+    }
+
+    /// Views a cell that `new_as` made.
+    #[inline(always)]
+    pub(crate) fn view(cell: impl CellKind<'a>) -> Self {
+        // SAFETY: such a cell has a list's layout.
+        unsafe { Self::from_offset(cell.offset()) }
+    }
+
+    pub fn from_slice(cx: &mut Scope<'a>, values: &[Value<'_>]) -> Result<Self> {
+        let list = Self::new(cx, values.len() as u32, Value::UNDEFINED)?;
+        values.iter().zip(0..).for_each(|(&value, index)| list.set(cx, index, value));
+        Ok(list)
+    }
+
+    /// A list of `len` values that starts with this one's.
+    pub fn resized<'s>(self, cx: &mut Scope<'s>, len: u32, fill: Value<'_>) -> Result<List<'s>> {
+        let copy = List::new(cx, len, fill)?;
+        (0..len.min(self.len(cx))).for_each(|index| copy.set(cx, index, self.peek(cx, index)));
+        Ok(copy)
+    }
+
+    pub fn is_empty(self, vm: &Vm) -> bool {
+        self.len(vm) == 0
+    }
+
+    #[inline(always)]
+    fn slot(self, vm: &Vm, index: u32) -> u32 {
+        assert!(index < self.len(vm));
+        self.offset() + Self::ITEMS + 8 * index
+    }
+
+    /// Reads without rooting.
+    #[inline(always)]
+    pub fn peek(self, vm: &Vm, index: u32) -> Value<'_> {
+        // SAFETY: the slot is in the list.
+        unsafe { vm.load(self.slot(vm, index)) }
+    }
+
+    #[inline]
+    pub fn get<'s>(self, cx: &Scope<'s>, index: u32) -> Value<'s> {
+        cx.root(self.peek(cx, index))
+    }
+
+    #[inline(always)]
+    pub fn set<'v>(self, vm: &Vm, index: u32, value: impl Into<Value<'v>>) {
+        // SAFETY: the slot is in the list.
+        unsafe { vm.store_value(self, self.slot(vm, index), value.into()) }
+    }
+}
+
+handle! {
+    /// A growable list of values: how native code collects an unbounded number of them.
+    pub struct Vector: Cell, Vector
+}
+
+fields! { Vector {
+    STORAGE = 4, storage, set_storage barrier: List<'h>;
+    LEN = 8, pub len, set_len: u32;
+} }
+
+impl<'a> Vector<'a> {
+    pub fn new(cx: &mut Scope<'a>) -> Result<Self> {
+        Self::with_capacity(cx, 3)
+    }
+
+    pub fn with_capacity(cx: &mut Scope<'a>, capacity: u32) -> Result<Self> {
+        let storage = List::new(cx, capacity, Value::UNDEFINED)?;
+        let vector: Self = cx.allocate(16)?;
+        vector.set_storage(cx, storage);
+        Ok(vector)
+    }
+
+    pub fn is_empty(self, vm: &Vm) -> bool {
+        self.len(vm) == 0
+    }
+
+    pub fn push<'v>(self, cx: &mut Scope<'_>, value: impl Into<Value<'v>>) -> Result<()> {
+        let len = self.len(cx);
+        if len == self.storage(cx).len(cx) {
+            let cx = &mut cx.nested();
+            let storage =
+                cx.root(self.storage(cx)).resized(cx, len.saturating_mul(2) + 1, Value::UNDEFINED)?;
+            self.set_storage(cx, storage);
+        }
+        self.storage(cx).set(cx, len, value);
+        self.set_len(cx, len + 1);
+        Ok(())
+    }
+
+    pub fn pop<'s>(self, cx: &Scope<'s>) -> Option<Value<'s>> {
+        let last = self.len(cx).checked_sub(1)?;
+        let value = self.get(cx, last);
+        self.truncate(cx, last);
+        Some(value)
+    }
+
+    pub fn truncate(self, vm: &Vm, len: u32) {
+        (len..self.len(vm)).for_each(|index| self.set(vm, index, Value::UNDEFINED));
+        self.set_len(vm, len.min(self.len(vm)));
+    }
+
+    /// Reads without rooting.
+    #[inline]
+    pub fn peek(self, vm: &Vm, index: u32) -> Value<'_> {
+        self.storage(vm).peek(vm, index)
+    }
+
+    #[inline]
+    pub fn get<'s>(self, cx: &Scope<'s>, index: u32) -> Value<'s> {
+        cx.root(self.peek(cx, index))
+    }
+
+    #[inline]
+    pub fn set<'v>(self, vm: &Vm, index: u32, value: impl Into<Value<'v>>) {
+        self.storage(vm).set(vm, index, value);
+    }
+}
+
+handle! {
+    /// Values that a full collection replaces with `CLEARED` once nothing else keeps them alive.
+    /// Its first slot is the collector's.
+    pub(crate) struct WeakList: Cell, WeakList
+}
+
+fields! { WeakList {
+    /// How many slots have ever been filled.
+    USED = 16, used_slot, set_used_slot: Value<'h>;
+} }
+
+impl<'a> WeakList<'a> {
+    pub const CLEARED: Value<'static> = Value::NULL;
+    const UNUSED: Value<'static> = Value::UNDEFINED;
+    const FIRST: u32 = 2;
+
+    fn with_capacity(cx: &mut Scope<'a>, capacity: u32) -> Result<Self> {
+        let list: Self = List::new_as(cx, Self::FIRST + capacity, Self::UNUSED)?;
+        list.set_used_slot(cx, Value::int(0));
+        Ok(list)
+    }
+
+    fn capacity(self, vm: &Vm) -> u32 {
+        List::view(self).len(vm) - Self::FIRST
+    }
+
+    pub fn items(self, vm: &Vm) -> impl Iterator<Item = Value<'_>> {
+        // SAFETY: nothing is freed while `vm` is borrowed.
+        let list = unsafe { List::from_offset(self.offset()) };
+        (Self::FIRST..list.len(vm)).map(move |index| list.peek(vm, index)).filter(|item| item.is_reference())
+    }
+
+    /// The open-addressed probe sequence for `hash`; capacities are powers of two.
+    fn probe(self, vm: &Vm, hash: u32) -> impl Iterator<Item = u32> {
+        let mask = self.capacity(vm) - 1;
+        (0..=mask).map(move |step| Self::FIRST + (hash.wrapping_add(step) & mask))
+    }
+
+    #[inline]
+    pub fn find<'h>(self, vm: &'h Vm, hash: u32, matches: impl Fn(Value<'h>) -> bool) -> Option<Value<'h>> {
+        let items = self.probe(vm, hash).map(|index| List::view(self).peek(vm, index));
+        items.take_while(|&item| item != Self::UNUSED).find(|&item| item.is_reference() && matches(item))
+    }
+
+    fn place(self, vm: &Vm, hash: u32, item: Value<'_>) {
+        let list = List::view(self);
+        if let Some(index) = self.probe(vm, hash).find(|&index| !list.peek(vm, index).is_reference()) {
+            let is_new = list.peek(vm, index) == Self::UNUSED;
+            self.set_used_slot(vm, Value::from(self.used_slot(vm).payload() + u32::from(is_new)));
+            list.set(vm, index, item);
+        }
+    }
+
+    /// Adds `item` to `set` as to a hash set, and returns the set, which may be a new one.
+    pub fn insert(
+        set: Option<Self>,
+        cx: &mut Scope<'a>,
+        item: Value<'_>,
+        hash: fn(&Vm, Value<'_>) -> u32,
+    ) -> Result<Self> {
+        let set = match set {
+            Some(set) if set.used_slot(cx).payload() * 4 < set.capacity(cx) * 3 => set,
+            Some(full) => {
+                let live = full.items(cx).count() as u32;
+                let set = Self::with_capacity(cx, (live * 2 + 1).next_power_of_two())?;
+                full.items(cx).for_each(|item| set.place(cx, hash(cx, item), item));
+                set
+            }
+            None => Self::with_capacity(cx, 1)?,
+        };
+        set.place(cx, hash(cx, item), item);
+        Ok(set)
+    }
+
+    pub fn with_room_for(cx: &mut Scope<'a>, count: u32) -> Result<Self> {
+        Self::with_capacity(cx, (count * 3 / 2).next_power_of_two())
+    }
+}
+
+handle! {
+    /// A fixed number of bytes, which start as zeros and are aligned to 8.
+    pub struct Bytes: Cell, Bytes
+}
+
+fields! { Bytes {
+    LEN = 4, pub len, set_len: u32;
+} }
+
+impl<'a> Bytes<'a> {
+    pub const DATA: u32 = 8;
+
+    pub fn new(cx: &mut Scope<'a>, len: u32) -> Result<Self> {
+        let bytes: Self = cx.allocate_array(Self::DATA, len, 1)?;
+        bytes.set_len(cx, len);
+        Ok(bytes)
+    }
+
+    pub fn from_slice(cx: &mut Scope<'a>, data: &[u8]) -> Result<Self> {
+        let bytes = Self::new(cx, u32::try_from(data.len()).unwrap_or(u32::MAX))?;
+        bytes.as_mut_slice(cx).copy_from_slice(data);
+        Ok(bytes)
+    }
+
+    pub fn is_empty(self, vm: &Vm) -> bool {
+        self.len(vm) == 0
+    }
+
+    #[inline]
+    pub fn as_slice(self, vm: &Vm) -> &[u8] {
+        // SAFETY: writing needs `&mut Scope`, as does collecting, so neither overlaps this borrow.
+        unsafe { slice::from_raw_parts(vm.pointer(self.offset() + Self::DATA), self.len(vm) as usize) }
+    }
+
+    #[inline]
+    pub fn as_mut_slice<'h>(self, cx: &'h mut Scope<'_>) -> &'h mut [u8] {
+        // SAFETY: the exclusive borrow keeps every other slice of the heap from existing.
+        unsafe { slice::from_raw_parts_mut(cx.pointer(self.offset() + Self::DATA), self.len(cx) as usize) }
+    }
+
+    /// Copies `len` bytes from `source`, which may be this very cell.
+    pub fn copy_from(self, cx: &mut Scope<'_>, to: u32, source: Bytes<'_>, from: u32, len: u32) {
+        let from = source.as_slice(cx)[from as usize..][..len as usize].as_ptr();
+        let to = self.as_slice(cx)[to as usize..][..len as usize].as_ptr();
+        let base = cx.pointer(0);
+        // SAFETY: both ranges were just checked, and `cx` is borrowed exclusively.
+        unsafe { base.with_addr(to.addr()).copy_from(base.with_addr(from.addr()), len as usize) };
+    }
+}

@@ -1,0 +1,20 @@
+//! The collected heap: typed handles to cells, allocation, the write barrier and the collector.
+//!
+//! A handle's lifetime is a promise that its cell is alive. It comes from one of two places. A read
+//! through `&'h Vm` gives `'h`: only `&mut Scope` can collect, so the borrow is the proof. Rooting in
+//! a `Scope<'s>` gives `'s`. Handles do not say which engine they are from, so this crate is internal;
+//! the public API checks that.
+
+mod allocate;
+mod cell;
+mod collector;
+mod ephemeron;
+mod list;
+
+pub use cell::{CellKind, Handle, Kind, RawCell, Rootable};
+pub(crate) use cell::{fields, handle};
+pub use collector::{Age, CollectorStats};
+pub(crate) use collector::{Collector, Marker};
+pub use ephemeron::WeakTable;
+pub(crate) use list::WeakList;
+pub use list::{Bytes, List, Vector};

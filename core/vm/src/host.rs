@@ -1,0 +1,53 @@
+//! What an engine asks of its surroundings. By default a script can reach nothing.
+
+use alloc::string::String;
+use alloc::vec::Vec;
+
+/// The services that a host supplies. Every method has a default that needs no operating system.
+pub trait Host: Send {
+    /// Nanoseconds on a clock that never goes back. Deadlines are measured on it.
+    fn monotonic_ns(&self) -> u64 {
+        0
+    }
+
+    /// Milliseconds since 1970 in UTC, for `Date`.
+    fn now_ms(&self) -> f64 {
+        0.0
+    }
+
+    /// How many milliseconds local time is ahead of UTC at the instant `utc_ms`.
+    fn time_zone_offset_ms(&self, _utc_ms: f64) -> f64 {
+        0.0
+    }
+
+    /// Unpredictable bits, which seed `Math.random` and the hashes of keys that scripts control.
+    fn random_seed(&self) -> u64 {
+        0x2545_F491_4F6C_DD1D
+    }
+
+    /// Shows a piece of what `print` or `console` wrote. A line ends with `\n`.
+    fn write_console(&self, _stream: ConsoleStream, _text: &str) {}
+
+    /// Shows what was compiled, when that was asked for.
+    fn write_dump(&self, _text: core::fmt::Arguments<'_>) {}
+
+    /// The canonical name of the module that `specifier` means in the module or script `referrer`.
+    fn resolve_module(&self, _specifier: &str, _referrer: &str) -> Result<String, String> {
+        Err("this host loads no modules".into())
+    }
+
+    /// The UTF-8 source of the module that `resolve_module` named.
+    fn load_module(&self, _name: &str) -> Result<Vec<u8>, String> {
+        Err("this host loads no modules".into())
+    }
+}
+
+/// Where console output belongs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ConsoleStream {
+    /// `print`, `console.log` and their kin.
+    Output,
+    /// `console.error` and `console.warn`.
+    Error,
+}

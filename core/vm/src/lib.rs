@@ -1,0 +1,70 @@
+//! Ferrite's virtual machine: values, objects, the collector, the interpreter and its inline caches.
+//! It knows the standard library and the JIT only as traits. This crate is internal to Ferrite.
+//!
+//! Start with [`Scope`], which explains rooting, then [`Value`], [`Object`] and [`library`].
+
+#![no_std]
+
+extern crate alloc;
+
+mod cache;
+mod code;
+mod compile;
+pub mod convert;
+mod coroutine;
+mod env;
+mod error;
+mod frame;
+mod function;
+mod hash;
+mod heap;
+mod host;
+mod interpreter;
+mod iterator;
+mod key;
+pub mod library;
+mod limits;
+pub mod names;
+mod object;
+pub mod operators;
+mod ordered_map;
+mod property;
+mod realm;
+mod scope;
+mod shape;
+mod string;
+mod symbol;
+mod tiering;
+mod trace;
+mod value;
+mod vm;
+mod watchpoint;
+
+pub use cache::*;
+pub use code::{Code, FunctionInfo, Script};
+pub use convert::Hint;
+pub use coroutine::{Coroutine, CoroutineState};
+pub use env::Env;
+pub use error::{ErrorKind, Result, Termination, Throw};
+pub use frame::Frame;
+pub use function::{BoundFunction, Call, Closure, NativeFn, NativeFunction};
+pub use heap::{Age, Bytes, CellKind, CollectorStats, Handle, List, RawCell, Rootable, Vector, WeakTable};
+pub use host::{ConsoleStream, Host};
+pub use interpreter::Outcome;
+pub use iterator::IteratorRecord;
+pub use key::{IntoKey, PropertyKey};
+pub use limits::EngineJob;
+pub use names::WellKnown;
+pub use object::{ArrayBuffer, Class, ElementType, ElementsKind, Exotic, IntegrityLevel, Object, TypedArray};
+pub use ordered_map::{MapCursor, OrderedMap};
+pub use property::{Attributes, Descriptor, Property};
+pub use realm::{Intrinsic, Realm, RealmShape, RealmSlot};
+pub use scope::{Exit, Local, Scope};
+pub use shape::{Capacity, Shape, SlotLocation};
+pub use string::{Chars, FlatString, JsString, StringBuilder, StringFlags};
+pub use symbol::{BigInt, Symbol, SymbolKind};
+pub use tiering::*;
+pub use trace::{SourcePlace, StackFrame, StackTrace};
+pub use value::{Tag, Unpacked, Value};
+pub use vm::{Config, Root, Vm};
+pub use watchpoint::{Binding, BindingState, Watchpoint};

@@ -1,0 +1,442 @@
+//! How the standard library describes itself: static tables in read-only memory, from which objects
+//! and properties are made on first touch, and the few operations that bytecode needs from it.
+//!
+//! ```text
+//! pub static MATH: ObjectSpec = ObjectSpec::plain(&[
+//!     number("PI", PI),
+//!     method("floor", 1, floor).known(Known::MathFloor),
+//!     to_string_tag("Math"),
+//! ]);
+//! ```
+//!
+//! A function that two properties share is an intrinsic of its own. Use `static`, not `const`, for a
+//! closure's [`NativeSpec`], because it is identified by its address.
+
+use core::cmp::Ordering;
+
+use ferrite_js_arena::{Job, Stop};
+
+use crate::function::NativeId;
+use crate::operators::Operator;
+use crate::shape::{ShapeFlags, StaticsId};
+use crate::{
+    Attributes, BigInt, Class, Closure, Coroutine, Exotic, Intrinsic, JsString, NativeFn, NativeFunction,
+    Object, Property, Realm, Result, Scope, Script, Shape, Value, WellKnown, type_error,
+};
+
+fn absent<T>(cx: &mut Scope<'_>, part: &str) -> Result<T> {
+    Err(type_error!(cx, "{part} is not included in this build"))
+}
+
+/// The standard library. The defaults are for builds that leave a part out.
+pub trait Library: Sync {
+    fn object(&self, intrinsic: Intrinsic) -> &'static ObjectSpec;
+
+    /// The internal methods of proxies or of module namespaces.
+    fn exotic(&self, class: Class) -> &'static dyn Exotic;
+
+    /// `[[Call]]` of a proxy, or `[[Construct]]` if the call has a new target.
+    fn call_proxy<'s>(&self, cx: &mut Scope<'s>, _call: crate::Call<'s>) -> Result<Value<'s>> {
+        absent(cx, "Proxy")
+    }
+
+    /// A proxy's target; it throws if the proxy is revoked.
+    fn proxy_target<'s>(&self, cx: &mut Scope<'s>, _proxy: Object<'_>) -> Result<Object<'s>> {
+        absent(cx, "Proxy")
+    }
+
+    /// Checks a literal's pattern and flags, which are WTF-8.
+    fn check_regexp(
+        &self,
+        _pattern: &[u8],
+        _flags: &[u8],
+        _job: &dyn Job,
+    ) -> core::result::Result<core::result::Result<(), &'static str>, Stop> {
+        Ok(Err("RegExp is not included in this build"))
+    }
+
+    /// A new object for a literal. `earlier` is one that this literal made, which no script has seen.
+    fn new_regexp<'s>(
+        &self,
+        cx: &mut Scope<'s>,
+        _pattern: JsString<'_>,
+        _flags: JsString<'_>,
+        _earlier: Option<Object<'_>>,
+    ) -> Result<Object<'s>> {
+        absent(cx, "RegExp")
+    }
+
+    fn bigint_operate<'s>(
+        &self,
+        cx: &mut Scope<'s>,
+        _operator: Operator,
+        _left: BigInt<'_>,
+        _right: BigInt<'_>,
+    ) -> Result<BigInt<'s>> {
+        absent(cx, "BigInt")
+    }
+
+    /// Compares with a BigInt or a number; `None` for NaN.
+    fn bigint_compare(
+        &self,
+        cx: &mut Scope<'_>,
+        _left: BigInt<'_>,
+        _right: Value<'_>,
+    ) -> Result<Option<Ordering>> {
+        absent(cx, "BigInt")
+    }
+
+    fn bigint_to_string<'s>(&self, cx: &mut Scope<'s>, _bigint: BigInt<'_>) -> Result<JsString<'s>> {
+        absent(cx, "BigInt")
+    }
+
+    /// StringToBigInt, which also reads literals.
+    fn string_to_bigint<'s>(&self, cx: &mut Scope<'s>, _text: JsString<'_>) -> Result<Option<BigInt<'s>>> {
+        absent(cx, "BigInt")
+    }
+
+    /// A pending promise, for an async function's result.
+    fn new_promise<'s>(&self, cx: &mut Scope<'s>) -> Result<Object<'s>> {
+        absent(cx, "Promise")
+    }
+
+    /// Resolves or rejects a promise from `new_promise`.
+    fn settle_promise(
+        &self,
+        cx: &mut Scope<'_>,
+        _promise: Object<'_>,
+        _value: Value<'_>,
+        _is_rejection: bool,
+    ) -> Result<()> {
+        absent(cx, "Promise")
+    }
+
+    /// Await: arranges for a job to resume `coroutine` once `value` settles.
+    fn await_value(&self, cx: &mut Scope<'_>, _coroutine: Coroutine<'_>, _value: Value<'_>) -> Result<()> {
+        absent(cx, "Promise")
+    }
+
+    /// CreateAsyncFromSyncIterator; it gives the wrapper object.
+    fn async_from_sync_iterator<'s>(
+        &self,
+        cx: &mut Scope<'s>,
+        _iterator: Object<'_>,
+        _next: Value<'_>,
+    ) -> Result<Object<'s>> {
+        absent(cx, "Promise")
+    }
+
+    /// GetDisposeMethod for a `using` value that is not nullish; it throws if there is none.
+    fn dispose_method<'s>(
+        &self,
+        cx: &mut Scope<'s>,
+        _value: Value<'_>,
+        _is_async: bool,
+    ) -> Result<Value<'s>> {
+        absent(cx, "resource management")
+    }
+
+    fn import_meta<'s>(&self, cx: &mut Scope<'s>, _script: Script<'_>) -> Result<Value<'s>> {
+        absent(cx, "the module loader")
+    }
+
+    fn import_call<'s>(
+        &self,
+        cx: &mut Scope<'s>,
+        _referrer: Script<'_>,
+        _specifier: Value<'_>,
+        _options: Value<'_>,
+    ) -> Result<Value<'s>> {
+        absent(cx, "the module loader")
+    }
+}
+
+/// A native function that the interpreter or the JIT handles by itself, at least in its common cases.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
+pub enum Known {
+    None = 0,
+    /// `Function.prototype.call` and `apply`. With a callable `this`, the engine never calls the native.
+    Call,
+    Apply,
+    /// With a suspended generator for `this`, the engine never calls the native.
+    GeneratorNext,
+    GeneratorThrow,
+    GeneratorReturn,
+    ArrayPush,
+    ArrayPop,
+    CharCodeAt,
+    CharAt,
+    FromCharCode,
+    MathAbs,
+    MathCeil,
+    MathFloor,
+    MathImul,
+    MathMax,
+    MathMin,
+    MathSqrt,
+}
+
+/// A native function.
+#[derive(Clone, Copy)]
+pub struct NativeSpec {
+    pub function: NativeFn,
+    /// Empty for a property's function, which is named after its key.
+    pub name: &'static str,
+    pub length: u8,
+    pub is_constructor: bool,
+    /// Lets one Rust function serve a family; see [`Call::variant`](crate::Call::variant).
+    pub variant: u8,
+    pub known: Known,
+}
+
+impl NativeSpec {
+    pub const fn new(name: &'static str, length: u8, function: NativeFn) -> Self {
+        Self { function, name, length, is_constructor: false, variant: 0, known: Known::None }
+    }
+
+    pub const fn constructor(name: &'static str, length: u8, function: NativeFn) -> Self {
+        Self { is_constructor: true, ..Self::new(name, length, function) }
+    }
+
+    pub const fn variant(self, variant: u8) -> Self {
+        Self { variant, ..self }
+    }
+}
+
+/// What sort of object an intrinsic is.
+#[derive(Clone, Copy)]
+pub enum ObjectKind {
+    Ordinary,
+    Function(NativeSpec),
+    Array,
+    /// The wrappers of false, zero and the empty string.
+    Boolean,
+    Number,
+    String,
+}
+
+/// A built-in object.
+#[derive(Clone, Copy)]
+pub struct ObjectSpec {
+    pub kind: ObjectKind,
+    pub prototype: Option<Intrinsic>,
+    pub properties: &'static [StaticProperty],
+    /// Functions that this object's methods make; see [`NativeFunction::closure`].
+    pub closures: &'static [&'static NativeSpec],
+}
+
+impl ObjectSpec {
+    /// An ordinary object that inherits from `Object.prototype`.
+    pub const fn plain(properties: &'static [StaticProperty]) -> Self {
+        Self {
+            kind: ObjectKind::Ordinary,
+            prototype: Some(Intrinsic::ObjectPrototype),
+            properties,
+            closures: &[],
+        }
+    }
+
+    /// A function that inherits from `Function.prototype`. Its `length` and `name` need no entries.
+    pub const fn function(function: NativeSpec, properties: &'static [StaticProperty]) -> Self {
+        Self {
+            kind: ObjectKind::Function(function),
+            prototype: Some(Intrinsic::FunctionPrototype),
+            properties,
+            closures: &[],
+        }
+    }
+
+    pub const fn kind(self, kind: ObjectKind) -> Self {
+        Self { kind, ..self }
+    }
+
+    pub const fn inherits(self, prototype: Option<Intrinsic>) -> Self {
+        Self { prototype, ..self }
+    }
+
+    pub const fn closures(self, closures: &'static [&'static NativeSpec]) -> Self {
+        Self { closures, ..self }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum StaticKey {
+    Name(&'static str),
+    Symbol(WellKnown),
+}
+
+#[derive(Clone, Copy)]
+pub enum StaticValue {
+    Method {
+        function: NativeFn,
+        length: u8,
+        variant: u8,
+        known: Known,
+    },
+    Accessor {
+        get: NativeFn,
+        set: Option<NativeFn>,
+        variant: u8,
+    },
+    /// An accessor whose getter and setter are both `%ThrowTypeError%`.
+    Restricted,
+    /// The function with this property's name, in a unit that was compiled as `Goal::Library`.
+    Script(&'static [u8]),
+    Undefined,
+    Number(f64),
+    Text(&'static str),
+    Symbol(WellKnown),
+    Intrinsic(Intrinsic),
+}
+
+/// A built-in property. None is enumerable, so listing enumerable keys need not make them.
+#[derive(Clone, Copy)]
+pub struct StaticProperty {
+    pub key: StaticKey,
+    pub value: StaticValue,
+    attributes: Attributes,
+}
+
+/// A writable, configurable property.
+pub const fn property(name: &'static str, value: StaticValue) -> StaticProperty {
+    StaticProperty { key: StaticKey::Name(name), value, attributes: Attributes::HIDDEN }
+}
+
+pub const fn method(name: &'static str, length: u8, function: NativeFn) -> StaticProperty {
+    property(name, StaticValue::Method { function, length, variant: 0, known: Known::None })
+}
+
+pub const fn getter(name: &'static str, get: NativeFn) -> StaticProperty {
+    property(name, StaticValue::Accessor { get, set: None, variant: 0 })
+}
+
+pub const fn accessor(name: &'static str, get: NativeFn, set: NativeFn) -> StaticProperty {
+    property(name, StaticValue::Accessor { get, set: Some(set), variant: 0 })
+}
+
+pub const fn intrinsic(name: &'static str, intrinsic: Intrinsic) -> StaticProperty {
+    property(name, StaticValue::Intrinsic(intrinsic))
+}
+
+/// A constant.
+pub const fn number(name: &'static str, number: f64) -> StaticProperty {
+    property(name, StaticValue::Number(number)).frozen()
+}
+
+/// A constructor's `prototype`.
+pub const fn prototype(prototype: Intrinsic) -> StaticProperty {
+    intrinsic("prototype", prototype).frozen()
+}
+
+pub const fn to_string_tag(tag: &'static str) -> StaticProperty {
+    property("", StaticValue::Text(tag)).keyed(WellKnown::ToStringTag).read_only()
+}
+
+/// The `Symbol.species` getter.
+pub const fn species() -> StaticProperty {
+    getter("", |_, call| Ok(call.this())).keyed(WellKnown::Species)
+}
+
+impl StaticProperty {
+    /// Uses a symbol in place of the name.
+    pub const fn keyed(self, symbol: WellKnown) -> Self {
+        Self { key: StaticKey::Symbol(symbol), ..self }
+    }
+
+    pub const fn read_only(self) -> Self {
+        Self { attributes: Attributes::CONFIGURABLE, ..self }
+    }
+
+    pub const fn frozen(self) -> Self {
+        Self { attributes: Attributes::FROZEN, ..self }
+    }
+
+    pub const fn variant(mut self, number: u8) -> Self {
+        if let StaticValue::Method { variant, .. } | StaticValue::Accessor { variant, .. } = &mut self.value {
+            *variant = number;
+        }
+        self
+    }
+
+    pub const fn known(mut self, which: Known) -> Self {
+        if let StaticValue::Method { known, .. } = &mut self.value {
+            *known = which;
+        }
+        self
+    }
+}
+
+/// Makes an intrinsic, with none of its static properties yet. Its last internal slot is its realm.
+#[cold]
+pub(crate) fn make_object<'s>(
+    cx: &mut Scope<'s>,
+    realm: Realm<'_>,
+    intrinsic: Intrinsic,
+) -> Result<Object<'s>> {
+    let spec = cx.library.object(intrinsic);
+    let prototype = spec.prototype.map(|prototype| realm.intrinsic(cx, prototype)).transpose()?;
+    let (class, primitive) = match spec.kind {
+        ObjectKind::Ordinary | ObjectKind::Function(_) => (Class::Ordinary, None),
+        ObjectKind::Array => (Class::Array, None),
+        ObjectKind::Boolean => (Class::BooleanWrapper, Some(Value::FALSE)),
+        ObjectKind::Number => (Class::NumberWrapper, Some(Value::int(0))),
+        ObjectKind::String => (Class::StringWrapper, Some(JsString::empty().into())),
+    };
+    let object = if let ObjectKind::Function(_) = spec.kind {
+        let function =
+            NativeFunction::new(cx, realm, prototype, NativeId::of_object(intrinsic), &[realm.into()])?;
+        function.become_dictionary(cx)?;
+        function
+    } else {
+        prototype.map(|prototype| prototype.become_prototype(cx)).transpose()?;
+        let realm_slot = u8::from(primitive.is_some());
+        let shape = Shape::new_root(cx, class, prototype, realm_slot + 1, 0)?;
+        shape.add_flags(cx, ShapeFlags::DICTIONARY);
+        let object = Object::with_shape(cx, shape)?;
+        object.set_internal(cx, 0, primitive.unwrap_or(Value::UNDEFINED));
+        object.set_internal(cx, realm_slot, realm);
+        object
+    };
+    if !spec.properties.is_empty() {
+        object.shape(cx).set_statics(cx, StaticsId::of(intrinsic));
+    }
+    Ok(object)
+}
+
+pub(crate) fn make_property<'s>(
+    cx: &mut Scope<'s>,
+    realm: Realm<'_>,
+    owner: Intrinsic,
+    index: usize,
+) -> Result<Property<'s>> {
+    let StaticProperty { key, value, attributes } = cx.library.object(owner).properties[index];
+    let native = |cx: &mut Scope<'s>, is_setter| {
+        let prototype = realm.intrinsic(cx, Intrinsic::FunctionPrototype)?;
+        NativeFunction::new(cx, realm, Some(prototype), NativeId::of_property(owner, index, is_setter), &[])
+            .map(Value::from)
+    };
+    let value = match value {
+        StaticValue::Method { .. } => native(cx, false)?,
+        StaticValue::Accessor { set, .. } => {
+            let setter = if set.is_some() { native(cx, true)? } else { Value::UNDEFINED };
+            return Ok(Property::accessor(native(cx, false)?, setter, attributes));
+        }
+        StaticValue::Restricted => {
+            let thrower = realm.intrinsic(cx, Intrinsic::ThrowTypeError)?.into();
+            return Ok(Property::accessor(thrower, thrower, attributes));
+        }
+        StaticValue::Script(unit) => {
+            let StaticKey::Name(name) = key else {
+                return absent(cx, "a library function with a symbol for its name");
+            };
+            Closure::from_library(cx, realm, unit, name)?.into()
+        }
+        StaticValue::Undefined => Value::UNDEFINED,
+        StaticValue::Number(number) => Value::number(number),
+        StaticValue::Text(text) => JsString::atom(cx, text.as_bytes())?.into(),
+        StaticValue::Symbol(symbol) => symbol.key().to_raw_value(),
+        StaticValue::Intrinsic(intrinsic) => realm.intrinsic(cx, intrinsic)?.into(),
+    };
+    Ok(Property::data(value, attributes))
+}

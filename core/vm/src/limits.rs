@@ -1,0 +1,217 @@
+//! Time, fuel and native stack.
+//!
+//! All work counts down one counter, `ticks`. When it goes negative, [`Vm::poll`] moves a new slice
+//! of fuel into it and looks at the interrupt flag and the clock. So the hot check is one subtraction,
+//! in every tier, and fuel is repeatable.
+
+use alloc::sync::Arc;
+use core::cell::Cell;
+use core::sync::atomic::{AtomicBool, Ordering};
+
+use ferrite_js_arena::{Job, JobAllocator, Scratch, Stop};
+
+use crate::{Result, Scope, Termination, Throw, Vm, range_error};
+
+/// The most fuel that is spent between two looks at the clock.
+const SLICE: i64 = 20_000;
+/// Native stack that is kept back for the work between two depth checks, and for throwing.
+const STACK_RESERVE: usize = if cfg!(debug_assertions) { 24 << 10 } else { 3 << 10 };
+
+#[derive(Default)]
+pub(crate) struct Limits {
+    /// Fuel that is not in `ticks`; negative once overdrawn.
+    fuel: Cell<Option<i64>>,
+    /// If set, running out of fuel pauses, and native frames may overdraw by this much first.
+    overdraft: Cell<Option<u32>>,
+    deadline_ns: Cell<Option<u64>>,
+    interrupt: Arc<AtomicBool>,
+    /// Set by a long collection: the next check also looks at the clock.
+    clock_is_due: Cell<bool>,
+}
+
+/// What `poll` found.
+#[derive(PartialEq, Eq)]
+pub(crate) enum Poll {
+    Continue,
+    /// The fuel is spent, and no native frame is in the way.
+    Pause,
+}
+
+/// An address near the top of the native stack.
+#[inline(always)]
+pub(crate) fn native_stack_pointer() -> usize {
+    let marker = core::mem::MaybeUninit::<u8>::uninit();
+    marker.as_ptr().addr()
+}
+
+impl Vm {
+    /// Sets the fuel. With an `overdraft`, a run that spends it pauses; otherwise it ends.
+    pub fn set_fuel(&self, fuel: Option<u64>, overdraft: Option<u32>) {
+        self.limits.fuel.set(fuel.map(|fuel| fuel.min(i64::MAX as u64) as i64));
+        self.limits.overdraft.set(overdraft);
+        self.ticks.set(0);
+    }
+
+    pub fn remaining_fuel(&self) -> Option<u64> {
+        self.limits.fuel.get().map(|fuel| (fuel + i64::from(self.ticks.get())).max(0) as u64)
+    }
+
+    /// Whether a run that may pause has spent its fuel. The job loop asks between jobs.
+    pub fn should_pause(&self) -> bool {
+        self.limits.overdraft.get().is_some() && self.remaining_fuel() == Some(0)
+    }
+
+    /// Sets the deadline, on the host's monotonic clock.
+    pub fn set_deadline_ns(&self, deadline: Option<u64>) {
+        self.limits.deadline_ns.set(deadline);
+    }
+
+    /// Setting this flag ends the current run, which clears it.
+    pub fn interrupt_flag(&self) -> &Arc<AtomicBool> {
+        &self.limits.interrupt
+    }
+
+    /// Lets the engine use `budget` bytes of native stack below the caller's frame.
+    #[inline(always)]
+    pub(crate) fn set_native_stack_budget(&self, budget: usize) {
+        let usable = budget.saturating_sub(STACK_RESERVE);
+        self.native_stack_limit.set(native_stack_pointer().saturating_sub(usable) as u64);
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_native_stack_short(&self) -> bool {
+        (native_stack_pointer() as u64) < self.native_stack_limit.get()
+    }
+
+    /// Accounts for work, in units of roughly ten nanoseconds, and ends the run if a limit says so.
+    #[inline]
+    pub fn charge(&self, units: u32) -> Result<()> {
+        self.spend_later(units);
+        if self.ticks.get() < 0 { self.poll(false).map(|_| ()) } else { Ok(()) }
+    }
+
+    /// Charges for going over `count` bytes, code units or elements in a tight loop.
+    #[inline]
+    pub fn charge_bulk(&self, count: usize) -> Result<()> {
+        self.charge((count / 16).min(1 << 30) as u32)
+    }
+
+    /// Accounts for work, and leaves acting on it to the next check.
+    #[inline]
+    pub fn spend_later(&self, units: u32) {
+        self.ticks.set(self.ticks.get().saturating_sub_unsigned(units).max(i32::MIN / 2));
+    }
+
+    /// A collection takes time but no fuel, since when it happens depends on the tier.
+    pub(crate) fn check_clock_soon(&self, traced_bytes: u32) {
+        if traced_bytes > 1 << 16 && !self.limits.clock_is_due.replace(true) {
+            let unspent = self.ticks.get().max(0);
+            self.ticks.set(self.ticks.get() - unspent);
+            self.limits.fuel.set(self.limits.fuel.get().map(|fuel| fuel.saturating_add(i64::from(unspent))));
+        }
+    }
+
+    /// Ends the run if the interrupt flag or the deadline says so.
+    pub fn check_interrupt(&self) -> Result<()> {
+        let limits = &self.limits;
+        limits.clock_is_due.set(false);
+        let is_late = limits.deadline_ns.get().is_some_and(|deadline| self.host.monotonic_ns() >= deadline);
+        if is_late
+            || (limits.interrupt.load(Ordering::Relaxed) && limits.interrupt.swap(false, Ordering::Relaxed))
+        {
+            return Err(self.terminate(Termination::Interrupted));
+        }
+        Ok(())
+    }
+
+    #[cold]
+    pub(crate) fn poll(&self, can_pause: bool) -> Result<Poll> {
+        self.check_interrupt()?;
+        let Some(fuel) = self.limits.fuel.get() else {
+            self.ticks.set(SLICE as i32);
+            return Ok(Poll::Continue);
+        };
+        let fuel = fuel + i64::from(self.ticks.get());
+        let slice = fuel.clamp(0, SLICE);
+        self.ticks.set(slice as i32);
+        self.limits.fuel.set(Some(fuel - slice));
+        match self.limits.overdraft.get() {
+            _ if fuel >= 0 => Ok(Poll::Continue),
+            Some(_) if can_pause => Ok(Poll::Pause),
+            Some(overdraft) if -fuel <= i64::from(overdraft) => Ok(Poll::Continue),
+            _ => Err(self.terminate(Termination::OutOfFuel)),
+        }
+    }
+}
+
+impl<'s> Scope<'s> {
+    /// To be called at each level of any native recursion whose depth a script controls.
+    #[inline]
+    pub fn check_depth(&mut self) -> Result<()> {
+        if self.is_native_stack_short() || self.roots.is_nearly_full() {
+            Err(self.stack_overflow())
+        } else {
+            Ok(())
+        }
+    }
+
+    #[cold]
+    pub fn stack_overflow(&mut self) -> Throw {
+        range_error!(self, "too much recursion")
+    }
+
+    /// Scratch memory and limits for a piece of work. It does not borrow the scope.
+    pub fn job(&self) -> EngineJob<'s> {
+        EngineJob { vm: self.vm(), scratch: Scratch::new(self.vm().cells.blocks()) }
+    }
+
+    /// Turns the reason why a job stopped into the engine's own error.
+    #[cold]
+    pub fn stopped(&mut self, stop: Stop) -> Throw {
+        match stop {
+            Stop::OutOfMemory => self.terminate(Termination::OutOfMemory),
+            Stop::TooDeep => self.stack_overflow(),
+            // `charge` has already said which limit it was.
+            Stop::Interrupted => self.rethrow(),
+        }
+    }
+
+    /// Runs `work` as a job. If scratch memory runs short, it collects garbage and tries once more.
+    pub fn run_job<T>(
+        &mut self,
+        mut work: impl FnMut(&mut Self, &EngineJob<'s>) -> core::result::Result<T, Stop>,
+    ) -> Result<T> {
+        let mut attempt = |cx: &mut Self| {
+            let job = cx.job();
+            work(cx, &job)
+        };
+        let result = match attempt(self) {
+            Err(Stop::OutOfMemory) => {
+                self.collect_garbage();
+                attempt(self)
+            }
+            result => result,
+        };
+        result.map_err(|stop| self.stopped(stop))
+    }
+}
+
+/// A [`Job`] under an engine's limits.
+pub struct EngineJob<'s> {
+    vm: &'s Vm,
+    scratch: Scratch<'s>,
+}
+
+impl Job for EngineJob<'_> {
+    fn allocator(&self) -> JobAllocator<'_> {
+        &self.scratch
+    }
+
+    fn check_depth(&self) -> core::result::Result<(), Stop> {
+        if self.vm.is_native_stack_short() { Err(Stop::TooDeep) } else { Ok(()) }
+    }
+
+    fn charge(&self, units: u32) -> core::result::Result<(), Stop> {
+        self.vm.charge(units).map_err(|_| Stop::Interrupted)
+    }
+}

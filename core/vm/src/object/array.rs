@@ -1,0 +1,93 @@
+//! Array exotic objects: making them, and their `length`.
+
+use crate::{
+    Attributes, Class, Descriptor, ElementsKind, Object, Property, PropertyKey, RealmShape, Result, Scope,
+    Value, Vm, range_error,
+};
+
+impl<'a> Object<'a> {
+    /// An empty array of the current realm, with room for `capacity` elements.
+    pub fn new_array(cx: &mut Scope<'a>, capacity: u32) -> Result<Self> {
+        let shape = cx.realm_shape(RealmShape::Array)?;
+        let array = Self::with_shape(cx, shape)?;
+        array.reserve_elements(cx, capacity)?;
+        Ok(array)
+    }
+
+    /// CreateArrayFromList. Empty values are holes.
+    pub fn array_from(cx: &mut Scope<'a>, values: &[Value<'_>]) -> Result<Self> {
+        let array = Self::new_array(cx, values.len() as u32)?;
+        array.fill_new_elements(cx, values);
+        Ok(array)
+    }
+
+    /// Gives an object that has room for them its first elements.
+    pub(crate) fn fill_new_elements(self, vm: &Vm, values: &[Value<'_>]) {
+        let kind =
+            values.iter().fold(ElementsKind::INT32, |kind, &value| kind.join(ElementsKind::for_value(value)));
+        self.set_elements_kind(vm, kind);
+        self.write_dense_len(vm, values.len() as u32);
+        values
+            .iter()
+            .zip(0..)
+            .for_each(|(&value, index)| self.write_dense(vm, index, kind.admit(value).unwrap_or(value)));
+    }
+
+    pub(super) fn length_property(self, vm: &Vm) -> Property<'static> {
+        let (len, is_writable) = self.array_length(vm);
+        Property::data(len, if is_writable { Attributes::WRITABLE } else { Attributes::FROZEN })
+    }
+
+    /// ArraySetLength.
+    pub(super) fn define_array_length(self, cx: &mut Scope<'_>, descriptor: &Descriptor<'_>) -> Result<bool> {
+        let mut new_len = None;
+        if let Some(value) = descriptor.value {
+            let len = value.to_uint32(cx)?;
+            if f64::from(len) != value.to_number(cx)? {
+                return Err(range_error!(cx, "invalid array length {}", value.show(cx)));
+            }
+            new_len = Some(len);
+        }
+        let current = self.length_property(cx);
+        let descriptor = Descriptor { value: new_len.map(Value::from), ..*descriptor };
+        if !descriptor.is_compatible(cx, true, Some(current))? {
+            return Ok(false);
+        }
+        let is_whole = new_len.map_or(Ok(true), |len| self.set_array_length(cx, len))?;
+        if descriptor.writable == Some(false) {
+            let len = self.array_length(cx).0;
+            self.set_sparse_length(cx, len, false)?;
+        }
+        Ok(is_whole)
+    }
+
+    /// Sets the length of an array. Returns false if an element that cannot be deleted stopped it.
+    pub fn set_array_length(self, cx: &mut Scope<'_>, len: u32) -> Result<bool> {
+        debug_assert!(self.is(cx, Class::Array));
+        let (old_len, is_writable) = self.array_length(cx);
+        let most_holes = cx.cells.blocks().capacity_bytes().min(1 << 31) / 64;
+        if len == old_len {
+            return Ok(true);
+        } else if self.elements_kind(cx).is_dense() && (len < old_len || len <= most_holes) {
+            return self.resize_dense(cx, len).map(|()| true);
+        } else if len > old_len {
+            return self.set_sparse_length(cx, len, is_writable).map(|()| true);
+        }
+        let cx = &mut cx.nested();
+        let mut reached = len;
+        let few = (old_len - len <= 64).then_some(len..old_len);
+        let indices = if few.is_some() { None } else { Some(self.own_indices(cx)?) };
+        for position in few.unwrap_or(0..indices.map_or(0, |indices| indices.len(cx))).rev() {
+            let cx = &mut cx.turn()?;
+            let index = indices.map_or(position, |indices| indices.peek(cx, position).payload());
+            if index < len {
+                break;
+            } else if !self.delete(cx, PropertyKey::from_index(index))? {
+                reached = index + 1;
+                break;
+            }
+        }
+        self.set_sparse_length(cx, reached, is_writable)?;
+        Ok(reached == len)
+    }
+}

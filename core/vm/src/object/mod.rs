@@ -1,0 +1,221 @@
+//! Objects.
+//!
+//! ```text
+//! | class | age | elements kind | slot count | shape | overflow | elements | internal ... | named ... |
+//!   0       1     2               3            4       8          12         16
+//! ```
+//!
+//! Internal slots are plain values whose meaning the class's own module defines. Named properties that
+//! do not fit inside are in the overflow list. Indexed properties are the elements.
+
+mod array;
+mod elements;
+mod internal_methods;
+mod keys;
+mod named;
+mod operations;
+mod statics;
+mod typed_array;
+
+pub use elements::ElementsKind;
+pub(crate) use elements::NO_ELEMENTS;
+pub use internal_methods::Exotic;
+pub(crate) use internal_methods::Lookup;
+pub use keys::KeyFilter;
+pub use operations::IntegrityLevel;
+pub use typed_array::{ArrayBuffer, ElementType, TypedArray};
+
+use crate::heap::{Handle, Kind, fields, handle};
+use crate::{Capacity, Intrinsic, List, RealmShape, Result, Scope, Shape, Value, Vm};
+
+handle! {
+    pub struct Object: Object
+}
+
+/// Which internal slots and methods an object has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[repr(u8)]
+pub enum Class {
+    Ordinary = Kind::FIRST_CLASS,
+    Array,
+    Arguments,
+    /// Its slots are the environment, and a list with the attributes of each mapped index.
+    MappedArguments,
+    /// The wrappers keep their primitive in slot 0; a string is flat.
+    BooleanWrapper,
+    NumberWrapper,
+    StringWrapper,
+    SymbolWrapper,
+    BigIntWrapper,
+    /// Slot 0 is the stack trace.
+    Error,
+    Date,
+    RegExp,
+    Map,
+    Set,
+    WeakMap,
+    WeakSet,
+    WeakRef,
+    FinalizationRegistry,
+    ArrayBuffer,
+    SharedArrayBuffer,
+    DataView,
+    TypedArray,
+    Promise,
+    Generator,
+    AsyncGenerator,
+    /// An async function's suspended frame; scripts never see it.
+    AsyncActivation,
+    /// Its slots are the array-like (undefined once done), the next index, and the kind (0 for values).
+    ArrayIterator,
+    StringIterator,
+    MapIterator,
+    SetIterator,
+    RegExpStringIterator,
+    IteratorHelper,
+    IteratorWrapper,
+    AsyncFromSyncIterator,
+    DisposableStack,
+    AsyncDisposableStack,
+    RawJson,
+    /// A module record, or any other of the library's own objects that scripts never see.
+    Internal,
+    /// Defined by the host.
+    Host,
+    ModuleNamespace,
+    Proxy,
+    // The rest are callable.
+    /// Slot 0 says whether it is a constructor.
+    CallableProxy,
+    Closure,
+    NativeFunction,
+    BoundFunction,
+    /// Has `[[IsHTMLDDA]]`; calling it gives null.
+    HtmlDda,
+}
+
+fields! { Object {
+    CLASS = 0, pub class: Class;
+    ELEMENTS_KIND = 2, pub elements_kind, set_elements_kind: ElementsKind;
+    SLOT_COUNT = 3, pub slot_count, set_slot_count: u8;
+    SHAPE = 4, pub shape, set_shape barrier: Shape<'h>;
+    OVERFLOW = 8, pub overflow, set_overflow barrier: Option<List<'h>>;
+    /// The offset of the first element, inside a list.
+    ELEMENTS = 12, pub elements, set_elements barrier: u32;
+} }
+
+impl<'a> Object<'a> {
+    pub const SLOTS: u32 = 16;
+
+    /// An object with no properties, whose internal slots start as `internal`.
+    pub fn new(
+        cx: &mut Scope<'a>,
+        class: Class,
+        prototype: Option<Object<'_>>,
+        internal: &[Value<'_>],
+    ) -> Result<Self> {
+        let capacity = match class {
+            Class::Ordinary => 4,
+            Class::Error | Class::RegExp => 1,
+            _ => 0,
+        };
+        let shape = Shape::initial(cx, class, prototype, internal.len() as u8, Capacity::Fixed(capacity))?;
+        let object = Self::with_shape(cx, shape)?;
+        internal.iter().zip(0..).for_each(|(&value, index)| object.set_internal(cx, index, value));
+        Ok(object)
+    }
+
+    /// As `new`, with one of the current realm's prototypes.
+    pub fn of_intrinsic(
+        cx: &mut Scope<'a>,
+        class: Class,
+        prototype: Intrinsic,
+        internal: &[Value<'_>],
+    ) -> Result<Self> {
+        let prototype = cx.intrinsic(prototype)?;
+        Self::new(cx, class, Some(prototype), internal)
+    }
+
+    /// What `{}` makes.
+    pub fn plain(cx: &mut Scope<'a>) -> Result<Self> {
+        let shape = cx.realm_shape(RealmShape::PlainObject)?;
+        Self::with_shape(cx, shape)
+    }
+
+    /// An object of a shared shape whose named slots all fit inside it. Every slot starts as zero.
+    #[inline]
+    pub fn with_shape(cx: &mut Scope<'a>, shape: Shape<'_>) -> Result<Self> {
+        let (class, slot_count) = (shape.class(cx), shape.object_slot_count(cx));
+        let cell = cx.allocate_raw(class as u8, Self::SLOTS + 8 * u32::from(slot_count))?;
+        // SAFETY: the header says that it is an object, and it has its other fields before any use.
+        let object = unsafe { Self::from_offset(cell.offset()) };
+        object.set_slot_count(cx, slot_count);
+        object.set_shape(cx, shape);
+        object.set_elements(cx, NO_ELEMENTS);
+        if class.has_exotic_elements() {
+            object.set_elements_kind(cx, ElementsKind::SPARSE);
+        }
+        Ok(object)
+    }
+
+    #[inline(always)]
+    pub fn is(self, vm: &Vm, class: Class) -> bool {
+        self.class(vm) == class
+    }
+
+    #[inline(always)]
+    pub fn is_callable(self, vm: &Vm) -> bool {
+        self.class(vm) >= Class::CallableProxy
+    }
+
+    #[inline]
+    pub fn is_proxy(self, vm: &Vm) -> bool {
+        matches!(self.class(vm), Class::Proxy | Class::CallableProxy)
+    }
+
+    #[inline(always)]
+    fn internal_slot(self, vm: &Vm, index: u8) -> u32 {
+        let is_raw = matches!(self.class(vm), Class::Closure | Class::NativeFunction) && index < 2;
+        assert!(index < self.slot_count(vm) && !is_raw);
+        self.offset() + Self::SLOTS + 8 * u32::from(index)
+    }
+
+    /// Reads an internal slot without rooting.
+    #[inline(always)]
+    pub fn peek_internal(self, vm: &Vm, index: u8) -> Value<'_> {
+        // SAFETY: the slot was checked.
+        unsafe { vm.load(self.internal_slot(vm, index)) }
+    }
+
+    #[inline]
+    pub fn internal<'s>(self, cx: &Scope<'s>, index: u8) -> Value<'s> {
+        cx.root(self.peek_internal(cx, index))
+    }
+
+    #[inline]
+    pub fn set_internal<'v>(self, vm: &Vm, index: u8, value: impl Into<Value<'v>>) {
+        // SAFETY: the slot was checked.
+        unsafe { vm.store_value(self, self.internal_slot(vm, index), value.into()) }
+    }
+}
+
+impl Class {
+    /// Whether indexed properties are not just what the elements hold.
+    fn has_exotic_elements(self) -> bool {
+        use Class::*;
+        matches!(self, StringWrapper | TypedArray | ModuleNamespace | Proxy | CallableProxy)
+    }
+}
+
+impl<'a> Value<'a> {
+    /// The object, if it is of `class`.
+    #[inline]
+    pub fn as_instance(self, vm: &Vm, class: Class) -> Option<Object<'a>> {
+        self.as_object().filter(|object| object.is(vm, class))
+    }
+
+    #[inline]
+    pub fn is_callable(self, vm: &Vm) -> bool {
+        self.as_object().is_some_and(|object| object.is_callable(vm))
+    }
+}

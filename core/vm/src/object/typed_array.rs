@@ -1,0 +1,308 @@
+//! Array buffers and typed arrays: their layout, and access to their elements.
+//!
+//! Compiled code reads the internal slots below directly. It takes the fast path when the index is
+//! below `FIXED_LENGTH` and `FIXED_END` is within the buffer's `HEAP_BYTE_LENGTH`, so anything unusual
+//! (a detached or shrunken buffer, a view that tracks its length) only has to keep those small.
+
+use crate::convert::{NumberText, string_to_number, to_int32};
+use crate::{BigInt, Bytes, Class, Descriptor, ElementsKind, Object, PropertyKey, Result, Scope, Value, Vm};
+
+/// The element types, which are also the kinds of typed array.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
+pub enum ElementType {
+    Int8,
+    Uint8,
+    Uint8Clamped,
+    Int16,
+    Uint16,
+    Int32,
+    Uint32,
+    Float16,
+    Float32,
+    Float64,
+    BigInt64,
+    BigUint64,
+}
+
+impl ElementType {
+    pub const ALL: [Self; 12] = {
+        use ElementType::*;
+        [
+            Int8,
+            Uint8,
+            Uint8Clamped,
+            Int16,
+            Uint16,
+            Int32,
+            Uint32,
+            Float16,
+            Float32,
+            Float64,
+            BigInt64,
+            BigUint64,
+        ]
+    };
+
+    pub const fn size(self) -> u32 {
+        [1, 1, 1, 2, 2, 4, 4, 2, 4, 8, 8, 8][self as usize]
+    }
+
+    pub fn is_bigint(self) -> bool {
+        matches!(self, Self::BigInt64 | Self::BigUint64)
+    }
+
+    /// The elements kind of typed arrays of this type.
+    pub const fn elements_kind(self) -> ElementsKind {
+        ElementsKind(ElementsKind::SPARSE.0 | (self as u8 + 2) << 2)
+    }
+
+    #[inline]
+    pub fn of_kind(kind: ElementsKind) -> Option<Self> {
+        Self::ALL.get(usize::from(kind.0 >> 2).wrapping_sub(2)).copied()
+    }
+
+    /// RawBytesToNumeric, for a type that is not a BigInt; `bits` are zero-extended.
+    #[inline]
+    pub fn decode_number(self, bits: u64) -> Value<'static> {
+        match self {
+            Self::Int8 => Value::int((bits as i8).into()),
+            Self::Int16 => Value::int((bits as i16).into()),
+            Self::Uint8 | Self::Uint8Clamped | Self::Uint16 | Self::Int32 => Value::int(bits as i32),
+            Self::Float16 => Value::double(half::f16::from_bits(bits as u16).to_f64()),
+            Self::Float32 => Value::double(f32::from_bits(bits as u32).into()),
+            Self::Float64 => Value::double(f64::from_bits(bits)),
+            Self::Uint32 | Self::BigInt64 | Self::BigUint64 => Value::from(bits),
+        }
+    }
+
+    /// RawBytesToNumeric.
+    pub fn decode<'s>(self, cx: &mut Scope<'s>, bits: u64) -> Result<Value<'s>> {
+        match self {
+            Self::BigInt64 => BigInt::from_i128(cx, (bits as i64).into()).map(Value::from),
+            Self::BigUint64 => BigInt::from_i128(cx, bits.into()).map(Value::from),
+            _ => Ok(self.decode_number(bits)),
+        }
+    }
+
+    /// NumericToRawBytes, for a number or a BigInt as the type needs.
+    #[inline]
+    pub fn encode(self, vm: &Vm, numeric: Value<'_>) -> u64 {
+        let number = numeric.as_number().unwrap_or(0.0);
+        match self {
+            Self::Uint8Clamped => libm::rint(number.clamp(0.0, 255.0)) as u64,
+            Self::Float16 => half::f16::from_f32(round_to_odd(number)).to_bits().into(),
+            Self::Float32 => (number as f32).to_bits().into(),
+            Self::Float64 => number.to_bits(),
+            Self::BigInt64 | Self::BigUint64 => {
+                numeric.as_bigint().map_or(0, |bigint| bigint.to_u64_wrapping(vm))
+            }
+            _ => numeric.as_int().unwrap_or_else(|| to_int32(number)) as u64,
+        }
+    }
+}
+
+/// Narrows so that a second rounding, to half precision, gives what a single one would.
+fn round_to_odd(number: f64) -> f32 {
+    let nearest = number as f32;
+    if f64::from(nearest) == number || !nearest.is_finite() {
+        return nearest;
+    }
+    let truncated = nearest.to_bits() - u32::from(f64::from(nearest).abs() > number.abs());
+    f32::from_bits(truncated | 1)
+}
+
+/// An `ArrayBuffer` or a `SharedArrayBuffer`.
+#[derive(Clone, Copy)]
+pub struct ArrayBuffer<'a>(Object<'a>);
+
+impl<'a> ArrayBuffer<'a> {
+    /// The `Bytes`, which may be longer than the buffer; null once detached.
+    pub const DATA: u8 = 0;
+    /// An int32: how many bytes of `DATA` are in use.
+    pub const HEAP_BYTE_LENGTH: u8 = 1;
+    /// An int32 if the buffer can be resized, or else undefined.
+    pub const MAX_BYTE_LENGTH: u8 = 2;
+
+    pub fn of(vm: &Vm, object: Object<'a>) -> Option<Self> {
+        matches!(object.class(vm), Class::ArrayBuffer | Class::SharedArrayBuffer).then_some(Self(object))
+    }
+
+    pub fn object(self) -> Object<'a> {
+        self.0
+    }
+
+    #[inline]
+    pub fn data(self, vm: &Vm) -> Option<Bytes<'_>> {
+        self.0.peek_internal(vm, Self::DATA).as_cell(vm)
+    }
+
+    pub fn is_detached(self, vm: &Vm) -> bool {
+        self.0.peek_internal(vm, Self::DATA).is_null()
+    }
+
+    #[inline]
+    pub fn byte_length(self, vm: &Vm) -> u32 {
+        self.0.peek_internal(vm, Self::HEAP_BYTE_LENGTH).payload()
+    }
+
+    /// Reads `size` little-endian bytes that are in range.
+    #[inline]
+    pub fn read(self, vm: &Vm, at: u32, size: u32) -> u64 {
+        let bytes = self.data(vm).map_or(&[][..], |data| &data.as_slice(vm)[at as usize..][..size as usize]);
+        bytes.iter().rev().fold(0, |high, &byte| high << 8 | u64::from(byte))
+    }
+
+    /// Writes `size` little-endian bytes that are in range.
+    #[inline]
+    pub fn write(self, cx: &mut Scope<'_>, at: u32, size: u32, bits: u64) {
+        let cx = &mut cx.nested();
+        if let Some(data) = cx.root(self.data(cx)) {
+            let bytes = &mut data.as_mut_slice(cx)[at as usize..][..size as usize];
+            bytes.iter_mut().zip(bits.to_le_bytes()).for_each(|(place, byte)| *place = byte);
+        }
+    }
+}
+
+/// A typed array. Its element type is in its elements kind.
+#[derive(Clone, Copy)]
+pub struct TypedArray<'a>(Object<'a>);
+
+impl<'a> TypedArray<'a> {
+    pub const BUFFER: u8 = 0;
+    pub const BYTE_OFFSET: u8 = 1;
+    /// An int32, or undefined (whose low half is zero) if the length tracks the buffer's.
+    pub const FIXED_LENGTH: u8 = 2;
+    /// The byte offset where a fixed length ends.
+    pub const FIXED_END: u8 = 3;
+
+    /// A view of `buffer`. The offset and the length, in bytes, are below 2^31.
+    pub fn new(
+        cx: &mut Scope<'a>,
+        prototype: Object<'_>,
+        element_type: ElementType,
+        buffer: ArrayBuffer<'_>,
+        byte_offset: u32,
+        len: Option<u32>,
+    ) -> Result<Self> {
+        let end = byte_offset + len.unwrap_or(0) * element_type.size();
+        let slots =
+            [buffer.0.into(), byte_offset.into(), len.map_or(Value::UNDEFINED, Value::from), end.into()];
+        let object = Object::new(cx, Class::TypedArray, Some(prototype), &slots)?;
+        object.set_elements_kind(cx, element_type.elements_kind());
+        Ok(Self(object))
+    }
+
+    #[inline]
+    pub fn of(vm: &Vm, object: Object<'a>) -> Option<Self> {
+        object.is(vm, Class::TypedArray).then_some(Self(object))
+    }
+
+    /// The typed array, if `key` is a canonical numeric string and so never an ordinary property of it.
+    #[inline]
+    pub(crate) fn claiming(vm: &Vm, object: Object<'a>, key: PropertyKey<'_>) -> Option<Self> {
+        Self::of(vm, object).filter(|_| key.as_index().is_some() || is_canonical_numeric(vm, key))
+    }
+
+    pub fn object(self) -> Object<'a> {
+        self.0
+    }
+
+    #[inline]
+    pub fn element_type(self, vm: &Vm) -> ElementType {
+        ElementType::of_kind(self.0.elements_kind(vm)).unwrap_or(ElementType::Uint8)
+    }
+
+    #[inline]
+    pub fn buffer(self, vm: &Vm) -> ArrayBuffer<'a> {
+        let buffer = self.0.peek_internal(vm, Self::BUFFER).as_object().expect("a typed array has a buffer");
+        // SAFETY: a typed array keeps its one buffer alive.
+        ArrayBuffer(unsafe { crate::heap::Rootable::extend(buffer) })
+    }
+
+    #[inline]
+    pub fn byte_offset(self, vm: &Vm) -> u32 {
+        self.0.peek_internal(vm, Self::BYTE_OFFSET).payload()
+    }
+
+    /// TypedArrayLength, or `None` if IsTypedArrayOutOfBounds.
+    #[inline]
+    pub fn len(self, vm: &Vm) -> Option<u32> {
+        let (buffer, end) = (self.buffer(vm), self.0.peek_internal(vm, Self::FIXED_END).payload());
+        let spare = buffer.byte_length(vm).checked_sub(end).filter(|_| !buffer.is_detached(vm))?;
+        let fixed = self.0.peek_internal(vm, Self::FIXED_LENGTH).as_int();
+        Some(fixed.map_or_else(|| spare / self.element_type(vm).size(), |len| len as u32))
+    }
+
+    /// Whether it has no elements, which includes being out of bounds.
+    pub fn is_empty(self, vm: &Vm) -> bool {
+        self.len(vm).unwrap_or(0) == 0
+    }
+
+    /// IsTypedArrayFixedLength.
+    pub fn is_fixed_length(self, vm: &Vm) -> bool {
+        let buffer = self.buffer(vm).0;
+        let can_shrink = buffer.is(vm, Class::ArrayBuffer)
+            && !buffer.peek_internal(vm, ArrayBuffer::MAX_BYTE_LENGTH).is_undefined();
+        !can_shrink && !self.0.peek_internal(vm, Self::FIXED_LENGTH).is_undefined()
+    }
+
+    #[inline]
+    fn byte_index(self, vm: &Vm, index: u32) -> Option<u32> {
+        (index < self.len(vm)?).then(|| self.byte_offset(vm) + index * self.element_type(vm).size())
+    }
+
+    /// TypedArrayGetElement; `None` out of range.
+    #[inline]
+    pub fn get<'s>(self, cx: &mut Scope<'s>, index: u32) -> Result<Option<Value<'s>>> {
+        let element_type = self.element_type(cx);
+        let bits = self.byte_index(cx, index).map(|at| self.buffer(cx).read(cx, at, element_type.size()));
+        bits.map(|bits| element_type.decode(cx, bits)).transpose()
+    }
+
+    /// ToNumber or ToBigInt, as the element type needs.
+    #[inline]
+    pub fn convert<'s>(self, cx: &mut Scope<'s>, value: Value<'_>) -> Result<Value<'s>> {
+        if self.element_type(cx).is_bigint() {
+            value.to_bigint(cx).map(Value::from)
+        } else {
+            value.to_number(cx).map(Value::number)
+        }
+    }
+
+    /// Stores a converted value, unless the index is out of range.
+    #[inline]
+    pub fn set(self, cx: &mut Scope<'_>, index: u32, numeric: Value<'_>) -> Result<()> {
+        if let Some(at) = self.byte_index(cx, index) {
+            let element_type = self.element_type(cx);
+            let bits = element_type.encode(cx, numeric);
+            self.buffer(cx).write(cx, at, element_type.size(), bits);
+        }
+        Ok(())
+    }
+
+    pub(super) fn define(
+        self,
+        cx: &mut Scope<'_>,
+        key: PropertyKey<'_>,
+        descriptor: &Descriptor<'_>,
+    ) -> Result<bool> {
+        let index = key.as_index().filter(|&index| self.byte_index(cx, index).is_some());
+        let restricts =
+            [descriptor.configurable, descriptor.enumerable, descriptor.writable].contains(&Some(false));
+        let Some(index) = index.filter(|_| !restricts && !descriptor.is_accessor()) else { return Ok(false) };
+        if let Some(value) = descriptor.value {
+            let numeric = self.convert(cx, value)?;
+            self.set(cx, index, numeric)?;
+        }
+        Ok(true)
+    }
+}
+
+/// CanonicalNumericIndexString, for a key that is not an array index.
+fn is_canonical_numeric(vm: &Vm, key: PropertyKey<'_>) -> bool {
+    let Some(chars) = key.as_string().and_then(|atom| atom.try_chars(vm)) else { return false };
+    let may_be =
+        chars.len() < 32 && chars.get(0).is_some_and(|first| b"-0123456789IN".contains(&(first as u8)));
+    may_be && (chars.is("-0") || chars.is(NumberText::new().format(string_to_number(chars))))
+}

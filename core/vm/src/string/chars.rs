@@ -1,0 +1,171 @@
+//! A borrowed run of code units, in either width.
+
+use core::cmp::Ordering;
+use core::fmt::{self, Write};
+use core::ops::Range;
+
+/// Code units. Equality and order are by unit, whatever the width.
+#[derive(Clone, Copy, Debug)]
+pub enum Chars<'a> {
+    Latin1(&'a [u8]),
+    Utf16(&'a [u16]),
+}
+
+impl<'a> Chars<'a> {
+    #[inline]
+    pub fn len(self) -> usize {
+        match self {
+            Self::Latin1(units) => units.len(),
+            Self::Utf16(units) => units.len(),
+        }
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.len() == 0
+    }
+
+    #[inline]
+    pub fn get(self, index: usize) -> Option<u16> {
+        match self {
+            Self::Latin1(units) => units.get(index).map(|&unit| unit.into()),
+            Self::Utf16(units) => units.get(index).copied(),
+        }
+    }
+
+    /// The unit at an index that is in range.
+    #[inline]
+    pub fn at(self, index: usize) -> u16 {
+        match self {
+            Self::Latin1(units) => units[index].into(),
+            Self::Utf16(units) => units[index],
+        }
+    }
+
+    #[inline]
+    pub fn slice(self, range: Range<usize>) -> Self {
+        match self {
+            Self::Latin1(units) => Self::Latin1(&units[range]),
+            Self::Utf16(units) => Self::Utf16(&units[range]),
+        }
+    }
+
+    pub fn units(self) -> impl DoubleEndedIterator<Item = u16> + ExactSizeIterator + Clone + 'a {
+        (0..self.len()).map(move |index| self.at(index))
+    }
+
+    /// CodePointAt, for an index that is in range. A lone surrogate is itself.
+    #[inline]
+    pub fn code_point_at(self, index: usize) -> u32 {
+        match (self.at(index), self.get(index + 1)) {
+            (lead @ 0xD800..0xDC00, Some(trail @ 0xDC00..0xE000)) => {
+                0x10000 + ((u32::from(lead) - 0xD800) << 10) + (u32::from(trail) - 0xDC00)
+            }
+            (unit, _) => unit.into(),
+        }
+    }
+
+    pub fn code_points(self) -> impl Iterator<Item = u32> + Clone + 'a {
+        char::decode_utf16(self.units()).map(|decoded| match decoded {
+            Ok(character) => character.into(),
+            Err(lone) => lone.unpaired_surrogate().into(),
+        })
+    }
+
+    pub fn fits_latin1(self) -> bool {
+        match self {
+            Self::Latin1(_) => true,
+            Self::Utf16(units) => units.iter().all(|&unit| unit <= 0xFF),
+        }
+    }
+
+    /// Whether these are the units of `ascii`.
+    #[inline]
+    pub fn is(self, ascii: &str) -> bool {
+        self == Chars::Latin1(ascii.as_bytes())
+    }
+
+    /// The array index that these units are the canonical spelling of.
+    #[inline]
+    pub fn to_array_index(self) -> Option<u32> {
+        let first = self.get(0).filter(|unit| (0x30..=0x39).contains(unit))?;
+        if self.len() > 10 || (first == 0x30 && self.len() > 1) {
+            return None;
+        }
+        let digit = |unit: u16| char::from_u32(unit.into())?.to_digit(10);
+        let index =
+            self.units().try_fold(0u32, |index, unit| index.checked_mul(10)?.checked_add(digit(unit)?));
+        index.filter(|&index| index != u32::MAX)
+    }
+
+    /// Whether a unit is WhiteSpace or a LineTerminator.
+    pub fn is_white_space(unit: u16) -> bool {
+        matches!(unit, 9..=13 | 0x20 | 0xA0 | 0x1680 | 0x2000..=0x200A | 0x2028 | 0x2029 | 0x202F | 0x205F | 0x3000 | 0xFEFF)
+    }
+
+    /// The range that is left without white space at either end.
+    pub fn trimmed_range(self) -> Range<usize> {
+        let is_text = |unit| !Self::is_white_space(unit);
+        let start = self.units().position(is_text).unwrap_or(self.len());
+        start..self.units().rposition(is_text).map_or(start, |last| last + 1)
+    }
+}
+
+impl PartialEq for Chars<'_> {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        match (*self, *other) {
+            (Self::Latin1(left), Self::Latin1(right)) => left == right,
+            (Self::Utf16(left), Self::Utf16(right)) => left == right,
+            (left, right) => left.len() == right.len() && left.units().eq(right.units()),
+        }
+    }
+}
+
+impl Eq for Chars<'_> {}
+
+impl Ord for Chars<'_> {
+    fn cmp(&self, other: &Self) -> Ordering {
+        match (*self, *other) {
+            (Self::Latin1(left), Self::Latin1(right)) => left.cmp(right),
+            (left, right) => left.units().cmp(right.units()),
+        }
+    }
+}
+
+impl PartialOrd for Chars<'_> {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+/// Lone surrogates show as U+FFFD.
+impl fmt::Display for Chars<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        char::decode_utf16(self.units())
+            .try_for_each(|c| f.write_char(c.unwrap_or(char::REPLACEMENT_CHARACTER)))
+    }
+}
+
+/// The code points of well-formed WTF-8.
+pub(super) fn decode_wtf8(mut text: &[u8]) -> impl Iterator<Item = u32> {
+    core::iter::from_fn(move || {
+        let lead = *text.split_off_first()?;
+        let trailing = (lead.leading_ones() as usize).saturating_sub(1).min(text.len());
+        let (rest, after) = text.split_at(trailing);
+        text = after;
+        let first = u32::from(lead) & (0x7F >> lead.leading_ones());
+        Some(rest.iter().fold(first, |code_point, &byte| code_point << 6 | u32::from(byte & 0x3F)))
+    })
+}
+
+/// A code point's WTF-8 bytes, and how many there are.
+pub(super) fn encode_wtf8(code_point: u32) -> ([u8; 4], usize) {
+    let mut bytes = [0; 4];
+    match char::from_u32(code_point) {
+        Some(character) => {
+            let len = character.encode_utf8(&mut bytes).len();
+            (bytes, len)
+        }
+        None => ([0xED, 0x80 | (code_point >> 6 & 0x3F) as u8, 0x80 | (code_point & 0x3F) as u8, 0], 3),
+    }
+}

@@ -1,0 +1,107 @@
+//! Concatenation, and flattening the ropes that it makes.
+//!
+//! A rope whose leftmost leaf ends where its buffer's contents end is flattened by appending to that
+//! buffer, so a loop that appends to a string and reads it stays linear.
+
+use super::{JsString, MIN_INDIRECT_LEN, StringFlags};
+use crate::{Result, Scope, Vm};
+
+impl JsString<'_> {
+    pub fn concat<'s>(self, cx: &mut Scope<'s>, right: JsString<'_>) -> Result<JsString<'s>> {
+        let (left_len, right_len) = (self.len(cx), right.len(cx));
+        if left_len == 0 || right_len == 0 {
+            return Ok(if left_len == 0 { cx.root(right) } else { cx.root(self) });
+        }
+        let len = JsString::check_len(cx, u64::from(left_len) + u64::from(right_len))?;
+        let is_wide = self.is_wide(cx) || right.is_wide(cx);
+        if len < MIN_INDIRECT_LEN {
+            let joined = JsString::blank(cx, len, is_wide)?;
+            self.copy_into(cx, joined, 0);
+            right.copy_into(cx, joined, left_len);
+            return Ok(joined);
+        }
+        let rope: JsString = cx.allocate(JsString::INDIRECT_SIZE)?;
+        rope.set_flags(cx, StringFlags::INDIRECT);
+        rope.set_is_wide(cx, is_wide);
+        rope.set_len(cx, len);
+        rope.set_left(cx, self);
+        rope.set_right(cx, Some(right));
+        Ok(rope)
+    }
+
+    /// A rope's two parts.
+    fn halves(self, vm: &Vm) -> Option<(JsString<'_>, JsString<'_>)> {
+        if self.data(vm) != 0 {
+            return None;
+        }
+        Some((self.left(vm), self.right(vm)?))
+    }
+
+    /// Recurses only into the shorter half, so the depth is at most the logarithm of the length.
+    pub(super) fn copy_into(self, vm: &Vm, target: JsString<'_>, mut at: u32) {
+        let mut string = self;
+        while let Some((left, right)) = string.halves(vm) {
+            if left.len(vm) < right.len(vm) {
+                left.copy_into(vm, target, at);
+                at += left.len(vm);
+                string = right;
+            } else {
+                right.copy_into(vm, target, at + left.len(vm));
+                string = left;
+            }
+        }
+        if let Some(chars) = string.try_chars(vm) {
+            target.write(vm, at, chars);
+        }
+    }
+
+    /// An empty buffer with room for `capacity` units.
+    pub(super) fn new_buffer<'s>(cx: &mut Scope<'s>, capacity: u32, is_wide: bool) -> Result<JsString<'s>> {
+        let buffer = JsString::blank(cx, capacity, is_wide)?;
+        buffer.set_flags(cx, StringFlags::BUFFER);
+        buffer.set_hash_field(cx, capacity);
+        buffer.set_len(cx, 0);
+        Ok(buffer)
+    }
+
+    /// The buffer that this flat string is the whole contents of.
+    fn appendable_buffer(self, vm: &Vm) -> Option<JsString<'_>> {
+        let owner = self.flags(vm).contains(StringFlags::INDIRECT).then(|| self.left(vm))?;
+        let is_whole = owner.data(vm) == self.data(vm) && owner.len(vm) == self.len(vm);
+        (owner.flags(vm).contains(StringFlags::BUFFER) && is_whole).then_some(owner)
+    }
+
+    #[cold]
+    pub(super) fn flatten_rope(self, cx: &mut Scope<'_>) -> Result<()> {
+        let cx = &mut cx.nested();
+        let (len, is_wide) = (self.len(cx), self.is_wide(cx));
+        let mut first = self;
+        while let Some((left, _)) = first.halves(cx) {
+            first = left;
+        }
+        let (first_len, previous) = (first.len(cx), cx.root(first.appendable_buffer(cx)));
+        let buffer = match previous {
+            Some(buffer) if buffer.hash_field(cx) >= len && buffer.is_wide(cx) == is_wide => {
+                cx.charge_bulk((len - first_len) as usize)?;
+                let mut rest = self;
+                while let Some((left, right)) = rest.halves(cx) {
+                    right.copy_into(cx, buffer, left.len(cx));
+                    rest = left;
+                }
+                buffer
+            }
+            _ => {
+                cx.charge_bulk(len as usize)?;
+                let is_growing = previous.is_some() && first_len > len / 2;
+                let buffer = JsString::new_buffer(cx, if is_growing { len + len / 2 } else { len }, is_wide)?;
+                self.copy_into(cx, buffer, 0);
+                buffer
+            }
+        };
+        buffer.set_len(cx, len);
+        self.set_data(cx, buffer.data(cx));
+        self.set_left(cx, buffer);
+        self.set_right(cx, None);
+        Ok(())
+    }
+}

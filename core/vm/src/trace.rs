@@ -1,0 +1,103 @@
+//! Stack traces. Capturing one only copies functions and code offsets; names, lines and columns are
+//! worked out when somebody looks.
+
+use crate::{Closure, Frame, JsString, List, NativeFunction, Object, Result, Scope, Script, Value, Vm};
+
+/// Pairs of a function and a code offset, innermost first. A syntax error's trace starts with a
+/// script and a source offset.
+#[derive(Clone, Copy)]
+pub struct StackTrace<'a>(List<'a>);
+
+/// One line of a stack trace.
+pub struct StackFrame<'a> {
+    /// Empty for top-level code and anonymous functions.
+    pub function_name: JsString<'a>,
+    /// `None` for a built-in.
+    pub place: Option<SourcePlace<'a>>,
+}
+
+/// A place in a script. Lines and columns count from one; columns count characters.
+pub struct SourcePlace<'a> {
+    pub script: Script<'a>,
+    pub offset: u32,
+    pub line: u32,
+    pub column: u32,
+}
+
+impl<'a> StackTrace<'a> {
+    pub const DEFAULT_LIMIT: u32 = 10;
+
+    /// The innermost `limit` frames; with `below`, only those under that function's latest call.
+    pub fn capture(cx: &mut Scope<'a>, limit: u32, below: Option<Object<'_>>) -> Result<Self> {
+        let vm = cx.vm();
+        let is_above =
+            |&(frame, _): &(Frame, u32)| below.is_some_and(|below| frame.callee(vm) != below.into());
+        let frames =
+            || Frame::walk(vm).skip_while(is_above).skip(usize::from(below.is_some())).take(limit as usize);
+        let list = List::new(cx, 2 * frames().count() as u32, Value::UNDEFINED)?;
+        for ((frame, pc), index) in frames().zip(0..) {
+            list.set(cx, 2 * index, frame.callee(cx));
+            list.set(cx, 2 * index + 1, pc);
+        }
+        Ok(Self(list))
+    }
+
+    /// The trace in an error's first internal slot.
+    pub fn from_value(vm: &Vm, value: Value<'a>) -> Option<Self> {
+        value.as_cell(vm).map(Self)
+    }
+
+    /// This trace, under a place in a script.
+    pub fn under<'s>(self, cx: &mut Scope<'s>, script: Script<'_>, offset: u32) -> Result<StackTrace<'s>> {
+        let list = List::new(cx, self.0.len(cx) + 2, script.into())?;
+        list.set(cx, 1, offset);
+        (0..self.0.len(cx)).for_each(|index| list.set(cx, index + 2, self.0.peek(cx, index)));
+        Ok(StackTrace(list))
+    }
+
+    pub fn frame_count(self, vm: &Vm) -> u32 {
+        self.0.len(vm) / 2
+    }
+
+    pub fn frame<'s>(self, cx: &mut Scope<'s>, index: u32) -> Result<StackFrame<'s>> {
+        let (subject, position) = (self.0.get(cx, 2 * index), self.0.peek(cx, 2 * index + 1).payload());
+        let mut frame = StackFrame { function_name: JsString::empty(), place: None };
+        if let Some(script) = subject.as_cell::<Script>(cx) {
+            frame.place = Some(SourcePlace::new(cx, script, position));
+        } else if let Some(native) = subject.as_object().and_then(|object| NativeFunction::of(cx, object)) {
+            frame.function_name = native.initial_name(cx)?;
+        } else if let Some(closure) = subject.as_object().and_then(|object| Closure::of(cx, object)) {
+            let info = cx.root(closure.info(cx));
+            frame.function_name = info.name(cx)?;
+            if let Some(code) = info.code(cx).filter(|_| !info.is_builtin(cx)) {
+                let offset = code.unit(cx).position_at(position.saturating_sub(1)).offset;
+                frame.place = Some(SourcePlace::new(cx, cx.root(info.script(cx)), offset));
+            }
+        }
+        Ok(frame)
+    }
+}
+
+impl<'a> From<StackTrace<'a>> for Value<'a> {
+    fn from(trace: StackTrace<'a>) -> Self {
+        trace.0.into()
+    }
+}
+
+impl<'a> SourcePlace<'a> {
+    fn new(vm: &Vm, script: Script<'a>, offset: u32) -> Self {
+        let source = script.source(vm).as_slice(vm);
+        let before = &source[..source.len().min(offset as usize)];
+        vm.spend_later(offset / 32);
+        let ends_line = |at: &usize| match source[*at] {
+            b'\n' => true,
+            b'\r' => source.get(at + 1) != Some(&b'\n'),
+            0xA8 | 0xA9 => source[..*at].ends_with(&[0xE2, 0x80]),
+            _ => false,
+        };
+        let (lines, start) =
+            (0..before.len()).filter(ends_line).fold((0, 0), |(lines, _), at| (lines + 1, at + 1));
+        let characters = before[start..].iter().filter(|&&byte| byte & 0xC0 != 0x80).count();
+        Self { script, offset, line: lines + 1, column: characters as u32 + 1 }
+    }
+}
