@@ -5,6 +5,8 @@
 
 extern crate alloc;
 
+#[cfg(feature = "date")]
+mod date;
 mod standard_library;
 
 pub use standard_library::StandardLibrary;

@@ -19,6 +19,12 @@ impl Library for StandardLibrary {
             // Text and numbers.
 
             // Binary data and dates.
+            #[cfg(feature = "date")]
+            Intrinsic::Date => &crate::date::CONSTRUCTOR,
+            #[cfg(feature = "date")]
+            Intrinsic::DatePrototype => &crate::date::PROTOTYPE,
+            #[cfg(feature = "date")]
+            Intrinsic::DateToUtcString => &crate::date::TO_UTC_STRING,
 
             // Promises, coroutines and collections.
 
