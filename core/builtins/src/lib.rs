@@ -7,6 +7,10 @@ extern crate alloc;
 
 #[cfg(feature = "date")]
 mod date;
+mod math;
+mod number;
 mod standard_library;
+mod string;
+pub mod uri;
 
 pub use standard_library::StandardLibrary;

@@ -17,6 +17,16 @@ impl Library for StandardLibrary {
             // Objects, arrays and iterators.
 
             // Text and numbers.
+            Intrinsic::Math => &crate::math::MATH,
+            Intrinsic::Number => &crate::number::CONSTRUCTOR,
+            Intrinsic::NumberPrototype => &crate::number::PROTOTYPE,
+            Intrinsic::ParseFloat => &crate::number::PARSE_FLOAT,
+            Intrinsic::ParseInt => &crate::number::PARSE_INT,
+            Intrinsic::String => &crate::string::CONSTRUCTOR,
+            Intrinsic::StringPrototype => &crate::string::PROTOTYPE,
+            Intrinsic::StringIteratorPrototype => &crate::string::ITERATOR_PROTOTYPE,
+            Intrinsic::StringTrimEnd => &crate::string::TRIM_END_FUNCTION,
+            Intrinsic::StringTrimStart => &crate::string::TRIM_START_FUNCTION,
 
             // Binary data and dates.
             #[cfg(feature = "date")]

@@ -1,0 +1,128 @@
+//! `Math`. Its functions come from libm, so they give the same bits on every target.
+
+mod exact_sum;
+
+use core::f64::consts;
+
+use ferrite_js_vm::library::{Known, ObjectSpec, StaticProperty, method, number, to_string_tag};
+use ferrite_js_vm::operators::power;
+use ferrite_js_vm::{Call, ElementType, IteratorRecord, Result, Scope, Value, type_error};
+
+use exact_sum::ExactSum;
+
+/// The table entry for a function from one number to another.
+macro_rules! unary {
+    ($name:literal, $function:expr) => {
+        method($name, 1, |cx, call| apply(cx, call, $function))
+    };
+}
+
+pub static MATH: ObjectSpec = ObjectSpec::plain(PROPERTIES);
+
+const PROPERTIES: &[StaticProperty] = &[
+    number("E", consts::E),
+    number("LN10", consts::LN_10),
+    number("LN2", consts::LN_2),
+    number("LOG10E", consts::LOG10_E),
+    number("LOG2E", consts::LOG2_E),
+    number("PI", consts::PI),
+    number("SQRT1_2", consts::FRAC_1_SQRT_2),
+    number("SQRT2", consts::SQRT_2),
+    unary!("abs", f64::abs).known(Known::MathAbs),
+    unary!("acos", libm::acos),
+    unary!("acosh", libm::acosh),
+    unary!("asin", libm::asin),
+    unary!("asinh", libm::asinh),
+    unary!("atan", libm::atan),
+    method("atan2", 2, atan2),
+    unary!("atanh", libm::atanh),
+    unary!("cbrt", libm::cbrt),
+    unary!("ceil", libm::ceil).known(Known::MathCeil),
+    method("clz32", 1, clz32),
+    unary!("cos", libm::cos),
+    unary!("cosh", libm::cosh),
+    unary!("exp", libm::exp),
+    unary!("expm1", libm::expm1),
+    method("f16round", 1, f16round),
+    unary!("floor", libm::floor).known(Known::MathFloor),
+    unary!("fround", |x| f64::from(x as f32)),
+    method("hypot", 2, |cx, call| fold(cx, call, 0.0, libm::hypot)),
+    method("imul", 2, imul).known(Known::MathImul),
+    unary!("log", libm::log),
+    unary!("log10", libm::log10),
+    unary!("log1p", libm::log1p),
+    unary!("log2", libm::log2),
+    method("max", 2, |cx, call| fold(cx, call, f64::NEG_INFINITY, libm::fmaximum)).known(Known::MathMax),
+    method("min", 2, |cx, call| fold(cx, call, f64::INFINITY, libm::fminimum)).known(Known::MathMin),
+    method("pow", 2, pow),
+    method("random", 0, random),
+    unary!("round", round),
+    unary!("sign", |x| if x == 0.0 { x } else { x.signum() }),
+    unary!("sin", libm::sin),
+    unary!("sinh", libm::sinh),
+    unary!("sqrt", libm::sqrt).known(Known::MathSqrt),
+    method("sumPrecise", 1, sum_precise),
+    unary!("tan", libm::tan),
+    unary!("tanh", libm::tanh),
+    unary!("trunc", libm::trunc),
+    to_string_tag("Math"),
+];
+
+#[inline(never)]
+fn apply<'s>(cx: &mut Scope<'s>, call: Call<'s>, function: fn(f64) -> f64) -> Result<Value<'s>> {
+    Ok(function(call.arg(0).to_number(cx)?).into())
+}
+
+fn fold<'s>(
+    cx: &mut Scope<'s>,
+    call: Call<'s>,
+    first: f64,
+    combine: fn(f64, f64) -> f64,
+) -> Result<Value<'s>> {
+    cx.charge(call.args().len() as u32 / 4)?;
+    let mut result = first;
+    for argument in call.args() {
+        result = combine(result, argument.to_number(cx)?);
+    }
+    Ok(result.into())
+}
+
+fn atan2<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
+    Ok(libm::atan2(call.arg(0).to_number(cx)?, call.arg(1).to_number(cx)?).into())
+}
+
+fn pow<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
+    Ok(power(call.arg(0).to_number(cx)?, call.arg(1).to_number(cx)?).into())
+}
+
+fn clz32<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
+    Ok(call.arg(0).to_int32(cx)?.leading_zeros().into())
+}
+
+fn imul<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
+    Ok(call.arg(0).to_int32(cx)?.wrapping_mul(call.arg(1).to_int32(cx)?).into())
+}
+
+fn f16round<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
+    let number = Value::double(call.arg(0).to_number(cx)?);
+    Ok(ElementType::Float16.decode_number(ElementType::Float16.encode(cx, number)))
+}
+
+fn random<'s>(cx: &mut Scope<'s>, _: Call<'s>) -> Result<Value<'s>> {
+    Ok(Value::double((cx.random_bits() >> 11) as f64 / (1u64 << 53) as f64))
+}
+
+/// Halves round up. `floor(x + 0.5)` would be wrong wherever the addition itself rounds.
+fn round(x: f64) -> f64 {
+    let ceiling = libm::ceil(x);
+    if ceiling - 0.5 > x { ceiling - 1.0 } else { ceiling }
+}
+
+fn sum_precise<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
+    let mut sum = ExactSum::new();
+    IteratorRecord::get(cx, call.arg(0))?.for_each(cx, &mut |cx, item| {
+        sum.add(item.as_number().ok_or_else(|| type_error!(cx, "{} is not a number", item.show(cx)))?);
+        Ok(())
+    })?;
+    Ok(sum.rounded().into())
+}

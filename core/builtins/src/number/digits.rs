@@ -1,0 +1,140 @@
+//! The digits of a double in any radix, by exact long division (Steele and White's method).
+//!
+//! `core::fmt` does not serve: it knows only base ten, and rounds ties to even where JavaScript
+//! rounds them up.
+
+use core::cmp::Ordering;
+
+use super::natural::Natural;
+use super::{LEAST_EXPONENT, decompose};
+
+/// `toFixed` needs the most: 21 digits before the point and 100 after it.
+const MAX_DIGITS: usize = 121;
+
+/// A magnitude of `0.digits × radix^point`. Digits past the stored ones are zeros.
+pub(super) struct Digits {
+    values: heapless::Vec<u8, MAX_DIGITS>,
+    pub point: i32,
+}
+
+/// Where to stop and round.
+#[derive(Clone, Copy)]
+pub(super) enum Precision {
+    Significant(u8),
+    AfterPoint(u8),
+}
+
+/// The part of a number that is not yet digits, as the fraction `rest / scale` of the last digit.
+struct Division {
+    rest: Natural,
+    scale: Natural,
+    /// Half of the gap to the next double up, over the same scale.
+    margin: Natural,
+    radix: u32,
+    digits: Digits,
+}
+
+impl Division {
+    /// `number` is finite and not zero.
+    fn new(number: f64, radix: u32) -> Self {
+        let (mantissa, exponent) = decompose(number);
+        let (up, down) = (exponent.max(0).unsigned_abs(), exponent.min(0).unsigned_abs());
+        let mut division = Self {
+            rest: Natural::new(mantissa, up + 1),
+            scale: Natural::new(1, down + 1),
+            margin: Natural::new(1, up),
+            radix,
+            digits: Digits { values: heapless::Vec::new(), point: 0 },
+        };
+        while division.rest >= division.scale {
+            division.scale.multiply(radix);
+            division.digits.point += 1;
+        }
+        loop {
+            let mut shifted = division.rest.clone();
+            shifted.multiply(radix);
+            if shifted >= division.scale {
+                return division;
+            }
+            division.rest = shifted;
+            division.margin.multiply(radix);
+            division.digits.point -= 1;
+        }
+    }
+
+    fn push_digit(&mut self) {
+        self.rest.multiply(self.radix);
+        let pushed = self.digits.values.push(self.rest.divide(&self.scale));
+        debug_assert!(pushed.is_ok());
+    }
+
+    fn is_past_half(&self) -> bool {
+        self.rest.plus(&self.rest) >= self.scale
+    }
+
+    fn finish(self, rounds_up: bool) -> Digits {
+        let mut digits = self.digits;
+        if rounds_up {
+            let kept = digits.values.iter().rposition(|&digit| u32::from(digit) + 1 < self.radix);
+            digits.values.truncate(kept.map_or(0, |last| last + 1));
+            match digits.values.last_mut() {
+                Some(last) => *last += 1,
+                None => digits = Digits { values: heapless::Vec::from_array([1]), point: digits.point + 1 },
+            }
+        }
+        digits
+    }
+}
+
+impl Digits {
+    const ZERO: Self = Self { values: heapless::Vec::new(), point: 1 };
+
+    /// The decimal digits of a finite number, with ties rounded away from zero.
+    pub fn rounded(number: f64, precision: Precision) -> Self {
+        if number == 0.0 {
+            return Self::ZERO;
+        }
+        let mut division = Division::new(number, 10);
+        let count = match precision {
+            Precision::Significant(count) => count.into(),
+            Precision::AfterPoint(count) => division.digits.point + i32::from(count),
+        };
+        (0..count).for_each(|_| division.push_digit());
+        let rounds_up = count >= 0 && division.is_past_half();
+        division.finish(rounds_up)
+    }
+
+    /// The fewest digits that read back as this finite number, and the nearest such.
+    pub fn shortest(number: f64, radix: u32) -> Self {
+        if number == 0.0 {
+            return Self::ZERO;
+        }
+        let (mantissa, exponent) = decompose(number);
+        // Below a power of two, doubles are twice as close together.
+        let is_gap_below_narrow = mantissa == 1 << 52 && exponent > LEAST_EXPONENT;
+        // Reading rounds ties to even, so an even mantissa owns the ends of its interval.
+        let is_within = |order: Ordering| order.is_lt() || (order.is_eq() && mantissa % 2 == 0);
+        let mut division = Division::new(number, radix);
+        loop {
+            division.push_digit();
+            division.margin.multiply(radix);
+            let Division { rest, scale, margin, .. } = &division;
+            let can_round_down =
+                is_within(if is_gap_below_narrow { rest.plus(rest).cmp(margin) } else { rest.cmp(margin) });
+            let can_round_up = is_within(scale.cmp(&rest.plus(margin)));
+            if can_round_down || can_round_up {
+                let rounds_up = can_round_up && (!can_round_down || division.is_past_half());
+                return division.finish(rounds_up);
+            }
+        }
+    }
+
+    pub fn len(&self) -> i32 {
+        self.values.len() as i32
+    }
+
+    /// The value of a digit; the first significant one has index zero.
+    pub fn at(&self, index: i32) -> u8 {
+        usize::try_from(index).ok().and_then(|index| self.values.get(index)).copied().unwrap_or(0)
+    }
+}

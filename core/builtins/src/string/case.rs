@@ -1,0 +1,104 @@
+//! Unicode's default case conversion. The mappings are those of Rust's `char`.
+
+use ferrite_js_vm::{Call, Chars, FlatString, JsString, Result, Scope, StringBuilder, Value};
+
+use super::this_string;
+use super::units::utf16_len;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Case {
+    Lower,
+    Upper,
+}
+
+/// How many ASCII units are converted at a time.
+const CHUNK: usize = 128;
+
+pub(super) fn to_lower_case<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
+    convert(cx, call, Case::Lower).map(Value::from)
+}
+
+pub(super) fn to_upper_case<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
+    convert(cx, call, Case::Upper).map(Value::from)
+}
+
+/// Converts as much leading ASCII as fits in `buffer`.
+fn convert_ascii<'b>(chars: Chars<'_>, case: Case, buffer: &'b mut [u8; CHUNK]) -> Chars<'b> {
+    let len = match chars.slice(0..chars.len().min(CHUNK)) {
+        Chars::Latin1(bytes) if bytes.is_ascii() => {
+            buffer[..bytes.len()].copy_from_slice(bytes);
+            bytes.len()
+        }
+        chars => {
+            let ascii = chars.units().take_while(|&unit| unit < 0x80);
+            buffer.iter_mut().zip(ascii).map(|(byte, unit)| *byte = unit as u8).count()
+        }
+    };
+    match case {
+        Case::Lower => buffer[..len].make_ascii_lowercase(),
+        Case::Upper => buffer[..len].make_ascii_uppercase(),
+    }
+    Chars::Latin1(&buffer[..len])
+}
+
+fn convert<'s>(cx: &mut Scope<'s>, call: Call<'s>, case: Case) -> Result<JsString<'s>> {
+    let string = this_string(cx, call)?;
+    let (len, mut buffer) = (string.len(cx) as usize, [0; CHUNK]);
+    let converted = convert_ascii(string.chars(cx), case, &mut buffer);
+    if converted.len() == len {
+        return if converted == string.chars(cx) {
+            Ok(string.string())
+        } else {
+            JsString::from_chars(cx, converted)
+        };
+    }
+    let (mut text, mut index) = (StringBuilder::new(cx)?, 0);
+    text.reserve(cx, len as u64, false)?;
+    while index < len {
+        cx.charge(2)?;
+        let code_point = string.chars(cx).code_point_at(index);
+        if code_point < 0x80 {
+            let converted = convert_ascii(string.chars(cx).slice(index..len), case, &mut buffer);
+            text.push_chars(cx, converted)?;
+            index += converted.len();
+            continue;
+        }
+        let is_final_sigma = case == Case::Lower && code_point == 'Σ'.into() && ends_word(cx, string, index);
+        let push = |character: char| text.push_code_point(cx, character.into());
+        match (char::from_u32(code_point), case) {
+            _ if is_final_sigma => text.push_code_point(cx, 'ς'.into())?,
+            (Some(character), Case::Lower) => character.to_lowercase().try_for_each(push)?,
+            (Some(character), Case::Upper) => character.to_uppercase().try_for_each(push)?,
+            (None, _) => text.push_code_point(cx, code_point)?,
+        }
+        index += utf16_len(code_point) as usize;
+    }
+    text.finish(cx)
+}
+
+/// The Final_Sigma condition, for the unit at `index`.
+fn ends_word(cx: &Scope<'_>, string: FlatString<'_>, index: usize) -> bool {
+    let chars = string.chars(cx);
+    let is_inside_pair = |index: usize| index > 0 && utf16_len(chars.code_point_at(index - 1)) == 2;
+    let before =
+        (0..index).rev().filter(|&index| !is_inside_pair(index)).map(|index| chars.code_point_at(index));
+    is_next_cased(before) && !is_next_cased(chars.slice(index + 1..chars.len()).code_points())
+}
+
+#[cfg(feature = "unicode")]
+fn is_next_cased(mut code_points: impl Iterator<Item = u32>) -> bool {
+    use icu_properties::CodePointSetData;
+    use icu_properties::props::{CaseIgnorable, Cased};
+
+    let next =
+        code_points.find(|&code_point| !CodePointSetData::new::<CaseIgnorable>().contains32(code_point));
+    next.is_some_and(|code_point| CodePointSetData::new::<Cased>().contains32(code_point))
+}
+
+/// Without Unicode's tables, only the common accents and punctuation inside words are passed over.
+#[cfg(not(feature = "unicode"))]
+fn is_next_cased(code_points: impl Iterator<Item = u32>) -> bool {
+    let is_ignorable = |character| matches!(character, '\'' | '.' | ':' | '’' | '\u{300}'..='\u{36F}');
+    let next = code_points.map_while(char::from_u32).find(|&character| !is_ignorable(character));
+    next.is_some_and(|character| character.is_lowercase() || character.is_uppercase())
+}

@@ -1,0 +1,57 @@
+//! `localeCompare`, as a small model of Unicode's root collation: letters decide first, then their
+//! accents, then their case. Only canonically equivalent strings are equal.
+
+use core::cmp::Ordering;
+
+use ferrite_js_vm::{Call, Chars, Result, Scope, Value};
+
+use super::normalize::{Form, normalized};
+use super::this_string;
+
+/// ASCII's spaces and signs in the root collation's order. They come before everything else.
+const SIGNS: &[u8] = b"\t\n\x0B\x0C\r _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$";
+
+pub(super) fn locale_compare<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
+    let (mut left, mut right) = (this_string(cx, call)?, call.arg(0).to_flat_string(cx)?);
+    if cfg!(feature = "unicode") {
+        (left, right) = (normalized(cx, left, Form::D)?, normalized(cx, right, Form::D)?);
+    }
+    cx.charge(left.len(cx).max(right.len(cx)))?;
+    Ok(Value::int(compare(left.chars(cx), right.chars(cx)) as i32))
+}
+
+fn compare(left: Chars<'_>, right: Chars<'_>) -> Ordering {
+    let levels: [fn(u32) -> Option<u32>; 3] = [letter_weight, accent_weight, case_weight];
+    let compare_by =
+        |weight| left.code_points().filter_map(weight).cmp(right.code_points().filter_map(weight));
+    levels.into_iter().map(compare_by).find(|order| order.is_ne()).unwrap_or_else(|| left.cmp(&right))
+}
+
+fn lower_case(code_point: u32) -> u32 {
+    char::from_u32(code_point)
+        .and_then(|character| character.to_lowercase().next())
+        .map_or(code_point, u32::from)
+}
+
+fn is_accent(code_point: u32) -> bool {
+    (0x300..0x370).contains(&code_point)
+}
+
+fn letter_weight(code_point: u32) -> Option<u32> {
+    let byte = u8::try_from(code_point).ok().filter(|byte| !byte.is_ascii_alphanumeric());
+    match byte.and_then(|byte| SIGNS.iter().position(|&sign| sign == byte)) {
+        Some(rank) => Some(rank as u32),
+        None => (!is_accent(code_point)).then(|| SIGNS.len() as u32 + lower_case(code_point)),
+    }
+}
+
+fn accent_weight(code_point: u32) -> Option<u32> {
+    /// Acute, grave, breve, circumflex, caron, ring, diaeresis, double acute, tilde and dot.
+    const COMMON: [u16; 10] = [0x301, 0x300, 0x306, 0x302, 0x30C, 0x30A, 0x308, 0x30B, 0x303, 0x307];
+    let rank = COMMON.iter().position(|&accent| u32::from(accent) == code_point);
+    Some(if is_accent(code_point) { rank.map_or(code_point, |rank| rank as u32 + 1) } else { 0 })
+}
+
+fn case_weight(code_point: u32) -> Option<u32> {
+    Some((lower_case(code_point) != code_point).into())
+}

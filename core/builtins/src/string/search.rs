@@ -1,0 +1,160 @@
+//! Substring search. It goes through the text a window at a time, so that limits can stop it.
+
+use core::ops::Range;
+
+use ferrite_js_vm::{Call, Chars, FlatString, Result, Scope, Value, Vm, type_error};
+use memchr::memmem;
+
+use super::patterns::is_regexp;
+use super::{clamped_index, this_string};
+
+/// The least number of start positions that are tried between two checks of the limits.
+const WINDOW: usize = 1 << 16;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Direction {
+    Forward,
+    Backward,
+}
+
+/// StringIndexOf.
+#[inline]
+pub fn find(vm: &Vm, text: Chars<'_>, needle: Chars<'_>, from: u32) -> Result<Option<u32>> {
+    find_among(vm, text, needle, from as usize..usize::MAX, Direction::Forward)
+}
+
+/// The first of `starts`, in `direction`, at which `text` has `needle`.
+fn find_among(
+    vm: &Vm,
+    text: Chars<'_>,
+    needle: Chars<'_>,
+    starts: Range<usize>,
+    direction: Direction,
+) -> Result<Option<u32>> {
+    let Range { mut start, end } = starts;
+    let mut end = end.min((text.len() + 1).saturating_sub(needle.len()));
+    if needle.is_empty() {
+        return Ok(
+            (start < end).then(|| if direction == Direction::Forward { start } else { end - 1 } as u32)
+        );
+    }
+    while start < end {
+        let count = WINDOW.max(needle.len()).min(end - start);
+        let first = if direction == Direction::Forward { start } else { end - count };
+        let found =
+            find_in_window(vm, text.slice(first..first + count + needle.len() - 1), needle, direction)?;
+        let passed =
+            found.map_or(count, |index| if direction == Direction::Forward { index } else { count - index });
+        vm.charge_bulk(passed + needle.len())?;
+        match (found, direction) {
+            (Some(index), _) => return Ok(Some((first + index) as u32)),
+            (None, Direction::Forward) => start += count,
+            (None, Direction::Backward) => end -= count,
+        }
+    }
+    Ok(None)
+}
+
+#[inline]
+fn find_in_window(
+    vm: &Vm,
+    text: Chars<'_>,
+    needle: Chars<'_>,
+    direction: Direction,
+) -> Result<Option<usize>> {
+    let (Chars::Latin1(bytes), Chars::Latin1(wanted)) = (text, needle) else {
+        return find_by_ends(vm, text, needle, direction);
+    };
+    Ok(match (wanted, direction) {
+        (&[byte], Direction::Forward) => memchr::memchr(byte, bytes),
+        (&[byte], Direction::Backward) => memchr::memrchr(byte, bytes),
+        (_, Direction::Forward) => memmem::find(bytes, wanted),
+        (_, Direction::Backward) => memmem::rfind(bytes, wanted),
+    })
+}
+
+/// Compares in full only where the first and the last unit agree, and pays for each comparison.
+fn find_by_ends(vm: &Vm, text: Chars<'_>, needle: Chars<'_>, direction: Direction) -> Result<Option<usize>> {
+    let last = needle.len() - 1;
+    let mut starts = 0..text.len() - last;
+    while let Some(offset) = find_unit(text.slice(starts.clone()), needle.at(0), direction) {
+        let start = starts.start + offset;
+        if text.at(start + last) == needle.at(last) {
+            if text.slice(start..start + needle.len()) == needle {
+                return Ok(Some(start));
+            }
+            vm.charge(1 + needle.len() as u32 / 16)?;
+        }
+        starts = if direction == Direction::Forward { start + 1..starts.end } else { starts.start..start };
+    }
+    Ok(None)
+}
+
+fn find_unit(text: Chars<'_>, wanted: u16, direction: Direction) -> Option<usize> {
+    match (text, direction) {
+        (Chars::Latin1(bytes), Direction::Forward) => memchr::memchr(wanted.try_into().ok()?, bytes),
+        (Chars::Latin1(bytes), Direction::Backward) => memchr::memrchr(wanted.try_into().ok()?, bytes),
+        (Chars::Utf16(units), Direction::Forward) => {
+            // A test of a whole chunk has no early exit, so it compiles to vector instructions.
+            let lacks = |chunk: &&[u16; 16]| !chunk.iter().fold(false, |has, &unit| has | (unit == wanted));
+            let skipped = 16 * units.as_chunks().0.iter().take_while(lacks).count();
+            Some(skipped + units[skipped..].iter().position(|&unit| unit == wanted)?)
+        }
+        (Chars::Utf16(units), Direction::Backward) => units.iter().rposition(|&unit| unit == wanted),
+    }
+}
+
+fn index_value(index: Option<u32>) -> Value<'static> {
+    index.map_or(Value::int(-1), Value::from)
+}
+
+pub(super) fn index_of<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
+    let (string, needle) = (this_string(cx, call)?, call.arg(0).to_flat_string(cx)?);
+    let len = string.len(cx);
+    let from = clamped_index(cx, call.arg(1), len, 0)?;
+    find(cx, string.chars(cx), needle.chars(cx), from).map(index_value)
+}
+
+pub(super) fn last_index_of<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
+    let (string, needle) = (this_string(cx, call)?, call.arg(0).to_flat_string(cx)?);
+    // `min` passes over a NaN, which here means the end.
+    let last = call.arg(1).to_number(cx)?.min(string.len(cx).into()) as usize;
+    find_among(cx, string.chars(cx), needle.chars(cx), 0..last + 1, Direction::Backward).map(index_value)
+}
+
+/// The receiver, and a first argument that must not be a regular expression.
+fn this_and_needle<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<(FlatString<'s>, FlatString<'s>)> {
+    let string = this_string(cx, call)?;
+    if is_regexp(cx, call.arg(0))? {
+        return Err(type_error!(cx, "the text to look for must not be a regular expression"));
+    }
+    Ok((string, call.arg(0).to_flat_string(cx)?))
+}
+
+pub(super) fn includes<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
+    let (string, needle) = this_and_needle(cx, call)?;
+    let len = string.len(cx);
+    let from = clamped_index(cx, call.arg(1), len, 0)?;
+    Ok(find(cx, string.chars(cx), needle.chars(cx), from)?.is_some().into())
+}
+
+fn has_at(vm: &Vm, string: FlatString<'_>, needle: FlatString<'_>, start: u32) -> Result<Value<'static>> {
+    let (text, needle) = (string.chars(vm), needle.chars(vm));
+    let span = start as usize..start as usize + needle.len();
+    vm.charge_bulk(needle.len())?;
+    Ok((span.end <= text.len() && text.slice(span) == needle).into())
+}
+
+pub(super) fn starts_with<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
+    let (string, needle) = this_and_needle(cx, call)?;
+    let len = string.len(cx);
+    let start = clamped_index(cx, call.arg(1), len, 0)?;
+    has_at(cx, string, needle, start)
+}
+
+pub(super) fn ends_with<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
+    let (string, needle) = this_and_needle(cx, call)?;
+    let len = string.len(cx);
+    let end = clamped_index(cx, call.arg(1), len, len)?;
+    end.checked_sub(needle.len(cx)).map_or(Ok(Value::FALSE), |start| has_at(cx, string, needle, start))
+}
