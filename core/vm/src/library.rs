@@ -284,13 +284,14 @@ pub enum StaticValue {
     /// The function with this property's name, in a unit that was compiled as `Goal::Library`.
     Script(&'static [u8]),
     Undefined,
+    Bool(bool),
     Number(f64),
     Text(&'static str),
     Symbol(WellKnown),
     Intrinsic(Intrinsic),
 }
 
-/// A built-in property. None is enumerable, so listing enumerable keys need not make them.
+/// A built-in property.
 #[derive(Clone, Copy)]
 pub struct StaticProperty {
     pub key: StaticKey,
@@ -342,6 +343,11 @@ impl StaticProperty {
     /// Uses a symbol in place of the name.
     pub const fn keyed(self, symbol: WellKnown) -> Self {
         Self { key: StaticKey::Symbol(symbol), ..self }
+    }
+
+    /// A table with such a property is made whole at once, so that listing enumerable keys makes nothing.
+    pub const fn enumerable(self) -> Self {
+        Self { attributes: Attributes::PLAIN, ..self }
     }
 
     pub const fn read_only(self) -> Self {
@@ -401,6 +407,9 @@ pub(crate) fn make_object<'s>(
     if !spec.properties.is_empty() {
         object.shape(cx).set_statics(cx, StaticsId::of(intrinsic));
     }
+    if spec.properties.iter().any(|property| property.attributes.contains(Attributes::ENUMERABLE)) {
+        object.make_all_properties(cx)?;
+    }
     Ok(object)
 }
 
@@ -433,6 +442,7 @@ pub(crate) fn make_property<'s>(
             Closure::from_library(cx, realm, unit, name)?.into()
         }
         StaticValue::Undefined => Value::UNDEFINED,
+        StaticValue::Bool(truth) => Value::bool(truth),
         StaticValue::Number(number) => Value::number(number),
         StaticValue::Text(text) => JsString::atom(cx, text.as_bytes())?.into(),
         StaticValue::Symbol(symbol) => symbol.key().to_raw_value(),

@@ -227,6 +227,54 @@ impl Object<'_> {
         Ok(())
     }
 
+    /// Appends dense elements, holes too, from `source`.
+    pub fn append_dense(self, cx: &mut Scope<'_>, source: Object<'_>, from: Range<u32>) -> Result<()> {
+        let to = self.dense_len(cx);
+        self.grow_dense(cx, to + from.len() as u32)?;
+        self.copy_dense(cx, to, source, from);
+        Ok(())
+    }
+
+    /// Replaces the dense elements in `removed` with `items`, and moves the rest to fit.
+    pub fn splice_dense(self, cx: &mut Scope<'_>, removed: Range<u32>, items: &[Value<'_>]) -> Result<()> {
+        let (len, items_end) = (self.dense_len(cx), removed.start + items.len() as u32);
+        let new_len = items_end + (len - removed.end);
+        if removed.start == 0 && new_len < len {
+            self.shift_dense(cx, len - new_len);
+        } else if new_len != len {
+            self.grow_dense(cx, len.max(new_len))?;
+            self.copy_dense(cx, items_end, self, removed.end..len);
+            self.resize_dense(cx, new_len)?;
+        }
+        items.iter().zip(removed.start..).for_each(|(&item, index)| self.put_dense(cx, index, item));
+        Ok(())
+    }
+
+    /// Stores `value` throughout `range`, which is below the length. Filling it all resets the kind.
+    pub fn fill_dense(self, vm: &Vm, range: Range<u32>, value: Value<'_>) {
+        assert!(range.end <= self.dense_len(vm));
+        vm.spend_later(range.len() as u32 / 16);
+        if range == (0..self.dense_len(vm)) {
+            self.set_elements_kind(vm, ElementsKind::for_value(value));
+        }
+        self.widen_elements(vm, ElementsKind::for_value(value));
+        let value = self.elements_kind(vm).admit(value).unwrap_or(value);
+        range.for_each(|index| self.write_dense(vm, index, value));
+    }
+
+    /// The dense elements in `range`, which is below the length; unrooted, and empty for a hole.
+    #[inline]
+    pub fn dense_values<'h>(
+        self,
+        vm: &'h Vm,
+        range: Range<u32>,
+    ) -> impl DoubleEndedIterator<Item = Value<'h>> + use<'h> {
+        assert!(range.end <= self.dense_len(vm));
+        let first = self.elements(vm);
+        // SAFETY: the range was checked, and the list is not freed while `vm` is borrowed.
+        range.map(move |index| unsafe { vm.load(first + 8 * index) })
+    }
+
     /// Drops the first `count` dense elements without moving the rest.
     pub fn shift_dense(self, vm: &Vm, count: u32) {
         let (len, capacity) = (self.dense_len(vm), self.dense_capacity(vm));

@@ -3,7 +3,7 @@
 use ferrite_js_arena::{Job, JobVec};
 
 use super::TypedArray;
-use crate::{Attributes, Class, List, Object, PropertyKey, Result, Scope, Value, Vector, names};
+use crate::{Attributes, Class, List, Object, PropertyKey, Result, Scope, Shape, Value, Vector, Vm, names};
 
 /// Which keys to list.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -21,7 +21,20 @@ impl Vector<'_> {
     }
 }
 
+impl Shape<'_> {
+    /// The key and the attributes of a named slot, unless it was deleted. The key may be a private name.
+    #[inline]
+    pub fn keyed_entry(self, vm: &Vm, slot: u32) -> Option<(PropertyKey<'_>, Attributes)> {
+        self.entry(vm, slot).map(|(name, attributes)| (PropertyKey::from_name(vm, name), attributes))
+    }
+}
+
 impl Object<'_> {
+    /// Whether this object's shape lists all of its enumerable properties.
+    pub fn has_only_named_properties(self, vm: &Vm) -> bool {
+        self.is(vm, Class::Ordinary) && self.dense_len(vm) == 0 && !self.has_sparse_entries(vm)
+    }
+
     /// The indices of stored elements in order, each as the bits of an int32.
     pub(super) fn own_indices<'s>(self, cx: &mut Scope<'s>) -> Result<List<'s>> {
         let mapped = match self.class(cx) {
@@ -56,7 +69,7 @@ impl Object<'_> {
     /// The keys of an object that is not a proxy or a module namespace.
     pub(crate) fn stored_keys<'s>(self, cx: &mut Scope<'s>, filter: KeyFilter) -> Result<Vector<'s>> {
         let wants_all = filter == KeyFilter::All;
-        // No static property is enumerable.
+        // No property that is still to be made is enumerable.
         if wants_all {
             self.make_all_properties(cx)?;
         }
