@@ -5,12 +5,20 @@
 
 extern crate alloc;
 
+mod array;
+mod boolean;
 #[cfg(feature = "date")]
 mod date;
+mod iterator;
+mod library_scope;
 mod math;
 mod number;
+mod object;
+mod proxy;
+mod reflect;
 mod standard_library;
 mod string;
+mod symbol;
 pub mod uri;
 
 pub use standard_library::StandardLibrary;

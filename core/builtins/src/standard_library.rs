@@ -1,7 +1,7 @@
 //! Connects each intrinsic to its table, and each of the engine's hooks to its implementation.
 
 use ferrite_js_vm::library::{Library, ObjectSpec};
-use ferrite_js_vm::{Class, Exotic, Intrinsic};
+use ferrite_js_vm::{Call, Class, Exotic, Intrinsic, Object, Result, Scope, Value};
 
 /// Everything that this build's features include.
 pub struct StandardLibrary;
@@ -15,6 +15,26 @@ impl Library for StandardLibrary {
             Intrinsic::GlobalLexicals => &EMPTY,
 
             // Objects, arrays and iterators.
+            Intrinsic::Array => &crate::array::CONSTRUCTOR,
+            Intrinsic::ArrayIteratorNext => &crate::array::iterator::NEXT,
+            Intrinsic::ArrayIteratorPrototype => &crate::array::iterator::PROTOTYPE,
+            Intrinsic::ArrayPrototype => &crate::array::PROTOTYPE,
+            Intrinsic::ArrayToString => &crate::array::TO_STRING,
+            Intrinsic::ArrayUnscopables => &crate::array::UNSCOPABLES,
+            Intrinsic::ArrayValues => &crate::array::VALUES,
+            Intrinsic::Boolean => &crate::boolean::CONSTRUCTOR,
+            Intrinsic::BooleanPrototype => &crate::boolean::PROTOTYPE,
+            Intrinsic::Iterator => &crate::iterator::CONSTRUCTOR,
+            Intrinsic::IteratorHelperPrototype => &crate::iterator::HELPER_PROTOTYPE,
+            Intrinsic::IteratorPrototype => &crate::iterator::PROTOTYPE,
+            Intrinsic::LibraryScope => &crate::library_scope::LIBRARY_SCOPE,
+            Intrinsic::Object => &crate::object::CONSTRUCTOR,
+            Intrinsic::ObjectPrototype => &crate::object::PROTOTYPE,
+            Intrinsic::Proxy => &crate::proxy::CONSTRUCTOR,
+            Intrinsic::Reflect => &crate::reflect::REFLECT,
+            Intrinsic::Symbol => &crate::symbol::CONSTRUCTOR,
+            Intrinsic::SymbolPrototype => &crate::symbol::PROTOTYPE,
+            Intrinsic::WrapForValidIteratorPrototype => &crate::iterator::WRAPPER_PROTOTYPE,
 
             // Text and numbers.
             Intrinsic::Math => &crate::math::MATH,
@@ -44,10 +64,18 @@ impl Library for StandardLibrary {
     }
 
     fn exotic(&self, _class: Class) -> &'static dyn Exotic {
-        unreachable!("no exotic object can be made")
+        &crate::proxy::ProxyMethods
     }
 
     // Proxies.
+
+    fn call_proxy<'s>(&self, cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
+        crate::proxy::call(cx, call)
+    }
+
+    fn proxy_target<'s>(&self, cx: &mut Scope<'s>, proxy: Object<'_>) -> Result<Object<'s>> {
+        crate::proxy::target(cx, proxy)
+    }
 
     // Regular expressions.
 

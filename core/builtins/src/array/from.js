@@ -1,0 +1,33 @@
+// Array.from.
+
+function from(items, mapper = undefined, thisArg = undefined) {
+  if (mapper === undefined) {
+    const copy = copyOfPlainArray(this, items);
+    if (copy !== undefined) return copy;
+  } else if (typeof mapper !== "function") {
+    requireCallable(mapper);
+  }
+  if (items === undefined || items === null) throwTypeError(`${items} is not iterable`);
+  const method = items[iteratorSymbol];
+  let result;
+  let index = 0;
+  if (method === undefined || method === null) {
+    const object = asObject(items);
+    const length = lengthOf(object);
+    result = constructArray(this, length);
+    for (; index < length; index++) {
+      const value = object[index];
+      define(result, index, mapper === undefined ? value : $call(mapper, thisArg, value, index));
+    }
+  } else {
+    if (typeof method !== "function") requireCallable(method);
+    result = constructArray(this);
+    // The method has been read already, and must not be read twice.
+    for (const value of { [iteratorSymbol]: () => $call(method, items) }) {
+      define(result, index, mapper === undefined ? value : $call(mapper, thisArg, value, index));
+      index++;
+    }
+  }
+  result.length = index;
+  return result;
+}

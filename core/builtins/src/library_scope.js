@@ -1,0 +1,13 @@
+// Helpers for the rest of the library's JavaScript. Each keeps its common case in bytecode, where
+// the JIT can fold it away, and leaves the rest to a native function.
+
+// ToObject.
+function asObject(value) {
+  return typeof value === "object" && value !== null ? value : toObject(value);
+}
+
+// LengthOfArrayLike.
+function lengthOf(object) {
+  const length = object.length;
+  return typeof length === "number" && (length | 0) === length && length > 0 ? length : toLength(length);
+}

@@ -1,0 +1,60 @@
+//! What the free names of the library's JavaScript mean. No script can reach this object, so that
+//! code is blind to patched globals. `build.rs` lists and compiles the sources.
+
+use ferrite_js_vm::library::{ObjectSpec, StaticValue, method, property};
+use ferrite_js_vm::{Call, Result, Scope, Value, WellKnown, type_error};
+
+use crate::array::{constructor, elements, sort};
+
+/// The functions of a JavaScript file, given its path from `src`. A property picks one by its name.
+macro_rules! library_unit {
+    ($path:literal) => {
+        ferrite_js_vm::library::StaticValue::Script({
+            static UNIT: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/", $path, ".bytecode"));
+            UNIT
+        })
+    };
+}
+pub(crate) use library_unit;
+
+const HELPERS: StaticValue = library_unit!("library_scope.js");
+
+pub static LIBRARY_SCOPE: ObjectSpec = ObjectSpec::plain(&[
+    property("undefined", StaticValue::Undefined).frozen(),
+    property("iteratorSymbol", StaticValue::Symbol(WellKnown::Iterator)).frozen(),
+    property("asObject", HELPERS),
+    property("lengthOf", HELPERS),
+    method("toObject", 1, |cx, call| call.arg(0).to_object(cx).map(Value::from)),
+    method("toLength", 1, |cx, call| call.arg(0).to_length(cx).map(Value::from)),
+    method("isArray", 1, constructor::is_array),
+    method("requireCallable", 1, |cx, call| call.arg(0).require_callable(cx).map(Value::from)),
+    method("throwTypeError", 1, |cx, call| Err(type_error!(cx, "{}", call.arg(0).show_bare(cx)))),
+    method("define", 3, define),
+    method("arraySpeciesCreate", 2, array_species_create),
+    method("constructArray", 2, constructor::construct_for_from),
+    method("copyOfPlainArray", 2, constructor::copy_of_plain_array),
+    method("newList", 1, sort::new_list),
+    method("listToSort", 3, sort::list_to_sort),
+    method("storeSorted", 3, sort::store_sorted),
+    method("compareAsStrings", 2, sort::compare_as_strings),
+    property("sortList", sort::SORT),
+    property("orderRun", sort::SORT),
+    property("mergeRuns", sort::SORT),
+])
+.inherits(None);
+
+/// `define(object, key, value)` is CreateDataPropertyOrThrow.
+fn define<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
+    let (object, value) = (call.arg(0).to_object(cx)?, call.arg(2));
+    if !call.arg(1).as_int().is_some_and(|index| object.try_set_dense(cx, index as u32, value)) {
+        let key = call.arg(1).to_property_key(cx)?;
+        object.create(cx, key, value)?;
+    }
+    Ok(Value::UNDEFINED)
+}
+
+/// `arraySpeciesCreate(original, length)`.
+fn array_species_create<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
+    let (original, len) = (call.arg(0).to_object(cx)?, call.arg(1).to_length(cx)?);
+    elements::species_create(cx, original, len).map(Value::from)
+}

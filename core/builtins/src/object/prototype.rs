@@ -1,0 +1,110 @@
+//! `Object.prototype`, with the legacy accessors of Annex B.
+
+use ferrite_js_vm::library::{ObjectSpec, accessor, intrinsic, method};
+use ferrite_js_vm::{
+    Call, Class, Descriptor, Intrinsic, JsString, Result, Scope, StringBuilder, Value, WellKnown, names,
+};
+
+use super::{change_prototype, prototype_of, require_coercible};
+
+/// The variants of the functions that define and look up accessors.
+const GETTER: u8 = 0;
+const SETTER: u8 = 1;
+
+pub static PROTOTYPE: ObjectSpec = ObjectSpec::plain(&[
+    intrinsic("constructor", Intrinsic::Object),
+    method("hasOwnProperty", 1, has_own_property),
+    method("isPrototypeOf", 1, is_prototype_of),
+    method("propertyIsEnumerable", 1, property_is_enumerable),
+    method("toLocaleString", 0, |cx, call| call.this().invoke(cx, names::TO_STRING, &[])),
+    method("toString", 0, |cx, call| describe(cx, call.this())),
+    method("valueOf", 0, |cx, call| call.this().to_object(cx).map(Value::from)),
+    accessor("__proto__", |cx, call| prototype_of(cx, call.this()), set_proto),
+    method("__defineGetter__", 2, define_accessor).variant(GETTER),
+    method("__defineSetter__", 2, define_accessor).variant(SETTER),
+    method("__lookupGetter__", 1, look_up_accessor).variant(GETTER),
+    method("__lookupSetter__", 1, look_up_accessor).variant(SETTER),
+])
+.inherits(None);
+
+fn has_own_property<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
+    let key = call.arg(0).to_property_key(cx)?;
+    let object = call.this().as_object().map_or_else(|| call.this().to_object(cx), Ok)?;
+    object.has_own_property(cx, key).map(Value::from)
+}
+
+fn is_prototype_of<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
+    let Some(object) = call.arg(0).as_object() else { return Ok(Value::FALSE) };
+    let prototype = call.this().to_object(cx)?;
+    object.inherits_from(cx, prototype).map(Value::from)
+}
+
+fn property_is_enumerable<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
+    let key = call.arg(0).to_property_key(cx)?;
+    let property = call.this().to_object(cx)?.get_own_property(cx, key)?;
+    Ok(property.is_some_and(|property| property.is_enumerable()).into())
+}
+
+/// What `Object.prototype.toString` gives for `value`.
+pub fn describe<'s>(cx: &mut Scope<'s>, value: Value<'_>) -> Result<Value<'s>> {
+    if value.is_nullish() {
+        return cx.string(if value.is_null() { "[object Null]" } else { "[object Undefined]" });
+    }
+    let object = value.to_object(cx)?;
+    let untagged = match object.class(cx) {
+        _ if value.is_array(cx)? => "[object Array]",
+        _ if object.is_callable(cx) => "[object Function]",
+        Class::Arguments | Class::MappedArguments => "[object Arguments]",
+        Class::Error => "[object Error]",
+        Class::BooleanWrapper => "[object Boolean]",
+        Class::NumberWrapper => "[object Number]",
+        Class::StringWrapper => "[object String]",
+        Class::Date => "[object Date]",
+        Class::RegExp => "[object RegExp]",
+        _ => "[object Object]",
+    };
+    let Some(tag) = object.get(cx, WellKnown::ToStringTag)?.as_string() else {
+        // Scripts compare this with a literal, which is quickest between atoms.
+        return JsString::atom(cx, untagged.as_bytes()).map(Value::from);
+    };
+    let mut text = StringBuilder::new(cx)?;
+    text.push_str(cx, "[object ")?;
+    text.push_string(cx, tag)?;
+    text.push_str(cx, "]")?;
+    text.finish(cx).map(Value::from)
+}
+
+fn set_proto<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
+    require_coercible(cx, call.this())?;
+    if call.arg(0).is_object() || call.arg(0).is_null() {
+        change_prototype(cx, call.this(), call.arg(0).as_object())?;
+    }
+    Ok(Value::UNDEFINED)
+}
+
+fn define_accessor<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
+    let object = call.this().to_object(cx)?;
+    let function = Some(call.arg(1).require_callable(cx)?.into());
+    let (get, set) = if call.variant(cx) == GETTER { (function, None) } else { (None, function) };
+    let descriptor =
+        Descriptor { get, set, enumerable: Some(true), configurable: Some(true), ..Descriptor::default() };
+    let key = call.arg(0).to_property_key(cx)?;
+    object.define(cx, key, &descriptor)?;
+    Ok(Value::UNDEFINED)
+}
+
+fn look_up_accessor<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
+    let (start, key) = (call.this().to_object(cx)?, call.arg(0).to_property_key(cx)?);
+    let (holder, exit) = (cx.local(start)?, cx.exit()?);
+    loop {
+        let cx = &mut cx.turn()?;
+        let Some(object) = holder.get(cx).as_object() else { return Ok(Value::UNDEFINED) };
+        if let Some(property) = object.get_own_property(cx, key)? {
+            let Descriptor { get, set, .. } = property.into();
+            let function = if call.variant(cx) == GETTER { get } else { set };
+            return Ok(exit.keep(cx, function.unwrap_or(Value::UNDEFINED)));
+        }
+        let prototype = prototype_of(cx, object.into())?;
+        holder.set(cx, prototype);
+    }
+}
