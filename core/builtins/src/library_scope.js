@@ -9,5 +9,6 @@ function asObject(value) {
 // LengthOfArrayLike.
 function lengthOf(object) {
   const length = object.length;
-  return typeof length === "number" && (length | 0) === length && length > 0 ? length : toLength(length);
+  if (typeof length === "number" && (length & 0x7fffffff) === length) return length | 0;
+  return toLength(length);
 }
