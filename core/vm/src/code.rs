@@ -127,7 +127,8 @@ fields! { Code {
     CONSTANTS = 8, pub constants, set_constants barrier: List<'h>;
     REALM = 12, pub realm, set_realm barrier: Realm<'h>;
     UNIT_OWNER = 16, pub(crate) unit_owner, set_unit_owner barrier: Option<Bytes<'h>>;
-    CACHE_COUNT = 20, pub cache_count, set_cache_count: u32;
+    /// Keeps alive what its compiled code refers to.
+    EMBEDDED = 20, pub embedded, set_embedded barrier: Option<crate::Vector<'h>>;
     /// The address of the first instruction.
     BYTECODE = 24, pub bytecode, set_bytecode: *const u8;
     /// What compiled code calls, or zero.
@@ -141,14 +142,15 @@ fields! { Code {
     UNIT_LEN = 56, unit_len, set_unit_len: u32;
     /// The JIT's own record of this function, or zero.
     JIT_ID = 60, pub jit_id, set_jit_id: u32;
+    CACHE_COUNT = 64, pub cache_count, set_cache_count: u32;
 } }
 
 /// Bytes of bytecode that cost one more unit of fuel, so that long bodies are polled often enough.
 pub(crate) const BYTES_PER_FUEL: u32 = 128;
 
 impl<'a> Code<'a> {
-    pub(crate) const REFERENCE_COUNT: u32 = 4;
-    const CACHES: u32 = 64;
+    pub(crate) const REFERENCE_COUNT: u32 = 5;
+    const CACHES: u32 = 68;
 
     /// The offset of a cache within its code.
     #[inline(always)]

@@ -24,16 +24,28 @@ impl<'a> Env<'a> {
 
     /// The first `var_count` variables start undefined and the rest empty.
     pub(crate) fn new(cx: &mut Scope<'a>, parent: Value<'_>, size: u32, var_count: u32) -> Result<Self> {
-        let env = match cx.env_pools.get(size as usize).and_then(|pool| pool.rent()) {
-            // SAFETY: pools hold environments of their size, and are cleared by each collection.
-            Some(offset) => cx.root(unsafe { Env::from_offset(offset) }),
-            None => List::new_as(cx, size.saturating_add(1), Value::EMPTY)?,
-        };
-        List::view(env).set(cx, 0, parent);
+        let env: Self = List::new_as(cx, size.saturating_add(1), Value::EMPTY)?;
+        Ok(env.reset(cx, parent, size, var_count))
+    }
+
+    /// As `new`, from the pool or with a bump.
+    #[inline]
+    pub(crate) fn try_new(vm: &'a Vm, parent: Value<'_>, size: u32, var_count: u32) -> Option<Self> {
+        let pooled = vm.env_pools.get(size as usize).and_then(|pool| pool.rent());
+        let header = u64::from(size + 1) << 32 | crate::heap::Kind::Env as u64;
+        let offset =
+            pooled.or_else(|| vm.try_allocate(header, size.checked_mul(8)?.checked_add(Self::VARIABLES)?))?;
+        // SAFETY: pools hold environments of their size until the next collection, and `reset` fills it.
+        Some(unsafe { Self::from_offset(offset) }.reset(vm, parent, size, var_count))
+    }
+
+    #[inline]
+    fn reset(self, vm: &Vm, parent: Value<'_>, size: u32, var_count: u32) -> Self {
+        List::view(self).set(vm, 0, parent);
         (0..size).for_each(|slot| {
-            env.set(cx, slot, if slot < var_count { Value::UNDEFINED } else { Value::EMPTY })
+            self.set(vm, slot, if slot < var_count { Value::UNDEFINED } else { Value::EMPTY })
         });
-        Ok(env)
+        self
     }
 
     pub(crate) fn duplicate<'s>(self, cx: &mut Scope<'s>) -> Result<Env<'s>> {

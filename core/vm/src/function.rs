@@ -51,15 +51,32 @@ impl<'a> Closure<'a> {
     pub fn new(cx: &mut Scope<'a>, info: FunctionInfo<'_>, env: Option<Env<'_>>) -> Result<Self> {
         let shape = cx.root(info.script(cx).realm(cx)).shape(cx, info.closure_shape(cx))?;
         let object = Object::with_shape(cx, shape)?;
-        // SAFETY: the shape's class is `Closure`.
+        Ok(Self::initialize(cx, object, info, env))
+    }
+
+    /// As `new`, unless it would have to collect.
+    #[inline]
+    pub(crate) fn try_new(
+        vm: &'a Vm,
+        realm: Realm<'_>,
+        info: FunctionInfo<'_>,
+        env: Option<Env<'_>>,
+    ) -> Option<Self> {
+        let object = Object::try_with_shape(vm, realm.existing_shape(vm, info.closure_shape(vm))?)?;
+        Some(Self::initialize(vm, object, info, env))
+    }
+
+    #[inline]
+    fn initialize(vm: &Vm, object: Object<'a>, info: FunctionInfo<'_>, env: Option<Env<'_>>) -> Self {
+        // SAFETY: callers make the object from a shape whose class is `Closure`.
         let closure = unsafe { Self::from_offset(object.offset()) };
-        closure.set_info(cx, info);
-        closure.set_env(cx, env);
-        closure.set_code(cx, info.code(cx));
+        closure.set_info(vm, info);
+        closure.set_env(vm, env);
+        closure.set_code(vm, info.code(vm));
         if let Some(env) = env {
-            env.capture(cx);
+            env.capture(vm);
         }
-        Ok(closure)
+        closure
     }
 
     pub(crate) fn forget_instance_shape(self, vm: &Vm) {

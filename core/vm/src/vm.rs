@@ -10,12 +10,12 @@ use ferrite_js_arena::{ArenaLayout, Blocks, Cells, Memory, Pool, Run, SizeClass}
 
 use crate::cache::SharedCache;
 use crate::heap::{Collector, Marker, WeakList};
+use crate::interpreter::Action;
 use crate::library::Library;
 use crate::limits::Limits;
 use crate::scope::RootStack;
-use crate::{
-    CollectorStats, Host, List, Realm, Result, Scope, Termination, Tiering, Value, Watchpoint, env, names,
-};
+use crate::tiering::Tiering;
+use crate::{CollectorStats, Host, List, Realm, Result, Scope, Termination, Value, Watchpoint, env, names};
 
 /// An engine's settings.
 #[derive(Clone, Copy, Debug)]
@@ -86,6 +86,12 @@ pub struct Vm {
     pub(crate) termination: Cell<Option<Termination>>,
     /// Whether the innermost run of the interpreter may pause.
     pub(crate) can_pause: Cell<bool>,
+    /// The first frame of the run that is paused.
+    pub(crate) paused_entry: Cell<Option<crate::Frame>>,
+    /// The bits of a result, between the handler that returned it and the loop around it.
+    pub(crate) returned: Cell<u64>,
+    /// What the interpreter is to do once compiled code has been left.
+    pub(crate) pending_action: Cell<Action>,
     pub(crate) message: RefCell<heapless::String<240>>,
     pub(crate) hash_seed: u64,
     random_state: Cell<u64>,
@@ -154,6 +160,9 @@ impl Vm {
             limits: Limits::default(),
             termination: Cell::new(None),
             can_pause: Cell::new(false),
+            paused_entry: Cell::new(None),
+            returned: Cell::new(0),
+            pending_action: Cell::new(Action::Throw),
             message: RefCell::default(),
             hash_seed: host.random_seed(),
             random_state: Cell::new(host.random_seed()),
@@ -231,9 +240,9 @@ impl Vm {
         unsafe { self.pointer(unused.start).write_bytes(0, unused.len()) };
     }
 
-    pub(crate) fn clear_unrooted_caches(&self, is_full: bool) {
+    pub(crate) fn clear_unrooted_caches(&self) {
         self.env_pools.iter().for_each(Pool::clear);
-        self.shared_cache.forget_dead_entries(self, is_full);
+        self.shared_cache.forget_dead_entries(self);
     }
 }
 

@@ -68,6 +68,21 @@ impl<'s> Scope<'s> {
 }
 
 impl Vm {
+    /// Allocates a small cell, if that takes no more than a bump. Only its first word is set.
+    #[inline(always)]
+    pub(crate) fn try_allocate(&self, first_word: u64, size: u32) -> Option<u32> {
+        let offset = self.cells.bump(SizeClass::of(size)?)?;
+        // SAFETY: the arena just gave us the cell.
+        unsafe { self.store(offset, first_word) };
+        Some(offset)
+    }
+
+    /// Whether storing a reference into `cell` needs the barrier's slow path.
+    #[inline(always)]
+    pub(crate) fn is_old<'a>(&self, cell: impl Handle<'a>) -> bool {
+        RawCell::of(cell).age(self) == Age::Old
+    }
+
     /// The write barrier: follows any store of a reference into `owner`'s own fields.
     #[inline(always)]
     pub(crate) fn barrier<'a>(&self, owner: impl Handle<'a>) {

@@ -92,7 +92,7 @@ impl Scope<'_> {
             marker.clear_weak_references();
             vm.release_dead_code();
         }
-        vm.clear_unrooted_caches(is_full);
+        vm.clear_unrooted_caches();
         let survivors = vm.cells.sweep(is_full, collector.is_stressed);
 
         // Scratch memory cannot wait for a collection, so the heap never plans to use all the room.

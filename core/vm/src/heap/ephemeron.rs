@@ -7,7 +7,7 @@ use crate::{Result, Scope, Value, Vm};
 
 handle! {
     /// The collector's slot, then open-addressed pairs of key and value.
-    pub(super) struct Ephemerons: Cell, Ephemerons
+    pub(crate) struct Ephemerons: Cell, Ephemerons
 }
 
 impl Ephemerons<'_> {

@@ -130,6 +130,15 @@ impl Object<'_> {
             && !vm.has_indexed_prototypes()
     }
 
+    /// Replaces an existing dense element with a value that its kind admits and that needs no barrier.
+    #[inline(always)]
+    pub(crate) fn try_replace_dense(self, vm: &Vm, index: u32, value: Value<'_>) -> bool {
+        let admitted =
+            self.elements_kind(vm).admit(value).filter(|_| self.dense_element(vm, index).is_some());
+        // SAFETY: the element is there.
+        admitted.inspect(|&value| unsafe { vm.store(self.elements(vm) + 8 * index, value) }).is_some()
+    }
+
     /// `[[Set]]` of an index, if it needs no allocation and no change of kind.
     #[inline(always)]
     pub fn try_set_dense(self, vm: &Vm, index: u32, value: Value<'_>) -> bool {

@@ -158,6 +158,31 @@ impl<'a> Object<'a> {
         Ok(object)
     }
 
+    /// The first word of a new object with dense elements.
+    #[inline(always)]
+    pub fn header_word(vm: &Vm, shape: Shape<'_>) -> u64 {
+        let header = u32::from_le_bytes([shape.class(vm) as u8, 0, 0, shape.object_slot_count(vm)]);
+        u64::from(shape.offset()) << 32 | u64::from(header)
+    }
+
+    /// The second word of a new object: no overflow, and no elements.
+    pub const STORAGE_WORD: u64 = (NO_ELEMENTS as u64) << 32;
+
+    /// As `with_shape`, for a class with dense elements, unless it would have to collect.
+    #[inline(always)]
+    pub(crate) fn try_with_shape(vm: &'a Vm, shape: Shape<'_>) -> Option<Self> {
+        let size = Self::SLOTS + 8 * u32::from(shape.object_slot_count(vm));
+        let offset = vm.try_allocate(Self::header_word(vm, shape), size)?;
+        // SAFETY: the cell is ours and this fills it. Volatile keeps a few stores from becoming a call.
+        unsafe {
+            vm.store(offset + Self::OVERFLOW, Self::STORAGE_WORD);
+            for slot in (offset + Self::SLOTS..offset + size).step_by(8) {
+                vm.pointer(slot).cast::<u64>().write_volatile(0);
+            }
+            Some(Self::from_offset(offset))
+        }
+    }
+
     #[inline(always)]
     pub fn is(self, vm: &Vm, class: Class) -> bool {
         self.class(vm) == class

@@ -73,6 +73,9 @@ impl Object<'_> {
         }
         let shape = self.shape(vm);
         if shape.is_dictionary(vm) {
+            if attributes.contains(Attributes::ACCESSOR) {
+                self.fire_watchpoint(vm);
+            }
             if !attributes.contains(Attributes::MUTATED) {
                 self.set_attributes(vm, slot, (attributes | Attributes::MUTATED) - Attributes::WATCHED);
                 if attributes.contains(Attributes::WATCHED) {

@@ -252,6 +252,56 @@ impl<'a> TypedArray<'a> {
         (index < self.len(vm)?).then(|| self.byte_offset(vm) + index * self.element_type(vm).size())
     }
 
+    /// The place of an element whose bytes are in the heap, if it is in range and is a number.
+    #[inline(always)]
+    fn heap_element(self, vm: &Vm, index: u32) -> Option<(u32, ElementType)> {
+        use crate::heap::Handle;
+        let (slot, element_type) = (|slot| self.0.peek_internal(vm, slot).payload(), self.element_type(vm));
+        let buffer = self.buffer(vm);
+        let heap_length = buffer.0.peek_internal(vm, ArrayBuffer::HEAP_BYTE_LENGTH).payload();
+        let is_in_range = index < slot(Self::FIXED_LENGTH) && slot(Self::FIXED_END) <= heap_length;
+        let data = buffer.data(vm).filter(|_| is_in_range && !element_type.is_bigint())?;
+        Some((
+            data.offset() + Bytes::DATA + slot(Self::BYTE_OFFSET) + index * element_type.size(),
+            element_type,
+        ))
+    }
+
+    /// `get`, where that needs no allocation.
+    #[inline]
+    pub(crate) fn try_get(self, vm: &Vm, index: u32) -> Option<Value<'static>> {
+        let (place, element_type) = self.heap_element(vm, index)?;
+        // SAFETY: the element is in range, and aligned to its size.
+        let bits = unsafe {
+            match element_type.size() {
+                1 => vm.load::<u8>(place).into(),
+                2 => vm.load::<u16>(place).into(),
+                4 => vm.load::<u32>(place).into(),
+                _ => vm.load::<u64>(place),
+            }
+        };
+        Some(element_type.decode_number(bits))
+    }
+
+    /// `set` of a number, for the interpreter, under which no native code holds a slice of the heap.
+    #[inline]
+    pub(crate) fn try_set(self, vm: &Vm, index: u32, value: Value<'_>) -> bool {
+        let Some((place, element_type)) = self.heap_element(vm, index).filter(|_| value.is_number()) else {
+            return false;
+        };
+        let bits = element_type.encode(vm, value);
+        // SAFETY: as for `try_get`.
+        unsafe {
+            match element_type.size() {
+                1 => vm.store(place, bits as u8),
+                2 => vm.store(place, bits as u16),
+                4 => vm.store(place, bits as u32),
+                _ => vm.store(place, bits),
+            }
+        }
+        true
+    }
+
     /// TypedArrayGetElement; `None` out of range.
     #[inline]
     pub fn get<'s>(self, cx: &mut Scope<'s>, index: u32) -> Result<Option<Value<'s>>> {

@@ -1,0 +1,518 @@
+//! Calls: from native code, and every kind that the handlers do not make by themselves.
+//!
+//! A frame that is being called is at the top of the stack, so it can be rewritten in place. That is
+//! how bound functions, `call`, `apply` and a generator's `next` use no native stack.
+
+use core::fmt;
+
+use ferrite_js_bytecode::{FunctionKind, Op, Reg, ResumeMode, opcodes};
+
+use super::Action;
+use super::run::{offer_to_jit, poll_then, run};
+use crate::library::Known;
+use crate::{
+    BoundFunction, Call, Capacity, Class, Closure, Code, Coroutine, CoroutineState, Frame, Intrinsic,
+    NativeFn, NativeFunction, Object, Result, Scope, Shape, Start, Throw, Value, Vector, Vm, names,
+    type_error,
+};
+
+/// How a call that may pause came back.
+pub enum Outcome<'s> {
+    Returned(Value<'s>),
+    /// The fuel is spent; [`Scope::resume_paused`] goes on.
+    Paused,
+}
+
+/// Where the engine was before native code made a call.
+#[derive(Clone, Copy)]
+pub(super) struct Place {
+    frame: u32,
+    pc: u32,
+    top: u32,
+}
+
+impl Place {
+    #[inline]
+    pub fn of(vm: &Vm) -> Self {
+        Self { frame: vm.frame.get(), pc: vm.pc.get(), top: vm.top.get() }
+    }
+
+    #[inline]
+    pub fn restore(self, vm: &Vm) {
+        vm.frame.set(self.frame);
+        vm.pc.set(self.pc);
+        vm.top.set(self.top);
+    }
+}
+
+impl<'s> Scope<'s> {
+    /// Makes the stack usable, and scanned, up to `size` bytes past `frame`.
+    #[inline]
+    pub(super) fn reserve_stack(&mut self, frame: Frame, size: u32) -> Result<()> {
+        let end = frame.offset().saturating_add(size);
+        if end > self.stack_limit.get() {
+            self.grow_stack(end)?;
+        }
+        self.top.set(self.top.get().max(end));
+        Ok(())
+    }
+
+    #[cold]
+    fn grow_stack(&mut self, end: u32) -> Result<()> {
+        if end > self.stack.end {
+            return Err(self.stack_overflow());
+        }
+        let (old, new) = (self.stack_limit.get(), (end + 1024).min(self.stack.end));
+        // SAFETY: this part of the stack is committed, and has never been used.
+        unsafe { self.pointer(old).write_bytes(0, (new - old) as usize) };
+        self.stack_limit.set(new);
+        Ok(())
+    }
+
+    /// Writes a frame, but for its arguments, above the running one.
+    #[inline]
+    pub(super) fn push_frame(
+        &mut self,
+        callee: Value<'_>,
+        this: Value<'_>,
+        argument_count: u32,
+        new_target: Option<Object<'_>>,
+    ) -> Result<Frame> {
+        // SAFETY: the stack is reserved before the frame is used.
+        let frame = unsafe { Frame::at(self.top.get()) };
+        self.reserve_stack(frame, Frame::HEADER_SIZE + 8 * argument_count)?;
+        let distance = Frame::running(self).map_or(0, |caller| frame.offset() - caller.offset());
+        frame.set_link(self, self.pc.get(), distance);
+        frame.set_call(self, argument_count, new_target);
+        frame.set(self, Reg::CALLEE, callee);
+        frame.set(self, Reg::THIS, this);
+        Ok(frame)
+    }
+
+    /// Runs what `prepare` puts on the stack, from native code.
+    #[inline]
+    fn run_from_native(
+        &mut self,
+        can_pause: bool,
+        prepare: impl FnOnce(&mut Self) -> Result<(Frame, Action)>,
+    ) -> Result<Outcome<'s>> {
+        self.check_depth()?;
+        let (place, could_pause) = (Place::of(self), self.can_pause.replace(can_pause));
+        let result = prepare(self).and_then(|(entry, action)| Ok((entry, run(self, entry, action)?)));
+        self.can_pause.set(could_pause);
+        if let Ok((entry, None)) = result {
+            self.paused_entry.set(Some(entry));
+            return Ok(Outcome::Paused);
+        }
+        place.restore(self);
+        let (entry, bits) = result?;
+        // SAFETY: nothing has been collected since the frame returned it.
+        let value = unsafe { Value::from_bits(bits.unwrap_or_default()) };
+        let is_this_the_result = !value.is_object() && entry.new_target(self).is_some();
+        Ok(Outcome::Returned(self.root(if is_this_the_result { entry.get(self, Reg::THIS) } else { value })))
+    }
+
+    fn call_with(
+        &mut self,
+        callee: Value<'_>,
+        this: Value<'_>,
+        arguments: Arguments<'_>,
+        new_target: Option<Object<'_>>,
+        can_pause: bool,
+    ) -> Result<Outcome<'s>> {
+        callee.require_callable(self)?;
+        self.run_from_native(can_pause, |cx| {
+            let count = match arguments {
+                Arguments::Slice(values) => Value::check_argument_count(cx, values.len() as u64)?,
+                Arguments::List(list) => Value::check_argument_count(cx, list.len(cx).into())?,
+            };
+            let frame = cx.push_frame(callee, this, count, new_target)?;
+            match arguments {
+                Arguments::Slice(values) => {
+                    values.iter().zip(0..).for_each(|(&value, index)| frame.set_argument(cx, index, value))
+                }
+                Arguments::List(list) => {
+                    (0..count).for_each(|index| frame.set_argument(cx, index, list.peek(cx, index)))
+                }
+            }
+            Ok((frame, Action::Call(frame)))
+        })
+    }
+
+    /// Goes on with the run that paused. With none, it returns undefined.
+    pub fn resume_paused(&mut self) -> Result<Outcome<'s>> {
+        let Some(entry) = self.paused_entry.take() else { return Ok(Outcome::Returned(Value::UNDEFINED)) };
+        let outcome = self.run_from_native(true, |_| Ok((entry, Action::Interpret)));
+        if !matches!(outcome, Ok(Outcome::Paused)) {
+            self.pop_to(entry);
+        }
+        outcome
+    }
+
+    /// Drops the run that paused, if there is one. Its `finally` blocks do not run.
+    pub fn abandon_paused(&mut self) {
+        if let Some(entry) = self.paused_entry.take() {
+            self.pop_to(entry);
+        }
+    }
+
+    fn pop_to(&self, entry: Frame) {
+        Place {
+            frame: entry.caller(self).map_or(0, Frame::offset),
+            pc: entry.return_pc(self),
+            top: entry.offset(),
+        }
+        .restore(self);
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Arguments<'a> {
+    Slice(&'a [Value<'a>]),
+    List(Vector<'a>),
+}
+
+impl<'s> Outcome<'s> {
+    /// The result of a run that could not pause.
+    fn value(self) -> Value<'s> {
+        match self {
+            Self::Returned(value) => value,
+            Self::Paused => Value::UNDEFINED,
+        }
+    }
+}
+
+impl Value<'_> {
+    /// Call.
+    pub fn call<'s>(self, cx: &mut Scope<'s>, this: Value<'_>, arguments: &[Value<'_>]) -> Result<Value<'s>> {
+        cx.call_with(self, this, Arguments::Slice(arguments), None, false).map(Outcome::value)
+    }
+
+    pub fn call_with_list<'s>(
+        self,
+        cx: &mut Scope<'s>,
+        this: Value<'_>,
+        arguments: Vector<'_>,
+    ) -> Result<Value<'s>> {
+        cx.call_with(self, this, Arguments::List(arguments), None, false).map(Outcome::value)
+    }
+
+    /// A call from the host that may pause when its fuel is spent. It drops any run that is paused.
+    pub fn start<'s>(
+        self,
+        cx: &mut Scope<'s>,
+        this: Value<'_>,
+        arguments: &[Value<'_>],
+    ) -> Result<Outcome<'s>> {
+        cx.abandon_paused();
+        cx.call_with(self, this, Arguments::Slice(arguments), None, true)
+    }
+}
+
+impl Object<'_> {
+    /// Construct.
+    pub fn construct<'s>(
+        self,
+        cx: &mut Scope<'s>,
+        arguments: &[Value<'_>],
+        new_target: Object<'_>,
+    ) -> Result<Object<'s>> {
+        self.construct_with(cx, Arguments::Slice(arguments), new_target)
+    }
+
+    pub fn construct_with_list<'s>(
+        self,
+        cx: &mut Scope<'s>,
+        arguments: Vector<'_>,
+        new_target: Object<'_>,
+    ) -> Result<Object<'s>> {
+        self.construct_with(cx, Arguments::List(arguments), new_target)
+    }
+
+    fn construct_with<'s>(
+        self,
+        cx: &mut Scope<'s>,
+        arguments: Arguments<'_>,
+        new_target: Object<'_>,
+    ) -> Result<Object<'s>> {
+        if !self.is_constructor(cx) {
+            return Err(type_error!(cx, "{} is not a constructor", Value::from(self).show(cx)));
+        }
+        cx.call_with(self.into(), Value::EMPTY, arguments, Some(new_target), false)?.value().to_object(cx)
+    }
+}
+
+impl Coroutine<'_> {
+    /// Runs a suspended coroutine until it next stops; its state then says why it did.
+    pub fn resume<'s>(self, cx: &mut Scope<'s>, mode: ResumeMode, value: Value<'_>) -> Result<Value<'s>> {
+        let outcome = cx.run_from_native(false, |cx| {
+            let frame = cx.push_frame(Value::UNDEFINED, Value::UNDEFINED, 0, None)?;
+            Ok((frame, self.resume_in(cx, frame, mode, value)?))
+        });
+        outcome.map(Outcome::value)
+    }
+
+    /// Puts the coroutine's registers back in `frame`, which has its link.
+    fn resume_in(
+        self,
+        cx: &mut Scope<'_>,
+        frame: Frame,
+        mode: ResumeMode,
+        value: Value<'_>,
+    ) -> Result<Action> {
+        let state = self.state(cx);
+        let Some(code) = cx.root(self.code(cx)).filter(|_| state != CoroutineState::Running) else {
+            return Err(type_error!(cx, "the generator is not suspended"));
+        };
+        cx.reserve_stack(frame, code.frame_size(cx))?;
+        let (pc, bytecode) = (self.pc(cx), code.unit(cx).code());
+        self.restore(cx, frame);
+        cx.move_to(frame, pc);
+        let before = |size: usize| &bytecode[pc as usize - size..];
+        match state {
+            CoroutineState::SuspendedYield => {
+                let dst = opcodes::Yield::decode(before(opcodes::Yield::SIZE)).dst;
+                frame.set(cx, dst, value);
+                frame.set(cx, dst.plus(1), Value::int(mode as i32));
+            }
+            CoroutineState::Awaiting if mode == ResumeMode::Next => {
+                frame.set(cx, opcodes::Await::decode(before(opcodes::Await::SIZE)).dst, value);
+            }
+            CoroutineState::Awaiting => {
+                let _pending = cx.throw(value);
+                return Ok(Action::Throw);
+            }
+            _ => {}
+        }
+        Ok(Action::Resume)
+    }
+}
+
+/// Begins the call that `frame` describes. The running frame is still its caller.
+pub(super) fn begin(cx: &mut Scope<'_>, frame: Frame) -> Result<Action> {
+    cover(cx, frame);
+    loop {
+        let Some(callee) = cx.root(frame.callee(cx).as_object().filter(|callee| callee.is_callable(cx)))
+        else {
+            let callee = cx.root(frame.callee(cx));
+            return Err(not_a(cx, callee, "a function"));
+        };
+        if let Some(closure) = Closure::of(cx, callee) {
+            return begin_closure(cx, frame, closure);
+        } else if let Some(bound) = BoundFunction::of(cx, callee) {
+            unbind(cx, frame, bound)?;
+        } else if let Some(native) = NativeFunction::of(cx, callee) {
+            let this = cx.root(frame.get(cx, Reg::THIS));
+            let mode = match native.known(cx) {
+                Known::Call if this.is_callable(cx) => {
+                    shift_into_callee(cx, frame);
+                    continue;
+                }
+                Known::Apply if this.is_callable(cx) => {
+                    let list = cx.root(argument_or_undefined(cx, frame, 1));
+                    frame.set_call(cx, frame.argument_count(cx).min(1), None);
+                    let arguments =
+                        if list.is_nullish() { None } else { Some(ArgumentSource::of(cx, list)?) };
+                    shift_into_callee(cx, frame);
+                    arguments.map_or(Ok(()), |arguments| arguments.spread_into(cx, frame))?;
+                    continue;
+                }
+                Known::GeneratorNext => Some(ResumeMode::Next),
+                Known::GeneratorThrow => Some(ResumeMode::Throw),
+                Known::GeneratorReturn => Some(ResumeMode::Return),
+                _ => None,
+            };
+            let generator =
+                Coroutine::of(cx, this).filter(|generator| generator.object().is(cx, Class::Generator));
+            if let (Some(mode), Some(generator)) = (mode, generator) {
+                let state = generator.state(cx);
+                if state == CoroutineState::SuspendedYield
+                    || (state, mode) == (CoroutineState::SuspendedStart, ResumeMode::Next)
+                {
+                    let value = cx.root(argument_or_undefined(cx, frame, 0));
+                    return generator.resume_in(cx, frame, mode, value);
+                }
+            }
+            let target = native.target(cx);
+            return call_native(cx, frame, target).map(|bits| Action::Return(frame, bits));
+        } else if callee.is_proxy(cx) {
+            cx.check_depth()?;
+            return call_native(cx, frame, |cx, call| cx.library.call_proxy(cx, call))
+                .map(|bits| Action::Return(frame, bits));
+        } else {
+            return Ok(Action::Return(frame, Value::NULL.bits()));
+        }
+    }
+}
+
+/// Makes the top of the stack the end of a frame that is about to be called.
+fn cover(vm: &Vm, frame: Frame) {
+    vm.top.set(frame.offset() + Frame::HEADER_SIZE + 8 * frame.argument_count(vm));
+}
+
+fn argument_or_undefined(vm: &Vm, frame: Frame, index: u32) -> Value<'_> {
+    if index < frame.argument_count(vm) { frame.argument(vm, index) } else { Value::UNDEFINED }
+}
+
+/// Runs a native function in its frame, and leaves that the running one.
+#[inline]
+pub(super) fn call_native(cx: &mut Scope<'_>, frame: Frame, target: NativeFn) -> Result<u64> {
+    cover(cx, frame);
+    cx.frame.set(frame.offset());
+    let cx = &mut cx.nested();
+    // SAFETY: the frame is complete, and is below the top of the stack until the native returns.
+    let call = unsafe { Call::of(cx, frame) };
+    target(cx, call).map(Value::bits)
+}
+
+/// Turns `f.call(x, ...rest)` into a call of `f` on `x`.
+fn shift_into_callee(vm: &Vm, frame: Frame) {
+    let count = frame.argument_count(vm);
+    frame.set(vm, Reg::CALLEE, frame.get(vm, Reg::THIS));
+    frame.set(vm, Reg::THIS, argument_or_undefined(vm, frame, 0));
+    (1..count).for_each(|index| frame.set_argument(vm, index - 1, frame.argument(vm, index)));
+    frame.set_call(vm, count.saturating_sub(1), None);
+    vm.spend_later(1 + count / 16);
+}
+
+fn unbind(cx: &mut Scope<'_>, frame: Frame, bound: BoundFunction<'_>) -> Result<()> {
+    let (count, bound_count) = (frame.argument_count(cx), bound.arguments(cx).len(cx));
+    let total = Value::check_argument_count(cx, u64::from(count) + u64::from(bound_count))?;
+    cx.charge(1 + total / 16)?;
+    cx.reserve_stack(frame, Frame::HEADER_SIZE + 8 * total)?;
+    (0..count).rev().for_each(|index| frame.set_argument(cx, index + bound_count, frame.argument(cx, index)));
+    (0..bound_count).for_each(|index| frame.set_argument(cx, index, bound.arguments(cx).peek(cx, index)));
+    let new_target =
+        frame.new_target(cx).map(|target| if target == bound.object() { bound.target(cx) } else { target });
+    frame.set_call(cx, total, new_target);
+    frame.set(cx, Reg::CALLEE, bound.target(cx).into());
+    if new_target.is_none() {
+        frame.set(cx, Reg::THIS, bound.this(cx));
+    }
+    Ok(())
+}
+
+/// The arguments of `apply`, or of a call with a spread.
+#[derive(Clone, Copy)]
+pub(super) enum ArgumentSource<'a> {
+    Dense(Object<'a>),
+    List(Vector<'a>),
+}
+
+impl<'a> ArgumentSource<'a> {
+    pub fn of(cx: &mut Scope<'a>, list: Value<'a>) -> Result<Self> {
+        let Some(object) = list.as_object().filter(|object| object.has_plain_elements(cx)) else {
+            return list.to_argument_list(cx).map(Self::List);
+        };
+        let is_whole = object.is(cx, Class::Array) || {
+            let length = object.get_own_property(cx, names::LENGTH)?;
+            length.is_some_and(|length| length.value == object.dense_len(cx).into())
+        };
+        if is_whole { Ok(Self::Dense(object)) } else { list.to_argument_list(cx).map(Self::List) }
+    }
+
+    /// Makes these all the arguments of `frame`.
+    pub fn spread_into(self, cx: &mut Scope<'_>, frame: Frame) -> Result<()> {
+        let count = match self {
+            Self::Dense(object) => object.dense_len(cx),
+            Self::List(list) => list.len(cx),
+        };
+        Value::check_argument_count(cx, count.into())?;
+        cx.charge(1 + count / 16)?;
+        cx.reserve_stack(frame, Frame::HEADER_SIZE + 8 * count)?;
+        for index in 0..count {
+            let argument = match self {
+                Self::Dense(object) => object.dense_element(cx, index).unwrap_or(Value::UNDEFINED),
+                Self::List(list) => list.peek(cx, index),
+            };
+            frame.set_argument(cx, index, argument);
+        }
+        frame.set_call(cx, count, frame.new_target(cx));
+        Ok(())
+    }
+}
+
+fn begin_closure(cx: &mut Scope<'_>, frame: Frame, closure: Closure<'_>) -> Result<Action> {
+    let code = closure.ensure_code(cx)?;
+    if let Some(new_target) = cx.root(frame.new_target(cx)) {
+        let is_derived = closure.info(cx).kind(cx) == FunctionKind::DerivedConstructor;
+        if !is_derived && frame.get(cx, Reg::THIS).is_empty() {
+            let this = create_this(cx, new_target)?;
+            frame.set(cx, Reg::THIS, this.into());
+        }
+    }
+    code.set_heat(cx, code.heat(cx) - Code::HEAT_PER_CALL);
+    offer_to_jit(cx, frame, code, Start::Call).map_or_else(|| begin_in_interpreter(cx, frame), Ok)
+}
+
+/// OrdinaryCreateFromConstructor, for a base constructor.
+fn create_this<'s>(cx: &mut Scope<'s>, new_target: Object<'_>) -> Result<Object<'s>> {
+    let closure = Closure::of(cx, new_target);
+    if let Some(shape) = cx.root(closure.and_then(|closure| closure.instance_shape(cx))) {
+        return Object::with_shape(cx, shape);
+    }
+    let prototype = new_target.prototype_for_instances(cx, Intrinsic::ObjectPrototype)?;
+    let shape = Shape::initial(cx, Class::Ordinary, Some(prototype), 0, Capacity::Learned)?;
+    let is_final = shape.count_construction(cx);
+    if let Some(closure) = closure.filter(|_| is_final) {
+        closure.set_instance_shape(cx, Some(shape));
+    }
+    Object::with_shape(cx, shape)
+}
+
+/// Sets up a closure's frame for the interpreter. For a construction, `this` has been made.
+pub(super) fn begin_in_interpreter(cx: &mut Scope<'_>, mut frame: Frame) -> Result<Action> {
+    cover(cx, frame);
+    let Some(code) = cx.root(frame.code(cx)) else { return begin(cx, frame) };
+    let info = cx.root(code.info(cx));
+    if info.is_class_constructor(cx) && frame.new_target(cx).is_none() {
+        let name = Value::from(info.name(cx)?);
+        return Err(type_error!(cx, "the class '{}' must be called with 'new'", name.show_bare(cx)));
+    }
+    let (count, parameter_count) = (frame.argument_count(cx), code.parameter_count(cx));
+    let shift = if code.is_variadic(cx) { Frame::HEADER_SIZE + 8 * count } else { 0 };
+    cx.reserve_stack(frame, shift + code.frame_size(cx))?;
+    if shift != 0 {
+        // SAFETY: the stack was just reserved for it.
+        let moved = unsafe { Frame::at(frame.offset() + shift) };
+        let distance = frame.distance(cx);
+        moved.set_link(cx, frame.return_pc(cx), if distance == 0 { 0 } else { distance + shift });
+        moved.set_call(cx, count, frame.new_target(cx));
+        (Reg::CALLEE.0..Reg::FIRST_PARAMETER.0 + count.min(parameter_count) as u16)
+            .for_each(|reg| moved.set(cx, Reg(reg), frame.get(cx, Reg(reg))));
+        frame = moved;
+    }
+    (count..parameter_count).for_each(|index| frame.set_argument(cx, index, Value::UNDEFINED));
+    cx.move_to(frame, 0);
+    cx.spend_later(code.call_cost(cx));
+    poll_then(cx, |_| Action::Interpret)
+}
+
+/// The source text that the running instruction is about, or failing that a value.
+struct Subject<'a>(&'a Vm, Value<'a>);
+
+impl fmt::Display for Subject<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self(vm, value) = *self;
+        let text = Frame::running(vm).and_then(|frame| frame.code(vm)).and_then(|code| {
+            let range = code.unit(vm).position_at(vm.pc.get().saturating_sub(1)).subject;
+            let bytes = code
+                .info(vm)
+                .script(vm)
+                .source(vm)
+                .as_slice(vm)
+                .get(range.start as usize..range.end as usize)?;
+            str::from_utf8(bytes).ok().filter(|text| (1..100).contains(&text.len()))
+        });
+        match text {
+            Some(text) => text.lines().try_for_each(|line| f.write_str(line.trim())),
+            None => write!(f, "{}", value.show(vm)),
+        }
+    }
+}
+
+/// Throws "`subject` is not `what`".
+#[cold]
+pub(super) fn not_a(cx: &mut Scope<'_>, value: Value<'_>, what: &str) -> Throw {
+    type_error!(cx, "{} is not {what}", Subject(cx, value))
+}

@@ -1,0 +1,148 @@
+//! The loop around the handlers: everything that moves between frames or between tiers.
+
+use super::dispatch::{self, execute_at, return_to_caller, take_back_edge};
+use super::{Flow, Machine};
+use crate::limits::Poll;
+use crate::{Code, Frame, Handoff, Result, Scope, Start, Value, Vm};
+
+/// What to do next. Where it names no frame, the engine's `frame` and `pc` say where.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Action {
+    Interpret,
+    Slow,
+    /// A loop's turn has used up the slice of fuel, or made its function hot.
+    BackEdge,
+    /// A coroutine's frame has been put back.
+    Resume,
+    /// Call whatever is in this newly written frame.
+    Call(Frame),
+    /// The frame returns these bits, which nothing roots.
+    Return(Frame, u64),
+    Throw,
+    Pause,
+}
+
+/// Runs until the frame at `entry` returns the bits of its result, or throws. `None` is a pause, after
+/// which the engine's `frame` and `pc` say where to go on; otherwise the caller restores them.
+pub(super) fn run(cx: &mut Scope<'_>, entry: Frame, mut action: Action) -> Result<Option<u64>> {
+    let outer_entry = cx.entry_frame.replace(entry.offset());
+    let result = loop {
+        let cx = &mut cx.nested();
+        let next = match action {
+            Action::Interpret => Ok(dispatch::interpret(cx, running(cx))),
+            Action::Slow => slow_path(cx),
+            Action::BackEdge => poll_then(cx, go_on_in_best_tier),
+            Action::Resume => resume(cx),
+            Action::Call(frame) => super::call::begin(cx, frame),
+            Action::Return(frame, bits) => {
+                // SAFETY: nothing has been collected since the frame made this value.
+                let Some(caller) = return_to_caller(cx, frame, unsafe { Value::from_bits(bits) }) else {
+                    break Ok(Some(bits));
+                };
+                cx.move_to(caller.frame(), caller.pc_offset());
+                Ok(Action::Interpret)
+            }
+            Action::Throw => match unwind(cx, entry) {
+                Ok(()) => Ok(Action::Interpret),
+                Err(throw) => break Err(throw),
+            },
+            Action::Pause => break Ok(None),
+        };
+        action = next.unwrap_or(Action::Throw);
+    };
+    cx.entry_frame.set(outer_entry);
+    result
+}
+
+fn running(vm: &Vm) -> Frame {
+    Frame::running(vm).expect("a frame is running")
+}
+
+impl Vm {
+    /// Makes `frame`, which runs bytecode, the running one.
+    #[inline]
+    pub(super) fn move_to(&self, frame: Frame, pc: u32) {
+        self.frame.set(frame.offset());
+        self.pc.set(pc);
+        self.top.set(frame.offset() + Machine::at(self, frame, 0).code.frame_size(self));
+    }
+}
+
+fn slow_path(cx: &mut Scope<'_>) -> Result<Action> {
+    let (frame, pc) = (running(cx), cx.pc.get());
+    Ok(match execute_at::<false>(cx, frame, pc)? {
+        Flow::Next => Action::Interpret,
+        Flow::Jump(offset) => {
+            cx.pc.set(offset.from(pc));
+            let may_go_on =
+                offset.0 > 0 || take_back_edge(Machine::at(cx, frame, 0), offset.0.unsigned_abs());
+            if may_go_on { Action::Interpret } else { Action::BackEdge }
+        }
+        Flow::Call(callee) => Action::Call(callee),
+        Flow::Return(value) => Action::Return(frame, value.bits()),
+    })
+}
+
+/// At a place where the run could pause: looks at the limits if that is due, and then goes on.
+pub(super) fn poll_then(cx: &mut Scope<'_>, go_on: fn(&mut Scope<'_>) -> Action) -> Result<Action> {
+    cx.move_to(running(cx), cx.pc.get());
+    if cx.ticks.get() < 0 && cx.poll(cx.can_pause.get())? == Poll::Pause {
+        return Ok(Action::Pause);
+    }
+    Ok(go_on(cx))
+}
+
+fn resume(cx: &mut Scope<'_>) -> Result<Action> {
+    let code = Machine::at(cx, running(cx), 0).code;
+    code.set_heat(cx, code.heat(cx) - Code::HEAT_PER_CALL);
+    cx.spend_later(code.call_cost(cx));
+    poll_then(cx, go_on_in_best_tier)
+}
+
+fn go_on_in_best_tier(cx: &mut Scope<'_>) -> Action {
+    let (frame, pc) = (running(cx), cx.pc.get());
+    let code = cx.root(Machine::at(cx, frame, 0).code);
+    offer_to_jit(cx, frame, code, Start::At(pc)).unwrap_or(Action::Interpret)
+}
+
+/// If the function is hot and the JIT runs the frame, says what follows.
+#[inline]
+pub(super) fn offer_to_jit(cx: &mut Scope<'_>, frame: Frame, code: Code<'_>, start: Start) -> Option<Action> {
+    if code.heat(cx) >= 0 {
+        return None;
+    }
+    let Some(jit) = cx.vm().jit() else {
+        code.set_heat(cx, Code::COLDEST);
+        return None;
+    };
+    code.set_heat(cx, -1);
+    Some(match jit.run(cx, frame, code, start) {
+        Handoff::Declined => return None,
+        Handoff::Returned(frame, bits) => Action::Return(frame, bits),
+        Handoff::Interpret(frame, pc) => {
+            cx.move_to(frame, pc);
+            Action::Interpret
+        }
+        Handoff::Call(callee) => {
+            if let Some(caller) = callee.caller(cx).filter(|caller| caller.code(cx).is_some()) {
+                cx.move_to(caller, callee.return_pc(cx));
+            }
+            super::call::begin_in_interpreter(cx, callee).unwrap_or(Action::Throw)
+        }
+        Handoff::Pending => cx.pending_action.get(),
+    })
+}
+
+/// Finds the handler for the pending exception in the frames from `entry` up.
+fn unwind(cx: &mut Scope<'_>, entry: Frame) -> Result<()> {
+    let vm = cx.vm();
+    let frames = Frame::walk(vm).take_while(|&(frame, _)| frame >= entry && vm.termination().is_none());
+    let mut handlers = frames
+        .filter_map(|(frame, pc)| Some((frame, frame.code(vm)?.unit(vm).handler_at(pc.checked_sub(1)?)?)));
+    let Some((frame, handler)) = handlers.next() else { return Err(vm.rethrow()) };
+    let exception = cx.catch(vm.rethrow())?;
+    frame.set(cx, handler.register, exception);
+    cx.move_to(frame, handler.target);
+    cx.spend_later(16);
+    Ok(())
+}
