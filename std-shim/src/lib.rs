@@ -1,5 +1,23 @@
 //! The Ferrite JavaScript engine, for programs that have an operating system.
+//!
+//! ```
+//! use std::time::Duration;
+//!
+//! use ferrite_js::{Engine, Output, ReservedMemory, Source, StdHost};
+//!
+//! let mut engine = Engine::builder().memory(ReservedMemory::new(64 << 20)?).host(StdHost::new()).build()?;
+//! engine.set_timeout(Some(Duration::from_secs(10)));
+//! assert_eq!(engine.eval(Source::script("sum.js", "40 + 2"))?, Output::Number(42.0));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+#![deny(missing_docs)]
 
 mod code_memory;
+mod host;
+mod memory;
 
 pub use code_memory::CodeMemory;
+pub use ferrite_js_core::*;
+pub use host::StdHost;
+pub use memory::ReservedMemory;

@@ -6,19 +6,34 @@
 extern crate alloc;
 
 mod array;
+mod async_generator;
+mod async_iterator;
 mod boolean;
+mod console;
 #[cfg(feature = "date")]
 mod date;
+mod error;
+mod function;
+mod generator;
+mod global;
 mod iterator;
 mod library_scope;
 mod math;
+mod module;
 mod number;
 mod object;
+mod promise;
 mod proxy;
 mod reflect;
 mod standard_library;
 mod string;
 mod symbol;
-pub mod uri;
+mod test262;
+mod uri;
 
+pub use console::install_console;
+pub use error::stack::trace_of;
+pub use module::{Module, without_byte_order_mark};
+pub use promise::{Promise, discard_jobs, run_next_job, take_unhandled_rejection};
 pub use standard_library::StandardLibrary;
+pub use test262::install_test262;

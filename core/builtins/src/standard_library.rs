@@ -1,7 +1,9 @@
 //! Connects each intrinsic to its table, and each of the engine's hooks to its implementation.
 
 use ferrite_js_vm::library::{Library, ObjectSpec};
-use ferrite_js_vm::{Call, Class, Exotic, Intrinsic, Object, Result, Scope, Value};
+use ferrite_js_vm::{Call, Class, Coroutine, Exotic, Intrinsic, Object, Result, Scope, Script, Value};
+
+use crate::promise::Promise;
 
 /// Everything that this build's features include.
 pub struct StandardLibrary;
@@ -13,6 +15,39 @@ impl Library for StandardLibrary {
         match intrinsic {
             // The global scope, functions and errors.
             Intrinsic::GlobalLexicals => &EMPTY,
+            Intrinsic::Global => &crate::global::GLOBAL,
+            Intrinsic::Eval => &crate::global::EVAL,
+            Intrinsic::Console => &crate::console::CONSOLE,
+            Intrinsic::Test262 => &crate::test262::TEST262,
+            Intrinsic::Function => &crate::function::FUNCTION,
+            Intrinsic::FunctionPrototype => &crate::function::PROTOTYPE,
+            Intrinsic::ThrowTypeError => &crate::function::THROW_TYPE_ERROR,
+            Intrinsic::GeneratorFunction => &crate::function::GENERATOR_FUNCTION,
+            Intrinsic::GeneratorFunctionPrototype => &crate::function::GENERATOR_FUNCTION_PROTOTYPE,
+            Intrinsic::AsyncFunction => &crate::function::ASYNC_FUNCTION,
+            Intrinsic::AsyncFunctionPrototype => &crate::function::ASYNC_FUNCTION_PROTOTYPE,
+            Intrinsic::AsyncGeneratorFunction => &crate::function::ASYNC_GENERATOR_FUNCTION,
+            Intrinsic::AsyncGeneratorFunctionPrototype => {
+                &crate::function::ASYNC_GENERATOR_FUNCTION_PROTOTYPE
+            }
+            Intrinsic::Error => &crate::error::ERROR,
+            Intrinsic::ErrorPrototype => &crate::error::PROTOTYPE,
+            Intrinsic::AggregateError => &crate::error::AGGREGATE[0],
+            Intrinsic::AggregateErrorPrototype => &crate::error::AGGREGATE[1],
+            Intrinsic::EvalError => &crate::error::EVAL[0],
+            Intrinsic::EvalErrorPrototype => &crate::error::EVAL[1],
+            Intrinsic::RangeError => &crate::error::RANGE[0],
+            Intrinsic::RangeErrorPrototype => &crate::error::RANGE[1],
+            Intrinsic::ReferenceError => &crate::error::REFERENCE[0],
+            Intrinsic::ReferenceErrorPrototype => &crate::error::REFERENCE[1],
+            Intrinsic::SuppressedError => &crate::error::SUPPRESSED[0],
+            Intrinsic::SuppressedErrorPrototype => &crate::error::SUPPRESSED[1],
+            Intrinsic::SyntaxError => &crate::error::SYNTAX[0],
+            Intrinsic::SyntaxErrorPrototype => &crate::error::SYNTAX[1],
+            Intrinsic::TypeError => &crate::error::TYPE[0],
+            Intrinsic::TypeErrorPrototype => &crate::error::TYPE[1],
+            Intrinsic::UriError => &crate::error::URI[0],
+            Intrinsic::UriErrorPrototype => &crate::error::URI[1],
 
             // Objects, arrays and iterators.
             Intrinsic::Array => &crate::array::CONSTRUCTOR,
@@ -57,14 +92,21 @@ impl Library for StandardLibrary {
             Intrinsic::DateToUtcString => &crate::date::TO_UTC_STRING,
 
             // Promises, coroutines and collections.
+            Intrinsic::Promise => &crate::promise::methods::CONSTRUCTOR,
+            Intrinsic::PromisePrototype => &crate::promise::methods::PROTOTYPE,
+            Intrinsic::GeneratorPrototype => &crate::generator::PROTOTYPE,
+            Intrinsic::AsyncGeneratorPrototype => &crate::async_generator::PROTOTYPE,
+            Intrinsic::AsyncIteratorPrototype => &crate::async_iterator::PROTOTYPE,
+            Intrinsic::AsyncFromSyncIteratorPrototype => &crate::async_iterator::FROM_SYNC_PROTOTYPE,
+            Intrinsic::ModuleJobs => &crate::module::CLOSURES,
 
             // Nothing can reach the intrinsics of a part that this build leaves out.
             _ => &EMPTY,
         }
     }
 
-    fn exotic(&self, _class: Class) -> &'static dyn Exotic {
-        &crate::proxy::ProxyMethods
+    fn exotic(&self, class: Class) -> &'static dyn Exotic {
+        if class == Class::ModuleNamespace { &crate::module::Namespace } else { &crate::proxy::ProxyMethods }
     }
 
     // Proxies.
@@ -83,5 +125,47 @@ impl Library for StandardLibrary {
 
     // Promises.
 
+    fn new_promise<'s>(&self, cx: &mut Scope<'s>) -> Result<Object<'s>> {
+        Promise::new(cx).map(Promise::object)
+    }
+
+    fn settle_promise(
+        &self,
+        cx: &mut Scope<'_>,
+        promise: Object<'_>,
+        value: Value<'_>,
+        is_rejection: bool,
+    ) -> Result<()> {
+        let promise = Promise::of(cx, promise.into()).expect("it came from `new_promise`");
+        promise.complete(cx, if is_rejection { Err(value) } else { Ok(value) })
+    }
+
+    fn await_value(&self, cx: &mut Scope<'_>, coroutine: Coroutine<'_>, value: Value<'_>) -> Result<()> {
+        crate::promise::await_value(cx, coroutine.object(), value)
+    }
+
+    fn async_from_sync_iterator<'s>(
+        &self,
+        cx: &mut Scope<'s>,
+        iterator: Object<'_>,
+        next: Value<'_>,
+    ) -> Result<Object<'s>> {
+        crate::async_iterator::from_sync(cx, iterator, next)
+    }
+
     // Modules.
+
+    fn import_meta<'s>(&self, cx: &mut Scope<'s>, script: Script<'_>) -> Result<Value<'s>> {
+        crate::module::import_meta(cx, script)
+    }
+
+    fn import_call<'s>(
+        &self,
+        cx: &mut Scope<'s>,
+        referrer: Script<'_>,
+        specifier: Value<'_>,
+        options: Value<'_>,
+    ) -> Result<Value<'s>> {
+        crate::module::import_call(cx, referrer, specifier, options)
+    }
 }

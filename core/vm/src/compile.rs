@@ -174,7 +174,7 @@ impl Script<'_> {
         offset: u32,
     ) -> Result<crate::Throw> {
         let error = cx.new_error(ErrorKind::Syntax, message)?;
-        let trace = StackTrace::capture(cx, StackTrace::DEFAULT_LIMIT, None)?.under(cx, self, offset)?;
+        let trace = StackTrace::here(cx)?.under(cx, self, offset)?;
         error.set_internal(cx, 0, trace);
         Ok(cx.throw(error))
     }

@@ -126,7 +126,7 @@ impl<'s> Scope<'s> {
             ErrorKind::Type => Intrinsic::TypeErrorPrototype,
             ErrorKind::Uri => Intrinsic::UriErrorPrototype,
         };
-        let trace = StackTrace::capture(self, StackTrace::DEFAULT_LIMIT, None)?;
+        let trace = StackTrace::here(self)?;
         let error = Object::of_intrinsic(self, Class::Error, prototype, &[trace.into()])?;
         error.put_own(self, names::MESSAGE, Property::data(message, Attributes::HIDDEN))?;
         Ok(error)

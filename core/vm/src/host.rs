@@ -28,10 +28,14 @@ pub trait Host: Send {
     /// Shows a piece of what `print` or `console` wrote. A line ends with `\n`.
     fn write_console(&self, _stream: ConsoleStream, _text: &str) {}
 
+    /// Called at the end of each run, for a console that buffers.
+    fn flush_console(&self) {}
+
     /// Shows what was compiled, when that was asked for.
     fn write_dump(&self, _text: core::fmt::Arguments<'_>) {}
 
     /// The canonical name of the module that `specifier` means in the module or script `referrer`.
+    /// With an empty `referrer`, `specifier` is the name of a module that the host itself supplied.
     fn resolve_module(&self, _specifier: &str, _referrer: &str) -> Result<String, String> {
         Err("this host loads no modules".into())
     }

@@ -22,6 +22,8 @@ intrinsics! {
     GlobalLexicals
     /// What the free names of library JavaScript mean.
     LibraryScope
+    /// Owns the functions that load and evaluate modules; it is never made.
+    ModuleJobs
     Eval ParseFloat ParseInt Console Test262
     Object ObjectPrototype Function FunctionPrototype ThrowTypeError
     Boolean BooleanPrototype Number NumberPrototype BigInt BigIntPrototype Symbol SymbolPrototype

@@ -27,6 +27,22 @@ pub struct SourcePlace<'a> {
 impl<'a> StackTrace<'a> {
     pub const DEFAULT_LIMIT: u32 = 10;
 
+    /// How many frames `Error.stackTraceLimit` asks for. It runs no script.
+    pub fn limit(cx: &mut Scope<'_>) -> Result<u32> {
+        let Some(error) = cx.root(cx.current_realm().existing(cx, crate::Intrinsic::Error)) else {
+            return Ok(Self::DEFAULT_LIMIT);
+        };
+        let key = crate::PropertyKey::from_text(cx, b"stackTraceLimit")?;
+        let limit = error.get_own_property(cx, key)?.and_then(|property| property.value.as_number());
+        Ok(limit.map_or(0, |limit| limit as u32))
+    }
+
+    /// The trace for an error that is made now.
+    pub fn here(cx: &mut Scope<'a>) -> Result<Self> {
+        let limit = Self::limit(cx)?;
+        Self::capture(cx, limit, None)
+    }
+
     /// The innermost `limit` frames; with `below`, only those under that function's latest call.
     pub fn capture(cx: &mut Scope<'a>, limit: u32, below: Option<Object<'_>>) -> Result<Self> {
         let vm = cx.vm();

@@ -45,6 +45,8 @@ pub enum Root {
     // The rest belong to the library and the host.
     Jobs,
     UnhandledRejections,
+    /// Settles when the module that the host is running has been evaluated.
+    MainPromise,
     SymbolRegistry,
     KeptAlive,
     FinalizationRegistries,

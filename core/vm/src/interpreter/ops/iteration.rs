@@ -188,7 +188,7 @@ execute! { GetDisposeMethod,
 
 execute! { NewSuppressedError,
     slow |op, cx, at| {
-        let trace = StackTrace::capture(cx, StackTrace::DEFAULT_LIMIT, None)?;
+        let trace = StackTrace::here(cx)?;
         let error = Object::of_intrinsic(cx, Class::Error, Intrinsic::SuppressedErrorPrototype, &[trace.into()])?;
         error.put_own(cx, "error", Property::data(at.get(op.error), Attributes::HIDDEN))?;
         error.put_own(cx, "suppressed", Property::data(at.get(op.suppressed), Attributes::HIDDEN))?;

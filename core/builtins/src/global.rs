@@ -1,0 +1,83 @@
+//! The global object, and those of its functions that belong to no other global.
+
+use ferrite_js_bytecode::Goal;
+use ferrite_js_vm::library::{NativeSpec, ObjectSpec, StaticValue, intrinsic, method, number, property};
+use ferrite_js_vm::{Call, Intrinsic, Result, Scope, Value};
+
+use crate::uri;
+
+pub(crate) static GLOBAL: ObjectSpec = ObjectSpec::plain(&[
+    intrinsic("globalThis", Intrinsic::Global),
+    number("Infinity", f64::INFINITY),
+    number("NaN", f64::NAN),
+    property("undefined", StaticValue::Undefined).frozen(),
+    intrinsic("eval", Intrinsic::Eval),
+    method("isFinite", 1, |cx, call| Ok(call.arg(0).to_number(cx)?.is_finite().into())),
+    method("isNaN", 1, |cx, call| Ok(call.arg(0).to_number(cx)?.is_nan().into())),
+    intrinsic("parseFloat", Intrinsic::ParseFloat),
+    intrinsic("parseInt", Intrinsic::ParseInt),
+    method("decodeURI", 1, uri::decode_uri),
+    method("decodeURIComponent", 1, uri::decode_uri_component),
+    method("encodeURI", 1, uri::encode_uri),
+    method("encodeURIComponent", 1, uri::encode_uri_component),
+    method("escape", 1, uri::escape),
+    method("unescape", 1, uri::unescape),
+    intrinsic("Object", Intrinsic::Object),
+    intrinsic("Function", Intrinsic::Function),
+    intrinsic("Array", Intrinsic::Array),
+    intrinsic("String", Intrinsic::String),
+    intrinsic("Number", Intrinsic::Number),
+    intrinsic("Boolean", Intrinsic::Boolean),
+    intrinsic("Symbol", Intrinsic::Symbol),
+    intrinsic("BigInt", Intrinsic::BigInt),
+    intrinsic("Math", Intrinsic::Math),
+    intrinsic("JSON", Intrinsic::Json),
+    intrinsic("Reflect", Intrinsic::Reflect),
+    intrinsic("Proxy", Intrinsic::Proxy),
+    intrinsic("RegExp", Intrinsic::RegExp),
+    intrinsic("Date", Intrinsic::Date),
+    intrinsic("Promise", Intrinsic::Promise),
+    intrinsic("Iterator", Intrinsic::Iterator),
+    intrinsic("Error", Intrinsic::Error),
+    intrinsic("AggregateError", Intrinsic::AggregateError),
+    intrinsic("EvalError", Intrinsic::EvalError),
+    intrinsic("RangeError", Intrinsic::RangeError),
+    intrinsic("ReferenceError", Intrinsic::ReferenceError),
+    intrinsic("SuppressedError", Intrinsic::SuppressedError),
+    intrinsic("SyntaxError", Intrinsic::SyntaxError),
+    intrinsic("TypeError", Intrinsic::TypeError),
+    intrinsic("URIError", Intrinsic::UriError),
+    intrinsic("Map", Intrinsic::Map),
+    intrinsic("Set", Intrinsic::Set),
+    intrinsic("WeakMap", Intrinsic::WeakMap),
+    intrinsic("WeakSet", Intrinsic::WeakSet),
+    intrinsic("WeakRef", Intrinsic::WeakRef),
+    intrinsic("FinalizationRegistry", Intrinsic::FinalizationRegistry),
+    intrinsic("DisposableStack", Intrinsic::DisposableStack),
+    intrinsic("AsyncDisposableStack", Intrinsic::AsyncDisposableStack),
+    intrinsic("ArrayBuffer", Intrinsic::ArrayBuffer),
+    intrinsic("SharedArrayBuffer", Intrinsic::SharedArrayBuffer),
+    intrinsic("Atomics", Intrinsic::Atomics),
+    intrinsic("DataView", Intrinsic::DataView),
+    intrinsic("Int8Array", Intrinsic::Int8Array),
+    intrinsic("Uint8Array", Intrinsic::Uint8Array),
+    intrinsic("Uint8ClampedArray", Intrinsic::Uint8ClampedArray),
+    intrinsic("Int16Array", Intrinsic::Int16Array),
+    intrinsic("Uint16Array", Intrinsic::Uint16Array),
+    intrinsic("Int32Array", Intrinsic::Int32Array),
+    intrinsic("Uint32Array", Intrinsic::Uint32Array),
+    intrinsic("Float16Array", Intrinsic::Float16Array),
+    intrinsic("Float32Array", Intrinsic::Float32Array),
+    intrinsic("Float64Array", Intrinsic::Float64Array),
+    intrinsic("BigInt64Array", Intrinsic::BigInt64Array),
+    intrinsic("BigUint64Array", Intrinsic::BigUint64Array),
+]);
+
+pub(crate) static EVAL: ObjectSpec = ObjectSpec::function(NativeSpec::new("eval", 1, indirect_eval), &[]);
+
+fn indirect_eval<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
+    match call.arg(0).as_string() {
+        Some(source) => cx.evaluate(source, Goal::Eval { strict: false }),
+        None => Ok(call.arg(0)),
+    }
+}

@@ -1,0 +1,88 @@
+//! `import()`. The module is loaded in a job, so that it never starts inside another's evaluation.
+
+use ferrite_js_vm::library::{NativeSpec, ObjectSpec};
+use ferrite_js_vm::{Call, Intrinsic, JsString, NativeFunction, Result, Scope, Script, Value, type_error};
+
+use super::load::{self, ModuleType};
+use super::{Module, evaluate};
+use crate::promise::{Capability, Promise, attempt, enqueue_job, perform_then};
+
+pub(crate) static CLOSURES: ObjectSpec = ObjectSpec::plain(&[]).closures(&[
+    &LOAD,
+    &GIVE_NAMESPACE,
+    &evaluate::ON_BODY_SETTLED[0],
+    &evaluate::ON_BODY_SETTLED[1],
+]);
+
+/// Its captures are the referrer's name, the specifier and the type or undefined; its argument is the promise.
+static LOAD: NativeSpec = NativeSpec::new("", 1, load_and_run);
+/// Its capture is the module.
+static GIVE_NAMESPACE: NativeSpec = NativeSpec::new("", 0, |cx, call| {
+    let binding = Module::from_value(call.capture(cx, 0)).namespace_binding(cx)?;
+    Ok(cx.root(binding.value(cx)))
+});
+
+pub(crate) fn import_call<'s>(
+    cx: &mut Scope<'s>,
+    referrer: Script<'_>,
+    specifier: Value<'_>,
+    options: Value<'_>,
+) -> Result<Value<'s>> {
+    let promise = Promise::new(cx)?;
+    let outcome = attempt(cx, |cx| {
+        let (referrer, specifier) = (cx.root(referrer.name(cx)), specifier.to_string(cx)?);
+        let captures = [referrer.into(), specifier.into(), requested_type(cx, options)?];
+        let job = NativeFunction::closure(cx, Intrinsic::ModuleJobs, &LOAD, &captures)?;
+        enqueue_job(cx, job.into(), promise.into())
+    })?;
+    if let Err(exception) = outcome {
+        promise.complete(cx, Err(exception))?;
+    }
+    Ok(promise.into())
+}
+
+/// The `type` attribute in `options`, or undefined. There is no other attribute.
+fn requested_type<'s>(cx: &mut Scope<'s>, options: Value<'_>) -> Result<Value<'s>> {
+    let attributes = match options.as_object() {
+        Some(options) => options.get(cx, "with")?,
+        None if options.is_undefined() => Value::UNDEFINED,
+        None => return Err(type_error!(cx, "the options of import() must be an object")),
+    };
+    if attributes.is_undefined() {
+        return Ok(attributes);
+    }
+    let attributes = attributes.as_object().ok_or_else(|| type_error!(cx, "'with' must be an object"))?;
+    let (keys, module_type) = (attributes.enumerable_own_keys(cx)?, cx.local(Value::UNDEFINED)?);
+    let (type_key, mut refused) = (JsString::atom(cx, b"type")?, None);
+    for index in 0..keys.len(cx) {
+        let cx = &mut cx.turn()?;
+        let key = keys.key(cx, index);
+        match attributes.get(cx, key)?.as_string() {
+            Some(value) if key.as_string() == Some(type_key) => module_type.set(cx, value),
+            _ => refused = refused.or(Some(index)),
+        }
+    }
+    match refused.map(|index| keys.key(cx, index)) {
+        Some(key) => {
+            Err(type_error!(cx, "the import attribute '{}' is unknown or not a string", key.show(cx)))
+        }
+        None => Ok(module_type.get(cx)),
+    }
+}
+
+fn load_and_run<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
+    let promise = Promise::of(cx, call.arg(0)).expect("the job is given its promise");
+    let [referrer, specifier, type_name] = [0, 1, 2].map(|index| call.capture(cx, index).as_string());
+    let (referrer, specifier) = referrer.zip(specifier).expect("the job has its names");
+    let outcome = attempt(cx, |cx| {
+        let module_type = type_name.map_or(Ok(ModuleType::JavaScript), |name| ModuleType::named(cx, name))?;
+        let module = load::load(cx, referrer, specifier, module_type)?;
+        let evaluated = module.run(cx)?;
+        let give = NativeFunction::closure(cx, Intrinsic::ModuleJobs, &GIVE_NAMESPACE, &[module.into()])?;
+        perform_then(cx, evaluated, give.into(), Value::UNDEFINED, Some(Capability::Direct(promise)))
+    })?;
+    if let Err(exception) = outcome {
+        promise.complete(cx, Err(exception))?;
+    }
+    Ok(Value::UNDEFINED)
+}

@@ -1,0 +1,230 @@
+//! Modules. A record makes its variables as soon as it is parsed, so linking only shares those
+//! [`Binding`]s with its importers, and reading an import costs what reading a global does.
+
+mod dynamic;
+mod evaluate;
+mod link;
+mod load;
+mod namespace;
+
+use ferrite_js_bytecode::{DeclarationKind, Goal, ModuleEntryKind, Unit};
+use ferrite_js_vm::{
+    Binding, Bytes, CellKind, Class, Closure, Code, JsString, List, Object, OrderedMap, PropertyKey, Result,
+    Scope, Script, Value, Vector, Vm, names,
+};
+
+pub(crate) use dynamic::{CLOSURES, import_call};
+pub use load::without_byte_order_mark;
+pub(crate) use namespace::Namespace;
+
+use crate::promise::Promise;
+
+/// A Module Record.
+#[derive(Clone, Copy)]
+pub struct Module<'a>(Object<'a>);
+
+#[derive(Clone, Copy)]
+enum Slot {
+    Status,
+    Name,
+    /// The closure of its top level; undefined for a JSON module.
+    Body,
+    /// The object that names its variables and its imports.
+    Bindings,
+    /// A vector with a module for each request, once it is loaded.
+    Requested,
+    /// Maps each exported name to a binding, or to a list of a request's index and a name there,
+    /// which is undefined for the whole namespace.
+    Exports,
+    /// A vector of the indices of the requests that `export *` names.
+    StarExports,
+    /// The binding that holds its namespace object, made on first use.
+    Namespace,
+    Meta,
+    // The specification's fields for evaluation.
+    /// Empty unless it failed.
+    Error,
+    AncestorIndex,
+    CycleRoot,
+    /// Undefined unless its asynchronous evaluation is unfinished.
+    AsyncOrder,
+    AsyncParents,
+    PendingDependencies,
+    Promise,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Status {
+    Unlinked,
+    Linked,
+    Evaluating,
+    EvaluatingAsync,
+    Evaluated,
+}
+
+impl<'a> Module<'a> {
+    fn new(cx: &mut Scope<'a>, name: JsString<'_>) -> Result<Self> {
+        let module =
+            Self(Object::new(cx, Class::Internal, None, &[Value::UNDEFINED; Slot::Promise as usize + 1])?);
+        let (exports, stars, parents) = (OrderedMap::new(cx)?, Vector::new(cx)?, Vector::new(cx)?);
+        module.set(cx, Slot::Name, name);
+        module.set(cx, Slot::Exports, exports);
+        module.set(cx, Slot::StarExports, stars);
+        module.set(cx, Slot::AsyncParents, parents);
+        module.set(cx, Slot::Error, Value::EMPTY);
+        Ok(module)
+    }
+
+    /// ParseModule.
+    pub fn parse(cx: &mut Scope<'a>, name: JsString<'_>, source: Bytes<'_>) -> Result<Self> {
+        let script = Script::new(cx, cx.realm(), name, source)?;
+        let (module, bindings) = (Self::new(cx, name)?, Object::new(cx, Class::Ordinary, None, &[])?);
+        script.attach_module(cx, module.0, bindings);
+        let body = Closure::compile(cx, script, Goal::Module)?;
+        module.set(cx, Slot::Body, body);
+        module.set(cx, Slot::Bindings, bindings);
+        let code = body.ensure_code(cx)?;
+        let locals = declare_variables(cx, code, bindings)?;
+        module.list_exports(cx, code.unit(cx), locals)?;
+        Ok(module)
+    }
+
+    /// CreateDefaultExportSyntheticModule.
+    fn with_default_export(cx: &mut Scope<'a>, name: JsString<'_>, value: Value<'_>) -> Result<Self> {
+        let (module, binding) = (Self::new(cx, name)?, Binding::new(cx, value)?);
+        module.cell::<OrderedMap>(cx, Slot::Exports).set(
+            cx,
+            names::DEFAULT.to_raw_value(),
+            binding.into(),
+        )?;
+        Ok(module)
+    }
+
+    /// `locals` maps each variable to its binding.
+    fn list_exports(self, cx: &mut Scope<'_>, unit: Unit<'_>, locals: OrderedMap<'_>) -> Result<()> {
+        // Exporting an imported namespace is the same as exporting it from its module.
+        for entry in unit.module_entries().filter(|entry| entry.kind == ModuleEntryKind::ImportNamespace) {
+            let cx = &mut cx.turn()?;
+            let alias = JsString::atom(cx, unit.string(entry.alias))?;
+            let target = List::from_slice(cx, &[entry.request.into(), Value::UNDEFINED])?;
+            locals.set(cx, alias.into(), target.into())?;
+        }
+        for entry in unit.module_entries() {
+            let cx = &mut cx.turn()?;
+            let mut text = |id| JsString::atom(cx, unit.string(id)).map(Value::from);
+            let (name, alias) = (text(entry.name)?, text(entry.alias)?);
+            let target = match entry.kind {
+                ModuleEntryKind::ExportLocal => {
+                    locals.get(cx, name)?.expect("the parser checks local exports")
+                }
+                ModuleEntryKind::ExportIndirect => {
+                    List::from_slice(cx, &[entry.request.into(), name])?.into()
+                }
+                ModuleEntryKind::ExportNamespace => {
+                    List::from_slice(cx, &[entry.request.into(), Value::UNDEFINED])?.into()
+                }
+                ModuleEntryKind::ExportStar => {
+                    self.cell::<Vector>(cx, Slot::StarExports).push(cx, entry.request)?;
+                    continue;
+                }
+                _ => continue,
+            };
+            self.cell::<OrderedMap>(cx, Slot::Exports).set(cx, alias, target)?;
+        }
+        Ok(())
+    }
+
+    /// Runs a module that the host supplied, which its imports can name in turn.
+    pub fn run_as_main<'s>(self, cx: &mut Scope<'s>) -> Result<Promise<'s>> {
+        load::register_main(cx, self)?;
+        self.run(cx)
+    }
+
+    /// Loads, links and evaluates. The promise settles when the evaluation ends.
+    fn run<'s>(self, cx: &mut Scope<'s>) -> Result<Promise<'s>> {
+        let unlinked = load::load_graph(cx, self)?;
+        link::link(cx, unlinked)?;
+        evaluate::evaluate(cx, self)
+    }
+
+    fn from_value(value: Value<'a>) -> Self {
+        Self(value.as_object().expect("a module"))
+    }
+
+    fn get<'s>(self, cx: &Scope<'s>, slot: Slot) -> Value<'s> {
+        self.0.internal(cx, slot as u8)
+    }
+
+    fn set<'v>(self, vm: &Vm, slot: Slot, value: impl Into<Value<'v>>) {
+        self.0.set_internal(vm, slot as u8, value);
+    }
+
+    fn cell<'s, H: CellKind<'s>>(self, cx: &Scope<'s>, slot: Slot) -> H {
+        self.get(cx, slot).as_cell(cx).expect("the slot has been filled")
+    }
+
+    /// A slot that counts; it is zero at first.
+    fn number(self, vm: &Vm, slot: Slot) -> u32 {
+        self.0.peek_internal(vm, slot as u8).payload()
+    }
+
+    fn status(self, vm: &Vm) -> Status {
+        use Status::*;
+        [Unlinked, Linked, Evaluating, EvaluatingAsync, Evaluated][self.number(vm, Slot::Status) as usize]
+    }
+
+    fn set_status(self, vm: &Vm, status: Status) {
+        self.set(vm, Slot::Status, status as i32);
+    }
+
+    fn name<'s>(self, cx: &Scope<'s>) -> JsString<'s> {
+        self.get(cx, Slot::Name).as_string().expect("a module has a name")
+    }
+
+    /// The bytecode of its top level, which lists its imports.
+    fn unit<'s>(self, cx: &Scope<'s>) -> Option<Unit<'s>> {
+        let body = Closure::of(cx, self.get(cx, Slot::Body).as_object()?)?;
+        Some(cx.root(body.code(cx)?).unit(cx))
+    }
+
+    fn requested<'s>(self, cx: &Scope<'s>, index: u32) -> Module<'s> {
+        Module::from_value(self.cell::<Vector>(cx, Slot::Requested).get(cx, index))
+    }
+}
+
+impl<'a> From<Module<'a>> for Value<'a> {
+    fn from(module: Module<'a>) -> Self {
+        module.0.into()
+    }
+}
+
+/// Makes a module's own variables and hoisted functions, and gives the map from names to their bindings.
+fn declare_variables<'s>(cx: &mut Scope<'s>, code: Code<'_>, bindings: Object<'_>) -> Result<OrderedMap<'s>> {
+    let (unit, locals) = (code.unit(cx), OrderedMap::new(cx)?);
+    for declaration in unit.declarations() {
+        let cx = &mut cx.turn()?;
+        let value = match (declaration.function, declaration.kind) {
+            (Some(function), _) => {
+                let info = code.function(cx, function)?;
+                Closure::new(cx, info, None)?.into()
+            }
+            (_, DeclarationKind::Let | DeclarationKind::Const) => Value::EMPTY,
+            _ => Value::UNDEFINED,
+        };
+        let (key, binding) =
+            (PropertyKey::from_text(cx, unit.string(declaration.name))?, Binding::new(cx, value)?);
+        bindings.put_binding(cx, key, binding, declaration.kind != DeclarationKind::Const)?;
+        locals.set(cx, key.to_raw_value(), binding.into())?;
+    }
+    Ok(locals)
+}
+
+/// `import.meta`.
+pub(crate) fn import_meta<'s>(cx: &mut Scope<'s>, script: Script<'_>) -> Result<Value<'s>> {
+    let module = Module(cx.root(script.module(cx)).expect("the parser allows it only in modules"));
+    if module.get(cx, Slot::Meta).is_undefined() {
+        let meta = Object::new(cx, Class::Ordinary, None, &[])?;
+        module.set(cx, Slot::Meta, meta);
+    }
+    Ok(module.get(cx, Slot::Meta))
+}

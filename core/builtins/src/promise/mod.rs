@@ -1,0 +1,252 @@
+//! Promises: their state, and how they are resolved and awaited.
+
+mod capability;
+mod combinators;
+mod jobs;
+pub(crate) mod methods;
+mod reaction;
+
+use ferrite_js_vm::{
+    Capacity, Class, Intrinsic, List, Object, OrderedMap, RealmSlot, Result, Root, Scope, Shape, Value,
+    Vector, Vm, WellKnown, names, type_error,
+};
+
+pub(crate) use capability::{Capability, new_capability};
+use jobs::JobKind;
+pub use jobs::{discard_jobs, enqueue_job, run_next_job};
+pub(crate) use reaction::perform_then;
+
+/// A value, or a reason for rejection.
+pub type Settlement<'a> = core::result::Result<Value<'a>, Value<'a>>;
+
+/// Runs `work`, and gives what it throws as a value. Limits pass through.
+pub(crate) fn attempt<'s, T>(
+    cx: &mut Scope<'s>,
+    work: impl FnOnce(&mut Scope<'s>) -> Result<T>,
+) -> Result<core::result::Result<T, Value<'s>>> {
+    match work(cx) {
+        Ok(result) => Ok(Ok(result)),
+        Err(throw) => cx.catch(throw).map(Err),
+    }
+}
+
+/// An object of class `Promise`.
+#[derive(Clone, Copy)]
+pub struct Promise<'a>(Object<'a>);
+
+const STATE: u8 = 0;
+/// The result; while it is pending, undefined, its only reaction, or a vector of them.
+const CONTENTS: u8 = 1;
+
+const PENDING: Value<'static> = Value::int(0);
+const FULFILLED: Value<'static> = Value::int(1);
+const REJECTED: Value<'static> = Value::int(2);
+/// Rejected, with no reaction yet. It is a key of the map in `Root::UnhandledRejections`.
+const UNHANDLED: Value<'static> = Value::int(3);
+
+impl<'a> From<Promise<'a>> for Value<'a> {
+    fn from(promise: Promise<'a>) -> Self {
+        promise.0.into()
+    }
+}
+
+/// The shape of the current realm's promises that have no properties of their own.
+fn plain_shape<'s>(cx: &mut Scope<'s>) -> Result<Shape<'s>> {
+    if let Some(shape) = cx.current_realm().slot(cx, RealmSlot::PromiseShape).as_cell::<Shape>(cx) {
+        return Ok(cx.root(shape));
+    }
+    let prototype = cx.intrinsic(Intrinsic::PromisePrototype)?;
+    let shape = Shape::initial(cx, Class::Promise, Some(prototype), 2, Capacity::Fixed(0))?;
+    cx.current_realm().set_slot(cx, RealmSlot::PromiseShape, shape);
+    Ok(shape)
+}
+
+impl<'a> Promise<'a> {
+    /// A pending promise of the current realm.
+    pub(crate) fn new(cx: &mut Scope<'a>) -> Result<Self> {
+        let shape = plain_shape(cx)?;
+        let object = Object::with_shape(cx, shape)?;
+        object.set_internal(cx, STATE, PENDING);
+        object.set_internal(cx, CONTENTS, Value::UNDEFINED);
+        Ok(Self(object))
+    }
+
+    fn from_constructor(cx: &mut Scope<'a>, new_target: Object<'_>) -> Result<Self> {
+        let slots = [PENDING, Value::UNDEFINED];
+        Object::from_constructor(cx, new_target, Class::Promise, Intrinsic::PromisePrototype, &slots)
+            .map(Self)
+    }
+
+    pub fn of(vm: &Vm, value: Value<'a>) -> Option<Self> {
+        value.as_instance(vm, Class::Promise).map(Self)
+    }
+
+    pub(crate) fn object(self) -> Object<'a> {
+        self.0
+    }
+
+    /// How it settled, unless it is pending.
+    pub fn settlement<'s>(self, cx: &Scope<'s>) -> Option<Settlement<'s>> {
+        match self.0.peek_internal(cx, STATE) {
+            PENDING => None,
+            FULFILLED => Some(Ok(self.0.internal(cx, CONTENTS))),
+            _ => Some(Err(self.0.internal(cx, CONTENTS))),
+        }
+    }
+
+    /// Whether reading its `constructor` is known to give `%Promise%`, with no effect.
+    fn has_plain_constructor(self, vm: &Vm) -> bool {
+        let realm = vm.current_realm();
+        realm.slot(vm, RealmSlot::PromiseShape) == self.0.shape(vm).into()
+            && realm.has_original(vm, Intrinsic::PromisePrototype, names::CONSTRUCTOR)
+    }
+
+    /// Whether SpeciesConstructor is known to give `%Promise%`, with no effect.
+    fn has_plain_species(self, vm: &Vm) -> bool {
+        self.has_plain_constructor(vm)
+            && vm.current_realm().has_original(vm, Intrinsic::Promise, WellKnown::Species.key())
+    }
+
+    fn add_reaction(self, cx: &mut Scope<'_>, reaction: Value<'_>) -> Result<()> {
+        let contents = self.0.internal(cx, CONTENTS);
+        match self.0.peek_internal(cx, STATE) {
+            PENDING if contents.is_undefined() => self.0.set_internal(cx, CONTENTS, reaction),
+            PENDING => match contents.as_cell::<Vector>(cx) {
+                Some(reactions) => reactions.push(cx, reaction)?,
+                None => {
+                    let reactions = Vector::new(cx)?;
+                    reactions.push(cx, contents)?;
+                    reactions.push(cx, reaction)?;
+                    self.0.set_internal(cx, CONTENTS, reactions);
+                }
+            },
+            FULFILLED => jobs::enqueue(cx, JobKind::Fulfill, reaction, contents)?,
+            _ => {
+                self.mark_handled(cx)?;
+                jobs::enqueue(cx, JobKind::Reject, reaction, contents)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Keeps a rejection that has happened from being reported as unhandled.
+    pub fn mark_handled(self, cx: &mut Scope<'_>) -> Result<()> {
+        if self.0.peek_internal(cx, STATE) == UNHANDLED {
+            self.0.set_internal(cx, STATE, REJECTED);
+            if let Some(unhandled) = unhandled_rejections(cx) {
+                unhandled.remove(cx, self.into())?;
+            }
+        }
+        Ok(())
+    }
+
+    /// FulfillPromise or RejectPromise.
+    fn settle(self, cx: &mut Scope<'_>, settlement: Settlement<'_>) -> Result<()> {
+        let reactions = self.0.internal(cx, CONTENTS);
+        let (state, kind, result) = match settlement {
+            Ok(value) => (FULFILLED, JobKind::Fulfill, value),
+            Err(reason) if reactions.is_undefined() => (UNHANDLED, JobKind::Reject, reason),
+            Err(reason) => (REJECTED, JobKind::Reject, reason),
+        };
+        self.0.set_internal(cx, STATE, state);
+        self.0.set_internal(cx, CONTENTS, result);
+        if let Some(reactions) = reactions.as_cell::<Vector>(cx) {
+            for index in 0..reactions.len(cx) {
+                let cx = &mut cx.turn()?;
+                let reaction = reactions.get(cx, index);
+                jobs::enqueue(cx, kind, reaction, result)?;
+            }
+        } else if !reactions.is_undefined() {
+            jobs::enqueue(cx, kind, reactions, result)?;
+        } else if state == UNHANDLED {
+            let unhandled = unhandled_rejections(cx).map_or_else(|| OrderedMap::new(cx), Ok)?;
+            cx.set_root_value(Root::UnhandledRejections, unhandled.into());
+            unhandled.set(cx, self.into(), result)?;
+        }
+        Ok(())
+    }
+
+    /// Resolves or rejects a promise that nothing else has or will.
+    pub(crate) fn complete(self, cx: &mut Scope<'_>, settlement: Settlement<'_>) -> Result<()> {
+        let cx = &mut cx.nested();
+        let Some(resolution) = settlement.ok().and_then(Value::as_object) else {
+            return self.settle(cx, settlement);
+        };
+        let then = attempt(cx, |cx| match resolution == self.0 {
+            true => Err(type_error!(cx, "a promise cannot be resolved with itself")),
+            false => resolution.get(cx, names::THEN),
+        })?;
+        match then {
+            Ok(then) if then.is_callable(cx) => {
+                let pair = List::from_slice(cx, &[resolution.into(), then])?;
+                jobs::enqueue(cx, JobKind::Adopt, self.into(), pair.into())
+            }
+            Ok(_) => self.settle(cx, settlement),
+            Err(exception) => self.settle(cx, Err(exception)),
+        }
+    }
+
+    /// Follows a thenable.
+    fn adopt(self, cx: &mut Scope<'_>, thenable: Value<'_>, then: Value<'_>) -> Result<()> {
+        if let Some(leader) = Promise::of(cx, thenable).filter(|leader| leader.has_plain_species(cx))
+            && cx.current_realm().has_original(cx, Intrinsic::PromisePrototype, names::THEN)
+            && thenable.get(cx, names::THEN)? == then
+        {
+            return leader.add_reaction(cx, self.into());
+        }
+        self.run_resolver(cx, then, thenable)
+    }
+
+    /// Calls `resolver` with new resolving functions, and rejects with what it throws.
+    fn run_resolver(self, cx: &mut Scope<'_>, resolver: Value<'_>, this: Value<'_>) -> Result<()> {
+        let [resolve, reject] = self.resolving_functions(cx)?;
+        if let Err(exception) = attempt(cx, |cx| resolver.call(cx, this, &[resolve, reject]))? {
+            reject.call(cx, Value::UNDEFINED, &[exception])?;
+        }
+        Ok(())
+    }
+}
+
+fn unhandled_rejections<'s>(cx: &Scope<'s>) -> Option<OrderedMap<'s>> {
+    cx.root(cx.root_value(Root::UnhandledRejections).as_cell::<OrderedMap>(cx))
+}
+
+/// The reason of the oldest rejection that nothing has handled. All such rejections are then forgotten.
+pub fn take_unhandled_rejection<'s>(cx: &Scope<'s>) -> Option<Value<'s>> {
+    let reason = cx.root(unhandled_rejections(cx)?.entries(cx).next().map(|(_, reason)| reason));
+    cx.set_root_value(Root::UnhandledRejections, Value::UNDEFINED);
+    reason
+}
+
+/// PromiseResolve.
+pub(crate) fn resolve_with<'s>(
+    cx: &mut Scope<'s>,
+    constructor: Value<'_>,
+    value: Value<'_>,
+) -> Result<Value<'s>> {
+    if Promise::of(cx, value).is_some() && value.get(cx, names::CONSTRUCTOR)? == constructor {
+        return Ok(cx.root(value));
+    }
+    let capability = new_capability(cx, constructor)?;
+    capability.complete(cx, Ok(value))?;
+    Ok(capability.promise(cx))
+}
+
+/// PromiseResolve, with `%Promise%`.
+pub(crate) fn resolve<'s>(cx: &mut Scope<'s>, value: Value<'_>) -> Result<Promise<'s>> {
+    if let Some(promise) = Promise::of(cx, value).filter(|promise| promise.has_plain_constructor(cx)) {
+        return Ok(Promise(cx.root(promise.0)));
+    }
+    let constructor = cx.intrinsic(Intrinsic::Promise)?;
+    let promise = resolve_with(cx, constructor.into(), value)?;
+    Ok(Promise::of(cx, promise).expect("%Promise% makes promises"))
+}
+
+/// Await: a job tells the coroutine `waiter` once `value` settles.
+pub(crate) fn await_value(cx: &mut Scope<'_>, waiter: Object<'_>, value: Value<'_>) -> Result<()> {
+    if !value.is_object() {
+        return jobs::enqueue(cx, JobKind::Fulfill, waiter.into(), value);
+    }
+    let cx = &mut cx.nested();
+    resolve(cx, value)?.add_reaction(cx, waiter.into())
+}

@@ -1,0 +1,37 @@
+//! `$262`, through which test262 reaches what scripts otherwise cannot.
+
+use ferrite_js_bytecode::Goal;
+use ferrite_js_vm::library::{ObjectSpec, intrinsic, method};
+use ferrite_js_vm::{Attributes, Call, Class, Intrinsic, Object, Property, Realm, Result, Scope, Value};
+
+pub(crate) static TEST262: ObjectSpec = ObjectSpec::plain(&[
+    method("createRealm", 0, create_realm),
+    method("evalScript", 1, eval_script),
+    method("gc", 0, collect_garbage),
+    intrinsic("global", Intrinsic::Global),
+]);
+
+/// Defines `$262` in `realm`, and gives it.
+pub fn install_test262<'s>(cx: &mut Scope<'s>, realm: Realm<'_>) -> Result<Object<'s>> {
+    let (global, hooks) = (realm.intrinsic(cx, Intrinsic::Global)?, realm.intrinsic(cx, Intrinsic::Test262)?);
+    let prototype = realm.intrinsic(cx, Intrinsic::FunctionPrototype)?;
+    let document_all = Object::new(cx, Class::HtmlDda, Some(prototype), &[])?;
+    hooks.put_own(cx, "IsHTMLDDA", Property::data(document_all, Attributes::HIDDEN))?;
+    global.put_own(cx, "$262", Property::data(hooks, Attributes::HIDDEN))?;
+    Ok(hooks)
+}
+
+fn create_realm<'s>(cx: &mut Scope<'s>, _call: Call<'s>) -> Result<Value<'s>> {
+    let realm = Realm::new(cx)?;
+    install_test262(cx, realm).map(Value::from)
+}
+
+fn eval_script<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
+    let source = call.arg(0).to_string(cx)?;
+    cx.evaluate(source, Goal::Script { strict: false })
+}
+
+fn collect_garbage<'s>(cx: &mut Scope<'s>, _call: Call<'s>) -> Result<Value<'s>> {
+    cx.collect_garbage();
+    Ok(Value::UNDEFINED)
+}

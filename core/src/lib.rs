@@ -1,0 +1,38 @@
+//! The Ferrite JavaScript engine, with no need of an operating system. Programs that have one use
+//! `ferrite-js`, which re-exports all of this.
+//!
+//! ```
+//! use ferrite_js_core::{Engine, Error, Output, Source};
+//!
+//! let mut engine = Engine::builder().build()?;
+//! assert_eq!(engine.eval(Source::script("sum.js", "40 + 2"))?, Output::Number(42.0));
+//!
+//! engine.set_fuel(Some(10_000));
+//! assert_eq!(engine.eval(Source::script("spin.js", "for (;;);")), Err(Error::OutOfFuel));
+//! # Ok::<(), Error>(())
+//! ```
+//!
+//! A script can reach only what its [`Host`] offers, which by default is nothing.
+
+#![no_std]
+#![deny(missing_docs, unsafe_code)]
+
+extern crate alloc;
+
+mod builder;
+mod engine;
+mod error;
+mod output;
+mod report;
+mod run;
+mod source;
+mod stats;
+
+pub use builder::Builder;
+pub use engine::{Engine, InterruptHandle};
+pub use error::{Error, Exception, Frame, Place};
+pub use ferrite_js_arena::{Buffer, Memory};
+pub use ferrite_js_vm::{ConsoleStream, Host};
+pub use output::{Output, Progress};
+pub use source::{Source, SourceKind};
+pub use stats::Stats;

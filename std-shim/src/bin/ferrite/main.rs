@@ -1,0 +1,85 @@
+//! The `ferrite` command.
+
+mod input;
+mod options;
+mod report;
+
+use std::process::{self, ExitCode};
+use std::time::Instant;
+use std::{io, panic, thread};
+
+use clap::Parser;
+use ferrite_js::{Engine, Error, ReservedMemory, StdHost};
+
+use input::Input;
+use options::{Dump, Options};
+use report::{Status, complain};
+
+/// What the engine may use of its thread's stack.
+const NATIVE_STACK_SIZE: usize = 8 << 20;
+/// The rest of that stack, for the frames of this program and of its host.
+const OWN_STACK_SIZE: usize = 1 << 20;
+
+fn main() -> ExitCode {
+    let options = Options::parse();
+    // The size of the main thread's stack depends on the system, so the engine gets a thread of its own.
+    let worker =
+        thread::Builder::new().stack_size(NATIVE_STACK_SIZE + OWN_STACK_SIZE).spawn(move || run(&options));
+    let status = match worker {
+        Ok(worker) => worker.join().unwrap_or_else(|payload| panic::resume_unwind(payload)),
+        Err(error) => complain(format_args!("no memory for a thread: {error}"), Status::Limit),
+    };
+    ExitCode::from(status as u8)
+}
+
+fn run(options: &Options) -> Status {
+    let inputs = match Input::read_all(options) {
+        Ok(inputs) => inputs,
+        Err(message) => return complain(message, Status::Usage),
+    };
+    let mut engine = match build_engine(options) {
+        Ok(engine) => engine,
+        Err(message) => return complain(message, Status::Limit),
+    };
+    let outcome = run_inputs(&mut engine, &inputs, options);
+    let status = outcome.map_or_else(|error| report::error(&error), |()| Status::Success);
+    if options.stats {
+        report::stats(&engine.stats());
+    }
+    status
+}
+
+fn build_engine(options: &Options) -> Result<Engine, String> {
+    let size = options.memory_limit.unwrap_or(ReservedMemory::DEFAULT_SIZE);
+    let memory = ReservedMemory::new(size)
+        .map_err(|error| format!("cannot reserve {size} bytes of memory; lower --memory-limit: {error}"))?;
+    Engine::builder()
+        .memory(memory)
+        .host(StdHost::new().file_modules().on_output_error(end_for_lack_of_output))
+        .stack_size(options.stack_size)
+        .native_stack_size(NATIVE_STACK_SIZE)
+        .console(true)
+        .gc_stress(options.gc_stress)
+        .test262(options.test262)
+        .dump_bytecode(options.dump == Some(Dump::Bytecode))
+        .build()
+        .map_err(|_| format!("{size} bytes of memory are too few for an engine"))
+}
+
+fn run_inputs(engine: &mut Engine, inputs: &[Input], options: &Options) -> Result<(), Error> {
+    let start = Instant::now();
+    engine.set_fuel(options.fuel);
+    inputs.iter().try_for_each(|input| {
+        engine.set_timeout(options.timeout.map(|timeout| timeout.saturating_sub(start.elapsed())));
+        engine.run(input.source())
+    })
+}
+
+fn end_for_lack_of_output(error: io::Error) {
+    let status = match error.kind() {
+        // The reader has all that it wants.
+        io::ErrorKind::BrokenPipe => Status::Success,
+        _ => complain(format_args!("cannot write to standard output: {error}"), Status::Usage),
+    };
+    process::exit(status as i32);
+}

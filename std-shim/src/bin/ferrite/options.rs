@@ -1,0 +1,108 @@
+//! The command line's options.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Parser, ValueEnum};
+use ferrite_js::ReservedMemory;
+use jiff::SignedDuration;
+
+const EXIT_STATUSES: &str = "Exit status: 0 for success, 1 for an uncaught error or an unhandled rejection, 2 for \
+wrong usage or an unreadable file, 3 for the limit of memory, time or fuel.";
+
+/// Runs JavaScript.
+#[derive(Parser)]
+#[command(name = "ferrite", version, after_help = EXIT_STATUSES)]
+pub struct Options {
+    /// The file to run, and its arguments. A .mjs file is a module; any other is a classic script
+    /// unless it uses module syntax. With no file, or with `-`, standard input is read
+    #[arg(value_name = "FILE [ARGS]", trailing_var_arg = true)]
+    pub command: Vec<OsString>,
+
+    /// Run this code in place of a file
+    #[arg(short = 'e', value_name = "CODE", allow_hyphen_values = true, conflicts_with = "command")]
+    pub code: Option<String>,
+
+    /// Run this classic script first; may be repeated
+    #[arg(short = 'I', value_name = "FILE")]
+    pub includes: Vec<PathBuf>,
+
+    /// Run the file as a classic script
+    #[arg(long, conflicts_with = "module")]
+    pub script: bool,
+
+    /// Run the file as a module
+    #[arg(long)]
+    pub module: bool,
+
+    /// Run the file as if it began with "use strict"
+    #[arg(long)]
+    pub strict: bool,
+
+    /// The highest tier of compiled code
+    #[arg(long, value_name = "TIER", default_value = "full")]
+    pub jit: Tier,
+
+    /// For tests: compile code as early as possible
+    #[arg(long)]
+    pub eager: bool,
+
+    /// Print what was compiled
+    #[arg(long, value_name = "STAGE")]
+    pub dump: Option<Dump>,
+
+    /// Print counters as one line of JSON, last on standard error
+    #[arg(long)]
+    pub stats: bool,
+
+    /// For tests: collect garbage at every allocation
+    #[arg(long)]
+    pub gc_stress: bool,
+
+    /// Limit the engine's memory, as in 64M [default: 3G]
+    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
+    pub memory_limit: Option<usize>,
+
+    /// Limit the running time, as in 1s or 250ms
+    #[arg(long, value_name = "TIME", value_parser = parse_duration)]
+    pub timeout: Option<Duration>,
+
+    /// Limit the work; a unit is about one call or one turn of a loop
+    #[arg(long, value_name = "UNITS")]
+    pub fuel: Option<u64>,
+
+    /// The size of the JavaScript stack; it takes at most an eighth of the memory limit
+    #[arg(long, value_name = "SIZE", value_parser = parse_size, default_value = "2M")]
+    pub stack_size: usize,
+
+    /// For test262 harnesses: define $262 and ignore unhandled rejections
+    #[arg(long)]
+    pub test262: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Tier {
+    Off,
+    Lazy,
+    Full,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Dump {
+    Bytecode,
+    Ir,
+    Asm,
+}
+
+fn parse_size(text: &str) -> Result<usize, String> {
+    let size = parse_size::Config::new().with_binary().parse_size(text);
+    let size = size.map_err(|_| "expected a size such as 4096, 256K, 64M or 2G")?;
+    let size = usize::try_from(size).ok().filter(|size| (1..=ReservedMemory::MAX_SIZE).contains(size));
+    size.ok_or_else(|| "a size must be from 1 to 3840M".into())
+}
+
+fn parse_duration(text: &str) -> Result<Duration, String> {
+    let duration = text.parse::<SignedDuration>().ok().and_then(|duration| Duration::try_from(duration).ok());
+    duration.ok_or_else(|| "expected a time with its unit, such as 250ms, 1.5s or 2m".into())
+}

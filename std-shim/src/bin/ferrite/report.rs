@@ -1,0 +1,69 @@
+//! What the command says on standard error, and the status that it ends with.
+
+use std::fmt::{self, Display};
+use std::io::{self, Write};
+
+use ferrite_js::{Error, Exception, Place, Stats};
+
+#[derive(Clone, Copy)]
+pub enum Status {
+    Success = 0,
+    Uncaught = 1,
+    Usage = 2,
+    Limit = 3,
+}
+
+/// Unlike `eprintln!`, it does not panic when standard error is closed.
+fn say(text: impl Display) {
+    let _ = io::stderr().write_all(format!("{text}\n").as_bytes());
+}
+
+pub fn complain(message: impl Display, status: Status) -> Status {
+    say(format_args!("ferrite: {message}"));
+    status
+}
+
+pub fn error(error: &Error) -> Status {
+    let Some(exception) = error.exception() else {
+        return match error {
+            Error::Interrupted => complain("out of time", Status::Limit),
+            Error::OutOfMemory | Error::OutOfFuel => complain(error, Status::Limit),
+            _ => complain(error, Status::Uncaught),
+        };
+    };
+    say(fmt::from_fn(|f| write_exception(f, exception, !matches!(error, Error::Syntax(_)))));
+    if let Error::UnhandledRejection(_) = error {
+        complain("a promise was rejected with this, and nothing handled it", Status::Uncaught);
+    }
+    Status::Uncaught
+}
+
+fn write_exception(f: &mut fmt::Formatter<'_>, exception: &Exception, shows_frames: bool) -> fmt::Result {
+    write!(f, "{exception}")?;
+    if let Some(place) = &exception.place {
+        write_place(f, place)?;
+    }
+    exception.frames.iter().filter(|_| shows_frames).try_for_each(|frame| write!(f, "\n    at {frame}"))
+}
+
+fn write_place(f: &mut fmt::Formatter<'_>, place: &Place) -> fmt::Result {
+    // Source is shown as text, so it cannot send commands to the terminal.
+    let is_command = |character: char| character.is_control() && character != '\t';
+    let [before, after] =
+        [&place.text_before, &place.text_after].map(|text| text.replace(is_command, "\u{FFFD}"));
+    let width = |text| unicode_width::UnicodeWidthStr::width(text);
+    let indent: Vec<_> = before.split('\t').map(|text| " ".repeat(width(text))).collect();
+    write!(f, "\n{place}\n{before}{after}\n{}^", indent.join("\t"))
+}
+
+pub fn stats(stats: &Stats) {
+    let counters = [
+        ("allocated_bytes", stats.allocated_bytes),
+        ("peak_heap_bytes", stats.peak_heap_bytes),
+        ("collections", stats.collections),
+        ("full_collections", stats.full_collections),
+        ("longest_pause_us", stats.longest_pause.as_micros() as u64),
+    ];
+    let members = counters.map(|(name, count)| format!("\"{name}\":{count}"));
+    say(format_args!("{{{}}}", members.join(",")));
+}

@@ -1,0 +1,124 @@
+//! The host that an operating system provides.
+
+use std::cell::{OnceCell, RefCell};
+use std::hash::{BuildHasher, RandomState};
+use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
+use std::path::Path;
+use std::time::Instant;
+use std::{fmt, fs};
+
+use ferrite_js_core::{ConsoleStream, Host};
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+
+/// Gives scripts the system's clock, time zone and randomness, and the standard streams for their
+/// console. They can read files only through [`file_modules`](Self::file_modules).
+///
+/// Standard output is buffered unless it is a terminal, and flushed at the end of each run.
+pub struct StdHost {
+    epoch: Instant,
+    time_zone: OnceCell<TimeZone>,
+    stdout: RefCell<BufWriter<Stdout>>,
+    is_terminal: bool,
+    on_output_error: Box<dyn Fn(io::Error) + Send>,
+    loads_files: bool,
+}
+
+impl Default for StdHost {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl StdHost {
+    /// A host that loads no modules, and ignores failures to write.
+    pub fn new() -> Self {
+        Self {
+            epoch: Instant::now(),
+            time_zone: OnceCell::new(),
+            stdout: RefCell::new(BufWriter::new(io::stdout())),
+            is_terminal: io::stdout().is_terminal(),
+            on_output_error: Box::new(drop),
+            loads_files: false,
+        }
+    }
+
+    /// Lets scripts import any file that the process can read, by an absolute path or by one that
+    /// starts with `./` or `../`.
+    #[must_use]
+    pub fn file_modules(self) -> Self {
+        Self { loads_files: true, ..self }
+    }
+
+    /// Calls `handler` whenever standard output cannot be written, as when its pipe has been closed.
+    #[must_use]
+    pub fn on_output_error(self, handler: impl Fn(io::Error) + Send + 'static) -> Self {
+        Self { on_output_error: Box::new(handler), ..self }
+    }
+
+    fn with_stdout(&self, write: impl FnOnce(&mut BufWriter<Stdout>) -> io::Result<()>) {
+        write(&mut self.stdout.borrow_mut()).unwrap_or_else(&self.on_output_error);
+    }
+
+    fn check_loads_files(&self) -> Result<(), String> {
+        if self.loads_files { Ok(()) } else { Err("this host loads no modules".into()) }
+    }
+}
+
+impl Host for StdHost {
+    fn monotonic_ns(&self) -> u64 {
+        self.epoch.elapsed().as_nanos() as u64
+    }
+
+    fn now_ms(&self) -> f64 {
+        Timestamp::now().as_millisecond() as f64
+    }
+
+    fn time_zone_offset_ms(&self, utc_ms: f64) -> f64 {
+        let nearest_known = if utc_ms < 0.0 { Timestamp::MIN } else { Timestamp::MAX };
+        let instant = Timestamp::from_millisecond(utc_ms as i64).unwrap_or(nearest_known);
+        f64::from(self.time_zone.get_or_init(TimeZone::system).to_offset(instant).seconds()) * 1000.0
+    }
+
+    fn random_seed(&self) -> u64 {
+        RandomState::new().hash_one(())
+    }
+
+    fn write_console(&self, stream: ConsoleStream, text: &str) {
+        if stream == ConsoleStream::Error {
+            self.flush_console();
+            // There is nowhere left to report a failure.
+            let _ = io::stderr().write_all(text.as_bytes());
+            return;
+        }
+        self.with_stdout(|stdout| stdout.write_all(text.as_bytes()));
+        if self.is_terminal && text.ends_with('\n') {
+            self.flush_console();
+        }
+    }
+
+    fn flush_console(&self) {
+        self.with_stdout(Write::flush);
+    }
+
+    fn write_dump(&self, text: fmt::Arguments<'_>) {
+        self.with_stdout(|stdout| stdout.write_fmt(text));
+    }
+
+    fn resolve_module(&self, specifier: &str, referrer: &str) -> Result<String, String> {
+        self.check_loads_files()?;
+        let is_path =
+            specifier.starts_with("./") || specifier.starts_with("../") || Path::new(specifier).is_absolute();
+        if !is_path && !referrer.is_empty() {
+            return Err("a path must be absolute, or start with './' or '../'".into());
+        }
+        let path = Path::new(referrer).parent().unwrap_or(Path::new("")).join(specifier);
+        let path = fs::canonicalize(path).map_err(|error| error.to_string())?;
+        path.into_os_string().into_string().map_err(|_| "its path is not valid Unicode".into())
+    }
+
+    fn load_module(&self, name: &str) -> Result<Vec<u8>, String> {
+        self.check_loads_files()?;
+        fs::read(name).map_err(|error| error.to_string())
+    }
+}
