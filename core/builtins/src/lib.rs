@@ -6,10 +6,18 @@
 extern crate alloc;
 
 mod array;
+#[cfg(feature = "typed-arrays")]
+mod array_buffer;
 mod async_generator;
 mod async_iterator;
+#[cfg(feature = "atomics")]
+pub mod atomics;
+#[cfg(feature = "bigint")]
+mod bigint;
 mod boolean;
 mod console;
+#[cfg(feature = "typed-arrays")]
+mod data_view;
 #[cfg(feature = "date")]
 mod date;
 mod error;
@@ -29,6 +37,8 @@ mod standard_library;
 mod string;
 mod symbol;
 mod test262;
+#[cfg(feature = "typed-arrays")]
+mod typed_array;
 mod uri;
 
 pub use console::install_console;

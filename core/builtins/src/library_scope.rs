@@ -5,6 +5,8 @@ use ferrite_js_vm::library::{ObjectSpec, StaticValue, method, property};
 use ferrite_js_vm::{Call, Result, Scope, Value, WellKnown, type_error};
 
 use crate::array::{constructor, elements, sort};
+#[cfg(feature = "typed-arrays")]
+use crate::typed_array::callbacks as typed;
 
 /// The functions of a JavaScript file, given its path from `src`. A property picks one by its name.
 macro_rules! library_unit {
@@ -40,6 +42,16 @@ pub static LIBRARY_SCOPE: ObjectSpec = ObjectSpec::plain(&[
     property("sortList", sort::SORT),
     property("orderRun", sort::SORT),
     property("mergeRuns", sort::SORT),
+    #[cfg(feature = "typed-arrays")]
+    method("typedLength", 1, typed::length),
+    #[cfg(feature = "typed-arrays")]
+    method("typedSpeciesCreate", 2, typed::species_create),
+    #[cfg(feature = "typed-arrays")]
+    method("typedCopy", 1, typed::copy),
+    #[cfg(feature = "typed-arrays")]
+    method("typedSortNumerically", 1, typed::sort_numerically),
+    #[cfg(feature = "typed-arrays")]
+    property("typedSort", typed::SCRIPT),
 ])
 .inherits(None);
 

@@ -3,6 +3,9 @@
 use ferrite_js_vm::library::{Library, ObjectSpec};
 use ferrite_js_vm::{Call, Class, Coroutine, Exotic, Intrinsic, Object, Result, Scope, Script, Value};
 
+#[cfg(feature = "bigint")]
+use ferrite_js_vm::{BigInt, operators::Operator};
+
 use crate::promise::Promise;
 
 /// Everything that this build's features include.
@@ -90,6 +93,32 @@ impl Library for StandardLibrary {
             Intrinsic::DatePrototype => &crate::date::PROTOTYPE,
             #[cfg(feature = "date")]
             Intrinsic::DateToUtcString => &crate::date::TO_UTC_STRING,
+            #[cfg(feature = "typed-arrays")]
+            Intrinsic::ArrayBuffer => &crate::array_buffer::CONSTRUCTOR,
+            #[cfg(feature = "typed-arrays")]
+            Intrinsic::ArrayBufferPrototype => &crate::array_buffer::PROTOTYPE,
+            #[cfg(feature = "atomics")]
+            Intrinsic::Atomics => &crate::atomics::ATOMICS,
+            #[cfg(feature = "bigint")]
+            Intrinsic::BigInt => &crate::bigint::CONSTRUCTOR,
+            #[cfg(feature = "bigint")]
+            Intrinsic::BigIntPrototype => &crate::bigint::PROTOTYPE,
+            #[cfg(feature = "typed-arrays")]
+            Intrinsic::DataView => &crate::data_view::CONSTRUCTOR,
+            #[cfg(feature = "typed-arrays")]
+            Intrinsic::DataViewPrototype => &crate::data_view::PROTOTYPE,
+            #[cfg(feature = "atomics")]
+            Intrinsic::SharedArrayBuffer => &crate::array_buffer::SHARED_CONSTRUCTOR,
+            #[cfg(feature = "atomics")]
+            Intrinsic::SharedArrayBufferPrototype => &crate::array_buffer::SHARED_PROTOTYPE,
+            #[cfg(feature = "typed-arrays")]
+            Intrinsic::TypedArray => &crate::typed_array::CONSTRUCTOR,
+            #[cfg(feature = "typed-arrays")]
+            Intrinsic::TypedArrayPrototype => &crate::typed_array::PROTOTYPE,
+            #[cfg(feature = "typed-arrays")]
+            Intrinsic::TypedArrayValues => &crate::typed_array::VALUES,
+            #[cfg(feature = "typed-arrays")]
+            _ if let Some(kind) = crate::typed_array::kinds::object(intrinsic) => kind,
 
             // Promises, coroutines and collections.
             Intrinsic::Promise => &crate::promise::methods::CONSTRUCTOR,
@@ -122,6 +151,45 @@ impl Library for StandardLibrary {
     // Regular expressions.
 
     // BigInt.
+
+    #[cfg(feature = "bigint")]
+    fn bigint_operate<'s>(
+        &self,
+        cx: &mut Scope<'s>,
+        operator: Operator,
+        left: BigInt<'_>,
+        right: BigInt<'_>,
+    ) -> Result<BigInt<'s>> {
+        crate::bigint::operate(cx, operator, left, right)
+    }
+
+    #[cfg(feature = "bigint")]
+    fn bigint_compare(
+        &self,
+        cx: &mut Scope<'_>,
+        left: BigInt<'_>,
+        right: Value<'_>,
+    ) -> Result<Option<core::cmp::Ordering>> {
+        Ok(crate::bigint::compare(cx, left, right))
+    }
+
+    #[cfg(feature = "bigint")]
+    fn bigint_to_string<'s>(
+        &self,
+        cx: &mut Scope<'s>,
+        bigint: BigInt<'_>,
+    ) -> Result<ferrite_js_vm::JsString<'s>> {
+        crate::bigint::to_string(cx, bigint, 10)
+    }
+
+    #[cfg(feature = "bigint")]
+    fn string_to_bigint<'s>(
+        &self,
+        cx: &mut Scope<'s>,
+        text: ferrite_js_vm::JsString<'_>,
+    ) -> Result<Option<BigInt<'s>>> {
+        crate::bigint::parse(cx, text)
+    }
 
     // Promises.
 

@@ -6,6 +6,10 @@ use ferrite_js_vm::{Attributes, Call, Class, Intrinsic, Object, Property, Realm,
 
 pub(crate) static TEST262: ObjectSpec = ObjectSpec::plain(&[
     method("createRealm", 0, create_realm),
+    #[cfg(feature = "typed-arrays")]
+    method("detachArrayBuffer", 1, |cx, call| {
+        crate::array_buffer::detach(cx, call.arg(0)).map(|()| Value::NULL)
+    }),
     method("evalScript", 1, eval_script),
     method("gc", 0, collect_garbage),
     intrinsic("global", Intrinsic::Global),

@@ -2,6 +2,7 @@
 
 use alloc::string::String;
 use alloc::vec::Vec;
+use core::task::Waker;
 
 /// The services that a host supplies. Every method has a default that needs no operating system.
 pub trait Host: Send {
@@ -23,6 +24,21 @@ pub trait Host: Send {
     /// Unpredictable bits, which seed `Math.random` and the hashes of keys that scripts control.
     fn random_seed(&self) -> u64 {
         0x2545_F491_4F6C_DD1D
+    }
+
+    /// Whether `Atomics.wait` may hold up the engine's thread. If so, [`Host::wait`] and
+    /// [`Host::monotonic_ns`] must work.
+    fn can_block(&self) -> bool {
+        false
+    }
+
+    /// Suspends the engine's thread for at most `timeout_ns`. It returns early if a waker has been
+    /// woken since it last returned, and may do so for no reason.
+    fn wait(&self, _timeout_ns: u64) {}
+
+    /// What another thread uses to end a [`Host::wait`] on this one.
+    fn waker(&self) -> Waker {
+        Waker::noop().clone()
     }
 
     /// Shows a piece of what `print` or `console` wrote. A line ends with `\n`.

@@ -82,12 +82,21 @@ pub fn enqueue_job(cx: &mut Scope<'_>, function: Value<'_>, argument: Value<'_>)
     enqueue(cx, JobKind::Call, function, argument)
 }
 
-/// Runs the oldest job. Returns false if there was none.
+/// Runs the oldest job, or waits a while for one that `Atomics.waitAsync` will queue. Returns false if
+/// there is nothing to do.
 pub fn run_next_job(cx: &mut Scope<'_>) -> Result<bool> {
     let cx = &mut cx.nested();
     // ClearKeptObjects: whatever ran before has ended.
     cx.set_root_value(Root::KeptAlive, Value::UNDEFINED);
-    let Some((kind, subject, argument)) = dequeue(cx) else { return Ok(false) };
+    #[cfg(feature = "atomics")]
+    crate::atomics::settle_waiters(cx)?;
+    let Some((kind, subject, argument)) = dequeue(cx) else {
+        #[cfg(feature = "atomics")]
+        if crate::atomics::wait_for_waiters(cx)? {
+            return Ok(true);
+        }
+        return Ok(false);
+    };
     cx.charge(2)?;
     match kind {
         JobKind::Fulfill => reaction::run(cx, subject, Ok(argument))?,
@@ -105,6 +114,8 @@ pub fn run_next_job(cx: &mut Scope<'_>) -> Result<bool> {
 
 /// Drops the queued jobs and the rejections that are not yet reported, when a limit has ended their run.
 pub fn discard_jobs(vm: &Vm) {
+    #[cfg(feature = "atomics")]
+    crate::atomics::discard_waiters(vm);
     vm.set_root_value(Root::Jobs, Value::UNDEFINED);
     vm.set_root_value(Root::UnhandledRejections, Value::UNDEFINED);
 }

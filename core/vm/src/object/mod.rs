@@ -9,6 +9,7 @@
 //! do not fit inside are in the overflow list. Indexed properties are the elements.
 
 mod array;
+mod array_buffer;
 mod elements;
 mod internal_methods;
 mod keys;
@@ -17,13 +18,14 @@ mod operations;
 mod statics;
 mod typed_array;
 
+pub use array_buffer::ArrayBuffer;
 pub use elements::ElementsKind;
 pub(crate) use elements::NO_ELEMENTS;
 pub use internal_methods::Exotic;
 pub(crate) use internal_methods::Lookup;
 pub use keys::KeyFilter;
 pub use operations::IntegrityLevel;
-pub use typed_array::{ArrayBuffer, ElementType, TypedArray};
+pub use typed_array::{ElementType, TypedArray};
 
 use crate::heap::{Handle, Kind, fields, handle};
 use crate::{Capacity, Intrinsic, List, RealmShape, Result, Scope, Shape, Value, Vm};

@@ -1,9 +1,10 @@
-//! Array buffers and typed arrays: their layout, and access to their elements.
+//! Typed arrays: their layout, and access to their elements.
 //!
-//! Compiled code reads the internal slots below directly. It takes the fast path when the index is
+//! Compiled code reads their slots and their buffer's directly. It takes the fast path when the index is
 //! below `FIXED_LENGTH` and `FIXED_END` is within the buffer's `HEAP_BYTE_LENGTH`, so anything unusual
 //! (a detached or shrunken buffer, a view that tracks its length) only has to keep those small.
 
+use super::array_buffer::ArrayBuffer;
 use crate::convert::{NumberText, string_to_number, to_int32};
 use crate::{BigInt, Bytes, Class, Descriptor, ElementsKind, Object, PropertyKey, Result, Scope, Value, Vm};
 
@@ -48,8 +49,29 @@ impl ElementType {
         [1, 1, 1, 2, 2, 4, 4, 2, 4, 8, 8, 8][self as usize]
     }
 
+    /// The bits that an element has.
+    pub const fn mask(self) -> u64 {
+        u64::MAX >> (64 - 8 * self.size())
+    }
+
     pub fn is_bigint(self) -> bool {
         matches!(self, Self::BigInt64 | Self::BigUint64)
+    }
+
+    pub fn is_float(self) -> bool {
+        matches!(self, Self::Float16 | Self::Float32 | Self::Float64)
+    }
+
+    /// ToNumber or ToBigInt, as the type needs.
+    #[inline]
+    pub fn convert<'s>(self, cx: &mut Scope<'s>, value: Value<'_>) -> Result<Value<'s>> {
+        if self.is_bigint() {
+            value.to_bigint(cx).map(Value::from)
+        } else if value.is_number() {
+            Ok(cx.root(value))
+        } else {
+            value.to_number(cx).map(Value::number)
+        }
     }
 
     /// The elements kind of typed arrays of this type.
@@ -112,58 +134,6 @@ fn round_to_odd(number: f64) -> f32 {
     f32::from_bits(truncated | 1)
 }
 
-/// An `ArrayBuffer` or a `SharedArrayBuffer`.
-#[derive(Clone, Copy)]
-pub struct ArrayBuffer<'a>(Object<'a>);
-
-impl<'a> ArrayBuffer<'a> {
-    /// The `Bytes`, which may be longer than the buffer; null once detached.
-    pub const DATA: u8 = 0;
-    /// An int32: how many bytes of `DATA` are in use.
-    pub const HEAP_BYTE_LENGTH: u8 = 1;
-    /// An int32 if the buffer can be resized, or else undefined.
-    pub const MAX_BYTE_LENGTH: u8 = 2;
-
-    pub fn of(vm: &Vm, object: Object<'a>) -> Option<Self> {
-        matches!(object.class(vm), Class::ArrayBuffer | Class::SharedArrayBuffer).then_some(Self(object))
-    }
-
-    pub fn object(self) -> Object<'a> {
-        self.0
-    }
-
-    #[inline]
-    pub fn data(self, vm: &Vm) -> Option<Bytes<'_>> {
-        self.0.peek_internal(vm, Self::DATA).as_cell(vm)
-    }
-
-    pub fn is_detached(self, vm: &Vm) -> bool {
-        self.0.peek_internal(vm, Self::DATA).is_null()
-    }
-
-    #[inline]
-    pub fn byte_length(self, vm: &Vm) -> u32 {
-        self.0.peek_internal(vm, Self::HEAP_BYTE_LENGTH).payload()
-    }
-
-    /// Reads `size` little-endian bytes that are in range.
-    #[inline]
-    pub fn read(self, vm: &Vm, at: u32, size: u32) -> u64 {
-        let bytes = self.data(vm).map_or(&[][..], |data| &data.as_slice(vm)[at as usize..][..size as usize]);
-        bytes.iter().rev().fold(0, |high, &byte| high << 8 | u64::from(byte))
-    }
-
-    /// Writes `size` little-endian bytes that are in range.
-    #[inline]
-    pub fn write(self, cx: &mut Scope<'_>, at: u32, size: u32, bits: u64) {
-        let cx = &mut cx.nested();
-        if let Some(data) = cx.root(self.data(cx)) {
-            let bytes = &mut data.as_mut_slice(cx)[at as usize..][..size as usize];
-            bytes.iter_mut().zip(bits.to_le_bytes()).for_each(|(place, byte)| *place = byte);
-        }
-    }
-}
-
 /// A typed array. Its element type is in its elements kind.
 #[derive(Clone, Copy)]
 pub struct TypedArray<'a>(Object<'a>);
@@ -186,8 +156,12 @@ impl<'a> TypedArray<'a> {
         len: Option<u32>,
     ) -> Result<Self> {
         let end = byte_offset + len.unwrap_or(0) * element_type.size();
-        let slots =
-            [buffer.0.into(), byte_offset.into(), len.map_or(Value::UNDEFINED, Value::from), end.into()];
+        let slots = [
+            buffer.object().into(),
+            byte_offset.into(),
+            len.map_or(Value::UNDEFINED, Value::from),
+            end.into(),
+        ];
         let object = Object::new(cx, Class::TypedArray, Some(prototype), &slots)?;
         object.set_elements_kind(cx, element_type.elements_kind());
         Ok(Self(object))
@@ -239,12 +213,16 @@ impl<'a> TypedArray<'a> {
         self.len(vm).unwrap_or(0) == 0
     }
 
+    /// Whether its length follows its buffer's.
+    pub fn tracks_length(self, vm: &Vm) -> bool {
+        self.0.peek_internal(vm, Self::FIXED_LENGTH).is_undefined()
+    }
+
     /// IsTypedArrayFixedLength.
     pub fn is_fixed_length(self, vm: &Vm) -> bool {
-        let buffer = self.buffer(vm).0;
-        let can_shrink = buffer.is(vm, Class::ArrayBuffer)
-            && !buffer.peek_internal(vm, ArrayBuffer::MAX_BYTE_LENGTH).is_undefined();
-        !can_shrink && !self.0.peek_internal(vm, Self::FIXED_LENGTH).is_undefined()
+        let buffer = self.buffer(vm);
+        let can_shrink = !buffer.is_shared(vm) && buffer.max_byte_length(vm).is_some();
+        !can_shrink && !self.tracks_length(vm)
     }
 
     #[inline]
@@ -313,11 +291,7 @@ impl<'a> TypedArray<'a> {
     /// ToNumber or ToBigInt, as the element type needs.
     #[inline]
     pub fn convert<'s>(self, cx: &mut Scope<'s>, value: Value<'_>) -> Result<Value<'s>> {
-        if self.element_type(cx).is_bigint() {
-            value.to_bigint(cx).map(Value::from)
-        } else {
-            value.to_number(cx).map(Value::number)
-        }
+        self.element_type(cx).convert(cx, value)
     }
 
     /// Stores a converted value, unless the index is out of range.

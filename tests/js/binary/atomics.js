@@ -1,0 +1,22 @@
+const shared = new SharedArrayBuffer(8, { maxByteLength: 16 });
+const small = new Int8Array(shared);
+assertEquals(Atomics.store(small, 1, 383.9), 383);
+assertEquals(Atomics.add(small, 1, 1), 127);
+assertEquals(Atomics.compareExchange(small, 1, 128, 5), -128);
+assertEquals(small.join(""), "05000000");
+assertThrows(TypeError, () => Atomics.load(new Float32Array(shared), 0));
+assertThrows(RangeError, () => Atomics.load(small, 8));
+shared.grow(16);
+assertEquals(Atomics.sub(new BigUint64Array(shared), 1, 1n), 0n);
+assertEquals(small[15], -1);
+assertThrows(RangeError, () => shared.grow(8));
+
+const words = new Int32Array(shared);
+assertEquals(Atomics.waitAsync(words, 1, 7).value, "not-equal");
+assertEquals(Atomics.waitAsync(words, 1, 0, 0).value, "timed-out");
+const waits = [Atomics.waitAsync(words, 1, 0), Atomics.waitAsync(words, 1, 0)];
+assert(waits.every((wait) => wait.async && wait.value instanceof Promise));
+assertEquals(Atomics.notify(words, 0), 0);
+assertEquals(Atomics.notify(words, 1, 1), 1);
+assertEquals(Atomics.notify(words, 1), 1);
+assertEquals(Atomics.notify(words, 1), 0);
