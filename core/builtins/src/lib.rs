@@ -25,6 +25,7 @@ mod function;
 mod generator;
 mod global;
 mod iterator;
+mod json;
 mod library_scope;
 mod math;
 mod module;
@@ -33,6 +34,8 @@ mod object;
 mod promise;
 mod proxy;
 mod reflect;
+#[cfg(feature = "regexp")]
+mod regexp;
 mod standard_library;
 mod string;
 mod symbol;

@@ -75,11 +75,18 @@ impl Library for StandardLibrary {
             Intrinsic::WrapForValidIteratorPrototype => &crate::iterator::WRAPPER_PROTOTYPE,
 
             // Text and numbers.
+            Intrinsic::Json => &crate::json::JSON,
             Intrinsic::Math => &crate::math::MATH,
             Intrinsic::Number => &crate::number::CONSTRUCTOR,
             Intrinsic::NumberPrototype => &crate::number::PROTOTYPE,
             Intrinsic::ParseFloat => &crate::number::PARSE_FLOAT,
             Intrinsic::ParseInt => &crate::number::PARSE_INT,
+            #[cfg(feature = "regexp")]
+            Intrinsic::RegExp => &crate::regexp::CONSTRUCTOR,
+            #[cfg(feature = "regexp")]
+            Intrinsic::RegExpPrototype => &crate::regexp::PROTOTYPE,
+            #[cfg(feature = "regexp")]
+            Intrinsic::RegExpStringIteratorPrototype => &crate::regexp::ITERATOR_PROTOTYPE,
             Intrinsic::String => &crate::string::CONSTRUCTOR,
             Intrinsic::StringPrototype => &crate::string::PROTOTYPE,
             Intrinsic::StringIteratorPrototype => &crate::string::ITERATOR_PROTOTYPE,
@@ -149,6 +156,27 @@ impl Library for StandardLibrary {
     }
 
     // Regular expressions.
+
+    #[cfg(feature = "regexp")]
+    fn check_regexp(
+        &self,
+        pattern: &[u8],
+        flags: &[u8],
+        job: &dyn ferrite_js_arena::Job,
+    ) -> core::result::Result<core::result::Result<(), &'static str>, ferrite_js_arena::Stop> {
+        crate::regexp::check_literal(pattern, flags, job)
+    }
+
+    #[cfg(feature = "regexp")]
+    fn new_regexp<'s>(
+        &self,
+        cx: &mut Scope<'s>,
+        pattern: ferrite_js_vm::JsString<'_>,
+        flags: ferrite_js_vm::JsString<'_>,
+        earlier: Option<Object<'_>>,
+    ) -> Result<Object<'s>> {
+        crate::regexp::from_literal(cx, pattern, flags, earlier)
+    }
 
     // BigInt.
 

@@ -63,7 +63,7 @@ pub use realm::{Intrinsic, Realm, RealmShape, RealmSlot};
 pub use scope::{Exit, Local, Scope};
 pub use shape::{Capacity, Shape, SlotLocation};
 pub use shared_memory::{SharedMemory, WaitTicket};
-pub use string::{Chars, FlatString, JsString, StringBuilder, StringFlags};
+pub use string::{Chars, FlatString, JsString, StringBuilder, StringFlags, decode_wtf8};
 pub use symbol::{BigInt, Symbol, SymbolKind};
 pub use tiering::{Handoff, Jit, Start};
 pub use trace::{SourcePlace, StackFrame, StackTrace};

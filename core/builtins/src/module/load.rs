@@ -111,12 +111,8 @@ pub(super) fn load<'s>(
             Module::parse(cx, name, source)?
         }
         ModuleType::Json => {
-            let text = JsString::new(cx, text)?;
-            let value = Value::from(cx.intrinsic(ferrite_js_vm::Intrinsic::Json)?).invoke(
-                cx,
-                "parse",
-                &[text.into()],
-            )?;
+            let text = JsString::new(cx, text)?.flatten(cx)?;
+            let value = crate::json::parse_text(cx, text)?;
             Module::with_default_export(cx, name, value)?
         }
     };

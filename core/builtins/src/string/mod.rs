@@ -15,7 +15,7 @@ pub mod units;
 use ferrite_js_vm::library::{Known, NativeSpec, ObjectKind, ObjectSpec, intrinsic, method, prototype};
 use ferrite_js_vm::{
     Call, Class, FlatString, Intrinsic, JsString, NativeFunction, Object, Result, Scope, StringBuilder,
-    Symbol, Throw, Value, WellKnown, range_error, type_error,
+    Throw, Value, WellKnown, range_error, type_error,
 };
 
 use access::{TRIM_END, TRIM_START};
@@ -138,22 +138,13 @@ fn clamped_index(cx: &mut Scope<'_>, value: Value<'_>, len: u32, if_undefined: u
 
 fn construct<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
     if let (Some(symbol), None) = (call.arg(0).as_symbol(), call.new_target()) {
-        return describe_symbol(cx, symbol);
+        return crate::symbol::descriptive_string(cx, symbol).map(Value::from);
     }
     let string = call.args().first().map_or(Ok(JsString::empty()), |value| value.to_string(cx))?;
     let Some(new_target) = call.new_target() else { return Ok(string.into()) };
     let slots = [string.flatten(cx)?.into()];
     Object::from_constructor(cx, new_target, Class::StringWrapper, Intrinsic::StringPrototype, &slots)
         .map(Value::from)
-}
-
-/// SymbolDescriptiveString.
-fn describe_symbol<'s>(cx: &mut Scope<'s>, symbol: Symbol<'_>) -> Result<Value<'s>> {
-    let (description, mut text) = (symbol.description(cx)?, StringBuilder::new(cx)?);
-    text.push_str(cx, "Symbol(")?;
-    text.push_string(cx, description.unwrap_or(JsString::empty()))?;
-    text.push_str(cx, ")")?;
-    text.finish(cx).map(Value::from)
 }
 
 fn value_of<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {

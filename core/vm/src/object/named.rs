@@ -77,6 +77,7 @@ impl Object<'_> {
                 self.fire_watchpoint(vm);
             }
             if !attributes.contains(Attributes::MUTATED) {
+                self.note_change_of(vm, slot);
                 self.set_attributes(vm, slot, (attributes | Attributes::MUTATED) - Attributes::WATCHED);
                 if attributes.contains(Attributes::WATCHED) {
                     self.fire_watchpoint(vm);
@@ -131,6 +132,7 @@ impl Object<'_> {
     }
 
     fn clear_slot(self, vm: &Vm, slot: u32) {
+        self.note_change_of(vm, slot);
         if let Some(binding) = self.slot(vm, slot).as_cell::<Binding>(vm) {
             binding.retire(vm);
         }

@@ -3,7 +3,7 @@
 
 use crate::heap::RawCell;
 use crate::library::StaticKey;
-use crate::shape::{PropertyTable, StaticsId};
+use crate::shape::{PropertyTable, ShapeFlags, StaticsId};
 use crate::{
     Attributes, Class, IntoKey, Intrinsic, List, Object, PropertyKey, Realm, Result, Scope, Value, Vm, names,
 };
@@ -140,6 +140,20 @@ impl Object<'_> {
         shape.set_table(cx, Some(table));
         shape.set_statics(cx, StaticsId::NONE);
         Ok(())
+    }
+
+    /// To be called before a named slot is replaced, redefined or deleted.
+    pub(super) fn note_change_of(self, vm: &Vm, slot: u32) {
+        let shape = self.shape(vm);
+        if shape.entry(vm, slot).is_some_and(|(_, attributes)| attributes.contains(Attributes::STATIC)) {
+            shape.add_flags(vm, ShapeFlags::PATCHED);
+        }
+    }
+
+    /// Whether [`Self::has_original`] holds for every key in this built-in object's static table.
+    #[inline]
+    pub fn has_all_originals(self, vm: &Vm) -> bool {
+        !self.shape(vm).flags(vm).contains(ShapeFlags::PATCHED)
     }
 
     /// Whether this built-in object's own property `key` is still just what its static table says.

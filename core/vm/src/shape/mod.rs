@@ -27,6 +27,8 @@ bitflags! {
         const PROTOTYPE = 1 << 2;
         /// A dictionary's shape that some cache holds.
         const CACHED = 1 << 3;
+        /// A property from the static table has been replaced, redefined or deleted.
+        const PATCHED = 1 << 7;
     }
 }
 
@@ -305,6 +307,12 @@ impl<'a> Shape<'a> {
     pub(crate) fn find(self, vm: &Vm, name: RawCell<'_>) -> Option<(u32, Attributes)> {
         let table = self.table(vm)?;
         table.find(vm, name, self.len(vm)).map(|slot| (slot, table.attributes(vm, slot)))
+    }
+
+    /// As `entry`, for native code outside this crate.
+    #[inline]
+    pub fn key_at(self, vm: &Vm, slot: u32) -> Option<(crate::PropertyKey<'_>, Attributes)> {
+        self.entry(vm, slot).map(|(name, attributes)| (crate::PropertyKey::from_name(vm, name), attributes))
     }
 
     /// The name and attributes of a slot below `len`, unless it was removed.

@@ -147,7 +147,7 @@ impl fmt::Display for Chars<'_> {
 }
 
 /// The code points of well-formed WTF-8.
-pub(super) fn decode_wtf8(mut text: &[u8]) -> impl Iterator<Item = u32> {
+pub fn decode_wtf8(mut text: &[u8]) -> impl Iterator<Item = u32> {
     core::iter::from_fn(move || {
         let lead = *text.split_off_first()?;
         let trailing = (lead.leading_ones() as usize).saturating_sub(1).min(text.len());

@@ -20,7 +20,7 @@ use core::slice;
 use bitflags::bitflags;
 
 pub use builder::StringBuilder;
-pub use chars::Chars;
+pub use chars::{Chars, decode_wtf8};
 
 use crate::heap::{Handle, Kind, fields, handle};
 use crate::{List, Result, Root, Scope, Value, Vm, names, range_error};
@@ -255,21 +255,10 @@ impl<'a> FlatString<'a> {
     /// The units in `range`, which is within the string. It takes constant time.
     pub fn substring<'s>(self, cx: &mut Scope<'s>, range: Range<u32>) -> Result<JsString<'s>> {
         let (string, len) = (self.0, range.len() as u32);
-        let span = range.start as usize..range.end as usize;
-        let chars = self.chars(cx).slice(span.clone());
+        assert!(range.start <= range.end && range.end <= string.len(cx));
         match len {
-            0 => Ok(JsString::empty()),
             _ if len == string.len(cx) => Ok(cx.root(string)),
-            1 => {
-                let unit = chars.at(0);
-                JsString::from_unit(cx, unit)
-            }
-            2..MIN_INDIRECT_LEN => {
-                let is_wide = !chars.fits_latin1();
-                let copy = JsString::blank(cx, len, is_wide)?;
-                copy.write(cx, 0, self.chars(cx).slice(span));
-                Ok(copy)
-            }
+            ..MIN_INDIRECT_LEN => self.copy_of(cx, range),
             _ => {
                 let slice: JsString = cx.allocate(JsString::INDIRECT_SIZE)?;
                 let is_indirect = string.flags(cx).contains(StringFlags::INDIRECT);
@@ -279,6 +268,26 @@ impl<'a> FlatString<'a> {
                 slice.set_data(cx, string.data(cx) + (range.start << u32::from(string.is_wide(cx))));
                 slice.set_left(cx, if is_indirect { string.left(cx) } else { string });
                 Ok(slice)
+            }
+        }
+    }
+
+    /// As `substring`, but the result does not keep this string alive, and is as narrow as it can be.
+    #[inline]
+    pub fn copy_of<'s>(self, cx: &mut Scope<'s>, range: Range<u32>) -> Result<JsString<'s>> {
+        let span = range.start as usize..range.end as usize;
+        let chars = self.chars(cx).slice(span.clone());
+        match chars.len() {
+            0 => Ok(JsString::empty()),
+            1 => {
+                let unit = chars.at(0);
+                JsString::from_unit(cx, unit)
+            }
+            len => {
+                let is_wide = !chars.fits_latin1();
+                let copy = JsString::blank(cx, len as u32, is_wide)?;
+                copy.write(cx, 0, self.chars(cx).slice(span));
+                Ok(copy)
             }
         }
     }

@@ -1,0 +1,83 @@
+//! `JSON`.
+
+mod lexer;
+mod parse;
+mod quote;
+mod revive;
+mod stringify;
+
+use ferrite_js_vm::library::{ObjectSpec, method, to_string_tag};
+use ferrite_js_vm::{Call, Chars, Class, IntegrityLevel, Object, Result, Scope, Value, syntax_error};
+
+pub use parse::parse_text;
+
+use crate::string::units::has_ascii_at;
+
+/// The internal slot of a raw JSON object that holds its text.
+const RAW_TEXT: u8 = 0;
+
+pub static JSON: ObjectSpec = ObjectSpec::plain(&[
+    method("parse", 2, parse),
+    method("stringify", 3, stringify::stringify),
+    method("rawJSON", 1, raw_json),
+    method("isRawJSON", 1, |cx, call| Ok(call.arg(0).as_instance(cx, Class::RawJson).is_some().into())),
+    to_string_tag("JSON"),
+]);
+
+fn parse<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
+    let (text, reviver) = (call.arg(0).to_flat_string(cx)?, call.arg(1));
+    if reviver.is_callable(cx) { revive::parse_and_revive(cx, text, reviver) } else { parse_text(cx, text) }
+}
+
+fn raw_json<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
+    let text = call.arg(0).to_flat_string(cx)?;
+    let chars = text.chars(cx);
+    if chars.is_empty()
+        || has_ascii_at(chars, 0, b"\t\n\r {[")
+        || has_ascii_at(chars, chars.len() - 1, b"\t\n\r ")
+    {
+        return Err(syntax_error!(cx, "raw JSON must be one primitive value, with no space around it"));
+    }
+    parse_text(cx, text)?;
+    let raw = Object::new(cx, Class::RawJson, None, &[text.into()])?;
+    raw.create(cx, "rawJSON", text)?;
+    raw.set_integrity_level(cx, IntegrityLevel::Frozen)?;
+    Ok(raw.into())
+}
+
+/// The first index from `start` on with a quotation mark, a backslash, a control character or a
+/// surrogate, or else the length.
+#[inline]
+fn end_of_plain_text(chars: Chars<'_>, start: usize) -> usize {
+    const ONES: u64 = u64::MAX / 0xFF;
+    let is_special = |unit: u16| matches!(unit, ..0x20 | 0x22 | 0x5C | 0xD800..0xE000);
+    let bytes = match chars {
+        Chars::Latin1(bytes) => &bytes[start..],
+        Chars::Utf16(units) => {
+            return start + units[start..].iter().take_while(|&&unit| !is_special(unit)).count();
+        }
+    };
+    let (words, tail) = bytes.as_chunks::<8>();
+    for (index, &word) in words.iter().enumerate() {
+        // Subtraction borrows into the top bit of the first byte that is below the subtrahend.
+        let below = |word: u64, limit: u64| word.wrapping_sub(ONES * limit) & !word & (ONES * 0x80);
+        let word = u64::from_le_bytes(word);
+        let special = below(word, 0x20) | below(word ^ (ONES * 0x22), 1) | below(word ^ (ONES * 0x5C), 1);
+        if special != 0 {
+            return start + 8 * index + special.trailing_zeros() as usize / 8;
+        }
+    }
+    start + 8 * words.len() + tail.iter().take_while(|&&byte| !is_special(byte.into())).count()
+}
+
+/// The letter that follows a backslash, and the unit that the two stand for.
+const SHORT_ESCAPES: [(u8, u8); 8] = [
+    (b'"', b'"'),
+    (b'\\', b'\\'),
+    (b'n', b'\n'),
+    (b't', b'\t'),
+    (b'r', b'\r'),
+    (b'/', b'/'),
+    (b'b', 8),
+    (b'f', 12),
+];

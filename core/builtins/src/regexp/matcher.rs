@@ -1,0 +1,195 @@
+//! One pattern running over one input, and the values that describe its latest match.
+
+use core::ops::Range;
+
+use ferrite_js_arena::{Job, JobVec};
+use ferrite_js_regexp::{Flags, Program, UNSET};
+use ferrite_js_vm::{
+    Attributes, Bytes, Capacity, Class, FlatString, Intrinsic, Object, RealmSlot, Result, Scope, Shape,
+    Value, Vm, names,
+};
+
+use super::legacy;
+use super::pattern::{Pattern, text};
+use crate::string::substitution::Matched;
+use crate::string::units::utf16_len;
+
+/// The bounds of more groups than this go in scratch memory.
+const INLINE_GROUPS: usize = 16;
+
+pub(super) struct Matcher<'a> {
+    pub flags: Flags,
+    pub input: FlatString<'a>,
+    pattern: Pattern<'a>,
+    program: Bytes<'a>,
+    group_count: usize,
+    inline_bounds: [u32; 2 * INLINE_GROUPS],
+    spilled_bounds: Option<JobVec<'a, u32>>,
+}
+
+/// AdvanceStringIndex.
+pub(super) fn advance(vm: &Vm, input: FlatString<'_>, index: u64, flags: Flags) -> u64 {
+    let reads_code_point = flags.either_unicode() && index < input.len(vm).into();
+    index + if reads_code_point { utf16_len(input.chars(vm).code_point_at(index as usize)).into() } else { 1 }
+}
+
+impl<'a> Matcher<'a> {
+    #[inline]
+    pub fn new<'s: 'a>(
+        cx: &mut Scope<'s>,
+        job: &'a dyn Job,
+        pattern: Pattern<'a>,
+        input: FlatString<'a>,
+    ) -> Result<Self> {
+        let program = pattern.program(cx)?;
+        let group_count = Program::new(program.as_slice(cx)).capture_count();
+        let mut spilled_bounds = None;
+        if group_count > INLINE_GROUPS {
+            let bounds = spilled_bounds.insert(JobVec::new(job.allocator()));
+            cx.run_job(|_, _| bounds.resize(2 * group_count, UNSET))?;
+        }
+        let inline_bounds = [UNSET; 2 * INLINE_GROUPS];
+        Ok(Self {
+            flags: pattern.flags(cx),
+            input,
+            pattern,
+            program,
+            group_count,
+            inline_bounds,
+            spilled_bounds,
+        })
+    }
+
+    /// The start and end of each group.
+    #[inline]
+    fn bounds(&self) -> &[[u32; 2]] {
+        &self.spilled_bounds.as_deref().unwrap_or(&self.inline_bounds).as_chunks().0[..self.group_count]
+    }
+
+    /// Finds the first match from `start` on; with the sticky flag, only at `start`.
+    pub fn find(&mut self, cx: &mut Scope<'_>, start: u32) -> Result<bool> {
+        if start > self.input.len(cx) {
+            return Ok(false);
+        }
+        let bounds = self.spilled_bounds.as_deref_mut().unwrap_or(&mut self.inline_bounds);
+        let is_found = cx.run_job(|cx, job| {
+            Program::new(self.program.as_slice(cx)).exec(
+                text(self.input.chars(cx)),
+                start as usize,
+                bounds,
+                job,
+            )
+        })?;
+        if is_found {
+            legacy::remember(cx, self.input, self.bounds())?;
+        }
+        Ok(is_found)
+    }
+
+    /// Where the search goes on after this match: one character later if the match is empty.
+    pub fn next_start(&self, vm: &Vm) -> u32 {
+        let span = self.span();
+        if span.is_empty() { advance(vm, self.input, span.end.into(), self.flags) as u32 } else { span.end }
+    }
+
+    /// Appends these groups to an array that no script has seen.
+    pub fn push_groups(&self, cx: &mut Scope<'_>, array: Object<'_>, groups: Range<u32>) -> Result<()> {
+        for index in groups {
+            let cx = &mut cx.turn()?;
+            let group = self.group(cx, index)?;
+            array.push_dense(cx, group)?;
+        }
+        Ok(())
+    }
+
+    /// What `exec` returns.
+    pub fn result_array<'s>(&self, cx: &mut Scope<'s>) -> Result<Object<'s>> {
+        let shape = result_shape(cx)?;
+        let array = Object::with_shape(cx, shape)?;
+        array.reserve_elements(cx, self.group_count())?;
+        self.push_groups(cx, array, 0..self.group_count())?;
+        let groups = self.by_name(cx, Some(array))?;
+        array.set_slot(cx, 0, self.span().start);
+        array.set_slot(cx, 1, self.input);
+        array.set_slot(cx, 2, groups);
+        if self.flags.contains(Flags::HAS_INDICES) {
+            let indices = self.indices_array(cx)?;
+            array.create(cx, "indices", indices)?;
+        }
+        Ok(array)
+    }
+
+    /// MakeMatchIndicesIndexPairArray.
+    fn indices_array<'s>(&self, cx: &mut Scope<'s>) -> Result<Object<'s>> {
+        let indices = Object::new_array(cx, self.group_count())?;
+        for &[start, end] in self.bounds() {
+            let cx = &mut cx.turn()?;
+            let pair =
+                (start != UNSET).then(|| Object::array_from(cx, &[start.into(), end.into()])).transpose()?;
+            indices.push_dense(cx, pair.map_or(Value::UNDEFINED, Value::from))?;
+        }
+        let groups = self.by_name(cx, Some(indices))?;
+        indices.create(cx, names::GROUPS, groups)?;
+        Ok(indices)
+    }
+
+    /// A `groups` object, if the pattern has names. Its values are those that `by_number` has, or
+    /// without one the groups' text.
+    fn by_name<'s>(&self, cx: &mut Scope<'s>, by_number: Option<Object<'_>>) -> Result<Value<'s>> {
+        let Some(names) = self.pattern.group_names(cx) else { return Ok(Value::UNDEFINED) };
+        let groups = Object::new(cx, Class::Ordinary, None, &[])?;
+        for entry in (0..names.len(cx)).step_by(2) {
+            let cx = &mut cx.turn()?;
+            let (key, index) =
+                (names.get(cx, entry).to_property_key(cx)?, names.peek(cx, entry + 1).payload());
+            let value = match by_number {
+                Some(array) => array.get(cx, index)?,
+                None => self.group(cx, index)?,
+            };
+            // Of the groups that share a name, at most one took part.
+            if !value.is_undefined() || !groups.has_own_property(cx, key)? {
+                groups.create(cx, key, value)?;
+            }
+        }
+        Ok(groups.into())
+    }
+}
+
+impl Matched for Matcher<'_> {
+    #[inline]
+    fn span(&self) -> Range<u32> {
+        let [start, end] = self.bounds()[0];
+        start..end
+    }
+
+    #[inline]
+    fn group_count(&self) -> u32 {
+        self.group_count as u32
+    }
+
+    #[inline]
+    fn group<'s>(&self, cx: &mut Scope<'s>, index: u32) -> Result<Value<'s>> {
+        match self.bounds()[index as usize] {
+            [UNSET, _] => Ok(Value::UNDEFINED),
+            [start, end] => self.input.substring(cx, start..end).map(Value::from),
+        }
+    }
+
+    fn named_groups<'s>(&self, cx: &mut Scope<'s>) -> Result<Value<'s>> {
+        self.by_name(cx, None)
+    }
+}
+
+/// The shape of an array with `index`, `input` and `groups`.
+fn result_shape<'s>(cx: &mut Scope<'s>) -> Result<Shape<'s>> {
+    if let Some(shape) = cx.current_realm().slot(cx, RealmSlot::RegExpResultShape).as_cell::<Shape>(cx) {
+        return Ok(cx.root(shape));
+    }
+    let prototype = cx.intrinsic(Intrinsic::ArrayPrototype)?;
+    let mut shape = Shape::initial(cx, Class::Array, Some(prototype), 0, Capacity::Fixed(3))?;
+    for key in [names::INDEX, names::INPUT, names::GROUPS] {
+        shape = shape.with_key(cx, key, Attributes::PLAIN)?;
+    }
+    cx.current_realm().set_slot(cx, RealmSlot::RegExpResultShape, shape);
+    Ok(shape)
+}

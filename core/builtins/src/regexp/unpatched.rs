@@ -1,0 +1,98 @@
+//! The symbols' methods for an unpatched regular expression. They make no result arrays, and write
+//! `lastIndex` only where a script could see it.
+
+use ferrite_js_regexp::Flags;
+use ferrite_js_vm::{FlatString, Object, Result, Scope, Value};
+
+use super::instance::{RegExp, Wanted};
+use super::matcher::Matcher;
+use super::pattern::Pattern;
+use crate::string::patterns::push_substring;
+use crate::string::substitution::{Matched, Replacer};
+
+/// Calls `visit` for every match of a global regular expression.
+fn for_each_match(
+    cx: &mut Scope<'_>,
+    regexp: RegExp<'_>,
+    input: FlatString<'_>,
+    visit: &mut dyn FnMut(&mut Scope<'_>, &Matcher<'_>) -> Result<()>,
+) -> Result<()> {
+    regexp.set_last_index(cx, 0)?;
+    let job = cx.job();
+    let (mut matcher, mut start) = (Matcher::new(cx, &job, regexp.pattern(cx), input)?, 0);
+    while matcher.find(cx, start)? {
+        visit(&mut cx.turn()?, &matcher)?;
+        start = matcher.next_start(cx);
+    }
+    Ok(())
+}
+
+pub(super) fn match_<'s>(cx: &mut Scope<'s>, regexp: RegExp<'_>, input: FlatString<'_>) -> Result<Value<'s>> {
+    if !regexp.flags(cx).contains(Flags::GLOBAL) {
+        return regexp.exec(cx, input, Wanted::Array);
+    }
+    let matches = Object::new_array(cx, 0)?;
+    for_each_match(cx, regexp, input, &mut |cx, matcher| matcher.push_groups(cx, matches, 0..1))?;
+    Ok(if matches.dense_len(cx) == 0 { Value::NULL } else { matches.into() })
+}
+
+pub(super) fn search<'s>(cx: &mut Scope<'s>, regexp: RegExp<'_>, input: FlatString<'_>) -> Result<Value<'s>> {
+    let job = cx.job();
+    let mut matcher = Matcher::new(cx, &job, regexp.pattern(cx), input)?;
+    Ok(if matcher.find(cx, 0)? { matcher.span().start.into() } else { Value::int(-1) })
+}
+
+/// The specification finds every match before it calls a replacing function. Taking turns gives the
+/// same result, because the matcher holds on to a pattern and an input that cannot change.
+pub(super) fn replace(
+    cx: &mut Scope<'_>,
+    regexp: RegExp<'_>,
+    input: FlatString<'_>,
+    replacer: &mut Replacer<'_>,
+) -> Result<()> {
+    if regexp.flags(cx).contains(Flags::GLOBAL) {
+        return for_each_match(cx, regexp, input, &mut |cx, matcher| replacer.replace(cx, matcher));
+    }
+    let (last_index, job) = (regexp.last_index(cx)?, cx.job());
+    let mut matcher = Matcher::new(cx, &job, regexp.pattern(cx), input)?;
+    if regexp.match_once(cx, &mut matcher, last_index)? { replacer.replace(cx, &matcher) } else { Ok(()) }
+}
+
+/// One search stands for the specification's sticky attempts at each position in turn.
+pub(super) fn split<'s>(
+    cx: &mut Scope<'s>,
+    regexp: RegExp<'_>,
+    input: FlatString<'_>,
+    limit: u32,
+) -> Result<Object<'s>> {
+    let (mut pattern, flags) = (regexp.pattern(cx), regexp.flags(cx));
+    if flags.contains(Flags::STICKY) {
+        let source = pattern.source(cx)?;
+        pattern = Pattern::new(cx, source.string(), flags - Flags::STICKY)?;
+    }
+    let (parts, len, job) = (Object::new_array(cx, 0)?, input.len(cx), cx.job());
+    let mut matcher = Matcher::new(cx, &job, pattern, input)?;
+    if limit == 0 || (len == 0 && matcher.find(cx, 0)?) {
+        return Ok(parts);
+    }
+    let (mut part_start, mut position) = (0, 0);
+    while position < len
+        && parts.dense_len(cx) < limit
+        && matcher.find(cx, position)?
+        && matcher.span().start < len
+    {
+        let separator = matcher.span();
+        // An empty separator where a part starts does not count, so the search may skip that place.
+        position = matcher.next_start(cx);
+        if separator.end != part_start {
+            push_substring(cx, parts, input, part_start..separator.start)?;
+            let room = limit - parts.dense_len(cx);
+            matcher.push_groups(cx, parts, 1..matcher.group_count().min(room + 1))?;
+            part_start = separator.end;
+        }
+    }
+    if parts.dense_len(cx) < limit {
+        push_substring(cx, parts, input, part_start..len)?;
+    }
+    Ok(parts)
+}
