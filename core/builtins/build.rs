@@ -7,8 +7,14 @@ use std::{env, fs};
 use ferrite_js_arena::UnlimitedJob;
 use ferrite_js_bytecode::{CompileError, Goal, Request, compile};
 
-const SOURCES: [&str; 5] =
-    ["typed_array/callbacks.js", "library_scope.js", "array/callbacks.js", "array/from.js", "array/sort.js"];
+const SOURCES: &[&str] = &[
+    "array/callbacks.js",
+    "array/from.js",
+    "array/sort.js",
+    "disposal/dispose.js",
+    "library_scope.js",
+    "typed_array/callbacks.js",
+];
 
 fn main() -> Result<(), Box<dyn Error>> {
     let out_dir = PathBuf::from(env::var_os("OUT_DIR").ok_or("Cargo did not set OUT_DIR")?);

@@ -15,11 +15,13 @@ pub mod atomics;
 #[cfg(feature = "bigint")]
 mod bigint;
 mod boolean;
+mod collection;
 mod console;
 #[cfg(feature = "typed-arrays")]
 mod data_view;
 #[cfg(feature = "date")]
 mod date;
+mod disposal;
 mod error;
 mod function;
 mod generator;

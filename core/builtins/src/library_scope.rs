@@ -1,10 +1,11 @@
 //! What the free names of the library's JavaScript mean. No script can reach this object, so that
 //! code is blind to patched globals. `build.rs` lists and compiles the sources.
 
-use ferrite_js_vm::library::{ObjectSpec, StaticValue, method, property};
-use ferrite_js_vm::{Call, Result, Scope, Value, WellKnown, type_error};
+use ferrite_js_vm::library::{ObjectSpec, StaticValue, intrinsic, method, property};
+use ferrite_js_vm::{Call, Intrinsic, Result, Scope, Value, WellKnown, type_error};
 
 use crate::array::{constructor, elements, sort};
+use crate::disposal;
 #[cfg(feature = "typed-arrays")]
 use crate::typed_array::callbacks as typed;
 
@@ -52,8 +53,21 @@ pub static LIBRARY_SCOPE: ObjectSpec = ObjectSpec::plain(&[
     method("typedSortNumerically", 1, typed::sort_numerically),
     #[cfg(feature = "typed-arrays")]
     property("typedSort", typed::SCRIPT),
+    property("asyncIteratorSymbol", StaticValue::Symbol(WellKnown::AsyncIterator)).frozen(),
+    property("collectAsync", crate::array::FROM),
+    intrinsic("SuppressedError", Intrinsic::SuppressedError),
+    method("takeResources", 2, disposal::take_resources),
+    property("disposeResource", disposal::DISPOSE),
+    property("disposeStack", disposal::DISPOSE),
+    property("disposeAsyncStack", disposal::DISPOSE),
+    property("callIgnoringResult", disposal::DISPOSE),
 ])
 .inherits(None);
+
+/// Calls one of these functions from native code.
+pub(crate) fn call_library<'s>(cx: &mut Scope<'s>, name: &str, args: &[Value<'_>]) -> Result<Value<'s>> {
+    cx.intrinsic(Intrinsic::LibraryScope)?.get(cx, name)?.call(cx, Value::UNDEFINED, args)
+}
 
 /// `define(object, key, value)` is CreateDataPropertyOrThrow.
 fn define<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {

@@ -74,6 +74,30 @@ impl Library for StandardLibrary {
             Intrinsic::SymbolPrototype => &crate::symbol::PROTOTYPE,
             Intrinsic::WrapForValidIteratorPrototype => &crate::iterator::WRAPPER_PROTOTYPE,
 
+            // Collections and resource management.
+            Intrinsic::Map => &crate::collection::keyed::MAP,
+            Intrinsic::MapPrototype => &crate::collection::keyed::MAP_PROTOTYPE,
+            Intrinsic::MapEntries => &crate::collection::keyed::MAP_ENTRIES,
+            Intrinsic::MapIteratorPrototype => &crate::collection::iterator::MAP_PROTOTYPE,
+            Intrinsic::Set => &crate::collection::keyed::SET_CONSTRUCTOR,
+            Intrinsic::SetPrototype => &crate::collection::keyed::SET_PROTOTYPE,
+            Intrinsic::SetValues => &crate::collection::keyed::SET_VALUES,
+            Intrinsic::SetIteratorPrototype => &crate::collection::iterator::SET_PROTOTYPE,
+            Intrinsic::WeakMap => &crate::collection::weak::MAP,
+            Intrinsic::WeakMapPrototype => &crate::collection::weak::MAP_PROTOTYPE,
+            Intrinsic::WeakSet => &crate::collection::weak::SET_CONSTRUCTOR,
+            Intrinsic::WeakSetPrototype => &crate::collection::weak::SET_PROTOTYPE,
+            Intrinsic::WeakRef => &crate::collection::weak::REF,
+            Intrinsic::WeakRefPrototype => &crate::collection::weak::REF_PROTOTYPE,
+            Intrinsic::FinalizationRegistry => &crate::collection::finalization::CONSTRUCTOR,
+            Intrinsic::FinalizationRegistryPrototype => &crate::collection::finalization::PROTOTYPE,
+            Intrinsic::DisposableStack => &crate::disposal::STACK,
+            Intrinsic::DisposableStackPrototype => &crate::disposal::STACK_PROTOTYPE,
+            Intrinsic::DisposableStackDispose => &crate::disposal::STACK_DISPOSE,
+            Intrinsic::AsyncDisposableStack => &crate::disposal::ASYNC_STACK,
+            Intrinsic::AsyncDisposableStackPrototype => &crate::disposal::ASYNC_STACK_PROTOTYPE,
+            Intrinsic::AsyncDisposableStackDispose => &crate::disposal::ASYNC_STACK_DISPOSE,
+
             // Text and numbers.
             Intrinsic::Json => &crate::json::JSON,
             Intrinsic::Math => &crate::math::MATH,
@@ -143,6 +167,12 @@ impl Library for StandardLibrary {
 
     fn exotic(&self, class: Class) -> &'static dyn Exotic {
         if class == Class::ModuleNamespace { &crate::module::Namespace } else { &crate::proxy::ProxyMethods }
+    }
+
+    // Resource management.
+
+    fn dispose_method<'s>(&self, cx: &mut Scope<'s>, value: Value<'_>, is_async: bool) -> Result<Value<'s>> {
+        crate::disposal::dispose_method(cx, value, is_async)
     }
 
     // Proxies.

@@ -20,13 +20,15 @@ use self::iterator::Kind;
 use crate::library_scope::library_unit;
 
 const CALLBACKS: StaticValue = library_unit!("array/callbacks.js");
+pub const FROM: StaticValue = library_unit!("array/from.js");
 
 pub static CONSTRUCTOR: ObjectSpec = ObjectSpec::function(
     NativeSpec::constructor("Array", 1, constructor::array),
     &[
         prototype(Intrinsic::ArrayPrototype),
         method("isArray", 1, constructor::is_array),
-        property("from", library_unit!("array/from.js")),
+        property("from", FROM),
+        property("fromAsync", FROM),
         method("of", 0, constructor::of),
         species(),
     ],

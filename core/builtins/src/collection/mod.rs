@@ -1,0 +1,73 @@
+//! The keyed collections and weak references. Each keeps its table in its first internal slot.
+
+pub mod finalization;
+pub mod iterator;
+pub mod keyed;
+mod set_algebra;
+pub mod weak;
+
+use ferrite_js_vm::{
+    Call, CellKind, Class, Intrinsic, IteratorRecord, Object, Result, Scope, Throw, Value, names, type_error,
+};
+
+const TABLE: u8 = 0;
+
+fn class_name(class: Class) -> &'static str {
+    match class {
+        Class::Map => "Map",
+        Class::Set => "Set",
+        Class::WeakMap => "WeakMap",
+        Class::WeakSet => "WeakSet",
+        Class::WeakRef => "WeakRef",
+        _ => "FinalizationRegistry",
+    }
+}
+
+/// The class of a method that a map and a set share: the variant's low bit is set for the set's.
+fn class_of(cx: &Scope<'_>, call: Call<'_>, classes: [Class; 2]) -> Class {
+    classes[usize::from(call.variant(cx) & SET)]
+}
+
+const SET: u8 = 1;
+
+#[cold]
+fn wrong_receiver(cx: &mut Scope<'_>, call: Call<'_>, class: Class) -> Throw {
+    type_error!(cx, "{} is not a {}", call.this().show(cx), class_name(class))
+}
+
+#[inline]
+fn table_of<'s, T: CellKind<'s>>(cx: &mut Scope<'s>, call: Call<'s>, class: Class) -> Result<T> {
+    let table = call.this().as_instance(cx, class).and_then(|this| this.internal(cx, TABLE).as_cell(cx));
+    table.ok_or_else(|| wrong_receiver(cx, call, class))
+}
+
+fn require_new<'s>(cx: &mut Scope<'s>, call: Call<'s>, class: Class) -> Result<Object<'s>> {
+    call.new_target().ok_or_else(|| type_error!(cx, "{} must be called with 'new'", class_name(class)))
+}
+
+/// Makes a collection around `table`, and adds what the call's argument iterates.
+fn construct<'s>(
+    cx: &mut Scope<'s>,
+    call: Call<'s>,
+    class: Class,
+    prototype: Intrinsic,
+    table: Value<'_>,
+) -> Result<Value<'s>> {
+    let new_target = require_new(cx, call, class)?;
+    let collection = Value::from(Object::from_constructor(cx, new_target, class, prototype, &[table])?);
+    if call.arg(0).is_nullish() {
+        return Ok(collection);
+    }
+    let has_values = matches!(class, Class::Map | Class::WeakMap);
+    let adder = if has_values { collection.get(cx, names::SET)? } else { collection.get(cx, "add")? };
+    adder.require_callable(cx)?;
+    IteratorRecord::get(cx, call.arg(0))?.for_each(cx, &mut |cx, item| {
+        if !has_values {
+            return adder.call(cx, collection, &[item]).map(drop);
+        }
+        let entry = item.as_object().ok_or_else(|| type_error!(cx, "{} is not an entry", item.show(cx)))?;
+        let pair = [entry.get(cx, 0u32)?, entry.get(cx, 1u32)?];
+        adder.call(cx, collection, &pair).map(drop)
+    })?;
+    Ok(collection)
+}
