@@ -91,6 +91,9 @@ pub fn run_next_job(cx: &mut Scope<'_>) -> Result<bool> {
     #[cfg(feature = "atomics")]
     crate::atomics::settle_waiters(cx)?;
     let Some((kind, subject, argument)) = dequeue(cx) else {
+        if crate::collection::finalization::run_cleanup_job(cx)? {
+            return Ok(true);
+        }
         #[cfg(feature = "atomics")]
         if crate::atomics::wait_for_waiters(cx)? {
             return Ok(true);
