@@ -6,9 +6,9 @@ use core::sync::atomic::{AtomicBool, Ordering};
 use core::time::Duration;
 
 use ferrite_js_builtins::discard_jobs;
-use ferrite_js_vm::{Root, Value, Vm};
+use ferrite_js_vm::Vm;
 
-use crate::run::{Run, Step, Stop};
+use crate::run::{Run, Step, Stop, forget};
 use crate::{Builder, Error, Output, Progress, Source};
 
 /// A JavaScript engine: a heap and a global scope that last from one run to the next. It is `Send`.
@@ -61,8 +61,8 @@ impl Engine {
 
     /// As [`eval`](Self::eval), but the run pauses when its fuel is spent.
     ///
-    /// It can pause in a classic script and whatever that calls, and between jobs. Inside a job, a
-    /// module's body or a native function it goes on, up to the [overdraft](Self::set_overdraft).
+    /// It cannot pause under a native function, in an async generator, or in a module's body before
+    /// its first `await`. There it goes on, up to the [overdraft](Self::set_overdraft).
     ///
     /// ```
     /// use ferrite_js_core::{Engine, Output, Progress, Source};
@@ -90,12 +90,11 @@ impl Engine {
 
     /// Ends the paused run, if there is one, as a limit would: no `finally` block and no job runs.
     pub fn abandon(&mut self) {
-        let Some(step) = self.paused.take() else { return };
-        if let Step::ResumeScript = step {
+        if self.paused.take().is_some() {
             self.vm.enter(|cx| cx.abandon_paused());
+            forget(&self.vm);
+            discard_jobs(&self.vm);
         }
-        self.vm.set_root_value(Root::MainPromise, Value::UNDEFINED);
-        discard_jobs(&self.vm);
     }
 
     /// Limits the work of all later runs together; `None`, the default, lifts the limit. A unit is

@@ -37,7 +37,7 @@ pub struct Exception {
     pub message: String,
     /// Where it came from, if that is known.
     pub place: Option<Place>,
-    /// The calls that were in progress, innermost first.
+    /// The calls that were in progress, innermost first; only the innermost for what is not an `Error`.
     pub frames: Vec<Frame>,
 }
 

@@ -4,7 +4,7 @@ use alloc::boxed::Box;
 use alloc::string::{String, ToString};
 
 use ferrite_js_builtins::trace_of;
-use ferrite_js_vm::{JsString, PropertyKey, Result, Scope, SourcePlace, Value, names};
+use ferrite_js_vm::{JsString, PropertyKey, Result, Scope, SourcePlace, StackTrace, Value, names};
 
 use crate::{Exception, Frame, Place};
 
@@ -14,6 +14,7 @@ const MAX_EXCERPT_LEN: usize = 120;
 const MAX_FRAMES: u32 = 200;
 
 pub(crate) fn describe(cx: &mut Scope<'_>, thrown: Value<'_>) -> Result<Box<Exception>> {
+    let trace = trace_of(cx, thrown).or_else(|| StackTrace::of_last_throw(cx, thrown));
     let mut exception = Box::<Exception>::default();
     if thrown.is_object() {
         exception.name = match text_property(cx, thrown, names::NAME)? {
@@ -29,7 +30,7 @@ pub(crate) fn describe(cx: &mut Scope<'_>, thrown: Value<'_>) -> Result<Box<Exce
     } else {
         exception.message = thrown.to_string(cx).and_then(|text| copy_text(cx, text))?;
     }
-    if let Some(trace) = trace_of(cx, thrown) {
+    if let Some(trace) = trace {
         for index in 0..trace.frame_count(cx).min(MAX_FRAMES) {
             let cx = &mut cx.nested();
             let frame = trace.frame(cx, index)?;

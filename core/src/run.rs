@@ -1,11 +1,13 @@
-//! One run: some source, and then the job queue. It can pause in the source, or between two jobs.
+//! One run: some source, and then the job queue. It can pause in a script, in a job, or between two.
 
 use alloc::boxed::Box;
 
-use ferrite_js_builtins::{Module, Promise, discard_jobs, run_next_job, take_unhandled_rejection, trace_of};
+use ferrite_js_builtins::{
+    JobOutcome, Module, Promise, discard_jobs, resume_job, run_next_job, take_unhandled_rejection, trace_of,
+};
 use ferrite_js_bytecode::Goal;
 use ferrite_js_vm::{
-    Bytes, Closure, Intrinsic, JsString, Outcome, Result, Root, Scope, Script, Termination, Throw, Value,
+    Bytes, Closure, Intrinsic, JsString, Outcome, Result, Root, Scope, Script, Termination, Throw, Value, Vm,
 };
 
 use crate::report::describe;
@@ -17,6 +19,7 @@ pub(crate) enum Step<'a> {
     ResumeScript,
     /// The source has run, and gave this.
     RunJobs(Output),
+    ResumeJob(Output),
 }
 
 /// Where a run has stopped.
@@ -55,7 +58,7 @@ impl Run {
     pub fn advance(self, cx: &mut Scope<'_>, step: Step<'_>) -> core::result::Result<Stop, Error> {
         let stop = self.take_step(cx, step).map_err(|failure| explain(cx, failure));
         if !matches!(stop, Ok(Stop::Paused(_))) {
-            cx.set_root_value(Root::MainPromise, Value::UNDEFINED);
+            forget(cx);
         }
         stop
     }
@@ -75,6 +78,10 @@ impl Run {
             },
             Step::ResumeScript => cx.resume_paused()?,
             Step::RunJobs(output) => return self.run_jobs(cx, output),
+            Step::ResumeJob(output) => match resume_job(cx)? {
+                JobOutcome::Paused => return Ok(Stop::Paused(Step::ResumeJob(output))),
+                _ => return self.run_jobs(cx, output),
+            },
         };
         let Outcome::Returned(value) = outcome else { return Ok(Stop::Paused(Step::ResumeScript)) };
         let output = if self.wants_output { Output::copy(cx, value)? } else { Output::Undefined };
@@ -91,8 +98,11 @@ impl Run {
             }
             if cx.should_pause() {
                 return Ok(Stop::Paused(Step::RunJobs(output)));
-            } else if !run_next_job(cx)? {
-                break;
+            }
+            match run_next_job(cx)? {
+                JobOutcome::Idle => break,
+                JobOutcome::Done => {}
+                JobOutcome::Paused => return Ok(Stop::Paused(Step::ResumeJob(output))),
             }
         }
         match take_unhandled_rejection(cx) {
@@ -102,6 +112,13 @@ impl Run {
             _ if awaited.is_some() => Err(Failure::UnsettledAwait),
             _ => Ok(Stop::Finished(output)),
         }
+    }
+}
+
+/// Lets go of what a run that has ended kept alive.
+pub(crate) fn forget(vm: &Vm) {
+    for root in [Root::MainPromise, Root::PausedJob, Root::LastThrow, Root::KeptAlive, Root::Exception] {
+        vm.set_root_value(root, Value::UNDEFINED);
     }
 }
 
@@ -141,7 +158,6 @@ fn explain<'s>(cx: &mut Scope<'s>, failure: Failure<'s>) -> Error {
         Failure::UnsettledAwait => Ok(Error::UnsettledAwait),
     };
     described.unwrap_or_else(|_| {
-        cx.set_root_value(Root::Exception, Value::UNDEFINED);
         let Some(limit) = cx.termination() else { return Error::Exception(Box::default()) };
         // What is queued belongs to the run that was ended, and would only meet the limit again.
         discard_jobs(cx);

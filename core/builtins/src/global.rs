@@ -29,12 +29,15 @@ pub(crate) static GLOBAL: ObjectSpec = ObjectSpec::plain(&[
     intrinsic("Number", Intrinsic::Number),
     intrinsic("Boolean", Intrinsic::Boolean),
     intrinsic("Symbol", Intrinsic::Symbol),
+    #[cfg(feature = "bigint")]
     intrinsic("BigInt", Intrinsic::BigInt),
     intrinsic("Math", Intrinsic::Math),
     intrinsic("JSON", Intrinsic::Json),
     intrinsic("Reflect", Intrinsic::Reflect),
     intrinsic("Proxy", Intrinsic::Proxy),
+    #[cfg(feature = "regexp")]
     intrinsic("RegExp", Intrinsic::RegExp),
+    #[cfg(feature = "date")]
     intrinsic("Date", Intrinsic::Date),
     intrinsic("Promise", Intrinsic::Promise),
     intrinsic("Iterator", Intrinsic::Iterator),
@@ -55,21 +58,37 @@ pub(crate) static GLOBAL: ObjectSpec = ObjectSpec::plain(&[
     intrinsic("FinalizationRegistry", Intrinsic::FinalizationRegistry),
     intrinsic("DisposableStack", Intrinsic::DisposableStack),
     intrinsic("AsyncDisposableStack", Intrinsic::AsyncDisposableStack),
+    #[cfg(feature = "typed-arrays")]
     intrinsic("ArrayBuffer", Intrinsic::ArrayBuffer),
+    #[cfg(feature = "atomics")]
     intrinsic("SharedArrayBuffer", Intrinsic::SharedArrayBuffer),
+    #[cfg(feature = "atomics")]
     intrinsic("Atomics", Intrinsic::Atomics),
+    #[cfg(feature = "typed-arrays")]
     intrinsic("DataView", Intrinsic::DataView),
+    #[cfg(feature = "typed-arrays")]
     intrinsic("Int8Array", Intrinsic::Int8Array),
+    #[cfg(feature = "typed-arrays")]
     intrinsic("Uint8Array", Intrinsic::Uint8Array),
+    #[cfg(feature = "typed-arrays")]
     intrinsic("Uint8ClampedArray", Intrinsic::Uint8ClampedArray),
+    #[cfg(feature = "typed-arrays")]
     intrinsic("Int16Array", Intrinsic::Int16Array),
+    #[cfg(feature = "typed-arrays")]
     intrinsic("Uint16Array", Intrinsic::Uint16Array),
+    #[cfg(feature = "typed-arrays")]
     intrinsic("Int32Array", Intrinsic::Int32Array),
+    #[cfg(feature = "typed-arrays")]
     intrinsic("Uint32Array", Intrinsic::Uint32Array),
+    #[cfg(feature = "typed-arrays")]
     intrinsic("Float16Array", Intrinsic::Float16Array),
+    #[cfg(feature = "typed-arrays")]
     intrinsic("Float32Array", Intrinsic::Float32Array),
+    #[cfg(feature = "typed-arrays")]
     intrinsic("Float64Array", Intrinsic::Float64Array),
+    #[cfg(all(feature = "typed-arrays", feature = "bigint"))]
     intrinsic("BigInt64Array", Intrinsic::BigInt64Array),
+    #[cfg(all(feature = "typed-arrays", feature = "bigint"))]
     intrinsic("BigUint64Array", Intrinsic::BigUint64Array),
 ]);
 

@@ -154,7 +154,8 @@ macro_rules! with_opcode_table {
         Switch { src: Read, low: Imm<i32>, count: Imm<u32>, default: Forward }
         Return { src: Read }
         ReturnUndefined {}
-        Throw { src: Read }
+        /// `is_rethrow` unless it is a `throw` statement, whose place an uncaught value is reported at.
+        Throw { src: Read, is_rethrow: Imm<bool> }
         ThrowError { error: Imm<ThrownError>, message: Const }
         /// Throws a TypeError with `message` unless `src` is an object.
         CheckObject { src: Read, message: Const }

@@ -1,7 +1,9 @@
 //! Stack traces. Capturing one only copies functions and code offsets; names, lines and columns are
 //! worked out when somebody looks.
 
-use crate::{Closure, Frame, JsString, List, NativeFunction, Object, Result, Scope, Script, Value, Vm};
+use crate::{
+    Class, Closure, Frame, JsString, List, NativeFunction, Object, Result, Root, Scope, Script, Value, Vm,
+};
 
 /// Pairs of a function and a code offset, innermost first. A syntax error's trace starts with a
 /// script and a source offset.
@@ -56,6 +58,22 @@ impl<'a> StackTrace<'a> {
             list.set(cx, 2 * index + 1, pc);
         }
         Ok(Self(list))
+    }
+
+    /// Only errors carry a trace, so the engine remembers where the latest other value was thrown.
+    pub(crate) fn note_throw(cx: &mut Scope<'a>, thrown: Value<'_>) -> Result<()> {
+        if thrown.as_instance(cx, Class::Error).is_none() {
+            let site = Self::capture(cx, 1, None)?;
+            let note = List::from_slice(cx, &[thrown, site.into()])?;
+            cx.set_root_value(Root::LastThrow, note.into());
+        }
+        Ok(())
+    }
+
+    /// The frame that threw `thrown`, if it is the latest value other than an error to be thrown.
+    pub fn of_last_throw(cx: &Scope<'a>, thrown: Value<'_>) -> Option<Self> {
+        let note = cx.root_value(Root::LastThrow).as_cell::<List>(cx)?;
+        Self::from_value(cx, note.get(cx, 1)).filter(|_| note.peek(cx, 0) == thrown)
     }
 
     /// The trace in an error's first internal slot.

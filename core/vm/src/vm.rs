@@ -42,8 +42,12 @@ pub enum Root {
     /// The realm of code that no function called.
     Realm,
     Exception,
+    /// See [`StackTrace::of_last_throw`](crate::StackTrace::of_last_throw).
+    LastThrow,
     // The rest belong to the library and the host.
     Jobs,
+    /// The capability that awaits the result of a job that has paused.
+    PausedJob,
     UnhandledRejections,
     /// Settles when the module that the host is running has been evaluated.
     MainPromise,

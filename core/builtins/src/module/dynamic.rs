@@ -15,7 +15,7 @@ pub(crate) static CLOSURES: ObjectSpec = ObjectSpec::plain(&[]).closures(&[
 ]);
 
 /// Its captures are the referrer's name, the specifier and the type or undefined; its argument is the promise.
-static LOAD: NativeSpec = NativeSpec::new("", 1, load_and_run);
+static LOAD: NativeSpec = NativeSpec::new("import", 1, load_and_run);
 /// Its capture is the module.
 static GIVE_NAMESPACE: NativeSpec = NativeSpec::new("", 0, |cx, call| {
     let binding = Module::from_value(call.capture(cx, 0)).namespace_binding(cx)?;

@@ -6,10 +6,11 @@ use core::fmt;
 use ferrite_js_bytecode::ModuleEntryKind;
 use ferrite_js_vm::{
     Bytes, ErrorKind, JsString, List, OrderedMap, RealmSlot, Result, Scope, StringBuilder, Throw, Value,
-    Vector, syntax_error, type_error,
+    Vector, names, syntax_error, type_error,
 };
 
 use super::{Module, Slot, Status};
+use crate::promise::attempt;
 
 /// Specifiers are copied out of the engine's memory for the host, so their length is bounded.
 const MAX_SPECIFIER_LEN: u32 = 8192;
@@ -112,7 +113,18 @@ pub(super) fn load<'s>(
         }
         ModuleType::Json => {
             let text = JsString::new(cx, text)?.flatten(cx)?;
-            let value = crate::json::parse_text(cx, text)?;
+            let value = match attempt(cx, |cx| crate::json::parse_text(cx, text))? {
+                Ok(value) => value,
+                Err(error) => {
+                    let cause = error.get(cx, names::MESSAGE)?.to_string(cx)?;
+                    let cause = host_text(cx, cause)?;
+                    return Err(fail(
+                        cx,
+                        ErrorKind::Syntax,
+                        format_args!("cannot load {host_name}: {cause}"),
+                    ));
+                }
+            };
             Module::with_default_export(cx, name, value)?
         }
     };

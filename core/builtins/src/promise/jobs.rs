@@ -16,6 +16,16 @@ pub(crate) enum JobKind {
     Call,
 }
 
+/// What came of trying to run a job.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum JobOutcome {
+    /// There is nothing to do.
+    Idle,
+    Done,
+    /// Its fuel is spent; [`resume_job`] goes on with it.
+    Paused,
+}
+
 // The record in `Root::Jobs`. `HEAD` and `LEN` count values.
 const RING: u32 = 0;
 const HEAD: u32 = 1;
@@ -82,9 +92,9 @@ pub fn enqueue_job(cx: &mut Scope<'_>, function: Value<'_>, argument: Value<'_>)
     enqueue(cx, JobKind::Call, function, argument)
 }
 
-/// Runs the oldest job, or waits a while for one that `Atomics.waitAsync` will queue. Returns false if
-/// there is nothing to do.
-pub fn run_next_job(cx: &mut Scope<'_>) -> Result<bool> {
+/// Runs the oldest job, or waits a while for one that `Atomics.waitAsync` will queue. No frame may
+/// be running.
+pub fn run_next_job(cx: &mut Scope<'_>) -> Result<JobOutcome> {
     let cx = &mut cx.nested();
     // ClearKeptObjects: whatever ran before has ended.
     cx.set_root_value(Root::KeptAlive, Value::UNDEFINED);
@@ -92,27 +102,33 @@ pub fn run_next_job(cx: &mut Scope<'_>) -> Result<bool> {
     crate::atomics::settle_waiters(cx)?;
     let Some((kind, subject, argument)) = dequeue(cx) else {
         if crate::collection::finalization::run_cleanup_job(cx)? {
-            return Ok(true);
+            return Ok(JobOutcome::Done);
         }
         #[cfg(feature = "atomics")]
         if crate::atomics::wait_for_waiters(cx)? {
-            return Ok(true);
+            return Ok(JobOutcome::Done);
         }
-        return Ok(false);
+        return Ok(JobOutcome::Idle);
     };
     cx.charge(2)?;
     match kind {
-        JobKind::Fulfill => reaction::run(cx, subject, Ok(argument))?,
-        JobKind::Reject => reaction::run(cx, subject, Err(argument))?,
+        JobKind::Fulfill => reaction::run(cx, subject, Ok(argument)),
+        JobKind::Reject => reaction::run(cx, subject, Err(argument)),
         JobKind::Adopt => {
             let (promise, pair) =
                 Promise::of(cx, subject).zip(argument.as_cell::<List>(cx)).expect("a job to adopt");
             let (thenable, then) = (pair.get(cx, 0), pair.get(cx, 1));
-            promise.adopt(cx, thenable, then)?;
+            promise.adopt(cx, thenable, then).map(|()| JobOutcome::Done)
         }
-        JobKind::Call => drop(subject.call(cx, Value::UNDEFINED, &[argument])?),
+        JobKind::Call => subject.call(cx, Value::UNDEFINED, &[argument]).map(|_| JobOutcome::Done),
     }
-    Ok(true)
+}
+
+/// Goes on with the job that paused.
+pub fn resume_job(cx: &mut Scope<'_>) -> Result<JobOutcome> {
+    let capability = cx.root(cx.root_value(Root::PausedJob));
+    let outcome = cx.resume_paused();
+    reaction::conclude(cx, outcome, capability)
 }
 
 /// Drops the queued jobs and the rejections that are not yet reported, when a limit has ended their run.

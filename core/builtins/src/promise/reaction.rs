@@ -5,9 +5,9 @@
 //! - A list of the two handlers of a `then`, and the capability that gets their result, if any.
 
 use ferrite_js_bytecode::ResumeMode;
-use ferrite_js_vm::{Class, Coroutine, List, Result, Scope, Value};
+use ferrite_js_vm::{Class, Coroutine, List, Outcome, Result, Root, Scope, Value};
 
-use super::{Capability, Promise, Settlement, attempt};
+use super::{Capability, JobOutcome, Promise, Settlement};
 use crate::async_generator;
 
 const ON_FULFILLED: u32 = 0;
@@ -27,25 +27,52 @@ pub(crate) fn perform_then(
     promise.add_reaction(cx, reaction.into())
 }
 
-pub(super) fn run<'s>(cx: &mut Scope<'s>, reaction: Value<'s>, settlement: Settlement<'s>) -> Result<()> {
+pub(super) fn run<'s>(
+    cx: &mut Scope<'s>,
+    reaction: Value<'s>,
+    settlement: Settlement<'s>,
+) -> Result<JobOutcome> {
     let (Ok(argument) | Err(argument)) = settlement;
     if let Some(coroutine) = Coroutine::of(cx, reaction) {
         if coroutine.object().is(cx, Class::AsyncGenerator) {
-            return async_generator::continue_after_await(cx, coroutine, settlement);
+            return async_generator::continue_after_await(cx, coroutine, settlement)
+                .map(|()| JobOutcome::Done);
         }
         let mode = if settlement.is_ok() { ResumeMode::Next } else { ResumeMode::Throw };
-        return coroutine.resume(cx, mode, argument).map(drop);
+        let outcome = coroutine.resume_outermost(cx, mode, argument);
+        return conclude(cx, outcome, Value::UNDEFINED);
     }
     let Some(handlers) = reaction.as_cell::<List>(cx) else {
-        return Promise::of(cx, reaction).expect("the last sort of reaction").complete(cx, settlement);
+        let follower = Promise::of(cx, reaction).expect("the last sort of reaction");
+        return follower.complete(cx, settlement).map(|()| JobOutcome::Done);
     };
     let handler = handlers.get(cx, if settlement.is_ok() { ON_FULFILLED } else { ON_REJECTED });
-    let outcome = match handler.is_callable(cx) {
-        true => attempt(cx, |cx| handler.call(cx, Value::UNDEFINED, &[argument]))?,
-        false => settlement,
+    let outcome = match settlement {
+        _ if handler.is_callable(cx) => handler.start(cx, Value::UNDEFINED, &[argument]),
+        Ok(value) => Ok(Outcome::Returned(value)),
+        Err(reason) => Err(cx.throw(reason)),
     };
-    match Capability::from_value(cx, handlers.get(cx, CAPABILITY)) {
-        Some(capability) => capability.complete(cx, outcome),
-        None => Ok(()),
+    conclude(cx, outcome, handlers.get(cx, CAPABILITY))
+}
+
+/// Gives the outcome of a job's script to `capability`. With none, an exception is uncaught.
+pub(super) fn conclude<'s>(
+    cx: &mut Scope<'s>,
+    outcome: Result<Outcome<'s>>,
+    capability: Value<'s>,
+) -> Result<JobOutcome> {
+    match (outcome, Capability::from_value(cx, capability)) {
+        (Ok(Outcome::Paused), _) => {
+            cx.set_root_value(Root::PausedJob, capability);
+            return Ok(JobOutcome::Paused);
+        }
+        (Ok(Outcome::Returned(value)), Some(capability)) => capability.complete(cx, Ok(value))?,
+        (Ok(Outcome::Returned(_)), None) => {}
+        (Err(throw), Some(capability)) => {
+            let exception = cx.catch(throw)?;
+            capability.complete(cx, Err(exception))?;
+        }
+        (Err(throw), None) => return Err(throw),
     }
+    Ok(JobOutcome::Done)
 }

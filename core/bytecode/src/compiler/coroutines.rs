@@ -69,7 +69,7 @@ impl Compiler<'_, '_, '_> {
         self.jump_if_resumed_by(ResumeMode::Throw, received, thrown);
         self.exit(Exit::Return(Some(received)))?;
         self.bind(thrown);
-        self.emit(op::Throw { src: received });
+        self.emit(op::Throw { src: received, is_rethrow: true });
         self.bind(resumed);
         Ok(received)
     }

@@ -150,7 +150,7 @@ impl Compiler<'_, '_, '_> {
         }
         self.code.handler(guard.start, end, guard.value);
         close(self, true);
-        self.emit(op::Throw { src: guard.value });
+        self.emit(op::Throw { src: guard.value, is_rethrow: true });
         Ok(())
     }
 }

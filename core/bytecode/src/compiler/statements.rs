@@ -58,7 +58,7 @@ impl Compiler<'_, '_, '_> {
             Node::Throw(value) => {
                 let src = self.value(value)?;
                 self.at(node);
-                self.emit(op::Throw { src });
+                self.emit(op::Throw { src, is_rethrow: false });
                 Ok(())
             }
             Node::Definition { name, value } => self.define(name, Some(value)),

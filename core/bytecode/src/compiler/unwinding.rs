@@ -213,7 +213,7 @@ impl<'a> Compiler<'a, '_, '_> {
             self.exit(pending.exit)?;
             self.bind(other);
         }
-        self.emit(op::Throw { src: guarded.value });
+        self.emit(op::Throw { src: guarded.value, is_rethrow: true });
         self.bind(completed);
         Ok(())
     }

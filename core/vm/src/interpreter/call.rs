@@ -245,11 +245,30 @@ impl Object<'_> {
 impl Coroutine<'_> {
     /// Runs a suspended coroutine until it next stops; its state then says why it did.
     pub fn resume<'s>(self, cx: &mut Scope<'s>, mode: ResumeMode, value: Value<'_>) -> Result<Value<'s>> {
-        let outcome = cx.run_from_native(false, |cx| {
+        self.resume_from_native(cx, mode, value, false).map(Outcome::value)
+    }
+
+    /// As `resume`, with no frame under it, so that it may pause as [`Value::start`] may.
+    pub fn resume_outermost<'s>(
+        self,
+        cx: &mut Scope<'s>,
+        mode: ResumeMode,
+        value: Value<'_>,
+    ) -> Result<Outcome<'s>> {
+        self.resume_from_native(cx, mode, value, true)
+    }
+
+    fn resume_from_native<'s>(
+        self,
+        cx: &mut Scope<'s>,
+        mode: ResumeMode,
+        value: Value<'_>,
+        can_pause: bool,
+    ) -> Result<Outcome<'s>> {
+        cx.run_from_native(can_pause, |cx| {
             let frame = cx.push_frame(Value::UNDEFINED, Value::UNDEFINED, 0, None)?;
             Ok((frame, self.resume_in(cx, frame, mode, value)?))
-        });
-        outcome.map(Outcome::value)
+        })
     }
 
     /// Puts the coroutine's registers back in `frame`, which has its link.

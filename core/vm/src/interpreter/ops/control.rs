@@ -45,7 +45,15 @@ execute! { Switch,
 
 execute!(Return, fast | op, m | Step::Return(m.get(op.src)));
 execute!(ReturnUndefined, fast | _, _ | Step::Return(Value::UNDEFINED));
-execute!(Throw, slow | op, cx, at | Err(cx.throw(at.get(op.src))));
+execute! { Throw,
+    slow |op, cx, at| {
+        let thrown = at.get(op.src);
+        if !op.is_rethrow {
+            crate::StackTrace::note_throw(cx, thrown)?;
+        }
+        Err(cx.throw(thrown))
+    }
+}
 
 fn throw_constant<'s>(
     cx: &mut Scope<'s>,
