@@ -1,0 +1,69 @@
+//! Runs every script and module under `js/` in each configuration of the engine. A test throws on
+//! failure, and has `prelude.js` for its assertions. Directories named `fixtures` hold what tests import.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use ferrite_js::{Builder, Engine, Error, ReservedMemory, Source, SourceKind, StdHost};
+use walkdir::WalkDir;
+
+/// Makes a test of each configuration: a function from the common settings to an engine.
+macro_rules! configurations {
+    ($($name:ident: $configure:expr,)*) => {$(
+        #[test]
+        fn $name() {
+            run_all($configure);
+        }
+    )*};
+}
+
+configurations! {
+    interpreter: |builder| builder.build(),
+    gc_stress: |builder| builder.gc_stress(true).build(),
+}
+
+type Configure = fn(Builder) -> Result<Engine, Error>;
+
+/// The tests print only that they are done, so there is nothing to show.
+const QUIET_CONSOLE: &str = "console.log = () => {};";
+
+fn test_files() -> Vec<(PathBuf, SourceKind)> {
+    let tree = WalkDir::new(Path::new(env!("CARGO_MANIFEST_DIR")).join("js")).sort_by_file_name();
+    let entries = tree.into_iter().filter_entry(|entry| entry.file_name() != "fixtures").map(Result::unwrap);
+    let files = entries.filter(|entry| entry.file_type().is_file()).map(walkdir::DirEntry::into_path);
+    let with_kind = |path: PathBuf| match path.extension().and_then(|extension| extension.to_str()) {
+        Some("js") => (path, SourceKind::Script),
+        Some("mjs") => (path, SourceKind::Module),
+        _ => panic!("{} is neither a script nor a module", path.display()),
+    };
+    files.map(with_kind).collect()
+}
+
+fn run_one(configure: Configure, path: &Path, kind: SourceKind) -> Result<(), Error> {
+    let memory = ReservedMemory::new(256 << 20).unwrap();
+    let mut engine =
+        configure(Engine::builder().memory(memory).host(StdHost::new().file_modules()).console(true))?;
+    // Only so that a test that hangs is named.
+    engine.set_timeout(Some(Duration::from_secs(600)));
+    engine.run(Source::script("prelude.js", include_str!("../prelude.js")))?;
+    engine.run(Source::script("setup", QUIET_CONSOLE))?;
+    engine.run(Source::new(kind, path.to_str().unwrap(), &fs::read_to_string(path).unwrap()))?;
+    engine.run(Source::script("teardown", "assertAllFinished();"))
+}
+
+fn run_all(configure: Configure) {
+    let files = test_files();
+    assert!(!files.is_empty());
+    let mut failures = String::new();
+    for (path, kind) in files {
+        // The harness shows this after a failure, so a panic can be traced to its script.
+        println!("{}", path.display());
+        if let Err(error) = run_one(configure, &path, kind) {
+            failures += &format!("\n{}: {error}", path.display());
+            let frames = error.exception().into_iter().flat_map(|exception| &exception.frames);
+            failures.extend(frames.map(|frame| format!("\n    at {frame}")));
+        }
+    }
+    assert!(failures.is_empty(), "{failures}");
+}
