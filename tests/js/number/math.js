@@ -1,0 +1,21 @@
+assertEquals(Math.round(0.49999999999999994), 0);
+assertEquals(Math.round(-2.5), -2);
+assertEquals(Math.round(2 ** 52 + 1), 2 ** 52 + 1);
+assertEquals(1 / Math.round(-0.2), -Infinity);
+assertEquals(1 / Math.max(-0, 0), Infinity);
+assertEquals(1 / Math.min(0, -0), -Infinity);
+assertEquals(Math.max(1, NaN, 2), NaN);
+assertEquals(Math.hypot(NaN, -Infinity), Infinity);
+assertEquals(Math.hypot(-3), 3);
+assertEquals(Math.f16round(1.00048828125000022204), 1.0009765625);
+
+const { MAX_VALUE, MIN_VALUE } = Number;
+assertEquals(Math.sumPrecise([1e20, 0.1, -1e20]), 0.1);
+assertEquals(Math.sumPrecise([MAX_VALUE, MAX_VALUE, -MAX_VALUE]), MAX_VALUE);
+assertEquals(Math.sumPrecise([-MAX_VALUE, -MAX_VALUE]), -Infinity);
+assertEquals(Math.sumPrecise([2 ** 53, 1]), 2 ** 53);
+assertEquals(Math.sumPrecise([2 ** 53, 1, MIN_VALUE]), 2 ** 53 + 2);
+assertEquals(Math.sumPrecise([MIN_VALUE, -3 * MIN_VALUE]), -2 * MIN_VALUE);
+assertEquals(1 / Math.sumPrecise([]), -Infinity);
+assertEquals(1 / Math.sumPrecise([-0, 1, -1]), Infinity);
+assertThrows(TypeError, () => Math.sumPrecise(["1"]));
