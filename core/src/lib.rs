@@ -36,3 +36,9 @@ pub use ferrite_js_vm::{ConsoleStream, Host};
 pub use output::{Output, Progress};
 pub use source::{Source, SourceKind};
 pub use stats::Stats;
+
+/// What the `ferrite` command needs for `$262.agent`. It is not part of the stable API.
+#[doc(hidden)]
+pub mod test262 {
+    pub use ferrite_js_vm::{Broadcast, SharedMemory, Test262Agent, WaitTicket};
+}

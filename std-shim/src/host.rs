@@ -4,15 +4,20 @@ use std::cell::{OnceCell, RefCell};
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
 use std::path::Path;
-use std::time::Instant;
+use std::sync::Arc;
+use std::task::{Wake, Waker};
+use std::thread::{self, Thread};
+use std::time::{Duration, Instant};
 use std::{fmt, fs};
 
+use ferrite_js_core::test262::Test262Agent;
 use ferrite_js_core::{ConsoleStream, Host};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
 /// Gives scripts the system's clock, time zone and randomness, and the standard streams for their
-/// console. They can read files only through [`file_modules`](Self::file_modules).
+/// console. They can read files only through [`file_modules`](Self::file_modules). `Atomics.wait`
+/// can block the engine's thread, within the engine's limits.
 ///
 /// Standard output is buffered unless it is a terminal, and flushed at the end of each run.
 pub struct StdHost {
@@ -22,6 +27,15 @@ pub struct StdHost {
     is_terminal: bool,
     on_output_error: Box<dyn Fn(io::Error) + Send>,
     loads_files: bool,
+    agent: Option<Box<dyn Test262Agent>>,
+}
+
+struct Unparker(Thread);
+
+impl Wake for Unparker {
+    fn wake(self: Arc<Self>) {
+        self.0.unpark();
+    }
 }
 
 impl Default for StdHost {
@@ -40,6 +54,7 @@ impl StdHost {
             is_terminal: io::stdout().is_terminal(),
             on_output_error: Box::new(drop),
             loads_files: false,
+            agent: None,
         }
     }
 
@@ -54,6 +69,13 @@ impl StdHost {
     #[must_use]
     pub fn on_output_error(self, handler: impl Fn(io::Error) + Send + 'static) -> Self {
         Self { on_output_error: Box::new(handler), ..self }
+    }
+
+    /// Links the engine to the other agents of a test262 test.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn agent(self, agent: impl Test262Agent + 'static) -> Self {
+        Self { agent: Some(Box::new(agent)), ..self }
     }
 
     fn with_stdout(&self, write: impl FnOnce(&mut BufWriter<Stdout>) -> io::Result<()>) {
@@ -82,6 +104,23 @@ impl Host for StdHost {
 
     fn random_seed(&self) -> u64 {
         RandomState::new().hash_one(())
+    }
+
+    fn can_block(&self) -> bool {
+        true
+    }
+
+    fn wait(&self, timeout_ns: u64) {
+        self.flush_console();
+        thread::park_timeout(Duration::from_nanos(timeout_ns));
+    }
+
+    fn waker(&self) -> Waker {
+        Arc::new(Unparker(thread::current())).into()
+    }
+
+    fn test262_agent(&self) -> Option<&dyn Test262Agent> {
+        self.agent.as_deref()
     }
 
     fn write_console(&self, stream: ConsoleStream, text: &str) {

@@ -11,7 +11,7 @@ mod array_buffer;
 mod async_generator;
 mod async_iterator;
 #[cfg(feature = "atomics")]
-pub mod atomics;
+mod atomics;
 #[cfg(feature = "bigint")]
 mod bigint;
 mod boolean;

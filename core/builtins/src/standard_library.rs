@@ -130,6 +130,8 @@ impl Library for StandardLibrary {
             Intrinsic::ArrayBufferPrototype => &crate::array_buffer::PROTOTYPE,
             #[cfg(feature = "atomics")]
             Intrinsic::Atomics => &crate::atomics::ATOMICS,
+            #[cfg(feature = "atomics")]
+            Intrinsic::Test262Agent => &crate::atomics::AGENT,
             #[cfg(feature = "bigint")]
             Intrinsic::BigInt => &crate::bigint::CONSTRUCTOR,
             #[cfg(feature = "bigint")]

@@ -21,6 +21,10 @@ pub fn install_test262<'s>(cx: &mut Scope<'s>, realm: Realm<'_>) -> Result<Objec
     let prototype = realm.intrinsic(cx, Intrinsic::FunctionPrototype)?;
     let document_all = Object::new(cx, Class::HtmlDda, Some(prototype), &[])?;
     hooks.put_own(cx, "IsHTMLDDA", Property::data(document_all, Attributes::HIDDEN))?;
+    if cfg!(feature = "atomics") && cx.host.test262_agent().is_some() {
+        let agent = realm.intrinsic(cx, Intrinsic::Test262Agent)?;
+        hooks.put_own(cx, "agent", Property::data(agent, Attributes::HIDDEN))?;
+    }
     global.put_own(cx, "$262", Property::data(hooks, Attributes::HIDDEN))?;
     Ok(hooks)
 }

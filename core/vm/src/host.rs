@@ -41,6 +41,12 @@ pub trait Host: Send {
         Waker::noop().clone()
     }
 
+    /// The other agents of a test262 test.
+    #[doc(hidden)]
+    fn test262_agent(&self) -> Option<&dyn crate::Test262Agent> {
+        None
+    }
+
     /// Shows a piece of what `print` or `console` wrote. A line ends with `\n`.
     fn write_console(&self, _stream: ConsoleStream, _text: &str) {}
 

@@ -7,6 +7,7 @@
 
 extern crate alloc;
 
+mod agent;
 mod cache;
 mod code;
 mod compile;
@@ -41,6 +42,7 @@ mod value;
 mod vm;
 mod watchpoint;
 
+pub use agent::{Broadcast, Test262Agent};
 pub use cache::{Access, Cache, GlobalBinding};
 pub use code::{Code, FunctionInfo, Script};
 pub use convert::Hint;

@@ -24,7 +24,7 @@ intrinsics! {
     LibraryScope
     /// Owns the functions that load and evaluate modules; it is never made.
     ModuleJobs
-    Eval ParseFloat ParseInt Console Test262
+    Eval ParseFloat ParseInt Console Test262 Test262Agent
     Object ObjectPrototype Function FunctionPrototype ThrowTypeError
     Boolean BooleanPrototype Number NumberPrototype BigInt BigIntPrototype Symbol SymbolPrototype
     String StringPrototype StringIteratorPrototype StringTrimStart StringTrimEnd

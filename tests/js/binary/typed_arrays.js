@@ -1,7 +1,7 @@
 assertEquals(new Uint8ClampedArray(new Int8Array([-1, 1])).join(), "0,1");
 assertEquals(new Uint8ClampedArray([0.5, 1.5, NaN, 300]).join(), "0,2,0,255");
 assertEquals(new Int16Array([1, , "3", { valueOf: () => 4 }]).join(), "1,0,3,4");
-assertEquals(Int8Array.from(new Set([1, 2]), (value) => value * 100).join(), "100,-56");
+assertEquals(Int8Array.from([1, 2].values(), (value) => value * 100).join(), "100,-56");
 assertThrows(TypeError, () => new BigInt64Array(new Int32Array(1)));
 
 // Overlapping copies read the source as it was, in either direction and across types.

@@ -22,7 +22,7 @@ for (const text of ["2021-03-07T00:00", "3/7/2021", "2021-3-7", "March 7, 2021",
 }
 assertEquals(Date.parse("2021-03-07"), Date.UTC(2021, 2, 7));
 
-for (const text of ["", "soon", "2021-13-01", "2021-03-07T25:00Z", "13/13/2021", "Mar 7 2021 soon", "1 2 3 4"]) {
+for (const text of ["", "soon", "2021-13-01", "2021-03-07T25:00Z", "13/13/2021", "Mar 7 2021 soon", "1 2 3 4", "v1"]) {
   assert(Number.isNaN(Date.parse(text)));
 }
 

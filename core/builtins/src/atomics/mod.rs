@@ -1,14 +1,14 @@
 //! `Atomics`. Bytes in the heap belong to one thread, so plain accesses to them are atomic already;
 //! those that other agents can reach are behind a [`SharedMemory`](ferrite_js_vm::SharedMemory).
 
-mod sharing;
+mod agent;
 mod wait;
 mod waiters;
 
 use ferrite_js_vm::library::{ObjectSpec, StaticProperty, method, to_string_tag};
 use ferrite_js_vm::{Call, ElementType, Result, Scope, Value, range_error, type_error};
 
-pub use sharing::{adopt_shared_memory, share_memory};
+pub use agent::AGENT;
 pub use waiters::{discard_waiters, settle_waiters, wait_for_waiters};
 
 use crate::typed_array::View;

@@ -84,6 +84,10 @@ impl<'t> Cursor<'t> {
         })
     }
 
+    fn is_at_digit(&self) -> bool {
+ self.peek().is_some_and(|unit| unit.is_ascii_digit())
+}
+
     fn eat(&mut self, expected: u8) -> bool {
         let is_there = self.peek() == Some(expected);
         self.at += usize::from(is_there);
@@ -203,7 +207,8 @@ impl Loose {
                     self.numbers.push(number).ok()?;
                 }
             } else if unit.is_ascii_alphabetic() {
-                self.add_word(cursor.take_while(u8::is_ascii_alphabetic))?;
+                let word = cursor.take_while(u8::is_ascii_alphabetic);
+self.add_word(word, cursor.is_at_digit())?;
             } else if let Some(sign) = cursor.sign() {
                 self.add_signed(&mut cursor, sign, follows_space)?;
             } else if cursor.eat(b'(') {
@@ -218,7 +223,7 @@ impl Loose {
 
     /// After a sign comes an offset, or a year before year 0 as `toString` writes it, or it only separates.
     fn add_signed(&mut self, cursor: &mut Cursor<'_>, sign: i32, follows_space: bool) -> Option<()> {
-        let precedes_digit = cursor.peek().is_some_and(|unit| unit.is_ascii_digit());
+        let precedes_digit = cursor.is_at_digit();
         if precedes_digit
             && (self.offset == Some(0) || (self.clock.is_some() && !self.is_within_date(follows_space)))
         {
@@ -235,7 +240,7 @@ impl Loose {
         !follows_space && self.numbers.len() + usize::from(self.named_month.is_some()) < 3
     }
 
-    fn add_word(&mut self, word: Chars<'_>) -> Option<()> {
+    fn add_word(&mut self, word: Chars<'_>, precedes_digit: bool) -> Option<()> {
         let prefix = word.slice(0..word.len().min(3));
         let has_numbers = !self.numbers.is_empty() || self.clock.is_some();
         if let Some(month) = MONTH_NAMES.iter().position(|name| is_word(prefix, name)) {
@@ -246,8 +251,8 @@ impl Loose {
             && (is_word(word, "AM") || is_word(word, "PM"))
         {
             *hour = *hour % 12 + if is_word(word, "PM") { 12 } else { 0 };
-        } else if has_numbers {
-            // Any word may come first, as the day of the week does.
+        } else if has_numbers || precedes_digit {
+            // Any word may stand apart at the start, as the day of the week does.
             return None;
         }
         Some(())

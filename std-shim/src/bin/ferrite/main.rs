@@ -1,16 +1,20 @@
 //! The `ferrite` command.
 
+mod agent;
 mod input;
 mod options;
 mod report;
+mod shared_block;
 
 use std::process::{self, ExitCode};
+use std::sync::Arc;
 use std::time::Instant;
 use std::{io, panic, thread};
 
 use clap::Parser;
 use ferrite_js::{Engine, Error, ReservedMemory, StdHost};
 
+use agent::Agent;
 use input::Input;
 use options::{Dump, Options};
 use report::{Status, complain};
@@ -21,10 +25,8 @@ const NATIVE_STACK_SIZE: usize = 8 << 20;
 const OWN_STACK_SIZE: usize = 1 << 20;
 
 fn main() -> ExitCode {
-    let options = Options::parse();
-    // The size of the main thread's stack depends on the system, so the engine gets a thread of its own.
-    let worker =
-        thread::Builder::new().stack_size(NATIVE_STACK_SIZE + OWN_STACK_SIZE).spawn(move || run(&options));
+    let options = Arc::new(Options::parse());
+    let worker = engine_thread().spawn(move || run(&options));
     let status = match worker {
         Ok(worker) => worker.join().unwrap_or_else(|payload| panic::resume_unwind(payload)),
         Err(error) => complain(format_args!("no memory for a thread: {error}"), Status::Limit),
@@ -32,12 +34,17 @@ fn main() -> ExitCode {
     ExitCode::from(status as u8)
 }
 
-fn run(options: &Options) -> Status {
+/// The size of the main thread's stack depends on the system, so each engine gets a thread of its own.
+fn engine_thread() -> thread::Builder {
+    thread::Builder::new().stack_size(NATIVE_STACK_SIZE + OWN_STACK_SIZE)
+}
+
+fn run(options: &Arc<Options>) -> Status {
     let inputs = match Input::read_all(options) {
         Ok(inputs) => inputs,
         Err(message) => return complain(message, Status::Usage),
     };
-    let mut engine = match build_engine(options) {
+    let mut engine = match build_engine(options, Agent::main(Arc::clone(options))) {
         Ok(engine) => engine,
         Err(message) => return complain(message, Status::Limit),
     };
@@ -49,13 +56,13 @@ fn run(options: &Options) -> Status {
     status
 }
 
-fn build_engine(options: &Options) -> Result<Engine, String> {
+fn build_engine(options: &Options, agent: Agent) -> Result<Engine, String> {
     let size = options.memory_limit.unwrap_or(ReservedMemory::DEFAULT_SIZE);
     let memory = ReservedMemory::new(size)
         .map_err(|error| format!("cannot reserve {size} bytes of memory; lower --memory-limit: {error}"))?;
     Engine::builder()
         .memory(memory)
-        .host(StdHost::new().file_modules().on_output_error(end_for_lack_of_output))
+        .host(StdHost::new().file_modules().agent(agent).on_output_error(end_for_lack_of_output))
         .stack_size(options.stack_size)
         .native_stack_size(NATIVE_STACK_SIZE)
         .console(true)
