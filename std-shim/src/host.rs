@@ -97,8 +97,11 @@ impl Host for StdHost {
     }
 
     fn time_zone_offset_ms(&self, utc_ms: f64) -> f64 {
-        let nearest_known = if utc_ms < 0.0 { Timestamp::MIN } else { Timestamp::MAX };
-        let instant = Timestamp::from_millisecond(utc_ms as i64).unwrap_or(nearest_known);
+        // jiff stops at the year 9999. The calendar, and so the rules for summer, repeat every 400 years.
+        const CYCLE_MS: i64 = 146_097 * 86_400_000;
+        let utc_ms = utc_ms as i64;
+        let folded_ms = if utc_ms > 2 * CYCLE_MS { CYCLE_MS + utc_ms % CYCLE_MS } else { utc_ms };
+        let instant = Timestamp::from_millisecond(folded_ms).unwrap_or(Timestamp::MIN);
         f64::from(self.time_zone.get_or_init(TimeZone::system).to_offset(instant).seconds()) * 1000.0
     }
 

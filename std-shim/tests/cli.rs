@@ -215,3 +215,33 @@ fn ends_quietly_when_its_reader_does() {
     let output = child.wait_with_output().unwrap();
     assert_eq!((output.status.code(), output.stderr.as_slice()), (Some(0), &[][..]));
 }
+
+#[test]
+fn agents_share_a_buffer() {
+    let ended = run(&["--test262", "-e", include_str!("scripts/agents.js")]);
+    let expected = "ok 5 32 1\nok 5 32 2\nok 5 32 3\n1500,1500,77\n01010105070809 8,9,0\n1\nok\n";
+    assert_eq!(ended, Ended { status: 0, stdout: expected.into(), stderr: String::new() });
+}
+
+#[test]
+fn a_wait_ends_at_its_timeout_or_at_a_limit() {
+    let cell = "new Int32Array(new SharedArrayBuffer(4)), 0, 0";
+    let both = format!("print(Atomics.wait({cell}, 1)); Atomics.waitAsync({cell}, 1).value.then(print)");
+    assert_eq!(run(&["-e", &both]).stdout, "timed-out\ntimed-out\n");
+    for endless in [format!("Atomics.wait({cell})"), format!("Atomics.waitAsync({cell}, 1e9)")] {
+        assert_eq!(run(&["--timeout=50ms", "-e", &endless]).status, 3);
+        assert_eq!(run(&["--fuel=1000000", "-e", &endless]).status, 3);
+    }
+}
+
+#[test]
+fn summer_time_holds_at_its_changes_and_in_far_years() {
+    let script = "
+        print(new Date(2021, 2, 14, 2, 30).toTimeString());
+        print(new Date(2021, 10, 7, 1, 30).toTimeString());
+        print(new Date(200000, 0).getTimezoneOffset(), new Date(200000, 6).getTimezoneOffset());";
+    let sandbox = Sandbox::with(&[]);
+    let mut command = sandbox.command(&["-e", script]);
+    command.env("TZ", "EST5EDT,M3.2.0,M11.1.0");
+    assert_eq!(finish(command, b"").stdout, "03:30:00 GMT-0400\n01:30:00 GMT-0400\n300 240\n");
+}

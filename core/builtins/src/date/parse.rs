@@ -85,8 +85,8 @@ impl<'t> Cursor<'t> {
     }
 
     fn is_at_digit(&self) -> bool {
- self.peek().is_some_and(|unit| unit.is_ascii_digit())
-}
+        self.peek().is_some_and(|unit| unit.is_ascii_digit())
+    }
 
     fn eat(&mut self, expected: u8) -> bool {
         let is_there = self.peek() == Some(expected);
@@ -208,7 +208,7 @@ impl Loose {
                 }
             } else if unit.is_ascii_alphabetic() {
                 let word = cursor.take_while(u8::is_ascii_alphabetic);
-self.add_word(word, cursor.is_at_digit())?;
+                self.add_word(word, cursor.is_at_digit())?;
             } else if let Some(sign) = cursor.sign() {
                 self.add_signed(&mut cursor, sign, follows_space)?;
             } else if cursor.eat(b'(') {

@@ -50,7 +50,7 @@ impl Order {
         let is_unsigned = matches!(element_type, Uint8 | Uint8Clamped | Uint16 | Uint32 | BigUint64);
         let sign = if is_unsigned { 0 } else { 1 << (8 * element_type.size() - 1) };
         let magnitude = if element_type.is_float() { sign - 1 } else { 0 };
-Self { sign, magnitude, infinity, nan: nan & magnitude }
+        Self { sign, magnitude, infinity, nan: nan & magnitude }
     }
 
     #[inline]
