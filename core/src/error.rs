@@ -45,7 +45,7 @@ pub struct Exception {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Place {
-    /// The source's name.
+    /// The source's name, with ` > eval` after it for text that the source gave to `eval` or `Function`.
     pub file: String,
     /// Counts from one.
     pub line: u32,

@@ -57,7 +57,7 @@ fn copy_text(cx: &mut Scope<'_>, text: JsString<'_>) -> Result<String> {
 }
 
 fn copy_place(cx: &mut Scope<'_>, place: &SourcePlace<'_>) -> Result<Place> {
-    let file = cx.root(place.script.name(cx));
+    let file = place.file(cx)?;
     let file = copy_text(cx, file)?;
     let source = place.script.source(cx).as_slice(cx);
     let (before, after) = source.split_at(source.len().min(place.offset as usize));

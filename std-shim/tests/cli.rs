@@ -199,6 +199,14 @@ fn test262_mode_has_its_hooks_and_ignores_rejections() {
 }
 
 #[test]
+fn an_error_belongs_to_the_realm_of_the_function_that_refused() {
+    let code = "const { global } = $262.createRealm();
+        for (const refuse of [global.eval('(class {})'), () => global.Function().apply(null, 1)])
+            try { refuse() } catch (error) { print(error instanceof global.TypeError) }";
+    run(&["--test262", "-e", code]).printed("true\ntrue\n");
+}
+
+#[test]
 fn dates_follow_the_time_zone() {
     let sandbox = Sandbox::with(&[]);
     let mut command =

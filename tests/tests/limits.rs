@@ -67,6 +67,29 @@ fn a_timeout_ends_any_endless_script() {
 }
 
 #[test]
+fn a_module_that_a_limit_ended_fails_when_it_is_imported_again() {
+    struct Library;
+    impl Host for Library {
+        fn resolve_module(&self, specifier: &str, _referrer: &str) -> Result<String, String> {
+            Ok(specifier.into())
+        }
+
+        fn load_module(&self, _name: &str) -> Result<Vec<u8>, String> {
+            Ok("for (;;);".into())
+        }
+    }
+    let engine = &mut Engine::builder().host(Library).build().unwrap();
+    let main = Source::module("main", "import 'endless'");
+    engine.set_fuel(Some(10_000));
+    assert_eq!(engine.run(main), Err(Error::OutOfFuel));
+    assert_works(engine);
+    assert_eq!(
+        engine.run(main).unwrap_err().to_string(),
+        "Error: a limit ended an earlier run of this module"
+    );
+}
+
+#[test]
 fn a_handle_interrupts_from_another_thread() {
     let mut engine = engine(16 << 20);
     let handle = engine.interrupt_handle();

@@ -157,7 +157,12 @@ fn to_string<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
     };
     let mut text = StringBuilder::new(cx)?;
     text.push_str(cx, "function ")?;
-    text.push_string(cx, name)?;
+    // The text must parse as a function, which it would not with a name such as `get $&`.
+    let is_name_unit =
+        |unit| u8::try_from(unit).is_ok_and(|byte| byte.is_ascii_alphanumeric() || b" $_.[]".contains(&byte));
+    if name.flatten(cx)?.chars(cx).units().all(is_name_unit) {
+        text.push_string(cx, name)?;
+    }
     text.push_str(cx, "() { [native code] }")?;
     text.finish(cx).map(Value::from)
 }

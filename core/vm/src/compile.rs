@@ -36,6 +36,7 @@ impl<'a> Closure<'a> {
         let (source, outer) = (source.flatten(cx)?.to_wtf8(cx)?, cx.root(caller.info(cx).script(cx)));
         let (realm, name) = (cx.root(outer.realm(cx)), cx.root(outer.name(cx)));
         let script = Script::new(cx, realm, name, source)?;
+        script.set_is_dynamic(cx, true);
         script.set_bindings(cx, outer.bindings(cx));
         let info = FunctionInfo::new(cx, script, FunctionKind::TopLevel, FunctionFlags::empty())?;
         info.set_enclosing(cx, Some(caller));
@@ -190,6 +191,7 @@ impl<'s> Scope<'s> {
         let name = callers.map(|closure| closure.info(self).script(self).name(self)).next();
         let name = self.root(name).unwrap_or(JsString::empty());
         let script = Script::new(self, realm, name, source)?;
+        script.set_is_dynamic(self, true);
         let (function, global) =
             (Closure::compile(self, script, goal)?, realm.intrinsic(self, Intrinsic::Global)?);
         Value::from(function).call(self, global.into(), &[])

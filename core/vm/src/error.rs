@@ -4,8 +4,8 @@
 use core::fmt::{self, Write};
 
 use crate::{
-    Attributes, Class, Intrinsic, JsString, Object, Property, PropertyKey, Root, Scope, StackTrace, Unpacked,
-    Value, Vm, WellKnown, names,
+    Attributes, Class, Intrinsic, JsString, Object, Property, PropertyKey, Realm, Root, Scope, StackTrace,
+    Unpacked, Value, Vm, WellKnown, names,
 };
 
 /// Proof that an exception is pending, or that the run is ending.
@@ -108,16 +108,31 @@ impl<'s> Scope<'s> {
     /// The second half of [`throw_error!`].
     #[cold]
     pub fn throw_message(&mut self, kind: ErrorKind) -> Throw {
+        self.throw_message_in(self.realm(), kind)
+    }
+
+    /// As `throw_message`, for an error that belongs to a function that has not begun to run.
+    #[cold]
+    pub(crate) fn throw_message_in(&mut self, realm: Realm<'_>, kind: ErrorKind) -> Throw {
         let cx = &mut self.nested();
         let text = cx.message.take();
         // An error about depth must be made with no depth to spare.
         let limit = cx.native_stack_limit.replace(0);
-        let error = JsString::new(cx, &text).and_then(|message| cx.new_error(kind, message));
+        let error = JsString::new(cx, &text).and_then(|message| cx.new_error_in(realm, kind, message));
         cx.native_stack_limit.set(limit);
         error.map_or_else(|throw| throw, |error| cx.throw(error))
     }
 
     pub fn new_error(&mut self, kind: ErrorKind, message: JsString<'_>) -> Result<Object<'s>> {
+        self.new_error_in(self.realm(), kind, message)
+    }
+
+    fn new_error_in(
+        &mut self,
+        realm: Realm<'_>,
+        kind: ErrorKind,
+        message: JsString<'_>,
+    ) -> Result<Object<'s>> {
         let prototype = match kind {
             ErrorKind::Error => Intrinsic::ErrorPrototype,
             ErrorKind::Range => Intrinsic::RangeErrorPrototype,
@@ -126,8 +141,8 @@ impl<'s> Scope<'s> {
             ErrorKind::Type => Intrinsic::TypeErrorPrototype,
             ErrorKind::Uri => Intrinsic::UriErrorPrototype,
         };
-        let trace = StackTrace::here(self)?;
-        let error = Object::of_intrinsic(self, Class::Error, prototype, &[trace.into()])?;
+        let (trace, prototype) = (StackTrace::here(self)?, realm.intrinsic(self, prototype)?);
+        let error = Object::new(self, Class::Error, Some(prototype), &[trace.into()])?;
         error.put_own(self, names::MESSAGE, Property::data(message, Attributes::HIDDEN))?;
         Ok(error)
     }

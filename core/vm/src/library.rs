@@ -156,7 +156,7 @@ pub trait Library: Sync {
 #[repr(u8)]
 pub enum Known {
     None = 0,
-    /// `Function.prototype.call` and `apply`. With a callable `this`, the engine never calls the native.
+    /// `Function.prototype.call` and `apply`. The engine calls the native only to have it throw.
     Call,
     Apply,
     /// With a suspended generator for `this`, the engine never calls the native.

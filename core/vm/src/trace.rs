@@ -119,6 +119,16 @@ impl<'a> From<StackTrace<'a>> for Value<'a> {
 }
 
 impl<'a> SourcePlace<'a> {
+    /// The name to show. Lines in evaluated text are not those of the file that evaluated it.
+    pub fn file<'s>(&self, cx: &mut Scope<'s>) -> Result<JsString<'s>> {
+        let name = cx.root(self.script.name(cx));
+        if !self.script.is_dynamic(cx) {
+            return Ok(name);
+        }
+        let suffix = JsString::new(cx, " > eval")?;
+        name.concat(cx, suffix)
+    }
+
     fn new(vm: &Vm, script: Script<'a>, offset: u32) -> Self {
         let source = script.source(vm).as_slice(vm);
         let before = &source[..source.len().min(offset as usize)];

@@ -19,6 +19,8 @@ assertEquals(replaced.stack, "mine");
 Error.captureStackTrace(replaced);
 assertEquals(summary(replaced), "Error: made @19");
 
+assert(eval("\n new Error").stack.includes("stack.js > eval:2:2"));
+
 Error.prototype.stack = "for all";
 Error.stackTraceLimit = 1;
 assertEquals(summary(make(Error)), "Error: made make@7");

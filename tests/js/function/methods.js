@@ -10,6 +10,7 @@ assert(new bound() instanceof bound);
 
 assertEquals(String((é /* 😀 */) => é), "(é /* 😀 */) => é");
 assertEquals(String(Math.max), "function max() { [native code] }");
+assertEquals(String(Object.getOwnPropertyDescriptor(RegExp, "$&").get), "function () { [native code] }");
 
 assertEquals(collect.caller, undefined);
 assertThrows(TypeError, () => bound.caller);

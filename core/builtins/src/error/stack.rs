@@ -24,7 +24,7 @@ fn format<'s>(cx: &mut Scope<'s>, error: Object<'_>, trace: StackTrace<'_>) -> R
         text.push_str(cx, if is_named { " (" } else { "" })?;
         match frame.place {
             Some(place) => {
-                let file = cx.root(place.script.name(cx));
+                let file = place.file(cx)?;
                 text.push_string(cx, file)?;
                 text.push_fmt(cx, format_args!(":{}:{}", place.line, place.column))?;
             }

@@ -3,7 +3,7 @@
 
 use ferrite_js_bytecode::FunctionFlags;
 use ferrite_js_vm::library::NativeSpec;
-use ferrite_js_vm::{Call, Intrinsic, NativeFunction, Result, Scope, Value, Vector, throw_error};
+use ferrite_js_vm::{Call, Class, Intrinsic, NativeFunction, Result, Scope, Value, Vector, throw_error};
 
 use super::{Module, Slot, Status, load, namespace};
 use crate::promise::{Promise, Settlement, attempt, perform_then};
@@ -60,7 +60,7 @@ impl Module<'_> {
     fn rethrow_failure(self, cx: &mut Scope<'_>) -> Result<()> {
         match self.get(cx, Slot::Error) {
             error if error.is_empty() => Ok(()),
-            error if error.as_instance(cx, ferrite_js_vm::Class::Internal).is_some() => {
+            error if error.as_instance(cx, Class::Internal).is_some() => {
                 Err(throw_error!(cx, Error, "a limit ended an earlier run of this module"))
             }
             error => Err(cx.throw(error)),

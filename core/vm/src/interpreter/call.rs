@@ -329,6 +329,11 @@ pub(super) fn begin(cx: &mut Scope<'_>, frame: Frame) -> Result<Action> {
                 }
                 Known::Apply if this.is_callable(cx) => {
                     let list = cx.root(argument_or_undefined(cx, frame, 1));
+                    if !list.is_nullish() && !list.is_object() {
+                        // The native throws, in its own realm.
+                        return call_native(cx, frame, native.target(cx))
+                            .map(|bits| Action::Return(frame, bits));
+                    }
                     frame.set_call(cx, frame.argument_count(cx).min(1), None);
                     let arguments =
                         if list.is_nullish() { None } else { Some(ArgumentSource::of(cx, list)?) };
@@ -486,7 +491,8 @@ pub(super) fn begin_in_interpreter(cx: &mut Scope<'_>, mut frame: Frame) -> Resu
     let info = cx.root(code.info(cx));
     if info.is_class_constructor(cx) && frame.new_target(cx).is_none() {
         let name = Value::from(info.name(cx)?);
-        return Err(type_error!(cx, "the class '{}' must be called with 'new'", name.show_bare(cx)));
+        cx.set_message(format_args!("the class '{}' must be called with 'new'", name.show_bare(cx)));
+        return Err(cx.throw_message_in(cx.root(code.realm(cx)), crate::ErrorKind::Type));
     }
     let (count, parameter_count) = (frame.argument_count(cx), code.parameter_count(cx));
     let shift = if code.is_variadic(cx) { Frame::HEADER_SIZE + 8 * count } else { 0 };
