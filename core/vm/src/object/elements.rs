@@ -74,6 +74,9 @@ impl ElementsKind {
     }
 }
 
+/// A store this far past the end makes the elements sparse, so one store never costs much memory.
+const MAX_DENSE_GAP: u32 = 1024;
+
 const SPARSE_MAP: u32 = 1;
 const SPARSE_LENGTH: u32 = 2;
 const SPARSE_LENGTH_IS_WRITABLE: u32 = 3;
@@ -418,7 +421,7 @@ impl Object<'_> {
             map.set(cx, index, Value::EMPTY);
         }
         let len = self.dense_len(cx);
-        let is_near = index < Self::MAX_DENSE_LEN && index <= len.saturating_mul(2).saturating_add(1024);
+        let is_near = index < self.dense_capacity(cx).max(len + MAX_DENSE_GAP).min(Self::MAX_DENSE_LEN);
         if self.elements_kind(cx).is_dense() && property.attributes == Attributes::PLAIN && is_near {
             if index > len {
                 self.resize_dense(cx, index)?;
