@@ -28,3 +28,12 @@ for (let turn = 0; turn < 40; turn++) {
   assertEquals(queue.shift(), turn >> 1);
 }
 assertEquals(queue.length, 40);
+
+const joined = (...parts) => parts.join("");
+const long = "x".repeat(40);
+const strings = [1, joined("a", "c"), long + long, joined("a", "b"), long + "y", "ab"];
+assertEquals([strings.indexOf("ab"), strings.lastIndexOf("ab"), strings.indexOf("ad")].join(), "3,5,-1");
+assertEquals([strings.indexOf(joined(long, long)), strings.indexOf(joined(long, "y"))].join(), "2,4");
+
+const growing = [1, 2];
+assertEquals(Array.from(growing, (item, index) => (index === 0 && growing.push(3), item * 2)).join(), "2,4,6");

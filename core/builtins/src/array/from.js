@@ -22,8 +22,9 @@ function from(items, mapper = undefined, thisArg = undefined) {
   } else {
     if (typeof method !== "function") requireCallable(method);
     result = constructArray(this);
-    // The method has been read already, and must not be read twice.
-    for (const value of { [iteratorSymbol]: () => $call(method, items) }) {
+    // The method has been read already, and no script may see it read again.
+    const isUnobserved = method === arrayValues && iteratesByIndex(items);
+    for (const value of isUnobserved ? items : iterableOf(items, method)) {
       define(result, index, mapper === undefined ? value : $call(mapper, thisArg, value, index));
       index++;
     }
@@ -63,4 +64,8 @@ async function collectAsync(constructor, items, mapper, thisArg) {
   }
   result.length = index;
   return result;
+}
+
+function iterableOf(items, method) {
+  return { [iteratorSymbol]: () => $call(method, items) };
 }

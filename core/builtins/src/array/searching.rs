@@ -2,9 +2,12 @@
 
 use core::ops::Range;
 
-use ferrite_js_vm::{Call, ElementsKind, Object, Result, Scope, Value, Vm};
+use ferrite_js_vm::{Call, ElementsKind, JsString, Object, Result, Scope, Value, Vm};
 
 use super::elements::{self, Holes, is_plain_array, this_and_length};
+
+/// Longer strings are compared one at a time, with a check of the limits for each.
+const LONGEST_QUICK_STRING: u32 = 64;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Search {
@@ -88,6 +91,13 @@ fn skip_unequal(
         wanted.as_int().is_some() && array.elements_kind(vm).storage() == ElementsKind::INT32;
     let skipped = if is_int_among_ints || wanted.is_object() {
         count_until(values, is_backwards, |value| value == wanted)
+    } else if let Some(text) = wanted.as_string().filter(|text| text.len(vm) <= LONGEST_QUICK_STRING) {
+        let may_be_equal = |other: JsString<'_>| {
+            let same_units =
+                || text.try_chars(vm).zip(other.try_chars(vm)).is_none_or(|(left, right)| left == right);
+            text.equals_at_a_glance(vm, other).unwrap_or_else(same_units)
+        };
+        count_until(values, is_backwards, |value| value.as_string().is_some_and(may_be_equal))
     } else {
         count_until(values, is_backwards, |value| {
             value.strictly_equals_at_a_glance(vm, wanted) != Some(false)

@@ -250,8 +250,12 @@ impl Object<'_> {
         }
     }
 
+    #[inline]
     pub fn has_property(self, cx: &mut Scope<'_>, key: impl IntoKey) -> Result<bool> {
         let key = key.into_key(cx)?;
+        if key.as_index().and_then(|index| self.dense_element(cx, index)).is_some() {
+            return Ok(true);
+        }
         self.has_key(cx, key)
     }
 
