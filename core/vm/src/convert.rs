@@ -67,10 +67,47 @@ pub fn parse_decimal(chars: Chars<'_>) -> Option<f64> {
     }
     match chars {
         Chars::Latin1(bytes) => core::str::from_utf8(bytes).ok()?.parse().ok(),
-        Chars::Utf16(units) => {
-            units.iter().map(|&unit| char::from(unit as u8)).collect::<alloc::string::String>().parse().ok()
-        }
+        Chars::Utf16(units) if chars.at(0) == 0x2D => parse_wide_unsigned(&units[1..]).map(|number| -number),
+        Chars::Utf16(units) => parse_wide_unsigned(&units[chars.len() - unsigned.len()..]),
     }
+}
+
+/// Respells a decimal of any length in a fixed buffer. No more than 768 digits can decide a rounding,
+/// and of the rest it matters only whether they are all zeros.
+#[inline(never)]
+fn parse_wide_unsigned(units: &[u16]) -> Option<f64> {
+    use core::fmt::Write;
+    const DECISIVE_DIGITS: usize = 768;
+    let digit = |unit: &u16| char::from(*unit as u8).to_digit(10);
+    let mut parts = units.splitn(2, |&unit| unit | 0x20 == b'e'.into());
+    let mut mantissa = parts.next()?.splitn(2, |&unit| unit == b'.'.into());
+    let (integer, fraction) = (mantissa.next()?, mantissa.next().unwrap_or(&[]));
+    let (sign, exponent) = match parts.next() {
+        None => (1, &[0x30][..]),
+        Some([0x2D, digits @ ..]) => (-1, digits),
+        Some([0x2B, digits @ ..] | digits) => (1, digits),
+    };
+    let digits = integer.iter().chain(fraction);
+    if digits.clone().next().is_none()
+        || exponent.is_empty()
+        || digits.clone().any(|unit| digit(unit).is_none())
+    {
+        return None;
+    }
+    let exponent = exponent
+        .iter()
+        .try_fold(0i64, |value, unit| Some((10 * value + i64::from(digit(unit)?)).min(1 << 40)))?;
+    let zeros = digits.clone().take_while(|&&unit| unit == 0x30).count();
+    let mut significant = digits.skip(zeros);
+    let mut text = heapless::String::<{ DECISIVE_DIGITS + 24 }>::try_from("0.").ok()?;
+    significant
+        .by_ref()
+        .take(DECISIVE_DIGITS)
+        .try_for_each(|&unit| text.push(char::from(unit as u8)))
+        .ok()?;
+    let has_more = significant.any(|&unit| unit != 0x30);
+    write!(text, "{}e{}", u8::from(has_more), sign * exponent + integer.len() as i64 - zeros as i64).ok()?;
+    text.parse().ok()
 }
 
 /// StringToNumber.

@@ -7,6 +7,9 @@ assertEquals(1 / Math.min(0, -0), -Infinity);
 assertEquals(Math.max(1, NaN, 2), NaN);
 assertEquals(Math.hypot(NaN, -Infinity), Infinity);
 assertEquals(Math.hypot(-3), 3);
+assertEquals(Math.hypot(1, 2, 2), 3);
+assertEquals(Math.hypot(3 * 2 ** 1000, 4 * 2 ** 1000), 5 * 2 ** 1000);
+assertEquals(Math.hypot(3 * 2 ** -1070, 4 * 2 ** -1070), 5 * 2 ** -1070);
 assertEquals(Math.f16round(1.00048828125000022204), 1.0009765625);
 
 const { MAX_VALUE, MIN_VALUE } = Number;

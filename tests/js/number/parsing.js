@@ -15,3 +15,11 @@ assertEquals(parseFloat("-Infinity and beyond"), -Infinity);
 assertEquals(parseFloat(".e1"), NaN);
 assertEquals(parseFloat("12\u20ac"), 12);
 assertEquals(1 / parseFloat(-0), Infinity);
+
+// Wide text takes another route. The last digit here, far past the 768th, breaks a tie.
+const inWideText = (text) => Number(`\u2003${text}`);
+const tie = `9007199254740993.${"0".repeat(900)}`;
+for (const text of [tie, `${tie}1`, "-.5E+1", "+5.", "000.001e3", "-0", "1e99999999999999999999", ".", "1e", "e1", "1.2.3", "+-1"]) {
+  assertEquals(inWideText(text), Number(text));
+}
+assertEquals(inWideText(`${tie}1`), 2 ** 53 + 2);

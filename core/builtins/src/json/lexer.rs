@@ -1,4 +1,4 @@
-//! JSON's tokens. Nothing here allocates: a token is a kind and a place in the text.
+//! JSON's tokens. Nothing here allocates: each function reads from a place in the text.
 
 use ferrite_js_vm::convert::parse_decimal;
 use ferrite_js_vm::{Chars, Value};
@@ -6,64 +6,35 @@ use ferrite_js_vm::{Chars, Value};
 use super::{SHORT_ESCAPES, end_of_plain_text};
 use crate::string::units::{digit_at, has_ascii_at, hex_at};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum TokenKind {
-    Punctuator(u8),
-    /// A number, a boolean or null.
-    Constant(Value<'static>),
-    String {
-        has_escapes: bool,
-    },
-    End,
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Token {
-    pub kind: TokenKind,
-    pub start: u32,
-    pub end: u32,
-}
-
 /// The index of a unit that cannot be where it is, or the length if the text ends too soon.
 pub(super) struct Unexpected(pub usize);
 
 /// What was read, and the index after it.
-type Scanned<T> = Result<(T, usize), Unexpected>;
+pub(super) type Scanned<T> = Result<(T, usize), Unexpected>;
 
-/// The first token at or after `start`.
+/// A number, a boolean or null.
 #[inline]
-pub(super) fn next_token(chars: Chars<'_>, mut start: usize) -> Result<Token, Unexpected> {
-    let (kind, end) = loop {
-        let Some(unit) = chars.get(start) else { break (TokenKind::End, start) };
-        match unit.min(0xFF) as u8 {
-            b' ' | b'\n' | b'\r' | b'\t' => start += 1,
-            byte @ (b'{' | b'}' | b'[' | b']' | b':' | b',') => {
-                break (TokenKind::Punctuator(byte), start + 1);
-            }
-            b'"' => break string(chars, start + 1)?,
-            b'-' | b'0'..=b'9' => break number(chars, start)?,
-            b't' => break keyword(chars, start, b"true", Value::TRUE)?,
-            b'f' => break keyword(chars, start, b"false", Value::FALSE)?,
-            b'n' => break keyword(chars, start, b"null", Value::NULL)?,
-            _ => return Err(Unexpected(start)),
-        }
+pub(super) fn constant(chars: Chars<'_>, start: usize) -> Scanned<Value<'static>> {
+    let (spelling, value) = match chars.get(start).and_then(|unit| u8::try_from(unit).ok()) {
+        Some(b't') => ("true", Value::TRUE),
+        Some(b'f') => ("false", Value::FALSE),
+        Some(b'n') => ("null", Value::NULL),
+        _ => return number(chars, start),
     };
-    Ok(Token { kind, start: start as u32, end: end as u32 })
-}
-
-fn keyword(chars: Chars<'_>, start: usize, spelling: &[u8], value: Value<'static>) -> Scanned<TokenKind> {
-    match (start..).zip(spelling).find(|&(index, &letter)| chars.get(index) != Some(letter.into())) {
+    match (start..).zip(spelling.bytes()).find(|&(index, letter)| chars.get(index) != Some(letter.into())) {
         Some((index, _)) => Err(Unexpected(index)),
-        None => Ok((TokenKind::Constant(value), start + spelling.len())),
+        None => Ok((value, start + spelling.len())),
     }
 }
 
-fn string(chars: Chars<'_>, mut index: usize) -> Scanned<TokenKind> {
+/// Checks a string from just after its opening quote, and says whether it has escapes.
+#[inline]
+pub(super) fn string(chars: Chars<'_>, mut index: usize) -> Scanned<bool> {
     let mut has_escapes = false;
     loop {
         index = end_of_plain_text(chars, index);
         match chars.get(index) {
-            Some(0x22) => return Ok((TokenKind::String { has_escapes }, index + 1)),
+            Some(0x22) => return Ok((has_escapes, index + 1)),
             Some(0x5C) => (has_escapes, index) = (true, escape(chars, index)?.1),
             Some(0x20..) => index += 1,
             _ => return Err(Unexpected(index)),
@@ -94,7 +65,7 @@ fn digits(chars: Chars<'_>, start: usize, mut value: u64) -> Scanned<u64> {
     if index == start { Err(Unexpected(start)) } else { Ok((value, index)) }
 }
 
-fn number(chars: Chars<'_>, start: usize) -> Scanned<TokenKind> {
+fn number(chars: Chars<'_>, start: usize) -> Scanned<Value<'static>> {
     /// This many digits, and ten to this power, are exact as doubles, so one division rounds rightly.
     const EXACT_DIGITS: usize = 15;
     let is_negative = has_ascii_at(chars, start, b"-");
@@ -115,5 +86,5 @@ fn number(chars: Chars<'_>, start: usize) -> Scanned<TokenKind> {
         let magnitude = mantissa as i64 as f64 / 10i64.pow((end - point).saturating_sub(1) as u32) as f64;
         if is_negative { -magnitude } else { magnitude }
     };
-    Ok((TokenKind::Constant(Value::number(number)), end))
+    Ok((Value::number(number), end))
 }

@@ -7,12 +7,12 @@
 use core::ops::Range;
 
 use ferrite_js_vm::{
-    Capacity, Class, FlatString, Intrinsic, JsString, List, Object, PropertyKey, Result, Scope, Shape,
-    StringBuilder, Throw, Value, Vector, syntax_error,
+    Capacity, Chars, Class, FlatString, Intrinsic, JsString, List, Object, PropertyKey, Result, Scope, Shape,
+    StringBuilder, Throw, Value, Vector, Vm, syntax_error,
 };
 
 use super::end_of_plain_text;
-use super::lexer::{self, Token, TokenKind, Unexpected};
+use super::lexer::{self, Scanned, Unexpected};
 use super::revive::ParseRecord;
 
 const GUESS_COUNT: u32 = 32;
@@ -41,30 +41,47 @@ pub(super) fn parse_recording<'s>(
     text: FlatString<'_>,
     record: Option<ParseRecord<'_>>,
 ) -> Result<Value<'s>> {
+    cx.charge(text.len(cx) / 8)?;
     let is_long = text.len(cx) >= MIN_LEN_FOR_GUESSES;
     let guesses = is_long.then(|| List::new(cx, GUESS_COUNT, Value::UNDEFINED)).transpose()?;
     let mut parser = Parser { text, position: 0, depth: 0, members: Vector::with_capacity(cx, 15)?, guesses };
-    let first = parser.next(cx)?;
-    let value = parser.value(cx, first, record)?;
-    parser.expect(cx, TokenKind::End)?;
-    Ok(value)
+    let value = parser.value(cx, record)?;
+    if parser.peek(cx).is_some() { Err(parser.unexpected(cx, parser.position)) } else { Ok(value) }
 }
 
 impl Parser<'_> {
-    fn next(&mut self, cx: &mut Scope<'_>) -> Result<Token> {
-        match lexer::next_token(self.text.chars(cx), self.position as usize) {
-            Ok(token) => {
-                cx.spend_later((token.end - self.position) / 8);
-                self.position = token.end;
-                Ok(token)
+    /// Skips white space, and gives the unit after it; 0xFF stands for any wide one.
+    #[inline(always)]
+    fn peek(&mut self, vm: &Vm) -> Option<u8> {
+        let chars = self.text.chars(vm);
+        loop {
+            match chars.get(self.position as usize)?.min(0xFF) as u8 {
+                b' ' | b'\n' | b'\r' | b'\t' => self.position += 1,
+                byte => return Some(byte),
             }
-            Err(Unexpected(index)) => Err(self.unexpected(cx, index as u32)),
         }
     }
 
-    fn expect(&mut self, cx: &mut Scope<'_>, kind: TokenKind) -> Result<()> {
-        let token = self.next(cx)?;
-        if token.kind == kind { Ok(()) } else { Err(self.unexpected(cx, token.start)) }
+    /// Steps past `punctuator`, if it comes next.
+    #[inline]
+    fn take(&mut self, vm: &Vm, punctuator: u8) -> bool {
+        let is_next = self.peek(vm) == Some(punctuator);
+        self.position += u32::from(is_next);
+        is_next
+    }
+
+    #[inline]
+    fn expect(&mut self, cx: &mut Scope<'_>, punctuator: u8) -> Result<()> {
+        if self.take(cx, punctuator) { Ok(()) } else { Err(self.unexpected(cx, self.position)) }
+    }
+
+    /// Steps past the token that `read` finds here.
+    #[inline(always)]
+    fn scan<T>(&mut self, cx: &mut Scope<'_>, read: fn(Chars<'_>, usize) -> Scanned<T>) -> Result<T> {
+        let scanned = read(self.text.chars(cx), self.position as usize);
+        let (token, end) = scanned.map_err(|Unexpected(index)| self.unexpected(cx, index as u32))?;
+        self.position = end as u32;
+        Ok(token)
     }
 
     #[cold]
@@ -84,41 +101,27 @@ impl Parser<'_> {
         }
     }
 
-    /// The first token of the next item in an array or object, or `None` at its `closer`.
-    #[inline]
-    fn next_item(&mut self, cx: &mut Scope<'_>, is_first: bool, closer: u8) -> Result<Option<Token>> {
-        let token = self.next(cx)?;
-        match token.kind {
-            TokenKind::Punctuator(byte) if byte == closer => Ok(None),
-            _ if is_first => Ok(Some(token)),
-            TokenKind::Punctuator(b',') => self.next(cx).map(Some),
-            _ => Err(self.unexpected(cx, token.start)),
-        }
-    }
-
-    fn value<'s>(
-        &mut self,
-        cx: &mut Scope<'s>,
-        token: Token,
-        record: Option<ParseRecord<'_>>,
-    ) -> Result<Value<'s>> {
-        let value = match token.kind {
-            TokenKind::Constant(value) => value,
-            TokenKind::String { has_escapes } => {
-                self.string(cx, token.start + 1..token.end - 1, has_escapes)?.into()
+    fn value<'s>(&mut self, cx: &mut Scope<'s>, record: Option<ParseRecord<'_>>) -> Result<Value<'s>> {
+        let (first, start) = (self.peek(cx), self.position);
+        let value = match first {
+            Some(b'"') => {
+                self.position += 1;
+                let has_escapes = self.scan(cx, lexer::string)?;
+                self.string(cx, start + 1..self.position - 1, has_escapes)?.into()
             }
-            TokenKind::Punctuator(opener @ (b'[' | b'{')) => {
+            Some(opener @ (b'[' | b'{')) => {
                 cx.check_depth()?;
+                self.position += 1;
                 self.depth += 1;
                 let container =
                     if opener == b'[' { self.array(cx, record) } else { self.object(cx, record) }?;
                 self.depth -= 1;
                 container.into()
             }
-            _ => return Err(self.unexpected(cx, token.start)),
+            _ => self.scan(cx, lexer::constant)?,
         };
         if let Some(record) = record {
-            record.finish(cx, value, token.start..self.position);
+            record.finish(cx, value, start..self.position);
         }
         Ok(value)
     }
@@ -147,32 +150,30 @@ impl Parser<'_> {
         string.finish(cx)
     }
 
+    #[inline(never)]
     fn array<'s>(&mut self, cx: &mut Scope<'s>, record: Option<ParseRecord<'_>>) -> Result<Object<'s>> {
         let array = Object::new_array(cx, 0)?;
-        loop {
+        while !self.take(cx, b']') {
             let (index, cx) = (array.dense_len(cx), &mut cx.turn()?);
-            let Some(token) = self.next_item(cx, index == 0, b']')? else { return Ok(array) };
+            if index > 0 {
+                self.expect(cx, b',')?;
+            }
             let child =
                 record.map(|record| record.add_child(cx, PropertyKey::from_index(index))).transpose()?;
-            let element = self.value(cx, token, child)?;
+            let element = self.value(cx, child)?;
             array.push_dense(cx, element)?;
         }
+        Ok(array)
     }
 
-    /// The key that `token` spells, which is likely to be `expected`.
-    fn key<'s>(
-        &self,
-        cx: &mut Scope<'s>,
-        token: Token,
-        expected: Option<PropertyKey<'s>>,
-    ) -> Result<PropertyKey<'s>> {
-        let TokenKind::String { has_escapes } = token.kind else {
-            return Err(self.unexpected(cx, token.start));
-        };
-        let content = token.start + 1..token.end - 1;
-        let mut atom = None;
+    /// Reads a key, which is likely to be `expected`.
+    #[inline]
+    fn key<'s>(&mut self, cx: &mut Scope<'s>, expected: Option<PropertyKey<'s>>) -> Result<PropertyKey<'s>> {
+        self.expect(cx, b'"')?;
+        let (start, has_escapes) = (self.position, self.scan(cx, lexer::string)?);
+        let (end, mut atom) = (self.position - 1, None);
         if !has_escapes {
-            let spelling = self.text.chars(cx).slice(content.start as usize..content.end as usize);
+            let spelling = self.text.chars(cx).slice(start as usize..end as usize);
             let is_spelled =
                 |key: &PropertyKey<'_>| key.as_string().and_then(|name| name.try_chars(cx)) == Some(spelling);
             if let Some(key) = expected.filter(is_spelled) {
@@ -180,37 +181,38 @@ impl Parser<'_> {
             }
             atom = cx.root(JsString::find_atom(cx, spelling));
         }
-        let name = atom.map_or_else(|| self.string(cx, content, has_escapes), Ok)?;
+        let name = atom.map_or_else(|| self.string(cx, start..end, has_escapes), Ok)?;
         PropertyKey::from_string(cx, name)
     }
 
+    /// Where the guess for the object that begins here is kept. The depth and the first units choose it.
+    fn guess_index(&self, vm: &Vm) -> u32 {
+        let opening =
+            self.text.chars(vm).slice(self.position as usize..self.text.len(vm) as usize).units().take(4);
+        opening.fold(self.depth, |hash, unit| hash.wrapping_mul(5).wrapping_add(unit.into())) % GUESS_COUNT
+    }
+
+    #[inline(never)]
     fn object<'s>(&mut self, cx: &mut Scope<'s>, record: Option<ParseRecord<'_>>) -> Result<Object<'s>> {
-        let (base, guess) = (self.members.len(cx), cx.local(Value::UNDEFINED)?);
-        let (mut count, mut guess_index) = (0, 0);
-        loop {
+        if self.take(cx, b'}') {
+            return Object::plain(cx);
+        }
+        let (base, guess_index, mut count) = (self.members.len(cx), self.guess_index(cx), 0);
+        let mut guess = self.guesses.and_then(|guesses| guesses.get(cx, guess_index).as_cell::<Shape>(cx));
+        while count == 0 || self.take(cx, b',') {
             let cx = &mut cx.turn()?;
-            let Some(token) = self.next_item(cx, count == 0, b'}')? else { break };
-            let expected = guess.get(cx).as_cell::<Shape>(cx).and_then(|shape| shape.key_at(cx, count));
-            let expected = expected.map(|(key, _)| cx.root(key));
-            let key = self.key(cx, token, expected)?;
-            if let Some(guesses) = self.guesses.filter(|_| count == 0) {
-                guess_index = (5 * self.depth + token.end - token.start) % GUESS_COUNT;
-                let begins_with_key =
-                    |shape: &Shape<'_>| shape.key_at(cx, 0).is_some_and(|(first, _)| first == key);
-                let shape = guesses.peek(cx, guess_index).as_cell::<Shape>(cx).filter(begins_with_key);
-                guess.set(cx, shape.map_or(Value::UNDEFINED, Value::from));
-            } else if expected != Some(key) {
-                guess.set(cx, Value::UNDEFINED);
-            }
-            self.expect(cx, TokenKind::Punctuator(b':'))?;
-            let (token, child) =
-                (self.next(cx)?, record.map(|record| record.add_child(cx, key)).transpose()?);
-            let value = self.value(cx, token, child)?;
+            let expected = guess.and_then(|shape| shape.key_at(cx, count)).map(|(key, _)| cx.root(key));
+            let key = self.key(cx, expected)?;
+            guess = guess.filter(|_| expected == Some(key));
+            self.expect(cx, b':')?;
+            let child = record.map(|record| record.add_child(cx, key)).transpose()?;
+            let value = self.value(cx, child)?;
             self.members.push(cx, key.to_raw_value())?;
             self.members.push(cx, value)?;
             count += 1;
         }
-        let object = match guess.get(cx).as_cell::<Shape>(cx).filter(|shape| shape.len(cx) == count) {
+        self.expect(cx, b'}')?;
+        let object = match guess.filter(|shape| shape.len(cx) == count) {
             Some(shape) => {
                 let object = Object::with_shape(cx, shape)?;
                 (0..count)
@@ -249,7 +251,7 @@ impl Parser<'_> {
             object.create(cx, key, value)?;
         }
         let shape = object.shape(cx);
-        let is_repeatable = count > 0 && shape.len(cx) == count && count <= object.slot_count(cx).into();
+        let is_repeatable = shape.len(cx) == count && count <= object.slot_count(cx).into();
         if let Some(guesses) = self.guesses.filter(|_| is_repeatable) {
             guesses.set(cx, guess_index, shape);
         }

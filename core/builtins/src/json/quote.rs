@@ -12,13 +12,13 @@ pub(super) fn push_quoted(
     string: FlatString<'_>,
 ) -> Result<()> {
     let (len, mut index) = (string.len(cx), 0);
-    output.push_chars(cx, Chars::Latin1(b"\""))?;
+    output.push_unit(cx, b'"'.into())?;
     loop {
         let special = end_of_plain_text(string.chars(cx), index as usize) as u32;
         output.push_slice(cx, string, index..special)?;
         cx.charge(1 + (special - index) / 16)?;
         if special == len {
-            return output.push_chars(cx, Chars::Latin1(b"\""));
+            return output.push_unit(cx, b'"'.into());
         }
         let code_point = string.chars(cx).code_point_at(special as usize);
         push_special(cx, output, code_point)?;

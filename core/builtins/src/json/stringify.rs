@@ -106,6 +106,11 @@ impl Serializer<'_> {
         self.output.push_chars(cx, Chars::Latin1(ascii))
     }
 
+    #[inline]
+    fn push_mark(&mut self, cx: &mut Scope<'_>, mark: u8) -> Result<()> {
+        self.output.push_unit(cx, mark.into())
+    }
+
     /// The first half of SerializeJSONProperty: what to write for a property, if anything.
     fn resolve<'s>(
         &self,
@@ -189,7 +194,7 @@ impl Serializer<'_> {
         }
         let nesting = Nesting { holder: object, outer: Some(outer), depth: outer.depth + 1 };
         let is_array = Value::from(object).is_array(cx)?;
-        self.push(cx, if is_array { b"[" } else { b"{" })?;
+        self.push_mark(cx, if is_array { b'[' } else { b'{' })?;
         let start = self.output.len();
         if is_array {
             self.elements(cx, start, &nesting)?;
@@ -199,21 +204,21 @@ impl Serializer<'_> {
         if self.output.len() > start {
             self.new_line(cx, outer.depth)?;
         }
-        self.push(cx, if is_array { b"]" } else { b"}" })
+        self.push_mark(cx, if is_array { b']' } else { b'}' })
     }
 
     #[inline]
     fn new_line(&mut self, cx: &mut Scope<'_>, depth: u32) -> Result<()> {
         let Some(gap) = self.gap else { return Ok(()) };
         cx.charge(depth)?;
-        self.push(cx, b"\n")?;
+        self.push_mark(cx, b'\n')?;
         (0..depth).try_for_each(|_| self.output.push_string(cx, gap))
     }
 
     /// `start` is where the container's first item goes.
     fn begin_item(&mut self, cx: &mut Scope<'_>, start: u32, depth: u32) -> Result<()> {
         if self.output.len() > start {
-            self.push(cx, b",")?;
+            self.push_mark(cx, b',')?;
         }
         self.new_line(cx, depth)
     }
@@ -274,9 +279,9 @@ impl Serializer<'_> {
         self.begin_item(cx, start, nesting.depth)?;
         let name = key.to_raw_value().to_flat_string(cx)?;
         push_quoted(cx, &mut self.output, name)?;
-        self.push(cx, b":")?;
+        self.push_mark(cx, b':')?;
         if self.gap.is_some() {
-            self.push(cx, b" ")?;
+            self.push_mark(cx, b' ')?;
         }
         self.value(cx, value, key, nesting)
     }

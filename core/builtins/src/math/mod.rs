@@ -46,7 +46,7 @@ const PROPERTIES: &[StaticProperty] = &[
     method("f16round", 1, f16round),
     unary!("floor", libm::floor).known(Known::MathFloor),
     unary!("fround", |x| f64::from(x as f32)),
-    method("hypot", 2, |cx, call| fold(cx, call, 0.0, libm::hypot)),
+    method("hypot", 2, hypot),
     method("imul", 2, imul).known(Known::MathImul),
     unary!("log", libm::log),
     unary!("log10", libm::log10),
@@ -85,6 +85,22 @@ fn fold<'s>(
         result = combine(result, argument.to_number(cx)?);
     }
     Ok(result.into())
+}
+
+/// The squares are summed at three scales at once, so that one sum neither overflows nor underflows.
+/// The scales are powers of two, which add no error.
+fn hypot<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
+    const TWO_TO_THE_600: f64 = f64::from_bits((1023 + 600) << 52);
+    const SCALES: [f64; 3] = [TWO_TO_THE_600, 1.0, 1.0 / TWO_TO_THE_600];
+    cx.charge(call.args().len() as u32)?;
+    let (mut sums, mut largest) = ([0.0; SCALES.len()], 0.0f64);
+    for argument in call.args() {
+        let side = argument.to_number(cx)?;
+        largest = largest.max(side.abs());
+        sums.iter_mut().zip(SCALES).for_each(|(sum, scale)| *sum += (side * scale) * (side * scale));
+    }
+    let best = usize::from(largest > 1e-100) + usize::from(largest > 1e100);
+    Ok(if largest.is_infinite() { largest } else { libm::sqrt(sums[best]) / SCALES[best] }.into())
 }
 
 fn atan2<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {

@@ -86,6 +86,14 @@ impl Division {
     }
 }
 
+/// The integer nearest to `|number| × 10^power`, where machine words are enough to find it.
+fn scale_to_integer(number: f64, power: u8) -> Option<u64> {
+    let (mantissa, exponent) = decompose(number);
+    let product = u128::from(mantissa) * u128::from(10u64.checked_pow(power.into())?);
+    let doubled = product.checked_shr(u32::try_from(-exponent - 1).ok()?)?;
+    doubled.div_ceil(2).try_into().ok()
+}
+
 impl Digits {
     const ZERO: Self = Self { values: heapless::Vec::new(), point: 1 };
 
@@ -93,6 +101,11 @@ impl Digits {
     pub fn rounded(number: f64, precision: Precision) -> Self {
         if number == 0.0 {
             return Self::ZERO;
+        }
+        if let Precision::AfterPoint(count) = precision
+            && let Some(scaled) = scale_to_integer(number, count)
+        {
+            return Self::of_scaled(scaled, count);
         }
         let mut division = Division::new(number, 10);
         let count = match precision {
@@ -102,6 +115,13 @@ impl Digits {
         (0..count).for_each(|_| division.push_digit());
         let rounds_up = count >= 0 && division.is_past_half();
         division.finish(rounds_up)
+    }
+
+    fn of_scaled(mut scaled: u64, fraction_len: u8) -> Self {
+        let take_last_digit = || (scaled != 0).then_some((scaled % 10) as u8).inspect(|_| scaled /= 10);
+        let mut values: heapless::Vec<u8, MAX_DIGITS> = core::iter::from_fn(take_last_digit).collect();
+        values.reverse();
+        Self { point: values.len() as i32 - i32::from(fraction_len), values }
     }
 
     /// The fewest digits that read back as this finite number, and the nearest such.

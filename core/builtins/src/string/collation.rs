@@ -7,6 +7,7 @@ use ferrite_js_vm::{Call, Chars, Result, Scope, Value};
 
 use super::normalize::{Form, normalized};
 use super::this_string;
+use super::units::is_surrogate;
 
 /// ASCII's spaces and signs in the root collation's order. They come before everything else.
 const SIGNS: &[u8] = b"\t\n\x0B\x0C\r _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$";
@@ -21,6 +22,10 @@ pub(super) fn locale_compare<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<V
 }
 
 fn compare(left: Chars<'_>, right: Chars<'_>) -> Ordering {
+    // Each weight depends on one code point alone, so what the two share at the start cannot matter.
+    let is_shared = |&(left, right): &(u16, u16)| left == right && !is_surrogate(left.into());
+    let shared = left.units().zip(right.units()).take_while(is_shared).count();
+    let (left, right) = (left.slice(shared..left.len()), right.slice(shared..right.len()));
     let levels: [fn(u32) -> Option<u32>; 3] = [letter_weight, accent_weight, case_weight];
     let compare_by =
         |weight| left.code_points().filter_map(weight).cmp(right.code_points().filter_map(weight));

@@ -1,6 +1,6 @@
 //! The methods that put a string together from pieces.
 
-use ferrite_js_vm::{Call, FlatString, JsString, Result, Scope, StringBuilder, Value, range_error};
+use ferrite_js_vm::{Call, Chars, FlatString, JsString, Result, Scope, StringBuilder, Value, range_error};
 
 use super::units::find_lone_surrogate;
 use super::{coercible_this, this_string};
@@ -23,10 +23,14 @@ pub(super) fn concat<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>
     Ok(joined.get(cx))
 }
 
-/// The first `len` units of `pattern` repeated without end. It doubles a rope, so it takes
-/// logarithmic time, and the units are written only if something reads them.
+/// The first `len` units of `pattern` repeated without end. A long result is a rope made by
+/// doubling, so its units are written only if something reads them.
 fn cycled<'s>(cx: &mut Scope<'s>, pattern: FlatString<'_>, len: u32) -> Result<JsString<'s>> {
     let pattern_len = pattern.len(cx);
+    if let Some(short) = [0; 32].get_mut(..len as usize) {
+        short.iter_mut().zip(pattern.chars(cx).units().cycle()).for_each(|(place, unit)| *place = unit);
+        return JsString::from_chars(cx, Chars::Utf16(short));
+    }
     let (mut count, mut power) = (len / pattern_len, cx.root(pattern.string()));
     let mut result = pattern.substring(cx, 0..len % pattern_len)?;
     while count != 0 {

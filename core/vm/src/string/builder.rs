@@ -74,13 +74,20 @@ impl<'s> StringBuilder<'s> {
 
     #[inline]
     pub fn push_unit(&mut self, cx: &mut Scope<'_>, unit: u16) -> Result<()> {
-        self.push_chars(cx, Chars::Utf16(&[unit]))
+        self.reserve(cx, 1, unit > 0xFF)?;
+        let place = cx.pointer(self.buffer.data(cx) + (self.len << u32::from(self.is_wide)));
+        // SAFETY: the buffer has room for one more unit of its own width, and no value covers it yet.
+        unsafe { if self.is_wide { place.cast::<u16>().write(unit) } else { place.write(unit as u8) } }
+        self.len += 1;
+        Ok(())
     }
 
     pub fn push_code_point(&mut self, cx: &mut Scope<'_>, code_point: u32) -> Result<()> {
         match char::from_u32(code_point) {
-            Some(character) => self.push_chars(cx, Chars::Utf16(character.encode_utf16(&mut [0; 2]))),
-            None => self.push_unit(cx, code_point as u16),
+            Some(character @ '\u{10000}'..) => {
+                self.push_chars(cx, Chars::Utf16(character.encode_utf16(&mut [0; 2])))
+            }
+            _ => self.push_unit(cx, code_point as u16),
         }
     }
 

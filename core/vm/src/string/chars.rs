@@ -71,6 +71,7 @@ impl<'a> Chars<'a> {
         })
     }
 
+    #[inline]
     pub fn fits_latin1(self) -> bool {
         match self {
             Self::Latin1(_) => true,
