@@ -22,6 +22,8 @@ extern crate alloc;
 mod builder;
 mod engine;
 mod error;
+#[cfg(feature = "jit")]
+mod jit;
 mod output;
 mod report;
 mod run;
@@ -32,6 +34,11 @@ pub use builder::Builder;
 pub use engine::{Engine, InterruptHandle};
 pub use error::{Error, Exception, Frame, Place};
 pub use ferrite_js_arena::{Buffer, Memory};
+#[cfg(feature = "jit")]
+pub use ferrite_js_jit::JitSettings;
+/// The machine IR and the [`Emitter`](mir::Emitter) trait, for those who write an emitter.
+#[cfg(feature = "jit")]
+pub use ferrite_js_mir as mir;
 pub use ferrite_js_vm::{ConsoleStream, Host};
 pub use output::{Output, Progress};
 pub use source::{Source, SourceKind};

@@ -18,18 +18,49 @@ pub struct Stats {
     pub full_collections: u64,
     /// The longest collection, on the host's clock.
     pub longest_pause: Duration,
+    /// Fragments that the lazy tier has compiled. The JIT's counters start again with each emitter.
+    pub lazy_blocks: u64,
+    /// Times that a running frame went on in compiled code, at a loop's header or on resuming.
+    pub osr_entries: u64,
+    /// Times that compiled code handed a frame back to the interpreter.
+    pub side_exits: u64,
+    /// Times that a function's code was thrown away because an assumption changed.
+    pub invalidations: u64,
+    /// The size of the compiled code that is live.
+    pub code_bytes: u64,
+    /// The time spent compiling to machine code, on the host's clock.
+    pub compile_time: Duration,
 }
 
 impl Engine {
     /// The counters, as they are now.
     pub fn stats(&self) -> Stats {
         let (cells, collector) = (self.vm.cells(), self.vm.collector_stats());
-        Stats {
+        let stats = Stats {
             allocated_bytes: cells.allocated_bytes(),
             peak_heap_bytes: cells.blocks().peak_bytes().into(),
             collections: collector.collections,
             full_collections: collector.full_collections,
             longest_pause: Duration::from_nanos(collector.longest_pause_ns),
+            ..Stats::default()
+        };
+        #[cfg(feature = "jit")]
+        let stats = stats.with_jit(ferrite_js_jit::LazyJit::stats(&self.vm));
+        stats
+    }
+}
+
+#[cfg(feature = "jit")]
+impl Stats {
+    fn with_jit(self, jit: ferrite_js_jit::JitStats) -> Self {
+        Self {
+            lazy_blocks: jit.lazy_blocks,
+            osr_entries: jit.osr_entries,
+            side_exits: jit.side_exits,
+            invalidations: jit.invalidations,
+            code_bytes: jit.code_bytes,
+            compile_time: Duration::from_nanos(jit.compile_ns),
+            ..self
         }
     }
 }

@@ -21,3 +21,12 @@ pub use code_memory::CodeMemory;
 pub use ferrite_js_core::*;
 pub use host::StdHost;
 pub use memory::ReservedMemory;
+
+/// The emitter for this machine, with a code space of at most `code_size` bytes, if there is one.
+/// Pass it to [`Engine::set_emitter`] to turn the JIT on.
+#[cfg(feature = "x86")]
+pub fn native_emitter(code_size: usize) -> Option<impl mir::Emitter> {
+    let seed = StdHost::new().random_seed();
+    cfg!(target_arch = "x86_64")
+        .then(|| ferrite_js_emit_x86::X86Emitter::new(CodeMemory::new(code_size), seed))
+}

@@ -102,9 +102,9 @@ impl Vm {
         self.ticks.set(self.ticks.get().saturating_sub_unsigned(units).max(i32::MIN / 2));
     }
 
-    /// A collection takes time but no fuel, since when it happens depends on the tier.
-    pub(crate) fn check_clock_soon(&self, traced_bytes: u32) {
-        if traced_bytes > 1 << 16 && !self.limits.clock_is_due.replace(true) {
+    /// For collecting and compiling, which take time but no fuel, since they depend on the tier.
+    pub fn check_clock_soon(&self) {
+        if !self.limits.clock_is_due.replace(true) {
             let unspent = self.ticks.get().max(0);
             self.ticks.set(self.ticks.get() - unspent);
             self.limits.fuel.set(self.limits.fuel.get().map(|fuel| fuel.saturating_add(i64::from(unspent))));

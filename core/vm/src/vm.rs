@@ -96,6 +96,8 @@ pub struct Vm {
     pub(crate) paused_entry: Cell<Option<crate::Frame>>,
     /// The bits of a result, between the handler that returned it and the loop around it.
     pub(crate) returned: Cell<u64>,
+    /// Where the last instruction that was run for compiled code went.
+    pub(crate) stepped_to: Cell<u32>,
     /// What the interpreter is to do once compiled code has been left.
     pub(crate) pending_action: Cell<Action>,
     pub(crate) message: RefCell<heapless::String<240>>,
@@ -169,6 +171,7 @@ impl Vm {
             can_pause: Cell::new(false),
             paused_entry: Cell::new(None),
             returned: Cell::new(0),
+            stepped_to: Cell::new(0),
             pending_action: Cell::new(Action::Throw),
             message: RefCell::default(),
             hash_seed: host.random_seed(),

@@ -223,6 +223,18 @@ impl<'a> Cache<'a> {
         Store::Done
     }
 
+    /// For a store's cache: the inline addition that it makes to objects of `shape`, if that still holds.
+    pub fn addition_from<'s>(self, cx: &crate::Scope<'s>, shape: Shape<'_>) -> Option<Access<'s>> {
+        let holds = self.shape(cx) == Some(shape)
+            && self.action(cx) == Action::AddInline
+            && self.is_watchpoint_valid(cx);
+        holds.then(|| Access::Add {
+            shape: cx.root(self.field::<Shape>(cx, 2)),
+            location: SlotLocation::Inline(self.byte_offset(cx)),
+            watchpoint: cx.root(self.field::<Watchpoint>(cx, 1)),
+        })
+    }
+
     /// For an `instanceof` cache: the `prototype` of a function whose `Symbol.hasInstance` is the usual one.
     #[inline(always)]
     pub(crate) fn load_guarded<'h>(self, vm: &'h Vm, function: Object<'_>) -> Load<'h> {

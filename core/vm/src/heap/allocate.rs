@@ -49,7 +49,7 @@ impl<'s> Scope<'s> {
     }
 
     #[cold]
-    fn allocate_slowly(&mut self, size: u32) -> Result<u32> {
+    pub(crate) fn allocate_slowly(&mut self, size: u32) -> Result<u32> {
         if size > self.cells.blocks().capacity_bytes() {
             return Err(self.terminate(Termination::OutOfMemory));
         }

@@ -106,8 +106,8 @@ impl Scope<'_> {
         let nursery =
             (used / 4).max(NURSERY_BYTES).min(room / 2).max(blocks.capacity_bytes().min(1 << 26) / 64);
         collector.next_collection.set(vm.cells.handed_out_bytes() + u64::from(nursery));
-        if !collector.is_stressed {
-            vm.check_clock_soon(survivors);
+        if survivors > 1 << 16 {
+            vm.check_clock_soon();
         }
 
         let mut stats = collector.stats.get();

@@ -62,7 +62,8 @@ impl<'s> Scope<'s> {
         if end > self.stack.end {
             return Err(self.stack_overflow());
         }
-        let (old, new) = (self.stack_limit.get(), (end + 1024).min(self.stack.end));
+        let (old, new) =
+            (self.stack_limit.get(), (end + (end - self.stack.start) / 2 + 512).min(self.stack.end) & !7);
         // SAFETY: this part of the stack is committed, and has never been used.
         unsafe { self.pointer(old).write_bytes(0, (new - old) as usize) };
         self.stack_limit.set(new);

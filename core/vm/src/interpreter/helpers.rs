@@ -34,9 +34,13 @@ fn pending<T>(vm: &Vm, action: Action) -> Option<T> {
 pub unsafe fn step(vm: &Vm, frame: Frame, pc: u32) -> Stepped {
     // SAFETY: compiled code holds no handle but those in its frame.
     let cx = &mut unsafe { Scope::open(vm) };
+    let went_to = |next_pc| {
+        vm.stepped_to.set(next_pc);
+        Stepped::To(next_pc)
+    };
     match execute_at::<true>(cx, frame, pc) {
-        Ok(Flow::Next) => Stepped::To(cx.pc.get()),
-        Ok(Flow::Jump(offset)) => Stepped::To(offset.from(pc)),
+        Ok(Flow::Next) => went_to(cx.pc.get()),
+        Ok(Flow::Jump(offset)) => went_to(offset.from(pc)),
         Ok(Flow::Return(value)) => Stepped::Returned(value.bits()),
         Ok(Flow::Call(callee)) => {
             let (next_pc, is_discarded) =
@@ -47,7 +51,7 @@ pub unsafe fn step(vm: &Vm, frame: Frame, pc: u32) -> Stepped {
                 // SAFETY: nothing has been collected since the callee returned it.
                 frame.set(cx, dst, unsafe { Value::from_bits(bits) });
             }
-            Stepped::To(next_pc)
+            went_to(next_pc)
         }
         Err(_) => pending(cx, Action::Throw).unwrap_or(Stepped::Pending),
     }
@@ -105,6 +109,33 @@ pub fn poll(vm: &Vm, frame: Frame, pc: u32) -> bool {
         Err(_) => vm.pending_action.set(Action::Throw),
     }
     false
+}
+
+/// Where the instruction that `step` last ran went.
+pub fn pc_after_step(vm: &Vm) -> u32 {
+    vm.stepped_to.get()
+}
+
+/// Allocates an uninitialised cell. `None` is as `Stepped::Pending`.
+///
+/// # Safety
+/// As for `step`, and the cell is filled before anything else is allocated.
+pub unsafe fn allocate(vm: &Vm, frame: Frame, pc: u32, size: u32) -> Option<u32> {
+    vm.move_to(frame, pc);
+    // SAFETY: as for `step`.
+    unsafe { Scope::open(vm) }.allocate_slowly(size).ok().or_else(|| pending(vm, Action::Throw))
+}
+
+/// How the JIT hands over after the engine has failed it.
+pub fn leave_after(vm: &Vm, _: crate::Throw) -> crate::Handoff {
+    vm.pending_action.set(Action::Throw);
+    crate::Handoff::Pending
+}
+
+/// Whether there is enough native stack to run the compiler, which does not check for itself.
+pub fn has_native_stack_to_compile(vm: &Vm) -> bool {
+    const NEEDED: u64 = if cfg!(debug_assertions) { 96 << 10 } else { 16 << 10 };
+    crate::limits::native_stack_pointer() as u64 > vm.native_stack_limit.get().saturating_add(NEEDED)
 }
 
 /// Makes `frame` the running one, before the instruction at `pc`, so that the JIT can allocate.

@@ -96,7 +96,7 @@ impl Object<'_> {
     }
 
     #[inline(always)]
-    pub(crate) fn dense_capacity(self, vm: &Vm) -> u32 {
+    pub fn dense_capacity(self, vm: &Vm) -> u32 {
         // SAFETY: elements always have a header.
         unsafe { vm.load(self.elements(vm) - Self::CAPACITY_BEFORE_ELEMENTS) }
     }

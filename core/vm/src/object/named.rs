@@ -21,6 +21,13 @@ impl Object<'_> {
         }
     }
 
+    /// # Safety
+    /// `location` is one of this object's slots.
+    pub unsafe fn read_at(self, vm: &Vm, location: SlotLocation) -> Value<'_> {
+        // SAFETY: the caller's promise.
+        unsafe { vm.load(self.slot_offset(vm, location)) }
+    }
+
     /// What a named slot holds: a value, a binding, or an accessor's pair.
     #[inline]
     pub fn slot(self, vm: &Vm, slot: u32) -> Value<'_> {
@@ -282,7 +289,7 @@ impl Object<'_> {
 
     /// A watchpoint on the layout of this dictionary and of its whole prototype chain, if they are
     /// ordinary and steady enough to have one.
-    pub(crate) fn chain_watchpoint<'s>(self, cx: &mut Scope<'s>) -> Result<Option<Watchpoint<'s>>> {
+    pub fn chain_watchpoint<'s>(self, cx: &mut Scope<'s>) -> Result<Option<Watchpoint<'s>>> {
         let chain = core::iter::successors(Some(self), |object| object.shape(cx).prototype(cx));
         let is_too_long = chain.take(MAX_WATCHED_DEPTH as usize + 1).count() > MAX_WATCHED_DEPTH as usize;
         if is_too_long { Ok(None) } else { self.watch_chain(cx) }

@@ -247,7 +247,7 @@ impl<'a> TypedArray<'a> {
 
     /// `get`, where that needs no allocation.
     #[inline]
-    pub(crate) fn try_get(self, vm: &Vm, index: u32) -> Option<Value<'static>> {
+    pub fn try_get(self, vm: &Vm, index: u32) -> Option<Value<'static>> {
         let (place, element_type) = self.heap_element(vm, index)?;
         // SAFETY: the element is in range, and aligned to its size.
         let bits = unsafe {

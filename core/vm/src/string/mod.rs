@@ -164,7 +164,7 @@ impl<'a> JsString<'a> {
     }
 
     #[inline]
-    pub(crate) fn cached_unit(vm: &Vm, unit: u16) -> Option<JsString<'_>> {
+    pub fn cached_unit(vm: &Vm, unit: u16) -> Option<JsString<'_>> {
         let cache: List = vm.root_value(Root::UnitStrings).as_cell(vm).filter(|_| unit <= 0xFF)?;
         cache.peek(vm, unit.into()).as_string()
     }

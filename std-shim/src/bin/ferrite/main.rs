@@ -12,17 +12,19 @@ use std::time::Instant;
 use std::{io, panic, thread};
 
 use clap::Parser;
-use ferrite_js::{Engine, Error, ReservedMemory, StdHost};
+use ferrite_js::{Engine, Error, JitSettings, ReservedMemory, StdHost, native_emitter};
 
 use agent::Agent;
 use input::Input;
-use options::{Dump, Options};
+use options::{Dump, Options, Tier};
 use report::{Status, complain};
 
 /// What the engine may use of its thread's stack.
 const NATIVE_STACK_SIZE: usize = 8 << 20;
 /// The rest of that stack, for the frames of this program and of its host.
 const OWN_STACK_SIZE: usize = 1 << 20;
+
+const MAX_CODE_SIZE: usize = 256 << 20;
 
 fn main() -> ExitCode {
     let options = Arc::new(Options::parse());
@@ -48,6 +50,7 @@ fn run(options: &Arc<Options>) -> Status {
         Ok(engine) => engine,
         Err(message) => return complain(message, Status::Limit),
     };
+    start_jit(&mut engine, options);
     let outcome = run_inputs(&mut engine, &inputs, options);
     let status = outcome.map_or_else(|error| report::error(&error), |()| Status::Success);
     if options.stats {
@@ -71,6 +74,20 @@ fn build_engine(options: &Options, agent: Agent) -> Result<Engine, String> {
         .dump_bytecode(options.dump == Some(Dump::Bytecode))
         .build()
         .map_err(|_| format!("{size} bytes of memory are too few for an engine"))
+}
+
+fn start_jit(engine: &mut Engine, options: &Options) {
+    let code_size = options.memory_limit.map_or(MAX_CODE_SIZE, |limit| (limit / 8).min(MAX_CODE_SIZE));
+    let Some(emitter) = native_emitter(code_size).filter(|_| !matches!(options.jit, Tier::Off)) else {
+        return;
+    };
+    let mut settings = JitSettings::default();
+    if options.eager {
+        settings.lazy_threshold = 0;
+    }
+    settings.dump_ir = options.dump == Some(Dump::Ir);
+    settings.dump_asm = options.dump == Some(Dump::Asm);
+    engine.set_emitter(emitter, settings);
 }
 
 fn run_inputs(engine: &mut Engine, inputs: &[Input], options: &Options) -> Result<(), Error> {

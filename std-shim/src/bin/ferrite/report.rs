@@ -63,6 +63,15 @@ pub fn stats(stats: &Stats) {
         ("collections", stats.collections),
         ("full_collections", stats.full_collections),
         ("longest_pause_us", stats.longest_pause.as_micros() as u64),
+        ("lazy_blocks", stats.lazy_blocks),
+        // Only an optimising tier does these two things.
+        ("optimized_functions", 0),
+        ("deopts", 0),
+        ("osr_entries", stats.osr_entries),
+        ("side_exits", stats.side_exits),
+        ("invalidations", stats.invalidations),
+        ("code_bytes", stats.code_bytes),
+        ("compile_us", stats.compile_time.as_micros() as u64),
     ];
     let members = counters.map(|(name, count)| format!("\"{name}\":{count}"));
     say(format_args!("{{{}}}", members.join(",")));

@@ -1,0 +1,120 @@
+//! What the JIT needs to know about a function's bytecode: where paths meet, and which registers are live.
+
+use alloc::vec::Vec;
+
+use ferrite_js_bytecode::{Instruction, Op, Reg, Unit, Usage, opcodes};
+
+/// A set of registers. Those too high to have a bit are always in it.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct Live(u128);
+
+impl Live {
+    pub fn contains(self, reg: Reg) -> bool {
+        self.0.checked_shr(reg.0.into()).is_none_or(|bits| bits & 1 == 1)
+    }
+
+    fn range(first: u32, end: u32) -> u128 {
+        let from = |bit: u32| u128::MAX.checked_shl(bit).unwrap_or(0);
+        from(first) & !from(end)
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+struct Facts {
+    live: Live,
+    predecessors: u8,
+    is_loop_header: bool,
+}
+
+pub struct Analysis {
+    /// The offset of each instruction, and what is known on entry to it.
+    offsets: Vec<u32>,
+    facts: Vec<Facts>,
+}
+
+impl Analysis {
+    pub fn new(unit: Unit<'_>) -> Self {
+        let offsets: Vec<u32> = unit.instructions().map(|(pc, _)| pc).collect();
+        let mut analysis = Self { facts: alloc::vec![Facts::default(); offsets.len()], offsets };
+        // For each instruction: the registers it reads, those it surely writes, and its successors.
+        let mut effects = Vec::with_capacity(analysis.offsets.len());
+        let mut successors: Vec<u32> = Vec::new();
+        for (index, (pc, instruction)) in unit.instructions().enumerate() {
+            let (mut reads, mut writes, first) = (Live::range(2, 3), 0, successors.len());
+            instruction.for_each_operand(&mut |usage| match usage {
+                Usage::Read(range) | Usage::Update(range) => reads |= Live::range(range.start, range.end),
+                Usage::Write(range) => writes |= Live::range(range.start, range.end),
+                Usage::Call(window) | Usage::CallWithoutThis(window) => {
+                    let (callee, this) = (window.callee().0.into(), window.this().0.into());
+                    reads |= Live::range(callee, this + 1 + u32::from(window.argument_count));
+                    if matches!(usage, Usage::CallWithoutThis(_)) {
+                        reads &= !Live::range(this, this + 1);
+                    }
+                    writes |= Live::range(window.base.0.into(), 128);
+                }
+                Usage::Jump(offset) | Usage::ForwardJump(offset) => {
+                    successors.push(analysis.index(offset.from(pc)) as u32)
+                }
+                _ => {}
+            });
+            if let Instruction::Switch(switch) = instruction {
+                successors.extend((1..=switch.count).map(|case| index as u32 + case));
+            }
+            // An instruction that may jump writes its destination on only some paths.
+            if successors.len() > first {
+                writes = 0;
+            }
+            if instruction.opcode().falls_through() && !matches!(instruction, Instruction::Switch(_)) {
+                successors.push(index as u32 + 1);
+            }
+            for &successor in &successors[first..] {
+                let facts = &mut analysis.facts[successor as usize];
+                facts.predecessors = facts.predecessors.saturating_add(1);
+                facts.is_loop_header |= successor as usize <= index;
+            }
+            effects.push((reads, writes, first..successors.len(), None));
+        }
+        // Inner handlers come first, and an instruction keeps the first that covers it.
+        for handler in unit.handlers() {
+            let register = u32::from(handler.register.0);
+            for effect in &mut effects[analysis.index(handler.start)..analysis.index(handler.end)] {
+                effect.3.get_or_insert((analysis.index(handler.target), Live::range(register, register + 1)));
+            }
+        }
+        let mut is_changing = true;
+        while core::mem::take(&mut is_changing) {
+            for (index, (reads, writes, next, handler)) in effects.iter().enumerate().rev() {
+                let live_at = |index: usize| analysis.facts[index].live.0;
+                let after = successors[next.clone()]
+                    .iter()
+                    .fold(0, |live, &successor| live | live_at(successor as usize));
+                let on_throw = handler.map_or(0, |(target, exception)| live_at(target) & !exception);
+                let live = Live(after & !writes | reads | on_throw);
+                is_changing |= core::mem::replace(&mut analysis.facts[index].live, live) != live;
+            }
+        }
+        analysis
+    }
+
+    fn index(&self, pc: u32) -> usize {
+        self.offsets.partition_point(|&offset| offset < pc)
+    }
+
+    /// The registers that may be read from `pc` on before they are written.
+    pub fn live_at(&self, pc: u32) -> Live {
+        self.facts.get(self.index(pc)).map_or(Live::default(), |facts| facts.live)
+    }
+
+    pub fn is_join(&self, pc: u32) -> bool {
+        self.facts[self.index(pc)].predecessors > 1
+    }
+
+    pub fn is_loop_header(&self, pc: u32) -> bool {
+        self.facts[self.index(pc)].is_loop_header
+    }
+}
+
+/// The offset of a `Switch`'s `case`-th jump.
+pub fn switch_entry(switch_pc: u32, case: u32) -> u32 {
+    switch_pc + opcodes::Switch::SIZE as u32 + case * opcodes::Jump::SIZE as u32
+}
