@@ -5,7 +5,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use ferrite_js::{Builder, Engine, Error, ReservedMemory, Source, SourceKind, StdHost};
+use ferrite_js::{Builder, Engine, Error, JitSettings, ReservedMemory, Source, SourceKind, StdHost, native_emitter};
+use ferrite_js_mir::evaluator::Evaluator;
 use walkdir::WalkDir;
 
 /// Makes a test of each configuration: a function from the common settings to an engine.
@@ -21,6 +22,20 @@ macro_rules! configurations {
 configurations! {
     interpreter: |builder| builder.build(),
     gc_stress: |builder| builder.gc_stress(true).build(),
+    lazy: |builder| with_jit(builder, JitSettings::default().lazy_threshold),
+    eager: |builder| with_jit(builder, 0),
+    eager_gc_stress: |builder| with_jit(builder.gc_stress(true), 0),
+}
+
+/// Compiles to machine code where there is an emitter for it, and evaluates machine IR elsewhere.
+fn with_jit(builder: Builder, lazy_threshold: u32) -> Result<Engine, Error> {
+    let (mut engine, mut settings) = (builder.build()?, JitSettings::default());
+    settings.lazy_threshold = lazy_threshold;
+    match native_emitter(16 << 20) {
+        Some(emitter) => engine.set_emitter(emitter, settings),
+        None => engine.set_emitter(Evaluator::new(), settings),
+    }
+    Ok(engine)
 }
 
 type Configure = fn(Builder) -> Result<Engine, Error>;

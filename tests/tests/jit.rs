@@ -1,0 +1,128 @@
+//! The lazy tier, on the native emitter and on the one that evaluates machine IR.
+
+use ferrite_js::{Engine, Error, JitSettings, Output, Progress, ReservedMemory, Source, native_emitter};
+use ferrite_js_mir::evaluator::Evaluator;
+
+fn interpreter() -> Engine {
+    Engine::builder().memory(ReservedMemory::new(64 << 20).unwrap()).native_stack_size(1 << 20).build().unwrap()
+}
+
+/// An engine for each emitter that this machine has.
+fn compilers(lazy_threshold: u32) -> Vec<Engine> {
+    let mut settings = JitSettings::default();
+    settings.lazy_threshold = lazy_threshold;
+    let mut engines = vec![interpreter()];
+    engines[0].set_emitter(Evaluator::new(), settings);
+    if let Some(emitter) = native_emitter(64 << 20) {
+        engines.push(interpreter());
+        engines[1].set_emitter(emitter, settings);
+    }
+    engines
+}
+
+fn eval(engine: &mut Engine, text: &str) -> Result<Output, Error> {
+    engine.eval(Source::script("test.js", text))
+}
+
+const SUM: &str = "function add(a, b) { return a + b; } var sum = 0; for (var i = 0; i < 5000; i++) sum = add(sum, i); sum";
+const SUM_RESULT: Result<Output, Error> = Ok(Output::Number(12_497_500.0));
+
+#[test]
+fn compiled_code_agrees_with_the_interpreter() {
+    for script in [include_str!("../agreement/operators.js"), include_str!("../agreement/objects.js")] {
+        let Ok(Output::String(expected)) = eval(&mut interpreter(), script) else { panic!("the script failed") };
+        for mut engine in compilers(0) {
+            let Ok(Output::String(actual)) = eval(&mut engine, script) else { panic!("the script failed") };
+            actual.lines().zip(expected.lines()).for_each(|(actual, expected)| assert_eq!(actual, expected));
+            assert_eq!(actual.len(), expected.len());
+            assert!(engine.stats().lazy_blocks > 50);
+        }
+    }
+}
+
+#[test]
+fn only_hot_code_is_compiled_and_only_with_an_emitter() {
+    let mut engine = interpreter();
+    assert_eq!(eval(&mut engine, SUM), SUM_RESULT);
+    assert_eq!(engine.stats().lazy_blocks, 0);
+    for mut engine in compilers(30) {
+        eval(&mut engine, "for (let i = 0; i < 10; i++);").unwrap();
+        assert_eq!(engine.stats().lazy_blocks, 0);
+        assert_eq!(eval(&mut engine, SUM), SUM_RESULT);
+        let stats = engine.stats();
+        assert!(stats.lazy_blocks > 0 && stats.osr_entries > 0, "{stats:?}");
+        assert!(stats.side_exits < 20, "the loop stays in compiled code: {stats:?}");
+    }
+}
+
+#[test]
+fn a_running_frame_sees_a_change_to_what_it_assumed() {
+    let script = "
+        class Box { get() { return 1; } }
+        function patch(i) { if (i === 900) Box.prototype.get = () => 100; }
+        function run(box) { let sum = 0; for (let i = 0; i < 1000; i++) { patch(i); sum += box.get(); } return sum; }
+        run(new Box)";
+    for mut engine in compilers(30) {
+        assert_eq!(eval(&mut engine, script), Ok(Output::Number(10_900.0)));
+        assert!(engine.stats().invalidations > 0);
+    }
+}
+
+#[test]
+fn compiled_code_spends_the_same_fuel_and_can_pause() {
+    let spend = |engine: &mut Engine| {
+        engine.set_fuel(Some(1_000_000));
+        assert_eq!(eval(engine, SUM), SUM_RESULT);
+        engine.fuel()
+    };
+    let left = spend(&mut interpreter());
+    for mut engine in compilers(30) {
+        assert_eq!(spend(&mut engine), left);
+        let recursion = "function fib(n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); } fib(18)";
+        engine.set_fuel(Some(100));
+        let (mut progress, mut pauses) = (engine.start(Source::script("fib.js", recursion)), 0);
+        while progress == Ok(Progress::Paused) {
+            engine.set_fuel(Some(100));
+            (progress, pauses) = (engine.resume(), pauses + 1);
+        }
+        assert_eq!(progress, Ok(Progress::Finished(Output::Number(2584.0))));
+        assert!(pauses > 50);
+        engine.set_fuel(Some(50_000));
+        assert_eq!(eval(&mut engine, "for (;;) try { for (;;); } finally { continue; }"), Err(Error::OutOfFuel));
+    }
+}
+
+#[test]
+fn endless_recursion_in_compiled_code_is_a_range_error() {
+    for mut engine in compilers(0) {
+        let script = "function down() { return down() + 1; } try { down(); } catch (e) { e instanceof RangeError }";
+        assert_eq!(eval(&mut engine, script), Ok(Output::Boolean(true)));
+    }
+}
+
+#[test]
+fn the_emitter_can_be_cleared_or_run_out_of_room() {
+    for mut engine in compilers(0) {
+        assert_eq!(eval(&mut engine, SUM), SUM_RESULT);
+        engine.clear_emitter();
+        assert_eq!(eval(&mut engine, "add(1, 2)"), Ok(Output::Number(3.0)));
+        engine.set_emitter(Evaluator::with_capacity(2), JitSettings::default());
+        assert_eq!(eval(&mut engine, SUM), SUM_RESULT);
+    }
+}
+
+#[test]
+fn an_environment_is_reused_unless_a_closure_was_made_over_it() {
+    let define = "function scope(keep) { let x = keep; if (keep) return () => x; }
+        function run(keep) { for (let i = 0; i < 10000; i++) scope(keep); }";
+    for mut engine in compilers(30).into_iter().chain([interpreter()]) {
+        eval(&mut engine, define).unwrap();
+        let mut allocated_by = |call| {
+            let before = engine.stats().allocated_bytes;
+            eval(&mut engine, call).unwrap();
+            engine.stats().allocated_bytes - before
+        };
+        assert!(allocated_by("run(false)") < 10_000, "less than a byte for each call");
+        assert!(allocated_by("run(true)") > 10_000 * (24 + 32), "an environment and a closure for each call");
+    }
+}
