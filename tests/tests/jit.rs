@@ -4,7 +4,11 @@ use ferrite_js::{Engine, Error, JitSettings, Output, Progress, ReservedMemory, S
 use ferrite_js_mir::evaluator::Evaluator;
 
 fn interpreter() -> Engine {
-    Engine::builder().memory(ReservedMemory::new(64 << 20).unwrap()).native_stack_size(1 << 20).build().unwrap()
+    Engine::builder()
+        .memory(ReservedMemory::new(64 << 20).unwrap())
+        .native_stack_size(1 << 20)
+        .build()
+        .unwrap()
 }
 
 /// An engine for each emitter that this machine has.
@@ -24,13 +28,16 @@ fn eval(engine: &mut Engine, text: &str) -> Result<Output, Error> {
     engine.eval(Source::script("test.js", text))
 }
 
-const SUM: &str = "function add(a, b) { return a + b; } var sum = 0; for (var i = 0; i < 5000; i++) sum = add(sum, i); sum";
+const SUM: &str =
+    "function add(a, b) { return a + b; } var sum = 0; for (var i = 0; i < 5000; i++) sum = add(sum, i); sum";
 const SUM_RESULT: Result<Output, Error> = Ok(Output::Number(12_497_500.0));
 
 #[test]
 fn compiled_code_agrees_with_the_interpreter() {
     for script in [include_str!("../agreement/operators.js"), include_str!("../agreement/objects.js")] {
-        let Ok(Output::String(expected)) = eval(&mut interpreter(), script) else { panic!("the script failed") };
+        let Ok(Output::String(expected)) = eval(&mut interpreter(), script) else {
+            panic!("the script failed")
+        };
         for mut engine in compilers(0) {
             let Ok(Output::String(actual)) = eval(&mut engine, script) else { panic!("the script failed") };
             actual.lines().zip(expected.lines()).for_each(|(actual, expected)| assert_eq!(actual, expected));
@@ -88,14 +95,18 @@ fn compiled_code_spends_the_same_fuel_and_can_pause() {
         assert_eq!(progress, Ok(Progress::Finished(Output::Number(2584.0))));
         assert!(pauses > 50);
         engine.set_fuel(Some(50_000));
-        assert_eq!(eval(&mut engine, "for (;;) try { for (;;); } finally { continue; }"), Err(Error::OutOfFuel));
+        assert_eq!(
+            eval(&mut engine, "for (;;) try { for (;;); } finally { continue; }"),
+            Err(Error::OutOfFuel)
+        );
     }
 }
 
 #[test]
 fn endless_recursion_in_compiled_code_is_a_range_error() {
     for mut engine in compilers(0) {
-        let script = "function down() { return down() + 1; } try { down(); } catch (e) { e instanceof RangeError }";
+        let script =
+            "function down() { return down() + 1; } try { down(); } catch (e) { e instanceof RangeError }";
         assert_eq!(eval(&mut engine, script), Ok(Output::Boolean(true)));
     }
 }

@@ -5,7 +5,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use ferrite_js::{Builder, Engine, Error, JitSettings, ReservedMemory, Source, SourceKind, StdHost, native_emitter};
+use ferrite_js::{
+    Builder, Engine, Error, JitSettings, ReservedMemory, Source, SourceKind, StdHost, native_emitter,
+};
 use ferrite_js_mir::evaluator::Evaluator;
 use walkdir::WalkDir;
 

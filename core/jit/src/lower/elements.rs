@@ -20,6 +20,7 @@ impl<'s> Lowering<'_, 's> {
         Some(match instruction {
             Instruction::GetElem(op) => self.get_element(op.object, op.key, op.dst),
             Instruction::SetElem(op) => self.set_element(op.object, op.key, op.src),
+            Instruction::In(op) => self.has_element(op.object, op.key, op.dst),
             Instruction::ToElementKey(op) => {
                 let object = self.read(op.object);
                 self.expect(object, ValueType::OBJECT)
@@ -90,6 +91,19 @@ impl<'s> Lowering<'_, 's> {
         self.guard(Test(Comparison::Below, index, len));
         let element = self.load_element(Place::Indexed(elements, index, Scale::Eight), element)?;
         self.result(dst, element)
+    }
+
+    /// `key in object`, for a dense element that is there.
+    fn has_element(&mut self, object: Reg, key: Reg, dst: Reg) -> Lowered {
+        let (receiver, key) = (self.read(object), self.read(key));
+        let sample = self.sample(receiver)?.as_object().ok_or(Unlowered::Generic)?;
+        let ((index, position), object) = (self.index(key)?, self.expect(receiver, ValueType::OBJECT)?);
+        sample.dense_element(self.cx, position).ok_or(Unlowered::Generic)?;
+        let (elements, len) = self.dense_elements(object);
+        self.guard(Test(Comparison::Below, index, len));
+        let tag = self.push(Op::LoadTag(Place::Indexed(elements, index, Scale::Eight)));
+        self.require(tag, Comparison::NotEqual, Tag::Empty as u32);
+        self.constant_result(dst, Value::TRUE)
     }
 
     /// Guards that `object` has plain elements of a kind that takes `value`, and gives the value as

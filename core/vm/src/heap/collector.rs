@@ -266,10 +266,9 @@ impl Marker<'_> {
             Kind::List | Kind::WeakList | Kind::Ephemerons | Kind::Env | Kind::Realm => {
                 self.mark_values(self.values_of(offset));
             }
-            Kind::Symbol | Kind::Watchpoint | Kind::Vector | Kind::WeakTable => {
+            Kind::Symbol | Kind::Watchpoint | Kind::Vector | Kind::WeakTable | Kind::OrderedMap => {
                 self.mark_fields(offset + 4, 1)
             }
-            Kind::OrderedMap => self.mark_fields(offset + 4, 1),
             Kind::Binding => {
                 self.mark_fields(offset + 4, 1);
                 self.mark_value(self.word(offset + crate::Binding::VALUE));
@@ -311,10 +310,10 @@ impl Marker<'_> {
         self.mark_values(slots..end);
     }
 
-    /// Stores into an object's small storage remember the object, so the storage is traced with it
-    /// even if it is marked. Large storage has cards of its own.
+    /// The barrier looks only at the object, and ignores stores once that is remembered. So storage is
+    /// traced with its object even if it is marked; large storage has cards to make that rare.
     fn trace_storage(&mut self, list: u32) {
-        if self.vm.cells.is_in_large_cell(list) {
+        if self.vm.cells.is_in_large_cell(list) && !self.vm.cells.is_marked(list) {
             self.mark(list);
         } else {
             self.vm.cells.mark(list);

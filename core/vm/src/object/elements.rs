@@ -295,7 +295,8 @@ impl Object<'_> {
         let first = self.elements(vm) + 8 * count;
         // SAFETY: the header moves over dropped elements of the same list, where it reads as a double.
         unsafe { vm.store(first - 8, [capacity - count, len - count]) };
-        self.set_elements(vm, first);
+        // SAFETY: it is still the same list, so there is nothing for the barrier to do.
+        unsafe { vm.store(self.offset() + Self::ELEMENTS, first) };
     }
 
     /// Copies dense elements, holes too, from `source` (which may be this object) to index `to`.

@@ -75,6 +75,7 @@ execute! { CreateMappedArguments,
         let mapped = at.code().parameter_count(cx).min(object.dense_len(cx));
         let map = List::new(cx, mapped, Value::int(Attributes::PLAIN.bits().into()))?;
         (0..mapped).for_each(|index| object.put_dense(cx, index, Value::EMPTY));
+        at.0.env(op.env).capture(cx);
         object.set_internal(cx, 0, at.get(op.env));
         object.set_internal(cx, 1, map);
         at.set(op.dst, object)

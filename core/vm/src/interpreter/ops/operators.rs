@@ -182,6 +182,11 @@ equalities! {
 }
 
 execute! { In,
+    fast |op, m| {
+        let index = or_slow!(m.get(op.key).as_int()) as u32;
+        or_slow!(or_slow!(m.get(op.object).as_object()).dense_element(m.vm, index));
+        m.set(op.dst, true)
+    },
     slow |op, cx, at| {
         let Some(object) = at.get(op.object).as_object() else {
             return Err(type_error!(cx, "cannot use 'in' on {}", at.get(op.object).show(cx)));
