@@ -18,6 +18,8 @@ fields! { OrderedMap {
     LEN = 8, pub len, set_len: u32;
     /// Entries in use or removed.
     USED = 12, used, set_used: u32;
+    /// Every entry before this one is removed, so a map that serves as a queue finds its oldest at once.
+    FIRST = 16, first, set_first: u32;
 } }
 
 /// A place in a map that survives changes to it. Both parts are values, so a script's iterator can
@@ -56,6 +58,11 @@ impl<'a> Storage<'a> {
     #[inline]
     fn bucket_slot(self, hash: u32) -> u32 {
         1 + (hash & (self.buckets - 1))
+    }
+
+    #[inline]
+    fn is_present(self, vm: &Vm, entry: u32) -> bool {
+        !self.list.peek(vm, self.key_slot(entry)).is_empty()
     }
 
     /// The slot of the entry's key.
@@ -115,7 +122,7 @@ fn same_key(vm: &Vm, stored: Value<'_>, key: Value<'_>) -> bool {
 impl<'a> OrderedMap<'a> {
     pub fn new(cx: &mut Scope<'a>) -> Result<Self> {
         let storage = Storage::allocate(cx, 2)?;
-        let map: Self = cx.allocate(16)?;
+        let map: Self = cx.allocate(24)?;
         map.set_storage_list(cx, storage.list);
         Ok(map)
     }
@@ -163,6 +170,8 @@ impl<'a> OrderedMap<'a> {
         storage.list.set(cx, link, storage.list.peek(cx, slot + 2));
         (slot..slot + 3).for_each(|slot| storage.list.set(cx, slot, END_OF_CHAIN));
         self.set_len(cx, self.len(cx) - 1);
+        let first = (self.first(cx)..self.used(cx)).find(|&entry| storage.is_present(cx, entry));
+        self.set_first(cx, first.unwrap_or(self.used(cx)));
         if self.used(cx) > 32 && self.len(cx) < self.used(cx) / 4 {
             self.rebuild(cx, self.len(cx))?;
         }
@@ -184,6 +193,7 @@ impl<'a> OrderedMap<'a> {
         self.storage_list(cx).set(cx, SUCCESSOR, new.list);
         self.set_storage_list(cx, new.list);
         self.set_used(cx, len);
+        self.set_first(cx, 0);
         Ok(())
     }
 
@@ -197,7 +207,7 @@ impl<'a> OrderedMap<'a> {
 
     /// A cursor before the first entry.
     pub fn start<'s>(self, cx: &Scope<'s>) -> MapCursor<'s> {
-        MapCursor { storage: cx.root(self.storage_list(cx)), index: 0 }
+        MapCursor { storage: cx.root(self.storage_list(cx)), index: self.first(cx) }
     }
 
     /// The key and value of the entry at `cursor`, and the cursor after it.
@@ -207,14 +217,14 @@ impl<'a> OrderedMap<'a> {
         cursor: MapCursor<'_>,
     ) -> Option<(Value<'s>, Value<'s>, MapCursor<'s>)> {
         let (mut storage, mut index) = (Storage::of(cx, cursor.storage), cursor.index);
-        let is_present =
-            |storage: Storage<'_>, entry| !storage.list.peek(cx, storage.key_slot(entry)).is_empty();
         while let Some(successor) = storage.list.peek(cx, SUCCESSOR).as_cell(cx) {
             cx.spend_later(index / 16);
-            index = (0..index).filter(|&entry| is_present(storage, entry)).count() as u32;
+            index = (0..index).filter(|&entry| storage.is_present(cx, entry)).count() as u32;
             storage = Storage::of(cx, successor);
         }
-        let entry = (index..self.used(cx)).find(|&entry| is_present(storage, entry))?;
+        let entry = (index..self.used(cx)).find(|&entry| storage.is_present(cx, entry));
+        cx.spend_later(entry.unwrap_or(self.used(cx)).saturating_sub(index) / 16);
+        let entry = entry?;
         let slot = storage.key_slot(entry);
         let cursor = MapCursor { storage: cx.root(storage.list), index: entry + 1 };
         Some((storage.list.get(cx, slot), storage.list.get(cx, slot + 1), cursor))

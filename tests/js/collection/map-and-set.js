@@ -26,3 +26,11 @@ assertEquals([...odd.difference(small)].join(), "5");
 assertEquals([...odd.symmetricDifference(small)].join(), "5,2,0");
 assertEquals([...Map.groupBy([1, 2, 3], (n) => n % 2)].join("|"), "1,1,3|0,2");
 assertThrows(TypeError, () => Map.prototype.has.call(set, 1));
+
+// A map as a queue: the oldest entry is removed again and again.
+const queue = new Map();
+for (let n = 0; n < 100; n++) {
+  queue.set(n, n);
+  if (n % 4 !== 0) assert(queue.delete(queue.keys().next().value));
+}
+assertEquals([...queue.keys()].join(), Array.from({ length: 25 }, (_, n) => 75 + n).join());

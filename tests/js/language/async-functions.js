@@ -1,4 +1,4 @@
-// Async functions and generators. A failure is a rejection that nothing handles.
+// Async functions and generators.
 
 async function order() {
   const log = [];
@@ -54,4 +54,4 @@ async function disposal() {
   assertEquals(log.join(), "adopted,deferred,first");
 }
 
-order().then(rejections).then(iteration).then(disposal);
+asyncTest(() => order().then(rejections).then(iteration).then(disposal));
