@@ -107,7 +107,7 @@ fn endless_recursion_in_compiled_code_is_a_range_error() {
     for mut engine in compilers(0) {
         let script =
             "function down() { return down() + 1; } try { down(); } catch (e) { e instanceof RangeError }";
-        assert_eq!(eval(&mut engine, script), Ok(Output::Boolean(true)));
+        assert_eq!(eval(&mut engine, script), Ok(Output::Bool(true)));
     }
 }
 

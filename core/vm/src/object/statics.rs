@@ -21,7 +21,7 @@ impl StaticKey {
         }
     }
 
-    fn to_name<'s>(&self, cx: &mut Scope<'s>) -> Result<RawCell<'s>> {
+    fn name<'s>(&self, cx: &mut Scope<'s>) -> Result<RawCell<'s>> {
         let key = match *self {
             Self::Name(name) => name.into_key(cx)?,
             Self::Symbol(symbol) => symbol.key(),
@@ -116,7 +116,7 @@ impl Object<'_> {
         let order = List::new(cx, properties.len() as u32, Value::UNDEFINED)?;
         for (index, property) in properties.iter().enumerate() {
             let cx = &mut cx.nested();
-            let name = property.key.to_name(cx)?;
+            let name = property.key.name(cx)?;
             if self.shape(cx).find(cx, name).is_none() {
                 self.make_static(cx, intrinsic, index, name)?;
             }
