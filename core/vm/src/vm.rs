@@ -136,7 +136,8 @@ impl Vm {
         let stack_size = config.stack_size.min(size / 8).max(1024) & !7;
         let roots_size = (stack_size / 4).clamp(2048, 512 << 10) & !7;
         let mark_stack_size = (size / 256).clamp(256, 32 << 10) & !7;
-        let cache_size = SharedCache::size_for(size);
+        // Each collection goes over the shared cache, so under stress it is as small as can be.
+        let cache_size = SharedCache::size_for(if config.gc_stress { 0 } else { size });
         let fixed = mark_stack_size + cache_size + roots_size + stack_size;
         let blocks = Blocks::new(memory, ArenaLayout { reserved: names::END, fixed })?;
         let mut rest = blocks.fixed_region();
