@@ -1,3 +1,8 @@
 //! Support for the tests that span Ferrite's crates.
 
 pub mod test262;
+
+/// The README's program is compiled and run as a test.
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+struct Readme;
