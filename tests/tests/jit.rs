@@ -123,6 +123,21 @@ fn the_emitter_can_be_cleared_or_run_out_of_room() {
 }
 
 #[test]
+fn the_code_of_a_function_that_dies_young_is_dropped() {
+    for mut engine in compilers(0) {
+        let script = "for (let i = 0; i < 200; i++) new Function('x', 'return x + ' + i)(1);";
+        eval(&mut engine, script).unwrap();
+        let before = engine.stats();
+        eval(&mut engine, "for (let i = 0; i < 80; i++) new Array(10000).fill('garbage');").unwrap();
+        assert_eq!(eval(&mut engine, "(() => 1)()"), Ok(Output::Number(1.0)));
+        let after = engine.stats();
+        assert!(after.collections > before.collections && after.full_collections == 0, "{after:?}");
+        assert!(after.code_bytes < before.code_bytes / 2, "{before:?} {after:?}");
+        engine.clear_emitter();
+    }
+}
+
+#[test]
 fn an_environment_is_reused_unless_a_closure_was_made_over_it() {
     let define = "function scope(keep) { let x = keep; if (keep) return () => x; }
         function run(keep) { for (let i = 0; i < 10000; i++) scope(keep); }";

@@ -40,7 +40,7 @@ pub trait Jit: Any + Send {
     /// Something that the function's compiled code assumed has changed.
     fn invalidate(&self, vm: &Vm, code: Code<'_>);
 
-    /// After a full collection's marking: drops the compiled code of functions that are not live.
+    /// After each collection's marking: drops the compiled code of functions that are not live.
     fn release_dead_code(&self, vm: &Vm);
 
     /// Unhooks all compiled code, before the JIT is dropped.

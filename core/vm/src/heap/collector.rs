@@ -90,8 +90,8 @@ impl Scope<'_> {
         marker.finish();
         if is_full {
             marker.clear_weak_references();
-            vm.release_dead_code();
         }
+        vm.release_dead_code();
         vm.clear_unrooted_caches();
         let survivors = vm.cells.sweep(is_full, collector.is_stressed);
 
