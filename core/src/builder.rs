@@ -5,7 +5,9 @@ use alloc::boxed::Box;
 use ferrite_js_builtins::{StandardLibrary, install_console, install_test262};
 use ferrite_js_vm::{Config, Result, Scope, Vm};
 
-use crate::{Buffer, Engine, Error, Host, Memory};
+use crate::bindings::Bindings;
+use crate::state::State;
+use crate::{Buffer, Class, Engine, Error, Host, IntoFunction, Memory};
 
 const DEFAULT_MEMORY_SIZE: usize = 16 << 20;
 
@@ -21,6 +23,7 @@ pub struct Builder {
     config: Config,
     has_console: bool,
     has_test262: bool,
+    bindings: Bindings,
 }
 
 impl Builder {
@@ -31,7 +34,14 @@ impl Builder {
             gc_stress: false,
             dump_bytecode: false,
         };
-        Self { memory: None, host: Box::new(NoHost), config, has_console: false, has_test262: false }
+        Self {
+            memory: None,
+            host: Box::new(NoHost),
+            config,
+            has_console: false,
+            has_test262: false,
+            bindings: Bindings::default(),
+        }
     }
 
     /// Where the engine keeps everything; its size is the memory limit. At most 3.75 GiB is used.
@@ -67,6 +77,18 @@ impl Builder {
         self
     }
 
+    /// Defines a global function. See [`IntoFunction`] for the closures that can be one.
+    pub fn function<Marker>(mut self, name: &str, function: impl IntoFunction<Marker>) -> Self {
+        self.bindings.globals.add_function(name, function.erase());
+        self
+    }
+
+    /// Defines a global class, whose instances each own a `T`.
+    pub fn class<T: Send + 'static>(mut self, class: Class<T>) -> Self {
+        self.bindings.globals.add_class(class.erase());
+        self
+    }
+
     /// For testing the engine: collects garbage at every allocation.
     pub fn gc_stress(mut self, is_on: bool) -> Self {
         self.config.gc_stress = is_on;
@@ -90,14 +112,21 @@ impl Builder {
     /// # Errors
     /// [`Error::OutOfMemory`] if the memory is too small for an engine.
     pub fn build(self) -> core::result::Result<Engine, Error> {
-        let Self { memory, host, config, has_console, has_test262 } = self;
+        let Self { memory, host, config, has_console, has_test262, bindings } = self;
         let memory = match memory {
             Some(memory) => memory,
             None => Box::new(Buffer::allocate(DEFAULT_MEMORY_SIZE).ok_or(Error::OutOfMemory)?),
         };
         let mut vm = Vm::new(memory, config, host, &StandardLibrary).ok_or(Error::OutOfMemory)?;
-        vm.enter(|cx| define_globals(cx, has_console, has_test262)).map_err(|_| Error::OutOfMemory)?;
-        Ok(Engine::new(vm, !has_test262))
+        let mut state = State::new(!has_test262);
+        let layout = bindings.bind(&mut vm, &mut state);
+        vm.embedder = Box::new(state);
+        let mut engine = Engine::new(vm);
+        engine.enter(|cx| {
+            define_globals(cx, has_console, has_test262)?;
+            layout.install(cx)
+        })?;
+        Ok(engine)
     }
 }
 

@@ -5,7 +5,14 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use core::fmt;
 
+use crate::Value;
+
+/// The result of anything that can run a script.
+pub type Result<T> = core::result::Result<T, Error>;
+
 /// Why a run gave no result. After any of these the engine can be used again.
+///
+/// When a host function returns one, a limit or a panic ends the run, and anything else is thrown.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Error {
@@ -25,10 +32,16 @@ pub enum Error {
     OutOfFuel,
     /// [`resume`](crate::Engine::resume) was called, but no run is paused.
     NotPaused,
+    /// A value is not of the type that Rust asked for. A script sees a `TypeError`.
+    Conversion(String),
+    /// A [`Value`] was given to an engine that it does not belong to. A script sees a `TypeError`.
+    ForeignValue,
+    /// The host's code panicked with this message. That ends the run, and no script can catch it.
+    Panic(String),
 }
 
-/// A description of a thrown value. It displays as `name: message`.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+/// A thrown value and its description. It displays as `name: message`, and equality ignores the value.
+#[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Exception {
     /// An object's `name`, or else its constructor's. It is empty for other values.
@@ -39,7 +52,18 @@ pub struct Exception {
     pub place: Option<Place>,
     /// The calls that were in progress, innermost first; only the innermost for what is not an `Error`.
     pub frames: Vec<Frame>,
+    /// What was thrown; `None` for an error that the host has made and not thrown.
+    pub value: Option<Value>,
 }
+
+impl PartialEq for Exception {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.name, &self.message, &self.place, &self.frames)
+            == (&other.name, &other.message, &other.place, &other.frames)
+    }
+}
+
+impl Eq for Exception {}
 
 /// A place in some source. It displays as `file:line:column`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -68,6 +92,23 @@ pub struct Frame {
 }
 
 impl Error {
+    /// For a host function to throw an `Error`.
+    pub fn new(message: impl Into<String>) -> Self {
+        Self::named("Error", message)
+    }
+
+    /// For a host function to throw an error with this name, such as `TypeError` or `RangeError`.
+    /// A name that the language lacks gives an `Error` with that `name`.
+    pub fn named(name: &str, message: impl Into<String>) -> Self {
+        let exception = Exception { name: name.into(), message: message.into(), ..Exception::default() };
+        Self::Exception(Box::new(exception))
+    }
+
+    /// For a host function to throw any value.
+    pub fn throw(value: Value) -> Self {
+        Self::Exception(Box::new(Exception { value: Some(value), ..Exception::default() }))
+    }
+
     /// What was thrown, if anything was.
     pub fn exception(&self) -> Option<&Exception> {
         match self {
@@ -91,6 +132,9 @@ impl fmt::Display for Error {
             Self::Interrupted => f.write_str("out of time, or interrupted"),
             Self::OutOfFuel => f.write_str("out of fuel"),
             Self::NotPaused => f.write_str("no run is paused"),
+            Self::Conversion(message) => f.write_str(message),
+            Self::ForeignValue => f.write_str("the value belongs to another engine"),
+            Self::Panic(message) => write!(f, "the host panicked: {message}"),
         }
     }
 }

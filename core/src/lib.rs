@@ -2,13 +2,14 @@
 //! `ferrite-js`, which re-exports all of this.
 //!
 //! ```
-//! use ferrite_js_core::{Engine, Error, Output, Source};
+//! use ferrite_js_core::{Engine, Error, Function};
 //!
-//! let mut engine = Engine::builder().build()?;
-//! assert_eq!(engine.eval(Source::script("sum.js", "40 + 2"))?, Output::Number(42.0));
+//! let mut engine = Engine::builder().function("double", |n: i32| 2 * n).build()?;
+//! let next: Function = engine.eval("n => double(n) + 2")?;
+//! assert_eq!(next.call::<i32>(&mut engine, (20,))?, 42);
 //!
 //! engine.set_fuel(Some(10_000));
-//! assert_eq!(engine.eval(Source::script("spin.js", "for (;;);")), Err(Error::OutOfFuel));
+//! assert_eq!(engine.run("for (;;);"), Err(Error::OutOfFuel));
 //! # Ok::<(), Error>(())
 //! ```
 //!
@@ -18,21 +19,38 @@
 #![deny(missing_docs, unsafe_code)]
 
 extern crate alloc;
+#[cfg(feature = "std")]
+extern crate std;
 
+mod bindings;
 mod builder;
+#[cfg(feature = "typed-arrays")]
+mod bytes;
+mod class;
+mod compile;
+mod context;
+mod convert;
 mod engine;
 mod error;
+mod failure;
+mod function;
 #[cfg(feature = "jit")]
 mod jit;
 mod output;
+mod panic;
 mod report;
 mod run;
 mod source;
+mod state;
 mod stats;
+mod value;
 
 pub use builder::Builder;
+pub use class::{Class, Instance};
+pub use context::Context;
+pub use convert::{FromJs, IntoArgs, IntoJs, Rest};
 pub use engine::{Engine, InterruptHandle};
-pub use error::{Error, Exception, Frame, Place};
+pub use error::{Error, Exception, Frame, Place, Result};
 pub use ferrite_js_arena::{Buffer, Memory};
 #[cfg(feature = "jit")]
 pub use ferrite_js_jit::JitSettings;
@@ -40,9 +58,11 @@ pub use ferrite_js_jit::JitSettings;
 #[cfg(feature = "jit")]
 pub use ferrite_js_mir as mir;
 pub use ferrite_js_vm::{ConsoleStream, Host};
+pub use function::{FromArgs, IntoFunction, IntoMethod, This};
 pub use output::{Output, Progress};
 pub use source::{Source, SourceKind};
 pub use stats::Stats;
+pub use value::{Function, Key, Type, Value};
 
 /// What the `ferrite` command needs for `$262.agent`. It is not part of the stable API.
 #[doc(hidden)]

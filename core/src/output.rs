@@ -1,10 +1,10 @@
-//! Results, as values that the host owns.
+//! What a run gives back.
 
-use alloc::string::{String, ToString};
+use alloc::string::String;
 
-use ferrite_js_vm::{JsString, Result, Scope, Unpacked, Value};
+use crate::{Context, FromJs, Result, Type, Value};
 
-/// A copy of a script's completion value. A module's is undefined.
+/// A copy of a value of any type, which needs no engine to be read.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Output {
@@ -16,7 +16,7 @@ pub enum Output {
     Bool(bool),
     /// A number.
     Number(f64),
-    /// A string, with U+FFFD for each lone surrogate.
+    /// A string, with U+FFFD in place of each lone surrogate.
     String(String),
     /// A BigInt, in decimal.
     BigInt(String),
@@ -27,29 +27,23 @@ pub enum Output {
 /// How far a run that may pause has come.
 #[derive(Clone, Debug, PartialEq)]
 #[must_use]
-pub enum Progress {
-    /// The source and all jobs have run.
-    Finished(Output),
+pub enum Progress<T = Output> {
+    /// The code and all jobs have run.
+    Finished(T),
     /// The fuel is spent. Add some, and [`resume`](crate::Engine::resume).
     Paused,
 }
 
-pub(crate) fn copy_string(cx: &mut Scope<'_>, string: JsString<'_>) -> Result<String> {
-    Ok(string.flatten(cx)?.chars(cx).to_string())
-}
-
-impl Output {
-    pub(crate) fn copy(cx: &mut Scope<'_>, value: Value<'_>) -> Result<Self> {
-        Ok(match value.unpack() {
-            Unpacked::Undefined => Self::Undefined,
-            Unpacked::Null => Self::Null,
-            Unpacked::Bool(truth) => Self::Bool(truth),
-            Unpacked::Number(number) => Self::Number(number),
-            Unpacked::String(string) => Self::String(copy_string(cx, string)?),
-            Unpacked::BigInt(_) => {
-                Self::BigInt(value.to_string(cx).and_then(|digits| copy_string(cx, digits))?)
-            }
-            Unpacked::Symbol(_) | Unpacked::Object(_) => Self::Opaque,
+impl FromJs for Output {
+    fn from_js(value: Value, cx: &mut Context) -> Result<Self> {
+        Ok(match value.type_of() {
+            Type::Undefined => Self::Undefined,
+            Type::Null => Self::Null,
+            Type::Boolean => Self::Bool(bool::from_js(value, cx)?),
+            Type::Number => Self::Number(f64::from_js(value, cx)?),
+            Type::String => Self::String(value.to_text(cx)?),
+            Type::BigInt => Self::BigInt(value.to_text(cx)?),
+            Type::Symbol | Type::Object => Self::Opaque,
         })
     }
 }

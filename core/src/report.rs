@@ -15,7 +15,8 @@ const MAX_FRAMES: u32 = 200;
 
 pub(crate) fn describe(cx: &mut Scope<'_>, thrown: Value<'_>) -> Result<Box<Exception>> {
     let trace = trace_of(cx, thrown).or_else(|| StackTrace::of_last_throw(cx, thrown));
-    let mut exception = Box::<Exception>::default();
+    let value = Some(crate::Value::keep(cx, thrown));
+    let mut exception = Box::new(Exception { value, ..Exception::default() });
     if thrown.is_object() {
         exception.name = match text_property(cx, thrown, names::NAME)? {
             Some(name) => name,
@@ -53,7 +54,7 @@ fn text_property(cx: &mut Scope<'_>, holder: Value<'_>, key: PropertyKey<'_>) ->
 
 fn copy_text(cx: &mut Scope<'_>, text: JsString<'_>) -> Result<String> {
     let chars = text.flatten(cx)?.chars(cx);
-    Ok(chars.slice(0..chars.len().min(MAX_TEXT_LEN)).to_string())
+    Ok(chars.slice(0..chars.len().min(MAX_TEXT_LEN)).to_utf8())
 }
 
 fn copy_place(cx: &mut Scope<'_>, place: &SourcePlace<'_>) -> Result<Place> {

@@ -1,170 +1,275 @@
-//! One run: some source, and then the job queue. It can pause in a script, in a job, or between two.
+//! One run: some source or a call, and then the job queue. It can pause in its code, in a job, or
+//! between two jobs. What it will give waits in `Root::RunResult`, and what it awaits in `Root::MainPromise`.
 
-use alloc::boxed::Box;
+use alloc::vec::Vec;
 
 use ferrite_js_builtins::{
-    JobOutcome, Module, Promise, discard_jobs, resume_job, run_next_job, take_unhandled_rejection, trace_of,
+    JobOutcome, Module, Promise, discard_jobs, resume_job, run_next_job, take_unhandled_rejection,
 };
-use ferrite_js_bytecode::Goal;
-use ferrite_js_vm::{
-    Bytes, Closure, Intrinsic, JsString, Outcome, Result, Root, Scope, Script, Termination, Throw, Value, Vm,
-};
+use ferrite_js_vm::{Intrinsic, Outcome, Root, Scope, Value, Vm};
 
-use crate::report::describe;
-use crate::{Error, Exception, Output, Source, SourceKind};
+use crate::compile::{Compiled, compile};
+use crate::failure::{Failure, Fallible};
+use crate::state::State;
+use crate::{Context, Error, FromJs, Progress, Result, Source};
 
-/// What a run does next.
-pub(crate) enum Step<'a> {
-    Begin(Source<'a>),
-    ResumeScript,
-    /// The source has run, and gave this.
-    RunJobs(Output),
-    ResumeJob(Output),
+/// What a run begins with.
+#[derive(Clone, Copy)]
+pub(crate) enum Start<'a> {
+    Nothing,
+    Source(Source<'a>),
+    Call { function: &'a crate::Value, this: Option<&'a crate::Value>, args: &'a [crate::Value] },
+    Construct { function: &'a crate::Value, args: &'a [crate::Value] },
 }
 
-/// Where a run has stopped.
-pub(crate) enum Stop {
-    Finished(Output),
-    Paused(Step<'static>),
+impl<'a> Start<'a> {
+    pub fn call(function: &'a crate::Value, args: &'a [crate::Value]) -> Self {
+        Self::Call { function, this: None, args }
+    }
+}
+
+/// Where a run has got to.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Phase {
+    InCode,
+    BetweenJobs,
+    InJob,
 }
 
 #[derive(Clone, Copy)]
 pub(crate) struct Run {
-    pub wants_output: bool,
-    pub reports_rejections: bool,
-}
-
-/// A failure that is not yet described.
-enum Failure<'s> {
-    Pending(Throw),
-    Thrown(fn(Box<Exception>) -> Error, Value<'s>),
-    UnsettledAwait,
-}
-
-impl From<Throw> for Failure<'_> {
-    fn from(throw: Throw) -> Self {
-        Self::Pending(throw)
-    }
-}
-
-type Fallible<'s, T> = core::result::Result<T, Failure<'s>>;
-
-enum Compiled<'s> {
-    Script(Closure<'s>),
-    Module(Module<'s>),
+    phase: Phase,
+    /// Whether its result is a module, which stands for its namespace.
+    is_module: bool,
 }
 
 impl Run {
-    pub fn advance(self, cx: &mut Scope<'_>, step: Step<'_>) -> core::result::Result<Stop, Error> {
-        let stop = self.take_step(cx, step).map_err(|failure| explain(cx, failure));
-        if !matches!(stop, Ok(Stop::Paused(_))) {
-            forget(cx);
-        }
-        stop
-    }
-
-    fn take_step<'s>(self, cx: &mut Scope<'s>, step: Step<'_>) -> Fallible<'s, Stop> {
-        let outcome = match step {
-            Step::Begin(source) => match compile(cx, source)? {
-                Compiled::Script(function) => {
-                    let global = cx.intrinsic(Intrinsic::Global)?;
-                    Value::from(function).start(cx, global.into(), &[])?
-                }
-                Compiled::Module(module) => {
-                    let promise = module.run_as_main(cx)?;
-                    cx.set_root_value(Root::MainPromise, promise.into());
-                    Outcome::Returned(Value::UNDEFINED)
-                }
-            },
-            Step::ResumeScript => cx.resume_paused()?,
-            Step::RunJobs(output) => return self.run_jobs(cx, output),
-            Step::ResumeJob(output) => match resume_job(cx)? {
-                JobOutcome::Paused => return Ok(Stop::Paused(Step::ResumeJob(output))),
-                _ => return self.run_jobs(cx, output),
-            },
-        };
-        let Outcome::Returned(value) = outcome else { return Ok(Stop::Paused(Step::ResumeScript)) };
-        let output = if self.wants_output { Output::copy(cx, value)? } else { Output::Undefined };
-        self.run_jobs(cx, output)
-    }
-
-    fn run_jobs<'s>(self, cx: &mut Scope<'s>, output: Output) -> Fallible<'s, Stop> {
-        let mut awaited = Promise::of(cx, cx.root(cx.root_value(Root::MainPromise)));
-        loop {
-            if let Some((promise, settlement)) = awaited.and_then(|main| Some((main, main.settlement(cx)?))) {
-                promise.mark_handled(cx)?;
-                settlement.map_err(|reason| Failure::Thrown(Error::Exception, reason))?;
-                awaited = None;
+    /// Runs until the code returns or pauses. No other run is in progress.
+    pub fn begin(cx: &mut Scope<'_>, start: Start<'_>) -> Fallible<Self> {
+        let (phase, is_module) = match launch(cx, start, true)? {
+            Launched::Code(outcome) => (note(cx, outcome), false),
+            Launched::Module(module, promise) => {
+                cx.set_root_value(Root::MainPromise, promise.into());
+                cx.set_root_value(Root::RunResult, module.into());
+                (Phase::BetweenJobs, true)
             }
+        };
+        Ok(Self { phase, is_module })
+    }
+
+    /// Whether it stopped inside a function.
+    pub fn is_in_code(self) -> bool {
+        self.phase != Phase::BetweenJobs
+    }
+
+    /// Goes on until no job is left, or gives false at a pause.
+    pub fn proceed(&mut self, cx: &mut Scope<'_>) -> Fallible<bool> {
+        self.phase = match self.phase {
+            Phase::InCode => cx.resume_paused().map(|outcome| note(cx, outcome))?,
+            Phase::InJob if resume_job(cx)? == JobOutcome::Paused => Phase::InJob,
+            _ => Phase::BetweenJobs,
+        };
+        while !self.is_in_code() {
+            check_awaited(cx)?;
             if cx.should_pause() {
-                return Ok(Stop::Paused(Step::RunJobs(output)));
+                break;
             }
             match run_next_job(cx)? {
-                JobOutcome::Idle => break,
+                JobOutcome::Idle => return report_rejection(cx).map(|()| true),
                 JobOutcome::Done => {}
-                JobOutcome::Paused => return Ok(Stop::Paused(Step::ResumeJob(output))),
+                JobOutcome::Paused => self.phase = Phase::InJob,
             }
         }
-        match take_unhandled_rejection(cx) {
-            Some(reason) if self.reports_rejections => {
-                Err(Failure::Thrown(Error::UnhandledRejection, reason))
-            }
-            _ if awaited.is_some() => Err(Failure::UnsettledAwait),
-            _ => Ok(Stop::Finished(output)),
-        }
+        Ok(false)
     }
+
+    /// What it gives, once no job is left.
+    pub fn result(self, cx: &mut Scope<'_>) -> Fallible<crate::Value> {
+        if !cx.root_value(Root::MainPromise).is_undefined() {
+            return Err(Error::UnsettledAwait.into());
+        }
+        let result = cx.root(cx.root_value(Root::RunResult));
+        let result = if self.is_module { Module::from_value(result).namespace(cx)? } else { result };
+        Ok(crate::Value::keep(cx, result))
+    }
+}
+
+fn note(vm: &Vm, outcome: Outcome<'_>) -> Phase {
+    let Outcome::Returned(value) = outcome else { return Phase::InCode };
+    vm.set_root_value(Root::RunResult, value);
+    Phase::BetweenJobs
+}
+
+/// Stops awaiting the run's promise if that has settled, and fails if it is rejected.
+#[inline]
+fn check_awaited(cx: &mut Scope<'_>) -> Fallible<()> {
+    let cx = &mut cx.nested();
+    let Some(promise) = Promise::of(cx, cx.root(cx.root_value(Root::MainPromise))) else { return Ok(()) };
+    if settled(cx, promise)?.is_some() {
+        cx.set_root_value(Root::MainPromise, Value::UNDEFINED);
+    }
+    Ok(())
+}
+
+/// The value of `promise`, unless it is pending. Its rejection becomes the host's to handle.
+pub(crate) fn settled<'s>(cx: &mut Scope<'s>, promise: Promise<'_>) -> Fallible<Option<Value<'s>>> {
+    promise.mark_handled(cx)?;
+    promise.settlement(cx).transpose().map_err(|reason| Failure::thrown(cx, Error::Exception, reason))
+}
+
+fn report_rejection(cx: &mut Scope<'_>) -> Fallible<()> {
+    match take_unhandled_rejection(cx) {
+        Some(reason) if State::of(cx).reports_rejections => {
+            Err(Failure::thrown(cx, Error::UnhandledRejection, reason))
+        }
+        _ => Ok(()),
+    }
+}
+
+enum Launched<'s> {
+    Code(Outcome<'s>),
+    /// With the promise of its evaluation.
+    Module(Module<'s>, Promise<'s>),
+}
+
+fn launch<'s>(cx: &mut Scope<'s>, start: Start<'_>, can_pause: bool) -> Fallible<Launched<'s>> {
+    let call = |cx: &mut Scope<'s>, function: Value<'_>, this: Value<'_>, args: &[Value<'_>]| match can_pause
+    {
+        true => function.start(cx, this, args),
+        false => function.call(cx, this, args).map(Outcome::Returned),
+    };
+    Ok(Launched::Code(match start {
+        Start::Nothing => Outcome::Returned(Value::UNDEFINED),
+        Start::Source(source) => match compile(cx, source)? {
+            Compiled::Script(function) => {
+                let global = cx.intrinsic(Intrinsic::Global)?;
+                call(cx, function.into(), global.into(), &[])?
+            }
+            Compiled::Module(module) => return Ok(Launched::Module(module, module.run_as_main(cx)?)),
+        },
+        Start::Call { function, this, args } => {
+            let function = function.open(cx)?;
+            let this = this.map_or(Ok(Value::UNDEFINED), |this| this.open(cx))?;
+            with_arguments(cx, args, |cx, args| Ok(call(cx, function, this, args)?))?
+        }
+        Start::Construct { function, args } => {
+            let function = function.open(cx)?.require_callable(cx)?;
+            let object = with_arguments(cx, args, |cx, args| Ok(function.construct(cx, args, function)?))?;
+            Outcome::Returned(object.into())
+        }
+    }))
+}
+
+#[allow(unsafe_code)]
+fn with_arguments<'s, T>(
+    cx: &mut Scope<'s>,
+    args: &[crate::Value],
+    work: impl FnOnce(&mut Scope<'s>, &[Value<'_>]) -> Fallible<T>,
+) -> Fallible<T> {
+    let (mut few, mut many) = ([Value::UNDEFINED; 8], Vec::new());
+    let values = few.get_mut(..args.len()).unwrap_or_else(|| {
+        many.resize(args.len(), Value::UNDEFINED);
+        &mut many
+    });
+    for (value, arg) in values.iter_mut().zip(args) {
+        // SAFETY: the handle keeps it alive for this call. Rooting each could fill the root stack.
+        *value = unsafe { Value::from_bits(arg.peek(cx)?.bits()) };
+    }
+    work(cx, values)
+}
+
+/// Runs code under a host function, which leaves the job queue to the run around it.
+fn run_nested(cx: &mut Scope<'_>, start: Start<'_>) -> Fallible<crate::Value> {
+    let result = match launch(cx, start, false)? {
+        Launched::Code(Outcome::Returned(value)) => value,
+        Launched::Code(Outcome::Paused) => Value::UNDEFINED,
+        Launched::Module(module, promise) => {
+            settled(cx, promise)?.ok_or(Error::UnsettledAwait)?;
+            module.namespace(cx)?
+        }
+    };
+    Ok(crate::Value::keep(cx, result))
+}
+
+/// Begins a run, or goes on with the paused one. `None` is a pause.
+fn run_outermost(
+    cx: &mut Scope<'_>,
+    start: Option<Start<'_>>,
+    can_pause: bool,
+) -> Fallible<Option<crate::Value>> {
+    if start.is_some() {
+        abandon(cx);
+    }
+    let state = State::of(cx);
+    let paused = state.paused.take();
+    cx.set_overdraft(can_pause.then(|| state.overdraft.get()));
+    let outcome = (|| {
+        let mut run = paused.map_or_else(|| Run::begin(cx, start.unwrap_or(Start::Nothing)), Ok)?;
+        let has_just_paused = paused.is_none() && run.is_in_code();
+        if has_just_paused || !run.proceed(cx)? {
+            State::of(cx).paused.set(Some(run));
+            return Ok(None);
+        }
+        run.result(cx).map(Some)
+    })();
+    if !matches!(outcome, Ok(None)) {
+        forget(cx);
+    }
+    outcome
 }
 
 /// Lets go of what a run that has ended kept alive.
 pub(crate) fn forget(vm: &Vm) {
-    for root in [Root::MainPromise, Root::PausedJob, Root::LastThrow, Root::KeptAlive, Root::Exception] {
+    for root in [Root::MainPromise, Root::RunResult, Root::PausedJob, Root::KeptAlive] {
         vm.set_root_value(root, Value::UNDEFINED);
     }
 }
 
-fn compile<'s>(cx: &mut Scope<'s>, source: Source<'_>) -> Fallible<'s, Compiled<'s>> {
-    let (name, text) = (JsString::new(cx, source.name)?, Bytes::from_slice(cx, source.text.as_bytes())?);
-    // Of two failed readings, the one that got further is the one that was meant.
-    let mut furthest = None;
-    for kind in [SourceKind::Script, SourceKind::Module] {
-        let compiled = match kind {
-            _ if source.kind != kind && source.kind != SourceKind::Detect => continue,
-            SourceKind::Module => Module::parse(cx, name, text).map(Compiled::Module),
-            _ => Script::new(cx, cx.realm(), name, text)
-                .and_then(|script| Closure::compile(cx, script, Goal::Script { strict: source.is_strict }))
-                .map(Compiled::Script),
-        };
-        let error = match compiled {
-            Ok(compiled) => return Ok(compiled),
-            Err(throw) => cx.catch(throw)?,
-        };
-        let offset = offset_of(cx, error)?;
-        furthest = furthest.filter(|&(earlier, _)| earlier >= offset).or(Some((offset, error)));
+/// Cancels the paused run, if there is one.
+pub(crate) fn abandon(cx: &mut Scope<'_>) {
+    if State::of(cx).paused.get().is_some() {
+        cancel(cx);
     }
-    Err(Failure::Thrown(Error::Syntax, furthest.map_or(Value::UNDEFINED, |(_, error)| error)))
 }
 
-fn offset_of(cx: &mut Scope<'_>, error: Value<'_>) -> Result<Option<u32>> {
-    let Some(trace) = trace_of(cx, error).filter(|trace| trace.frame_count(cx) > 0) else { return Ok(None) };
-    Ok(trace.frame(cx, 0)?.place.map(|place| place.offset))
+/// Drops a run and all that it queued, which would only meet the same limit again.
+#[cold]
+pub(crate) fn cancel(cx: &mut Scope<'_>) {
+    State::of(cx).paused.set(None);
+    cx.abandon_paused();
+    forget(cx);
+    cx.set_root_value(Root::Exception, Value::UNDEFINED);
+    discard_jobs(cx);
 }
 
-fn explain<'s>(cx: &mut Scope<'s>, failure: Failure<'s>) -> Error {
-    let described = match failure {
-        Failure::Pending(throw) => {
-            cx.catch(throw).and_then(|thrown| describe(cx, thrown)).map(Error::Exception)
-        }
-        Failure::Thrown(variant, thrown) => describe(cx, thrown).map(variant),
-        Failure::UnsettledAwait => Ok(Error::UnsettledAwait),
-    };
-    described.unwrap_or_else(|_| {
-        let Some(limit) = cx.termination() else { return Error::Exception(Box::default()) };
-        // What is queued belongs to the run that was ended, and would only meet the limit again.
-        discard_jobs(cx);
-        match limit {
-            Termination::OutOfMemory => Error::OutOfMemory,
-            Termination::Interrupted => Error::Interrupted,
-            Termination::OutOfFuel => Error::OutOfFuel,
-        }
-    })
+impl Context {
+    /// Runs `source`, and converts its result: a script's completion value, or a module's namespace.
+    /// A paused run is abandoned first.
+    pub fn eval<'a, T: FromJs>(&mut self, source: impl Into<Source<'a>>) -> Result<T> {
+        self.run_to_end(Start::Source(source.into()))
+    }
+
+    /// As [`eval`](Self::eval), for source that is run only for its effects.
+    pub fn run<'a>(&mut self, source: impl Into<Source<'a>>) -> Result<()> {
+        self.eval(source)
+    }
+
+    pub(crate) fn run_to_end<T: FromJs>(&mut self, start: Start<'_>) -> Result<T> {
+        let is_outermost = self.is_outermost();
+        self.enter(|cx| {
+            let result = match is_outermost {
+                true => run_outermost(cx, Some(start), false)?.unwrap_or_default(),
+                false => run_nested(cx, start)?,
+            };
+            Ok(Self::within(cx, |cx| T::from_js(result, cx))?)
+        })
+    }
+
+    /// Only for an engine's own context.
+    pub(crate) fn run_to_pause<T: FromJs>(&mut self, start: Option<Start<'_>>) -> Result<Progress<T>> {
+        self.enter(|cx| match run_outermost(cx, start, true)? {
+            Some(result) => Ok(Progress::Finished(Self::within(cx, |cx| T::from_js(result, cx))?)),
+            None => Ok(Progress::Paused),
+        })
+    }
 }

@@ -21,6 +21,13 @@ pub enum SourceKind {
     Detect,
 }
 
+/// A classic script named `<eval>`.
+impl<'a> From<&'a str> for Source<'a> {
+    fn from(text: &'a str) -> Self {
+        Self::script("<eval>", text)
+    }
+}
+
 impl<'a> Source<'a> {
     /// Source of any kind. The text may start with a byte-order mark and with a `#!` line.
     pub fn new(kind: SourceKind, name: &'a str, text: &'a str) -> Self {

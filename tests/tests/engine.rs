@@ -117,7 +117,7 @@ fn a_module_runs_until_it_settles() {
 fn detects_modules_and_blames_the_reading_that_got_further() {
     let detect = |text| engine().eval(Source::new(SourceKind::Detect, "test.js", text));
     assert_eq!(detect("with ({ x: 1 }) x"), Ok(Output::Number(1.0)));
-    assert_eq!(detect("export let x = this === undefined || missing"), Ok(Output::Undefined));
+    assert_eq!(detect("export let x = this === undefined || missing"), Ok(Output::Opaque));
     for text in ["export {};\nlet = = 1", "with ({});\nlet x = ;"] {
         assert_eq!(detect(text).unwrap_err().exception().unwrap().place.as_ref().unwrap().line, 2);
     }

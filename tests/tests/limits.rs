@@ -143,7 +143,7 @@ fn a_paused_run_resumes_where_it_was() {
         let (output, pauses) = run_in_slices(engine, text).unwrap();
         assert_eq!(output, Output::String("end".into()));
         assert!(pauses >= 25, "{text} paused {pauses} times");
-        assert_eq!(engine.resume(), Err(Error::NotPaused));
+        assert_eq!(engine.resume::<()>(), Err(Error::NotPaused));
         engine.set_fuel(None);
         assert_eq!(engine.eval(script("sum")), Ok(Output::Number(12_502_500.0)));
     }
@@ -164,9 +164,9 @@ fn a_new_run_abandons_the_paused_one() {
     let engine = &mut engine(16 << 20);
     engine.set_fuel(Some(1000));
     let text = "var ran = false; Promise.resolve().then(() => { ran = true }); try { for (;;); } finally { ran = true }";
-    assert_eq!(engine.start(script(text)), Ok(Progress::Paused));
+    assert_eq!(engine.start::<()>(script(text)), Ok(Progress::Paused));
     assert_works(engine);
-    assert_eq!(engine.resume(), Err(Error::NotPaused));
+    assert_eq!(engine.resume::<()>(), Err(Error::NotPaused));
     assert_eq!(engine.eval(script("ran")), Ok(Output::Bool(false)));
 }
 

@@ -4,7 +4,8 @@ use ferrite_js_vm::library::{
     NativeSpec, ObjectSpec, StaticProperty, getter, intrinsic, method, prototype, to_string_tag,
 };
 use ferrite_js_vm::{
-    ArrayBuffer, Call, Class, ElementType, Intrinsic, Object, Result, Scope, Value, range_error, type_error,
+    ArrayBuffer, Call, Class, ElementType, Intrinsic, Object, Result, Scope, Value, Vm, range_error,
+    type_error,
 };
 
 use crate::array_buffer::attached_length;
@@ -79,18 +80,27 @@ fn this_view<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Object<'s>> {
     view.ok_or_else(|| type_error!(cx, "{} is not a DataView", call.this().show(cx)))
 }
 
+/// The buffer of a `DataView`, and the offset and length of the view, unless that is out of bounds.
+#[inline]
+pub fn window<'h>(vm: &'h Vm, view: Object<'_>) -> Option<(ArrayBuffer<'h>, u32, u32)> {
+    let buffer = ArrayBuffer::of(vm, view.peek_internal(vm, BUFFER).as_object()?)?;
+    let offset = view.peek_internal(vm, BYTE_OFFSET).payload();
+    let room = buffer.byte_length(vm).checked_sub(offset).filter(|_| !buffer.is_detached(vm))?;
+    let len = view.peek_internal(vm, BYTE_LENGTH).as_int().map_or(room, |len| len as u32);
+    (len <= room).then_some((buffer, offset, len))
+}
+
 #[inline]
 fn this_window<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Window<'s>> {
     let view = this_view(cx, call)?;
     let buffer = view.internal(cx, BUFFER).as_object().and_then(|buffer| ArrayBuffer::of(cx, buffer));
     let buffer = buffer.expect("a DataView has a buffer");
-    let offset = view.peek_internal(cx, BYTE_OFFSET).payload();
-    let fixed_len = view.peek_internal(cx, BYTE_LENGTH).as_int().map(|len| len as u32);
-    match attached_length(cx, buffer)?.checked_sub(offset) {
-        Some(room) if fixed_len.is_none_or(|len| len <= room) => {
-            Ok(Window { buffer, offset, len: fixed_len.unwrap_or(room) })
+    match window(cx, view) {
+        Some((_, offset, len)) => Ok(Window { buffer, offset, len }),
+        None => {
+            attached_length(cx, buffer)?;
+            Err(type_error!(cx, "the DataView is outside the bounds of its buffer"))
         }
-        _ => Err(type_error!(cx, "the DataView is outside the bounds of its buffer")),
     }
 }
 

@@ -52,3 +52,5 @@ pub use module::{Module, without_byte_order_mark};
 pub use promise::{JobOutcome, Promise, discard_jobs, resume_job, run_next_job, take_unhandled_rejection};
 pub use standard_library::StandardLibrary;
 pub use test262::install_test262;
+#[cfg(feature = "typed-arrays")]
+pub use {array_buffer::allocate as allocate_buffer, data_view::window as data_view_window};

@@ -5,6 +5,7 @@ use core::marker::PhantomData;
 use ferrite_js_bytecode::{FunctionFlags, FunctionKind, Reg};
 
 use crate::heap::{Handle, fields, handle};
+use crate::host_object::host_spec;
 use crate::library::{Known, NativeSpec, ObjectKind, StaticKey, StaticValue};
 use crate::{
     Attributes, Capacity, Class, Code, Env, Frame, FunctionInfo, Intrinsic, JsString, List, Object,
@@ -198,6 +199,13 @@ impl NativeId {
     const SETTER: u16 = 1 << 13;
     const CLOSURE: u16 = 1 << 14;
     const OBJECT: u16 = 1 << 15;
+    /// The host's. The index is the function's length, and the `SETTER` bit marks a constructor.
+    const HOST: u16 = Self::OBJECT | Self::CLOSURE;
+
+    pub fn of_host(length: u8, is_constructor: bool) -> Self {
+        let member = Self::HOST | u16::from(length) | if is_constructor { Self::SETTER } else { 0 };
+        Self { owner: Intrinsic::Global, member }
+    }
 
     pub fn of_object(owner: Intrinsic) -> Self {
         Self { owner, member: Self::OBJECT }
@@ -214,6 +222,7 @@ impl NativeId {
     fn spec(self, vm: &Vm) -> NativeSpec {
         let object = vm.library.object(self.owner);
         match (self.member & (Self::OBJECT | Self::CLOSURE), object.kind) {
+            (Self::HOST, _) => host_spec(self.index() as u8, self.member & Self::SETTER != 0),
             (Self::OBJECT, ObjectKind::Function(spec)) => spec,
             (Self::CLOSURE, _) => *object.closures[self.index()],
             _ => match object.properties[self.index()].value {
@@ -246,7 +255,7 @@ fields! { NativeFunction {
 } }
 
 impl NativeFunction<'_> {
-    const FIRST_CAPTURE: u8 = 2;
+    pub(crate) const FIRST_CAPTURE: u8 = 2;
 
     #[allow(clippy::new_ret_no_self)]
     pub(crate) fn new<'s>(
@@ -299,6 +308,9 @@ impl NativeFunction<'_> {
 
     /// `[[InitialName]]`.
     pub fn initial_name<'s>(self, cx: &mut Scope<'s>) -> Result<JsString<'s>> {
+        if self.member(cx) >= NativeId::HOST {
+            return Ok(self.host_name(cx));
+        }
         let (id, mut name) = (self.id(cx), StringBuilder::new(cx)?);
         let prefix = id.spec(cx).name;
         name.push_str(cx, prefix)?;

@@ -52,6 +52,12 @@ impl Vm {
         self.ticks.set(0);
     }
 
+    /// Changes only whether a run that spends its fuel pauses.
+    #[inline]
+    pub fn set_overdraft(&self, overdraft: Option<u32>) {
+        self.set_fuel(self.remaining_fuel(), overdraft);
+    }
+
     pub fn remaining_fuel(&self) -> Option<u64> {
         self.limits.fuel.get().map(|fuel| (fuel + i64::from(self.ticks.get())).max(0) as u64)
     }

@@ -2,6 +2,8 @@
 //! code and native frames both hold on to it; the right to collect is a `&mut Scope`.
 
 use alloc::boxed::Box;
+use alloc::vec::Vec;
+use core::any::Any;
 use core::cell::{Cell, RefCell};
 use core::mem::offset_of;
 use core::ops::Range;
@@ -51,16 +53,19 @@ pub enum Root {
     UnhandledRejections,
     /// Settles when the module that the host is running has been evaluated.
     MainPromise,
+    /// What the host's run gives once its jobs have run.
+    RunResult,
     SymbolRegistry,
     KeptAlive,
     FinalizationRegistries,
     RegExpCache,
     AsyncWaiters,
     JoinsInProgress,
-    Handles,
+    /// Maps the name of each of the host's classes to its prototype.
+    HostPrototypes,
 }
 
-const ROOT_COUNT: usize = Root::Handles as usize + 1;
+const ROOT_COUNT: usize = Root::HostPrototypes as usize + 1;
 
 /// An engine.
 #[repr(C)]
@@ -105,6 +110,12 @@ pub struct Vm {
     random_state: Cell<u64>,
     pub(crate) tiering: Tiering,
     pub(crate) shared_memories: crate::shared_memory::SharedMemories,
+    pub(crate) persistents: crate::persistent::Persistents,
+    pub(crate) host_parts: crate::host_object::HostParts,
+    /// The host functions that last as long as the engine. It has each that the heap names.
+    pub bound_functions: Vec<Box<dyn crate::HostFunction>>,
+    /// The state of the API around this engine.
+    pub embedder: Box<dyn Any + Send>,
     pub(crate) config: Config,
     pub library: &'static dyn Library,
     pub host: Box<dyn Host>,
@@ -179,6 +190,10 @@ impl Vm {
             random_state: Cell::new(host.random_seed()),
             tiering: Tiering::default(),
             shared_memories: Default::default(),
+            persistents: Default::default(),
+            host_parts: Default::default(),
+            bound_functions: Vec::new(),
+            embedder: Box::new(()),
             config,
             library,
             host,
@@ -189,10 +204,16 @@ impl Vm {
 
     /// Runs `work` in the outermost scope. The native stack budget starts from here.
     pub fn enter<T>(&mut self, work: impl for<'s> FnOnce(&mut Scope<'s>) -> T) -> T {
-        self.set_native_stack_budget(self.config.native_stack_size);
-        self.termination.set(None);
+        self.begin_entry();
         // SAFETY: the exclusive borrow shows that there is no other scope and no handle.
         work(&mut unsafe { Scope::open(self) })
+    }
+
+    /// Prepares for an outermost scope. The native stack budget starts from here.
+    #[inline]
+    pub fn begin_entry(&self) {
+        self.set_native_stack_budget(self.config.native_stack_size);
+        self.termination.set(None);
     }
 
     #[inline(always)]
@@ -245,6 +266,7 @@ impl Vm {
     pub(crate) fn trace_roots(&self, marker: &mut Marker<'_>) {
         self.root_values.iter().for_each(|root| marker.mark_value(root.get()));
         marker.mark_values(self.roots.slots());
+        self.persistents.trace(marker);
         marker.mark_values(self.stack.start..self.top.get());
         // Frames are not cleared on entry, so what is not marked here must not be left for them to find.
         let unused = self.top.get()..self.stack_limit.get();

@@ -17,10 +17,8 @@ pub(crate) static CLOSURES: ObjectSpec = ObjectSpec::plain(&[]).closures(&[
 /// Its captures are the referrer's name, the specifier and the type or undefined; its argument is the promise.
 static LOAD: NativeSpec = NativeSpec::new("import", 1, load_and_run);
 /// Its capture is the module.
-static GIVE_NAMESPACE: NativeSpec = NativeSpec::new("", 0, |cx, call| {
-    let binding = Module::from_value(call.capture(cx, 0)).namespace_binding(cx)?;
-    Ok(cx.root(binding.value(cx)))
-});
+static GIVE_NAMESPACE: NativeSpec =
+    NativeSpec::new("", 0, |cx, call| Module::from_value(call.capture(cx, 0)).namespace(cx));
 
 pub(crate) fn import_call<'s>(
     cx: &mut Scope<'s>,

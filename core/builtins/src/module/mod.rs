@@ -147,7 +147,14 @@ impl<'a> Module<'a> {
         evaluate::evaluate(cx, self)
     }
 
-    fn from_value(value: Value<'a>) -> Self {
+    /// The namespace object of a module that is linked.
+    pub fn namespace<'s>(self, cx: &mut Scope<'s>) -> Result<Value<'s>> {
+        let binding = self.namespace_binding(cx)?;
+        Ok(cx.root(binding.value(cx)))
+    }
+
+    /// `value` was made from a module.
+    pub fn from_value(value: Value<'a>) -> Self {
         Self(value.as_object().expect("a module"))
     }
 

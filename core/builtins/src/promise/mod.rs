@@ -63,7 +63,7 @@ fn plain_shape<'s>(cx: &mut Scope<'s>) -> Result<Shape<'s>> {
 
 impl<'a> Promise<'a> {
     /// A pending promise of the current realm.
-    pub(crate) fn new(cx: &mut Scope<'a>) -> Result<Self> {
+    pub fn new(cx: &mut Scope<'a>) -> Result<Self> {
         let shape = plain_shape(cx)?;
         let object = Object::with_shape(cx, shape)?;
         object.set_internal(cx, STATE, PENDING);
@@ -167,7 +167,7 @@ impl<'a> Promise<'a> {
     }
 
     /// Resolves or rejects a promise that nothing else has or will.
-    pub(crate) fn complete(self, cx: &mut Scope<'_>, settlement: Settlement<'_>) -> Result<()> {
+    pub fn complete(self, cx: &mut Scope<'_>, settlement: Settlement<'_>) -> Result<()> {
         let cx = &mut cx.nested();
         let Some(resolution) = settlement.ok().and_then(Value::as_object) else {
             return self.settle(cx, settlement);

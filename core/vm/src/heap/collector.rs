@@ -92,6 +92,7 @@ impl Scope<'_> {
             marker.clear_weak_references();
         }
         vm.release_dead_code();
+        vm.host_parts.drop_dead(vm, is_full);
         vm.clear_unrooted_caches();
         let survivors = vm.cells.sweep(is_full, collector.is_stressed);
 

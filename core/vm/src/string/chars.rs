@@ -139,6 +139,19 @@ impl PartialOrd for Chars<'_> {
     }
 }
 
+impl Chars<'_> {
+    /// The text as UTF-8, with U+FFFD for each lone surrogate.
+    pub fn to_utf8(self) -> alloc::string::String {
+        match self {
+            Self::Latin1(units) => match str::from_utf8(units) {
+                Ok(text) if text.is_ascii() => text.into(),
+                _ => units.iter().copied().map(char::from).collect(),
+            },
+            Self::Utf16(units) => alloc::string::String::from_utf16_lossy(units),
+        }
+    }
+}
+
 /// Lone surrogates show as U+FFFD.
 impl fmt::Display for Chars<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -1,0 +1,135 @@
+//! The way into an engine, from outside or from a host function.
+//!
+//! A context is a pointer to the engine, and a `&mut Context` is the right to open a scope on it. The
+//! type has no size, so safe code can neither move one out of its borrow nor swap two. It is not `Send`,
+//! so a host function stays on the native stack that the engine is measuring.
+
+#![allow(unsafe_code)]
+
+use alloc::boxed::Box;
+use core::ops::{Deref, DerefMut};
+use core::ptr::NonNull;
+
+use ferrite_js_vm::{Scope, Vm};
+
+use crate::Result;
+use crate::failure::{Fallible, explain};
+use crate::state::State;
+
+struct Access<Tail: ?Sized> {
+    vm: NonNull<Vm>,
+    is_outermost: bool,
+    _unsized: Tail,
+}
+
+/// Access to an engine: to run code in it, and to make and read its values.
+///
+/// An [`Engine`](crate::Engine) dereferences to one, so `&mut engine` serves wherever a `&mut Context` is
+/// wanted. A host function gets one by asking for it as its first parameter. What it runs there is part
+/// of the run in progress: it shares that run's limits, and leaves promise jobs for later.
+#[repr(transparent)]
+pub struct Context(Access<[()]>);
+
+impl Context {
+    #[inline]
+    fn wrap(access: &mut Access<[()]>) -> &mut Self {
+        // SAFETY: a context is a transparent wrapper.
+        unsafe { &mut *(core::ptr::from_mut(access) as *mut Self) }
+    }
+
+    /// Lends `cx` to the host's code.
+    #[inline]
+    pub(crate) fn within<T>(cx: &mut Scope<'_>, work: impl FnOnce(&mut Self) -> T) -> T {
+        work(Self::wrap(&mut Access { vm: NonNull::from(&**cx), is_outermost: false, _unsized: [] }))
+    }
+
+    #[inline]
+    pub(crate) fn vm(&self) -> &Vm {
+        // SAFETY: the engine or the scope that this context was borrowed from keeps the `Vm` alive.
+        unsafe { self.0.vm.as_ref() }
+    }
+
+    #[inline]
+    pub(crate) fn is_outermost(&self) -> bool {
+        self.0.is_outermost
+    }
+
+    /// A scope for work that runs no code, and so needs no limits.
+    #[inline]
+    pub(crate) fn scope(&mut self) -> Scope<'_> {
+        // SAFETY: the exclusive borrow covers the scope that was lent, if any, and every handle from `vm`.
+        unsafe { Scope::open(self.vm()) }
+    }
+
+    /// Does `work` under the engine's limits. It leaves a paused run as it is, unless a limit is met.
+    #[inline]
+    pub(crate) fn enter<T>(&mut self, work: impl FnOnce(&mut Scope<'_>) -> Fallible<T>) -> Result<T> {
+        let is_outermost = self.is_outermost();
+        let cx = &mut self.scope();
+        if is_outermost {
+            State::begin_entry(cx);
+        }
+        let outcome = match cx.termination() {
+            Some(limit) => Err(cx.terminate(limit).into()),
+            None => work(cx),
+        };
+        let result = outcome.map_err(|failure| explain(cx, failure));
+        if is_outermost {
+            State::end_entry(cx)?;
+        }
+        result
+    }
+
+    /// As `enter`, for the host's own code.
+    #[inline]
+    pub(crate) fn batch<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.enter(|cx| Ok(Self::within(cx, work)?))
+    }
+}
+
+/// A boxed `Vm` that can be viewed as a context.
+pub(crate) struct OwnedVm(Access<[(); 0]>);
+
+// SAFETY: it owns the `Vm` as a box would, and that is `Send`.
+unsafe impl Send for OwnedVm where Vm: Send {}
+
+impl OwnedVm {
+    pub fn new(vm: Box<Vm>) -> Self {
+        Self(Access { vm: NonNull::from(Box::leak(vm)), is_outermost: true, _unsized: [] })
+    }
+
+    #[inline]
+    pub fn context(&self) -> &Context {
+        let access: &Access<[()]> = &self.0;
+        // SAFETY: a context is a transparent wrapper.
+        unsafe { &*(core::ptr::from_ref(access) as *const Context) }
+    }
+
+    #[inline]
+    pub fn context_mut(&mut self) -> &mut Context {
+        Context::wrap(&mut self.0)
+    }
+}
+
+impl Deref for OwnedVm {
+    type Target = Vm;
+
+    #[inline]
+    fn deref(&self) -> &Vm {
+        self.context().vm()
+    }
+}
+
+impl DerefMut for OwnedVm {
+    fn deref_mut(&mut self) -> &mut Vm {
+        // SAFETY: we own it, and every context and scope is borrowed from us.
+        unsafe { self.0.vm.as_mut() }
+    }
+}
+
+impl Drop for OwnedVm {
+    fn drop(&mut self) {
+        // SAFETY: `new` leaked this box.
+        drop(unsafe { Box::from_raw(self.0.vm.as_ptr()) });
+    }
+}

@@ -1,0 +1,93 @@
+//! What the API keeps for each engine, outside its heap.
+
+use alloc::string::String;
+use alloc::vec::Vec;
+use core::any::TypeId;
+use core::cell::Cell;
+
+use ferrite_js_vm::{Root, Scope, Value, Vm};
+
+use crate::run::{self, Run};
+use crate::{Error, Result};
+
+pub(crate) struct State {
+    pub timeout_ns: Cell<Option<u64>>,
+    pub overdraft: Cell<u32>,
+    pub reports_rejections: bool,
+    pub paused: Cell<Option<Run>>,
+    /// The message of the panic that is ending the run.
+    pub panic: Cell<Option<String>>,
+    /// How many more bytes may be copied out of the heap for the call in progress.
+    pub copy_budget: Cell<usize>,
+    /// Each host class's key in `Root::HostPrototypes`.
+    pub classes: Vec<(TypeId, String)>,
+}
+
+impl State {
+    pub fn new(reports_rejections: bool) -> Self {
+        Self {
+            timeout_ns: Cell::new(None),
+            overdraft: Cell::new(1_000_000),
+            reports_rejections,
+            paused: Cell::new(None),
+            panic: Cell::new(None),
+            copy_budget: Cell::new(0),
+            classes: Vec::new(),
+        }
+    }
+
+    #[inline]
+    pub fn of(vm: &Vm) -> &Self {
+        vm.embedder.downcast_ref().expect("the builder gives each engine its state")
+    }
+
+    /// Starts the limits of a call from outside.
+    pub fn begin_entry(vm: &Vm) {
+        let state = Self::of(vm);
+        vm.begin_entry();
+        vm.set_deadline_ns(state.timeout_ns.get().map(|ns| vm.host.monotonic_ns().saturating_add(ns)));
+        // The fuel of a paused run is spent, yet the host may look at values.
+        vm.set_overdraft(state.paused.get().map(|_| state.overdraft.get()));
+        state.copy_budget.set(Self::full_copy_budget(vm));
+    }
+
+    /// Fails if a limit was met, even if the host's code ignored that.
+    pub fn end_entry(cx: &mut Scope<'_>) -> Result<()> {
+        cx.host.flush_console();
+        cx.set_root_value(Root::LastThrow, Value::UNDEFINED);
+        let Some(error) = Self::ending(cx) else { return Ok(()) };
+        Self::of(cx).panic.set(None);
+        run::cancel(cx);
+        Err(error)
+    }
+
+    /// Why the run is ending, if it is.
+    #[inline]
+    pub fn ending(vm: &Vm) -> Option<Error> {
+        use ferrite_js_vm::Termination;
+        let limit = vm.termination()?;
+        let panic = Self::of(vm).panic.take();
+        Self::of(vm).panic.set(panic.clone());
+        Some(match (panic, limit) {
+            (Some(message), _) => Error::Panic(message),
+            (None, Termination::OutOfMemory) => Error::OutOfMemory,
+            (None, Termination::Interrupted) => Error::Interrupted,
+            (None, Termination::OutOfFuel) => Error::OutOfFuel,
+        })
+    }
+
+    /// Shared parts and holes make a value's copy larger than the value, without bound. Twice the heap
+    /// leaves room for text that grows as UTF-8.
+    #[inline]
+    pub fn full_copy_budget(vm: &Vm) -> usize {
+        (vm.cells().blocks().capacity_bytes() as usize).saturating_mul(2)
+    }
+
+    /// Accounts for `bytes` that are about to be copied to the global heap.
+    pub fn spend_on_copy(vm: &Vm, bytes: usize) -> Result<()> {
+        let budget = &Self::of(vm).copy_budget;
+        let left = budget.get().checked_sub(bytes);
+        budget.set(left.ok_or_else(|| Error::named("RangeError", "the value is too large to copy"))?);
+        Ok(())
+    }
+}

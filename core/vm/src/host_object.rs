@@ -1,0 +1,145 @@
+//! Functions and objects that the host defines. Their Rust parts sit in side tables, by index, so the
+//! heap holds no address of theirs and needs no destructor.
+//!
+//! A *bound* function is fixed when the engine is made, and lasts as long. Any other part is dropped
+//! by the collection that finds its object dead.
+
+use alloc::boxed::Box;
+use alloc::vec::Vec;
+use core::any::Any;
+use core::cell::RefCell;
+
+use crate::function::NativeId;
+use crate::heap::Handle;
+use crate::library::NativeSpec;
+use crate::{Call, Class, Intrinsic, JsString, NativeFunction, Object, Result, Scope, Value, Vm};
+
+/// The Rust part of a host function. It must not unwind, since compiled frames may be under it.
+pub trait HostFunction: Send {
+    fn call<'s>(&self, cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>>;
+}
+
+/// Where a host function's Rust part is.
+pub enum HostTarget {
+    /// At this index of [`Vm::bound_functions`].
+    Bound(u32),
+    Owned(Box<dyn HostFunction>),
+}
+
+/// What a script can see of a host function.
+#[derive(Clone, Copy)]
+pub struct HostSignature<'a> {
+    pub name: JsString<'a>,
+    pub length: u8,
+    pub is_constructor: bool,
+}
+
+/// A host function's captures. The index is negated, bit by bit, for a bound function.
+const INDEX: u8 = 0;
+const NAME: u8 = 1;
+
+/// Dropping a part must not unwind, since compiled frames may be under a collection.
+enum Part {
+    Function(Box<dyn HostFunction>),
+    Data(Box<dyn Any + Send>),
+}
+
+#[derive(Default)]
+struct Table {
+    /// Each part, with the offset of its object.
+    entries: Vec<Option<(u32, Part)>>,
+    free: Vec<u32>,
+    /// The entries since the last collection; a minor one cannot find any other dead.
+    young: Vec<u32>,
+}
+
+#[derive(Default)]
+pub(crate) struct HostParts(RefCell<Table>);
+
+impl HostParts {
+    fn add(&self, object: Object<'_>, part: Part) -> u32 {
+        let table = &mut *self.0.borrow_mut();
+        let index = table.free.pop().unwrap_or_else(|| {
+            table.entries.push(None);
+            table.entries.len() as u32 - 1
+        });
+        table.entries[index as usize] = Some((object.offset(), part));
+        table.young.push(index);
+        index
+    }
+
+    /// After marking: drops the parts of dead objects. Their destructors cannot reach the engine.
+    pub fn drop_dead(&self, vm: &Vm, is_full: bool) {
+        let Table { entries, free, young } = &mut *self.0.borrow_mut();
+        if is_full {
+            young.clear();
+            young.extend(0..entries.len() as u32);
+        }
+        for index in young.drain(..) {
+            if entries[index as usize].take_if(|(object, _)| !vm.is_live(*object)).is_some() {
+                free.push(index);
+            }
+        }
+    }
+}
+
+pub(crate) const fn host_spec(length: u8, is_constructor: bool) -> NativeSpec {
+    NativeSpec { is_constructor, ..NativeSpec::new("", length, call_host) }
+}
+
+fn call_host<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
+    cx.check_depth()?;
+    let (vm, index) = (cx.vm(), call.capture(cx, INDEX).payload());
+    if (index as i32) < 0 {
+        return vm.bound_functions[!index as usize].call(cx, call);
+    }
+    let function: *const dyn HostFunction = match &vm.host_parts.0.borrow().entries[index as usize] {
+        Some((_, Part::Function(function))) => &raw const **function,
+        _ => unreachable!("a live host function has its part"),
+    };
+    // SAFETY: the frame keeps the callee alive, and so its part, which stays where it is in its box.
+    unsafe { &*function }.call(cx, call)
+}
+
+impl NativeFunction<'_> {
+    /// A function of the current realm that calls the host.
+    pub fn of_host<'s>(
+        cx: &mut Scope<'s>,
+        signature: HostSignature<'_>,
+        target: HostTarget,
+    ) -> Result<Object<'s>> {
+        let (realm, prototype) = (cx.realm(), cx.intrinsic(Intrinsic::FunctionPrototype)?);
+        let id = NativeId::of_host(signature.length, signature.is_constructor);
+        let object = Self::new(cx, realm, Some(prototype), id, &[Value::UNDEFINED, signature.name.into()])?;
+        let index = match target {
+            HostTarget::Bound(index) => !index,
+            HostTarget::Owned(function) => cx.host_parts.add(object, Part::Function(function)),
+        };
+        object.set_internal(cx, Self::FIRST_CAPTURE + INDEX, index as i32);
+        Ok(object)
+    }
+
+    pub(crate) fn host_name<'s>(self, cx: &Scope<'s>) -> JsString<'s> {
+        self.object().internal(cx, Self::FIRST_CAPTURE + NAME).as_string().unwrap_or(JsString::empty())
+    }
+}
+
+impl<'a> Object<'a> {
+    /// An object of class `Host` that owns `data`.
+    pub fn of_host(cx: &mut Scope<'a>, prototype: Object<'_>, data: Box<dyn Any + Send>) -> Result<Self> {
+        let object = Self::new(cx, Class::Host, Some(prototype), &[Value::UNDEFINED])?;
+        object.set_internal(cx, 0, cx.host_parts.add(object, Part::Data(data)));
+        Ok(object)
+    }
+
+    /// What [`of_host`](Self::of_host) was given, if that made this object.
+    pub fn host_data(self, vm: &Vm) -> Option<&'a (dyn Any + Send)> {
+        let index = self.is(vm, Class::Host).then(|| self.peek_internal(vm, 0).payload())?;
+        let data: *const (dyn Any + Send) = match vm.host_parts.0.borrow().entries.get(index as usize)? {
+            Some((_, Part::Data(data))) => &raw const **data,
+            _ => return None,
+        };
+        // SAFETY: the object is alive for `'a`, and so is its part, which stays where it is in its box.
+        Some(unsafe { &*data })
+    }
+}
