@@ -1,5 +1,6 @@
 //! Support for the tests that span Ferrite's crates.
 
+pub mod differential;
 pub mod test262;
 
 /// The README's program is compiled and run as a test.

@@ -1,0 +1,113 @@
+//! The configurations that are compared, and all that the fuzzer asks of the engine.
+
+use clap::ValueEnum;
+use fastrand::Rng;
+use ferrite_js::{Engine, Error, JitSettings, Output, Progress, ReservedMemory, Source, native_emitter};
+use ferrite_js_mir::evaluator::Evaluator;
+
+const MEMORY_SIZE: usize = 32 << 20;
+const CODE_SIZE: usize = 16 << 20;
+/// A program that needs more in the interpreter is set aside.
+const FUEL: u64 = 60_000;
+
+/// A way to run a program. Its thresholds and other details vary with the program's seed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Configuration {
+    /// No compiler: what the others are compared with.
+    Interpreter,
+    /// The lazy tier on the native emitter.
+    Lazy,
+    /// The lazy tier on the emitter that evaluates machine IR.
+    Evaluated,
+    /// The native emitter, with a collection at every allocation.
+    GcStress,
+    /// The native emitter, pausing every few units of fuel.
+    Paused,
+}
+
+impl Configuration {
+    /// One program in this many is run in a configuration; the slow ones get fewer.
+    pub fn period(self) -> u64 {
+        match self {
+            Self::Interpreter | Self::Lazy => 1,
+            Self::Paused | Self::Evaluated => 4,
+            Self::GcStress => 8,
+        }
+    }
+}
+
+/// What a program did.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Observation {
+    /// How it ended and what it logged, or `None` if it met a limit.
+    pub transcript: Option<String>,
+    pub was_compiled: bool,
+    pub was_optimized: bool,
+    pub was_deoptimized: bool,
+}
+
+pub fn observe(program: &str, configuration: Configuration, seed: u64) -> Observation {
+    let mut random = Rng::with_seed(seed);
+    let mut engine = Engine::builder()
+        .memory(ReservedMemory::new(MEMORY_SIZE).expect("address space for an engine"))
+        .gc_stress(configuration == Configuration::GcStress)
+        .build()
+        .expect("an engine");
+    engine.run(Source::script("report.js", include_str!("report.js"))).expect("report.js runs");
+    set_emitter(&mut engine, configuration, &mut random);
+
+    let source = Source::script("program.js", program);
+    // The margin keeps a program that is near the limit from passing it in one tier only.
+    let fuel = if configuration == Configuration::Interpreter { FUEL } else { 4 * FUEL };
+    let ending = if configuration == Configuration::Paused {
+        run_with_pauses(&mut engine, source, fuel, random.u64(5..200))
+    } else {
+        engine.set_fuel(Some(fuel));
+        engine.run(source)
+    };
+    let stats = engine.stats();
+    engine.clear_emitter();
+    engine.set_fuel(Some(100 * FUEL));
+    Observation {
+        transcript: transcript(&mut engine, ending),
+        was_compiled: stats.lazy_blocks > 0,
+        was_optimized: false,
+        was_deoptimized: false,
+    }
+}
+
+fn set_emitter(engine: &mut Engine, configuration: Configuration, random: &mut Rng) {
+    let mut settings = JitSettings::default();
+    settings.lazy_threshold = [0, 0, 2, 8][random.usize(..4)];
+    match (configuration, native_emitter(CODE_SIZE)) {
+        (Configuration::Interpreter, _) => {}
+        (Configuration::Evaluated, _) | (_, None) => engine.set_emitter(Evaluator::new(), settings),
+        (_, Some(native)) => engine.set_emitter(native, settings),
+    }
+}
+
+fn run_with_pauses(engine: &mut Engine, source: Source<'_>, fuel: u64, slice: u64) -> Result<(), Error> {
+    engine.set_fuel(Some(slice));
+    let mut progress = engine.start(source)?;
+    for _ in 0..fuel / slice {
+        if !matches!(progress, Progress::Paused) {
+            return Ok(());
+        }
+        engine.set_fuel(Some(slice));
+        progress = engine.resume()?;
+    }
+    Err(Error::OutOfFuel)
+}
+
+fn transcript(engine: &mut Engine, ending: Result<(), Error>) -> Option<String> {
+    let ending = match ending {
+        Ok(()) => "finished".into(),
+        Err(Error::Syntax(exception)) => format!("invalid: {exception}"),
+        Err(error) => error.exception()?.to_string(),
+    };
+    match engine.eval(Source::script("end.js", "report()")) {
+        // How deep the stack goes is the one thing that tiers may differ in.
+        Ok(Output::String(log)) if !log.contains("too much recursion") => Some(format!("{ending}\n{log}")),
+        _ => None,
+    }
+}
