@@ -11,6 +11,8 @@
 //! - The value to evict is the one whose next hot use is farthest. On the way into a loop, what the
 //!   loop has no room for is stored and what it uses is loaded.
 
+#[cfg(any(debug_assertions, test))]
+mod check;
 mod edges;
 mod liveness;
 mod moves;
@@ -64,6 +66,10 @@ impl Allocator {
         let Self { program, liveness, state, allocation } = self;
         liveness.compute(function, program);
         Scan { function, file, program, liveness, state, allocation }.run();
+        #[cfg(debug_assertions)]
+        if let Err(fault) = check::check(self, function, file) {
+            panic!("bad register allocation: {fault}\n{function}");
+        }
     }
 
     /// The number of eight-byte stack slots that the code uses.
