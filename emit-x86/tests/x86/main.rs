@@ -2,8 +2,6 @@
 
 #![cfg(target_arch = "x86_64")]
 
-mod differential;
-mod generator;
 mod patching;
 mod selection;
 
@@ -15,7 +13,6 @@ const HEAP_BYTES: usize = 4096;
 const FRAME_START: usize = 1024;
 
 /// The memory that a test's code runs on.
-#[derive(Clone, Debug, PartialEq)]
 struct World {
     heap: Vec<u8>,
     context: [u64; 4],
@@ -62,4 +59,13 @@ fn hot_instructions(emitter: &dyn Emitter, code: CodeId) -> Vec<String> {
         _ => line.to_owned(),
     };
     lines.map(shorten).collect()
+}
+
+/// `MIR_SEEDS` sets the number of random programs.
+#[test]
+fn x86_passes_the_kit() {
+    let seeds = std::env::var("MIR_SEEDS").map_or(400, |seeds| seeds.parse().expect("MIR_SEEDS is a number"));
+    let report = ferrite_js_emitter_kit::check(&mut x86(), seeds).unwrap();
+    // A fragment of the lazy tier is declined if it needs too many spills.
+    assert!(u64::from(report.declined) < seeds / 3, "{report:?}");
 }

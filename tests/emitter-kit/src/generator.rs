@@ -1,8 +1,6 @@
 //! Random machine IR that terminates, stays inside a [`World`](crate::World), and never shows which
 //! NaN an operation gave.
 
-use std::arch::asm;
-
 use ferrite_js_mir::Type::{F64, I32, I64};
 use ferrite_js_mir::{
     Access, Address, BinaryOp, Block, CheckedOp, Comparison, Condition, Function, Kind, Scale, Space, Tier,
@@ -12,6 +10,20 @@ use ferrite_js_mir::{
 pub const TOKENS: u32 = 3;
 const HASH_OFFSET: usize = 8;
 const COUNTER_OFFSET: i32 = 16;
+
+pub const ACCESSES: [Access; 8] = {
+    use Access::*;
+    [U8, I8, U16, I16, I32, I64, F32, F64]
+};
+
+#[rustfmt::skip]
+pub const UNARY_OPS: [UnaryOp; 14] = {
+    use UnaryOp::*;
+    [
+        Neg, Not, CountLeadingZeros, ZeroExtend, SignExtend, Low, High, IntToFloat,
+        FloatNeg, FloatAbs, FloatSqrt, Truncate, FloatToBits, BitsToFloat,
+    ]
+};
 
 pub struct Random(pub u64);
 
@@ -34,22 +46,35 @@ impl Random {
     }
 }
 
+/// Destroys every register that a helper may, and gives how far the stack is from being aligned.
+#[cfg(target_arch = "x86_64")]
+fn abuse_convention() -> u64 {
+    let stack: u64;
+    // SAFETY: the assembly declares what it destroys.
+    unsafe {
+        std::arch::asm!(
+            "mov rax, rsp",
+            ".irp r, rcx, rdx, rsi, rdi, r8, r9, r10, r11", "mov \\r, -77", ".endr",
+            ".irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15", "pcmpeqd xmm\\n, xmm\\n", ".endr",
+            out("rax") stack,
+            clobber_abi("sysv64"),
+        );
+    }
+    stack % 16
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+fn abuse_convention() -> u64 {
+    0
+}
+
 ferrite_js_mir::helper! {
-    /// Hashes its inputs into the context, and destroys every register that it may.
+    /// Hashes its inputs into the context.
     fn record(context, frame, a, b, c, d) {
-        let stack: u64;
-        // SAFETY: the context has a word there, the frame is in the heap, and the assembly declares
-        // what it destroys.
+        // SAFETY: the context has a word there, and the frame is in the heap.
         unsafe {
-            asm!(
-                "mov rax, rsp",
-                ".irp r, rcx, rdx, rsi, rdi, r8, r9, r10, r11", "mov \\r, -77", ".endr",
-                ".irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15", "pcmpeqd xmm\\n, xmm\\n", ".endr",
-                out("rax") stack,
-                clobber_abi("sysv64"),
-            );
             let hash = context.add(HASH_OFFSET).cast::<u64>();
-            for word in [a, b, c, d, frame.read().into(), stack % 16] {
+            for word in [a, b, c, d, frame.read().into(), abuse_convention()] {
                 *hash = (*hash ^ word).wrapping_mul(0x100_0000_01B3).rotate_left(5);
             }
             *hash
@@ -72,15 +97,17 @@ pub struct Generator<'a> {
     /// How far back operands are drawn from, which sets the register pressure.
     reach: usize,
     has_callee: bool,
+    has_floats: bool,
 }
 
 /// Where the generated code finds the entry of the function that it may call.
 pub const CALLEE_OFFSET: i32 = 24;
 
-pub fn generate(random: &mut Random, kind: Kind, tier: Tier, has_callee: bool) -> Function {
+pub fn generate(random: &mut Random, kind: Kind, tier: Tier, has_callee: bool, has_floats: bool) -> Function {
     let reach = if tier == Tier::Lazy { random.pick(&[2, 3, 4]) } else { random.pick(&[3, 8, 20, 40]) };
     let f = Function::new(kind, tier);
-    let mut generator = Generator { random, f, scope: Vec::new(), sides: Vec::new(), reach, has_callee };
+    let mut generator =
+        Generator { random, f, scope: Vec::new(), sides: Vec::new(), reach, has_callee, has_floats };
     for _ in 0..reach {
         let value = generator.load();
         generator.scope.push(value);
@@ -115,7 +142,7 @@ impl Generator<'_> {
     }
 
     fn any_type(&mut self) -> Type {
-        self.random.pick(&[I32, I32, I64, F64])
+        self.random.pick(&[I32, I32, I64, if self.has_floats { F64 } else { I32 }])
     }
 
     fn constant(&mut self, ty: Type) -> Value {
@@ -166,8 +193,7 @@ impl Generator<'_> {
     }
 
     fn access(&mut self) -> Access {
-        use Access::*;
-        self.random.pick(&[U8, I8, U16, I16, I32, I64, F32, F64])
+        self.random.pick(&ACCESSES[..if self.has_floats { 8 } else { 6 }])
     }
 
     fn load(&mut self) -> Value {
@@ -191,7 +217,8 @@ impl Generator<'_> {
     }
 
     fn condition(&mut self) -> Condition {
-        let kind = self.random.pick(Comparison::ALL);
+        let kinds = Comparison::ALL.iter().copied().filter(|kind| self.has_floats || !kind.is_float());
+        let kind = self.random.pick(&kinds.collect::<Vec<_>>());
         let ty = if kind.is_float() { F64 } else { self.random.pick(&[I32, I64]) };
         if ty == I32 && self.random.one_in(3) {
             return Condition::new(kind, self.load_byte(), self.constant(I32));
@@ -206,18 +233,15 @@ impl Generator<'_> {
 
     fn expression(&mut self) -> Value {
         use BinaryOp::*;
-        use UnaryOp::*;
         let ty = self.any_type();
         match self.random.below(16) {
             0 => self.constant(ty),
             1 => self.load(),
             2..=4 => {
-                let integer = [Neg, Not, CountLeadingZeros, ZeroExtend, SignExtend, Low, High, IntToFloat];
-                let float = [FloatNeg, FloatAbs, FloatSqrt, Truncate, FloatToBits, BitsToFloat];
-                let ops: Vec<UnaryOp> =
-                    integer.into_iter().chain(float).filter(|op| op.accepts(ty)).collect();
+                let fits = |op: &UnaryOp| op.accepts(ty) && (self.has_floats || op.result_type(ty) != F64);
+                let ops: Vec<UnaryOp> = UNARY_OPS.into_iter().filter(fits).collect();
                 let (op, operand) = (self.random.pick(&ops), self.value(ty));
-                let operand = if op == FloatToBits { self.without_nan(operand) } else { operand };
+                let operand = if op == UnaryOp::FloatToBits { self.without_nan(operand) } else { operand };
                 self.f.unary(op, operand)
             }
             5 => {
@@ -449,7 +473,7 @@ impl Generator<'_> {
     }
 }
 
-fn whole(ty: Type) -> Access {
+pub fn whole(ty: Type) -> Access {
     match ty {
         I32 => Access::I32,
         I64 => Access::I64,
