@@ -88,7 +88,7 @@ fn set_emitter(engine: &mut Engine, configuration: Configuration, random: &mut R
 
 fn run_with_pauses(engine: &mut Engine, source: Source<'_>, fuel: u64, slice: u64) -> Result<(), Error> {
     engine.set_fuel(Some(slice));
-    let mut progress = engine.start(source)?;
+    let mut progress = engine.start::<()>(source)?;
     for _ in 0..fuel / slice {
         if !matches!(progress, Progress::Paused) {
             return Ok(());
