@@ -19,6 +19,7 @@ mod job;
 mod memory;
 mod pool;
 mod scratch;
+mod sort;
 
 pub use blocks::{ArenaLayout, Blocks};
 pub use cells::{CLASS_COUNT, Cells, Remembered, Run, SizeClass};
@@ -26,3 +27,4 @@ pub use job::{Job, JobAllocator, JobVec, Stop, UnlimitedJob};
 pub use memory::{Buffer, Memory};
 pub use pool::Pool;
 pub use scratch::Scratch;
+pub use sort::sort_by;

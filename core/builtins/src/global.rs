@@ -4,6 +4,7 @@ use ferrite_js_bytecode::Goal;
 use ferrite_js_vm::library::{NativeSpec, ObjectSpec, StaticValue, intrinsic, method, number, property};
 use ferrite_js_vm::{Call, Intrinsic, Result, Scope, Value};
 
+#[cfg(feature = "extras")]
 use crate::uri;
 
 pub(crate) static GLOBAL: ObjectSpec = ObjectSpec::plain(&[
@@ -16,11 +17,17 @@ pub(crate) static GLOBAL: ObjectSpec = ObjectSpec::plain(&[
     method("isNaN", 1, |cx, call| Ok(call.arg(0).to_number(cx)?.is_nan().into())),
     intrinsic("parseFloat", Intrinsic::ParseFloat),
     intrinsic("parseInt", Intrinsic::ParseInt),
+    #[cfg(feature = "extras")]
     method("decodeURI", 1, uri::decode_uri),
+    #[cfg(feature = "extras")]
     method("decodeURIComponent", 1, uri::decode_uri_component),
+    #[cfg(feature = "extras")]
     method("encodeURI", 1, uri::encode_uri),
+    #[cfg(feature = "extras")]
     method("encodeURIComponent", 1, uri::encode_uri_component),
+    #[cfg(feature = "extras")]
     method("escape", 1, uri::escape),
+    #[cfg(feature = "extras")]
     method("unescape", 1, uri::unescape),
     intrinsic("Object", Intrinsic::Object),
     intrinsic("Function", Intrinsic::Function),
@@ -33,13 +40,16 @@ pub(crate) static GLOBAL: ObjectSpec = ObjectSpec::plain(&[
     intrinsic("BigInt", Intrinsic::BigInt),
     intrinsic("Math", Intrinsic::Math),
     intrinsic("JSON", Intrinsic::Json),
+    #[cfg(feature = "reflection")]
     intrinsic("Reflect", Intrinsic::Reflect),
+    #[cfg(feature = "reflection")]
     intrinsic("Proxy", Intrinsic::Proxy),
     #[cfg(feature = "regexp")]
     intrinsic("RegExp", Intrinsic::RegExp),
     #[cfg(feature = "date")]
     intrinsic("Date", Intrinsic::Date),
     intrinsic("Promise", Intrinsic::Promise),
+    #[cfg(feature = "extras")]
     intrinsic("Iterator", Intrinsic::Iterator),
     intrinsic("Error", Intrinsic::Error),
     intrinsic("AggregateError", Intrinsic::AggregateError),
@@ -52,11 +62,17 @@ pub(crate) static GLOBAL: ObjectSpec = ObjectSpec::plain(&[
     intrinsic("URIError", Intrinsic::UriError),
     intrinsic("Map", Intrinsic::Map),
     intrinsic("Set", Intrinsic::Set),
+    #[cfg(feature = "weak")]
     intrinsic("WeakMap", Intrinsic::WeakMap),
+    #[cfg(feature = "weak")]
     intrinsic("WeakSet", Intrinsic::WeakSet),
+    #[cfg(feature = "weak")]
     intrinsic("WeakRef", Intrinsic::WeakRef),
+    #[cfg(feature = "weak")]
     intrinsic("FinalizationRegistry", Intrinsic::FinalizationRegistry),
+    #[cfg(feature = "extras")]
     intrinsic("DisposableStack", Intrinsic::DisposableStack),
+    #[cfg(feature = "extras")]
     intrinsic("AsyncDisposableStack", Intrinsic::AsyncDisposableStack),
     #[cfg(feature = "typed-arrays")]
     intrinsic("ArrayBuffer", Intrinsic::ArrayBuffer),
@@ -64,7 +80,7 @@ pub(crate) static GLOBAL: ObjectSpec = ObjectSpec::plain(&[
     intrinsic("SharedArrayBuffer", Intrinsic::SharedArrayBuffer),
     #[cfg(feature = "atomics")]
     intrinsic("Atomics", Intrinsic::Atomics),
-    #[cfg(feature = "typed-arrays")]
+    #[cfg(all(feature = "typed-arrays", feature = "extras"))]
     intrinsic("DataView", Intrinsic::DataView),
     #[cfg(feature = "typed-arrays")]
     intrinsic("Int8Array", Intrinsic::Int8Array),

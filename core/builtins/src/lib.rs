@@ -34,7 +34,9 @@ mod module;
 mod number;
 mod object;
 mod promise;
+#[cfg(feature = "reflection")]
 mod proxy;
+#[cfg(feature = "reflection")]
 mod reflect;
 #[cfg(feature = "regexp")]
 mod regexp;
@@ -44,6 +46,7 @@ mod symbol;
 mod test262;
 #[cfg(feature = "typed-arrays")]
 mod typed_array;
+#[cfg(feature = "extras")]
 mod uri;
 
 pub use console::install_console;

@@ -1,5 +1,5 @@
 //! What the free names of the library's JavaScript mean. No script can reach this object, so that
-//! code is blind to patched globals. `build.rs` lists and compiles the sources.
+//! code is blind to patched globals. The build script lists and compiles the sources.
 
 use ferrite_js_vm::library::{ObjectSpec, StaticValue, intrinsic, method, property};
 use ferrite_js_vm::{Call, Intrinsic, Result, Scope, Value, WellKnown, type_error};
@@ -59,9 +59,12 @@ pub static LIBRARY_SCOPE: ObjectSpec = ObjectSpec::plain(&[
     property("asyncIteratorSymbol", StaticValue::Symbol(WellKnown::AsyncIterator)).frozen(),
     property("collectAsync", crate::array::FROM),
     intrinsic("SuppressedError", Intrinsic::SuppressedError),
-    method("takeResources", 2, disposal::take_resources),
+    #[cfg(feature = "extras")]
+    method("takeResources", 2, disposal::stack::take_resources),
     property("disposeResource", disposal::DISPOSE),
+    #[cfg(feature = "extras")]
     property("disposeStack", disposal::DISPOSE),
+    #[cfg(feature = "extras")]
     property("disposeAsyncStack", disposal::DISPOSE),
     property("callIgnoringResult", disposal::DISPOSE),
 ])

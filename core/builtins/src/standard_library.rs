@@ -1,7 +1,7 @@
 //! Connects each intrinsic to its table, and each of the engine's hooks to its implementation.
 
 use ferrite_js_vm::library::{Library, ObjectSpec};
-use ferrite_js_vm::{Call, Class, Coroutine, Exotic, Intrinsic, Object, Result, Scope, Script, Value};
+use ferrite_js_vm::{Class, Coroutine, Exotic, Intrinsic, Object, Result, Scope, Script, Value};
 
 #[cfg(feature = "bigint")]
 use ferrite_js_vm::{BigInt, operators::Operator};
@@ -21,7 +21,7 @@ impl Library for StandardLibrary {
             Intrinsic::Global => &crate::global::GLOBAL,
             Intrinsic::Eval => &crate::global::EVAL,
             Intrinsic::Console => &crate::console::CONSOLE,
-            Intrinsic::Test262 => &crate::test262::TEST262,
+            Intrinsic::Test262 if cfg!(feature = "extras") => &crate::test262::TEST262,
             Intrinsic::Function => &crate::function::FUNCTION,
             Intrinsic::FunctionPrototype => &crate::function::PROTOTYPE,
             Intrinsic::ThrowTypeError => &crate::function::THROW_TYPE_ERROR,
@@ -62,17 +62,22 @@ impl Library for StandardLibrary {
             Intrinsic::ArrayValues => &crate::array::VALUES,
             Intrinsic::Boolean => &crate::boolean::CONSTRUCTOR,
             Intrinsic::BooleanPrototype => &crate::boolean::PROTOTYPE,
-            Intrinsic::Iterator => &crate::iterator::CONSTRUCTOR,
-            Intrinsic::IteratorHelperPrototype => &crate::iterator::HELPER_PROTOTYPE,
+            #[cfg(feature = "extras")]
+            Intrinsic::Iterator => &crate::iterator::helpers::CONSTRUCTOR,
+            #[cfg(feature = "extras")]
+            Intrinsic::IteratorHelperPrototype => &crate::iterator::helpers::HELPER_PROTOTYPE,
             Intrinsic::IteratorPrototype => &crate::iterator::PROTOTYPE,
             Intrinsic::LibraryScope => &crate::library_scope::LIBRARY_SCOPE,
             Intrinsic::Object => &crate::object::CONSTRUCTOR,
             Intrinsic::ObjectPrototype => &crate::object::PROTOTYPE,
+            #[cfg(feature = "reflection")]
             Intrinsic::Proxy => &crate::proxy::CONSTRUCTOR,
+            #[cfg(feature = "reflection")]
             Intrinsic::Reflect => &crate::reflect::REFLECT,
             Intrinsic::Symbol => &crate::symbol::CONSTRUCTOR,
             Intrinsic::SymbolPrototype => &crate::symbol::PROTOTYPE,
-            Intrinsic::WrapForValidIteratorPrototype => &crate::iterator::WRAPPER_PROTOTYPE,
+            #[cfg(feature = "extras")]
+            Intrinsic::WrapForValidIteratorPrototype => &crate::iterator::helpers::WRAPPER_PROTOTYPE,
 
             // Collections and resource management.
             Intrinsic::Map => &crate::collection::keyed::MAP,
@@ -83,20 +88,34 @@ impl Library for StandardLibrary {
             Intrinsic::SetPrototype => &crate::collection::keyed::SET_PROTOTYPE,
             Intrinsic::SetValues => &crate::collection::keyed::SET_VALUES,
             Intrinsic::SetIteratorPrototype => &crate::collection::iterator::SET_PROTOTYPE,
+            #[cfg(feature = "weak")]
             Intrinsic::WeakMap => &crate::collection::weak::MAP,
+            #[cfg(feature = "weak")]
             Intrinsic::WeakMapPrototype => &crate::collection::weak::MAP_PROTOTYPE,
+            #[cfg(feature = "weak")]
             Intrinsic::WeakSet => &crate::collection::weak::SET_CONSTRUCTOR,
+            #[cfg(feature = "weak")]
             Intrinsic::WeakSetPrototype => &crate::collection::weak::SET_PROTOTYPE,
+            #[cfg(feature = "weak")]
             Intrinsic::WeakRef => &crate::collection::weak::REF,
+            #[cfg(feature = "weak")]
             Intrinsic::WeakRefPrototype => &crate::collection::weak::REF_PROTOTYPE,
+            #[cfg(feature = "weak")]
             Intrinsic::FinalizationRegistry => &crate::collection::finalization::CONSTRUCTOR,
+            #[cfg(feature = "weak")]
             Intrinsic::FinalizationRegistryPrototype => &crate::collection::finalization::PROTOTYPE,
-            Intrinsic::DisposableStack => &crate::disposal::STACK,
-            Intrinsic::DisposableStackPrototype => &crate::disposal::STACK_PROTOTYPE,
-            Intrinsic::DisposableStackDispose => &crate::disposal::STACK_DISPOSE,
-            Intrinsic::AsyncDisposableStack => &crate::disposal::ASYNC_STACK,
-            Intrinsic::AsyncDisposableStackPrototype => &crate::disposal::ASYNC_STACK_PROTOTYPE,
-            Intrinsic::AsyncDisposableStackDispose => &crate::disposal::ASYNC_STACK_DISPOSE,
+            #[cfg(feature = "extras")]
+            Intrinsic::DisposableStack => &crate::disposal::stack::STACK,
+            #[cfg(feature = "extras")]
+            Intrinsic::DisposableStackPrototype => &crate::disposal::stack::STACK_PROTOTYPE,
+            #[cfg(feature = "extras")]
+            Intrinsic::DisposableStackDispose => &crate::disposal::stack::STACK_DISPOSE,
+            #[cfg(feature = "extras")]
+            Intrinsic::AsyncDisposableStack => &crate::disposal::stack::ASYNC_STACK,
+            #[cfg(feature = "extras")]
+            Intrinsic::AsyncDisposableStackPrototype => &crate::disposal::stack::ASYNC_STACK_PROTOTYPE,
+            #[cfg(feature = "extras")]
+            Intrinsic::AsyncDisposableStackDispose => &crate::disposal::stack::ASYNC_STACK_DISPOSE,
 
             // Text and numbers.
             Intrinsic::Json => &crate::json::JSON,
@@ -137,9 +156,9 @@ impl Library for StandardLibrary {
             #[cfg(feature = "bigint")]
             Intrinsic::BigIntPrototype => &crate::bigint::PROTOTYPE,
             #[cfg(feature = "typed-arrays")]
-            Intrinsic::DataView => &crate::data_view::CONSTRUCTOR,
+            Intrinsic::DataView if cfg!(feature = "extras") => &crate::data_view::CONSTRUCTOR,
             #[cfg(feature = "typed-arrays")]
-            Intrinsic::DataViewPrototype => &crate::data_view::PROTOTYPE,
+            Intrinsic::DataViewPrototype if cfg!(feature = "extras") => &crate::data_view::PROTOTYPE,
             #[cfg(feature = "atomics")]
             Intrinsic::SharedArrayBuffer => &crate::array_buffer::SHARED_CONSTRUCTOR,
             #[cfg(feature = "atomics")]
@@ -160,6 +179,7 @@ impl Library for StandardLibrary {
             Intrinsic::AsyncGeneratorPrototype => &crate::async_generator::PROTOTYPE,
             Intrinsic::AsyncIteratorPrototype => &crate::async_iterator::PROTOTYPE,
             Intrinsic::AsyncFromSyncIteratorPrototype => &crate::async_iterator::FROM_SYNC_PROTOTYPE,
+            Intrinsic::DisposalJobs => &crate::disposal::CLOSURES,
             Intrinsic::ModuleJobs => &crate::module::CLOSURES,
 
             // Nothing can reach the intrinsics of a part that this build leaves out.
@@ -168,7 +188,11 @@ impl Library for StandardLibrary {
     }
 
     fn exotic(&self, class: Class) -> &'static dyn Exotic {
-        if class == Class::ModuleNamespace { &crate::module::Namespace } else { &crate::proxy::ProxyMethods }
+        match class {
+            #[cfg(feature = "reflection")]
+            _ if class != Class::ModuleNamespace => &crate::proxy::ProxyMethods,
+            _ => &crate::module::Namespace,
+        }
     }
 
     // Resource management.
@@ -179,10 +203,12 @@ impl Library for StandardLibrary {
 
     // Proxies.
 
-    fn call_proxy<'s>(&self, cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
+    #[cfg(feature = "reflection")]
+    fn call_proxy<'s>(&self, cx: &mut Scope<'s>, call: ferrite_js_vm::Call<'s>) -> Result<Value<'s>> {
         crate::proxy::call(cx, call)
     }
 
+    #[cfg(feature = "reflection")]
     fn proxy_target<'s>(&self, cx: &mut Scope<'s>, proxy: Object<'_>) -> Result<Object<'s>> {
         crate::proxy::target(cx, proxy)
     }

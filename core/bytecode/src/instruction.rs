@@ -1,16 +1,56 @@
 //! What the opcode table expands to: a struct per opcode, and their encoder, decoder and printer.
 //! An instruction is one opcode byte followed by its operands in the table's order.
 
-use crate::{Instruction, Opcode};
+use crate::{Instruction, Opcode, RoleKind};
 
 /// One opcode's operands.
 pub trait Op: Copy + Into<Instruction> {
     const OPCODE: Opcode;
     /// The encoded size, opcode included.
     const SIZE: usize;
+    /// An array of that size.
+    type Bytes: AsRef<[u8]>;
 
     /// Decodes `bytes`, which start at the opcode.
     fn decode(bytes: &[u8]) -> Self;
+
+    fn encode(self) -> Self::Bytes;
+}
+
+/// Any instruction, encoded.
+#[derive(Clone, Copy)]
+pub struct Encoded([u8; Instruction::MAX_SIZE]);
+
+impl Encoded {
+    #[inline]
+    fn new(bytes: &[u8]) -> Self {
+        let mut padded = [0; Instruction::MAX_SIZE];
+        padded[..bytes.len()].copy_from_slice(bytes);
+        Self(padded)
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        &self.0[..Opcode::ALL[usize::from(self.0[0])].size()]
+    }
+}
+
+impl<O: Op> From<O> for Encoded {
+    #[inline(always)]
+    fn from(op: O) -> Self {
+        Self::new(op.encode().as_ref())
+    }
+}
+
+/// The most operands that an instruction has.
+pub(crate) const MAX_OPERANDS: usize = 5;
+
+pub(crate) const fn padded(roles: &[RoleKind]) -> [Option<RoleKind>; MAX_OPERANDS] {
+    let (mut padded, mut index) = ([None; MAX_OPERANDS], 0);
+    while index < roles.len() {
+        padded[index] = Some(roles[index]);
+        index += 1;
+    }
+    padded
 }
 
 macro_rules! define_instructions {
@@ -23,6 +63,7 @@ macro_rules! define_instructions {
             impl Op for $name {
                 const OPCODE: Opcode = Opcode::$name;
                 const SIZE: usize = 1 $(+ <<$role as Role>::Type>::SIZE)*;
+                type Bytes = [u8; Self::SIZE];
 
                 #[inline(always)]
                 fn decode(bytes: &[u8]) -> Self {
@@ -33,6 +74,18 @@ macro_rules! define_instructions {
                     )*
                     let _ = rest;
                     Self { $($field),* }
+                }
+
+                #[inline(always)]
+                fn encode(self) -> Self::Bytes {
+                    let mut bytes = [Self::OPCODE as u8; Self::SIZE];
+                    let start = 1;
+                    $(
+                        self.$field.write(&mut bytes[start..]);
+                        let start = start + <<$role as Role>::Type>::SIZE;
+                    )*
+                    let _ = (start, &mut bytes);
+                    bytes
                 }
             }
 
@@ -56,6 +109,13 @@ macro_rules! define_instructions {
                 const SIZES: &[u8] = &[$($name::SIZE as u8),*];
                 SIZES[self as usize] as usize
             }
+
+            /// The operands' roles, in order, and then `None`s.
+            pub(crate) const fn roles(self) -> &'static [Option<RoleKind>] {
+                static ROLES: [[Option<RoleKind>; MAX_OPERANDS]; Opcode::ALL.len()] =
+                    [$(padded(&[$(<$role>::KIND),*])),*];
+                &ROLES[self as usize]
+            }
         }
 
         /// Any instruction, decoded.
@@ -73,19 +133,6 @@ macro_rules! define_instructions {
                 Some(match opcode { $(Opcode::$name => Self::$name($name::decode(bytes))),* })
             }
 
-            /// Encodes into `buffer` and returns the part that was used.
-            pub fn encode<'b>(&self, buffer: &'b mut [u8; Self::MAX_SIZE]) -> &'b [u8] {
-                buffer[0] = self.opcode() as u8;
-                let mut end = 1;
-                match *self {$(
-                    Self::$name($name { $($field),* }) => {$(
-                        $field.write(&mut buffer[end..]);
-                        end += <<$role as Role>::Type>::SIZE;
-                    )*}
-                )*}
-                &buffer[..end]
-            }
-
             pub fn opcode(&self) -> Opcode {
                 match self { $(Self::$name(_) => Opcode::$name),* }
             }
@@ -94,17 +141,6 @@ macro_rules! define_instructions {
             pub fn for_each_operand(&self, visit: &mut dyn FnMut(Usage)) {
                 match *self {$(
                     Self::$name($name { $($field),* }) => { $(visit(<$role>::usage($field));)* }
-                )*}
-            }
-
-            /// Changes the instruction's jump operands, in order.
-            pub fn for_each_jump_mut(&mut self, visit: &mut dyn FnMut(&mut Offset)) {
-                match self {$(
-                    Self::$name($name { $($field),* }) => {$(
-                        if let Some(offset) = ($field as &mut dyn core::any::Any).downcast_mut() {
-                            visit(offset);
-                        }
-                    )*}
                 )*}
             }
         }
@@ -121,6 +157,31 @@ macro_rules! define_instructions {
 pub(crate) use define_instructions;
 
 impl Opcode {
+    /// Where in its instructions the jump operands are.
+    pub(crate) fn jump_positions(self) -> impl Iterator<Item = usize> {
+        /// A bit for each position.
+        static POSITIONS: [u16; Opcode::ALL.len()] = {
+            let (mut positions, mut opcode) = ([0; _], 0);
+            while opcode < positions.len() {
+                let (mut roles, mut position) = (Opcode::ALL[opcode].roles(), 1);
+                while let [Some(role), rest @ ..] = roles {
+                    if matches!(role, RoleKind::Target | RoleKind::Forward) {
+                        positions[opcode] |= 1 << position;
+                    }
+                    (roles, position) = (rest, position + role.size());
+                }
+                opcode += 1;
+            }
+            positions
+        };
+        let mut bits = POSITIONS[self as usize];
+        core::iter::from_fn(move || {
+            let position = bits.trailing_zeros() as usize;
+            bits &= bits.checked_sub(1)?;
+            Some(position)
+        })
+    }
+
     /// Whether the next instruction can run after this one.
     pub const fn falls_through(self) -> bool {
         !matches!(

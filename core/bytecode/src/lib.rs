@@ -13,7 +13,8 @@ mod unit_verify;
 mod unit_write;
 
 pub use compiler::compile;
-pub use instruction::{Instructions, Op};
+pub use ferrite_js_syntax::parse_decimal;
+pub use instruction::{Encoded, Instructions, Op};
 pub use opcodes::{Instruction, Opcode};
 pub use operand::*;
 pub use request::*;

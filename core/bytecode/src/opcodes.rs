@@ -7,9 +7,9 @@
 //! - A `name` is a string constant that is not an array index, or a well-known symbol.
 //! - Stores and deletions are strict where [`Unit::is_strict_at`](crate::Unit::is_strict_at) says so.
 
-use crate::instruction::{Op, define_instructions};
+use crate::instruction::{MAX_OPERANDS, Op, define_instructions, padded};
 use crate::role::*;
-use crate::{MethodKind, Offset, Operand, Role, ScopeId, ThrownError, TypeName, Usage};
+use crate::{MethodKind, Operand, Role, RoleKind, ScopeId, ThrownError, TypeName, Usage};
 
 /// Passes the whole opcode table to the macro `$consumer`.
 #[macro_export]

@@ -115,14 +115,12 @@ macro_rules! number_operands {
 
             #[inline(always)]
             fn read(bytes: &[u8]) -> Self {
-                let mut raw = [0; size_of::<$type>()];
-                raw.copy_from_slice(&bytes[..Self::SIZE]);
-                Self::from_le_bytes(raw)
+                Self::from_le_bytes(*bytes.first_chunk().expect("a whole operand"))
             }
 
-            #[inline]
+            #[inline(always)]
             fn write(self, bytes: &mut [u8]) {
-                bytes[..Self::SIZE].copy_from_slice(&self.to_le_bytes());
+                *bytes.first_chunk_mut().expect("room for an operand") = self.to_le_bytes();
             }
         }
     )*};
@@ -139,7 +137,7 @@ macro_rules! wrapped_operands {
                 Self(<$inner>::read(bytes))
             }
 
-            #[inline]
+            #[inline(always)]
             fn write(self, bytes: &mut [u8]) {
                 self.0.write(bytes);
             }
@@ -158,7 +156,7 @@ macro_rules! range_operands {
                 Self { $start: Reg::read(bytes), $count: u16::read(&bytes[2..]) }
             }
 
-            #[inline]
+            #[inline(always)]
             fn write(self, bytes: &mut [u8]) {
                 self.$start.write(bytes);
                 self.$count.write(&mut bytes[2..]);
@@ -205,7 +203,7 @@ macro_rules! byte_enum {
                 ALL.get(usize::from(bytes[0])).copied().unwrap_or(ALL[0])
             }
 
-            #[inline]
+            #[inline(always)]
             fn write(self, bytes: &mut [u8]) {
                 bytes[0] = self as u8;
             }
@@ -270,9 +268,12 @@ pub enum Usage {
 /// The role that the opcode table gives an operand: its type, and what is done with it.
 pub trait Role {
     type Type: Operand;
+    const KIND: RoleKind;
 
     fn usage(operand: Self::Type) -> Usage;
 }
+
+pub use role::RoleKind;
 
 pub mod role {
     //! The roles that operands can have.
@@ -284,12 +285,32 @@ pub mod role {
     }
 
     macro_rules! roles {
-        ($($(#[$doc:meta])* $name:ident: $type:ty = |$operand:ident| $usage:expr;)*) => {$(
+        ($($(#[$doc:meta])* $name:ident: $type:ty = |$operand:ident| $usage:expr;)*) => {
+            /// A role as a value, for code that goes over encoded instructions with a table.
+            #[derive(Clone, Copy)]
+            pub enum RoleKind { $($name,)* Imm8, Imm16, Imm32, Imm64 }
+
+            impl RoleKind {
+                pub(crate) const fn size(self) -> usize {
+                    const SIZES: &[u8] = &[$(<$type>::SIZE as u8,)* 1, 2, 4, 8];
+                    SIZES[self as usize] as usize
+                }
+
+                /// The usage of the operand at the start of `bytes`.
+                pub(crate) fn usage(self, bytes: &[u8]) -> Usage {
+                    match self {
+                        $(Self::$name => $name::usage(Operand::read(bytes)),)*
+                        _ => Usage::Immediate,
+                    }
+                }
+            }
+        $(
             $(#[$doc])*
             pub struct $name;
 
             impl Role for $name {
                 type Type = $type;
+                const KIND: RoleKind = RoleKind::$name;
 
                 #[inline]
                 fn usage($operand: $type) -> Usage {
@@ -324,6 +345,8 @@ pub mod role {
 
     impl<T: Operand> Role for Imm<T> {
         type Type = T;
+        const KIND: RoleKind =
+            [RoleKind::Imm8, RoleKind::Imm16, RoleKind::Imm32, RoleKind::Imm64][T::SIZE.ilog2() as usize];
 
         #[inline]
         fn usage(_: T) -> Usage {

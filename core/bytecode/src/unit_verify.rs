@@ -3,7 +3,7 @@
 
 use ferrite_js_arena::{JobAllocator, JobVec, Stop};
 
-use crate::{FunctionFlags, Instruction, Opcode, Reg, Unit, Usage};
+use crate::{FunctionFlags, Op, Opcode, Reg, Unit, Usage, opcodes};
 
 /// Why a unit was refused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,26 +35,28 @@ pub fn verify(unit: Unit<'_>, allocator: JobAllocator<'_>) -> Result<(), Invalid
     let in_frame = |first: u32, end: u32| first >= u32::from(Reg::CALLEE.0) && end <= register_count;
     let constant_count = unit.constant_count();
 
-    let mut table_entries_due = 0;
-    for (pc, instruction) in unit.instructions() {
-        let mut valid = match instruction {
-            Instruction::Jump(_) => true,
+    let (mut rest, mut table_entries_due) = (code, 0);
+    while let [byte, operands @ ..] = rest {
+        let (pc, opcode) = ((code.len() - rest.len()) as u32, Opcode::ALL[usize::from(*byte)]);
+        let mut valid = match opcode {
+            Opcode::Jump => true,
             _ if table_entries_due > 0 => false,
-            Instruction::CreateArguments(_)
-            | Instruction::CreateMappedArguments(_)
-            | Instruction::CreateRest(_)
-            | Instruction::ArgumentCount(_)
-            | Instruction::ArgumentAt(_)
-            | Instruction::CallApplyArguments(_)
-            | Instruction::ConstructForward(_) => header.flags.contains(FunctionFlags::VARIADIC),
+            Opcode::CreateArguments
+            | Opcode::CreateMappedArguments
+            | Opcode::CreateRest
+            | Opcode::ArgumentCount
+            | Opcode::ArgumentAt
+            | Opcode::CallApplyArguments
+            | Opcode::ConstructForward => header.flags.contains(FunctionFlags::VARIADIC),
             _ => true,
         };
-        table_entries_due = match instruction {
-            Instruction::Switch(switch) => switch.count,
+        table_entries_due = match opcode {
+            Opcode::Switch => opcodes::Switch::decode(rest).count,
             _ => table_entries_due.saturating_sub(1),
         };
-        instruction.for_each_operand(&mut |usage| {
-            valid &= match usage {
+        rest = operands;
+        for role in opcode.roles().iter().map_while(|role| *role) {
+            valid &= match role.usage(rest) {
                 Usage::Read(range) => range.is_empty() || in_frame(range.start, range.end),
                 Usage::Write(range) | Usage::Update(range) => {
                     range.start > u32::from(Reg::CALLEE.0) && in_frame(range.start, range.end)
@@ -70,7 +72,8 @@ pub fn verify(unit: Unit<'_>, allocator: JobAllocator<'_>) -> Result<(), Invalid
                 Usage::ForwardJump(offset) => offset.0 > 0 && is_start(offset.from(pc)),
                 Usage::Immediate => true,
             };
-        });
+            rest = &rest[role.size()..];
+        }
         if !valid {
             return Err(InvalidUnit::Malformed(pc));
         }

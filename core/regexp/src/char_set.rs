@@ -60,7 +60,7 @@ impl<'job> CharSet<'job> {
     }
 
     pub fn normalize(&mut self) {
-        self.0.sort_unstable_by_key(|range| range.first);
+        ferrite_js_arena::sort_by(&mut self.0, |left, right| left.first.cmp(&right.first));
         let mut kept = 0;
         for index in 0..self.0.len() {
             let range = self.0[index];

@@ -66,7 +66,7 @@ impl<'job> ClassSet<'job> {
 
     /// Puts the longest strings first, which is the order in which they are tried.
     pub fn sort_strings(&mut self) {
-        self.strings.sort_unstable_by(|a, b| (b.len(), &**b).cmp(&(a.len(), &**a)));
+        ferrite_js_arena::sort_by(&mut self.strings, |a, b| (b.len(), &**b).cmp(&(a.len(), &**a)));
     }
 
     /// The strings must be sorted.

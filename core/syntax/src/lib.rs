@@ -8,7 +8,9 @@
 #![forbid(unsafe_code)]
 
 pub mod ast;
+mod decimal;
 mod error;
+mod identifier;
 mod lexer;
 mod module;
 mod names;
@@ -21,6 +23,7 @@ mod wtf8;
 use ferrite_js_arena::{JobVec, Stop};
 
 use crate::ast::{Ast, FunctionFlags, FunctionSyntax, List};
+pub use crate::decimal::parse_decimal;
 pub use crate::error::{Error, SyntaxError};
 pub use crate::module::{ModuleEntry, ModuleEntryKind};
 pub use crate::names::{Name, Names};

@@ -158,7 +158,7 @@ impl FunctionInfo<'_> {
         let unit: *const [u8] = bytes.as_slice(cx);
         // SAFETY: the compiler just made these bytes.
         let code = unsafe { Code::new(cx, self, unit, Some(bytes)) }?;
-        if cx.config.dump_bytecode {
+        if cfg!(feature = "dump") && cx.config.dump_bytecode {
             let name = Value::from(self.name(cx)?);
             cx.host.write_dump(format_args!("function {}\n{}", name.show(cx), code.unit(cx)));
         }

@@ -66,7 +66,7 @@ pub fn parse_decimal(chars: Chars<'_>) -> Option<f64> {
         return None;
     }
     match chars {
-        Chars::Latin1(bytes) => core::str::from_utf8(bytes).ok()?.parse().ok(),
+        Chars::Latin1(bytes) => ferrite_js_bytecode::parse_decimal(bytes),
         Chars::Utf16(units) if chars.at(0) == 0x2D => parse_wide_unsigned(&units[1..]).map(|number| -number),
         Chars::Utf16(units) => parse_wide_unsigned(&units[chars.len() - unsigned.len()..]),
     }
@@ -107,7 +107,7 @@ fn parse_wide_unsigned(units: &[u16]) -> Option<f64> {
         .ok()?;
     let has_more = significant.any(|&unit| unit != 0x30);
     write!(text, "{}e{}", u8::from(has_more), sign * exponent + integer.len() as i64 - zeros as i64).ok()?;
-    text.parse().ok()
+    ferrite_js_bytecode::parse_decimal(text.as_bytes())
 }
 
 /// StringToNumber.

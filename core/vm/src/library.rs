@@ -285,7 +285,8 @@ pub enum StaticValue {
     Script(&'static [u8]),
     Undefined,
     Bool(bool),
-    Number(f64),
+    /// Bytes, because a double's alignment would pad every entry of a 32-bit build.
+    Number([u8; 8]),
     Text(&'static str),
     Symbol(WellKnown),
     Intrinsic(Intrinsic),
@@ -322,7 +323,7 @@ pub const fn intrinsic(name: &'static str, intrinsic: Intrinsic) -> StaticProper
 
 /// A constant.
 pub const fn number(name: &'static str, number: f64) -> StaticProperty {
-    property(name, StaticValue::Number(number)).frozen()
+    property(name, StaticValue::Number(number.to_le_bytes())).frozen()
 }
 
 /// A constructor's `prototype`.
@@ -443,7 +444,7 @@ pub(crate) fn make_property<'s>(
         }
         StaticValue::Undefined => Value::UNDEFINED,
         StaticValue::Bool(truth) => Value::bool(truth),
-        StaticValue::Number(number) => Value::number(number),
+        StaticValue::Number(bytes) => Value::number(f64::from_le_bytes(bytes)),
         StaticValue::Text(text) => JsString::atom(cx, text.as_bytes())?.into(),
         StaticValue::Symbol(symbol) => symbol.key().to_raw_value(),
         StaticValue::Intrinsic(intrinsic) => realm.intrinsic(cx, intrinsic)?.into(),

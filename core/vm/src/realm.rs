@@ -24,6 +24,8 @@ intrinsics! {
     LibraryScope
     /// Owns the functions that load and evaluate modules; it is never made.
     ModuleJobs
+    /// Likewise owns the functions that `await using` makes.
+    DisposalJobs
     Eval ParseFloat ParseInt Console Test262 Test262Agent
     Object ObjectPrototype Function FunctionPrototype ThrowTypeError
     Boolean BooleanPrototype Number NumberPrototype BigInt BigIntPrototype Symbol SymbolPrototype

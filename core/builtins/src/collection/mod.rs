@@ -1,9 +1,11 @@
 //! The keyed collections and weak references. Each keeps its table in its first internal slot.
 
+#[cfg(feature = "weak")]
 pub mod finalization;
 pub mod iterator;
 pub mod keyed;
 mod set_algebra;
+#[cfg(feature = "weak")]
 pub mod weak;
 
 use ferrite_js_vm::{

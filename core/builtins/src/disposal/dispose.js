@@ -1,4 +1,4 @@
-// DisposeResources, for the two stacks. `mod.rs` describes the array of resources.
+// DisposeResources, for the two stacks. `stack.rs` describes the array of resources.
 
 function disposeResource(resources, index) {
   const method = resources[index];

@@ -21,7 +21,7 @@ pub(crate) static ERROR: ObjectSpec = ObjectSpec::function(
         prototype(Intrinsic::ErrorPrototype),
         method("captureStackTrace", 2, stack::capture_stack_trace),
         method("isError", 1, |cx, call| Ok(call.arg(0).as_instance(cx, Class::Error).is_some().into())),
-        property("stackTraceLimit", StaticValue::Number(StackTrace::DEFAULT_LIMIT as f64)),
+        property("stackTraceLimit", StaticValue::Number((StackTrace::DEFAULT_LIMIT as f64).to_le_bytes())),
     ],
 );
 

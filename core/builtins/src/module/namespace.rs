@@ -66,7 +66,7 @@ pub(super) fn sort(
     cx.run_job(|cx, job| {
         let mut sorted = JobVec::new(job.allocator());
         (0..items.len(cx)).try_for_each(|index| sorted.push(items.peek(cx, index)))?;
-        sorted.sort_unstable_by(|&left, &right| compare(cx, left, right));
+        ferrite_js_arena::sort_by(&mut sorted, |&left, &right| compare(cx, left, right));
         sorted.iter().zip(0..).for_each(|(&item, index)| items.set(cx, index, item));
         Ok(())
     })

@@ -101,6 +101,7 @@ pub fn run_next_job(cx: &mut Scope<'_>) -> Result<JobOutcome> {
     #[cfg(feature = "atomics")]
     crate::atomics::settle_waiters(cx)?;
     let Some((kind, subject, argument)) = dequeue(cx) else {
+        #[cfg(feature = "weak")]
         if crate::collection::finalization::run_cleanup_job(cx)? {
             return Ok(JobOutcome::Done);
         }

@@ -1,7 +1,8 @@
-//! Unicode's default case conversion. The mappings are those of Rust's `char`.
+//! Unicode's default case conversion.
 
 use ferrite_js_vm::{Call, Chars, FlatString, JsString, Result, Scope, StringBuilder, Value};
 
+use super::case_map::{LOWER, UPPER};
 use super::this_string;
 use super::units::utf16_len;
 
@@ -64,12 +65,11 @@ fn convert<'s>(cx: &mut Scope<'s>, call: Call<'s>, case: Case) -> Result<JsStrin
             continue;
         }
         let is_final_sigma = case == Case::Lower && code_point == 'Σ'.into() && ends_word(cx, string, index);
-        let push = |character: char| text.push_code_point(cx, character.into());
-        match (char::from_u32(code_point), case) {
+        match case {
             _ if is_final_sigma => text.push_code_point(cx, 'ς'.into())?,
-            (Some(character), Case::Lower) => character.to_lowercase().try_for_each(push)?,
-            (Some(character), Case::Upper) => character.to_uppercase().try_for_each(push)?,
-            (None, _) => text.push_code_point(cx, code_point)?,
+            _ => (if case == Case::Lower { &LOWER } else { &UPPER })
+                .all(code_point)
+                .try_for_each(|mapped| text.push_code_point(cx, mapped))?,
         }
         index += utf16_len(code_point) as usize;
     }
@@ -95,10 +95,11 @@ fn is_next_cased(mut code_points: impl Iterator<Item = u32>) -> bool {
     next.is_some_and(|code_point| CodePointSetData::new::<Cased>().contains32(code_point))
 }
 
-/// Without Unicode's tables, only the common accents and punctuation inside words are passed over.
+/// Without Unicode's tables, only the common accents and punctuation inside words are passed over, and
+/// a letter counts as cased only if it has another case.
 #[cfg(not(feature = "unicode"))]
 fn is_next_cased(code_points: impl Iterator<Item = u32>) -> bool {
     let is_ignorable = |character| matches!(character, '\'' | '.' | ':' | '’' | '\u{300}'..='\u{36F}');
     let next = code_points.map_while(char::from_u32).find(|&character| !is_ignorable(character));
-    next.is_some_and(|character| character.is_lowercase() || character.is_uppercase())
+    next.is_some_and(|character| LOWER.first(character.into()) != UPPER.first(character.into()))
 }

@@ -5,6 +5,7 @@ use core::cmp::Ordering;
 
 use ferrite_js_vm::{Call, Chars, Result, Scope, Value};
 
+use super::case_map::LOWER;
 use super::normalize::{Form, normalized};
 use super::this_string;
 use super::units::is_surrogate;
@@ -32,12 +33,6 @@ fn compare(left: Chars<'_>, right: Chars<'_>) -> Ordering {
     levels.into_iter().map(compare_by).find(|order| order.is_ne()).unwrap_or_else(|| left.cmp(&right))
 }
 
-fn lower_case(code_point: u32) -> u32 {
-    char::from_u32(code_point)
-        .and_then(|character| character.to_lowercase().next())
-        .map_or(code_point, u32::from)
-}
-
 fn is_accent(code_point: u32) -> bool {
     (0x300..0x370).contains(&code_point)
 }
@@ -46,7 +41,7 @@ fn letter_weight(code_point: u32) -> Option<u32> {
     let byte = u8::try_from(code_point).ok().filter(|byte| !byte.is_ascii_alphanumeric());
     match byte.and_then(|byte| SIGNS.iter().position(|&sign| sign == byte)) {
         Some(rank) => Some(rank as u32),
-        None => (!is_accent(code_point)).then(|| SIGNS.len() as u32 + lower_case(code_point)),
+        None => (!is_accent(code_point)).then(|| SIGNS.len() as u32 + LOWER.first(code_point)),
     }
 }
 
@@ -58,5 +53,5 @@ fn accent_weight(code_point: u32) -> Option<u32> {
 }
 
 fn case_weight(code_point: u32) -> Option<u32> {
-    Some((lower_case(code_point) != code_point).into())
+    Some((LOWER.first(code_point) != code_point).into())
 }

@@ -2,8 +2,10 @@
 
 mod access;
 mod case;
+mod case_map;
 mod collation;
 mod compose;
+#[cfg(feature = "extras")]
 mod html;
 mod iterator;
 mod normalize;
@@ -71,18 +73,31 @@ pub static PROTOTYPE: ObjectSpec = ObjectSpec::plain(&[
     intrinsic("trimRight", Intrinsic::StringTrimEnd),
     intrinsic("trimStart", Intrinsic::StringTrimStart),
     method("valueOf", 0, value_of),
+    #[cfg(feature = "extras")]
     html::entry(0),
+    #[cfg(feature = "extras")]
     html::entry(1),
+    #[cfg(feature = "extras")]
     html::entry(2),
+    #[cfg(feature = "extras")]
     html::entry(3),
+    #[cfg(feature = "extras")]
     html::entry(4),
+    #[cfg(feature = "extras")]
     html::entry(5),
+    #[cfg(feature = "extras")]
     html::entry(6),
+    #[cfg(feature = "extras")]
     html::entry(7),
+    #[cfg(feature = "extras")]
     html::entry(8),
+    #[cfg(feature = "extras")]
     html::entry(9),
+    #[cfg(feature = "extras")]
     html::entry(10),
+    #[cfg(feature = "extras")]
     html::entry(11),
+    #[cfg(feature = "extras")]
     html::entry(12),
     method("", 0, iterator::new).keyed(WellKnown::Iterator),
 ])

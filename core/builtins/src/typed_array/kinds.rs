@@ -1,9 +1,11 @@
 //! The twelve constructors and their prototypes. A constructor has its element type for its variant.
 
-use ferrite_js_vm::library::{NativeSpec, ObjectSpec, StaticProperty, intrinsic, method, number, prototype};
+use ferrite_js_vm::library::{NativeSpec, ObjectSpec, StaticProperty, intrinsic, number, prototype};
 use ferrite_js_vm::{ElementType, Intrinsic};
 
-use super::{base64, construct, hex};
+use super::construct;
+#[cfg(feature = "extras")]
+use {super::base64, super::hex, ferrite_js_vm::library::method};
 
 /// Each type's constructor and then its prototype are intrinsics in a row, in the order of the types.
 const FIRST: usize = Intrinsic::Int8Array as usize;
@@ -63,6 +65,9 @@ macro_rules! kind {
 
 static KINDS: [[ObjectSpec; 2]; ElementType::ALL.len()] = [
     kind!(Int8),
+    #[cfg(not(feature = "extras"))]
+    kind!(Uint8),
+    #[cfg(feature = "extras")]
     kind!(
         Uint8,
         [method("fromBase64", 1, base64::from_base64), method("fromHex", 1, hex::from_hex)],

@@ -2,11 +2,14 @@
 //!
 //! No method is compiled once for each kind. They all work on an element's bits and its size.
 
+#[cfg(feature = "extras")]
 mod base64;
 pub mod callbacks;
+#[cfg(feature = "extras")]
 mod codec;
 mod construct;
 mod copy;
+#[cfg(feature = "extras")]
 mod hex;
 pub mod kinds;
 mod search;

@@ -94,7 +94,7 @@ impl Sorter<'_> {
         for (key, element) in keys.iter_mut().zip(bytes.chunks_exact(size as usize)) {
             *key = order.key(ArrayBuffer::read_bits(element, size));
         }
-        keys.sort_unstable();
+        ferrite_js_arena::sort_by(keys, Ord::cmp);
         for (&key, element) in keys.iter().zip(bytes.chunks_exact_mut(size as usize)) {
             ArrayBuffer::write_bits(element, size, order.bits(key));
         }

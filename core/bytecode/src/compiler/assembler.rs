@@ -4,8 +4,8 @@
 
 use ferrite_js_arena::{JobAllocator, JobVec, Stop};
 
-use super::{Compiled, Failure};
-use crate::{Handler, Instruction, Offset, Op, Position, PositionTable, Reg, StrictRange, opcodes as op};
+use super::{Compiled, Failure, Fault};
+use crate::{Handler, Offset, Op, Opcode, Operand, Position, PositionTable, Reg, StrictRange, opcodes as op};
 
 const MAX_CODE_SIZE: usize = 1 << 29;
 /// How many jumps to jumps are followed when a jump is resolved.
@@ -37,7 +37,7 @@ pub(super) struct Assembler<'a> {
     is_reachable: bool,
     /// The label of the `Jump` that ends the code, if nothing depends on that jump being there.
     removable_jump: Option<Label>,
-    failure: Option<Failure>,
+    fault: Option<Fault>,
 }
 
 impl<'a> Assembler<'a> {
@@ -52,22 +52,28 @@ impl<'a> Assembler<'a> {
             is_position_recorded: true,
             is_reachable: true,
             removable_jump: None,
-            failure: None,
+            fault: None,
         }
     }
 
     #[cold]
-    pub(super) fn fail(&mut self, failure: Failure) {
-        self.failure.get_or_insert(failure);
+    pub(super) fn fail(&mut self, fault: Fault) -> Failure {
+        self.fault.get_or_insert(fault);
+        Failure
+    }
+
+    /// The reason for a [`Failure`].
+    pub(super) fn fault(&self) -> Fault {
+        self.fault.unwrap_or(Fault::Stopped(Stop::OutOfMemory))
     }
 
     /// The value of `result`, or `None` after remembering why there is none.
     pub(super) fn attempt<T>(&mut self, result: Result<T, Stop>) -> Option<T> {
-        result.map_err(|stop| self.fail(stop.into())).ok()
+        result.map_err(|stop| self.fail(Fault::Stopped(stop))).ok()
     }
 
     pub(super) fn status(&self) -> Compiled {
-        self.failure.map_or(Ok(()), Err)
+        self.fault.map_or(Ok(()), |_| Err(Failure))
     }
 
     pub(super) fn is_reachable(&self) -> bool {
@@ -86,27 +92,31 @@ impl<'a> Assembler<'a> {
     }
 
     #[inline(never)]
-    pub(super) fn emit(&mut self, mut instruction: Instruction) {
+    pub(super) fn emit(&mut self, instruction: &[u8]) {
         if !self.is_reachable {
             return;
         }
         if self.bytes.len() > MAX_CODE_SIZE {
-            return self.fail(Failure::TooLarge);
+            self.fail(Fault::TooLarge);
+            return;
         }
         let pc = self.pc();
         if !core::mem::replace(&mut self.is_position_recorded, true) {
             let added = self.positions.add(pc, &self.position);
             self.attempt(added);
         }
-        instruction.for_each_jump_mut(&mut |target| {
-            if let Some(state @ &mut UNUSED) = self.labels.get_mut(target.0 as usize) {
+        let opcode = Opcode::ALL[usize::from(instruction[0])];
+        let mut label = None;
+        for position in opcode.jump_positions() {
+            let Label(index) = *label.insert(Label(u32::read(&instruction[position..])));
+            if let Some(state @ &mut UNUSED) = self.labels.get_mut(index as usize) {
                 *state = AWAITED;
             }
-        });
-        let appended = self.bytes.extend_from_slice(instruction.encode(&mut [0; Instruction::MAX_SIZE]));
-        self.is_reachable = instruction.opcode().falls_through();
-        if let (Some(()), Instruction::Jump(jump)) = (self.attempt(appended), instruction) {
-            self.removable_jump = Some(Label(jump.target.0 as u32));
+        }
+        let appended = self.bytes.extend_from_slice(instruction);
+        self.is_reachable = opcode.falls_through();
+        if self.attempt(appended).is_some() && opcode == Opcode::Jump {
+            self.removable_jump = label;
         }
     }
 
@@ -115,7 +125,7 @@ impl<'a> Assembler<'a> {
         let is_reachable = self.is_reachable;
         for entry in entries {
             self.is_reachable = is_reachable;
-            self.emit(op::Jump { target: entry.target() }.into());
+            self.emit(op::Jump { target: entry.target() }.encode().as_ref());
         }
         self.removable_jump = None;
     }
@@ -158,19 +168,14 @@ impl<'a> Assembler<'a> {
     /// Resolves the jumps, and begins the code by setting `undefined_registers` to undefined.
     pub(super) fn finish(&mut self, undefined_registers: &[Reg]) -> Compiled {
         self.status()?;
-        let mut buffer = [0; Instruction::MAX_SIZE];
         let mut pc = 0;
-        while let Some(mut instruction) = Instruction::decode(&self.bytes[pc..]) {
-            let mut has_jump = false;
-            instruction.for_each_jump_mut(&mut |target| {
-                *target = Offset(self.destination(*target, pc as u32) as i32 - pc as i32);
-                has_jump = true;
-            });
-            let size = instruction.opcode().size();
-            if has_jump {
-                self.bytes[pc..pc + size].copy_from_slice(instruction.encode(&mut buffer));
+        while let Some(&opcode) = self.bytes.get(pc) {
+            let opcode = Opcode::ALL[usize::from(opcode)];
+            for position in opcode.jump_positions() {
+                let destination = self.destination(Offset::read(&self.bytes[pc + position..]), pc as u32);
+                Offset(destination as i32 - pc as i32).write(&mut self.bytes[pc + position..]);
             }
-            pc += size;
+            pc += opcode.size();
         }
 
         let shift = undefined_registers.len() * op::LoadUndefined::SIZE;
@@ -179,7 +184,7 @@ impl<'a> Assembler<'a> {
         for (&dst, place) in
             undefined_registers.iter().zip(self.bytes.chunks_exact_mut(op::LoadUndefined::SIZE))
         {
-            place.copy_from_slice(Instruction::from(op::LoadUndefined { dst }).encode(&mut buffer));
+            place.copy_from_slice(&op::LoadUndefined { dst }.encode());
         }
         let shift = shift as u32;
         for Handler { start, end, target, .. } in self.handlers.iter_mut() {
@@ -195,17 +200,13 @@ impl<'a> Assembler<'a> {
     fn destination(&self, label: Offset, pc: u32) -> u32 {
         let mut destination = self.labels[label.0 as usize];
         for _ in 0..MAX_THREADING {
-            match self
-                .bytes
-                .get(destination as usize..)
-                .filter(|_| destination > pc)
-                .and_then(Instruction::decode)
-            {
-                Some(Instruction::Jump(next)) if self.labels[next.target.0 as usize] > destination => {
-                    destination = self.labels[next.target.0 as usize];
+            let next = match self.bytes.get(destination as usize..) {
+                Some(jump @ [opcode, ..]) if destination > pc && *opcode == Opcode::Jump as u8 => {
+                    self.labels[op::Jump::decode(jump).target.0 as usize]
                 }
                 _ => break,
-            }
+            };
+            destination = destination.max(next);
         }
         destination
     }

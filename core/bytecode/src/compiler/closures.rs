@@ -9,7 +9,7 @@ use ferrite_js_syntax::{self as syntax, Name};
 
 use super::recorded::{Level, Outer};
 use super::scopes::{State, Storage, Variable, VariableKind};
-use super::{Compiled, Compiler, Failure, compile_within};
+use super::{Compiled, Compiler, Fault, compile_within};
 use crate::{
     Constant, ConstantId, FunctionFlags, FunctionKind, FunctionSummary, Goal, MethodKind, Reg, Request,
     opcodes as op,
@@ -116,7 +116,7 @@ impl Compiler<'_, '_, '_> {
         let mut summary = FunctionSummary {
             kind,
             flags: flags | (self.header.flags & FunctionFlags::BUILTIN),
-            length: u16::try_from(length).map_err(|_| Failure::TooLarge)?,
+            length: u16::try_from(length).map_err(|_| self.code.fail(Fault::TooLarge))?,
             name,
             source_start: start,
             source_end: syntax.end,
@@ -136,11 +136,13 @@ impl Compiler<'_, '_, '_> {
         levels.push(Level { scopes: self.scopes.recorder.bytes(), innermost: summary.scope })?;
         levels.extend_from_slice(self.outer.levels())?;
         let request = Request { goal: Goal::Function(summary), ..*self.request };
-        match compile_within(&request, Outer::new(&levels), self.job) {
+        let compiled = compile_within(&request, Outer::new(&levels), self.job);
+        drop(levels);
+        match compiled {
             Ok(unit) => Ok(self.constants.pool.add(Constant::Unit(&unit))?),
-            Err(syntax::Error::Stopped(stop)) => Err(stop.into()),
+            Err(syntax::Error::Stopped(stop)) => Err(self.code.fail(Fault::Stopped(stop))),
             // The function has been checked, so only its size can be at fault.
-            Err(syntax::Error::Syntax(_)) => Err(Failure::TooLarge),
+            Err(syntax::Error::Syntax(_)) => Err(self.code.fail(Fault::TooLarge)),
         }
     }
 

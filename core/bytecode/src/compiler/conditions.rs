@@ -4,7 +4,7 @@ use ferrite_js_syntax::ast::{BinaryOp, LogicalOp, Node, NodeId, UnaryOp};
 
 use super::assembler::Label;
 use super::{Compiled, Compiler};
-use crate::{Instruction, Reg, TypeName, opcodes as op};
+use crate::{Encoded, Reg, TypeName, opcodes as op};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Comparison {
@@ -46,7 +46,7 @@ impl Comparison {
         matches!(self, Self::Equal | Self::StrictEqual)
     }
 
-    fn jump(self, lhs: Reg, rhs: Reg, expect: bool, label: Label) -> Instruction {
+    fn jump(self, lhs: Reg, rhs: Reg, expect: bool, label: Label) -> Encoded {
         let target = label.target();
         match self {
             Self::Equal => op::JumpEqual { lhs, rhs, expect, target }.into(),
@@ -58,7 +58,7 @@ impl Comparison {
         }
     }
 
-    fn jump_with_immediate(self, lhs: Reg, rhs: i32, expect: bool, label: Label) -> Instruction {
+    fn jump_with_immediate(self, lhs: Reg, rhs: i32, expect: bool, label: Label) -> Encoded {
         let target = label.target();
         match self {
             Self::Equal => op::JumpEqualInt { lhs, rhs, expect, target }.into(),
@@ -170,7 +170,7 @@ impl Compiler<'_, '_, '_> {
         if comparison != Comparison::StrictEqual {
             self.at(node);
         }
-        self.emit(instruction);
+        self.code.emit(instruction.bytes());
         Ok(())
     }
 

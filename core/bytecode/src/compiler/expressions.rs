@@ -13,7 +13,7 @@ use super::folding::exact_int32;
 use super::scopes::State;
 use super::variables::IfMissing;
 use super::{Compiled, Compiler};
-use crate::{Constant, Instruction, Reg, opcodes as op};
+use crate::{Constant, Encoded, Reg, opcodes as op};
 
 impl Compiler<'_, '_, '_> {
     /// `dst`, or a new temporary.
@@ -274,7 +274,7 @@ impl Compiler<'_, '_, '_> {
     pub(super) fn optional_chain(
         &mut self,
         chain: &mut dyn FnMut(&mut Self) -> Compiled,
-        otherwise: &[Instruction],
+        otherwise: &[Encoded],
     ) -> Compiled {
         let (cut_short, end) = (self.label(), self.label());
         let outer = self.chain_exit.replace(cut_short);
@@ -282,7 +282,7 @@ impl Compiler<'_, '_, '_> {
         self.chain_exit = outer;
         self.jump(end);
         self.bind(cut_short);
-        otherwise.iter().for_each(|&instruction| self.emit(instruction));
+        otherwise.iter().for_each(|instruction| self.code.emit(instruction.bytes()));
         self.bind(end);
         Ok(())
     }

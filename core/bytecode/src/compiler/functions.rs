@@ -6,7 +6,7 @@ use ferrite_js_syntax::{Binding, BindingKind, Name, Scope, Usage};
 use super::patterns::Binds;
 use super::scopes::{ScopeRole, State, Storage, VariableKind};
 use super::unwinding::{Control, Exit};
-use super::{Compiled, Compiler, Failure};
+use super::{Compiled, Compiler, Fault};
 use crate::{FunctionFlags, Reg, ThrownError, opcodes as op};
 
 /// How a function comes by its arguments object.
@@ -33,7 +33,8 @@ impl Compiler<'_, '_, '_> {
             }
             all => (all, None),
         };
-        self.header.parameter_count = u16::try_from(parameters.len()).map_err(|_| Failure::TooLarge)?;
+        self.header.parameter_count =
+            u16::try_from(parameters.len()).map_err(|_| self.code.fail(Fault::TooLarge))?;
         self.temporaries(self.header.parameter_count);
         self.code.status()?;
         if kind == FunctionKind::DerivedConstructor {

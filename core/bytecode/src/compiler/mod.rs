@@ -41,8 +41,8 @@ use self::recorded::{Level, Outer, Recorder, Surroundings};
 use self::scopes::Scopes;
 use self::unwinding::{Control, PendingExit};
 use crate::{
-    CompileError, ConstantPool, Declaration, FunctionFlags, Goal, Instruction, InvalidUnit, ModuleEntry, Reg,
-    Request, Unit, UnitHeader, UnitParts, opcodes as op, verify,
+    CompileError, ConstantPool, Declaration, FunctionFlags, Goal, InvalidUnit, ModuleEntry, Op, Reg, Request,
+    Unit, UnitHeader, UnitParts, opcodes as op, verify,
 };
 
 /// How many nodes are compiled between two charges to the job, and what each costs.
@@ -137,8 +137,10 @@ fn generate<'job>(
                 scopes: scopes.recorder,
             })
         }
-        Err(Failure::Stopped(stop)) => Err(stop.into()),
-        Err(Failure::TooLarge) => Err(refusal("a function is too large to compile")),
+        Err(Failure) => Err(match compiler.code.fault() {
+            Fault::Stopped(stop) => stop.into(),
+            Fault::TooLarge => refusal("a function is too large to compile"),
+        }),
     }
 }
 
@@ -178,16 +180,23 @@ impl<'job> Output<'job> {
     }
 }
 
+/// Why compiling ended.
 #[derive(Clone, Copy)]
-enum Failure {
+enum Fault {
     Stopped(Stop),
     /// Too many registers, or too much code.
     TooLarge,
 }
 
+/// Compiling has ended. It has no fields, which keeps the code after each call small: the assembler
+/// has the [`Fault`], unless memory ran out.
+#[derive(Clone, Copy)]
+struct Failure;
+
 impl From<Stop> for Failure {
     fn from(stop: Stop) -> Self {
-        Self::Stopped(stop)
+        debug_assert_eq!(stop, Stop::OutOfMemory);
+        Self
     }
 }
 
@@ -304,14 +313,18 @@ impl<'job, 'a, 'parse> Compiler<'job, 'a, 'parse> {
         if self.nodes_compiled.is_multiple_of(CHARGE_INTERVAL) {
             // Resolving a name costs more the more scopes there are.
             let scopes = (self.scopes.depth() + self.outer.level_count()) as u32;
-            self.job.charge(CHARGE_INTERVAL.saturating_mul(UNITS_PER_NODE + scopes))?;
+            self.charge(CHARGE_INTERVAL.saturating_mul(UNITS_PER_NODE + scopes))?;
         }
-        Ok(self.job.check_depth()?)
+        self.code.attempt(self.job.check_depth()).ok_or(Failure)
+    }
+
+    fn charge(&mut self, units: u32) -> Compiled {
+        self.code.attempt(self.job.charge(units)).ok_or(Failure)
     }
 
     #[inline(always)]
-    fn emit(&mut self, instruction: impl Into<Instruction>) {
-        self.code.emit(instruction.into());
+    fn emit(&mut self, instruction: impl Op) {
+        self.code.emit(instruction.encode().as_ref());
     }
 
     fn label(&mut self) -> Label {
@@ -338,7 +351,7 @@ impl<'job, 'a, 'parse> Compiler<'job, 'a, 'parse> {
     fn temporaries(&mut self, count: u16) -> Reg {
         let first = self.next_register;
         if u32::from(first.0) + u32::from(count) > Reg::LIMIT {
-            self.code.fail(Failure::TooLarge);
+            self.code.fail(Fault::TooLarge);
             return first;
         }
         self.next_register = first.plus(count);

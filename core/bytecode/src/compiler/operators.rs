@@ -5,10 +5,10 @@ use ferrite_js_syntax::ast::{BinaryOp, LogicalOp, Node, NodeId, UnaryOp};
 use super::assembler::Label;
 use super::variables::IfMissing;
 use super::{Compiled, Compiler, Mark};
-use crate::{Instruction, Reg, opcodes as op};
+use crate::{Encoded, Reg, opcodes as op};
 
 /// The form of an operator whose right operand is an int32, if it has one.
-fn with_immediate(op: BinaryOp, lhs: Reg, rhs: i32, dst: Reg) -> Option<Instruction> {
+fn with_immediate(op: BinaryOp, lhs: Reg, rhs: i32, dst: Reg) -> Option<Encoded> {
     Some(match op {
         BinaryOp::Add => op::AddInt { lhs, rhs, dst }.into(),
         BinaryOp::Subtract => op::SubInt { lhs, rhs, dst }.into(),
@@ -85,9 +85,9 @@ impl Compiler<'_, '_, '_> {
     #[inline(never)]
     fn emit_operator(&mut self, op: BinaryOp, lhs: Reg, rhs: Reg, immediate: Option<i32>, dst: Reg) {
         if let Some(instruction) = immediate.and_then(|rhs| with_immediate(op, lhs, rhs, dst)) {
-            return self.emit(instruction);
+            return self.code.emit(instruction.bytes());
         }
-        let instruction: Instruction = match op {
+        let instruction: Encoded = match op {
             BinaryOp::Add => op::Add { lhs, rhs, dst }.into(),
             BinaryOp::Subtract => op::Sub { lhs, rhs, dst }.into(),
             BinaryOp::Multiply => op::Mul { lhs, rhs, dst }.into(),
@@ -115,7 +115,7 @@ impl Compiler<'_, '_, '_> {
                 op::InstanceOf { value: lhs, constructor: rhs, cache: self.cache(), dst }.into()
             }
         };
-        self.emit(instruction);
+        self.code.emit(instruction.bytes());
     }
 
     /// Pushes the operands of a chain of one logical operator on the spine, so that they pop in order.

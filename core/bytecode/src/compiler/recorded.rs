@@ -79,7 +79,7 @@ impl<'a> Recorder<'a> {
         &mut self,
         variables: &mut [(&[u8], Option<u32>, VariableKind)],
     ) -> Result<Table, Stop> {
-        variables.sort_unstable_by_key(|&(text, ..)| text);
+        ferrite_js_arena::sort_by(variables, |(left, ..), (right, ..)| left.cmp(right));
         let table = Table { start: self.0.len() as u32, count: variables.len() as u32 };
         let mut text_start = table.start + table.count * Entry::SIZE as u32;
         for &(text, slot, kind) in &*variables {

@@ -114,7 +114,7 @@ impl<'a> Compiler<'a, '_, '_> {
     /// Emits `exit` as far as the first cleanup that it meets.
     pub(super) fn exit(&mut self, exit: Exit) -> Compiled {
         let depth = if let Exit::Jump { depth, .. } = exit { depth as usize } else { 0 };
-        self.job.charge((self.controls.len() - depth + self.exits.len()) as u32 / 4)?;
+        self.charge((self.controls.len() - depth + self.exits.len()) as u32 / 4)?;
         for index in (depth..self.controls.len()).rev() {
             match self.controls[index] {
                 Control::Environment(env) => self.emit(op::ReleaseEnv { env }),

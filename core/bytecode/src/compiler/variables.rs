@@ -5,7 +5,7 @@ use ferrite_js_syntax::Name;
 
 use super::recorded::Surroundings;
 use super::scopes::{BindingObject, State, Storage, Variable, VariableKind};
-use super::{Compiled, Compiler, Failure};
+use super::{Compiled, Compiler, Fault};
 use crate::{Reg, ThrownError, opcodes as op};
 
 const GLOBAL: Variable =
@@ -36,7 +36,7 @@ impl<'a> Compiler<'a, '_, '_> {
 
     fn hops(&mut self, hops: u32) -> u16 {
         u16::try_from(hops).unwrap_or_else(|_| {
-            self.code.fail(Failure::TooLarge);
+            self.code.fail(Fault::TooLarge);
             0
         })
     }
@@ -238,7 +238,7 @@ impl<'a> Compiler<'a, '_, '_> {
         if objects.is_empty() {
             return Ok(None);
         }
-        self.job.charge(objects.len() as u32 * 16)?;
+        self.charge(objects.len() as u32 * 16)?;
         let (base, found, name) = (self.temporary(), self.label(), self.string(name));
         let (mark, has) = (self.mark(), self.temporary());
         for &BindingObject { storage, is_with } in objects.iter() {

@@ -9,6 +9,7 @@ pub(crate) mod strings;
 
 use ferrite_js_arena::{JobVec, Stop};
 
+use crate::identifier::{is_identifier_part, is_identifier_start};
 use crate::names::Name;
 use crate::token::{Token, TokenKind};
 use crate::wtf8;
@@ -43,15 +44,6 @@ static IS_ASCII_IDENTIFIER_PART: [bool; 256] = {
     }
     table
 };
-
-fn is_identifier_start(code_point: u32) -> bool {
-    char::from_u32(code_point).is_some_and(|c| matches!(c, '$' | '_') || unicode_id_start::is_id_start(c))
-}
-
-fn is_identifier_part(code_point: u32) -> bool {
-    char::from_u32(code_point)
-        .is_some_and(|c| matches!(c, '$' | '\u{200C}' | '\u{200D}') || unicode_id_start::is_id_continue(c))
-}
 
 fn is_wide_space(code_point: u32) -> bool {
     matches!(code_point, 0xA0 | 0x1680 | 0x2000..=0x200A | 0x202F | 0x205F | 0x3000 | 0xFEFF)

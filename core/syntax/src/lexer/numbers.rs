@@ -91,7 +91,7 @@ pub(crate) fn value(text: &[u8]) -> f64 {
     if text.len() <= 9 && text.iter().all(u8::is_ascii_digit) {
         return text.iter().fold(0u32, |value, digit| value * 10 + u32::from(digit - b'0')).into();
     }
-    core::str::from_utf8(text).ok().and_then(|text| text.parse().ok()).unwrap_or(f64::NAN)
+    crate::parse_decimal(text).unwrap_or(f64::NAN)
 }
 
 /// Rounds once: digits that do not fit in 64 bits leave only their scale and a sticky bit.

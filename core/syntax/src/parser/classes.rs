@@ -68,7 +68,7 @@ impl Parser<'_> {
 
     #[inline(never)]
     pub(super) fn class_expression(&mut self) -> Parsed<NodeId> {
-        self.job.check_depth()?;
+        self.check_depth()?;
         let (start, outer) = (self.token.start, self.function.context);
         self.function.context |= Context::STRICT;
         self.advance()?;

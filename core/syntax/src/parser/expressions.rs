@@ -145,7 +145,7 @@ impl Parser<'_> {
 
     /// An AssignmentExpression that may yet turn out to be part of a pattern or of arrow parameters.
     pub(super) fn assignment_or_pattern(&mut self, allow_in: In) -> Parsed<NodeId> {
-        self.job.check_depth()?;
+        self.check_depth()?;
         if self.is(Context::YIELD) && self.token.is_word(Name::YIELD) {
             return self.yield_expression(allow_in);
         }
@@ -244,7 +244,7 @@ impl Parser<'_> {
             let position = self.token.start;
             self.advance()?;
             let right = if precedence == Precedence::Exponent {
-                self.job.check_depth()?;
+                self.check_depth()?;
                 self.binary(Precedence::Multiplicative, allow_in)?
             } else {
                 self.binary(precedence, allow_in)?
@@ -322,7 +322,7 @@ impl Parser<'_> {
 
     #[inline(never)]
     fn prefix_expression(&mut self) -> Parsed<NodeId> {
-        self.job.check_depth()?;
+        self.check_depth()?;
         let (kind, position) = (self.token.kind, self.token.start);
         if kind == TokenKind::Identifier {
             self.await_operator()?

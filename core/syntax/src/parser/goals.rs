@@ -1,9 +1,9 @@
 //! Where parsing starts, for each kind of source.
 
-use ferrite_js_arena::{Job, JobVec};
+use ferrite_js_arena::{Job, JobVec, Stop};
 
 use super::statements::Place;
-use super::{Complaint, Context, FunctionState, In, Parsed, Parser};
+use super::{Context, FunctionState, In, Parsed, Parser};
 use crate::ast::{Ast, FunctionFlags, FunctionKind, FunctionSyntax, Node};
 use crate::error::{Error, SyntaxError};
 use crate::lexer::Lexer;
@@ -22,12 +22,12 @@ pub fn parse<'a>(request: &Request<'a>, job: &'a dyn Job) -> Result<Program<'a>,
     match parser.root(request.goal) {
         Ok(root) => {
             let Parser { mut ast, names, scopes, module, arguments_escapes, .. } = parser;
-            ast.assigned.sort_unstable();
+            ferrite_js_arena::sort_by(&mut ast.assigned, Ord::cmp);
             let permissions = parser.function.context.permissions();
             let root = Root { permissions, arguments_escape: arguments_escapes > 0, ..root };
             Ok(Program { root, ast, names, bindings: scopes.bindings, module_entries: module.entries })
         }
-        Err(failure) => Err(parser.explain(failure)),
+        Err(_) => Err(parser.explain()),
     }
 }
 
@@ -52,7 +52,7 @@ impl<'a> Parser<'a> {
             token: Token::before(start),
             previous_end: start,
             charged_until: start,
-            complaint: Complaint::default(),
+            complaint: Err(Stop::OutOfMemory),
             function: FunctionState::new(Context::empty(), 0),
             pattern_only: None,
             closure_count: 0,

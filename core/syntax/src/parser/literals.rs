@@ -131,7 +131,7 @@ impl Parser<'_> {
         let (pattern, flags) =
             (self.lexer.text(start + 1, flags_start - 1), self.lexer.text(flags_start, end));
         if let Some(validate) = self.validate_regexp
-            && let Err(reason) = validate(pattern, flags)?
+            && let Err(reason) = self.within_limits(validate(pattern, flags))?
         {
             return Err(self.complain(start, ["invalid regular expression: ", reason, ""]));
         }

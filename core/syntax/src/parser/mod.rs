@@ -33,23 +33,23 @@ pub use goals::parse;
 const CHARGE_INTERVAL: u32 = 4096;
 const BYTES_PER_UNIT: u32 = 2;
 
-/// Why parsing ended. It is this small to keep native frames small; the rest is in `Parser::complaint`.
+/// Parsing has ended. It has no fields, which keeps native frames and the code after each call small:
+/// the reason is in `Parser::complaint`.
 #[derive(Clone, Copy)]
-enum Failure {
-    Syntax,
-    Stopped(Stop),
-}
+struct Failure;
 
+/// Only for running out of memory; `Parser::within_limits` records the other reasons.
 impl From<Stop> for Failure {
     fn from(stop: Stop) -> Self {
-        Self::Stopped(stop)
+        debug_assert_eq!(stop, Stop::OutOfMemory);
+        Self
     }
 }
 
 type Parsed<T> = Result<T, Failure>;
 
 /// A syntax error, not yet spelled out. A `{}` in the message stands for the token at `position`.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 struct Complaint {
     position: u32,
     message: [&'static str; 3],
@@ -148,7 +148,7 @@ struct Parser<'a> {
     token: Token,
     previous_end: u32,
     charged_until: u32,
-    complaint: Complaint,
+    complaint: Result<Complaint, Stop>,
     function: FunctionState,
     pattern_only: Option<PatternOnly>,
     /// How many functions and direct evals have been met. Only its changes matter.
@@ -208,9 +208,20 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn charge_source(&mut self) -> Result<(), Stop> {
+    fn charge_source(&mut self) -> Parsed<()> {
         let read = self.token.end - core::mem::replace(&mut self.charged_until, self.token.end);
-        self.job.charge(read / BYTES_PER_UNIT)
+        self.within_limits(self.job.charge(read / BYTES_PER_UNIT))
+    }
+
+    fn check_depth(&mut self) -> Parsed<()> {
+        self.within_limits(self.job.check_depth())
+    }
+
+    fn within_limits<T>(&mut self, result: Result<T, Stop>) -> Parsed<T> {
+        result.map_err(|stop| {
+            self.complaint = Err(stop);
+            Failure
+        })
     }
 
     /// Goes back to the token that starts at `position`.
@@ -269,8 +280,8 @@ impl Parser<'_> {
 
     #[cold]
     fn complain(&mut self, position: u32, message: [&'static str; 3]) -> Failure {
-        self.complaint = Complaint { position, message };
-        Failure::Syntax
+        self.complaint = Ok(Complaint { position, message });
+        Failure
     }
 
     #[cold]
@@ -300,11 +311,11 @@ impl Parser<'_> {
     }
 
     #[cold]
-    fn explain(&self, failure: Failure) -> Error {
-        let Complaint { position, message } = self.complaint;
-        if let Failure::Stopped(stop) = failure {
-            return Error::Stopped(stop);
-        }
+    fn explain(&self) -> Error {
+        let Complaint { position, message } = match self.complaint {
+            Ok(complaint) => complaint,
+            Err(stop) => return Error::Stopped(stop),
+        };
         let rest = &self.source[position as usize..];
         let mut token = self.token;
         let len = match Lexer::new(rest, 0, false).next(&mut token) {

@@ -192,7 +192,7 @@ impl Parser<'_> {
 
     /// Exports each name that a declaration or pattern binds, as `alias` or else as itself.
     fn export_bound_names(&mut self, node: NodeId, alias: Option<(Name, u32)>) -> Parsed<()> {
-        self.job.check_depth()?;
+        self.check_depth()?;
         let (name, position) = match self.ast.node(node) {
             Node::Identifier(name) | Node::Definition { name, .. } => (name, self.ast.position(node)),
             Node::FunctionDeclaration { binding, .. } => {

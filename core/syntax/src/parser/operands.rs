@@ -273,7 +273,7 @@ impl Parser<'_> {
 
     #[inline(never)]
     fn new_expression(&mut self) -> Parsed<NodeId> {
-        self.job.check_depth()?;
+        self.check_depth()?;
         let position = self.token.start;
         self.advance()?;
         if self.eat(TokenKind::Dot)? {

@@ -53,7 +53,7 @@ impl Parser<'_> {
     }
 
     fn pattern_target(&mut self, target: NodeId) -> Parsed<()> {
-        self.job.check_depth()?;
+        self.check_depth()?;
         let (items, trailing_comma, is_array) = match self.ast.node(target) {
             _ if !self.is_pattern(target) => return self.simple_target(target),
             Node::Array { elements, trailing_comma } => (elements, trailing_comma, true),
@@ -94,7 +94,7 @@ impl Parser<'_> {
         let position = self.token.start;
         let node = match self.token.kind {
             TokenKind::LeftBracket => {
-                self.job.check_depth()?;
+                self.check_depth()?;
                 let (elements, trailing_comma) =
                     self.delimited(TokenKind::RightBracket, |parser| match parser.token.kind {
                         TokenKind::Comma => parser.add(parser.token.start, Node::Hole),
@@ -103,7 +103,7 @@ impl Parser<'_> {
                 Node::Array { elements, trailing_comma }
             }
             TokenKind::LeftBrace => {
-                self.job.check_depth()?;
+                self.check_depth()?;
                 let (properties, trailing_comma) =
                     self.delimited(TokenKind::RightBrace, |parser| parser.binding_property(kind))?;
                 Node::Object { properties, trailing_comma }

@@ -44,7 +44,7 @@ impl Parser<'_> {
     }
 
     pub(super) fn statement(&mut self, place: Place) -> Parsed<NodeId> {
-        self.job.check_depth()?;
+        self.check_depth()?;
         let position = self.token.start;
         match self.token.kind {
             TokenKind::LeftBrace => self.block(ScopeKind::Block),

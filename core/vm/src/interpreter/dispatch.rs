@@ -30,6 +30,9 @@ type Handler = for<'v> fn(*const u8, *mut Value<'v>, &'v Vm, Code<'v>) -> Stop;
 /// Runs from the engine's `frame` and `pc`.
 #[inline]
 pub(super) fn interpret(vm: &Vm, mut frame: Frame) -> Action {
+    if cfg!(feature = "compact") {
+        return super::compact::interpret(vm, frame);
+    }
     loop {
         let machine = Machine::at(vm, frame, vm.pc.get());
         let stop = handler_at(machine.pc)(machine.pc, machine.registers, vm, machine.code);
@@ -132,7 +135,7 @@ pub(super) fn take_back_edge(machine: Machine<'_>, distance: u32) -> bool {
 
 /// Begins a call of a compiled closure, unless that takes anything more than filling in its parameters.
 #[inline(always)]
-fn enter(vm: &Vm, frame: Frame, argument_count: u32) -> Option<Machine<'_>> {
+pub(super) fn enter(vm: &Vm, frame: Frame, argument_count: u32) -> Option<Machine<'_>> {
     let code = Closure::of(vm, frame.callee(vm).as_object()?)?.code(vm)?;
     if !code.is_simple(vm) && (code.is_variadic(vm) || frame.new_target(vm).is_none()) {
         return None;
@@ -211,6 +214,9 @@ pub(super) fn execute_at<'s, const TRY_FAST: bool>(
     let machine = Machine::at(cx.vm(), frame, pc);
     cx.frame.set(frame.offset());
     cx.top.set(frame.offset() + machine.code.frame_size(cx));
+    if cfg!(feature = "compact") {
+        return super::compact::execute(cx, machine, TRY_FAST);
+    }
     // SAFETY: `pc` is the start of an instruction.
     let opcode = usize::from(unsafe { *machine.pc });
     if TRY_FAST { WHOLE_PATHS[opcode](cx, machine) } else { SLOW_PATHS[opcode](cx, machine) }

@@ -6,6 +6,7 @@
 //! polls the limits and talks to the JIT. Compiled code reaches the same paths through [`helpers`].
 
 mod call;
+mod compact;
 mod dispatch;
 pub mod helpers;
 mod machine;

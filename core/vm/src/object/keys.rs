@@ -60,7 +60,7 @@ impl Object<'_> {
                 .filter(|&index| is_present(cx, index))
                 .chain(stored)
                 .try_for_each(|index| indices.push(index))?;
-            indices.sort_unstable();
+            ferrite_js_arena::sort_by(&mut indices, Ord::cmp);
             indices.iter().zip(0..).for_each(|(&index, position)| list.set(cx, position, index as i32));
             Ok(list)
         })

@@ -112,7 +112,7 @@ impl ElementType {
     pub fn encode(self, vm: &Vm, numeric: Value<'_>) -> u64 {
         let number = numeric.as_number().unwrap_or(0.0);
         match self {
-            Self::Uint8Clamped => libm::rint(number.clamp(0.0, 255.0)) as u64,
+            Self::Uint8Clamped => u64::from(libm::rint(number) as u8),
             Self::Float16 => half::f16::from_f32(round_to_odd(number)).to_bits().into(),
             Self::Float32 => (number as f32).to_bits().into(),
             Self::Float64 => number.to_bits(),

@@ -57,7 +57,8 @@ pub fn choice(cx: &mut Scope<'_>, option: Value<'_>, choices: &[&str]) -> Result
     }
     let text = option.as_string().map(|text| text.flatten(cx)).transpose()?;
     let found = text.and_then(|text| choices.iter().position(|choice| text.chars(cx).is(choice)));
-    found.ok_or_else(|| type_error!(cx, "{} is not one of {choices:?}", option.show(cx)))
+    let list = core::fmt::from_fn(|f| choices.iter().try_for_each(|choice| write!(f, " \"{choice}\"")));
+    found.ok_or_else(|| type_error!(cx, "{} is not one of{list}", option.show(cx)))
 }
 
 /// `Iterator.concat`. Its argument is a list of each iterable followed by its method.

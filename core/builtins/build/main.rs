@@ -1,4 +1,7 @@
-//! Compiles the library's JavaScript: `src/a/b.js` becomes `a/b.js.bytecode` in `OUT_DIR`.
+//! Compiles the library's JavaScript: `src/a/b.js` becomes `a/b.js.bytecode` in `OUT_DIR`. Also
+//! packs the tables of letter case.
+
+mod case_tables;
 
 use std::error::Error;
 use std::path::{Path, PathBuf};
@@ -18,6 +21,7 @@ const SOURCES: &[&str] = &[
 
 fn main() -> Result<(), Box<dyn Error>> {
     let out_dir = PathBuf::from(env::var_os("OUT_DIR").ok_or("Cargo did not set OUT_DIR")?);
+    fs::write(out_dir.join("case_tables.rs"), case_tables::source())?;
     for name in SOURCES {
         println!("cargo::rerun-if-changed=src/{name}");
         let unit = compile_library(&Path::new("src").join(name))?;

@@ -1,0 +1,77 @@
+//! Dispatch for builds that want small code: one loop around one `match`, in which all instructions
+//! share the code that jumps, calls and returns. It stands in for the handlers of `dispatch.rs`.
+
+use ferrite_js_bytecode::{Opcode, opcodes, with_opcode_table};
+
+use super::dispatch::{enter, return_to_caller, take_back_edge};
+use super::{Action, Execute, Flow, Machine, Site, Step};
+use crate::{Frame, Result, Scope, Vm};
+
+type SlowPath = for<'s> fn(&mut Scope<'s>, &Machine<'s>) -> Result<Flow<'s>>;
+
+macro_rules! paths {
+    ($($(#[$doc:meta])* $name:ident { $($operands:tt)* })*) => {
+        #[inline(never)]
+        fn fast_path<'v>(machine: &Machine<'v>, opcode: Opcode) -> Step<'v> {
+            match opcode { $(Opcode::$name => machine.decode::<opcodes::$name>().fast::<true>(*machine)),* }
+        }
+
+        static SLOW_PATHS: [SlowPath; Opcode::ALL.len()] =
+            [$(|cx, machine| machine.decode::<opcodes::$name>().slow(cx, Site(*machine))),*];
+    };
+}
+with_opcode_table!(paths);
+
+#[inline(always)]
+fn opcode_at(machine: Machine<'_>) -> Opcode {
+    // SAFETY: the verifier saw a valid opcode wherever control can reach.
+    unsafe { machine.pc.cast::<Opcode>().read() }
+}
+
+/// Runs from the engine's `frame` and `pc`.
+pub(super) fn interpret(vm: &Vm, frame: Frame) -> Action {
+    let mut machine = Machine::at(vm, frame, vm.pc.get());
+    let action = loop {
+        let opcode = opcode_at(machine);
+        match fast_path(&machine, opcode) {
+            Step::Next => machine.pc = machine.pc.wrapping_add(opcode.size()),
+            Step::Jump(offset) => {
+                machine.pc = machine.pc.wrapping_offset(offset.0 as isize);
+                if offset.0 <= 0 && !take_back_edge(machine, offset.0.unsigned_abs()) {
+                    break Action::BackEdge;
+                }
+            }
+            Step::Call { frame, argument_count, flags } => {
+                machine.pc = machine.pc.wrapping_add(opcode.size());
+                frame.set_link(vm, machine.pc_offset(), (frame.offset() - machine.frame().offset()) | flags);
+                let Some(callee) = enter(vm, frame, argument_count) else { break Action::Call(frame) };
+                machine = callee;
+            }
+            Step::Return(value) => match return_to_caller(vm, machine.frame(), value) {
+                Some(caller) => machine = caller,
+                None => break Action::Return(machine.frame(), value.bits()),
+            },
+            Step::Slow => break Action::Slow,
+        }
+    };
+    vm.frame.set(machine.frame().offset());
+    vm.pc.set(machine.pc_offset());
+    action
+}
+
+/// Runs an instruction's slow path, or with `try_fast` the whole of it.
+pub(super) fn execute<'s>(cx: &mut Scope<'s>, machine: Machine<'s>, try_fast: bool) -> Result<Flow<'s>> {
+    let opcode = opcode_at(machine);
+    let next_pc = machine.pc_offset() + opcode.size() as u32;
+    cx.pc.set(next_pc);
+    Ok(match if try_fast { fast_path(&machine, opcode) } else { Step::Slow } {
+        Step::Next => Flow::Next,
+        Step::Jump(offset) => Flow::Jump(offset),
+        Step::Call { frame, flags, .. } => {
+            frame.set_link(cx, next_pc, (frame.offset() - machine.frame().offset()) | flags);
+            Flow::Call(frame)
+        }
+        Step::Return(value) => Flow::Return(value),
+        Step::Slow => return SLOW_PATHS[opcode as usize](cx, &machine),
+    })
+}
