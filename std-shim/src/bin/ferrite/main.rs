@@ -12,11 +12,11 @@ use std::time::Instant;
 use std::{io, panic, thread};
 
 use clap::Parser;
-use ferrite_js::{Engine, Error, JitSettings, ReservedMemory, StdHost, native_emitter};
+use ferrite_js::{Engine, Error, JitSettings, ReservedMemory, StdHost, ThreadedEmitter, native_emitter};
 
 use agent::Agent;
 use input::Input;
-use options::{Dump, Options, Tier};
+use options::{Dump, EmitterName, Options, Tier};
 use report::{Status, complain};
 
 /// What the engine may use of its thread's stack.
@@ -78,16 +78,19 @@ fn build_engine(options: &Options, agent: Agent) -> Result<Engine, String> {
 
 fn start_jit(engine: &mut Engine, options: &Options) {
     let code_size = options.memory_limit.map_or(MAX_CODE_SIZE, |limit| (limit / 8).min(MAX_CODE_SIZE));
-    let Some(emitter) = native_emitter(code_size).filter(|_| !matches!(options.jit, Tier::Off)) else {
+    if options.jit == Tier::Off {
         return;
-    };
+    }
     let mut settings = JitSettings::default();
     if options.eager {
         settings.lazy_threshold = 0;
     }
     settings.dump_ir = options.dump == Some(Dump::Ir);
     settings.dump_asm = options.dump == Some(Dump::Asm);
-    engine.set_emitter(emitter, settings);
+    match native_emitter(code_size).filter(|_| options.emitter != Some(EmitterName::Threaded)) {
+        Some(native) => engine.set_emitter(native, settings),
+        None => engine.set_emitter(ThreadedEmitter::new(code_size), settings),
+    }
 }
 
 fn run_inputs(engine: &mut Engine, inputs: &[Input], options: &Options) -> Result<(), Error> {

@@ -44,6 +44,10 @@ pub struct Options {
     #[arg(long, value_name = "TIER", default_value = "full")]
     pub jit: Tier,
 
+    /// What compiled code becomes [default: x86 where that can run, and otherwise threaded]
+    #[arg(long, value_name = "EMITTER")]
+    pub emitter: Option<EmitterName>,
+
     /// For tests: compile code as early as possible
     #[arg(long)]
     pub eager: bool,
@@ -86,6 +90,13 @@ pub enum Tier {
     Off,
     Lazy,
     Full,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum EmitterName {
+    #[cfg(target_arch = "x86_64")]
+    X86,
+    Threaded,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
