@@ -2,78 +2,137 @@
 //! table, and it lasts as long as the engine.
 
 use alloc::boxed::Box;
+use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
 use ferrite_js_vm::{
-    Attributes, Descriptor, HostSignature, HostTarget, Intrinsic, JsString, NativeFunction, Object, Property,
-    PropertyKey, Result, Scope, Value, Vm, WellKnown, names,
+    Attributes, Class, Descriptor, HostFunction, HostSignature, HostTarget, Intrinsic, JsString,
+    NativeFunction, Object, Property, PropertyKey, Result, Root, Scope, WellKnown, names,
 };
 
 use crate::class::{ErasedClass, Role, register_prototype};
 use crate::failure::Fallible;
 use crate::function::Erased;
-use crate::state::State;
+use crate::{Context, Value};
 
-#[derive(Default)]
-pub(crate) struct Bindings {
-    pub globals: Members,
+/// The object that a definition is a property of.
+#[derive(Clone, PartialEq, Eq)]
+pub(crate) enum Holder {
+    Global,
+    Loader,
+    Module(String),
 }
 
-/// Functions and classes that become the properties of one object.
-#[derive(Default)]
-pub(crate) struct Members {
-    functions: Vec<(String, Erased)>,
-    classes: Vec<ErasedClass>,
-}
+pub(crate) type MakeValue = Box<dyn FnOnce(&mut Context) -> crate::Result<Value> + Send>;
 
-impl Members {
-    pub fn add_function(&mut self, name: &str, function: Erased) {
-        self.functions.push((name.into(), function));
-    }
-
-    pub fn add_class(&mut self, class: ErasedClass) {
-        self.classes.push(class);
-    }
-}
-
-/// A function that is in the engine's table.
+/// A function in the engine's table.
 struct Bound {
-    name: String,
     index: u32,
     length: u8,
 }
 
-/// The objects that are yet to be made.
-pub(crate) struct Layout {
-    functions: Vec<Bound>,
-    classes: Vec<(Bound, Vec<(Role, Bound)>)>,
+enum Item {
+    Function(Bound),
+    Class(Bound, Vec<(String, Role, Bound)>),
+    Value(MakeValue),
+}
+
+struct Definition {
+    holder: Holder,
+    name: String,
+    item: Item,
+}
+
+#[derive(Default)]
+pub(crate) struct Bindings {
+    /// Each with a name that says where it is defined.
+    pub functions: Vec<(String, Box<dyn HostFunction>)>,
+    pub classes: Vec<(core::any::TypeId, String)>,
+    definitions: Vec<Definition>,
+}
+
+impl Holder {
+    fn qualify(&self, name: &str) -> String {
+        match self {
+            Self::Global => name.into(),
+            Self::Loader => format!("{name} of the module loader"),
+            Self::Module(module) => format!("{name} of '{module}'"),
+        }
+    }
+
+    fn object<'s>(&self, cx: &mut Scope<'s>) -> Result<Object<'s>> {
+        let (existing, name) = match self {
+            Self::Global => return cx.intrinsic(Intrinsic::Global),
+            Self::Loader => (Some(cx.root(cx.root_value(Root::ModuleLoader))), None),
+            Self::Module(name) => {
+                let name = cx.string(name)?;
+                (cx.root_map(Root::NativeModules)?.get(cx, name)?, Some(name))
+            }
+        };
+        let existing = existing.and_then(|existing| existing.as_object());
+        let object = existing.map_or_else(|| Object::new(cx, Class::Ordinary, None, &[]), Ok)?;
+        match name {
+            Some(name) => cx.root_map(Root::NativeModules)?.set(cx, name, object.into())?,
+            None => cx.set_root_value(Root::ModuleLoader, object.into()),
+        }
+        Ok(object)
+    }
 }
 
 impl Bindings {
-    /// Moves the functions into the engine's table.
-    pub fn bind(self, vm: &mut Vm, state: &mut State) -> Layout {
-        let mut bind = |name: String, function: Erased| {
-            let bound = Bound { name, index: vm.bound_functions.len() as u32, length: function.length };
-            vm.bound_functions.push(Box::new(function));
-            bound
-        };
-        let functions =
-            self.globals.functions.into_iter().map(|(name, function)| bind(name, function)).collect();
-        let classes = self.globals.classes.into_iter().filter_map(|class| {
-            state.classes.push((class.type_id, class.name.clone()));
-            let members =
-                class.members.into_iter().map(|(name, role, function)| (role, bind(name, function)));
-            let members = members.collect();
-            Some((bind(class.name, class.constructor?), members))
+    fn bind(&mut self, holder: &Holder, name: &str, function: Erased) -> Bound {
+        let bound = Bound { index: self.functions.len() as u32, length: function.length };
+        self.functions.push((holder.qualify(name), Box::new(function)));
+        bound
+    }
+
+    pub fn add_function(&mut self, holder: Holder, name: &str, function: Erased) {
+        let item = Item::Function(self.bind(&holder, name, function));
+        self.definitions.push(Definition { holder, name: name.into(), item });
+    }
+
+    pub fn add_class(&mut self, holder: Holder, class: ErasedClass) {
+        let ErasedClass { name, type_id, constructor, members } = class;
+        let constructor = self.bind(&holder, &name, constructor);
+        let members = members.into_iter().map(|(member, role, function)| {
+            let bound = self.bind(&holder, &format!("{}{name}.{member}", role.prefix()), function);
+            (member, role, bound)
         });
-        Layout { functions, classes: classes.collect() }
+        let item = Item::Class(constructor, members.collect());
+        self.classes.push((type_id, holder.qualify(&name)));
+        self.definitions.push(Definition { holder, name, item });
+    }
+
+    pub fn add_value(&mut self, holder: Holder, name: &str, make: MakeValue) {
+        self.definitions.push(Definition { holder, name: name.into(), item: Item::Value(make) });
+    }
+
+    /// Makes the objects, once the functions are in the engine's table.
+    pub fn install(self, cx: &mut Scope<'_>) -> Fallible<()> {
+        for Definition { holder, name, item } in self.definitions {
+            let cx = &mut cx.nested();
+            let value = match item {
+                Item::Function(function) => function.make(cx, &name, false)?.into(),
+                Item::Class(constructor, members) => {
+                    let constructor = constructor.make(cx, &name, true)?;
+                    let prototype = complete_class(cx, constructor, &name, &members)?;
+                    register_prototype(cx, &holder.qualify(&name), prototype)?;
+                    constructor.into()
+                }
+                Item::Value(make) => Context::within(cx, make)?.open(cx)?,
+            };
+            let attributes = if holder == Holder::Global { Attributes::HIDDEN } else { Attributes::PLAIN };
+            let holder = holder.object(cx)?;
+            define(cx, holder, &name, Property::data(value, attributes).into())?;
+        }
+        Ok(())
     }
 }
 
 impl Bound {
-    fn make<'s>(&self, cx: &mut Scope<'s>, is_constructor: bool) -> Result<Object<'s>> {
-        let name = JsString::atom(cx, self.name.as_bytes())?;
+    fn make<'s>(&self, cx: &mut Scope<'s>, name: &str, is_constructor: bool) -> Result<Object<'s>> {
+        let name = JsString::atom(cx, name.as_bytes())?;
         let signature = HostSignature { name, length: self.length, is_constructor };
         NativeFunction::of_host(cx, signature, HostTarget::Bound(self.index))
     }
@@ -84,43 +143,27 @@ fn define(cx: &mut Scope<'_>, holder: Object<'_>, name: &str, descriptor: Descri
     holder.define(cx, key, &descriptor)
 }
 
-fn hidden(value: Object<'_>) -> Descriptor<'_> {
-    Property::data(value, Attributes::HIDDEN).into()
-}
-
-fn make_class<'s>(cx: &mut Scope<'s>, class: &Bound, members: &[(Role, Bound)]) -> Result<Object<'s>> {
-    let (constructor, prototype) = (class.make(cx, true)?, Object::plain(cx)?);
+/// Gives a constructor its members, and returns its prototype.
+fn complete_class<'s>(
+    cx: &mut Scope<'s>,
+    constructor: Object<'_>,
+    name: &str,
+    members: &[(String, Role, Bound)],
+) -> Result<Object<'s>> {
+    let (prototype, tag) = (Object::plain(cx)?, Property::data(cx.string(name)?, Attributes::CONFIGURABLE));
     constructor.define(cx, names::PROTOTYPE, &Property::data(prototype, Attributes::FROZEN).into())?;
-    prototype.define(cx, names::CONSTRUCTOR, &hidden(constructor))?;
-    let tag = Property::data(cx.string(&class.name)?, Attributes::CONFIGURABLE);
+    prototype.define(cx, names::CONSTRUCTOR, &Property::data(constructor, Attributes::HIDDEN).into())?;
     prototype.define(cx, WellKnown::ToStringTag.key(), &tag.into())?;
-    register_prototype(cx, &class.name, prototype)?;
-    for (role, member) in members {
+    for (name, role, member) in members {
         let cx = &mut cx.nested();
-        let function = member.make(cx, false)?;
+        let function = member.make(cx, name, false)?.into();
         let accessor = Descriptor { configurable: Some(true), ..Descriptor::default() };
         let descriptor = match role {
-            Role::Method | Role::Static => hidden(function),
-            Role::Getter => Descriptor { get: Some(Value::from(function)), ..accessor },
-            Role::Setter => Descriptor { set: Some(Value::from(function)), ..accessor },
+            Role::Method | Role::Static => Property::data(function, Attributes::HIDDEN).into(),
+            Role::Getter => Descriptor { get: Some(function), ..accessor },
+            Role::Setter => Descriptor { set: Some(function), ..accessor },
         };
-        define(cx, if *role == Role::Static { constructor } else { prototype }, &member.name, descriptor)?;
+        define(cx, if *role == Role::Static { constructor } else { prototype }, name, descriptor)?;
     }
-    Ok(constructor)
-}
-
-impl Layout {
-    pub fn install(&self, cx: &mut Scope<'_>) -> Fallible<()> {
-        for function in &self.functions {
-            let cx = &mut cx.nested();
-            let (global, made) = (cx.intrinsic(Intrinsic::Global)?, function.make(cx, false)?);
-            define(cx, global, &function.name, hidden(made))?;
-        }
-        for (class, members) in &self.classes {
-            let cx = &mut cx.nested();
-            let (global, made) = (cx.intrinsic(Intrinsic::Global)?, make_class(cx, class, members)?);
-            define(cx, global, &class.name, hidden(made))?;
-        }
-        Ok(())
-    }
+    Ok(prototype)
 }

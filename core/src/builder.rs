@@ -1,28 +1,51 @@
 //! The settings that are fixed for an engine's life.
 
 use alloc::boxed::Box;
+use alloc::sync::Arc;
 
 use ferrite_js_builtins::{StandardLibrary, install_console, install_test262};
-use ferrite_js_vm::{Config, Result, Scope, Vm};
+use ferrite_js_vm::{Config, Scope, Vm};
 
-use crate::bindings::Bindings;
+use crate::bindings::{Bindings, Holder};
+use crate::module::bind_loader;
 use crate::state::State;
-use crate::{Buffer, Class, Engine, Error, Host, IntoFunction, Memory};
+use crate::{Buffer, Class, Engine, Error, Host, IntoFunction, Memory, ModuleLoader, NativeModule, Result};
 
-const DEFAULT_MEMORY_SIZE: usize = 16 << 20;
-
+/// The default host, which has at most a clock for timeouts.
 struct NoHost;
 
-impl Host for NoHost {}
+impl Host for NoHost {
+    #[cfg(feature = "std")]
+    fn monotonic_ns(&self) -> u64 {
+        static EPOCH: std::sync::LazyLock<std::time::Instant> =
+            std::sync::LazyLock::new(std::time::Instant::now);
+        EPOCH.elapsed().as_nanos() as u64
+    }
+}
+
+/// How `ferrite-js` changes a builder's defaults. It is not part of the stable API.
+#[derive(Clone, Copy)]
+pub struct Platform {
+    /// Gives memory of a size.
+    pub allocate: fn(usize) -> Option<Box<dyn Memory>>,
+    /// Is called with each new engine, and the size of its memory.
+    pub prepare: fn(&mut Engine, usize),
+}
+
+/// Defines some globals. Each is a pointer so that a program links only those that it asks for.
+type Installer = Option<fn(&mut Scope<'_>) -> ferrite_js_vm::Result<()>>;
 
 /// Makes an [`Engine`]. Get one from [`Engine::builder`].
 #[must_use]
 pub struct Builder {
     memory: Option<Box<dyn Memory>>,
+    memory_limit: usize,
+    platform: Platform,
     host: Box<dyn Host>,
     config: Config,
-    has_console: bool,
-    has_test262: bool,
+    console: Installer,
+    web: Installer,
+    test262: Installer,
     bindings: Bindings,
 }
 
@@ -38,20 +61,38 @@ impl Builder {
             memory: None,
             host: Box::new(NoHost),
             config,
-            has_console: false,
-            has_test262: false,
+            memory_limit: 16 << 20,
+            platform: Platform {
+                allocate: |size| Some(Box::new(Buffer::allocate(size)?)),
+                prepare: |_, _| {},
+            },
+            console: None,
+            web: None,
+            test262: None,
             bindings: Bindings::default(),
         }
     }
 
-    /// Where the engine keeps everything; its size is the memory limit. At most 3.75 GiB is used.
-    /// The default is 16 MiB from the global allocator.
+    /// How many bytes the engine may use, up to 3.75 GiB. The default is 16 MiB, or 256 MiB with
+    /// `ferrite_js::builder`.
+    pub fn memory_limit(mut self, bytes: usize) -> Self {
+        self.memory_limit = bytes;
+        self
+    }
+
+    #[doc(hidden)]
+    pub fn platform(mut self, platform: Platform) -> Self {
+        self.platform = platform;
+        self
+    }
+
+    /// Where the engine keeps everything, in place of memory that it allocates. Its size is the limit.
     pub fn memory(mut self, memory: impl Memory + 'static) -> Self {
         self.memory = Some(Box::new(memory));
         self
     }
 
-    /// The source of time, randomness and modules, and where the console writes.
+    /// The source of time and randomness, and where the console writes.
     pub fn host(mut self, host: impl Host + 'static) -> Self {
         self.host = Box::new(host);
         self
@@ -71,21 +112,42 @@ impl Builder {
         self
     }
 
-    /// Defines `print` and `console`, which write through [`Host::write_console`].
+    /// Defines `print` and a small `console`, which show values as strings through [`Host::write_console`].
     pub fn console(mut self, is_defined: bool) -> Self {
-        self.has_console = is_defined;
+        self.console = is_defined.then_some(install_console);
+        self
+    }
+
+    /// Defines the full `console`, timers, `queueMicrotask`, `performance`, `TextEncoder`, `TextDecoder`,
+    /// `atob`, `btoa`, `URL`, `URLSearchParams`, `structuredClone` and `DOMException`. None reaches a file
+    /// or the network. Timers fire only during an asynchronous run.
+    #[cfg(feature = "web")]
+    pub fn web_globals(mut self, are_defined: bool) -> Self {
+        self.web = are_defined.then_some(ferrite_js_builtins::install_web);
+        self
+    }
+
+    /// Lets scripts import modules. Without a loader, they can import only native ones.
+    pub fn module_loader(mut self, loader: impl ModuleLoader) -> Self {
+        bind_loader(&mut self.bindings, Arc::new(loader));
+        self
+    }
+
+    /// Adds a module that is written in Rust.
+    pub fn module(mut self, module: NativeModule) -> Self {
+        module.bind(&mut self.bindings);
         self
     }
 
     /// Defines a global function. See [`IntoFunction`] for the closures that can be one.
     pub fn function<Marker>(mut self, name: &str, function: impl IntoFunction<Marker>) -> Self {
-        self.bindings.globals.add_function(name, function.erase());
+        self.bindings.add_function(Holder::Global, name, function.erase());
         self
     }
 
     /// Defines a global class, whose instances each own a `T`.
     pub fn class<T: Send + 'static>(mut self, class: Class<T>) -> Self {
-        self.bindings.globals.add_class(class.erase());
+        self.bindings.add_class(Holder::Global, class.erase());
         self
     }
 
@@ -97,7 +159,7 @@ impl Builder {
 
     /// For test262's harness: defines `$262`, and ignores unhandled rejections.
     pub fn test262(mut self, is_on: bool) -> Self {
-        self.has_test262 = is_on;
+        self.test262 = is_on.then_some(|cx| install_test262(cx, cx.realm()).map(drop));
         self
     }
 
@@ -111,31 +173,24 @@ impl Builder {
     ///
     /// # Errors
     /// [`Error::OutOfMemory`] if the memory is too small for an engine.
-    pub fn build(self) -> core::result::Result<Engine, Error> {
-        let Self { memory, host, config, has_console, has_test262, bindings } = self;
-        let memory = match memory {
-            Some(memory) => memory,
-            None => Box::new(Buffer::allocate(DEFAULT_MEMORY_SIZE).ok_or(Error::OutOfMemory)?),
-        };
+    pub fn build(self) -> Result<Engine> {
+        let Self { memory, memory_limit, platform, host, config, console, web, test262, mut bindings } = self;
+        let memory = memory.or_else(|| (platform.allocate)(memory_limit)).ok_or(Error::OutOfMemory)?;
+        let (size, mut state) = (memory.size(), State::new(test262.is_none()));
+        #[cfg(feature = "std")]
+        let host = state.host_panic.guard(host);
         let mut vm = Vm::new(memory, config, host, &StandardLibrary).ok_or(Error::OutOfMemory)?;
-        let mut state = State::new(!has_test262);
-        let layout = bindings.bind(&mut vm, &mut state);
+        #[cfg(feature = "std")]
+        state.host_panic.watch(&vm);
+        vm.bound_functions = bindings.functions.drain(..).map(|(_, function)| function).collect();
+        state.classes = core::mem::take(&mut bindings.classes);
         vm.embedder = Box::new(state);
         let mut engine = Engine::new(vm);
         engine.enter(|cx| {
-            define_globals(cx, has_console, has_test262)?;
-            layout.install(cx)
+            [console, web, test262].into_iter().flatten().try_for_each(|install| install(cx))?;
+            bindings.install(cx)
         })?;
+        (platform.prepare)(&mut engine, size);
         Ok(engine)
     }
-}
-
-fn define_globals(cx: &mut Scope<'_>, has_console: bool, has_test262: bool) -> Result<()> {
-    if has_console {
-        install_console(cx)?;
-    }
-    if has_test262 {
-        install_test262(cx, cx.realm())?;
-    }
-    Ok(())
 }

@@ -8,7 +8,7 @@ use core::any::{TypeId, type_name};
 use core::cell::{RefCell, RefMut};
 use core::marker::PhantomData;
 
-use ferrite_js_vm::{self as vm, Intrinsic, Object, OrderedMap, Root, Scope, Vm};
+use ferrite_js_vm::{self as vm, Intrinsic, Object, Root, Scope, Vm};
 
 use crate::failure::Fallible;
 use crate::function::Erased;
@@ -33,7 +33,12 @@ use crate::{Context, Error, IntoFunction, IntoJs, IntoMethod, Result, Value};
 /// # Ok::<(), ferrite_js_core::Error>(())
 /// ```
 #[must_use]
-pub struct Class<T>(ErasedClass, PhantomData<fn(T)>);
+pub struct Class<T> {
+    name: String,
+    constructor: Option<Erased>,
+    members: Vec<(String, Role, Erased)>,
+    data: PhantomData<fn(T)>,
+}
 
 /// Becomes a new instance of the [`Class`] that the engine has for `T`.
 #[derive(Clone, Debug)]
@@ -47,10 +52,22 @@ pub(crate) enum Role {
     Static,
 }
 
+impl Role {
+    /// Tells it from another member of the same name.
+    pub fn prefix(self) -> &'static str {
+        match self {
+            Self::Method => "",
+            Self::Getter => "get ",
+            Self::Setter => "set ",
+            Self::Static => "static ",
+        }
+    }
+}
+
 pub(crate) struct ErasedClass {
     pub name: String,
     pub type_id: TypeId,
-    pub constructor: Option<Erased>,
+    pub constructor: Erased,
     pub members: Vec<(String, Role, Erased)>,
 }
 
@@ -59,13 +76,12 @@ type Data<T> = Contained<RefCell<T>>;
 impl<T: Send + 'static> Class<T> {
     /// A class with no members, which scripts cannot construct.
     pub fn new(name: &str) -> Self {
-        let (name, type_id) = (name.into(), TypeId::of::<T>());
-        Self(ErasedClass { name, type_id, constructor: None, members: Vec::new() }, PhantomData)
+        Self { name: name.into(), constructor: None, members: Vec::new(), data: PhantomData }
     }
 
     /// What `new` calls. It returns an [`Instance`], or a `Result` of one.
     pub fn constructor<Marker>(mut self, constructor: impl IntoFunction<Marker>) -> Self {
-        self.0.constructor = Some(constructor.erase());
+        self.constructor = Some(constructor.erase());
         self
     }
 
@@ -90,14 +106,13 @@ impl<T: Send + 'static> Class<T> {
     }
 
     fn member(mut self, name: &str, role: Role, function: Erased) -> Self {
-        self.0.members.push((name.into(), role, function));
+        self.members.push((name.into(), role, function));
         self
     }
 
-    /// Its constructor is wrapped here, so that a program with no class links none of that.
-    pub(crate) fn erase(mut self) -> ErasedClass {
-        self.0.constructor = Some(checked_constructor(self.0.name.clone(), self.0.constructor));
-        self.0
+    pub(crate) fn erase(self) -> ErasedClass {
+        let constructor = checked_constructor(self.name.clone(), self.constructor);
+        ErasedClass { name: self.name, type_id: TypeId::of::<T>(), constructor, members: self.members }
     }
 }
 
@@ -121,22 +136,15 @@ fn checked_constructor(name: String, constructor: Option<Erased>) -> Erased {
 }
 
 pub(crate) fn register_prototype(cx: &mut Scope<'_>, key: &str, prototype: Object<'_>) -> vm::Result<()> {
-    let (key, prototypes) = (cx.string(key)?, prototypes(cx)?);
+    let (key, prototypes) = (cx.string(key)?, cx.root_map(Root::HostPrototypes)?);
     prototypes.set(cx, key, prototype.into())
-}
-
-fn prototypes<'s>(cx: &mut Scope<'s>) -> vm::Result<OrderedMap<'s>> {
-    let existing = cx.root(cx.root_value(Root::HostPrototypes).as_cell::<OrderedMap>(cx));
-    let prototypes = existing.map_or_else(|| OrderedMap::new(cx), Ok)?;
-    cx.set_root_value(Root::HostPrototypes, prototypes.into());
-    Ok(prototypes)
 }
 
 fn prototype_for<'s>(cx: &mut Scope<'s>, type_id: TypeId, type_name: &str) -> Fallible<Object<'s>> {
     let class = State::of(cx).classes.iter().find(|(id, _)| *id == type_id);
     let key = class.map(|(_, key)| key.clone()).unwrap_or_default();
     let key = vm::JsString::atom(cx, key.as_bytes())?;
-    let prototype = prototypes(cx)?.get(cx, key.into())?.and_then(vm::Value::as_object);
+    let prototype = cx.root_map(Root::HostPrototypes)?.get(cx, key.into())?.and_then(vm::Value::as_object);
     Ok(prototype.ok_or_else(|| Error::Conversion(format!("the engine has no class for {type_name}")))?)
 }
 

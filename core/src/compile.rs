@@ -1,11 +1,17 @@
 //! Turns the host's source into a script's function or a module.
 
+use alloc::sync::Arc;
+
 use ferrite_js_builtins::{Module, trace_of};
 use ferrite_js_bytecode::Goal;
-use ferrite_js_vm::{Bytes, Closure, JsString, Result, Scope, Script, Value};
+use ferrite_js_vm::{Bytes, Closure, JsString, Origin, Result, Scope, Script, Value};
 
 use crate::failure::{Failure, Fallible};
-use crate::{Error, Source, SourceKind};
+use crate::source;
+use crate::{Context, Error, Program, Source, SourceKind};
+
+/// The name under which the module for [`Source::import`] exports the namespace that it imports.
+pub(crate) const IMPORTED: &str = "imported";
 
 pub(crate) enum Compiled<'s> {
     Script(Closure<'s>),
@@ -13,15 +19,21 @@ pub(crate) enum Compiled<'s> {
 }
 
 pub(crate) fn compile<'s>(cx: &mut Scope<'s>, source: Source<'_>) -> Fallible<Compiled<'s>> {
-    let (name, text) = (JsString::new(cx, source.name)?, Bytes::from_slice(cx, source.text.as_bytes())?);
+    compile_from(cx, source, Origin::Lazy)
+}
+
+fn compile_from<'s>(cx: &mut Scope<'s>, source: Source<'_>, origin: Origin<'_>) -> Fallible<Compiled<'s>> {
+    let origin = source.program.map_or(origin, |program| Origin::Copy(&program.0.bytecode));
+    let (name, text) = (JsString::new(cx, source.name)?, Bytes::from_slice(cx, source.code().as_bytes())?);
+    let script_goal = Goal::Script { strict: source.is_strict };
     // Of two failed readings, the one that got further is the one that was meant.
     let mut furthest = None;
     for kind in [SourceKind::Script, SourceKind::Module] {
         let compiled = match kind {
             _ if source.kind != kind && source.kind != SourceKind::Detect => continue,
-            SourceKind::Module => Module::parse(cx, name, text).map(Compiled::Module),
+            SourceKind::Module => Module::parse(cx, name, text, origin).map(Compiled::Module),
             _ => Script::new(cx, cx.realm(), name, text)
-                .and_then(|script| Closure::compile(cx, script, Goal::Script { strict: source.is_strict }))
+                .and_then(|script| Closure::top_level(cx, script, script_goal, origin))
                 .map(Compiled::Script),
         };
         let error = match compiled {
@@ -32,6 +44,27 @@ pub(crate) fn compile<'s>(cx: &mut Scope<'s>, source: Source<'_>) -> Fallible<Co
         furthest = furthest.filter(|&(earlier, _)| earlier >= offset).or(Some((offset, error)));
     }
     Err(Failure::thrown(cx, Error::Syntax, furthest.map_or(Value::UNDEFINED, |(_, error)| error)))
+}
+
+impl Context {
+    /// Compiles `source` under this engine's limits, and runs none of it.
+    pub fn compile<'a>(&mut self, source: impl Into<Source<'a>>) -> crate::Result<Program> {
+        let source = source.into();
+        self.enter(|cx| {
+            let (kind, code) = match compile_from(cx, source, Origin::Eager)? {
+                Compiled::Script(function) => (SourceKind::Script, function.ensure_code(cx)?),
+                Compiled::Module(module) => (SourceKind::Module, module.code(cx).expect("it has source")),
+            };
+            Ok(Program(Arc::new(source::Compiled {
+                kind,
+                name: source.name.into(),
+                text: source.code().into(),
+                is_strict: source.is_strict,
+                purpose: source.purpose,
+                bytecode: code.precompiled(cx),
+            })))
+        })
+    }
 }
 
 fn offset_of(cx: &mut Scope<'_>, error: Value<'_>) -> Result<Option<u32>> {

@@ -23,6 +23,7 @@ pub(crate) const MAX_SAFE_INTEGER: u64 = (1 << 53) - 1;
 /// | integers | a whole number or a BigInt that is in range |
 /// | `Option<T>` | `null` and `undefined` as `None` |
 /// | `Vec<T>` | an array or a typed array |
+/// | `Serde<T>` | whatever serde can read |
 /// | [`Value`], [`Function`] | a handle |
 /// | [`Output`](crate::Output) | a copy of any primitive |
 ///
@@ -41,6 +42,9 @@ pub trait FromJs: Sized {
 /// | integers | a number, or a BigInt past 2^53 − 1 |
 /// | `Option<T>` | `null` for `None` |
 /// | `Vec<T>`, `[T; N]` | an array |
+/// | `Serde<T>` | whatever serde writes |
+/// | [`Instance<T>`](crate::Instance) | an instance of a host class |
+/// | `Async<F>` | a promise |
 /// | `Result<T, E>` | a throw for `Err`: an [`Error`] as itself, any other with its message |
 pub trait IntoJs {
     /// Makes the value.
@@ -76,7 +80,7 @@ pub(crate) fn copy_string(cx: &mut Scope<'_>, string: JsString<'_>) -> Fallible<
     Ok(string.flatten(cx)?.chars(cx).to_utf8())
 }
 
-/// A whole number, or a BigInt of up to 96 bits.
+/// A whole number, or a BigInt of up to 127 bits.
 pub(crate) fn as_integer(vm: &Vm, value: vm::Value<'_>) -> Option<i128> {
     let Some(bigint) = value.as_bigint() else {
         return value
@@ -84,8 +88,9 @@ pub(crate) fn as_integer(vm: &Vm, value: vm::Value<'_>) -> Option<i128> {
             .map(|number| number as i128)
             .filter(|&whole| Some(whole as f64) == value.as_number());
     };
-    let digits = Some(bigint.digits(vm)).filter(|digits| digits.len() <= 3)?;
-    let magnitude = digits.iter().rev().fold(0, |high, &digit| high << 32 | i128::from(digit));
+    let digits = Some(bigint.digits(vm)).filter(|digits| digits.len() <= 4)?;
+    let magnitude = digits.iter().rev().fold(0, |high, &digit| high << 32 | u128::from(digit));
+    let magnitude = i128::try_from(magnitude).ok()?;
     Some(if bigint.is_negative(vm) { -magnitude } else { magnitude })
 }
 

@@ -11,7 +11,7 @@ use ferrite_js_vm::Vm;
 use crate::context::OwnedVm;
 use crate::run::{self, Start};
 use crate::state::State;
-use crate::{Builder, Context, Error, FromJs, Function, IntoArgs, Progress, Result, Source};
+use crate::{Builder, Context, FromJs, Function, IntoArgs, Progress, Result, Source};
 
 /// A JavaScript engine: a heap and a global scope that last from one run to the next. It is `Send`.
 ///
@@ -42,17 +42,24 @@ impl DerefMut for Engine {
 
 /// Ends an engine's run, from any thread or from an interrupt handler.
 #[derive(Clone, Debug)]
-pub struct InterruptHandle(Arc<AtomicBool>);
+pub struct InterruptHandle {
+    flag: Arc<AtomicBool>,
+    #[cfg(feature = "async")]
+    waker: Arc<futures_util::task::AtomicWaker>,
+}
 
 impl InterruptHandle {
     /// Makes the current run end with [`Error::Interrupted`], or the next one if there is none.
     pub fn interrupt(&self) {
-        self.0.store(true, Ordering::Relaxed);
+        self.flag.store(true, Ordering::Relaxed);
+        #[cfg(feature = "async")]
+        self.waker.wake();
     }
 }
 
 impl Engine {
-    /// Starts to configure an engine.
+    /// Starts to configure an engine that needs no operating system: it has no date, no randomness and no
+    /// JIT until it is given them. `ferrite_js::builder` starts with all three.
     pub fn builder() -> Builder {
         Builder::new()
     }
@@ -63,7 +70,7 @@ impl Engine {
 
     /// Runs the jobs that an exception left queued. A paused run is abandoned first.
     pub fn run_jobs(&mut self) -> Result<()> {
-        self.run_to_end(Start::Nothing)
+        self.run_to_end(Start::Value(&crate::Value::UNDEFINED))
     }
 
     /// As [`eval`](Context::eval), but the run pauses when its fuel is spent.
@@ -95,7 +102,6 @@ impl Engine {
 
     /// Goes on with the paused run.
     pub fn resume<T: FromJs>(&mut self) -> Result<Progress<T>> {
-        State::of(&self.vm).paused.get().ok_or(Error::NotPaused)?;
         self.run_to_pause(None)
     }
 
@@ -135,6 +141,10 @@ impl Engine {
 
     /// A way to end this engine's runs from elsewhere.
     pub fn interrupt_handle(&self) -> InterruptHandle {
-        InterruptHandle(Arc::clone(self.vm.interrupt_flag()))
+        InterruptHandle {
+            flag: Arc::clone(self.vm.interrupt_flag()),
+            #[cfg(feature = "async")]
+            waker: Arc::clone(State::of(&self.vm).tasks.interrupt_waker()),
+        }
     }
 }

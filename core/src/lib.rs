@@ -32,17 +32,26 @@ mod context;
 mod convert;
 mod engine;
 mod error;
+#[cfg(feature = "async")]
+mod event_loop;
 mod failure;
 mod function;
+#[cfg(feature = "std")]
+mod guarded_host;
 #[cfg(feature = "jit")]
 mod jit;
+mod module;
 mod output;
 mod panic;
 mod report;
 mod run;
+#[cfg(feature = "serde")]
+mod serde;
 mod source;
 mod state;
 mod stats;
+#[cfg(feature = "async")]
+mod tasks;
 mod value;
 
 pub use builder::Builder;
@@ -59,10 +68,18 @@ pub use ferrite_js_jit::JitSettings;
 pub use ferrite_js_mir as mir;
 pub use ferrite_js_vm::{ConsoleStream, Host};
 pub use function::{FromArgs, IntoFunction, IntoMethod, This};
+pub use module::{ModuleLoader, ModuleSource, NativeModule};
 pub use output::{Output, Progress};
-pub use source::{Source, SourceKind};
+#[cfg(feature = "serde")]
+pub use serde::Serde;
+pub use source::{Program, Source, SourceKind};
 pub use stats::Stats;
+#[cfg(feature = "async")]
+pub use tasks::Async;
 pub use value::{Function, Key, Type, Value};
+
+#[doc(hidden)]
+pub use builder::Platform;
 
 /// What the `ferrite` command needs for `$262.agent`. It is not part of the stable API.
 #[doc(hidden)]

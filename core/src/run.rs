@@ -8,15 +8,16 @@ use ferrite_js_builtins::{
 };
 use ferrite_js_vm::{Intrinsic, Outcome, Root, Scope, Value, Vm};
 
-use crate::compile::{Compiled, compile};
+use crate::compile::{Compiled, IMPORTED, compile};
 use crate::failure::{Failure, Fallible};
+use crate::source::Purpose;
 use crate::state::State;
 use crate::{Context, Error, FromJs, Progress, Result, Source};
 
 /// What a run begins with.
 #[derive(Clone, Copy)]
 pub(crate) enum Start<'a> {
-    Nothing,
+    Value(&'a crate::Value),
     Source(Source<'a>),
     Call { function: &'a crate::Value, this: Option<&'a crate::Value>, args: &'a [crate::Value] },
     Construct { function: &'a crate::Value, args: &'a [crate::Value] },
@@ -34,27 +35,42 @@ enum Phase {
     InCode,
     BetweenJobs,
     InJob,
+    /// In a function that the event loop called.
+    #[cfg(feature = "async")]
+    InCallback,
+}
+
+/// What a run makes of `Root::RunResult`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Ending {
+    Value,
+    /// If it is a promise, the run waits for it and gives its value.
+    Awaited,
+    /// It is a module.
+    Module(Purpose),
 }
 
 #[derive(Clone, Copy)]
 pub(crate) struct Run {
     phase: Phase,
-    /// Whether its result is a module, which stands for its namespace.
-    is_module: bool,
+    ending: Ending,
 }
 
 impl Run {
     /// Runs until the code returns or pauses. No other run is in progress.
-    pub fn begin(cx: &mut Scope<'_>, start: Start<'_>) -> Fallible<Self> {
-        let (phase, is_module) = match launch(cx, start, true)? {
-            Launched::Code(outcome) => (note(cx, outcome), false),
-            Launched::Module(module, promise) => {
+    pub fn begin(cx: &mut Scope<'_>, start: Start<'_>, awaits: bool) -> Fallible<Self> {
+        let (phase, ending) = match launch(cx, start, true)? {
+            Launched::Code(outcome) => {
+                let ending = if awaits { Ending::Awaited } else { Ending::Value };
+                (note(cx, outcome, ending), ending)
+            }
+            Launched::Module(module, promise, ending) => {
                 cx.set_root_value(Root::MainPromise, promise.into());
                 cx.set_root_value(Root::RunResult, module.into());
-                (Phase::BetweenJobs, true)
+                (Phase::BetweenJobs, ending)
             }
         };
-        Ok(Self { phase, is_module })
+        Ok(Self { phase, ending })
     }
 
     /// Whether it stopped inside a function.
@@ -65,7 +81,9 @@ impl Run {
     /// Goes on until no job is left, or gives false at a pause.
     pub fn proceed(&mut self, cx: &mut Scope<'_>) -> Fallible<bool> {
         self.phase = match self.phase {
-            Phase::InCode => cx.resume_paused().map(|outcome| note(cx, outcome))?,
+            Phase::InCode => cx.resume_paused().map(|outcome| note(cx, outcome, self.ending))?,
+            #[cfg(feature = "async")]
+            Phase::InCallback if matches!(cx.resume_paused()?, Outcome::Paused) => Phase::InCallback,
             Phase::InJob if resume_job(cx)? == JobOutcome::Paused => Phase::InJob,
             _ => Phase::BetweenJobs,
         };
@@ -83,20 +101,51 @@ impl Run {
         Ok(false)
     }
 
+    /// Calls a function between two jobs.
+    #[cfg(feature = "async")]
+    pub fn call_back(&mut self, cx: &mut Scope<'_>, function: Value<'_>) -> Fallible<()> {
+        if matches!(function.start(cx, Value::UNDEFINED, &[])?, Outcome::Paused) {
+            self.phase = Phase::InCallback;
+        }
+        Ok(())
+    }
+
     /// What it gives, once no job is left.
     pub fn result(self, cx: &mut Scope<'_>) -> Fallible<crate::Value> {
         if !cx.root_value(Root::MainPromise).is_undefined() {
             return Err(Error::UnsettledAwait.into());
         }
         let result = cx.root(cx.root_value(Root::RunResult));
-        let result = if self.is_module { Module::from_value(result).namespace(cx)? } else { result };
+        self.ending.apply(cx, result)
+    }
+}
+
+impl Ending {
+    #[inline]
+    fn apply<'s>(self, cx: &mut Scope<'s>, result: Value<'s>) -> Fallible<crate::Value> {
+        let result = match (self, Promise::of(cx, result)) {
+            (Self::Awaited, Some(promise)) => settled(cx, promise)?.ok_or(Error::UnsettledAwait)?,
+            (Self::Value | Self::Awaited, _) => result,
+            (Self::Module(purpose), _) => {
+                let module = Module::from_value(result);
+                let namespace = module.namespace(cx)?;
+                match purpose {
+                    Purpose::Run => namespace,
+                    Purpose::Import => namespace.get(cx, IMPORTED)?,
+                    Purpose::Interact => module.publish(cx).map(|()| namespace)?,
+                }
+            }
+        };
         Ok(crate::Value::keep(cx, result))
     }
 }
 
-fn note(vm: &Vm, outcome: Outcome<'_>) -> Phase {
+fn note(vm: &Vm, outcome: Outcome<'_>, ending: Ending) -> Phase {
     let Outcome::Returned(value) = outcome else { return Phase::InCode };
     vm.set_root_value(Root::RunResult, value);
+    if ending == Ending::Awaited && Promise::of(vm, value).is_some() {
+        vm.set_root_value(Root::MainPromise, value);
+    }
     Phase::BetweenJobs
 }
 
@@ -129,7 +178,7 @@ fn report_rejection(cx: &mut Scope<'_>) -> Fallible<()> {
 enum Launched<'s> {
     Code(Outcome<'s>),
     /// With the promise of its evaluation.
-    Module(Module<'s>, Promise<'s>),
+    Module(Module<'s>, Promise<'s>, Ending),
 }
 
 fn launch<'s>(cx: &mut Scope<'s>, start: Start<'_>, can_pause: bool) -> Fallible<Launched<'s>> {
@@ -139,13 +188,16 @@ fn launch<'s>(cx: &mut Scope<'s>, start: Start<'_>, can_pause: bool) -> Fallible
         false => function.call(cx, this, args).map(Outcome::Returned),
     };
     Ok(Launched::Code(match start {
-        Start::Nothing => Outcome::Returned(Value::UNDEFINED),
+        Start::Value(value) => Outcome::Returned(value.open(cx)?),
         Start::Source(source) => match compile(cx, source)? {
             Compiled::Script(function) => {
                 let global = cx.intrinsic(Intrinsic::Global)?;
                 call(cx, function.into(), global.into(), &[])?
             }
-            Compiled::Module(module) => return Ok(Launched::Module(module, module.run_as_main(cx)?)),
+            Compiled::Module(module) => {
+                let ending = Ending::Module(source.purpose);
+                return Ok(Launched::Module(module, module.run_as_main(cx)?, ending));
+            }
         },
         Start::Call { function, this, args } => {
             let function = function.open(cx)?;
@@ -183,9 +235,9 @@ fn run_nested(cx: &mut Scope<'_>, start: Start<'_>) -> Fallible<crate::Value> {
     let result = match launch(cx, start, false)? {
         Launched::Code(Outcome::Returned(value)) => value,
         Launched::Code(Outcome::Paused) => Value::UNDEFINED,
-        Launched::Module(module, promise) => {
+        Launched::Module(module, promise, ending) => {
             settled(cx, promise)?.ok_or(Error::UnsettledAwait)?;
-            module.namespace(cx)?
+            return ending.apply(cx, module.into());
         }
     };
     Ok(crate::Value::keep(cx, result))
@@ -204,7 +256,7 @@ fn run_outermost(
     let paused = state.paused.take();
     cx.set_overdraft(can_pause.then(|| state.overdraft.get()));
     let outcome = (|| {
-        let mut run = paused.map_or_else(|| Run::begin(cx, start.unwrap_or(Start::Nothing)), Ok)?;
+        let mut run = paused.map_or_else(|| Run::begin(cx, start.ok_or(Error::NotPaused)?, false), Ok)?;
         let has_just_paused = paused.is_none() && run.is_in_code();
         if has_just_paused || !run.proceed(cx)? {
             State::of(cx).paused.set(Some(run));
@@ -240,6 +292,8 @@ pub(crate) fn cancel(cx: &mut Scope<'_>) {
     forget(cx);
     cx.set_root_value(Root::Exception, Value::UNDEFINED);
     discard_jobs(cx);
+    #[cfg(feature = "async")]
+    State::of(cx).tasks.clear();
 }
 
 impl Context {

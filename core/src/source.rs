@@ -1,5 +1,15 @@
 //! Code to run.
 
+use alloc::borrow::Cow;
+use alloc::format;
+use alloc::string::String;
+use alloc::sync::Arc;
+use core::fmt;
+
+use ferrite_js_vm::{Precompiled, Script};
+
+use crate::compile::IMPORTED;
+
 /// Code to run, and its name in errors and stack traces.
 #[derive(Clone, Copy, Debug)]
 pub struct Source<'a> {
@@ -7,6 +17,62 @@ pub struct Source<'a> {
     pub(crate) name: &'a str,
     pub(crate) text: &'a str,
     pub(crate) is_strict: bool,
+    pub(crate) purpose: Purpose,
+    /// What goes before and after the text.
+    pub(crate) wrapper: Option<[&'a str; 2]>,
+    pub(crate) program: Option<&'a Program>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    Run,
+    /// The text is a module's specifier.
+    Import,
+    /// A module's declarations become globals.
+    Interact,
+}
+
+/// Source that [`Context::compile`](crate::Context::compile) has turned into bytecode, inner functions
+/// and all. Any engine on any thread can run a `&Program` as it would the [`Source`], with no parsing.
+/// A clone shares the bytecode.
+#[derive(Clone)]
+pub struct Program(pub(crate) Arc<Compiled>);
+
+pub(crate) struct Compiled {
+    pub kind: SourceKind,
+    pub name: String,
+    pub text: String,
+    pub is_strict: bool,
+    pub purpose: Purpose,
+    pub bytecode: Precompiled,
+}
+
+impl fmt::Debug for Program {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Program").field(&self.0.name).finish()
+    }
+}
+
+impl<'a> From<&'a Program> for Source<'a> {
+    fn from(program: &'a Program) -> Self {
+        let Compiled { kind, name, text, is_strict, purpose, .. } = &*program.0;
+        Self {
+            kind: *kind,
+            name,
+            text,
+            is_strict: *is_strict,
+            purpose: *purpose,
+            wrapper: None,
+            program: Some(program),
+        }
+    }
+}
+
+/// A classic script named `<eval>`.
+impl<'a> From<&'a String> for Source<'a> {
+    fn from(text: &'a String) -> Self {
+        text.as_str().into()
+    }
 }
 
 /// How source is to be read.
@@ -15,7 +81,7 @@ pub struct Source<'a> {
 pub enum SourceKind {
     /// A classic script.
     Script,
-    /// An ECMAScript module. Its imports come from the [`Host`](crate::Host).
+    /// An ECMAScript module. Its imports come from the [`ModuleLoader`](crate::ModuleLoader).
     Module,
     /// A classic script, unless it is valid only as a module.
     Detect,
@@ -31,7 +97,15 @@ impl<'a> From<&'a str> for Source<'a> {
 impl<'a> Source<'a> {
     /// Source of any kind. The text may start with a byte-order mark and with a `#!` line.
     pub fn new(kind: SourceKind, name: &'a str, text: &'a str) -> Self {
-        Self { kind, name, text: ferrite_js_builtins::without_byte_order_mark(text), is_strict: false }
+        Self {
+            kind,
+            name,
+            text: ferrite_js_builtins::without_byte_order_mark(text),
+            is_strict: false,
+            purpose: Purpose::Run,
+            wrapper: None,
+            program: None,
+        }
     }
 
     /// A classic script.
@@ -44,7 +118,41 @@ impl<'a> Source<'a> {
         Self::new(SourceKind::Module, name, text)
     }
 
-    /// Runs a script as if it began with `"use strict"`.
+    /// The module that `specifier` names, which runs only if it has not been imported before.
+    pub fn import(specifier: &'a str) -> Self {
+        Self { purpose: Purpose::Import, ..Self::module("<import>", specifier) }
+    }
+
+    /// For CommonJS and the REPL: puts the text between two lines that places do not count.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn wrapped(self, before: &'a str, after: &'a str) -> Self {
+        Self { wrapper: Some([before, after]), ..self }
+    }
+
+    /// For the REPL: when a module has run, its declarations are copied to the global scope.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn interactive(self) -> Self {
+        Self { purpose: Purpose::Interact, ..self }
+    }
+
+    /// What the parser is to read.
+    pub(crate) fn code(self) -> Cow<'a, str> {
+        match (self.program, self.purpose, self.wrapper) {
+            (None, Purpose::Import, _) => {
+                format!("export * as {IMPORTED} from '{}'", self.text.escape_unicode()).into()
+            }
+            (None, _, Some([before, after])) => {
+                let (comment, text) =
+                    self.text.strip_prefix("#!").map_or(("", self.text), |rest| ("//", rest));
+                [Script::WRAPPER_MARK, before, "\n", comment, text, "\n", after].concat().into()
+            }
+            _ => self.text.into(),
+        }
+    }
+
+    /// Runs a script as if it began with `"use strict"`. A [`Program`] stays as it was compiled.
     #[must_use]
     pub fn strict(self, is_strict: bool) -> Self {
         Self { is_strict, ..self }

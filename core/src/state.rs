@@ -21,6 +21,10 @@ pub(crate) struct State {
     pub copy_budget: Cell<usize>,
     /// Each host class's key in `Root::HostPrototypes`.
     pub classes: Vec<(TypeId, String)>,
+    #[cfg(feature = "async")]
+    pub tasks: crate::tasks::Tasks,
+    #[cfg(feature = "std")]
+    pub host_panic: alloc::sync::Arc<crate::guarded_host::HostPanic>,
 }
 
 impl State {
@@ -33,6 +37,10 @@ impl State {
             panic: Cell::new(None),
             copy_budget: Cell::new(0),
             classes: Vec::new(),
+            #[cfg(feature = "async")]
+            tasks: crate::tasks::Tasks::default(),
+            #[cfg(feature = "std")]
+            host_panic: alloc::sync::Arc::default(),
         }
     }
 
@@ -48,12 +56,18 @@ impl State {
         vm.set_deadline_ns(state.timeout_ns.get().map(|ns| vm.host.monotonic_ns().saturating_add(ns)));
         // The fuel of a paused run is spent, yet the host may look at values.
         vm.set_overdraft(state.paused.get().map(|_| state.overdraft.get()));
+        vm.set_yield(None);
         state.copy_budget.set(Self::full_copy_budget(vm));
     }
 
     /// Fails if a limit was met, even if the host's code ignored that.
     pub fn end_entry(cx: &mut Scope<'_>) -> Result<()> {
         cx.host.flush_console();
+        #[cfg(feature = "std")]
+        if let Some(error) = Self::of(cx).host_panic.take() {
+            run::cancel(cx);
+            return Err(error);
+        }
         cx.set_root_value(Root::LastThrow, Value::UNDEFINED);
         let Some(error) = Self::ending(cx) else { return Ok(()) };
         Self::of(cx).panic.set(None);

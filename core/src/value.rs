@@ -150,6 +150,16 @@ impl Value {
         })
     }
 
+    /// A readable description, as `console.log` gives for a value inside an array.
+    #[cfg(feature = "web")]
+    pub fn inspect(&self, cx: &mut Context) -> Result<String> {
+        cx.enter(|cx| {
+            let value = self.open(cx)?;
+            let text = ferrite_js_builtins::inspect(cx, value)?.to_string(cx)?;
+            copy_string(cx, text)
+        })
+    }
+
     /// `Object.is(self, other)`.
     pub fn is(&self, cx: &mut Context, other: &Self) -> Result<bool> {
         cx.enter(|cx| Ok(self.open(cx)?.same_value(cx, other.open(cx)?)?))

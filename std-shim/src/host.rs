@@ -1,14 +1,14 @@
 //! The host that an operating system provides.
 
 use std::cell::{OnceCell, RefCell};
+use std::fmt;
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
-use std::path::Path;
+use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Wake, Waker};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
-use std::{fmt, fs};
 
 use ferrite_js_core::test262::Test262Agent;
 use ferrite_js_core::{ConsoleStream, Host};
@@ -16,17 +16,17 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
 /// Gives scripts the system's clock, time zone and randomness, and the standard streams for their
-/// console. They can read files only through [`file_modules`](Self::file_modules). `Atomics.wait`
+/// console. `Atomics.wait`
 /// can block the engine's thread, within the engine's limits.
 ///
 /// Standard output is buffered unless it is a terminal, and flushed at the end of each run.
 pub struct StdHost {
     epoch: Instant,
     time_zone: OnceCell<TimeZone>,
-    stdout: RefCell<BufWriter<Stdout>>,
-    is_terminal: bool,
+    /// Made on first use, to keep a new engine cheap.
+    stdout: RefCell<Option<BufWriter<Stdout>>>,
+    is_terminal: OnceCell<bool>,
     on_output_error: Box<dyn Fn(io::Error) + Send>,
-    loads_files: bool,
     agent: Option<Box<dyn Test262Agent>>,
 }
 
@@ -45,24 +45,16 @@ impl Default for StdHost {
 }
 
 impl StdHost {
-    /// A host that loads no modules, and ignores failures to write.
+    /// A host that ignores failures to write.
     pub fn new() -> Self {
         Self {
             epoch: Instant::now(),
             time_zone: OnceCell::new(),
-            stdout: RefCell::new(BufWriter::new(io::stdout())),
-            is_terminal: io::stdout().is_terminal(),
+            stdout: RefCell::new(None),
+            is_terminal: OnceCell::new(),
             on_output_error: Box::new(drop),
-            loads_files: false,
             agent: None,
         }
-    }
-
-    /// Lets scripts import any file that the process can read, by an absolute path or by one that
-    /// starts with `./` or `../`.
-    #[must_use]
-    pub fn file_modules(self) -> Self {
-        Self { loads_files: true, ..self }
     }
 
     /// Calls `handler` whenever standard output cannot be written, as when its pipe has been closed.
@@ -79,11 +71,8 @@ impl StdHost {
     }
 
     fn with_stdout(&self, write: impl FnOnce(&mut BufWriter<Stdout>) -> io::Result<()>) {
-        write(&mut self.stdout.borrow_mut()).unwrap_or_else(&self.on_output_error);
-    }
-
-    fn check_loads_files(&self) -> Result<(), String> {
-        if self.loads_files { Ok(()) } else { Err("this host loads no modules".into()) }
+        write(self.stdout.borrow_mut().get_or_insert_with(|| BufWriter::new(io::stdout())))
+            .unwrap_or_else(&self.on_output_error);
     }
 }
 
@@ -122,6 +111,10 @@ impl Host for StdHost {
         Arc::new(Unparker(thread::current())).into()
     }
 
+    fn sleep(&self, duration_ns: u64) -> Option<Pin<Box<dyn Future<Output = ()> + Send>>> {
+        Some(Box::pin(futures_timer::Delay::new(Duration::from_nanos(duration_ns))))
+    }
+
     fn test262_agent(&self) -> Option<&dyn Test262Agent> {
         self.agent.as_deref()
     }
@@ -134,33 +127,18 @@ impl Host for StdHost {
             return;
         }
         self.with_stdout(|stdout| stdout.write_all(text.as_bytes()));
-        if self.is_terminal && text.ends_with('\n') {
+        if text.ends_with('\n') && *self.is_terminal.get_or_init(|| io::stdout().is_terminal()) {
             self.flush_console();
         }
     }
 
     fn flush_console(&self) {
-        self.with_stdout(Write::flush);
+        if self.stdout.borrow().is_some() {
+            self.with_stdout(Write::flush);
+        }
     }
 
     fn write_dump(&self, text: fmt::Arguments<'_>) {
         self.with_stdout(|stdout| stdout.write_fmt(text));
-    }
-
-    fn resolve_module(&self, specifier: &str, referrer: &str) -> Result<String, String> {
-        self.check_loads_files()?;
-        let is_path =
-            specifier.starts_with("./") || specifier.starts_with("../") || Path::new(specifier).is_absolute();
-        if !is_path && !referrer.is_empty() {
-            return Err("a path must be absolute, or start with './' or '../'".into());
-        }
-        let path = Path::new(referrer).parent().unwrap_or(Path::new("")).join(specifier);
-        let path = fs::canonicalize(path).map_err(|error| error.to_string())?;
-        path.into_os_string().into_string().map_err(|_| "its path is not valid Unicode".into())
-    }
-
-    fn load_module(&self, name: &str) -> Result<Vec<u8>, String> {
-        self.check_loads_files()?;
-        fs::read(name).map_err(|error| error.to_string())
     }
 }

@@ -1,27 +1,58 @@
 //! The Ferrite JavaScript engine, for programs that have an operating system.
 //!
 //! ```
-//! use std::time::Duration;
-//!
-//! use ferrite_js::{Engine, Output, ReservedMemory, Source, StdHost};
-//!
-//! let mut engine = Engine::builder().memory(ReservedMemory::new(64 << 20)?).host(StdHost::new()).build()?;
-//! engine.set_timeout(Some(Duration::from_secs(10)));
-//! assert_eq!(engine.eval(Source::script("sum.js", "40 + 2"))?, Output::Number(42.0));
-//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! let mut engine = ferrite_js::builder().function("double", |n: i32| 2 * n).build()?;
+//! assert_eq!(engine.eval::<i32>("double(21)")?, 42);
+//! # Ok::<(), ferrite_js::Error>(())
 //! ```
+//!
+//! Start with [`builder`], then [`Engine`], [`Context`] and [`Value`].
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `x86` | the JIT on x86-64 |
+//! | `serde` | `Serde` |
+//! | `web` | `Builder::web_globals` |
+//! | `files` | `FileLoader` |
+//! | `cli` | all of the above, and the `ferrite` command; it is the default |
 
 #![deny(missing_docs)]
 
 mod code_memory;
+#[cfg(feature = "files")]
+mod files;
 mod host;
 mod memory;
 
 pub use code_memory::CodeMemory;
 pub use ferrite_js_core::*;
 pub use ferrite_js_threaded::ThreadedEmitter;
+#[cfg(feature = "files")]
+pub use files::FileLoader;
 pub use host::StdHost;
 pub use memory::ReservedMemory;
+
+/// Starts to configure an engine with the system's clock, time zone and randomness, with 256 MiB of
+/// memory that costs only what is used, and with the JIT where this machine has a native emitter. Its
+/// scripts can reach no file, no stream and no network until the builder is told otherwise.
+pub fn builder() -> Builder {
+    let platform = Platform {
+        allocate: |size| Some(Box::new(ReservedMemory::new(size.min(ReservedMemory::MAX_SIZE)).ok()?)),
+        prepare: start_jit,
+    };
+    Engine::builder().platform(platform).memory_limit(256 << 20).host(StdHost::new())
+}
+
+/// Machine code may take an eighth as much as the engine's memory.
+#[cfg(feature = "x86")]
+fn start_jit(engine: &mut Engine, memory_size: usize) {
+    if let Some(emitter) = native_emitter(memory_size / 8) {
+        engine.set_emitter(emitter, JitSettings::default());
+    }
+}
+
+#[cfg(not(feature = "x86"))]
+fn start_jit(_: &mut Engine, _: usize) {}
 
 /// The emitter for this machine, with a code space of at most `code_size` bytes, if there is one and
 /// the system allows executable memory. Pass it to [`Engine::set_emitter`] to turn the JIT on. Where

@@ -21,7 +21,11 @@ struct Ended {
 impl Sandbox {
     fn with(files: &[(&str, &[u8])]) -> Self {
         let directory = TempDir::new().unwrap();
-        files.iter().for_each(|(name, bytes)| fs::write(directory.path().join(name), bytes).unwrap());
+        for (name, bytes) in files {
+            let path = directory.path().join(name);
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            fs::write(path, bytes).unwrap();
+        }
         Self(directory)
     }
 
@@ -136,7 +140,7 @@ fn an_unreadable_file_is_named_with_the_cause_and_nothing_runs() {
         Sandbox::with(&[("latin1.js", b"'\xE9'"), ("utf16.js", b"\xFF\xFE1\0"), ("ok.js", b"print(1)")]);
     sandbox.run(&["latin1.js"]).failed(2, &["latin1.js", "UTF-8"]);
     sandbox.run(&["utf16.js"]).failed(2, &["utf16.js", "UTF-8"]);
-    sandbox.run(&["-e", "import './latin1.js'"]).failed(1, &["latin1.js", "utf-8"]);
+    sandbox.run(&["-e", "import './latin1.js'"]).failed(1, &["latin1.js", "UTF-8"]);
     let ended = sandbox.run(&["-I", "ok.js", "absent.js"]);
     assert_eq!(ended.stdout, "");
     ended.failed(2, &["absent.js"]);

@@ -6,8 +6,8 @@ use std::sync::{Arc, Mutex};
 use std::thread;
 
 use ferrite_js::{
-    Builder, Class, Context, Engine, Error, Function, Instance, JitSettings, Progress, Rest, Result, Source,
-    This, Type, Value, native_emitter,
+    Builder, Class, ConsoleStream, Context, Engine, Error, Function, Host, Instance, JitSettings, Progress,
+    Rest, Result, Source, This, Type, Value, native_emitter,
 };
 
 /// Runs `test` in the interpreter, with a collection at each allocation, and under compiled frames.
@@ -306,4 +306,43 @@ fn bytes_are_viewed_in_place() {
     }
     engine.run("array.buffer.transfer()").unwrap();
     assert!(matches!(array.bytes(engine), Err(Error::Conversion(_))));
+}
+
+#[test]
+fn a_panic_in_the_host_trait_ends_the_run_too() {
+    struct Broken;
+    impl Host for Broken {
+        fn write_console(&self, _: ConsoleStream, text: &str) {
+            assert_ne!(text, "500", "the console is full");
+        }
+    }
+    in_each_engine(
+        |builder| builder.host(Broken).console(true),
+        |engine| {
+            for code in ["print(500)", "(() => { for (let n = 0; ; n++) print(n) })()"] {
+                assert!(
+                    matches!(engine.run(code), Err(Error::Panic(message)) if message.contains("is full"))
+                );
+                assert_eq!(engine.run("print(1)"), Ok(()));
+            }
+        },
+    );
+}
+
+#[test]
+fn a_program_runs_in_many_engines_and_threads() {
+    let text =
+        "var runs = (globalThis.runs ?? 0) + 1;\n(function fail(n) { if (n > 1) null.x; return n })(runs)";
+    let program = engine().compile(Source::script("once.js", text)).unwrap();
+    thread::scope(|scope| {
+        for _ in 0..2 {
+            scope.spawn(|| {
+                let engine = &mut engine();
+                assert_eq!(engine.eval(&program), Ok(1));
+                let error = engine.run(&program).unwrap_err();
+                assert_eq!(error.exception().unwrap().frames[0].to_string(), "fail (once.js:2:37)");
+            });
+        }
+    });
+    assert!(matches!(engine().compile("function unused() { let = = 1 }"), Err(Error::Syntax(_))));
 }

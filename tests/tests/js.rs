@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use ferrite_js::{
-    Builder, Engine, Error, JitSettings, ReservedMemory, Source, SourceKind, StdHost, native_emitter,
+    Builder, Engine, Error, FileLoader, JitSettings, ReservedMemory, Source, SourceKind, StdHost,
+    native_emitter,
 };
 use ferrite_js_mir::evaluator::Evaluator;
 use walkdir::WalkDir;
@@ -16,7 +17,7 @@ macro_rules! configurations {
     ($($name:ident: $configure:expr,)*) => {$(
         #[test]
         fn $name() {
-            run_all($configure);
+            run_all($configure, false);
         }
     )*};
 }
@@ -27,6 +28,12 @@ configurations! {
     lazy: |builder| with_jit(builder, JitSettings::default().lazy_threshold),
     eager: |builder| with_jit(builder, 0),
     eager_gc_stress: |builder| with_jit(builder.gc_stress(true), 0),
+}
+
+/// Each file is compiled whole by one engine, and run by another.
+#[test]
+fn precompiled() {
+    run_all(Builder::build, true);
 }
 
 /// Compiles to machine code where there is an emitter for it, and evaluates machine IR elsewhere.
@@ -57,26 +64,30 @@ fn test_files() -> Vec<(PathBuf, SourceKind)> {
     files.map(with_kind).collect()
 }
 
-fn run_one(configure: Configure, path: &Path, kind: SourceKind) -> Result<(), Error> {
+fn run_one(configure: Configure, path: &Path, kind: SourceKind, is_precompiled: bool) -> Result<(), Error> {
     let memory = ReservedMemory::new(256 << 20).unwrap();
-    let mut engine =
-        configure(Engine::builder().memory(memory).host(StdHost::new().file_modules()).console(true))?;
+    let mut engine = configure(
+        Engine::builder().memory(memory).host(StdHost::new()).module_loader(FileLoader::new()).console(true),
+    )?;
     // Only so that a test that hangs is named.
     engine.set_timeout(Some(Duration::from_secs(600)));
     engine.run(Source::script("prelude.js", include_str!("../prelude.js")))?;
     engine.run(Source::script("setup", QUIET_CONSOLE))?;
-    engine.run(Source::new(kind, path.to_str().unwrap(), &fs::read_to_string(path).unwrap()))?;
+    let text = fs::read_to_string(path).unwrap();
+    let source = Source::new(kind, path.to_str().unwrap(), &text);
+    let program = is_precompiled.then(|| Engine::builder().build()?.compile(source)).transpose()?;
+    engine.run(program.as_ref().map_or(source, Source::from))?;
     engine.run(Source::script("teardown", "assertAllFinished();"))
 }
 
-fn run_all(configure: Configure) {
+fn run_all(configure: Configure, is_precompiled: bool) {
     let files = test_files();
     assert!(!files.is_empty());
     let mut failures = String::new();
     for (path, kind) in files {
         // The harness shows this after a failure, so a panic can be traced to its script.
         println!("{}", path.display());
-        if let Err(error) = run_one(configure, &path, kind) {
+        if let Err(error) = run_one(configure, &path, kind, is_precompiled) {
             failures += &format!("\n{}: {error}", path.display());
             let frames = error.exception().into_iter().flat_map(|exception| &exception.frames);
             failures.extend(frames.map(|frame| format!("\n    at {frame}")));

@@ -69,16 +69,12 @@ fn a_timeout_ends_any_endless_script() {
 #[test]
 fn a_module_that_a_limit_ended_fails_when_it_is_imported_again() {
     struct Library;
-    impl Host for Library {
-        fn resolve_module(&self, specifier: &str, _referrer: &str) -> Result<String, String> {
-            Ok(specifier.into())
-        }
-
-        fn load_module(&self, _name: &str) -> Result<Vec<u8>, String> {
-            Ok("for (;;);".into())
+    impl ferrite_js::ModuleLoader for Library {
+        fn load(&self, _: &mut ferrite_js::Context, _name: &str) -> Result<ferrite_js::ModuleSource, Error> {
+            Ok(ferrite_js::ModuleSource::Text("for (;;);".into()))
         }
     }
-    let engine = &mut Engine::builder().host(Library).build().unwrap();
+    let engine = &mut Engine::builder().module_loader(Library).build().unwrap();
     let main = Source::module("main", "import 'endless'");
     engine.set_fuel(Some(10_000));
     assert_eq!(engine.run(main), Err(Error::OutOfFuel));

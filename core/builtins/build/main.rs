@@ -17,6 +17,14 @@ const SOURCES: &[&str] = &[
     "disposal/dispose.js",
     "library_scope.js",
     "typed_array/callbacks.js",
+    "web/clone.js",
+    "web/console.js",
+    "web/exception.js",
+    "web/inspect.js",
+    "web/layout.js",
+    "web/text.js",
+    "web/timers.js",
+    "web/url.js",
 ];
 
 fn main() -> Result<(), Box<dyn Error>> {
@@ -39,6 +47,7 @@ fn compile_library(path: &Path) -> Result<Vec<u8>, Box<dyn Error>> {
         goal: Goal::Library,
         enclosing: &[],
         check_regexp: &|_, _| Ok(Err("library code cannot use regular expressions")),
+        is_eager: true,
         hash_seed: 0,
     };
     match compile(&request, &UnlimitedJob) {

@@ -14,6 +14,8 @@ mod async_iterator;
 mod atomics;
 #[cfg(feature = "bigint")]
 mod bigint;
+#[cfg(feature = "typed-arrays")]
+mod binary;
 mod boolean;
 mod collection;
 mod console;
@@ -48,12 +50,17 @@ mod test262;
 mod typed_array;
 #[cfg(feature = "extras")]
 mod uri;
+#[cfg(feature = "web")]
+mod web;
 
+#[cfg(feature = "typed-arrays")]
+pub use binary::{locate_bytes, new_uint8_array};
+pub use collection::collection_entries;
 pub use console::install_console;
 pub use error::stack::trace_of;
 pub use module::{Module, without_byte_order_mark};
 pub use promise::{JobOutcome, Promise, discard_jobs, resume_job, run_next_job, take_unhandled_rejection};
 pub use standard_library::StandardLibrary;
 pub use test262::install_test262;
-#[cfg(feature = "typed-arrays")]
-pub use {array_buffer::allocate as allocate_buffer, data_view::window as data_view_window};
+#[cfg(feature = "web")]
+pub use web::{inspect, install_web};

@@ -21,6 +21,8 @@ impl Library for StandardLibrary {
             Intrinsic::Global => &crate::global::GLOBAL,
             Intrinsic::Eval => &crate::global::EVAL,
             Intrinsic::Console => &crate::console::CONSOLE,
+            #[cfg(feature = "web")]
+            Intrinsic::Web => &crate::web::NATIVES,
             Intrinsic::Test262 if cfg!(feature = "extras") => &crate::test262::TEST262,
             Intrinsic::Function => &crate::function::FUNCTION,
             Intrinsic::FunctionPrototype => &crate::function::PROTOTYPE,

@@ -54,6 +54,8 @@ pub struct Request<'a> {
     /// The surrounding code, innermost first.
     pub enclosing: &'a [Enclosing<'a>],
     pub check_regexp: CheckRegExp<'a>,
+    /// Compile inner functions too, in place of leaving each until its first call.
+    pub is_eager: bool,
     /// Seeds the tables that are keyed by names.
     pub hash_seed: u64,
 }

@@ -13,14 +13,49 @@ use crate::{
 impl Script<'_> {
     /// The longest source, in bytes.
     pub const MAX_SOURCE_LEN: usize = 1 << 29;
+    /// Starts a first line that the host has put before a file's text, and that places do not count.
+    pub const WRAPPER_MARK: &'static str = "/*\0*/";
+}
+
+/// The bytecode of a top level and of all its functions, which any engine can copy.
+pub struct Precompiled(alloc::boxed::Box<[u8]>);
+
+/// Where a top level's bytecode comes from.
+#[derive(Clone, Copy)]
+pub enum Origin<'a> {
+    /// The compiler, which leaves each inner function until its first call.
+    Lazy,
+    /// The compiler, which leaves nothing.
+    Eager,
+    /// What the compiler made of the same source and goal.
+    Copy(&'a Precompiled),
+}
+
+impl Code<'_> {
+    /// A copy of this top level, whose origin was [`Origin::Eager`].
+    pub fn precompiled(self, vm: &Vm) -> Precompiled {
+        Precompiled(self.unit(vm).bytes().into())
+    }
 }
 
 impl<'a> Closure<'a> {
     /// Compiles a script's top level. Call the result with the global object for `this`, or with
     /// undefined if it is a module.
     pub fn compile(cx: &mut Scope<'a>, script: Script<'_>, goal: Goal) -> Result<Self> {
+        Self::top_level(cx, script, goal, Origin::Lazy)
+    }
+
+    /// As `compile`, from any origin.
+    pub fn top_level(cx: &mut Scope<'a>, script: Script<'_>, goal: Goal, origin: Origin<'_>) -> Result<Self> {
         let info = FunctionInfo::new(cx, script, FunctionKind::TopLevel, FunctionFlags::empty())?;
-        info.compile(cx, goal)?;
+        if let Origin::Copy(Precompiled(unit)) = origin {
+            let bytes = Bytes::from_slice(cx, unit)?;
+            let unit: *const [u8] = bytes.as_slice(cx);
+            // SAFETY: only a unit that came from the compiler is ever precompiled.
+            unsafe { Code::new(cx, info, unit, Some(bytes)) }?;
+        } else {
+            info.compile(cx, goal, matches!(origin, Origin::Eager))?;
+        }
         Self::new(cx, info, None)
     }
 
@@ -41,7 +76,7 @@ impl<'a> Closure<'a> {
         let info = FunctionInfo::new(cx, script, FunctionKind::TopLevel, FunctionFlags::empty())?;
         info.set_enclosing(cx, Some(caller));
         info.set_position(cx, scope.0);
-        info.compile(cx, Goal::Eval { strict })?;
+        info.compile(cx, Goal::Eval { strict }, false)?;
         Self::new(cx, info, env)
     }
 
@@ -108,7 +143,7 @@ impl FunctionInfo<'_> {
                 // SAFETY: the bytes are part of the enclosing unit, and so of its owner.
                 unsafe { Code::new(cx, self, bytes, owner) }
             }
-            _ => self.compile(cx, Goal::Function(summary)),
+            _ => self.compile(cx, Goal::Function(summary), false),
         }
     }
 
@@ -120,7 +155,7 @@ impl FunctionInfo<'_> {
         ))
     }
 
-    fn compile<'s>(self, cx: &mut Scope<'s>, goal: Goal) -> Result<Code<'s>> {
+    fn compile<'s>(self, cx: &mut Scope<'s>, goal: Goal, is_eager: bool) -> Result<Code<'s>> {
         let script = cx.root(self.script(cx));
         if script.source(cx).len(cx) as usize > Script::MAX_SOURCE_LEN {
             return Err(syntax_error!(cx, "source cannot be longer than {} bytes", Script::MAX_SOURCE_LEN));
@@ -139,6 +174,7 @@ impl FunctionInfo<'_> {
                     goal,
                     enclosing: &enclosing,
                     check_regexp: &|pattern, flags| cx.library.check_regexp(pattern, flags, job),
+                    is_eager,
                     hash_seed: cx.hash_seed,
                 };
                 ferrite_js_bytecode::compile(&request, job)

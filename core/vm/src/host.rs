@@ -1,7 +1,7 @@
 //! What an engine asks of its surroundings. By default a script can reach nothing.
 
-use alloc::string::String;
-use alloc::vec::Vec;
+use alloc::boxed::Box;
+use core::pin::Pin;
 use core::task::Waker;
 
 /// The services that a host supplies. Every method has a default that needs no operating system.
@@ -41,6 +41,12 @@ pub trait Host: Send {
         Waker::noop().clone()
     }
 
+    /// A future that is ready after `_duration_ns`, for timers and for the timeout of an asynchronous run.
+    /// With none, such a run asks to be polled again at once.
+    fn sleep(&self, _duration_ns: u64) -> Option<Pin<Box<dyn Future<Output = ()> + Send>>> {
+        None
+    }
+
     /// The other agents of a test262 test.
     #[doc(hidden)]
     fn test262_agent(&self) -> Option<&dyn crate::Test262Agent> {
@@ -55,17 +61,6 @@ pub trait Host: Send {
 
     /// Shows what was compiled, when that was asked for.
     fn write_dump(&self, _text: core::fmt::Arguments<'_>) {}
-
-    /// The canonical name of the module that `specifier` means in the module or script `referrer`.
-    /// With an empty `referrer`, `specifier` is the name of a module that the host itself supplied.
-    fn resolve_module(&self, _specifier: &str, _referrer: &str) -> Result<String, String> {
-        Err("this host loads no modules".into())
-    }
-
-    /// The UTF-8 source of the module that `resolve_module` named.
-    fn load_module(&self, _name: &str) -> Result<Vec<u8>, String> {
-        Err("this host loads no modules".into())
-    }
 }
 
 /// Where console output belongs.

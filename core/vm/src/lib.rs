@@ -47,6 +47,7 @@ mod watchpoint;
 pub use agent::{Broadcast, Test262Agent};
 pub use cache::{Access, Cache, GlobalBinding};
 pub use code::{Code, FunctionInfo, Script};
+pub use compile::{Origin, Precompiled};
 pub use convert::Hint;
 pub use coroutine::{Coroutine, CoroutineState};
 pub use env::Env;

@@ -23,6 +23,8 @@ pub(crate) struct Limits {
     fuel: Cell<Option<i64>>,
     /// If set, running out of fuel pauses, and native frames may overdraw by this much first.
     overdraft: Cell<Option<u32>>,
+    /// If set, the run pauses after this much more fuel, or as soon after that as it can.
+    until_yield: Cell<Option<i64>>,
     deadline_ns: Cell<Option<u64>>,
     interrupt: Arc<AtomicBool>,
     /// Set by a long collection: the next check also looks at the clock.
@@ -64,7 +66,14 @@ impl Vm {
 
     /// Whether a run that may pause has spent its fuel. The job loop asks between jobs.
     pub fn should_pause(&self) -> bool {
-        self.limits.overdraft.get().is_some() && self.remaining_fuel() == Some(0)
+        (self.limits.overdraft.get().is_some() && self.remaining_fuel() == Some(0))
+            || self.limits.until_yield.get().is_some_and(|left| left + i64::from(self.ticks.get()) <= 0)
+    }
+
+    /// Makes the run pause after `fuel` more, with no limit to its overdraft. It follows `set_fuel`.
+    #[inline]
+    pub fn set_yield(&self, fuel: Option<u32>) {
+        self.limits.until_yield.set(fuel.map(i64::from));
     }
 
     /// Sets the deadline, on the host's monotonic clock.
@@ -113,7 +122,9 @@ impl Vm {
         if !self.limits.clock_is_due.replace(true) {
             let unspent = self.ticks.get().max(0);
             self.ticks.set(self.ticks.get() - unspent);
-            self.limits.fuel.set(self.limits.fuel.get().map(|fuel| fuel.saturating_add(i64::from(unspent))));
+            for budget in [&self.limits.fuel, &self.limits.until_yield] {
+                budget.set(budget.get().map(|fuel| fuel.saturating_add(i64::from(unspent))));
+            }
         }
     }
 
@@ -133,15 +144,17 @@ impl Vm {
     #[cold]
     pub(crate) fn poll(&self, can_pause: bool) -> Result<Poll> {
         self.check_interrupt()?;
-        let Some(fuel) = self.limits.fuel.get() else {
-            self.ticks.set(SLICE as i32);
-            return Ok(Poll::Continue);
-        };
-        let fuel = fuel + i64::from(self.ticks.get());
-        let slice = fuel.clamp(0, SLICE);
+        let left = |budget: &Cell<Option<i64>>| budget.get().map(|fuel| fuel + i64::from(self.ticks.get()));
+        let (fuel, until_yield) = (left(&self.limits.fuel), left(&self.limits.until_yield));
+        // A yield that is due waits for the next place that can pause, unless this run has none.
+        let before_yield = until_yield.filter(|&left| left >= 0 || self.can_pause.get());
+        let slice = fuel.unwrap_or(SLICE).min(before_yield.unwrap_or(SLICE)).clamp(0, SLICE);
         self.ticks.set(slice as i32);
-        self.limits.fuel.set(Some(fuel - slice));
+        self.limits.fuel.set(fuel.map(|fuel| fuel - slice));
+        self.limits.until_yield.set(until_yield.map(|left| left - slice));
+        let fuel = fuel.unwrap_or(0);
         match self.limits.overdraft.get() {
+            _ if fuel >= 0 && can_pause && until_yield.is_some_and(|left| left < 0) => Ok(Poll::Pause),
             _ if fuel >= 0 => Ok(Poll::Continue),
             Some(_) if can_pause => Ok(Poll::Pause),
             Some(overdraft) if -fuel <= i64::from(overdraft) => Ok(Poll::Continue),

@@ -26,7 +26,7 @@ intrinsics! {
     ModuleJobs
     /// Likewise owns the functions that `await using` makes.
     DisposalJobs
-    Eval ParseFloat ParseInt Console Test262 Test262Agent
+    Eval ParseFloat ParseInt Console Web Test262 Test262Agent
     Object ObjectPrototype Function FunctionPrototype ThrowTypeError
     Boolean BooleanPrototype Number NumberPrototype BigInt BigIntPrototype Symbol SymbolPrototype
     String StringPrototype StringIteratorPrototype StringTrimStart StringTrimEnd

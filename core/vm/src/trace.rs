@@ -142,6 +142,7 @@ impl<'a> SourcePlace<'a> {
         let (lines, start) =
             (0..before.len()).filter(ends_line).fold((0, 0), |(lines, _), at| (lines + 1, at + 1));
         let characters = before[start..].iter().filter(|&&byte| byte & 0xC0 != 0x80).count();
-        Self { script, offset, line: lines + 1, column: characters as u32 + 1 }
+        let is_wrapped = source.starts_with(Script::WRAPPER_MARK.as_bytes());
+        Self { script, offset, line: (lines + u32::from(!is_wrapped)).max(1), column: characters as u32 + 1 }
     }
 }

@@ -61,6 +61,14 @@ pub enum Root {
     RegExpCache,
     AsyncWaiters,
     JoinsInProgress,
+    /// An object with the host's `resolve`, `load` and `describe`.
+    ModuleLoader,
+    /// Maps the name of each module that is on its way to the promise of its source.
+    ModuleFetches,
+    /// Maps the name of each of the host's native modules to an object with its exports.
+    NativeModules,
+    /// While any timer is set: an object with the time that the next is `due`, and a function to `fire` it.
+    Timers,
     /// Maps the name of each of the host's classes to its prototype.
     HostPrototypes,
 }
@@ -299,6 +307,14 @@ impl<'s> Scope<'s> {
         let list = List::new(self, len, Value::UNDEFINED)?;
         self.set_root_value(root, list.into());
         Ok(list)
+    }
+
+    /// The map in `root`, made on first use.
+    pub fn root_map(&mut self, root: Root) -> Result<crate::OrderedMap<'s>> {
+        let existing = self.root(self.root_value(root).as_cell::<crate::OrderedMap>(self));
+        let map = existing.map_or_else(|| crate::OrderedMap::new(self), Ok)?;
+        self.set_root_value(root, map.into());
+        Ok(map)
     }
 
     /// The watchpoint that fires when a prototype first has an indexed property, unless one has.

@@ -96,7 +96,7 @@ fn a_call_takes_the_documented_stack() {
     let depth = f.binary(BinaryOp::Sub, outer, inner);
     f.ret(depth);
     let caller = emit(&mut emitter, &f);
-    assert_eq!(World::new().run(emitter.runner(caller)), LAZY_FRAME_BYTES.into());
+    assert_eq!(World::new().run(emitter.runner(caller)), u64::from(LAZY_FRAME_BYTES));
 }
 
 #[test]

@@ -9,7 +9,8 @@ mod set_algebra;
 pub mod weak;
 
 use ferrite_js_vm::{
-    Call, CellKind, Class, Intrinsic, IteratorRecord, Object, Result, Scope, Throw, Value, names, type_error,
+    Call, CellKind, Class, Intrinsic, IteratorRecord, Object, OrderedMap, Result, Scope, Throw, Value,
+    Vector, names, type_error,
 };
 
 const TABLE: u8 = 0;
@@ -72,4 +73,18 @@ fn construct<'s>(
         adder.call(cx, collection, &pair).map(drop)
     })?;
     Ok(collection)
+}
+
+/// The values of a `Set`, or the keys and values of a `Map` in turn.
+pub fn collection_entries<'s>(cx: &mut Scope<'s>, object: Object<'_>) -> Result<Option<Vector<'s>>> {
+    if !matches!(object.class(cx), Class::Map | Class::Set) {
+        return Ok(None);
+    }
+    let table: OrderedMap = object.internal(cx, TABLE).as_cell(cx).expect("a collection has a table");
+    let width = if object.is(cx, Class::Map) { 2 } else { 1 };
+    let list = Vector::with_capacity(cx, width * table.len(cx))?;
+    (0..width * table.len(cx)).try_for_each(|_| list.push(cx, Value::UNDEFINED))?;
+    let items = table.entries(cx).flat_map(|(key, value)| [key, value].into_iter().take(width as usize));
+    items.zip(0..).for_each(|(item, index)| list.set(cx, index, item));
+    cx.charge(list.len(cx)).map(|()| Some(list))
 }

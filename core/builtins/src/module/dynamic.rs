@@ -9,6 +9,8 @@ use crate::promise::{Capability, Promise, attempt, enqueue_job, perform_then};
 
 pub(crate) static CLOSURES: ObjectSpec = ObjectSpec::plain(&[]).closures(&[
     &LOAD,
+    &LOAD_AGAIN,
+    &super::RUN_AGAIN,
     &GIVE_NAMESPACE,
     &evaluate::ON_BODY_SETTLED[0],
     &evaluate::ON_BODY_SETTLED[1],
@@ -16,6 +18,9 @@ pub(crate) static CLOSURES: ObjectSpec = ObjectSpec::plain(&[]).closures(&[
 
 /// Its captures are the referrer's name, the specifier and the type or undefined; its argument is the promise.
 static LOAD: NativeSpec = NativeSpec::new("import", 1, load_and_run);
+/// For when a module's source has come. Its captures are a `LOAD` and that one's argument.
+static LOAD_AGAIN: NativeSpec =
+    NativeSpec::new("", 0, |cx, call| call.capture(cx, 0).call(cx, Value::UNDEFINED, &[call.capture(cx, 1)]));
 /// Its capture is the module.
 static GIVE_NAMESPACE: NativeSpec =
     NativeSpec::new("", 0, |cx, call| Module::from_value(call.capture(cx, 0)).namespace(cx));
@@ -74,7 +79,12 @@ fn load_and_run<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
     let (referrer, specifier) = referrer.zip(specifier).expect("the job has its names");
     let outcome = attempt(cx, |cx| {
         let module_type = type_name.map_or(Ok(ModuleType::JavaScript), |name| ModuleType::named(cx, name))?;
-        let module = load::load(cx, referrer, specifier, module_type)?;
+        let module = match load::load(cx, referrer, specifier, module_type)? {
+            Ok(module) => module,
+            Err(awaited) => {
+                return awaited.then_call(cx, &LOAD_AGAIN, &[call.callee().into(), promise.into()]).map(drop);
+            }
+        };
         let evaluated = module.run(cx)?;
         let give = NativeFunction::closure(cx, Intrinsic::ModuleJobs, &GIVE_NAMESPACE, &[module.into()])?;
         perform_then(cx, evaluated, give.into(), Value::UNDEFINED, Some(Capability::Direct(promise)))

@@ -14,6 +14,10 @@ pub(super) static ON_BODY_SETTLED: [NativeSpec; 2] =
 
 pub(super) fn evaluate<'s>(cx: &mut Scope<'s>, module: Module<'_>) -> Result<Promise<'s>> {
     let module = module.cycle_root(cx);
+    // Only a host function can start one evaluation inside another.
+    if module.status(cx) == Status::Evaluating {
+        return Err(throw_error!(cx, Type, "a module cannot be run while it is being evaluated"));
+    }
     if let Some(promise) = Promise::of(cx, module.get(cx, Slot::Promise)) {
         return Ok(promise);
     }
@@ -127,7 +131,7 @@ impl Module<'_> {
     fn execute(self, cx: &mut Scope<'_>) -> Result<()> {
         let body = self.get(cx, Slot::Body);
         if body.is_undefined() {
-            return Ok(());
+            return if self.is_open(cx) { self.run_factory(cx) } else { Ok(()) };
         }
         let result = body.call(cx, Value::UNDEFINED, &[])?;
         if let Some(promise) = Promise::of(cx, result).filter(|_| self.has_top_level_await(cx)) {

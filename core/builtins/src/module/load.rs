@@ -1,16 +1,41 @@
 //! Gets modules from the host. A realm loads each name once for each type.
+//!
+//! The host's loader is three functions. `resolve(specifier, referrer)` gives a name. `load(name)` gives
+//! source, a promise of source, or a function that will give the exports. `describe(name, meta)` fills
+//! `import.meta`. While any source is on its way, a graph is loaded as far as it can be, and then again.
 
 use alloc::string::{String, ToString};
 use core::fmt;
 
 use ferrite_js_bytecode::ModuleEntryKind;
+use ferrite_js_vm::library::NativeSpec;
 use ferrite_js_vm::{
-    Bytes, ErrorKind, JsString, List, OrderedMap, RealmSlot, Result, Scope, StringBuilder, Throw, Value,
-    Vector, names, syntax_error, type_error,
+    ErrorKind, Intrinsic, JsString, List, Local, NativeFunction, Object, OrderedMap, Origin, RealmSlot,
+    Result, Root, Scope, StringBuilder, Throw, Value, Vector, names, syntax_error, throw_error, type_error,
 };
 
 use super::{Module, Slot, Status};
-use crate::promise::attempt;
+use crate::promise::{Capability, Promise, attempt, perform_then};
+
+/// The promise of some source that has not come yet.
+#[derive(Clone, Copy)]
+pub(super) struct Awaited<'a>(Promise<'a>);
+
+pub(super) type Loaded<'a, T> = core::result::Result<T, Awaited<'a>>;
+
+impl Awaited<'_> {
+    /// Calls a closure when it has settled either way, and gives the promise of that call's result.
+    pub fn then_call<'s>(
+        self,
+        cx: &mut Scope<'s>,
+        spec: &'static NativeSpec,
+        captures: &[Value<'_>],
+    ) -> Result<Promise<'s>> {
+        let handler = NativeFunction::closure(cx, Intrinsic::ModuleJobs, spec, captures)?.into();
+        let result = Promise::new(cx)?;
+        perform_then(cx, self.0, handler, handler, Some(Capability::Direct(result))).map(|()| result)
+    }
+}
 
 /// Specifiers are copied out of the engine's memory for the host, so their length is bounded.
 const MAX_SPECIFIER_LEN: u32 = 8192;
@@ -76,12 +101,69 @@ pub(super) fn fail(cx: &mut Scope<'_>, kind: ErrorKind, message: fmt::Arguments<
     error.map_or_else(|throw| throw, |error| cx.throw(error))
 }
 
+fn ask_loader<'s>(cx: &mut Scope<'s>, function: &str, arguments: &[Value<'_>]) -> Result<Value<'s>> {
+    match cx.root(cx.root_value(Root::ModuleLoader).as_object()) {
+        Some(loader) => loader.get(cx, function)?.call(cx, Value::UNDEFINED, arguments),
+        None => Err(throw_error!(cx, Error, "this host loads no modules")),
+    }
+}
+
+fn has_loader(cx: &Scope<'_>) -> bool {
+    cx.root_value(Root::ModuleLoader).is_object()
+}
+
+pub(super) fn describe(cx: &mut Scope<'_>, name: JsString<'_>, meta: Object<'_>) -> Result<()> {
+    if has_loader(cx) { ask_loader(cx, "describe", &[name.into(), meta.into()]).map(drop) } else { Ok(()) }
+}
+
 pub(super) fn register_main(cx: &mut Scope<'_>, module: Module<'_>) -> Result<()> {
-    let name = host_text(cx, module.name(cx))?;
-    let Ok(name) = cx.host.resolve_module(&name, "") else { return Ok(()) };
-    let name = cx.string(&name)?;
-    module.set(cx, Slot::Name, name);
-    loaded(cx, ModuleType::JavaScript)?.set(cx, name, module.into())
+    let arguments = [module.name(cx).into(), JsString::empty().into()];
+    if has_loader(cx)
+        && let Ok(name) = attempt(cx, |cx| ask_loader(cx, "resolve", &arguments))?
+    {
+        module.set(cx, Slot::Name, name);
+        loaded(cx, ModuleType::JavaScript)?.set(cx, name, module.into())?;
+    }
+    Ok(())
+}
+
+/// What the loader gives for `name`, once that has come.
+fn fetch<'s>(cx: &mut Scope<'s>, name: Value<'_>) -> Result<Loaded<'s, Value<'s>>> {
+    let fetches = cx.root_map(Root::ModuleFetches)?;
+    let earlier = fetches.get(cx, name)?;
+    let fetched = earlier.map_or_else(|| ask_loader(cx, "load", &[name]), Ok)?;
+    let Some(promise) = Promise::of(cx, fetched) else { return Ok(Ok(fetched)) };
+    if earlier.is_none() {
+        // Its failure is reported by whoever next asks for the module.
+        let ignored = Promise::new(cx)?;
+        let ignore = cx.intrinsic(Intrinsic::FunctionPrototype)?.into();
+        perform_then(cx, promise, ignore, ignore, Some(Capability::Direct(ignored)))?;
+        fetches.set(cx, name, fetched)?;
+    }
+    let Some(settlement) = promise.settlement(cx) else { return Ok(Err(Awaited(promise))) };
+    fetches.remove(cx, name)?;
+    settlement.map(Ok).map_err(|reason| cx.throw(reason))
+}
+
+/// Runs `work`, and puts `context` before the message of what it throws.
+fn explained<'s, T>(
+    cx: &mut Scope<'s>,
+    kind: ErrorKind,
+    context: fmt::Arguments<'_>,
+    work: impl FnOnce(&mut Scope<'s>) -> Result<T>,
+) -> Result<T> {
+    attempt(cx, work)?.or_else(|error| {
+        // A loader that compiles source gives a syntax error, which says its place already.
+        if kind != ErrorKind::Syntax && error.is_object() {
+            let name = error.get(cx, names::NAME)?.to_flat_string(cx)?;
+            if name.chars(cx).is("SyntaxError") {
+                return Err(cx.throw(error));
+            }
+        }
+        let cause = if error.is_object() { error.get(cx, names::MESSAGE)? } else { error }.to_string(cx)?;
+        let cause = host_text(cx, cause)?;
+        Err(fail(cx, kind, format_args!("{context}: {cause}")))
+    })
 }
 
 /// HostLoadImportedModule.
@@ -90,49 +172,62 @@ pub(super) fn load<'s>(
     referrer: JsString<'_>,
     specifier: JsString<'_>,
     module_type: ModuleType,
-) -> Result<Module<'s>> {
+) -> Result<Loaded<'s, Module<'s>>> {
     if specifier.len(cx) > MAX_SPECIFIER_LEN {
         return Err(type_error!(cx, "a module's name cannot be longer than {MAX_SPECIFIER_LEN} code units"));
     }
-    let (referrer, specifier) = (host_text(cx, referrer)?, host_text(cx, specifier)?);
-    let cannot_load = |cx: &mut Scope<'_>, cause: &dyn fmt::Display| {
-        fail(cx, ErrorKind::Type, format_args!("cannot load '{specifier}' from {referrer}: {cause}"))
-    };
     cx.charge(500)?;
-    let host_name = cx.host.resolve_module(&specifier, &referrer).map_err(|cause| cannot_load(cx, &cause))?;
-    let (name, modules) = (JsString::new(cx, &host_name)?, loaded(cx, module_type)?);
+    let (from, wanted) = (host_text(cx, referrer)?, host_text(cx, specifier)?);
+    let context = format_args!("cannot load '{wanted}' from {from}");
+    let native = cx.root_map(Root::NativeModules)?.get(cx, specifier.into())?.and_then(Value::as_object);
+    let name = match native {
+        Some(_) => cx.root(specifier),
+        None => explained(cx, ErrorKind::Type, context, |cx| {
+            ask_loader(cx, "resolve", &[specifier.into(), referrer.into()])?.to_string(cx)
+        })?,
+    };
+    let modules = loaded(cx, module_type)?;
     if let Some(module) = modules.get(cx, name.into())? {
-        return Ok(Module::from_value(module));
+        return Ok(Ok(Module::from_value(module)));
     }
-    let bytes = cx.host.load_module(&host_name).map_err(|cause| cannot_load(cx, &cause))?;
-    let text = without_byte_order_mark(str::from_utf8(&bytes).map_err(|cause| cannot_load(cx, &cause))?);
-    let module = match module_type {
-        ModuleType::JavaScript => {
-            let source = Bytes::from_slice(cx, text.as_bytes())?;
-            Module::parse(cx, name, source)?
-        }
-        ModuleType::Json => {
-            let text = JsString::new(cx, text)?.flatten(cx)?;
-            let value = match attempt(cx, |cx| crate::json::parse_text(cx, text))? {
-                Ok(value) => value,
-                Err(error) => {
-                    let cause = error.get(cx, names::MESSAGE)?.to_string(cx)?;
-                    let cause = host_text(cx, cause)?;
-                    return Err(fail(
-                        cx,
-                        ErrorKind::Syntax,
-                        format_args!("cannot load {host_name}: {cause}"),
-                    ));
-                }
-            };
-            Module::with_default_export(cx, name, value)?
-        }
+    let module = match native {
+        Some(exports) => Module::with_exports(cx, name, exports)?,
+        None => match explained(cx, ErrorKind::Type, context, |cx| fetch(cx, name.into()))? {
+            Ok(fetched) => make_module(cx, name, fetched, module_type)?,
+            Err(awaited) => return Ok(Err(awaited)),
+        },
     };
     modules.set(cx, name.into(), module.into())?;
-    Ok(module)
+    Ok(Ok(module))
 }
 
-fn load_requests(cx: &mut Scope<'_>, module: Module<'_>) -> Result<()> {
+fn make_module<'s>(
+    cx: &mut Scope<'s>,
+    name: JsString<'_>,
+    fetched: Value<'_>,
+    module_type: ModuleType,
+) -> Result<Module<'s>> {
+    let shown = host_text(cx, name)?;
+    let context = format_args!("cannot load {shown}");
+    match (fetched.as_string().map(|text| text.flatten(cx)).transpose()?, module_type) {
+        (Some(text), ModuleType::JavaScript) => {
+            let source = text.to_wtf8(cx)?;
+            Module::parse(cx, name, source, Origin::Lazy)
+        }
+        (Some(text), ModuleType::Json) => {
+            let value = explained(cx, ErrorKind::Syntax, context, |cx| crate::json::parse_text(cx, text))?;
+            Module::with_default_export(cx, name, value)
+        }
+        (None, ModuleType::JavaScript) => Module::with_factory(cx, name, fetched),
+        (None, ModuleType::Json) => Err(fail(cx, ErrorKind::Type, format_args!("{context}: it is not JSON"))),
+    }
+}
+
+/// Gives those of a module's dependencies that have come. For any other, it fills `awaited`.
+fn load_requests<'s>(cx: &mut Scope<'s>, module: Module<'_>, awaited: Local<'_>) -> Result<Vector<'s>> {
+    if let Some(requested) = module.get(cx, Slot::Requested).as_cell(cx) {
+        return Ok(requested);
+    }
     let (requested, types, unit) = (Vector::new(cx)?, OrderedMap::new(cx)?, module.unit(cx));
     let entries = |kind| {
         let all = unit.into_iter().flat_map(|unit| unit.module_entries().map(move |entry| (unit, entry)));
@@ -147,36 +242,45 @@ fn load_requests(cx: &mut Scope<'_>, module: Module<'_>) -> Result<()> {
         let type_name = JsString::atom(cx, unit.string(attribute.alias))?;
         types.set(cx, attribute.request.into(), type_name.into())?;
     }
-    for (unit, request) in entries(ModuleEntryKind::Request) {
+    let mut is_whole = true;
+    for ((unit, request), index) in entries(ModuleEntryKind::Request).zip(0u32..) {
         let cx = &mut cx.turn()?;
-        let type_name = types.get(cx, requested.len(cx).into())?.and_then(Value::as_string);
+        let type_name = types.get(cx, index.into())?.and_then(Value::as_string);
         let module_type = type_name.map_or(Ok(ModuleType::JavaScript), |name| ModuleType::named(cx, name))?;
         let specifier = JsString::atom(cx, unit.string(request.name))?;
-        let dependency = load(cx, module.name(cx), specifier, module_type)?;
-        requested.push(cx, dependency)?;
+        match load(cx, module.name(cx), specifier, module_type)? {
+            Ok(dependency) => requested.push(cx, dependency)?,
+            Err(Awaited(promise)) => {
+                awaited.set(cx, promise);
+                is_whole = false;
+            }
+        }
     }
-    module.set(cx, Slot::Requested, requested);
-    Ok(())
+    if is_whole {
+        module.set(cx, Slot::Requested, requested);
+    }
+    Ok(requested)
 }
 
 /// LoadRequestedModules. It gives those modules of `root`'s graph that are not linked yet.
-pub(super) fn load_graph<'s>(cx: &mut Scope<'s>, root: Module<'_>) -> Result<Vector<'s>> {
+pub(super) fn load_graph<'s>(cx: &mut Scope<'s>, root: Module<'_>) -> Result<Loaded<'s, Vector<'s>>> {
     let (unlinked, seen, pending) = (Vector::new(cx)?, OrderedMap::new(cx)?, Vector::new(cx)?);
+    let awaited = cx.local(Value::UNDEFINED)?;
     pending.push(cx, root)?;
     loop {
         let cx = &mut cx.turn()?;
-        let Some(module) = pending.pop(cx).map(Module::from_value) else { return Ok(unlinked) };
+        let Some(module) = pending.pop(cx).map(Module::from_value) else { break };
         if module.status(cx) != Status::Unlinked || seen.get(cx, module.into())?.is_some() {
             continue;
         }
         seen.set(cx, module.into(), Value::TRUE)?;
         unlinked.push(cx, module)?;
-        if module.get(cx, Slot::Requested).is_undefined() {
-            load_requests(cx, module)?;
-        }
-        for index in (0..module.cell::<Vector>(cx, Slot::Requested).len(cx)).rev() {
+        let requested = load_requests(cx, module, awaited)?;
+        for index in (0..requested.len(cx)).rev() {
             let cx = &mut cx.turn()?;
-            pending.push(cx, module.requested(cx, index))?;
+            let dependency = requested.get(cx, index);
+            pending.push(cx, dependency)?;
         }
     }
+    Ok(Promise::of(cx, awaited.get(cx)).map_or(Ok(unlinked), |promise| Err(Awaited(promise))))
 }

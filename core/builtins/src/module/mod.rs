@@ -6,11 +6,13 @@ mod evaluate;
 mod link;
 mod load;
 mod namespace;
+mod synthetic;
 
 use ferrite_js_bytecode::{DeclarationKind, Goal, ModuleEntryKind, Unit};
+use ferrite_js_vm::library::NativeSpec;
 use ferrite_js_vm::{
-    Binding, Bytes, CellKind, Class, Closure, Code, JsString, List, Object, OrderedMap, PropertyKey, Result,
-    Scope, Script, Value, Vector, Vm, names,
+    Binding, Bytes, CellKind, Class, Closure, Code, Intrinsic, JsString, List, Object, OrderedMap, Origin,
+    PropertyKey, Result, Scope, Script, Value, Vector, Vm,
 };
 
 pub(crate) use dynamic::{CLOSURES, import_call};
@@ -18,6 +20,10 @@ pub use load::without_byte_order_mark;
 pub(crate) use namespace::Namespace;
 
 use crate::promise::Promise;
+
+/// For when a module's source has come. The capture is the module whose graph was waiting for it.
+static RUN_AGAIN: NativeSpec =
+    NativeSpec::new("", 0, |cx, call| Module::from_value(call.capture(cx, 0)).run(cx).map(Value::from));
 
 /// A Module Record.
 #[derive(Clone, Copy)]
@@ -27,8 +33,10 @@ pub struct Module<'a>(Object<'a>);
 enum Slot {
     Status,
     Name,
-    /// The closure of its top level; undefined for a JSON module.
+    /// The closure of its top level; undefined for a synthetic module.
     Body,
+    /// The function that will give the exports of a synthetic module, until it is evaluated.
+    Factory,
     /// The object that names its variables and its imports.
     Bindings,
     /// A vector with a module for each request, once it is loaded.
@@ -76,27 +84,21 @@ impl<'a> Module<'a> {
     }
 
     /// ParseModule.
-    pub fn parse(cx: &mut Scope<'a>, name: JsString<'_>, source: Bytes<'_>) -> Result<Self> {
+    pub fn parse(
+        cx: &mut Scope<'a>,
+        name: JsString<'_>,
+        source: Bytes<'_>,
+        origin: Origin<'_>,
+    ) -> Result<Self> {
         let script = Script::new(cx, cx.realm(), name, source)?;
         let (module, bindings) = (Self::new(cx, name)?, Object::new(cx, Class::Ordinary, None, &[])?);
         script.attach_module(cx, module.0, bindings);
-        let body = Closure::compile(cx, script, Goal::Module)?;
+        let body = Closure::top_level(cx, script, Goal::Module, origin)?;
         module.set(cx, Slot::Body, body);
         module.set(cx, Slot::Bindings, bindings);
         let code = body.ensure_code(cx)?;
         let locals = declare_variables(cx, code, bindings)?;
         module.list_exports(cx, code.unit(cx), locals)?;
-        Ok(module)
-    }
-
-    /// CreateDefaultExportSyntheticModule.
-    fn with_default_export(cx: &mut Scope<'a>, name: JsString<'_>, value: Value<'_>) -> Result<Self> {
-        let (module, binding) = (Self::new(cx, name)?, Binding::new(cx, value)?);
-        module.cell::<OrderedMap>(cx, Slot::Exports).set(
-            cx,
-            names::DEFAULT.to_raw_value(),
-            binding.into(),
-        )?;
         Ok(module)
     }
 
@@ -142,9 +144,29 @@ impl<'a> Module<'a> {
 
     /// Loads, links and evaluates. The promise settles when the evaluation ends.
     fn run<'s>(self, cx: &mut Scope<'s>) -> Result<Promise<'s>> {
-        let unlinked = load::load_graph(cx, self)?;
-        link::link(cx, unlinked)?;
-        evaluate::evaluate(cx, self)
+        match load::load_graph(cx, self)? {
+            Ok(unlinked) => {
+                link::link(cx, unlinked)?;
+                evaluate::evaluate(cx, self)
+            }
+            Err(awaited) => awaited.then_call(cx, &RUN_AGAIN, &[self.into()]),
+        }
+    }
+
+    /// Copies its variables and imports to the global scope, for the next input of a REPL.
+    pub fn publish(self, cx: &mut Scope<'_>) -> Result<()> {
+        let Some(bindings) = self.get(cx, Slot::Bindings).as_object() else { return Ok(()) };
+        let (global, lexicals) = (cx.intrinsic(Intrinsic::Global)?, cx.intrinsic(Intrinsic::GlobalLexicals)?);
+        let keys = bindings.own_keys(cx)?;
+        for index in 0..keys.len(cx) {
+            let cx = &mut cx.turn()?;
+            let key = keys.key(cx, index);
+            if !key.as_string().and_then(|name| name.try_chars(cx)).is_some_and(|name| name.is("*default*")) {
+                let value = bindings.get(cx, key)?;
+                if lexicals.has_own_property(cx, key)? { lexicals } else { global }.set(cx, key, value)?;
+            }
+        }
+        Ok(())
     }
 
     /// The namespace object of a module that is linked.
@@ -190,8 +212,12 @@ impl<'a> Module<'a> {
 
     /// The bytecode of its top level, which lists its imports.
     fn unit<'s>(self, cx: &Scope<'s>) -> Option<Unit<'s>> {
-        let body = Closure::of(cx, self.get(cx, Slot::Body).as_object()?)?;
-        Some(cx.root(body.code(cx)?).unit(cx))
+        Some(self.code(cx)?.unit(cx))
+    }
+
+    /// Its top level, unless it is synthetic.
+    pub fn code<'s>(self, cx: &Scope<'s>) -> Option<Code<'s>> {
+        cx.root(Closure::of(cx, self.get(cx, Slot::Body).as_object()?)?.code(cx))
     }
 
     fn requested<'s>(self, cx: &Scope<'s>, index: u32) -> Module<'s> {
@@ -231,6 +257,7 @@ pub(crate) fn import_meta<'s>(cx: &mut Scope<'s>, script: Script<'_>) -> Result<
     let module = Module(cx.root(script.module(cx)).expect("the parser allows it only in modules"));
     if module.get(cx, Slot::Meta).is_undefined() {
         let meta = Object::new(cx, Class::Ordinary, None, &[])?;
+        load::describe(cx, module.name(cx), meta)?;
         module.set(cx, Slot::Meta, meta);
     }
     Ok(module.get(cx, Slot::Meta))

@@ -132,10 +132,11 @@ pub fn resume_job(cx: &mut Scope<'_>) -> Result<JobOutcome> {
     reaction::conclude(cx, outcome, capability)
 }
 
-/// Drops the queued jobs and the rejections that are not yet reported, when a limit has ended their run.
+/// Drops the queued jobs, the timers, and the rejections that are not yet reported, when a limit has ended their run.
 pub fn discard_jobs(vm: &Vm) {
     #[cfg(feature = "atomics")]
     crate::atomics::discard_waiters(vm);
-    vm.set_root_value(Root::Jobs, Value::UNDEFINED);
-    vm.set_root_value(Root::UnhandledRejections, Value::UNDEFINED);
+    for root in [Root::Jobs, Root::UnhandledRejections, Root::ModuleFetches, Root::Timers] {
+        vm.set_root_value(root, Value::UNDEFINED);
+    }
 }

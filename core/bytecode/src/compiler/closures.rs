@@ -124,7 +124,7 @@ impl Compiler<'_, '_, '_> {
             scope: self.record_scopes()?,
             unit: None,
         };
-        if self.is_library() {
+        if self.request.is_eager || self.is_library() {
             summary.unit = Some(self.compile_now(summary)?);
         }
         Ok(self.constant(Constant::Function(summary)))

@@ -24,6 +24,7 @@ pub fn compile_all(
         goal,
         enclosing,
         check_regexp: &|_, _| Ok(Ok(())),
+        is_eager: false,
         hash_seed: 1,
     };
     let bytes = compile(&request, job).map_err(|error| match error {

@@ -13,17 +13,20 @@ pub struct Input {
     name: String,
     text: String,
     is_strict: bool,
+    /// The full path of a CommonJS file, which the loader runs.
+    import: Option<String>,
 }
 
 impl Input {
     /// Everything to run, in order, or a message that says what cannot be read.
-    pub fn read_all(options: &Options) -> Result<Vec<Self>, String> {
+    pub fn read_all(options: &Options, is_interactive: bool) -> Result<Vec<Self>, String> {
         let includes = options.includes.iter().map(|path| Self::from_file(path, SourceKind::Script));
-        includes.chain([Self::main(options)]).collect()
+        includes.chain((!is_interactive).then(|| Self::main(options))).collect()
     }
 
     pub fn source(&self) -> Source<'_> {
-        Source::new(self.kind, &self.name, &self.text).strict(self.is_strict)
+        let own = || Source::new(self.kind, &self.name, &self.text).strict(self.is_strict);
+        self.import.as_deref().map_or_else(own, Source::import)
     }
 
     fn main(options: &Options) -> Result<Self, String> {
@@ -32,7 +35,6 @@ impl Input {
             _ if options.script => SourceKind::Script,
             _ if options.module => SourceKind::Module,
             Some(extension) if extension == "mjs" => SourceKind::Module,
-            Some(extension) if extension == "cjs" => SourceKind::Script,
             _ => SourceKind::Detect,
         };
         let input = match (path, &options.code) {
@@ -40,7 +42,15 @@ impl Input {
             (None, Some(code)) => Self::new(kind, "<command line>".into(), Ok(code.clone())),
             (None, None) => Self::new(kind, "<standard input>".into(), io::read_to_string(io::stdin())),
         };
-        Ok(Self { is_strict: options.strict, ..input? })
+        let is_common_js = |path: &&Path| {
+            !options.script && !options.module && path.extension().is_some_and(|it| it == "cjs")
+        };
+        let import = path.filter(is_common_js).and_then(|path| std::path::absolute(path).ok());
+        Ok(Self {
+            is_strict: options.strict,
+            import: import.map(|path| path.display().to_string()),
+            ..input?
+        })
     }
 
     fn from_file(path: &Path, kind: SourceKind) -> Result<Self, String> {
@@ -49,6 +59,6 @@ impl Input {
 
     fn new(kind: SourceKind, name: String, text: io::Result<String>) -> Result<Self, String> {
         let text = text.map_err(|error| format!("cannot read {name}: {error}"))?;
-        Ok(Self { kind, name, text, is_strict: false })
+        Ok(Self { kind, name, text, is_strict: false, import: None })
     }
 }

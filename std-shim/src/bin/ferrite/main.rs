@@ -3,16 +3,20 @@
 mod agent;
 mod input;
 mod options;
+mod repl;
 mod report;
 mod shared_block;
 
+use std::io::{self, IsTerminal};
 use std::process::{self, ExitCode};
 use std::sync::Arc;
 use std::time::Instant;
-use std::{io, panic, thread};
+use std::{panic, thread};
 
 use clap::Parser;
-use ferrite_js::{Engine, Error, JitSettings, ReservedMemory, StdHost, ThreadedEmitter, native_emitter};
+use ferrite_js::{
+    Engine, Error, FileLoader, JitSettings, ReservedMemory, StdHost, ThreadedEmitter, native_emitter,
+};
 
 use agent::Agent;
 use input::Input;
@@ -42,7 +46,8 @@ fn engine_thread() -> thread::Builder {
 }
 
 fn run(options: &Arc<Options>) -> Status {
-    let inputs = match Input::read_all(options) {
+    let is_interactive = options.command.is_empty() && options.code.is_none() && io::stdin().is_terminal();
+    let inputs = match Input::read_all(options, is_interactive) {
         Ok(inputs) => inputs,
         Err(message) => return complain(message, Status::Usage),
     };
@@ -51,8 +56,11 @@ fn run(options: &Arc<Options>) -> Status {
         Err(message) => return complain(message, Status::Limit),
     };
     start_jit(&mut engine, options);
-    let outcome = run_inputs(&mut engine, &inputs, options);
-    let status = outcome.map_or_else(|error| report::error(&error), |()| Status::Success);
+    let status = match run_inputs(&mut engine, &inputs, options, is_interactive) {
+        Ok(()) if is_interactive => repl::run(&mut engine, options),
+        Ok(()) => Status::Success,
+        Err(error) => report::error(&error),
+    };
     if options.stats {
         report::stats(&engine.stats());
     }
@@ -65,10 +73,12 @@ fn build_engine(options: &Options, agent: Agent) -> Result<Engine, String> {
         .map_err(|error| format!("cannot reserve {size} bytes of memory; lower --memory-limit: {error}"))?;
     Engine::builder()
         .memory(memory)
-        .host(StdHost::new().file_modules().agent(agent).on_output_error(end_for_lack_of_output))
+        .host(StdHost::new().agent(agent).on_output_error(end_for_lack_of_output))
         .stack_size(options.stack_size)
         .native_stack_size(NATIVE_STACK_SIZE)
         .console(true)
+        .web_globals(!options.test262)
+        .module_loader(FileLoader::new().common_js(!options.test262))
         .gc_stress(options.gc_stress)
         .test262(options.test262)
         .dump_bytecode(options.dump == Some(Dump::Bytecode))
@@ -93,12 +103,28 @@ fn start_jit(engine: &mut Engine, options: &Options) {
     }
 }
 
-fn run_inputs(engine: &mut Engine, inputs: &[Input], options: &Options) -> Result<(), Error> {
+fn run_inputs(
+    engine: &mut Engine,
+    inputs: &[Input],
+    options: &Options,
+    is_interactive: bool,
+) -> Result<(), Error> {
+    if !options.test262 {
+        let arguments: Vec<String> =
+            options.command.iter().map(|text| text.to_string_lossy().into()).collect();
+        engine.set_global("scriptArgs", arguments)?;
+    }
     let start = Instant::now();
     engine.set_fuel(options.fuel);
-    inputs.iter().try_for_each(|input| {
+    engine.set_fuel_slice(None);
+    inputs.iter().enumerate().try_for_each(|(index, input)| {
         engine.set_timeout(options.timeout.map(|timeout| timeout.saturating_sub(start.elapsed())));
-        engine.run(input.source())
+        // Timers wait for the last input.
+        if is_interactive || index + 1 < inputs.len() {
+            engine.run(input.source())
+        } else {
+            pollster::block_on(engine.run_async(input.source()))
+        }
     })
 }
 

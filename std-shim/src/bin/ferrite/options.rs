@@ -15,8 +15,9 @@ wrong usage or an unreadable file, 3 for the limit of memory, time or fuel.";
 #[derive(Parser)]
 #[command(name = "ferrite", version, after_help = EXIT_STATUSES)]
 pub struct Options {
-    /// The file to run, and its arguments. A .mjs file is a module; any other is a classic script
-    /// unless it uses module syntax. With no file, or with `-`, standard input is read
+    /// The file to run, and its arguments. A .mjs file is a module, a .cjs file is CommonJS, and any other
+    /// is a classic script unless it uses module syntax. With `-`, standard input is read. With no file,
+    /// that is a REPL if it is a terminal
     #[arg(value_name = "FILE [ARGS]", trailing_var_arg = true)]
     pub command: Vec<OsString>,
 

@@ -18,6 +18,21 @@ fn say(text: impl Display) {
     let _ = io::stderr().write_all(format!("{text}\n").as_bytes());
 }
 
+const BOLD_RED: &str = "1;31";
+const DIM: &str = "2";
+
+/// `text` in a style, if standard error is a terminal that wants colour.
+fn styled(style: &str, text: impl Display) -> impl Display {
+    let has_colour = anstream::AutoStream::choice(&io::stderr()) != anstream::ColorChoice::Never;
+    fmt::from_fn(move |f| if has_colour { write!(f, "\x1b[{style}m{text}\x1b[0m") } else { text.fmt(f) })
+}
+
+/// What a script supplies is shown as text, so it cannot send commands to the terminal.
+fn as_text(text: impl Display) -> String {
+    text.to_string()
+        .replace(|character: char| character.is_control() && !"\t\n".contains(character), "\u{FFFD}")
+}
+
 pub fn complain(message: impl Display, status: Status) -> Status {
     say(format_args!("ferrite: {message}"));
     status
@@ -39,21 +54,19 @@ pub fn error(error: &Error) -> Status {
 }
 
 fn write_exception(f: &mut fmt::Formatter<'_>, exception: &Exception, shows_frames: bool) -> fmt::Result {
-    write!(f, "{exception}")?;
+    styled(BOLD_RED, as_text(exception)).fmt(f)?;
     if let Some(place) = &exception.place {
         write_place(f, place)?;
     }
-    exception.frames.iter().filter(|_| shows_frames).try_for_each(|frame| write!(f, "\n    at {frame}"))
+    let mut frames = exception.frames.iter().filter(|_| shows_frames);
+    frames.try_for_each(|frame| write!(f, "\n    {}", styled(DIM, as_text(format_args!("at {frame}")))))
 }
 
 fn write_place(f: &mut fmt::Formatter<'_>, place: &Place) -> fmt::Result {
-    // Source is shown as text, so it cannot send commands to the terminal.
-    let is_command = |character: char| character.is_control() && character != '\t';
-    let [before, after] =
-        [&place.text_before, &place.text_after].map(|text| text.replace(is_command, "\u{FFFD}"));
+    let [before, after] = [&place.text_before, &place.text_after].map(as_text);
     let width = |text| unicode_width::UnicodeWidthStr::width(text);
     let indent: Vec<_> = before.split('\t').map(|text| " ".repeat(width(text))).collect();
-    write!(f, "\n{place}\n{before}{after}\n{}^", indent.join("\t"))
+    write!(f, "\n{}\n{before}{after}\n{}{}", as_text(place), indent.join("\t"), styled(BOLD_RED, '^'))
 }
 
 pub fn stats(stats: &Stats) {

@@ -1,0 +1,87 @@
+//! Keeps a panic in a [`Host`]'s method from meeting the engine's frames. Those methods cannot fail, so
+//! the engine goes on with a default answer, and the interrupt flag ends the run.
+
+use alloc::boxed::Box;
+use alloc::sync::Arc;
+use core::pin::Pin;
+use core::sync::atomic::{AtomicBool, Ordering};
+use core::task::Waker;
+use std::sync::{Mutex, OnceLock, PoisonError};
+
+use ferrite_js_vm::{Test262Agent, Vm};
+
+use crate::panic::{Contained, contain};
+use crate::{ConsoleStream, Error, Host};
+
+#[derive(Default)]
+pub(crate) struct HostPanic {
+    has_happened: AtomicBool,
+    first: Mutex<Option<Error>>,
+    interrupt_flag: OnceLock<Arc<AtomicBool>>,
+}
+
+impl HostPanic {
+    /// `host`, with its panics recorded here.
+    pub fn guard(self: &Arc<Self>, host: Box<dyn Host>) -> Box<dyn Host> {
+        Box::new(GuardedHost { host: Contained::new(host), panic: Arc::clone(self) })
+    }
+
+    /// Makes a panic interrupt `vm`.
+    pub fn watch(&self, vm: &Vm) {
+        self.interrupt_flag.get_or_init(|| Arc::clone(vm.interrupt_flag()));
+    }
+
+    #[cold]
+    fn record(&self, error: Error) {
+        self.first.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(error);
+        self.signal(true);
+    }
+
+    fn signal(&self, has_happened: bool) {
+        self.has_happened.store(has_happened, Ordering::Relaxed);
+        self.interrupt_flag.get().inspect(|flag| flag.store(has_happened, Ordering::Relaxed));
+    }
+
+    #[inline]
+    pub fn take(&self) -> Option<Error> {
+        if !self.has_happened.load(Ordering::Relaxed) {
+            return None;
+        }
+        self.signal(false);
+        self.first.lock().unwrap_or_else(PoisonError::into_inner).take()
+    }
+}
+
+struct GuardedHost {
+    host: Contained<Box<dyn Host>>,
+    panic: Arc<HostPanic>,
+}
+
+macro_rules! guarded {
+    ($(fn $name:ident($($parameter:ident: $type:ty),*) -> $result:ty = $default:expr;)*) => {
+        #[deny(clippy::missing_trait_methods)]
+        impl Host for GuardedHost {$(
+            fn $name(&self, $($parameter: $type),*) -> $result {
+                contain(|| self.host.get().$name($($parameter),*)).unwrap_or_else(|error| {
+                    self.panic.record(error);
+                    $default
+                })
+            }
+        )*}
+    };
+}
+
+guarded! {
+    fn monotonic_ns() -> u64 = 0;
+    fn now_ms() -> f64 = 0.0;
+    fn time_zone_offset_ms(utc_ms: f64) -> f64 = 0.0;
+    fn random_seed() -> u64 = 0;
+    fn can_block() -> bool = false;
+    fn wait(timeout_ns: u64) -> () = {};
+    fn waker() -> Waker = Waker::noop().clone();
+    fn sleep(duration_ns: u64) -> Option<Pin<Box<dyn Future<Output = ()> + Send>>> = None;
+    fn test262_agent() -> Option<&dyn Test262Agent> = None;
+    fn write_console(stream: ConsoleStream, text: &str) -> () = {};
+    fn flush_console() -> () = {};
+    fn write_dump(text: core::fmt::Arguments<'_>) -> () = {};
+}

@@ -1,0 +1,124 @@
+//! Where imports come from: the host's loader, and modules that are written in Rust.
+
+use alloc::boxed::Box;
+use alloc::string::String;
+use alloc::sync::Arc;
+use alloc::vec::Vec;
+
+use ferrite_js_builtins::without_byte_order_mark;
+
+use crate::bindings::{Bindings, Holder};
+use crate::{Class, Context, Function, IntoFunction, IntoJs, Result, Value};
+
+/// Finds and reads the modules that scripts import. An engine loads each name once.
+///
+/// An error becomes a `TypeError` that names the specifier and its referrer.
+pub trait ModuleLoader: Send + Sync + 'static {
+    /// The one name of the module that `specifier` means in the module or script named `referrer`. With
+    /// an empty `referrer`, `specifier` names a module whose source the host has just given to the engine.
+    /// By default, a specifier is the name.
+    fn resolve(&self, specifier: &str, referrer: &str) -> Result<String> {
+        let _ = referrer;
+        Ok(specifier.into())
+    }
+
+    /// The module that [`resolve`](Self::resolve) named.
+    fn load(&self, cx: &mut Context, name: &str) -> Result<ModuleSource>;
+
+    /// Fills the `import.meta` of the module `name`. By default, it stays empty.
+    fn describe(&self, cx: &mut Context, name: &str, meta: &Value) -> Result<()> {
+        let _ = (cx, name, meta);
+        Ok(())
+    }
+}
+
+/// What a [`ModuleLoader`] gives for a module.
+#[non_exhaustive]
+pub enum ModuleSource {
+    /// Its text, which may start with a byte-order mark.
+    Text(String),
+    /// Its text, later. All the modules that a graph is known to need are fetched at the same time, and
+    /// only an asynchronous run can wait for them.
+    #[cfg(feature = "async")]
+    Later(core::pin::Pin<Box<dyn Future<Output = Result<String>> + Send>>),
+    /// A function that is called in place of the module's body. The own, enumerable properties of the
+    /// object that it returns are the exports.
+    Factory(Function),
+}
+
+impl IntoJs for ModuleSource {
+    fn into_js(self, cx: &mut Context) -> Result<Value> {
+        match self {
+            Self::Text(text) => without_byte_order_mark(&text).into_js(cx),
+            #[cfg(feature = "async")]
+            Self::Later(text) => crate::Async(async { text.await.map(Self::Text) }).into_js(cx),
+            Self::Factory(factory) => Ok(factory.into()),
+        }
+    }
+}
+
+pub(crate) fn bind_loader(bindings: &mut Bindings, loader: Arc<dyn ModuleLoader>) {
+    let [resolver, describer] = [Arc::clone(&loader), Arc::clone(&loader)];
+    let resolve = move |specifier: String, referrer: String| resolver.resolve(&specifier, &referrer);
+    let load = move |cx: &mut Context, name: String| loader.load(cx, &name);
+    let describe = move |cx: &mut Context, name: String, meta: Value| describer.describe(cx, &name, &meta);
+    bindings.add_function(Holder::Loader, "resolve", resolve.erase());
+    bindings.add_function(Holder::Loader, "load", load.erase());
+    bindings.add_function(Holder::Loader, "describe", describe.erase());
+}
+
+type Export = Box<dyn FnOnce(&mut Bindings, Holder) + Send>;
+
+/// A module that is written in Rust. Scripts import it by its exact name, with or without a loader.
+///
+/// ```
+/// use ferrite_js_core::{Engine, NativeModule, Source, Value};
+///
+/// let units = NativeModule::new("units").value("KIB", 1024).function("half", |n: f64| n / 2.0);
+/// let mut engine = Engine::builder().module(units).build()?;
+/// let main = "import { KIB, half } from 'units'; export default half(KIB)";
+/// let exports: Value = engine.eval(Source::module("main", main))?;
+/// assert_eq!(exports.get::<u32>(&mut engine, "default")?, 512);
+/// # Ok::<(), ferrite_js_core::Error>(())
+/// ```
+#[must_use]
+pub struct NativeModule {
+    name: String,
+    exports: Vec<Export>,
+}
+
+impl NativeModule {
+    /// A module with no exports.
+    pub fn new(name: &str) -> Self {
+        Self { name: name.into(), exports: Vec::new() }
+    }
+
+    /// Exports a function.
+    pub fn function<Marker>(self, name: &str, function: impl IntoFunction<Marker>) -> Self {
+        let (name, function) = (String::from(name), function.erase());
+        self.export(move |bindings, holder| bindings.add_function(holder, &name, function))
+    }
+
+    /// Exports a class.
+    pub fn class<T: Send + 'static>(self, class: Class<T>) -> Self {
+        let class = class.erase();
+        self.export(move |bindings, holder| bindings.add_class(holder, class))
+    }
+
+    /// Exports a value, which is converted when the engine is built.
+    pub fn value(self, name: &str, value: impl IntoJs + Send + 'static) -> Self {
+        let name = String::from(name);
+        self.export(move |bindings, holder| {
+            bindings.add_value(holder, &name, Box::new(|cx| value.into_js(cx)))
+        })
+    }
+
+    fn export(mut self, export: impl FnOnce(&mut Bindings, Holder) + Send + 'static) -> Self {
+        self.exports.push(Box::new(export));
+        self
+    }
+
+    pub(crate) fn bind(self, bindings: &mut Bindings) {
+        self.exports.into_iter().for_each(|export| export(bindings, Holder::Module(self.name.clone())));
+    }
+}

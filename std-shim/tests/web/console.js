@@ -1,0 +1,36 @@
+// What the console shows. console.out is what node prints.
+const log = console.log;
+log(1, -0, 1n, "text", Symbol("s"), null, undefined, true, ["it's", 'a "b"', "\n\x01\ud800"], [], {});
+log({ a: 1, "b-c": [1, { d: { e: { f: 1 } } }], [Symbol("k")]: 2, get g() { throw 1; }, set s(_) {} });
+log([1, , , 4, ,], Object.assign([1], { extra: true }), new Array(1e9), Object.create(null));
+class Point { x = 1; #hidden = 2; }
+log(new Point(), Point, class Sub extends Point {}, function named() {}, async () => {}, function* g() {}, Math.max);
+log(new Map([["k", { v: 1 }]]), new Set([1, "a"]), new Map(), new WeakSet(), (function () { return arguments; })(1));
+log(new Date(0), new Date(NaN), /a\/b/gi, Object(1), Object("s"), Object(Symbol("s")), (function* () {})(), Math.PI);
+log(Promise.resolve(4), new Promise(() => {}), new Proxy({ p: 1 }, {}), { [Symbol.toStringTag]: "Own" }, new (class extends Map {})());
+log(new Uint8Array(3), new Float64Array(0), new ArrayBuffer(2), new DataView(new ArrayBuffer(1)));
+const cycle = { list: [] };
+cycle.list.push(cycle, cycle.list);
+log(cycle);
+log(Array.from({ length: 120 }, (_, n) => n * n));
+log("the quick brown fox jumps over the lazy dog again and again".split(" "));
+log(Array.from({ length: 8 }, (_, id) => ({ id, name: `user ${id}` })));
+log({ first: "a".repeat(30), second: "b".repeat(30), third: ["c".repeat(70) + "\n" + "d".repeat(20)] });
+log({ a: { b: { c: {}, d: [[]], e: new Point() } } }, [[1, 2, [3, 4, [5]]]]);
+log({ [Symbol.for("nodejs.util.inspect.custom")]: () => "custom" }, Object.assign(() => {}, { p: 1 }));
+const error = Object.assign(new RangeError("far", { cause: 1 }), { stack: "RangeError: far", code: 7 });
+log(error, [Object.assign(new Error("bare"), { stack: "" })]);
+log("%s|%d|%i|%f|%j|%O|%c|%%|%x", { a: { b: 1 } }, "4.5", "4.5", "x", [1], "s", "css", "rest");
+log("%s and %s", "only");
+log("100%");
+log();
+console.group("group");
+console.info("two\nlines", { in: 1 });
+console.groupEnd();
+console.count();
+console.count();
+console.countReset();
+console.count();
+console.dir({ a: { b: { c: 1 } } }, { depth: 0 });
+console.table([{ name: "漢字", n: 1 }, { name: "b", extra: [1] }, 5]);
+console.table(new Map([["k", 1]]));
