@@ -68,15 +68,21 @@ unsafe impl Send for Blocks {}
 impl Blocks {
     /// Offsets, and the sum of an offset and a small displacement, stay below 2^32.
     const MAX_SIZE: usize = 0xF000_0000;
+    /// Two such blocks share a word of mark bits, so blocks are committed in pairs.
+    const TINY_SHIFT: u32 = 8;
 
     /// Returns `None` if the memory is too small for the layout.
     pub fn new(memory: Box<dyn Memory>, layout: ArenaLayout) -> Option<Self> {
         let size = memory.size().min(Self::MAX_SIZE);
-        let block_shift = if size < 1 << 20 { 9 } else { 12 };
+        let block_shift = match size {
+            ..0x1_0000 => Self::TINY_SHIFT,
+            0x1_0000..0x10_0000 => 9,
+            _ => 12,
+        };
         let block_size = 1usize << block_shift;
         let fixed_size = (layout.fixed as usize).next_multiple_of(8);
         let cost_per_block = block_size + size_of::<Descriptor>() + block_size / 64 + 1;
-        let capacity = size.checked_sub(fixed_size + 8)? / cost_per_block;
+        let capacity = (size.checked_sub(fixed_size + 8)? / cost_per_block) & !1;
         let descriptors = capacity * block_size + fixed_size;
         let marks = descriptors + capacity * size_of::<Descriptor>();
         let blocks = Self {
@@ -105,6 +111,11 @@ impl Blocks {
     #[inline]
     pub fn block_size(&self) -> u32 {
         1 << self.block_shift
+    }
+
+    /// Whether the arena is under 64 KiB, where space matters more than time.
+    pub fn is_tiny(&self) -> bool {
+        self.block_shift == Self::TINY_SHIFT
     }
 
     /// The offsets of the fixed region.
@@ -154,12 +165,17 @@ impl Blocks {
     #[inline]
     pub(crate) fn marks(&self) -> &[Cell<u64>] {
         // SAFETY: as for the descriptors.
-        unsafe { self.table(self.marks, (self.frontier.get() as usize) << (self.block_shift - 9)) }
+        unsafe { self.table(self.marks, self.offset_of(self.frontier.get()) as usize / 512) }
     }
 
-    pub(crate) fn marks_of(&self, index: u32) -> &[Cell<u64>] {
-        let words = 1 << (self.block_shift - 9);
-        &self.marks()[index as usize * words..][..words]
+    /// The number of marks in a block.
+    pub(crate) fn count_marks(&self, index: u32) -> u32 {
+        let words = &self.marks()[self.offset_of(index) as usize / 512..];
+        if self.is_tiny() {
+            return ((words[0].get() >> (index % 2 * 32)) as u32).count_ones();
+        }
+        let words = words[..self.block_size() as usize / 512].iter().filter(|word| word.get() != 0);
+        words.map(|word| word.get().count_ones()).sum()
     }
 
     fn free_bits(&self) -> &[Cell<u64>] {
@@ -232,7 +248,7 @@ impl Blocks {
         if needed > self.capacity {
             return false;
         }
-        let new = needed.max(old + (old / 4).max(32)).min(self.capacity);
+        let new = needed.max(old + (old / 4).max(32)).next_multiple_of(2).min(self.capacity);
         let (from, to) = (old as usize, new as usize);
         let scaled = |start: usize, size: usize| start + from * size..start + to * size;
         let block_size = self.block_size() as usize;

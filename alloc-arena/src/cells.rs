@@ -247,10 +247,10 @@ impl Cells {
         offset - (offset - self.blocks.offset_of(index)) % self.descriptor(index).size.get()
     }
 
-    /// Cards are the smallest power of two of which 64 cover the block or large cell.
+    /// Cards are the smallest power of two of which 64 cover the block or large cell, and hold a word.
     #[inline]
     fn card_shift(&self, descriptor: &Descriptor) -> u32 {
-        (descriptor.size.get().max(self.blocks.block_size()) - 1).ilog2() + 1 - 6
+        (descriptor.size.get().max(self.blocks.block_size()).max(512) - 1).ilog2() + 1 - 6
     }
 
     /// Remembers the card of `offset`: the start of a small cell, or any place in a large one.
@@ -320,8 +320,7 @@ impl Cells {
         }
         let (size, start) = (descriptor.size.get(), self.blocks.offset_of(index));
         let span = size.max(self.blocks.block_size());
-        let marks = self.blocks.marks_of(index).iter().filter(|word| word.get() != 0);
-        let live = size * marks.map(|word| word.get().count_ones()).sum::<u32>();
+        let live = size * self.blocks.count_marks(index);
         if poison {
             for cell in (0..span / size).map(|n| start + n * size).filter(|&cell| !self.is_marked(cell)) {
                 // SAFETY: the cell is in a committed block, and is garbage.

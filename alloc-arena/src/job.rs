@@ -1,7 +1,9 @@
 //! What a bounded piece of work (parsing, compiling, matching) borrows from its engine: scratch
 //! memory, native stack and time. Each can run out, and running out is an error, never a panic.
 
+use core::alloc::Layout;
 use core::ops::{Deref, DerefMut};
+use core::ptr::NonNull;
 
 use allocator_api2::alloc::{Allocator, Global};
 use allocator_api2::vec::Vec;
@@ -54,6 +56,31 @@ impl Job for UnlimitedJob {
 /// A vector in scratch memory that offers only the fallible ways to grow.
 pub struct JobVec<'job, T>(Vec<T, JobAllocator<'job>>);
 
+/// Moves a vector's storage, given as its start and capacity, to one that holds `needed` items. It is
+/// not generic, so that all vectors share its code.
+///
+/// # Safety
+/// Unless the capacity is zero, `allocator` gave the storage for that many of `item`.
+#[inline(never)]
+unsafe fn grow_storage(
+    allocator: JobAllocator<'_>,
+    (start, capacity): (*mut u8, usize),
+    needed: usize,
+    item: Layout,
+) -> Result<(*mut u8, usize), Stop> {
+    let layout = |count: usize| {
+        Layout::from_size_align(count.saturating_mul(item.size()), item.align())
+            .map_err(|_| Stop::OutOfMemory)
+    };
+    let grown = needed.max(capacity.saturating_mul(2)).max(if item.size() == 1 { 8 } else { 4 });
+    let storage = match NonNull::new(start).filter(|_| capacity > 0) {
+        // SAFETY: the caller's promise, and the new layout is no smaller.
+        Some(start) => unsafe { allocator.grow(start, layout(capacity)?, layout(grown)?) },
+        None => allocator.allocate(layout(grown)?),
+    };
+    Ok((storage.map_err(|_| Stop::OutOfMemory)?.as_ptr().cast(), grown))
+}
+
 impl<'job, T> JobVec<'job, T> {
     pub fn new(allocator: JobAllocator<'job>) -> Self {
         Self(Vec::new_in(allocator))
@@ -64,13 +91,45 @@ impl<'job, T> JobVec<'job, T> {
         if self.0.capacity() - self.0.len() >= additional {
             return Ok(());
         }
-        self.0.try_reserve(additional).map_err(|_| Stop::OutOfMemory)
+        self.grow(additional)
+    }
+
+    #[cold]
+    fn grow(&mut self, additional: usize) -> Result<(), Stop> {
+        let (allocator, len) = (self.allocator(), self.len());
+        let old = (self.0.as_mut_ptr().cast(), self.0.capacity());
+        // SAFETY: the storage is this vector's, and the new one takes it over with no drop of the old.
+        unsafe {
+            let (start, capacity) =
+                grow_storage(allocator, old, len.saturating_add(additional), Layout::new::<T>())?;
+            (&raw mut self.0).write(Vec::from_raw_parts_in(start.cast(), len, capacity, allocator));
+        }
+        Ok(())
+    }
+
+    /// Fills the next `count` places, for which there is room. It has no second way to grow, as `Vec`'s
+    /// own methods would.
+    #[inline(always)]
+    fn fill(&mut self, count: usize, mut item: impl FnMut(usize) -> T) {
+        let len = self.len();
+        assert!(count <= self.0.capacity() - len);
+        // SAFETY: the places are within the capacity, and the length covers them once they are written.
+        unsafe {
+            let places = self.0.as_mut_ptr().add(len);
+            (0..count).for_each(|index| places.add(index).write(item(index)));
+            self.0.set_len(len + count);
+        }
     }
 
     #[inline]
     pub fn push(&mut self, item: T) -> Result<(), Stop> {
         self.reserve(1)?;
-        self.0.push(item);
+        // SAFETY: there is room for it.
+        unsafe {
+            let len = self.len();
+            self.0.as_mut_ptr().add(len).write(item);
+            self.0.set_len(len + 1);
+        }
         Ok(())
     }
 
@@ -85,7 +144,7 @@ impl<'job, T> JobVec<'job, T> {
         T: Clone,
     {
         self.reserve(items.len())?;
-        self.0.extend_from_slice(items);
+        self.fill(items.len(), |index| items[index].clone());
         Ok(())
     }
 
@@ -93,8 +152,9 @@ impl<'job, T> JobVec<'job, T> {
     where
         T: Clone,
     {
-        self.reserve(len.saturating_sub(self.0.len()))?;
-        self.0.resize(len, fill);
+        self.truncate(len);
+        self.reserve(len - self.len())?;
+        self.fill(len - self.len(), |_| fill.clone());
         Ok(())
     }
 

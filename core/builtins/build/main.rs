@@ -13,6 +13,7 @@ use ferrite_js_bytecode::{CompileError, Goal, Request, compile};
 const SOURCES: &[&str] = &[
     "array/callbacks.js",
     "array/from.js",
+    "array/from_async.js",
     "array/sort.js",
     "disposal/dispose.js",
     "library_scope.js",

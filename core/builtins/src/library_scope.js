@@ -12,3 +12,8 @@ function lengthOf(object) {
   if (typeof length === "number" && (length & 0x7fffffff) === length) return length | 0;
   return toLength(length);
 }
+
+// Turns a synchronous dispose method's outcome into a promise, without waiting for what it returns.
+async function callIgnoringResult(method, receiver) {
+  $call(method, receiver);
+}

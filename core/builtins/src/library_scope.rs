@@ -5,6 +5,7 @@ use ferrite_js_vm::library::{ObjectSpec, StaticValue, intrinsic, method, propert
 use ferrite_js_vm::{Call, Intrinsic, Result, Scope, Value, WellKnown, type_error};
 
 use crate::array::{constructor, elements, sort};
+#[cfg(feature = "extras")]
 use crate::disposal;
 #[cfg(feature = "typed-arrays")]
 use crate::typed_array::callbacks as typed;
@@ -56,17 +57,21 @@ pub static LIBRARY_SCOPE: ObjectSpec = ObjectSpec::plain(&[
     method("typedSortNumerically", 1, typed::sort_numerically),
     #[cfg(feature = "typed-arrays")]
     property("typedSort", typed::SCRIPT),
+    #[cfg(feature = "extras")]
     property("asyncIteratorSymbol", StaticValue::Symbol(WellKnown::AsyncIterator)).frozen(),
-    property("collectAsync", crate::array::FROM),
+    #[cfg(feature = "extras")]
+    property("collectAsync", crate::array::FROM_ASYNC),
+    #[cfg(feature = "extras")]
     intrinsic("SuppressedError", Intrinsic::SuppressedError),
     #[cfg(feature = "extras")]
     method("takeResources", 2, disposal::stack::take_resources),
-    property("disposeResource", disposal::DISPOSE),
     #[cfg(feature = "extras")]
-    property("disposeStack", disposal::DISPOSE),
+    property("disposeResource", disposal::stack::DISPOSE),
     #[cfg(feature = "extras")]
-    property("disposeAsyncStack", disposal::DISPOSE),
-    property("callIgnoringResult", disposal::DISPOSE),
+    property("disposeStack", disposal::stack::DISPOSE),
+    #[cfg(feature = "extras")]
+    property("disposeAsyncStack", disposal::stack::DISPOSE),
+    property("callIgnoringResult", HELPERS),
 ])
 .inherits(None);
 

@@ -182,7 +182,7 @@ impl Library for StandardLibrary {
             Intrinsic::AsyncIteratorPrototype => &crate::async_iterator::PROTOTYPE,
             Intrinsic::AsyncFromSyncIteratorPrototype => &crate::async_iterator::FROM_SYNC_PROTOTYPE,
             Intrinsic::DisposalJobs => &crate::disposal::CLOSURES,
-            Intrinsic::ModuleJobs => &crate::module::CLOSURES,
+            Intrinsic::ModuleJobs if cfg!(feature = "modules") => &crate::module::CLOSURES,
 
             // Nothing can reach the intrinsics of a part that this build leaves out.
             _ => &EMPTY,
@@ -191,9 +191,11 @@ impl Library for StandardLibrary {
 
     fn exotic(&self, class: Class) -> &'static dyn Exotic {
         match class {
+            Class::ModuleNamespace if cfg!(feature = "modules") => &crate::module::Namespace,
             #[cfg(feature = "reflection")]
-            _ if class != Class::ModuleNamespace => &crate::proxy::ProxyMethods,
-            _ => &crate::module::Namespace,
+            _ => &crate::proxy::ProxyMethods,
+            #[cfg(not(feature = "reflection"))]
+            _ => unreachable!("this build makes no proxy"),
         }
     }
 

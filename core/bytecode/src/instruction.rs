@@ -67,10 +67,10 @@ macro_rules! define_instructions {
 
                 #[inline(always)]
                 fn decode(bytes: &[u8]) -> Self {
-                    let rest = &bytes[1..];
+                    let rest = after(bytes, 1);
                     $(
                         let $field = Operand::read(rest);
-                        let rest = &rest[<<$role as Role>::Type>::SIZE..];
+                        let rest = after(rest, <<$role as Role>::Type>::SIZE);
                     )*
                     let _ = rest;
                     Self { $($field),* }
@@ -81,7 +81,7 @@ macro_rules! define_instructions {
                     let mut bytes = [Self::OPCODE as u8; Self::SIZE];
                     let start = 1;
                     $(
-                        self.$field.write(&mut bytes[start..]);
+                        self.$field.write(after_mut(&mut bytes, start));
                         let start = start + <<$role as Role>::Type>::SIZE;
                     )*
                     let _ = (start, &mut bytes);

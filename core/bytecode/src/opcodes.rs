@@ -8,6 +8,7 @@
 //! - Stores and deletions are strict where [`Unit::is_strict_at`](crate::Unit::is_strict_at) says so.
 
 use crate::instruction::{MAX_OPERANDS, Op, define_instructions, padded};
+use crate::operand::{after, after_mut};
 use crate::role::*;
 use crate::{MethodKind, Operand, Role, RoleKind, ScopeId, ThrownError, TypeName, Usage};
 

@@ -108,6 +108,21 @@ pub trait Operand: Copy + fmt::Debug {
     fn write(self, bytes: &mut [u8]);
 }
 
+/// `&bytes[count..]`. A build that optimises for size would make a call of that, for every operand.
+#[inline(always)]
+pub(crate) const fn after(bytes: &[u8], count: usize) -> &[u8] {
+    assert!(count <= bytes.len());
+    // SAFETY: it is part of `bytes`.
+    unsafe { core::slice::from_raw_parts(bytes.as_ptr().add(count), bytes.len() - count) }
+}
+
+#[inline(always)]
+pub(crate) const fn after_mut(bytes: &mut [u8], count: usize) -> &mut [u8] {
+    assert!(count <= bytes.len());
+    // SAFETY: it is part of `bytes`.
+    unsafe { core::slice::from_raw_parts_mut(bytes.as_mut_ptr().add(count), bytes.len() - count) }
+}
+
 macro_rules! number_operands {
     ($($type:ty),*) => {$(
         impl Operand for $type {
@@ -115,12 +130,14 @@ macro_rules! number_operands {
 
             #[inline(always)]
             fn read(bytes: &[u8]) -> Self {
-                Self::from_le_bytes(*bytes.first_chunk().expect("a whole operand"))
+                let Some(bytes) = bytes.first_chunk() else { unreachable!() };
+                Self::from_le_bytes(*bytes)
             }
 
             #[inline(always)]
             fn write(self, bytes: &mut [u8]) {
-                *bytes.first_chunk_mut().expect("room for an operand") = self.to_le_bytes();
+                let Some(bytes) = bytes.first_chunk_mut() else { unreachable!() };
+                *bytes = self.to_le_bytes();
             }
         }
     )*};
@@ -153,13 +170,13 @@ macro_rules! range_operands {
 
             #[inline(always)]
             fn read(bytes: &[u8]) -> Self {
-                Self { $start: Reg::read(bytes), $count: u16::read(&bytes[2..]) }
+                Self { $start: Reg::read(bytes), $count: u16::read(after(bytes, 2)) }
             }
 
             #[inline(always)]
             fn write(self, bytes: &mut [u8]) {
                 self.$start.write(bytes);
-                self.$count.write(&mut bytes[2..]);
+                self.$count.write(after_mut(bytes, 2));
             }
         }
 

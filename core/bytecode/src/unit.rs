@@ -45,7 +45,7 @@ macro_rules! record {
             const SIZE: usize = 0 $(+ <$type>::SIZE)*;
 
             fn read(rest: &[u8]) -> Self {
-                $(let ($field, rest) = (<$type>::read(rest), &rest[<$type>::SIZE..]);)*
+                $(let ($field, rest) = (<$type>::read(rest), $crate::operand::after(rest, <$type>::SIZE));)*
                 let _ = rest;
                 Self { $($field),* }
             }
@@ -53,7 +53,7 @@ macro_rules! record {
             fn write(self, rest: &mut [u8]) {
                 $(
                     self.$field.write(rest);
-                    let rest = &mut rest[<$type>::SIZE..];
+                    let rest = $crate::operand::after_mut(rest, <$type>::SIZE);
                 )*
                 let _ = rest;
             }

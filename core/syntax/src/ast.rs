@@ -9,7 +9,7 @@ use ferrite_js_arena::{JobAllocator, JobVec};
 
 use crate::names::Name;
 use crate::scope::{BindingId, Scope};
-use crate::store::{Store, id_type};
+use crate::store::{Store, chunk, id_type};
 
 id_type!(
     /// A node of the [`Ast`].
@@ -437,12 +437,12 @@ const PARENTHESIZED: u32 = 1 << 31;
 const _: () = assert!(size_of::<Located>() == 20);
 
 pub struct Ast<'a> {
-    pub(crate) nodes: Store<'a, NodeId, Located, 25>,
+    pub(crate) nodes: Store<'a, NodeId, Located, { chunk(25) }>,
     pub(crate) lists: JobVec<'a, NodeId>,
     /// The identifiers that are assigned to, in order.
     pub(crate) assigned: JobVec<'a, NodeId>,
-    pub functions: Store<'a, FunctionId, FunctionSummary, 4>,
-    pub classes: Store<'a, ClassId, Class, 2>,
+    pub functions: Store<'a, FunctionId, FunctionSummary, { chunk(4) }>,
+    pub classes: Store<'a, ClassId, Class, { chunk(2) }>,
 }
 
 /// The size of an [`Ast`] at some moment.

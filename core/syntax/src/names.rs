@@ -156,6 +156,11 @@ impl Name {
         self.0.get() as usize - 1
     }
 
+    /// As `index`, for tables of variables, in which the reserved words before `this` share an entry.
+    pub const fn variable_index(self) -> usize {
+        self.index().saturating_sub(Self::THIS.index() - 1)
+    }
+
     #[inline]
     pub(crate) fn predefined(text: &[u8]) -> Option<Self> {
         let mut slot = first_slot(text);

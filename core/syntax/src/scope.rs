@@ -8,7 +8,7 @@
 use ferrite_js_arena::{JobAllocator, JobVec, Stop};
 
 use crate::names::Name;
-use crate::store::{Store, id_type};
+use crate::store::{Store, chunk, id_type};
 
 id_type!(
     /// A [`Binding`].
@@ -99,7 +99,7 @@ pub struct Binding {
 }
 
 /// The variables of every scope in the tree.
-pub struct Bindings<'a>(Store<'a, BindingId, Binding, 21>);
+pub struct Bindings<'a>(Store<'a, BindingId, Binding, { chunk(21) }>);
 
 impl Bindings<'_> {
     #[inline]
@@ -204,14 +204,14 @@ impl<'a> ScopeAnalysis<'a> {
 
     #[inline]
     fn state(&mut self, name: Name) -> Result<&mut NameState, Stop> {
-        if name.index() >= self.names.len() {
-            self.names.resize(name.index() + 1, NameState::default())?;
+        if name.variable_index() >= self.names.len() {
+            self.names.resize(name.variable_index() + 1, NameState::default())?;
         }
-        Ok(&mut self.names[name.index()])
+        Ok(&mut self.names[name.variable_index()])
     }
 
     fn innermost(&self, name: Name) -> Option<BindingId> {
-        self.names.get(name.index())?.innermost
+        self.names.get(name.variable_index())?.innermost
     }
 
     /// The open bindings of `name` at `depth` or deeper, innermost first.
@@ -366,7 +366,7 @@ impl<'a> ScopeAnalysis<'a> {
 
     fn unlink_references(&mut self, start: usize) {
         for reference in self.references[start..].iter().rev() {
-            self.names[reference.name.index()].last_reference = reference.previous;
+            self.names[reference.name.variable_index()].last_reference = reference.previous;
         }
     }
 
@@ -403,7 +403,7 @@ impl<'a> ScopeAnalysis<'a> {
             if scope.sees_eval {
                 binding.usage |= Usage::CAPTURED | Usage::ASSIGNED;
             }
-            self.names[binding.name.index()].innermost = binding.shadowed;
+            self.names[binding.name.variable_index()].innermost = binding.shadowed;
             next = binding.next_in_scope;
         }
         self.open.pop();
@@ -434,7 +434,7 @@ impl<'a> ScopeAnalysis<'a> {
             if scope.kind.is_outermost_in_function() {
                 reference.usage |= Usage::CAPTURED;
             }
-            let state = &mut self.names[reference.name.index()];
+            let state = &mut self.names[reference.name.variable_index()];
             reference.previous = state.last_reference;
             if reference.previous > outer_start {
                 self.references[reference.previous as usize - 1].usage |= reference.usage;

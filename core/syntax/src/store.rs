@@ -33,9 +33,14 @@ macro_rules! id_type {
 }
 pub(crate) use id_type;
 
+/// The items in a chunk, given how many fit 512 bytes. A compact build is likely to have blocks of half that.
+pub const fn chunk(count: usize) -> usize {
+    if cfg!(feature = "compact") { count / 2 } else { count }
+}
+
 /// A table that grows by chunks of `CHUNK` items. Unlike a doubling vector it never holds two copies of
 /// its items, nor room for as many again, which matters when all scratch memory is a few kilobytes.
-/// Chunks are sized to fit, with little left over, in the 512-byte blocks of a small arena.
+/// Chunks are sized to fit, with little left over, in the blocks of a small arena.
 pub struct Store<'a, I, T, const CHUNK: usize> {
     chunks: JobVec<'a, JobVec<'a, T>>,
     len: usize,

@@ -31,15 +31,31 @@ pub fn to_int32(number: f64) -> i32 {
 
 /// A buffer for Number::toString in base ten.
 #[derive(Default)]
-pub struct NumberText(ryu_js::Buffer);
+pub struct NumberText {
+    #[cfg(not(feature = "compact"))]
+    buffer: ryu_js::Buffer,
+    #[cfg(feature = "compact")]
+    buffer: heapless::String<25, u8>,
+}
 
 impl NumberText {
     pub fn new() -> Self {
         Self::default()
     }
 
+    #[cfg(not(feature = "compact"))]
     pub fn format(&mut self, number: f64) -> &str {
-        self.0.format(number)
+        self.buffer.format(number)
+    }
+
+    #[cfg(feature = "compact")]
+    pub fn format(&mut self, number: f64) -> &str {
+        if !number.is_finite() {
+            return if number.is_nan() { "NaN" } else { &"-Infinity"[usize::from(number > 0.0)..] };
+        }
+        self.buffer.clear();
+        crate::digits::Digits::write_shortest(number, &mut self.buffer).expect("any number fits");
+        &self.buffer
     }
 }
 
@@ -312,7 +328,7 @@ impl<'a> Value<'a> {
     }
 
     /// IsStrictlyEqual, unless that means reading two strings.
-    #[inline(always)]
+    #[cfg_attr(not(feature = "compact"), inline(always))]
     pub fn strictly_equals_at_a_glance(self, vm: &Vm, other: Value<'_>) -> Option<bool> {
         if self.as_double().is_some() || other.as_double().is_some() {
             return Some(self.is_number() && self.as_number() == other.as_number());

@@ -13,6 +13,7 @@ mod code;
 mod compile;
 pub mod convert;
 mod coroutine;
+pub mod digits;
 mod env;
 mod error;
 mod frame;
@@ -77,3 +78,6 @@ pub use trace::{SourcePlace, StackFrame, StackTrace};
 pub use value::{Tag, Unpacked, Value};
 pub use vm::{Config, Root, Vm};
 pub use watchpoint::{Binding, BindingState, Watchpoint};
+
+/// Whether this build leaves out shortcuts that only save time.
+pub const IS_COMPACT: bool = cfg!(feature = "compact");

@@ -24,7 +24,7 @@ use crate::{
     Object, Property, Realm, Result, Scope, Script, Shape, Value, WellKnown, type_error,
 };
 
-fn absent<T>(cx: &mut Scope<'_>, part: &str) -> Result<T> {
+pub(crate) fn absent<T>(cx: &mut Scope<'_>, part: &str) -> Result<T> {
     Err(type_error!(cx, "{part} is not included in this build"))
 }
 

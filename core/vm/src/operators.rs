@@ -57,8 +57,40 @@ pub fn remainder(dividend: f64, divisor: f64) -> f64 {
         dividend
     } else if left > 0 && left < i64::MAX && right > 0 && left as f64 == dividend && right as f64 == divisor {
         (left % right) as f64
+    } else if crate::IS_COMPACT {
+        remainder_by_subtraction(dividend, divisor)
     } else {
         libm::fmod(dividend, divisor)
+    }
+}
+
+/// Long division in binary, whose every step is exact. It is a tenth of the size of libm's `fmod`.
+fn remainder_by_subtraction(dividend: f64, divisor: f64) -> f64 {
+    let (mut rest, unit) = (dividend.abs(), divisor.abs());
+    if !(rest.is_finite() && unit > 0.0) {
+        return f64::NAN;
+    }
+    let mut multiple = unit;
+    while multiple + multiple <= rest {
+        multiple += multiple;
+    }
+    while rest >= unit {
+        if rest >= multiple {
+            rest -= multiple;
+        }
+        multiple *= 0.5;
+    }
+    rest.copysign(dividend)
+}
+
+#[test]
+fn subtraction_agrees_with_fmod() {
+    let magnitudes =
+        [0.0, 5e-324, 1.5e-323, 3e-308, 0.1, 1.0, 3.0, 7.5, 1e15, 1e300, f64::MAX, f64::INFINITY, f64::NAN];
+    let numbers = || magnitudes.into_iter().flat_map(|magnitude| [magnitude, -magnitude]);
+    for (left, right) in numbers().flat_map(|left| numbers().map(move |right| (left, right))) {
+        let (found, expected) = (remainder_by_subtraction(left, right), libm::fmod(left, right));
+        assert_eq!(Value::double(found), Value::double(expected), "{left} % {right}");
     }
 }
 
@@ -82,7 +114,7 @@ impl Operator {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(feature = "compact"), inline(always))]
     pub fn on_numbers(self, left: f64, right: f64) -> Value<'static> {
         match self {
             Self::Add => Value::arithmetic(left + right),
@@ -168,7 +200,7 @@ impl Value<'_> {
     }
 
     /// Whether `self == null`.
-    #[inline(always)]
+    #[cfg_attr(not(feature = "compact"), inline(always))]
     pub fn is_loosely_null(self, vm: &crate::Vm) -> bool {
         self.is_nullish() || self.as_instance(vm, Class::HtmlDda).is_some()
     }

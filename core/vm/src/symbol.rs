@@ -62,6 +62,9 @@ impl<'a> BigInt<'a> {
 
     /// `digits` are little-endian, and may have leading zeros.
     pub fn new(cx: &mut Scope<'a>, is_negative: bool, digits: &[u32]) -> Result<Self> {
+        if !cfg!(feature = "bigint") {
+            return crate::library::absent(cx, "BigInt");
+        }
         let digits = &digits[..digits.iter().rposition(|&digit| digit != 0).map_or(0, |last| last + 1)];
         let bigint: Self = cx.allocate_array(Self::DIGITS, digits.len() as u32, 4)?;
         bigint.set_is_negative(cx, is_negative && !digits.is_empty());

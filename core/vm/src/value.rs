@@ -176,7 +176,7 @@ impl<'a> Value<'a> {
         if self.high() < Tag::Int as u32 { Some(f64::from_bits(self.0)) } else { None }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(feature = "compact"), inline(always))]
     pub fn as_number(self) -> Option<f64> {
         self.as_double().or_else(|| self.as_int().map(f64::from))
     }
@@ -209,7 +209,7 @@ impl<'a> Value<'a> {
 
     #[inline(always)]
     pub fn as_bigint(self) -> Option<BigInt<'a>> {
-        self.reference(Tag::BigInt)
+        if cfg!(feature = "bigint") { self.reference(Tag::BigInt) } else { None }
     }
 
     /// The engine's own cell, if it is of kind `H`.

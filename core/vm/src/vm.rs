@@ -75,6 +75,11 @@ pub enum Root {
 
 const ROOT_COUNT: usize = Root::HostPrototypes as usize + 1;
 
+pub(crate) struct Base(pub core::ptr::NonNull<u8>);
+
+// SAFETY: it points into the engine's memory, which is `Send` and moves with it.
+unsafe impl Send for Base {}
+
 /// An engine.
 #[repr(C)]
 pub struct Vm {
@@ -93,8 +98,10 @@ pub struct Vm {
     /// The first frame of the innermost run of the interpreter; returning from it ends that run.
     pub(crate) entry_frame: Cell<u32>,
     has_indexed_prototypes: Cell<bool>,
-    pub(crate) cells: Cells,
+    /// The arena's base, again. This and the roots are near the start, where instructions are short.
+    pub(crate) base: Base,
     pub(crate) roots: RootStack,
+    pub(crate) cells: Cells,
     root_values: [Cell<Value<'static>>; ROOT_COUNT],
     pub(crate) env_pools: [Pool; env::POOLED_SIZES],
     pub(crate) stack: Range<u32>,
@@ -152,8 +159,9 @@ impl Vm {
         library: &'static dyn Library,
     ) -> Option<Box<Self>> {
         let size = u32::try_from(memory.size()).unwrap_or(u32::MAX);
-        let stack_size = config.stack_size.min(size / 8).max(1024) & !7;
-        let roots_size = (stack_size / 4).clamp(2048, 512 << 10) & !7;
+        let (stack_share, least_roots) = if size < 64 << 10 { (16, 1280) } else { (8, 2048) };
+        let stack_size = config.stack_size.min(size / stack_share).max(1024) & !7;
+        let roots_size = (stack_size / 4).clamp(least_roots, 512 << 10) & !7;
         let mark_stack_size = (size / 256).clamp(256, 32 << 10) & !7;
         // Each collection goes over the shared cache, so under stress it is as small as can be.
         let cache_size = SharedCache::size_for(if config.gc_stress { 0 } else { size });
@@ -179,6 +187,7 @@ impl Vm {
             entry_frame: Cell::new(0),
             has_indexed_prototypes: Cell::new(false),
             collector: Collector::new(config.gc_stress, mark_stack, blocks.capacity_bytes()),
+            base: Base(blocks.base()),
             cells: Cells::new(blocks),
             roots: RootStack::new(roots),
             root_values: [const { Cell::new(Value::UNDEFINED) }; ROOT_COUNT],
@@ -237,7 +246,7 @@ impl Vm {
     /// Whether the arena is large enough to spend a few kilobytes on speed.
     #[inline]
     pub fn has_room_for_caches(&self) -> bool {
-        self.cells.blocks().capacity_bytes() > 256 << 10
+        !crate::IS_COMPACT && self.cells.blocks().capacity_bytes() > 256 << 10
     }
 
     /// Whether any prototype has ever had an indexed property, or been exotic. Until then, a hole

@@ -53,8 +53,9 @@ pub fn construct_for_from<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Valu
 
 /// `copyOfPlainArray(constructor, items)` is `Array.from` where no script could run, or else undefined.
 pub fn copy_of_plain_array<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
-    let is_unobserved =
-        other_constructor(cx, call.arg(0)).is_none() && cx.current_realm().iterates_by_index(cx, call.arg(1));
+    let is_unobserved = !ferrite_js_vm::IS_COMPACT
+        && other_constructor(cx, call.arg(0)).is_none()
+        && cx.current_realm().iterates_by_index(cx, call.arg(1));
     let Some(items) = elements::as_plain_array(cx, call.arg(1)).filter(|_| is_unobserved) else {
         return Ok(Value::UNDEFINED);
     };

@@ -30,10 +30,13 @@ pub fn as_plain_array<'a>(vm: &Vm, value: Value<'a>) -> Option<Object<'a>> {
     value.as_instance(vm, Class::Array).filter(|array| array.has_plain_elements(vm))
 }
 
-/// Whether `object` is a plain array that still has the length that was read earlier.
+/// Whether `object` is a plain array that still has the length that was read earlier. A compact
+/// build says no, and so has only the general form of each method that asks.
 #[inline]
 pub fn is_plain_array(vm: &Vm, object: Object<'_>, len: u64) -> bool {
-    as_plain_array(vm, object.into()).is_some() && u64::from(object.dense_len(vm)) == len
+    !ferrite_js_vm::IS_COMPACT
+        && as_plain_array(vm, object.into()).is_some()
+        && u64::from(object.dense_len(vm)) == len
 }
 
 /// ArrayCreate.

@@ -21,6 +21,8 @@ use crate::library_scope::library_unit;
 
 const CALLBACKS: StaticValue = library_unit!("array/callbacks.js");
 pub const FROM: StaticValue = library_unit!("array/from.js");
+#[cfg(feature = "extras")]
+pub const FROM_ASYNC: StaticValue = library_unit!("array/from_async.js");
 
 pub static CONSTRUCTOR: ObjectSpec = ObjectSpec::function(
     NativeSpec::constructor("Array", 1, constructor::array),
@@ -28,7 +30,8 @@ pub static CONSTRUCTOR: ObjectSpec = ObjectSpec::function(
         prototype(Intrinsic::ArrayPrototype),
         method("isArray", 1, constructor::is_array),
         property("from", FROM),
-        property("fromAsync", FROM),
+        #[cfg(feature = "extras")]
+        property("fromAsync", FROM_ASYNC),
         method("of", 0, constructor::of),
         species(),
     ],

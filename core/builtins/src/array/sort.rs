@@ -25,7 +25,7 @@ pub fn list_to_sort<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>>
     let holes = if call.arg(2) == Value::TRUE { Holes::Skip } else { Holes::ReadThrough };
     let list = Object::new(cx, Class::Array, None, &[])?;
     let is_only_numbers = matches!(object.elements_kind(cx), ElementsKind::INT32 | ElementsKind::DOUBLE);
-    if is_only_numbers && u64::from(object.dense_len(cx)) == len {
+    if !ferrite_js_vm::IS_COMPACT && is_only_numbers && u64::from(object.dense_len(cx)) == len {
         list.append_dense(cx, object, 0..len as u32)?;
         return Ok(list.into());
     }
@@ -67,7 +67,7 @@ pub fn store_sorted<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>>
 /// `compareAsStrings(left, right)` is the default comparator.
 pub fn compare_as_strings<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
     let order = match (call.arg(0).as_int(), call.arg(1).as_int()) {
-        (Some(left), Some(right)) => compare_decimal_texts(left, right),
+        (Some(left), Some(right)) if !ferrite_js_vm::IS_COMPACT => compare_decimal_texts(left, right),
         _ => {
             let (left, right) = (call.arg(0).to_flat_string(cx)?, call.arg(1).to_flat_string(cx)?);
             cx.charge_bulk(left.len(cx).min(right.len(cx)) as usize)?;

@@ -8,7 +8,9 @@ use ferrite_js_vm::{
 };
 
 use super::iterator::{self, ENTRIES, KEYS, VALUES};
-use super::{SET, class_of, set_algebra, table_of};
+#[cfg(feature = "extras")]
+use super::set_algebra;
+use super::{SET, class_of, table_of};
 
 pub(super) const CLASSES: [Class; 2] = [Class::Map, Class::Set];
 
@@ -26,7 +28,9 @@ pub static MAP_PROTOTYPE: ObjectSpec = ObjectSpec::plain(&[
     method("clear", 0, clear),
     intrinsic("entries", Intrinsic::MapEntries),
     method("forEach", 1, for_each),
+    #[cfg(feature = "extras")]
     method("getOrInsert", 2, get_or_insert),
+    #[cfg(feature = "extras")]
     method("getOrInsertComputed", 2, get_or_insert_computed),
     method("keys", 0, iterator::create).variant(KEYS),
     getter("size", |cx, call| size(cx, call, Class::Map)),
@@ -54,12 +58,19 @@ pub static SET_PROTOTYPE: ObjectSpec = ObjectSpec::plain(&[
     getter("size", |cx, call| size(cx, call, Class::Set)),
     intrinsic("values", Intrinsic::SetValues),
     intrinsic("keys", Intrinsic::SetValues),
+    #[cfg(feature = "extras")]
     method("union", 1, set_algebra::union),
+    #[cfg(feature = "extras")]
     method("intersection", 1, set_algebra::intersection),
+    #[cfg(feature = "extras")]
     method("difference", 1, set_algebra::difference),
+    #[cfg(feature = "extras")]
     method("symmetricDifference", 1, set_algebra::symmetric_difference),
+    #[cfg(feature = "extras")]
     method("isSubsetOf", 1, set_algebra::is_subset_of),
+    #[cfg(feature = "extras")]
     method("isSupersetOf", 1, set_algebra::is_superset_of),
+    #[cfg(feature = "extras")]
     method("isDisjointFrom", 1, set_algebra::is_disjoint_from),
     to_string_tag("Set"),
     intrinsic("", Intrinsic::SetValues).keyed(WellKnown::Iterator),
@@ -150,6 +161,7 @@ fn for_each<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
     Ok(Value::UNDEFINED)
 }
 
+#[cfg(feature = "extras")]
 fn get_or_insert<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
     let table: OrderedMap = table_of(cx, call, Class::Map)?;
     if let Some(value) = table.get(cx, call.arg(0))? {
@@ -159,6 +171,7 @@ fn get_or_insert<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
     Ok(call.arg(1))
 }
 
+#[cfg(feature = "extras")]
 fn get_or_insert_computed<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
     let table: OrderedMap = table_of(cx, call, Class::Map)?;
     call.arg(1).require_callable(cx)?;

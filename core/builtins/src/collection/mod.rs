@@ -4,6 +4,7 @@
 pub mod finalization;
 pub mod iterator;
 pub mod keyed;
+#[cfg(feature = "extras")]
 mod set_algebra;
 #[cfg(feature = "weak")]
 pub mod weak;

@@ -46,8 +46,3 @@ async function disposeAsyncStack(stack) {
   if (needsAwait && !hasAwaited) await undefined;
   if (hasFailed) throw failure;
 }
-
-// Turns a synchronous dispose method's outcome into a promise, without waiting for what it returns.
-async function callIgnoringResult(method, receiver) {
-  $call(method, receiver);
-}

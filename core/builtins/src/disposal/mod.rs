@@ -3,12 +3,10 @@
 #[cfg(feature = "extras")]
 pub mod stack;
 
-use ferrite_js_vm::library::{NativeSpec, ObjectSpec, StaticValue};
+use ferrite_js_vm::library::{NativeSpec, ObjectSpec};
 use ferrite_js_vm::{Intrinsic, NativeFunction, Result, Scope, Value, WellKnown, type_error};
 
-use crate::library_scope::{call_library, library_unit};
-
-pub const DISPOSE: StaticValue = library_unit!("disposal/dispose.js");
+use crate::library_scope::call_library;
 
 pub static CLOSURES: ObjectSpec = ObjectSpec::plain(&[]).closures(&[&CALL_SYNC_METHOD]);
 

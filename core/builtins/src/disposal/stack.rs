@@ -5,14 +5,16 @@
 //! is the method's argument rather than its `this`.
 
 use ferrite_js_vm::library::{
-    NativeSpec, ObjectSpec, StaticProperty, getter, intrinsic, method, prototype, to_string_tag,
+    NativeSpec, ObjectSpec, StaticProperty, StaticValue, getter, intrinsic, method, prototype, to_string_tag,
 };
 use ferrite_js_vm::{
     Call, Class, Intrinsic, Object, Result, Scope, Value, WellKnown, reference_error, type_error,
 };
 
 use super::dispose_method;
-use crate::library_scope::call_library;
+use crate::library_scope::{call_library, library_unit};
+
+pub const DISPOSE: StaticValue = library_unit!("disposal/dispose.js");
 
 const RESOURCES: u8 = 0;
 

@@ -3,15 +3,15 @@
 mod lexer;
 mod parse;
 mod quote;
+#[cfg(feature = "extras")]
+mod raw;
 mod revive;
 mod stringify;
 
 use ferrite_js_vm::library::{ObjectSpec, method, to_string_tag};
-use ferrite_js_vm::{Call, Chars, Class, IntegrityLevel, Object, Result, Scope, Value, syntax_error};
+use ferrite_js_vm::{Call, Chars, Result, Scope, Value};
 
 pub use parse::parse_text;
-
-use crate::string::units::has_ascii_at;
 
 /// The internal slot of a raw JSON object that holds its text.
 const RAW_TEXT: u8 = 0;
@@ -19,30 +19,16 @@ const RAW_TEXT: u8 = 0;
 pub static JSON: ObjectSpec = ObjectSpec::plain(&[
     method("parse", 2, parse),
     method("stringify", 3, stringify::stringify),
-    method("rawJSON", 1, raw_json),
-    method("isRawJSON", 1, |cx, call| Ok(call.arg(0).as_instance(cx, Class::RawJson).is_some().into())),
+    #[cfg(feature = "extras")]
+    method("rawJSON", 1, raw::raw_json),
+    #[cfg(feature = "extras")]
+    method("isRawJSON", 1, raw::is_raw_json),
     to_string_tag("JSON"),
 ]);
 
 fn parse<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
     let (text, reviver) = (call.arg(0).to_flat_string(cx)?, call.arg(1));
     if reviver.is_callable(cx) { revive::parse_and_revive(cx, text, reviver) } else { parse_text(cx, text) }
-}
-
-fn raw_json<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
-    let text = call.arg(0).to_flat_string(cx)?;
-    let chars = text.chars(cx);
-    if chars.is_empty()
-        || has_ascii_at(chars, 0, b"\t\n\r {[")
-        || has_ascii_at(chars, chars.len() - 1, b"\t\n\r ")
-    {
-        return Err(syntax_error!(cx, "raw JSON must be one primitive value, with no space around it"));
-    }
-    parse_text(cx, text)?;
-    let raw = Object::new(cx, Class::RawJson, None, &[text.into()])?;
-    raw.create(cx, "rawJSON", text)?;
-    raw.set_integrity_level(cx, IntegrityLevel::Frozen)?;
-    Ok(raw.into())
 }
 
 /// The first index from `start` on with a quotation mark, a backslash, a control character or a

@@ -42,16 +42,20 @@ pub(super) fn parse_recording<'s>(
     record: Option<ParseRecord<'_>>,
 ) -> Result<Value<'s>> {
     cx.charge(text.len(cx) / 8)?;
-    let is_long = text.len(cx) >= MIN_LEN_FOR_GUESSES;
+    let is_long = !ferrite_js_vm::IS_COMPACT && text.len(cx) >= MIN_LEN_FOR_GUESSES;
     let guesses = is_long.then(|| List::new(cx, GUESS_COUNT, Value::UNDEFINED)).transpose()?;
     let mut parser = Parser { text, position: 0, depth: 0, members: Vector::with_capacity(cx, 15)?, guesses };
     let value = parser.value(cx, record)?;
     if parser.peek(cx).is_some() { Err(parser.unexpected(cx, parser.position)) } else { Ok(value) }
 }
 
-impl Parser<'_> {
+impl<'p> Parser<'p> {
+    fn guesses(&self) -> Option<List<'p>> {
+        self.guesses.filter(|_| !ferrite_js_vm::IS_COMPACT)
+    }
+
     /// Skips white space, and gives the unit after it; 0xFF stands for any wide one.
-    #[inline(always)]
+    #[cfg_attr(not(feature = "compact"), inline(always))]
     fn peek(&mut self, vm: &Vm) -> Option<u8> {
         let chars = self.text.chars(vm);
         loop {
@@ -76,7 +80,7 @@ impl Parser<'_> {
     }
 
     /// Steps past the token that `read` finds here.
-    #[inline(always)]
+    #[cfg_attr(not(feature = "compact"), inline(always))]
     fn scan<T>(&mut self, cx: &mut Scope<'_>, read: fn(Chars<'_>, usize) -> Scanned<T>) -> Result<T> {
         let scanned = read(self.text.chars(cx), self.position as usize);
         let (token, end) = scanned.map_err(|Unexpected(index)| self.unexpected(cx, index as u32))?;
@@ -198,7 +202,7 @@ impl Parser<'_> {
             return Object::plain(cx);
         }
         let (base, guess_index, mut count) = (self.members.len(cx), self.guess_index(cx), 0);
-        let mut guess = self.guesses.and_then(|guesses| guesses.get(cx, guess_index).as_cell::<Shape>(cx));
+        let mut guess = self.guesses().and_then(|guesses| guesses.get(cx, guess_index).as_cell::<Shape>(cx));
         while count == 0 || self.take(cx, b',') {
             let cx = &mut cx.turn()?;
             let expected = guess.and_then(|shape| shape.key_at(cx, count)).map(|(key, _)| cx.root(key));
@@ -252,7 +256,7 @@ impl Parser<'_> {
         }
         let shape = object.shape(cx);
         let is_repeatable = shape.len(cx) == count && count <= object.slot_count(cx).into();
-        if let Some(guesses) = self.guesses.filter(|_| is_repeatable) {
+        if let Some(guesses) = self.guesses().filter(|_| is_repeatable) {
             guesses.set(cx, guess_index, shape);
         }
         Ok(object)

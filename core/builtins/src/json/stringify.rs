@@ -96,8 +96,12 @@ fn gap<'s>(cx: &mut Scope<'s>, space: Value<'s>) -> Result<JsString<'s>> {
 /// The shape, if it lists all of the object's keys in order and will not change under us.
 fn complete_shape<'h>(vm: &'h Vm, object: Object<'_>) -> Option<Shape<'h>> {
     let has_no_elements = object.elements_kind(vm).is_dense() && object.dense_len(vm) == 0;
-    Some(object.shape(vm))
-        .filter(|shape| object.is(vm, Class::Ordinary) && has_no_elements && !shape.is_dictionary(vm))
+    Some(object.shape(vm)).filter(|shape| {
+        !ferrite_js_vm::IS_COMPACT
+            && object.is(vm, Class::Ordinary)
+            && has_no_elements
+            && !shape.is_dictionary(vm)
+    })
 }
 
 impl Serializer<'_> {
@@ -148,7 +152,7 @@ impl Serializer<'_> {
         key: PropertyKey<'_>,
         nesting: &Nesting<'_>,
     ) -> Result<()> {
-        if let Some(int) = value.as_int() {
+        if let Some(int) = value.as_int().filter(|_| !ferrite_js_vm::IS_COMPACT) {
             return self.output.push_chars(cx, IntegerText::new(int.into(), 10).chars());
         }
         match value.unpack() {
@@ -178,7 +182,7 @@ impl Serializer<'_> {
         key: PropertyKey<'_>,
         outer: &Nesting<'_>,
     ) -> Result<()> {
-        if object.is(cx, Class::RawJson) {
+        if cfg!(feature = "extras") && object.is(cx, Class::RawJson) {
             let text = object.internal(cx, RAW_TEXT).to_string(cx)?;
             return self.output.push_string(cx, text);
         }

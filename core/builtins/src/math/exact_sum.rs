@@ -1,6 +1,8 @@
 //! A sum of doubles that is rounded only once, at the end.
 
-use crate::number::{LEAST_EXPONENT, decompose};
+use ferrite_js_vm::{Call, IteratorRecord, Result, Scope, Value, type_error};
+
+use ferrite_js_vm::digits::{LEAST_EXPONENT, decompose};
 
 /// Doubles span 2,098 bits, which leaves room for the carries of 2^77 terms.
 const WORDS: usize = 34;
@@ -60,4 +62,13 @@ impl ExactSum {
             false => self.special,
         }
     }
+}
+
+pub(super) fn sum_precise<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
+    let mut sum = ExactSum::new();
+    IteratorRecord::get(cx, call.arg(0))?.for_each(cx, &mut |cx, item| {
+        sum.add(item.as_number().ok_or_else(|| type_error!(cx, "{} is not a number", item.show(cx)))?);
+        Ok(())
+    })?;
+    Ok(sum.rounded().into())
 }

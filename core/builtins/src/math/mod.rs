@@ -1,14 +1,13 @@
 //! `Math`. Its functions come from libm, so they give the same bits on every target.
 
+#[cfg(feature = "extras")]
 mod exact_sum;
 
 use core::f64::consts;
 
 use ferrite_js_vm::library::{Known, ObjectSpec, StaticProperty, method, number, to_string_tag};
 use ferrite_js_vm::operators::power;
-use ferrite_js_vm::{Call, ElementType, IteratorRecord, Result, Scope, Value, type_error};
-
-use exact_sum::ExactSum;
+use ferrite_js_vm::{Call, ElementType, Result, Scope, Value};
 
 /// The table entry for a function from one number to another.
 macro_rules! unary {
@@ -61,7 +60,8 @@ const PROPERTIES: &[StaticProperty] = &[
     unary!("sin", libm::sin),
     unary!("sinh", libm::sinh),
     unary!("sqrt", libm::sqrt).known(Known::MathSqrt),
-    method("sumPrecise", 1, sum_precise),
+    #[cfg(feature = "extras")]
+    method("sumPrecise", 1, exact_sum::sum_precise),
     unary!("tan", libm::tan),
     unary!("tanh", libm::tanh),
     unary!("trunc", libm::trunc),
@@ -132,13 +132,4 @@ fn random<'s>(cx: &mut Scope<'s>, _: Call<'s>) -> Result<Value<'s>> {
 fn round(x: f64) -> f64 {
     let ceiling = libm::ceil(x);
     if ceiling - 0.5 > x { ceiling - 1.0 } else { ceiling }
-}
-
-fn sum_precise<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
-    let mut sum = ExactSum::new();
-    IteratorRecord::get(cx, call.arg(0))?.for_each(cx, &mut |cx, item| {
-        sum.add(item.as_number().ok_or_else(|| type_error!(cx, "{} is not a number", item.show(cx)))?);
-        Ok(())
-    })?;
-    Ok(sum.rounded().into())
 }

@@ -31,6 +31,7 @@ pub(crate) fn import_call<'s>(
     specifier: Value<'_>,
     options: Value<'_>,
 ) -> Result<Value<'s>> {
+    super::require_modules(cx)?;
     let promise = Promise::new(cx)?;
     let outcome = attempt(cx, |cx| {
         let (referrer, specifier) = (cx.root(referrer.name(cx)), specifier.to_string(cx)?);

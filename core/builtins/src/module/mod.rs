@@ -70,6 +70,17 @@ enum Status {
     Evaluated,
 }
 
+/// Each way in begins with this, so that a build without modules links none of the rest.
+#[inline(always)]
+fn require_modules(cx: &mut Scope<'_>) -> Result<()> {
+    if cfg!(feature = "modules") { Ok(()) } else { Err(lacks_modules(cx)) }
+}
+
+#[cold]
+fn lacks_modules(cx: &mut Scope<'_>) -> ferrite_js_vm::Throw {
+    ferrite_js_vm::type_error!(cx, "the module loader is not included in this build")
+}
+
 impl<'a> Module<'a> {
     fn new(cx: &mut Scope<'a>, name: JsString<'_>) -> Result<Self> {
         let module =
@@ -91,6 +102,10 @@ impl<'a> Module<'a> {
         origin: Origin<'_>,
     ) -> Result<Self> {
         let script = Script::new(cx, cx.realm(), name, source)?;
+        if !cfg!(feature = "modules") {
+            Closure::compile(cx, script, Goal::Module)?;
+        }
+        require_modules(cx)?;
         let (module, bindings) = (Self::new(cx, name)?, Object::new(cx, Class::Ordinary, None, &[])?);
         script.attach_module(cx, module.0, bindings);
         let body = Closure::top_level(cx, script, Goal::Module, origin)?;
@@ -138,6 +153,7 @@ impl<'a> Module<'a> {
 
     /// Runs a module that the host supplied, which its imports can name in turn.
     pub fn run_as_main<'s>(self, cx: &mut Scope<'s>) -> Result<Promise<'s>> {
+        require_modules(cx)?;
         load::register_main(cx, self)?;
         self.run(cx)
     }
@@ -171,6 +187,7 @@ impl<'a> Module<'a> {
 
     /// The namespace object of a module that is linked.
     pub fn namespace<'s>(self, cx: &mut Scope<'s>) -> Result<Value<'s>> {
+        require_modules(cx)?;
         let binding = self.namespace_binding(cx)?;
         Ok(cx.root(binding.value(cx)))
     }
@@ -254,6 +271,7 @@ fn declare_variables<'s>(cx: &mut Scope<'s>, code: Code<'_>, bindings: Object<'_
 
 /// `import.meta`.
 pub(crate) fn import_meta<'s>(cx: &mut Scope<'s>, script: Script<'_>) -> Result<Value<'s>> {
+    require_modules(cx)?;
     let module = Module(cx.root(script.module(cx)).expect("the parser allows it only in modules"));
     if module.get(cx, Slot::Meta).is_undefined() {
         let meta = Object::new(cx, Class::Ordinary, None, &[])?;

@@ -2,10 +2,10 @@
 
 use core::ops::{Range, RangeInclusive};
 
+use ferrite_js_vm::digits::{Digits, Precision, decompose};
 use ferrite_js_vm::{Call, Chars, JsString, Result, Scope, StringBuilder, Value, range_error};
 
-use super::digits::{Digits, Precision};
-use super::{decompose, is_safe_integer, this_number};
+use super::{is_safe_integer, this_number};
 
 const DIGITS: &[u8; 36] = b"0123456789abcdefghijklmnopqrstuvwxyz";
 
@@ -91,11 +91,11 @@ pub(super) fn to_string<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<
     let radix = u32::from(require_within(cx, radix, 2..=36, "the radix")?);
     if radix == 10 || !number.is_finite() {
         in_base_ten(cx, number)
-    } else if is_safe_integer(number) {
+    } else if !ferrite_js_vm::IS_COMPACT && is_safe_integer(number) {
         JsString::from_chars(cx, IntegerText::new(number as i64, radix).chars()).map(Value::from)
     } else {
         let digits = Digits::shortest(number, radix);
-        positional(cx, number, &digits, (digits.len() - digits.point).max(0))
+        positional(cx, number, &digits, (digits.count() - digits.point).max(0))
     }
 }
 
@@ -119,7 +119,7 @@ pub(super) fn to_exponential<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<V
         return in_base_ten(cx, number);
     } else if call.arg(0).is_undefined() {
         let digits = Digits::shortest(number, 10);
-        return exponential(cx, number, &digits, digits.len().max(1));
+        return exponential(cx, number, &digits, digits.count().max(1));
     }
     let len = require_within(cx, fraction_len, 0..=100, "the number of digits")? + 1;
     exponential(cx, number, &Digits::rounded(number, Precision::Significant(len)), len.into())

@@ -1,8 +1,6 @@
 //! `Number`, `parseInt` and `parseFloat`.
 
-mod digits;
 mod format;
-mod natural;
 mod parse;
 
 use ferrite_js_vm::convert::{MAX_SAFE_INTEGER, parse_binary_radix};
@@ -43,18 +41,6 @@ pub static PROTOTYPE: ObjectSpec = ObjectSpec::plain(&[
     method("valueOf", 0, |cx, call| this_number(cx, call).map(Value::number)),
 ])
 .kind(ObjectKind::Number);
-
-/// The least subnormal is two to this power.
-pub const LEAST_EXPONENT: i32 = -1074;
-
-/// The integers for which a finite number's magnitude is `mantissa × 2^exponent`.
-pub fn decompose(number: f64) -> (u64, i32) {
-    let fraction = number.to_bits() & ((1 << 52) - 1);
-    match (number.abs().to_bits() >> 52) as i32 {
-        0 => (fraction, LEAST_EXPONENT),
-        biased => (fraction | 1 << 52, biased - 1 + LEAST_EXPONENT),
-    }
-}
 
 fn is_integral(number: f64) -> bool {
     number.is_finite() && libm::trunc(number) == number

@@ -20,8 +20,10 @@ fn after_digits(chars: Chars<'_>, index: usize, radix: u32) -> usize {
 fn parse_int<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
     let is_decimal = call.arg(1).is_undefined() || call.arg(1) == Value::int(10);
     // These numbers print with no exponent, so their digits before the point are their integer part.
-    if let Some(number) =
-        call.arg(0).as_number().filter(|number| is_decimal && (1.0..1e21).contains(&number.abs()))
+    if let Some(number) = call
+        .arg(0)
+        .as_number()
+        .filter(|number| !ferrite_js_vm::IS_COMPACT && is_decimal && (1.0..1e21).contains(&number.abs()))
     {
         return Ok(libm::trunc(number).into());
     }

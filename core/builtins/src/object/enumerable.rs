@@ -42,8 +42,10 @@ pub fn for_each(cx: &mut Scope<'_>, object: Object<'_>, which: Keys, visit: Visi
 fn shape_as_key_list<'s>(cx: &Scope<'s>, object: Object<'_>) -> Option<Shape<'s>> {
     let shape = object.shape(cx);
     let is_string = |slot| shape.keyed_entry(cx, slot).is_some_and(|(key, _)| key.as_string().is_some());
-    let is_list =
-        object.has_only_named_properties(cx) && !shape.is_dictionary(cx) && (0..shape.len(cx)).all(is_string);
+    let is_list = !ferrite_js_vm::IS_COMPACT
+        && object.has_only_named_properties(cx)
+        && !shape.is_dictionary(cx)
+        && (0..shape.len(cx)).all(is_string);
     is_list.then(|| cx.root(shape))
 }
 
@@ -72,7 +74,7 @@ pub fn assign<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
 
 pub fn keys<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
     let object = call.arg(0).to_object(cx)?;
-    if !object.has_only_named_properties(cx) {
+    if ferrite_js_vm::IS_COMPACT || !object.has_only_named_properties(cx) {
         let keys = object.enumerable_own_keys(cx)?;
         return super::array_of_keys(cx, keys, |_| true);
     }

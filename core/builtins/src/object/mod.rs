@@ -2,6 +2,8 @@
 
 pub mod descriptor;
 pub mod enumerable;
+#[cfg(feature = "extras")]
+mod legacy;
 mod prototype;
 
 pub use prototype::{PROTOTYPE, describe};

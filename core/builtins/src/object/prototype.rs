@@ -1,15 +1,13 @@
-//! `Object.prototype`, with the legacy accessors of Annex B.
+//! `Object.prototype`.
 
 use ferrite_js_vm::library::{ObjectSpec, accessor, intrinsic, method};
 use ferrite_js_vm::{
-    Call, Class, Descriptor, Intrinsic, JsString, Result, Scope, StringBuilder, Value, WellKnown, names,
+    Call, Class, Intrinsic, JsString, Result, Scope, StringBuilder, Value, WellKnown, names,
 };
 
+#[cfg(feature = "extras")]
+use super::legacy::{GETTER, SETTER, define_accessor, look_up_accessor};
 use super::{change_prototype, prototype_of, require_coercible};
-
-/// The variants of the functions that define and look up accessors.
-const GETTER: u8 = 0;
-const SETTER: u8 = 1;
 
 pub static PROTOTYPE: ObjectSpec = ObjectSpec::plain(&[
     intrinsic("constructor", Intrinsic::Object),
@@ -20,9 +18,13 @@ pub static PROTOTYPE: ObjectSpec = ObjectSpec::plain(&[
     method("toString", 0, |cx, call| describe(cx, call.this())),
     method("valueOf", 0, |cx, call| call.this().to_object(cx).map(Value::from)),
     accessor("__proto__", |cx, call| prototype_of(cx, call.this()), set_proto),
+    #[cfg(feature = "extras")]
     method("__defineGetter__", 2, define_accessor).variant(GETTER),
+    #[cfg(feature = "extras")]
     method("__defineSetter__", 2, define_accessor).variant(SETTER),
+    #[cfg(feature = "extras")]
     method("__lookupGetter__", 1, look_up_accessor).variant(GETTER),
+    #[cfg(feature = "extras")]
     method("__lookupSetter__", 1, look_up_accessor).variant(SETTER),
 ])
 .inherits(None);
@@ -80,31 +82,4 @@ fn set_proto<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
         change_prototype(cx, call.this(), call.arg(0).as_object())?;
     }
     Ok(Value::UNDEFINED)
-}
-
-fn define_accessor<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
-    let object = call.this().to_object(cx)?;
-    let function = Some(call.arg(1).require_callable(cx)?.into());
-    let (get, set) = if call.variant(cx) == GETTER { (function, None) } else { (None, function) };
-    let descriptor =
-        Descriptor { get, set, enumerable: Some(true), configurable: Some(true), ..Descriptor::default() };
-    let key = call.arg(0).to_property_key(cx)?;
-    object.define(cx, key, &descriptor)?;
-    Ok(Value::UNDEFINED)
-}
-
-fn look_up_accessor<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
-    let (start, key) = (call.this().to_object(cx)?, call.arg(0).to_property_key(cx)?);
-    let (holder, exit) = (cx.local(start)?, cx.exit()?);
-    loop {
-        let cx = &mut cx.turn()?;
-        let Some(object) = holder.get(cx).as_object() else { return Ok(Value::UNDEFINED) };
-        if let Some(property) = object.get_own_property(cx, key)? {
-            let Descriptor { get, set, .. } = property.into();
-            let function = if call.variant(cx) == GETTER { get } else { set };
-            return Ok(exit.keep(cx, function.unwrap_or(Value::UNDEFINED)));
-        }
-        let prototype = prototype_of(cx, object.into())?;
-        holder.set(cx, prototype);
-    }
 }

@@ -2,7 +2,7 @@
 
 use core::ops::Range;
 
-use ferrite_js_vm::{Call, Chars, FlatString, Result, Scope, Value, Vm, type_error};
+use ferrite_js_vm::{Call, Chars, FlatString, IS_COMPACT, Result, Scope, Value, Vm, type_error};
 use memchr::memmem;
 
 use super::patterns::is_regexp;
@@ -62,7 +62,7 @@ fn find_in_window(
     needle: Chars<'_>,
     direction: Direction,
 ) -> Result<Option<usize>> {
-    let (Chars::Latin1(bytes), Chars::Latin1(wanted)) = (text, needle) else {
+    let (Chars::Latin1(bytes), Chars::Latin1(wanted), false) = (text, needle, IS_COMPACT) else {
         return find_by_ends(vm, text, needle, direction);
     };
     Ok(match (wanted, direction) {
@@ -92,6 +92,8 @@ fn find_by_ends(vm: &Vm, text: Chars<'_>, needle: Chars<'_>, direction: Directio
 
 fn find_unit(text: Chars<'_>, wanted: u16, direction: Direction) -> Option<usize> {
     match (text, direction) {
+        (_, Direction::Forward) if IS_COMPACT => (0..text.len()).find(|&index| text.at(index) == wanted),
+        (_, Direction::Backward) if IS_COMPACT => (0..text.len()).rfind(|&index| text.at(index) == wanted),
         (Chars::Latin1(bytes), Direction::Forward) => memchr::memchr(wanted.try_into().ok()?, bytes),
         (Chars::Latin1(bytes), Direction::Backward) => memchr::memrchr(wanted.try_into().ok()?, bytes),
         (Chars::Utf16(units), Direction::Forward) => {

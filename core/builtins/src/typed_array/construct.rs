@@ -67,7 +67,8 @@ fn place_in_buffer(
 /// Whether `source` is an array that can be iterated and converted with no script running.
 fn is_list_of_numbers(vm: &Vm, source: Object<'_>) -> bool {
     let is_plain = vm.current_realm().iterates_by_index(vm, source.into()) && source.has_plain_elements(vm);
-    is_plain
+    !ferrite_js_vm::IS_COMPACT
+        && is_plain
         && (0..source.dense_len(vm)).all(|index| source.dense_element(vm, index).is_none_or(Value::is_number))
 }
 

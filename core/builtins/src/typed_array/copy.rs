@@ -58,7 +58,7 @@ pub fn from_array_like(
     let plain_count =
         if target.element_type.is_bigint() { 0 } else { count.min(target.live_len(cx).saturating_sub(to)) };
     let mut done = 0;
-    while done < plain_count {
+    while !ferrite_js_vm::IS_COMPACT && done < plain_count {
         charge_by_batch(cx, done, plain_count)?;
         let Some(number) = source.dense_element(cx, done).filter(|element| element.is_number()) else {
             break;

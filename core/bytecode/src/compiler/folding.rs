@@ -52,6 +52,7 @@ impl Compiler<'_, '_, '_> {
         match self.ast.node(node) {
             Node::Number(number) => Some(number.value()),
             Node::Unary { op: UnaryOp::Minus, operand: node } => Some(-operand(node)?),
+            _ if cfg!(feature = "compact") => None,
             Node::Unary { op: UnaryOp::Plus, operand: node } => operand(node),
             Node::Unary { op: UnaryOp::BitNot, operand: node } => Some((!to_int32(operand(node)?)?).into()),
             Node::Binary { op, left, right } => {

@@ -206,20 +206,23 @@ type Compiled<T = ()> = Result<T, Failure>;
 #[derive(Clone, Copy)]
 struct Mark(Reg);
 
+/// The fields that are used most come first, where instructions that reach them are short.
+#[repr(C)]
 struct Compiler<'job, 'a, 'parse> {
+    next_register: Reg,
+    header: UnitHeader,
+    ast: &'a Ast<'parse>,
+    code: Assembler<'job>,
     job: &'job dyn Job,
     request: &'a Request<'a>,
     outer: Outer<'a>,
     root: Root,
-    ast: &'a Ast<'parse>,
     bindings: &'a Bindings<'parse>,
     names: &'a mut Names<'parse>,
     imports_and_exports: &'a [syntax::ModuleEntry],
 
     /// `None` for top-level code.
     kind: Option<FunctionKind>,
-    header: UnitHeader,
-    code: Assembler<'job>,
     constants: Constants<'job>,
     declarations: JobVec<'job, Declaration>,
     module_entries: JobVec<'job, ModuleEntry>,
@@ -227,7 +230,6 @@ struct Compiler<'job, 'a, 'parse> {
     scopes: Scopes<'job>,
     surroundings: Surroundings,
     is_strict: bool,
-    next_register: Reg,
     /// A variable that is being initialised, and so can hold a half-built value unseen.
     unobserved: Option<Reg>,
     controls: JobVec<'job, Control>,
@@ -302,8 +304,9 @@ impl<'job, 'a, 'parse> Compiler<'job, 'a, 'parse> {
         self.header.flags.contains(flags)
     }
 
+    /// Only a build script compiles the library, so bare targets need none of that code.
     fn is_library(&self) -> bool {
-        self.has(FunctionFlags::BUILTIN)
+        !cfg!(target_os = "none") && self.has(FunctionFlags::BUILTIN)
     }
 
     /// To be called for each node, before anything recurses into it.
@@ -324,13 +327,20 @@ impl<'job, 'a, 'parse> Compiler<'job, 'a, 'parse> {
 
     #[inline(always)]
     fn emit(&mut self, instruction: impl Op) {
-        self.code.emit(instruction.encode().as_ref());
+        self.emit_bytes(instruction.encode().as_ref());
     }
 
+    #[cfg_attr(feature = "compact", inline(never))]
+    fn emit_bytes(&mut self, instruction: &[u8]) {
+        self.code.emit(instruction);
+    }
+
+    #[cfg_attr(feature = "compact", inline(never))]
     fn label(&mut self) -> Label {
         self.code.label()
     }
 
+    #[cfg_attr(feature = "compact", inline(never))]
     fn bind(&mut self, label: Label) {
         self.code.bind(label);
     }
@@ -348,6 +358,7 @@ impl<'job, 'a, 'parse> Compiler<'job, 'a, 'parse> {
     }
 
     /// Allocates consecutive registers, and returns the first.
+    #[cfg_attr(feature = "compact", inline(never))]
     fn temporaries(&mut self, count: u16) -> Reg {
         let first = self.next_register;
         if u32::from(first.0) + u32::from(count) > Reg::LIMIT {
@@ -359,6 +370,7 @@ impl<'job, 'a, 'parse> Compiler<'job, 'a, 'parse> {
         first
     }
 
+    #[cfg_attr(feature = "compact", inline(never))]
     fn temporary(&mut self) -> Reg {
         self.temporaries(1)
     }

@@ -84,7 +84,9 @@ impl Compiler<'_, '_, '_> {
             Node::Object { properties, .. } => self.object_pattern(self.ast.list(properties), src, binds)?,
             Node::Array { elements, .. } => {
                 let (elements, iterator) = (self.ast.list(elements), self.get_iterator(src));
-                if elements.iter().all(|&element| self.is_infallible_target(element, binds)) {
+                if !cfg!(feature = "compact")
+                    && elements.iter().all(|&element| self.is_infallible_target(element, binds))
+                {
                     self.simple_array_pattern(elements, iterator, binds)?;
                 } else {
                     self.array_pattern(elements, iterator, binds)?;

@@ -143,7 +143,7 @@ impl<'a> Scopes<'a> {
     }
 
     pub(super) fn reserve_names(&mut self, count: usize) -> Result<(), Stop> {
-        self.innermost.reserve(count)
+        self.innermost.reserve(count - (Name::THIS.index() - Name::THIS.variable_index()))
     }
 
     pub(super) fn depth(&self) -> usize {
@@ -155,7 +155,7 @@ impl<'a> Scopes<'a> {
     }
 
     pub(super) fn find(&self, name: Name) -> Option<usize> {
-        (*self.innermost.get(name.index())? as usize).checked_sub(1)
+        (*self.innermost.get(name.variable_index())? as usize).checked_sub(1)
     }
 
     fn find_here(&self, name: Name) -> Option<usize> {
@@ -233,7 +233,7 @@ impl Compiler<'_, '_, '_> {
     pub(super) fn declare(&mut self, name: Name, variable: Variable) -> Compiled<usize> {
         let scopes = &mut self.scopes;
         let shadowed = scopes.find(name).map(|index| index as u32);
-        scopes.innermost.resize(scopes.innermost.len().max(name.index() + 1), 0)?;
+        scopes.innermost.resize(scopes.innermost.len().max(name.variable_index() + 1), 0)?;
         scopes.locals.push(Local {
             name,
             variable,
@@ -241,7 +241,7 @@ impl Compiler<'_, '_, '_> {
             scope: scopes.depth() as u32 - 1,
             shadowed,
         })?;
-        scopes.innermost[name.index()] = scopes.locals.len() as u32;
+        scopes.innermost[name.variable_index()] = scopes.locals.len() as u32;
         Ok(scopes.locals.len() - 1)
     }
 
@@ -429,7 +429,7 @@ impl Compiler<'_, '_, '_> {
         let scopes = &mut self.scopes;
         let locals_start = scopes.current().locals_start;
         for local in scopes.locals[locals_start as usize..].iter().rev() {
-            scopes.innermost[local.name.index()] = local.shadowed.map_or(0, |index| index + 1);
+            scopes.innermost[local.name.variable_index()] = local.shadowed.map_or(0, |index| index + 1);
         }
         scopes.locals.truncate(locals_start as usize);
         let registers = scopes.current().registers;

@@ -138,18 +138,20 @@ enum PatternOnly {
     DuplicateProto(u32),
 }
 
+/// The fields that are used most come first, where instructions that reach them are short.
+#[repr(C)]
 struct Parser<'a> {
+    token: Token,
+    function: FunctionState,
+    previous_end: u32,
     job: &'a dyn Job,
     /// Missing if the source has been checked before.
     validate_regexp: Option<RegExpValidator<'a>>,
     source: &'a [u8],
     is_module: bool,
     lexer: Lexer<'a>,
-    token: Token,
-    previous_end: u32,
     charged_until: u32,
     complaint: Result<Complaint, Stop>,
-    function: FunctionState,
     pattern_only: Option<PatternOnly>,
     /// How many functions and direct evals have been met. Only its changes matter.
     closure_count: u32,

@@ -149,7 +149,7 @@ impl<'a> Cache<'a> {
     }
 
     /// Reads a property of `object`, or of a primitive whose prototype that is.
-    #[inline(always)]
+    #[cfg_attr(not(feature = "compact"), inline(always))]
     pub(crate) fn load<'h>(self, vm: &'h Vm, object: Object<'_>) -> Load<'h> {
         if self.shape(vm) != Some(object.shape(vm)) {
             return Load::Miss;
@@ -175,7 +175,7 @@ impl<'a> Cache<'a> {
     }
 
     /// Writes a property of `object`. Unless `MAY_CALL`, a write that needs the barrier is a miss.
-    #[inline(always)]
+    #[cfg_attr(not(feature = "compact"), inline(always))]
     pub(crate) fn store<'h, const MAY_CALL: bool>(
         self,
         vm: &'h Vm,

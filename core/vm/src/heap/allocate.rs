@@ -69,7 +69,7 @@ impl<'s> Scope<'s> {
 
 impl Vm {
     /// Allocates a small cell, if that takes no more than a bump. Only its first word is set.
-    #[inline(always)]
+    #[cfg_attr(not(feature = "compact"), inline(always))]
     pub(crate) fn try_allocate(&self, first_word: u64, size: u32) -> Option<u32> {
         let offset = self.cells.bump(SizeClass::of(size)?)?;
         // SAFETY: the arena just gave us the cell.
@@ -84,7 +84,7 @@ impl Vm {
     }
 
     /// The write barrier: follows any store of a reference into `owner`'s own fields.
-    #[inline(always)]
+    #[cfg_attr(not(feature = "compact"), inline(always))]
     pub(crate) fn barrier<'a>(&self, owner: impl Handle<'a>) {
         let owner = RawCell::of(owner);
         if owner.age(self) == Age::Old {
@@ -106,7 +106,7 @@ impl Vm {
 
     /// # Safety
     /// `slot` holds a value, and is in `owner` or in storage that is traced with it.
-    #[inline(always)]
+    #[cfg_attr(not(feature = "compact"), inline(always))]
     pub(crate) unsafe fn store_value<'a>(&self, owner: impl Handle<'a>, slot: u32, value: Value<'_>) {
         // SAFETY: the caller's promise.
         unsafe { self.store(slot, value) };

@@ -190,7 +190,7 @@ impl<'a> RawCell<'a> {
 impl Vm {
     #[inline(always)]
     pub(crate) fn pointer(&self, offset: u32) -> *mut u8 {
-        self.cells.blocks().base().as_ptr().wrapping_add(offset as usize)
+        self.base.0.as_ptr().wrapping_add(offset as usize)
     }
 
     /// # Safety

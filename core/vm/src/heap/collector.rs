@@ -44,6 +44,7 @@ pub(crate) struct Collector {
 }
 
 const NURSERY_BYTES: u32 = 4 << 20;
+const HAS_WEAK_TABLES: bool = cfg!(feature = "weak");
 
 impl Collector {
     pub fn new(is_stressed: bool, mark_stack: Range<u32>, capacity: u32) -> Self {
@@ -98,14 +99,18 @@ impl Scope<'_> {
 
         // Scratch memory cannot wait for a collection, so the heap never plans to use all the room.
         let used = blocks.used_bytes();
+        // In a tiny one, where each survivor may keep a block, any growth brings on a full collection.
         let room = blocks.capacity_bytes() - used;
+        let (growth, nursery) = match blocks.is_tiny() {
+            true => (1, blocks.capacity_bytes() / 32),
+            false => (used.max(2 * NURSERY_BYTES).min(room / 2), (used / 4).max(NURSERY_BYTES).min(room / 2)),
+        };
         if is_full {
-            collector.full_threshold.set(used + used.max(2 * NURSERY_BYTES).min(room / 2));
+            collector.full_threshold.set(used + growth);
         } else if used >= collector.full_threshold.get() {
             collector.full_threshold.set(0);
         }
-        let nursery =
-            (used / 4).max(NURSERY_BYTES).min(room / 2).max(blocks.capacity_bytes().min(1 << 26) / 64);
+        let nursery = nursery.max(blocks.capacity_bytes().min(1 << 26) / 64);
         collector.next_collection.set(vm.cells.handed_out_bytes() + u64::from(nursery));
         if survivors > 1 << 16 {
             vm.check_clock_soon();
@@ -143,7 +148,7 @@ impl Marker<'_> {
         unsafe { self.vm.load(offset) }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(feature = "compact"), inline(always))]
     pub fn mark(&mut self, cell: u32) {
         if cell < names::END || !self.vm.cells.mark(cell) {
             return;
@@ -169,7 +174,7 @@ impl Marker<'_> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(feature = "compact"), inline(always))]
     pub fn mark_value(&mut self, value: Value<'_>) {
         if value.is_reference() {
             self.mark(value.payload());
@@ -213,7 +218,7 @@ impl Marker<'_> {
                 }
                 self.drain();
             });
-            if !self.vm.awaited_key_was_deferred.take() {
+            if !HAS_WEAK_TABLES || !self.vm.awaited_key_was_deferred.take() {
                 return;
             }
             self.for_each_weak_cell(self.ephemerons, Self::trace_ephemerons);
@@ -238,14 +243,14 @@ impl Marker<'_> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(feature = "compact"), inline(always))]
     fn trace(&mut self, offset: u32) {
         // SAFETY: only live cells are marked.
         let cell = unsafe { RawCell::from_offset(offset) };
         let (kind, age) = (cell.kind_byte(self.vm), cell.age(self.vm));
         debug_assert!(kind != 0xFF, "a freed cell at {offset:#x} is still referred to");
         cell.set_age(self.vm, Age::Old);
-        if age == Age::AwaitedKey {
+        if HAS_WEAK_TABLES && age == Age::AwaitedKey {
             self.mark_entries_keyed_by(offset);
         }
         if kind >= Kind::FIRST_CLASS {
@@ -260,7 +265,7 @@ impl Marker<'_> {
                 string.references(self.vm).into_iter().for_each(|cell| self.mark(cell));
             }
             Kind::WeakList if self.is_full => self.weak_lists = self.link(offset, self.weak_lists),
-            Kind::Ephemerons if self.is_full => {
+            Kind::Ephemerons if self.is_full && HAS_WEAK_TABLES => {
                 self.ephemerons = self.link(offset, self.ephemerons);
                 self.trace_ephemerons(offset);
             }

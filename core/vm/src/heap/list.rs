@@ -56,14 +56,14 @@ impl<'a> List<'a> {
         self.len(vm) == 0
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(feature = "compact"), inline(always))]
     fn slot(self, vm: &Vm, index: u32) -> u32 {
         assert!(index < self.len(vm));
         self.offset() + Self::ITEMS + 8 * index
     }
 
     /// Reads without rooting.
-    #[inline(always)]
+    #[cfg_attr(not(feature = "compact"), inline(always))]
     pub fn peek(self, vm: &Vm, index: u32) -> Value<'_> {
         // SAFETY: the slot is in the list.
         unsafe { vm.load(self.slot(vm, index)) }
@@ -74,7 +74,7 @@ impl<'a> List<'a> {
         cx.root(self.peek(cx, index))
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(feature = "compact"), inline(always))]
     pub fn set<'v>(self, vm: &Vm, index: u32, value: impl Into<Value<'v>>) {
         // SAFETY: the slot is in the list.
         unsafe { vm.store_value(self, self.slot(vm, index), value.into()) }

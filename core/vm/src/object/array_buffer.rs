@@ -75,13 +75,15 @@ impl<'a> ArrayBuffer<'a> {
 
     /// IsSharedArrayBuffer.
     pub fn is_shared(self, vm: &Vm) -> bool {
-        self.0.is(vm, Class::SharedArrayBuffer)
+        cfg!(feature = "shared-memory") && self.0.is(vm, Class::SharedArrayBuffer)
     }
 
     /// The memory with the bytes, if they are outside the heap.
     #[inline]
     pub fn shared_memory(self, vm: &Vm) -> Option<Arc<dyn SharedMemory>> {
-        self.0.peek_internal(vm, Self::DATA).as_int().map(|index| vm.shared_memories.get(index as u32))
+        let index =
+            self.0.peek_internal(vm, Self::DATA).as_int().filter(|_| cfg!(feature = "shared-memory"))?;
+        Some(vm.shared_memories.get(index as u32))
     }
 
     /// Makes `memory` the contents of a `SharedArrayBuffer` with the same maximum length.
@@ -128,7 +130,7 @@ impl<'a> ArrayBuffer<'a> {
     }
 
     /// As [`Self::read`], from the start of any bytes.
-    #[inline(always)]
+    #[cfg_attr(not(feature = "compact"), inline(always))]
     pub fn read_bits(bytes: &[u8], size: u32) -> u64 {
         fn widen<const SIZE: usize>(bytes: &[u8]) -> u64 {
             let mut wide = [0; 8];
@@ -144,7 +146,7 @@ impl<'a> ArrayBuffer<'a> {
     }
 
     /// As [`Self::write`], to the start of any bytes.
-    #[inline(always)]
+    #[cfg_attr(not(feature = "compact"), inline(always))]
     pub fn write_bits(bytes: &mut [u8], size: u32, bits: u64) {
         match size {
             1 => bytes[0] = bits as u8,

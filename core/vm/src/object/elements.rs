@@ -63,7 +63,7 @@ impl ElementsKind {
     }
 
     /// `value` as this kind holds it, if it can.
-    #[inline(always)]
+    #[cfg_attr(not(feature = "compact"), inline(always))]
     pub(crate) fn admit(self, value: Value<'_>) -> Option<Value<'_>> {
         match self.storage() {
             Self::ANY => Some(value),
@@ -117,7 +117,7 @@ impl Object<'_> {
         value.filter(|value| !value.is_empty())
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(feature = "compact"), inline(always))]
     pub(super) fn write_dense(self, vm: &Vm, index: u32, value: Value<'_>) {
         assert!(index < self.dense_capacity(vm));
         // SAFETY: the index is below the capacity.
@@ -126,7 +126,7 @@ impl Object<'_> {
 
     /// Whether the dense elements are all the indexed properties that a script can see on this object
     /// and its prototypes, and adding one has no side effect.
-    #[inline(always)]
+    #[cfg_attr(not(feature = "compact"), inline(always))]
     pub fn has_plain_elements(self, vm: &Vm) -> bool {
         self.class(vm) <= Class::Arguments
             && self.elements_kind(vm).is_dense()
@@ -143,7 +143,7 @@ impl Object<'_> {
     }
 
     /// `[[Set]]` of an index, if it needs no allocation and no change of kind.
-    #[inline(always)]
+    #[cfg_attr(not(feature = "compact"), inline(always))]
     pub fn try_set_dense(self, vm: &Vm, index: u32, value: Value<'_>) -> bool {
         let Some(value) = self.elements_kind(vm).admit(value) else { return false };
         if self.dense_element(vm, index).is_none() {

@@ -66,7 +66,8 @@ impl Object<'_> {
     #[inline]
     pub(crate) fn exotic(self, vm: &Vm) -> Option<&'static dyn Exotic> {
         let class = self.class(vm);
-        (Class::ModuleNamespace..=Class::CallableProxy).contains(&class).then(|| vm.library.exotic(class))
+        (cfg!(feature = "exotic") && (Class::ModuleNamespace..=Class::CallableProxy).contains(&class))
+            .then(|| vm.library.exotic(class))
     }
 
     /// As `exotic`, for a call of one of its methods, which may recurse.

@@ -171,7 +171,7 @@ impl<'a> Object<'a> {
     pub const STORAGE_WORD: u64 = (NO_ELEMENTS as u64) << 32;
 
     /// As `with_shape`, for a class with dense elements, unless it would have to collect.
-    #[inline(always)]
+    #[cfg_attr(not(feature = "compact"), inline(always))]
     pub(crate) fn try_with_shape(vm: &'a Vm, shape: Shape<'_>) -> Option<Self> {
         let size = Self::SLOTS + 8 * u32::from(shape.object_slot_count(vm));
         let offset = vm.try_allocate(Self::header_word(vm, shape), size)?;
@@ -197,10 +197,10 @@ impl<'a> Object<'a> {
 
     #[inline]
     pub fn is_proxy(self, vm: &Vm) -> bool {
-        matches!(self.class(vm), Class::Proxy | Class::CallableProxy)
+        cfg!(feature = "exotic") && matches!(self.class(vm), Class::Proxy | Class::CallableProxy)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(feature = "compact"), inline(always))]
     fn internal_slot(self, vm: &Vm, index: u8) -> u32 {
         let is_raw = matches!(self.class(vm), Class::Closure | Class::NativeFunction) && index < 2;
         assert!(index < self.slot_count(vm) && !is_raw);
@@ -208,7 +208,7 @@ impl<'a> Object<'a> {
     }
 
     /// Reads an internal slot without rooting.
-    #[inline(always)]
+    #[cfg_attr(not(feature = "compact"), inline(always))]
     pub fn peek_internal(self, vm: &Vm, index: u8) -> Value<'_> {
         // SAFETY: the slot was checked.
         unsafe { vm.load(self.internal_slot(vm, index)) }

@@ -55,7 +55,7 @@ impl ElementType {
     }
 
     pub fn is_bigint(self) -> bool {
-        matches!(self, Self::BigInt64 | Self::BigUint64)
+        cfg!(feature = "bigint") && matches!(self, Self::BigInt64 | Self::BigUint64)
     }
 
     pub fn is_float(self) -> bool {
@@ -231,7 +231,7 @@ impl<'a> TypedArray<'a> {
     }
 
     /// The place of an element whose bytes are in the heap, if it is in range and is a number.
-    #[inline(always)]
+    #[cfg_attr(not(feature = "compact"), inline(always))]
     fn heap_element(self, vm: &Vm, index: u32) -> Option<(u32, ElementType)> {
         use crate::heap::Handle;
         let (slot, element_type) = (|slot| self.0.peek_internal(vm, slot).payload(), self.element_type(vm));

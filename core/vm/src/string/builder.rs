@@ -49,7 +49,8 @@ impl<'s> StringBuilder<'s> {
     fn grow(&mut self, cx: &mut Scope<'_>, additional: u64, is_wide: bool) -> Result<()> {
         let cx = &mut cx.nested();
         let needed = JsString::check_len(cx, additional.saturating_add(self.len.into()))?;
-        let capacity = needed.max(self.len * 2).clamp(32, JsString::MAX_LEN);
+        let least = if cx.cells.blocks().is_tiny() { 16 } else { 32 };
+        let capacity = needed.max(self.len * 2).clamp(least, JsString::MAX_LEN);
         cx.charge_bulk(capacity as usize)?;
         let buffer = JsString::new_buffer(cx, capacity, self.is_wide || is_wide)?;
         if self.len > 0 {

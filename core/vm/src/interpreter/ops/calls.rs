@@ -78,7 +78,7 @@ execute! { CallEval,
     },
 }
 
-#[inline(always)]
+#[cfg_attr(not(feature = "compact"), inline(always))]
 fn construct<'v>(m: Machine<'v>, window: Window, new_target: Value<'v>) -> Step<'v> {
     let callee = or_slow!(Closure::of(m.vm, or_slow!(m.get(window.callee()).as_object())));
     let new_target = or_slow!(Closure::of(m.vm, or_slow!(new_target.as_object())));

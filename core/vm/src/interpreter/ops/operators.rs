@@ -9,7 +9,7 @@ use crate::interpreter::{Machine, Site, Step};
 use crate::operators::{Operator, Relation};
 use crate::{Class, Object, StringBuilder, Value, Vm, type_error};
 
-#[inline(always)]
+#[cfg_attr(not(feature = "compact"), inline(always))]
 fn operate<'v>(
     m: Machine<'v>,
     operator: Operator,
@@ -57,7 +57,7 @@ macro_rules! unary_operators {
 unary_operators!(Negate = Mul -1, BitNot = BitXor -1, Increment = Add 1, Decrement = Sub 1);
 
 /// ToBoolean, with the common cases first.
-#[inline(always)]
+#[cfg_attr(not(feature = "compact"), inline(always))]
 pub(super) fn truthiness(vm: &Vm, value: Value<'_>) -> bool {
     if let Some(truth) = value.as_bool() {
         truth
@@ -113,7 +113,7 @@ execute! { Concat,
     },
 }
 
-#[inline(always)]
+#[cfg_attr(not(feature = "compact"), inline(always))]
 fn relate(relation: Relation, left: Value<'_>, right: Value<'_>) -> Option<bool> {
     match (left.as_int(), right.as_int()) {
         (Some(left), Some(right)) => Some(relation.holds(left, right)),
@@ -142,7 +142,7 @@ relations!(
     Greater JumpGreater JumpGreaterInt, GreaterEqual JumpGreaterEqual JumpGreaterEqualInt
 );
 
-#[inline(always)]
+#[cfg_attr(not(feature = "compact"), inline(always))]
 fn strictly_equal(vm: &Vm, left: Value<'_>, right: Value<'_>) -> Option<bool> {
     match (left.as_int(), right.as_int()) {
         (Some(left), Some(right)) => Some(left == right),
@@ -150,7 +150,7 @@ fn strictly_equal(vm: &Vm, left: Value<'_>, right: Value<'_>) -> Option<bool> {
     }
 }
 
-#[inline(always)]
+#[cfg_attr(not(feature = "compact"), inline(always))]
 fn loosely_equal(vm: &Vm, left: Value<'_>, right: Value<'_>) -> Option<bool> {
     if left.bits() >> 32 == right.bits() >> 32 || (left.is_number() && right.is_number()) {
         strictly_equal(vm, left, right)

@@ -34,7 +34,7 @@ fn call_accessor<'v>(
 }
 
 /// The object where a lookup on `value` starts, if that is at hand.
-#[inline(always)]
+#[cfg_attr(not(feature = "compact"), inline(always))]
 pub(super) fn lookup_start<'v>(m: Machine<'v>, value: Value<'v>) -> Option<Object<'v>> {
     value.as_object().or_else(|| {
         let prototype = if value.is_number() {

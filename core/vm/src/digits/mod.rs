@@ -3,23 +3,36 @@
 //! `core::fmt` does not serve: it knows only base ten, and rounds ties to even where JavaScript
 //! rounds them up.
 
+mod natural;
+
 use core::cmp::Ordering;
 
-use super::natural::Natural;
-use super::{LEAST_EXPONENT, decompose};
+use self::natural::Natural;
+
+/// The least subnormal is two to this power.
+pub const LEAST_EXPONENT: i32 = -1074;
+
+/// The integers for which a finite number's magnitude is `mantissa × 2^exponent`.
+pub fn decompose(number: f64) -> (u64, i32) {
+    let fraction = number.to_bits() & ((1 << 52) - 1);
+    match (number.abs().to_bits() >> 52) as i32 {
+        0 => (fraction, LEAST_EXPONENT),
+        biased => (fraction | 1 << 52, biased - 1 + LEAST_EXPONENT),
+    }
+}
 
 /// `toFixed` needs the most: 21 digits before the point and 100 after it.
 const MAX_DIGITS: usize = 121;
 
 /// A magnitude of `0.digits × radix^point`. Digits past the stored ones are zeros.
-pub(super) struct Digits {
+pub struct Digits {
     values: heapless::Vec<u8, MAX_DIGITS>,
     pub point: i32,
 }
 
 /// Where to stop and round.
 #[derive(Clone, Copy)]
-pub(super) enum Precision {
+pub enum Precision {
     Significant(u8),
     AfterPoint(u8),
 }
@@ -103,6 +116,7 @@ impl Digits {
             return Self::ZERO;
         }
         if let Precision::AfterPoint(count) = precision
+            && !crate::IS_COMPACT
             && let Some(scaled) = scale_to_integer(number, count)
         {
             return Self::of_scaled(scaled, count);
@@ -143,18 +157,47 @@ impl Digits {
                 is_within(if is_gap_below_narrow { rest.plus(rest).cmp(margin) } else { rest.cmp(margin) });
             let can_round_up = is_within(scale.cmp(&rest.plus(margin)));
             if can_round_down || can_round_up {
-                let rounds_up = can_round_up && (!can_round_down || division.is_past_half());
+                // Of two that are equally near, the even one is taken.
+                let is_odd = division.digits.values.last().is_some_and(|digit| digit % 2 == 1);
+                let is_up_nearer = rest.plus(rest).cmp(scale).then(is_odd.cmp(&false)).is_gt();
+                let rounds_up = can_round_up && (!can_round_down || is_up_nearer);
                 return division.finish(rounds_up);
             }
         }
     }
 
-    pub fn len(&self) -> i32 {
+    /// Number::toString in base ten, for a finite number.
+    #[cfg(any(test, feature = "compact"))]
+    pub(crate) fn write_shortest(number: f64, text: &mut impl core::fmt::Write) -> core::fmt::Result {
+        let digits = Self::shortest(number, 10);
+        let is_positional = (-5..=21).contains(&digits.point);
+        let point = if is_positional { digits.point } else { 1 };
+        text.write_str(if number < 0.0 { "-" } else { "" })?;
+        for index in (point - 1).min(0)..digits.count().max(point) {
+            text.write_str(if index == point { "." } else { "" })?;
+            text.write_char((b'0' + digits.at(index)).into())?;
+        }
+        if is_positional { Ok(()) } else { write!(text, "e{:+}", digits.point - 1) }
+    }
+
+    pub fn count(&self) -> i32 {
         self.values.len() as i32
     }
 
     /// The value of a digit; the first significant one has index zero.
     pub fn at(&self, index: i32) -> u8 {
         usize::try_from(index).ok().and_then(|index| self.values.get(index)).copied().unwrap_or(0)
+    }
+}
+
+#[test]
+fn the_shortest_digits_agree_with_ryu() {
+    let powers = (-1074..1024).step_by(7).chain(-80..80).map(|exponent| libm::scalbn(1.0, exponent));
+    let scattered = (1..3000u64).map(|index| f64::from_bits(index.wrapping_mul(0x9E37_79B9_7F4A_7C15)));
+    let edges = [0.0, -0.0, 1e21, 1e20, 1e-6, 1e-7, 1e23, -123.456, f64::MAX];
+    for number in powers.chain(scattered).chain(edges).filter(|number| number.is_finite()) {
+        let mut text = alloc::string::String::new();
+        Digits::write_shortest(number, &mut text).unwrap();
+        assert_eq!(text, ryu_js::Buffer::new().format(number));
     }
 }
