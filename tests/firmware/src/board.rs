@@ -1,0 +1,108 @@
+//! What the firmware uses of Arm's MPS2 board: a UART, two LEDs, and scripts in flash.
+
+use core::fmt;
+
+use cortex_m_semihosting::debug;
+use ferrite_js_core::{ConsoleStream, Host};
+use volatile_register::RW;
+
+pub const LED_COUNT: u8 = 2;
+
+#[repr(C)]
+struct UartRegisters {
+    data: RW<u32>,
+    state: RW<u32>,
+    control: RW<u32>,
+    interrupts: RW<u32>,
+    baud_divider: RW<u32>,
+}
+
+fn uart() -> &'static UartRegisters {
+    // SAFETY: the board has UART 0 there.
+    unsafe { &*(0x4000_4000 as *const UartRegisters) }
+}
+
+pub fn leds() -> &'static RW<u32> {
+    // SAFETY: the board has the LEDs' register there.
+    unsafe { &*(0x4002_8000 as *const RW<u32>) }
+}
+
+pub struct Serial;
+
+impl Serial {
+    pub fn start() {
+        const TRANSMIT: u32 = 1;
+        // SAFETY: this only sets the port to send, at 115,200 baud.
+        unsafe {
+            uart().baud_divider.write(217);
+            uart().control.write(TRANSMIT);
+        }
+    }
+
+    pub fn send(text: &str) {
+        const IS_FULL: u32 = 1;
+        for byte in text.bytes() {
+            while uart().state.read() & IS_FULL != 0 {}
+            // SAFETY: the port has room for it.
+            unsafe { uart().data.write(byte.into()) };
+        }
+    }
+}
+
+impl fmt::Write for Serial {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        Self::send(text);
+        Ok(())
+    }
+}
+
+impl Host for Serial {
+    fn write_console(&self, _: ConsoleStream, text: &str) {
+        Self::send(text);
+    }
+}
+
+macro_rules! println {
+    ($($format:tt)*) => {{
+        // The port takes everything.
+        let _ = core::fmt::Write::write_fmt(&mut $crate::board::Serial, format_args!($($format)*));
+        $crate::board::Serial::send("\n");
+    }};
+}
+
+/// The scripts that have been flashed beside the firmware. A NUL ends each, and another ends the list.
+pub fn flashed_scripts() -> impl Iterator<Item = &'static [u8]> {
+    unsafe extern "C" {
+        static _scripts: [u8; 1 << 20];
+    }
+    // SAFETY: the layout has that much flash there.
+    unsafe { &_scripts }.split(|&byte| byte == 0).take_while(|script| !script.is_empty())
+}
+
+/// The firmware enables no interrupt, so it needs no table of the 240 that there could be.
+#[unsafe(link_section = ".vector_table.interrupts")]
+#[unsafe(no_mangle)]
+static __INTERRUPTS: [usize; 1] = [0];
+
+/// Ends the emulator or the debugger's session.
+pub fn exit(has_passed: bool) -> ! {
+    debug::exit(if has_passed { debug::EXIT_SUCCESS } else { debug::EXIT_FAILURE });
+    loop {
+        cortex_m::asm::wfi();
+    }
+}
+
+/// Reading the panic's details would keep the text and place of every panic in flash.
+#[panic_handler]
+fn on_panic(_info: &core::panic::PanicInfo<'_>) -> ! {
+    #[cfg(feature = "panic-details")]
+    println!("{_info}");
+    Serial::send("panic\n");
+    exit(false)
+}
+
+#[cortex_m_rt::exception(trampoline = false)]
+unsafe fn HardFault() -> ! {
+    Serial::send("hard fault\n");
+    exit(false)
+}

@@ -1,0 +1,75 @@
+//! Ferrite on a Cortex-M4. It runs each script that was flashed beside it in a new engine, and reports
+//! on the UART. Lines that start with `#` are measurements.
+
+#![no_std]
+#![no_main]
+
+#[macro_use]
+mod board;
+mod ram;
+
+use ferrite_js_core::{Engine, Error, Progress, Result, Source, SourceKind};
+
+use crate::board::{LED_COUNT, Serial};
+
+/// The work between two turns of the main loop.
+const FUEL_PER_TURN: u64 = 5000;
+/// Stack for our own frames above the engine's, and for an exception's.
+const STACK_MARGIN: usize = 768;
+
+#[cortex_m_rt::entry]
+fn main() -> ! {
+    Serial::start();
+    // SAFETY: nothing has been allocated.
+    unsafe { ram::start_heap() };
+    let has_passed = board::flashed_scripts().all(|script| {
+        println!("== script");
+        let result =
+            str::from_utf8(script).map_or_else(|_| Err(Error::new("the script is not UTF-8 text")), survive);
+        println!("# peak of the stack: {}", ram::peak_stack());
+        result.inspect_err(|error| println!("failed: {error}")).is_ok()
+    });
+    println!("# RAM: {}", ram::total_size());
+    println!("# arena: {}", ram::arena_size());
+    println!("# peak of the global heap: {}", ram::peak_heap());
+    board::exit(has_passed)
+}
+
+/// Shows how a script ends, and that its engine still works.
+fn survive(text: &str) -> Result<()> {
+    // SAFETY: the previous engine was dropped when this last returned.
+    let arena = unsafe { ram::arena() };
+    let builder = Engine::builder().memory(arena).native_stack_size(ram::stack_left() - STACK_MARGIN);
+    let builder = builder.host(Serial).console(true);
+    let engine =
+        &mut builder.function("setLed", set_led).function("readLeds", || board::leds().read()).build()?;
+    if let Err(error) = run(engine, Source::new(SourceKind::Detect, "script", text)) {
+        println!("ended: {error}");
+    }
+    run(engine, "print('the engine still works:', 40 + 2)".into())
+}
+
+fn set_led(index: u8, is_on: bool) -> Result<()> {
+    if index >= LED_COUNT {
+        return Err(Error::named("RangeError", "there is no such LED"));
+    }
+    // SAFETY: any bits are valid.
+    unsafe { board::leds().modify(|bits| bits & !(1 << index) | u32::from(is_on) << index) };
+    Ok(())
+}
+
+/// The main loop: the script gets a slice of fuel at each turn.
+fn run(engine: &mut Engine, source: Source<'_>) -> Result<()> {
+    engine.set_fuel(Some(FUEL_PER_TURN));
+    let (mut progress, mut pauses) = (engine.start::<()>(source)?, 0usize);
+    while progress == Progress::Paused {
+        // Real firmware does its other work here.
+        pauses += 1;
+        engine.set_fuel(Some(FUEL_PER_TURN));
+        progress = engine.resume()?;
+    }
+    if pauses > 0 {
+        println!("# pauses: {pauses}");
+    }
+    Ok(())
+}
