@@ -7,3 +7,8 @@ pub mod test262;
 #[cfg(doctest)]
 #[doc = include_str!("../../README.md")]
 struct Readme;
+
+/// So are those of the emitters' page.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/emitters.md")]
+struct Emitters;

@@ -21,3 +21,12 @@ fn generated_programs_do_the_same_in_every_configuration() {
     assert!(is_clean, "{report}");
     assert!(count(&report, "compiled") >= 30, "{report}");
 }
+
+#[test]
+fn a_broken_guard_is_found_and_shrunk() {
+    for fault in ["--only=broken-overflow", "--only=broken-bounds"] {
+        let (is_clean, report) = fuzz(&["--count=200", fault]);
+        assert!(!is_clean && count(&report, "findings") == 1, "{report}");
+        assert!(report.contains("// Shrunk") && report.len() < 2000, "{report}");
+    }
+}

@@ -5,6 +5,8 @@ use fastrand::Rng;
 use ferrite_js::{Engine, Error, JitSettings, Output, Progress, ReservedMemory, Source, native_emitter};
 use ferrite_js_mir::evaluator::Evaluator;
 
+use super::sabotage::Saboteur;
+
 const MEMORY_SIZE: usize = 32 << 20;
 const CODE_SIZE: usize = 16 << 20;
 /// A program that needs more in the interpreter is set aside.
@@ -23,15 +25,22 @@ pub enum Configuration {
     GcStress,
     /// The native emitter, pausing every few units of fuel.
     Paused,
+    /// No compiler, and a collection at every allocation. It must also spend the same fuel.
+    Collecting,
+    /// A deliberate fault: no overflow checks.
+    BrokenOverflow,
+    /// A deliberate fault: bounds checks that are off by one.
+    BrokenBounds,
 }
 
 impl Configuration {
     /// One program in this many is run in a configuration; the slow ones get fewer.
-    pub fn period(self) -> u64 {
+    pub fn period(self) -> Option<u64> {
         match self {
-            Self::Interpreter | Self::Lazy => 1,
-            Self::Paused | Self::Evaluated => 4,
-            Self::GcStress => 8,
+            Self::Lazy => Some(1),
+            Self::Paused | Self::Evaluated => Some(4),
+            Self::GcStress | Self::Collecting => Some(8),
+            Self::Interpreter | Self::BrokenOverflow | Self::BrokenBounds => None,
         }
     }
 }
@@ -41,16 +50,24 @@ impl Configuration {
 pub struct Observation {
     /// How it ended and what it logged, or `None` if it met a limit.
     pub transcript: Option<String>,
+    pub fuel_spent: u64,
     pub was_compiled: bool,
     pub was_optimized: bool,
     pub was_deoptimized: bool,
+}
+
+impl Observation {
+    /// Whether the program was valid and kept within the limits.
+    pub fn is_comparable(&self) -> bool {
+        self.transcript.as_ref().is_some_and(|text| !text.starts_with("invalid"))
+    }
 }
 
 pub fn observe(program: &str, configuration: Configuration, seed: u64) -> Observation {
     let mut random = Rng::with_seed(seed);
     let mut engine = Engine::builder()
         .memory(ReservedMemory::new(MEMORY_SIZE).expect("address space for an engine"))
-        .gc_stress(configuration == Configuration::GcStress)
+        .gc_stress(matches!(configuration, Configuration::GcStress | Configuration::Collecting))
         .build()
         .expect("an engine");
     engine.run(Source::script("report.js", include_str!("report.js"))).expect("report.js runs");
@@ -65,11 +82,12 @@ pub fn observe(program: &str, configuration: Configuration, seed: u64) -> Observ
         engine.set_fuel(Some(fuel));
         engine.run(source)
     };
-    let stats = engine.stats();
+    let (stats, fuel_spent) = (engine.stats(), fuel.saturating_sub(engine.fuel().unwrap_or(0)));
     engine.clear_emitter();
     engine.set_fuel(Some(100 * FUEL));
     Observation {
         transcript: transcript(&mut engine, ending),
+        fuel_spent,
         was_compiled: stats.lazy_blocks > 0,
         was_optimized: false,
         was_deoptimized: false,
@@ -80,7 +98,11 @@ fn set_emitter(engine: &mut Engine, configuration: Configuration, random: &mut R
     let mut settings = JitSettings::default();
     settings.lazy_threshold = [0, 0, 2, 8][random.usize(..4)];
     match (configuration, native_emitter(CODE_SIZE)) {
-        (Configuration::Interpreter, _) => {}
+        (Configuration::Interpreter | Configuration::Collecting, _) => {}
+        (Configuration::BrokenOverflow, _) => {
+            engine.set_emitter(Saboteur::without_overflow_checks(), settings)
+        }
+        (Configuration::BrokenBounds, _) => engine.set_emitter(Saboteur::with_loose_bounds(), settings),
         (Configuration::Evaluated, _) | (_, None) => engine.set_emitter(Evaluator::new(), settings),
         (_, Some(native)) => engine.set_emitter(native, settings),
     }

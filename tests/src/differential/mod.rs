@@ -4,6 +4,7 @@
 mod engines;
 mod generate;
 mod grammar;
+mod sabotage;
 mod shrink;
 mod worker;
 
@@ -109,9 +110,10 @@ fn configurations(options: &Options, seed: u64) -> Vec<Configuration> {
     if !options.only.is_empty() {
         return options.only.clone();
     }
-    let compilers = Configuration::value_variants().iter().copied().zip(0..).skip(1);
+    let compilers = Configuration::value_variants().iter().copied().zip(0..);
     let is_due = |&(configuration, turn): &(Configuration, u64)| {
-        options.replay.is_some() || seed.wrapping_add(turn).is_multiple_of(configuration.period())
+        let is_turn = |period| options.replay.is_some() || seed.wrapping_add(turn).is_multiple_of(period);
+        configuration.period().is_some_and(is_turn)
     };
     compilers.filter(is_due).map(|(configuration, _)| configuration).collect()
 }
@@ -124,7 +126,7 @@ fn compare(
     totals: &mut Totals,
 ) -> Result<Option<Finding>> {
     let expected = match worker.run(program, Configuration::Interpreter, seed)? {
-        Ok(Observation { transcript: Some(text), .. }) if !text.starts_with("invalid") => text,
+        Ok(reference) if reference.is_comparable() => reference,
         Ok(Observation { transcript: None, .. }) => {
             totals.set_aside += 1;
             return Ok(None);
@@ -139,7 +141,7 @@ fn compare(
     let mut seen = Vec::new();
     for configuration in configurations(options, seed) {
         let outcome = worker.run(program, configuration, seed)?;
-        if let Some(description) = difference(&expected, &outcome) {
+        if let Some(description) = difference(&expected, &outcome, configuration) {
             return Ok(Some(Finding { configuration, description }));
         }
         seen.extend(outcome);
@@ -151,10 +153,14 @@ fn compare(
     Ok(None)
 }
 
-fn difference(expected: &str, outcome: &Outcome) -> Option<String> {
+fn difference(reference: &Observation, outcome: &Outcome, configuration: Configuration) -> Option<String> {
+    let expected = reference.transcript.as_deref()?;
     match outcome {
         Err(crash) => Some(format!("crashed: {crash}")),
         Ok(Observation { transcript: None, .. }) => Some("met a limit that the interpreter did not".into()),
+        Ok(seen) if configuration == Configuration::Collecting && seen.fuel_spent != reference.fuel_spent => {
+            Some(format!("spent {} fuel, not {}", seen.fuel_spent, reference.fuel_spent))
+        }
         Ok(Observation { transcript: Some(actual), .. }) => {
             let ended = |text| str::lines(text).chain(["the end"]);
             let mut pairs = ended(expected).zip(ended(actual)).enumerate();
@@ -183,9 +189,9 @@ fn report(
         }
         let found = match worker.run(program, Configuration::Interpreter, seed) {
             Ok(Err(crash)) => Some(crash),
-            Ok(Ok(Observation { transcript: Some(expected), .. })) if !expected.starts_with("invalid") => {
+            Ok(Ok(expected)) if expected.is_comparable() => {
                 let outcome = worker.run(program, configuration, seed);
-                outcome.ok().and_then(|outcome| difference(&expected, &outcome))
+                outcome.ok().and_then(|outcome| difference(&expected, &outcome, configuration))
             }
             _ => None,
         };

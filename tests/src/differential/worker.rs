@@ -1,7 +1,7 @@
 //! Programs run in a child process, so that a crash or a hang is a finding like any other.
 //!
 //! A request is a line with the configuration, the seed and the program's length, and then the
-//! program. The reply is a line with three flags and the transcript's length, and then the transcript.
+//! program. The reply is a line with three flags, the fuel spent and the transcript's length, and then the transcript.
 
 use std::io::{self, BufRead, BufReader, Write};
 use std::process::{Child, ChildStdout, Command, Stdio};
@@ -43,11 +43,12 @@ impl Worker {
             return Ok(Err(format!("{} ({status})", header.trim_end())));
         };
         let fields: Vec<usize> = fields.split_whitespace().map(str::parse).collect::<Result<_, _>>()?;
-        let [compiled, optimized, deoptimized, length] = fields[..] else { bail!("a malformed reply") };
+        let [compiled, optimized, deoptimized, fuel, length] = fields[..] else { bail!("a malformed reply") };
         let transcript = read_text(&mut replies, length)?;
         self.child = Some((child, replies));
         Ok(Ok(Observation {
             transcript: (length > 0).then_some(transcript),
+            fuel_spent: fuel as u64,
             was_compiled: compiled != 0,
             was_optimized: optimized != 0,
             was_deoptimized: deoptimized != 0,
@@ -110,7 +111,11 @@ pub fn serve() -> Result<()> {
         let [compiled, optimized, deoptimized] =
             [seen.was_compiled, seen.was_optimized, seen.was_deoptimized].map(u8::from);
         let transcript = seen.transcript.unwrap_or_default();
-        let reply = format!("ran {compiled} {optimized} {deoptimized} {}\n{transcript}", transcript.len());
+        let reply = format!(
+            "ran {compiled} {optimized} {deoptimized} {} {}\n{transcript}",
+            seen.fuel_spent,
+            transcript.len()
+        );
         io::stdout().write_all(reply.as_bytes())?;
         io::stdout().flush()?;
     }

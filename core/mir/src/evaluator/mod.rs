@@ -31,6 +31,14 @@ impl Code {
     }
 }
 
+impl Function {
+    /// For tests that damage code on purpose.
+    #[doc(hidden)]
+    pub fn instructions_mut(&mut self) -> impl Iterator<Item = &mut crate::Instruction> {
+        self.nodes.iter_mut().map(|node| &mut node.instruction)
+    }
+}
+
 fn size_of_code(function: &Function) -> usize {
     size_of::<Code>() + function.value_count() * size_of::<Node>()
 }

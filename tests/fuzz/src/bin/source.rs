@@ -1,3 +1,5 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|input: &[u8]| _ = ferrite_js_fuzz::source(input));
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    ferrite_js_fuzz::source(input);
+});
