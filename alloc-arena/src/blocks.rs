@@ -53,6 +53,12 @@ pub struct Blocks {
     frontier: Cell<u32>,
     in_use: Cell<u32>,
     peak_in_use: Cell<u32>,
+    /// The most that has been in use since free blocks were last discarded.
+    recent_peak: Cell<u32>,
+    /// Blocks' worth of memory that counts against the capacity, but lies elsewhere.
+    held_elsewhere: Cell<u32>,
+    /// For tests: how many more allocations succeed.
+    allowance: Cell<Option<u32>>,
     /// Where the search for a single block, and for a longer run, begins.
     search_start: [Cell<u32>; 2],
     fixed: Range<u32>,
@@ -92,6 +98,9 @@ impl Blocks {
             frontier: Cell::new(0),
             in_use: Cell::new(0),
             peak_in_use: Cell::new(0),
+            recent_peak: Cell::new(0),
+            held_elsewhere: Cell::new(0),
+            allowance: Cell::new(None),
             search_start: Default::default(),
             fixed: (capacity * block_size) as u32..descriptors as u32,
             descriptors,
@@ -133,8 +142,51 @@ impl Blocks {
         self.capacity << self.block_shift
     }
 
+    /// What counts against the capacity, which it never passes.
     pub fn used_bytes(&self) -> u32 {
-        self.in_use.get() << self.block_shift
+        (self.in_use.get() + self.held_elsewhere.get()).min(self.capacity) << self.block_shift
+    }
+
+    /// Counts `bytes` of memory outside the arena against its capacity, in place of the last such amount.
+    pub fn hold_elsewhere(&self, bytes: usize) {
+        self.held_elsewhere.set(self.count_for(bytes.min(self.capacity_bytes() as usize) as u32));
+    }
+
+    /// For tests: lets `count` more allocations of cells or scratch memory succeed, and no later ones.
+    pub fn set_allowance(&self, count: Option<u32>) {
+        self.allowance.set(count);
+    }
+
+    pub fn has_allowance(&self) -> bool {
+        self.allowance.get().is_some()
+    }
+
+    pub(crate) fn spend_allowance(&self) -> Option<()> {
+        if let Some(count) = self.allowance.get() {
+            self.allowance.set(Some(count.checked_sub(1)?));
+        }
+        Some(())
+    }
+
+    /// After a peak, lets the system have the free blocks back, but for the first `kept_bytes` of them.
+    pub fn discard_free(&self, kept_bytes: u32) {
+        /// Shorter runs are not worth a system call.
+        const LEAST_RUN: u32 = 16;
+        let mut kept = self.count_for(kept_bytes);
+        if self.recent_peak.get() / 2 < self.in_use.get() + kept {
+            return;
+        }
+        self.recent_peak.set(0);
+        let is_free = |index: &u32| self.free_bits()[*index as usize / 64].get() >> (index % 64) & 1 != 0;
+        let (mut end, frontier) = (0, self.frontier.get());
+        while let Some(first) = (end..frontier).find(is_free) {
+            end = (first..frontier).find(|index| !is_free(index)).unwrap_or(frontier);
+            let start = first + kept.min(end - first);
+            kept -= start - first;
+            if end - start >= LEAST_RUN {
+                self.memory.discard(self.offset_of(start) as usize..self.offset_of(end) as usize);
+            }
+        }
     }
 
     pub fn peak_bytes(&self) -> u32 {
@@ -191,6 +243,9 @@ impl Blocks {
 
     /// Takes `count` consecutive blocks and returns the index of the first.
     pub(crate) fn take(&self, count: u32) -> Option<u32> {
+        if count > self.capacity.saturating_sub(self.in_use.get() + self.held_elsewhere.get()) {
+            return None;
+        }
         let start = &self.search_start[usize::from(count > 1)];
         let first = match self.find_run(start.get(), count) {
             Ok(first) => first,
@@ -201,6 +256,7 @@ impl Blocks {
         self.set_free(first..first + count, false);
         self.in_use.set(self.in_use.get() + count);
         self.peak_in_use.set(self.peak_in_use.get().max(self.in_use.get()));
+        self.recent_peak.set(self.recent_peak.get().max(self.in_use.get()));
         Some(first)
     }
 

@@ -111,6 +111,7 @@ impl Cells {
 
     /// Allocates `size` bytes, if that can be done without a collection.
     pub fn allocate(&self, size: u32) -> Option<u32> {
+        self.blocks.spend_allowance()?;
         match self.class_for(size) {
             Some(class) => self.bump(class).or_else(|| self.refill(class).and_then(|()| self.bump(class))),
             None => self.allocate_large(size),
@@ -145,6 +146,12 @@ impl Cells {
             run.cursor.set(0);
             run.limit.set(0);
         }
+    }
+
+    /// As `drop_runs`, but that allocation goes on in the same block.
+    pub fn end_runs(&self) {
+        self.handed_out.set(self.allocated_bytes());
+        self.runs.iter().for_each(|run| run.limit.set(run.cursor.get()));
     }
 
     #[inline]

@@ -20,6 +20,10 @@ pub unsafe trait Memory: Send {
 
     /// Makes `range` usable, keeping what it holds, or returns false if the system has no more.
     fn commit(&self, range: Range<usize>) -> bool;
+
+    /// Says that the engine has no use for what a committed `range` holds, so that the system can
+    /// have its pages back. The range stays usable, and may then hold anything.
+    fn discard(&self, _range: Range<usize>) {}
 }
 
 /// Memory that is usable from the start.

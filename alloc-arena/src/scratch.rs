@@ -59,6 +59,7 @@ impl<'arena> Scratch<'arena> {
 unsafe impl Allocator for Scratch<'_> {
     fn allocate(&self, layout: Layout) -> Result<NonNull<[u8]>, AllocError> {
         let size = u32::try_from(layout.size()).map_err(|_| AllocError)?;
+        self.blocks.spend_allowance().ok_or(AllocError)?;
         let offset = if layout.align() > 16 {
             None
         } else if self.is_large(size) {

@@ -115,6 +115,13 @@ impl Engine {
         self.vm.enter(|cx| cx.collect_garbage());
     }
 
+    /// For testing the engine: lets `count` more allocations succeed, and no later ones.
+    #[doc(hidden)]
+    pub fn allow_allocations(&mut self, count: Option<u32>) {
+        self.vm.cells().end_runs();
+        self.vm.cells().blocks().set_allowance(count);
+    }
+
     /// Limits the work of all later runs together; `None`, the default, lifts the limit. A unit is
     /// about one call or one turn of a loop, and the same run always takes the same amount.
     pub fn set_fuel(&mut self, fuel: Option<u64>) {

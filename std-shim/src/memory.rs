@@ -72,4 +72,21 @@ unsafe impl Memory for ReservedMemory {
         }
         is_done
     }
+
+    #[cfg(target_os = "linux")]
+    fn discard(&self, range: Range<usize>) {
+        let page = region::page::size();
+        let (start, end) = (range.start.next_multiple_of(page), range.end.min(self.size) / page * page);
+        if start < end {
+            // SAFETY: these are whole pages of our mapping, and the engine has given up what they hold.
+            // If the call fails they only stay resident.
+            unsafe {
+                libc::madvise(
+                    self.pages.as_ptr::<u8>().add(start).cast_mut().cast(),
+                    end - start,
+                    libc::MADV_DONTNEED,
+                )
+            };
+        }
+    }
 }

@@ -110,6 +110,41 @@ fn the_same_run_takes_the_same_fuel() {
     (0..10).for_each(|_| assert_eq!(spent(), first));
 }
 
+#[test]
+fn fuel_does_not_depend_on_when_garbage_is_collected() {
+    let spent = |gc_stress| {
+        let mut engine = Engine::builder().gc_stress(gc_stress).build().unwrap();
+        engine.set_fuel(Some(1_000_000));
+        engine
+            .run("for (let i = 0; i < 400; i++) ({ ['key' + (i % 300)]: i }).missing ?? (() => {}).call()")
+            .unwrap();
+        engine.fuel()
+    };
+    assert_eq!(spent(true), spent(false));
+}
+
+#[test]
+fn one_step_over_a_long_input_takes_fuel_to_match() {
+    let chain = |wrap| format!("var chain = function () {{}}; for (let i = 0; i < 300; i++) chain = {wrap};");
+    for (setup, step) in [
+        (chain("{ __proto__: chain, ['key' + i]: 0 }"), "for (const key in chain);"),
+        (chain("{ __proto__: chain }"), "chain.missing"),
+        (chain("new Proxy(chain, {})"), "Array.isArray(chain)"),
+        (chain("chain.bind()"), "Reflect.construct(Object, [], chain)"),
+        ("var key = 1n << 100000n, map = new Map".into(), "map.get(key)"),
+        ("var key = 'k'.repeat(1e5), map = new Map([[key, 1]])".into(), "map.get(key)"),
+    ] {
+        let mut engine = Engine::builder().native_stack_size(1 << 20).build().unwrap();
+        engine.run(script(&setup)).unwrap();
+        engine.set_fuel(Some(250));
+        assert_eq!(
+            engine.run(script(&format!("{step}; for (let i = 0; i < 2; i++);"))),
+            Err(Error::OutOfFuel),
+            "{step}"
+        );
+    }
+}
+
 /// Runs `text` in slices of fuel, and gives its result and how often it paused.
 fn run_in_slices(engine: &mut Engine, text: &str) -> Result<(Output, u32), Error> {
     engine.set_fuel(Some(100));

@@ -45,3 +45,20 @@ fn a_registry_calls_back_once_for_each_collected_target() {
     let result = "`${held} ${registry.unregister(spent)}`";
     assert_eq!(after_collections(&scripts, result), Output::String("first,then,second false".into()));
 }
+
+#[test]
+fn entries_in_many_tables_wait_for_one_key() {
+    // More keys than the mark stack holds, each reached only through another table's value.
+    let script = "
+        var tables = [new WeakMap(), new WeakMap(), new WeakMap()], holder = new WeakMap(), root = {}, lost;
+        (() => {
+            const keys = Array.from({ length: 40000 }, (_, i) => (i % 2 ? Symbol(i) : { i }));
+            keys.forEach((key, i) => tables.forEach((table, t) => table.set(key, [i + t])));
+            holder.set(root, keys.slice(1));
+            lost = new WeakRef(tables[1].get(keys[0]));
+        })();";
+    let result = "
+        const isWhole = (key, i) => (key.i ?? +key.description) === i + 1 && tables.every((table, t) => table.get(key)[0] === i + 1 + t);
+        `${holder.get(root).every(isWhole)} ${lost.deref()}`";
+    assert_eq!(after_collections(&[script, "", ""], result), Output::String("true undefined".into()));
+}

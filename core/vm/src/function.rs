@@ -385,8 +385,10 @@ impl Object<'_> {
     pub fn function_realm<'s>(self, cx: &mut Scope<'s>) -> Result<Realm<'s>> {
         cx.check_depth()?;
         if let Some(bound) = BoundFunction::of(cx, self) {
+            cx.charge(1)?;
             cx.root(bound.target(cx)).function_realm(cx)
         } else if self.is_proxy(cx) {
+            cx.charge(1)?;
             cx.library.proxy_target(cx, self)?.function_realm(cx)
         } else {
             Ok(cx.root(self.own_realm(cx)).unwrap_or_else(|| cx.realm()))
@@ -424,6 +426,7 @@ impl<'a> Value<'a> {
         match self.as_object() {
             Some(proxy) if proxy.is_proxy(cx) => {
                 cx.check_depth()?;
+                cx.charge(1)?;
                 Value::from(cx.library.proxy_target(cx, proxy)?).is_array(cx)
             }
             object => Ok(object.is_some_and(|object| object.is(cx, Class::Array))),

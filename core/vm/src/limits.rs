@@ -64,6 +64,14 @@ impl Vm {
         self.limits.fuel.get().map(|fuel| (fuel + i64::from(self.ticks.get())).max(0) as u64)
     }
 
+    /// Goes back to an earlier `remaining_fuel`, after work that a cache could have saved.
+    pub(crate) fn refund_fuel(&self, earlier: Option<u64>) {
+        // An overdraft is not forgiven.
+        if earlier.is_some_and(|fuel| fuel > 0) {
+            self.set_fuel(earlier, self.limits.overdraft.get());
+        }
+    }
+
     /// Whether a run that may pause has spent its fuel. The job loop asks between jobs.
     pub fn should_pause(&self) -> bool {
         (self.limits.overdraft.get().is_some() && self.remaining_fuel() == Some(0))
@@ -172,6 +180,18 @@ impl<'s> Scope<'s> {
         } else {
             Ok(())
         }
+    }
+
+    /// Runs a small piece of work whose timing depends on the caches, so that fuel does not.
+    pub(crate) fn without_fuel<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let (fuel, ticks) = (self.limits.fuel.take(), self.ticks.get());
+        let result = work(self);
+        self.limits.fuel.set(fuel);
+        self.ticks.set(ticks);
+        if self.limits.clock_is_due.take() {
+            self.check_clock_soon();
+        }
+        result
     }
 
     #[cold]

@@ -88,7 +88,9 @@ impl<'a> Storage<'a> {
 #[inline]
 fn normalize<'k>(cx: &mut Scope<'_>, key: Value<'k>) -> Result<Value<'k>> {
     if let Some(string) = key.as_string() {
+        // Finding it takes one comparison; the others nearly always end at a glance.
         string.flatten(cx)?;
+        cx.spend_later(string.len(cx) / 64);
     }
     Ok(key.as_double().map_or(key, |number| Value::number(number + 0.0)))
 }
@@ -100,6 +102,7 @@ fn hash(vm: &Vm, key: Value<'_>) -> u32 {
         Unpacked::String(string) => string.as_flat(vm).map_or(0, |flat| flat.hash(vm)),
         Unpacked::BigInt(bigint) => {
             let digits = bigint.digits(vm).iter();
+            vm.spend_later(digits.len() as u32 / 4);
             hash_units::<u8>(digits.fold(vm.hash_seed, |state, &digit| mix(state, digit.into())), &[])
         }
         _ => mix(mix(vm.hash_seed, key.bits()), vm.hash_seed) as u32,

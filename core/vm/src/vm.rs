@@ -107,7 +107,6 @@ pub struct Vm {
     pub(crate) stack: Range<u32>,
     pub(crate) shared_cache: SharedCache,
     pub(crate) collector: Collector,
-    pub(crate) awaited_key_was_deferred: Cell<bool>,
     pub(crate) limits: Limits,
     pub(crate) termination: Cell<Option<Termination>>,
     /// Whether the innermost run of the interpreter may pause.
@@ -121,7 +120,7 @@ pub struct Vm {
     /// What the interpreter is to do once compiled code has been left.
     pub(crate) pending_action: Cell<Action>,
     pub(crate) message: RefCell<heapless::String<240>>,
-    pub(crate) hash_seed: u64,
+    pub hash_seed: u64,
     random_state: Cell<u64>,
     pub(crate) tiering: Tiering,
     pub(crate) shared_memories: crate::shared_memory::SharedMemories,
@@ -194,7 +193,6 @@ impl Vm {
             env_pools: Default::default(),
             stack,
             shared_cache: SharedCache::new(cache),
-            awaited_key_was_deferred: Cell::new(false),
             limits: Limits::default(),
             termination: Cell::new(None),
             can_pause: Cell::new(false),

@@ -25,3 +25,14 @@ assertEquals("".split(",").length, 1);
 assertEquals("abc".replaceAll("", "-"), "-a-b-c-");
 assertEquals("abc".replace("b", "[$$|$&|$`|$'|$1|$<x>|$]"), "a[$|b|a|c|$1|$<x>|$]c");
 assertEquals("aXbX".replaceAll("X", (match, index, whole) => index + whole), "a1aXbXb3aXbX");
+
+// Two-byte text with many near misses is searched by hashing.
+{
+  const half = "\u03b1".repeat(40), needle = `${half}b${half}`, filler = "\u03b1".repeat(300);
+  const text = `${filler}${needle}${filler}${needle}${filler}`;
+  assertEquals(text.indexOf(needle), 300);
+  assertEquals(text.lastIndexOf(needle), 681);
+  assertEquals(`${filler}${needle}`.indexOf(needle), 300);
+  assertEquals(`${needle}${filler}`.lastIndexOf(needle), 0);
+  assertEquals(filler.indexOf(needle), -1);
+}

@@ -75,7 +75,7 @@ mod tables {
     pub fn apply<'s>(cx: &mut Scope<'s>, string: FlatString<'_>, form: Form) -> Result<FlatString<'s>> {
         let normalized = cx.run_job(|cx, job| {
             let (chars, mut output, mut start) = (string.chars(cx), JobVec::new(job.allocator()), 0);
-            check_room_for_marks(chars, job)?;
+            let _room = reserve_room_for_marks(chars, job)?;
             // A lone surrogate stays as it is, and nothing combines across it.
             while let Some(lone) = find_lone_surrogate(chars, start) {
                 push_normalized(chars.slice(start..lone), form, &mut output, job)?;
@@ -88,9 +88,12 @@ mod tables {
         normalized?.flatten(cx)
     }
 
-    /// ICU sorts each run of combining marks in the global allocator, so the longest run has to fit
-    /// within the engine's limits as well.
-    fn check_room_for_marks(chars: Chars<'_>, job: &dyn Job) -> core::result::Result<(), Stop> {
+    /// ICU sorts each run of combining marks in the global allocator, so as much of the engine's
+    /// memory as the longest run needs is held back meanwhile.
+    fn reserve_room_for_marks<'j>(
+        chars: Chars<'_>,
+        job: &'j dyn Job,
+    ) -> core::result::Result<JobVec<'j, u8>, Stop> {
         const INLINE_MARKS: usize = 8;
         const BYTES_PER_MARK: usize = 32;
         let (mut run, mut longest) = (0, 0usize);
@@ -101,7 +104,9 @@ mod tables {
             run = if is_mark || decomposes_to_marks { run + 1 } else { 0 };
             longest = run.max(longest);
         }
-        JobVec::<[u8; BYTES_PER_MARK]>::new(job.allocator()).reserve(longest.saturating_sub(INLINE_MARKS))
+        let mut room = JobVec::new(job.allocator());
+        room.reserve(longest.saturating_sub(INLINE_MARKS).saturating_mul(BYTES_PER_MARK))?;
+        Ok(room)
     }
 
     fn push_normalized(

@@ -73,10 +73,11 @@ fn find_in_window(
     })
 }
 
-/// Compares in full only where the first and the last unit agree, and pays for each comparison.
+/// Compares in full only where the first and the last unit agree. If that fails too often, it goes on
+/// by hashing, so the work stays linear.
 fn find_by_ends(vm: &Vm, text: Chars<'_>, needle: Chars<'_>, direction: Direction) -> Result<Option<usize>> {
     let last = needle.len() - 1;
-    let mut starts = 0..text.len() - last;
+    let (mut starts, mut budget) = (0..text.len() - last, 4 * text.len());
     while let Some(offset) = find_unit(text.slice(starts.clone()), needle.at(0), direction) {
         let start = starts.start + offset;
         if text.at(start + last) == needle.at(last) {
@@ -84,8 +85,47 @@ fn find_by_ends(vm: &Vm, text: Chars<'_>, needle: Chars<'_>, direction: Directio
                 return Ok(Some(start));
             }
             vm.charge(1 + needle.len() as u32 / 16)?;
+            match budget.checked_sub(needle.len()) {
+                Some(rest) => budget = rest,
+                None => return find_by_hash(vm, text, needle, direction),
+            }
         }
         starts = if direction == Direction::Forward { start + 1..starts.end } else { starts.start..start };
+    }
+    Ok(None)
+}
+
+/// Rabin and Karp's search. Its base is seeded, so a script cannot make hashes collide.
+#[cold]
+fn find_by_hash(vm: &Vm, text: Chars<'_>, needle: Chars<'_>, direction: Direction) -> Result<Option<usize>> {
+    const PRIME: u64 = (1 << 61) - 1;
+    let multiply_add = |left: u64, right: u64, addend: u64| {
+        let wide = u128::from(left) * u128::from(right) + u128::from(addend);
+        ((wide as u64 & PRIME) + (wide >> 61) as u64) % PRIME
+    };
+    // Backwards, both strings are read from their ends.
+    let unit = |chars: Chars<'_>, index: usize| {
+        u64::from(chars.at(if direction == Direction::Forward { index } else { chars.len() - 1 - index }))
+    };
+    let base = (vm.hash_seed | 1 << 20) % PRIME;
+    // `weight` is that of the unit which leaves the window.
+    let (mut wanted, mut hash, mut weight) = (0, 0, 1);
+    for end in 0..text.len() {
+        vm.charge(1)?;
+        hash = multiply_add(hash, base, unit(text, end));
+        match end.checked_sub(needle.len()) {
+            Some(leaving) => hash = multiply_add(PRIME - weight, unit(text, leaving), hash),
+            None => {
+                (wanted, weight) =
+                    (multiply_add(wanted, base, unit(needle, end)), multiply_add(weight, base, 0))
+            }
+        }
+        if let Some(passed) = (end + 1).checked_sub(needle.len()).filter(|_| hash == wanted) {
+            let start = if direction == Direction::Forward { passed } else { text.len() - 1 - end };
+            if text.slice(start..start + needle.len()) == needle {
+                return Ok(Some(start));
+            }
+        }
     }
     Ok(None)
 }

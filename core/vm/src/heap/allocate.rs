@@ -2,7 +2,7 @@
 
 use ferrite_js_arena::SizeClass;
 
-use super::{Age, CellKind, Handle, RawCell, Rootable};
+use super::{Age, CellKind, Handle, Kind, RawCell, Rootable};
 use crate::{Result, Scope, Termination, Value, Vm};
 
 impl<'s> Scope<'s> {
@@ -29,7 +29,7 @@ impl<'s> Scope<'s> {
     pub(crate) fn allocate_raw(&mut self, kind: u8, size: u32) -> Result<RawCell<'s>> {
         let offset = match SizeClass::of(size).and_then(|class| self.cells.bump(class)) {
             Some(offset) => offset,
-            None => self.allocate_slowly(size)?,
+            None => self.allocate_and_charge(kind, size)?,
         };
         // SAFETY: the arena gave us `size` bytes, rounded up to at least 16 and to a multiple of 8. A
         // zeroed cell is safe to trace, and the root keeps it alive for `'s`.
@@ -48,6 +48,19 @@ impl<'s> Scope<'s> {
         }
     }
 
+    /// Clearing a large cell is work. Fuel must not depend on the collector, which decides when a small
+    /// cell comes this way and how large a weak table grows, so those are free.
+    #[cold]
+    fn allocate_and_charge(&mut self, kind: u8, size: u32) -> Result<u32> {
+        let is_weak = kind == Kind::WeakList as u8 || kind == Kind::Ephemerons as u8;
+        match SizeClass::of(size) {
+            Some(_) => {}
+            None if is_weak => self.check_clock_soon(),
+            None => self.spend_later(size / 256),
+        }
+        self.allocate_slowly(size)
+    }
+
     #[cold]
     pub(crate) fn allocate_slowly(&mut self, size: u32) -> Result<u32> {
         if size > self.cells.blocks().capacity_bytes() {
@@ -60,9 +73,9 @@ impl<'s> Scope<'s> {
         });
         if self.collector.is_stressed {
             self.cells.drop_runs();
+        } else if self.cells.blocks().has_allowance() {
+            self.cells.end_runs();
         }
-        // Clearing and filling a large cell is work that the clock must get to see.
-        self.spend_later(size / 256);
         offset.ok_or_else(|| self.terminate(Termination::OutOfMemory))
     }
 }

@@ -8,7 +8,7 @@ use core::ops::Range;
 
 use ferrite_js_arena::Remembered;
 
-use super::{Handle, Kind, List, RawCell, WeakList, ephemeron};
+use super::{Handle, Kind, List, RawCell, WeakList};
 use crate::shape::PropertyTable;
 use crate::{Class, Code, JsString, Object, Scope, Value, Vm, names};
 
@@ -41,10 +41,20 @@ pub(crate) struct Collector {
     next_collection: Cell<u64>,
     /// The heap's size at which the next collection is a full one.
     full_threshold: Cell<u32>,
+    /// The count of handed-out bytes at the last full collection.
+    last_full: Cell<u64>,
 }
 
 const NURSERY_BYTES: u32 = 4 << 20;
 const HAS_WEAK_TABLES: bool = cfg!(feature = "weak");
+/// Old garbage is looked for at the latest when this many times the heap's size has been allocated.
+const FULL_COLLECTION_PERIOD: u64 = 32;
+
+/// Where both an object and a symbol have a reference, whose low bits are therefore clear.
+const LINK: u32 = Object::SHAPE;
+const _: () = assert!(LINK == crate::Symbol::DESCRIPTION);
+const IS_ENTRY: u32 = 1;
+const IS_WAITING: u32 = 2;
 
 impl Collector {
     pub fn new(is_stressed: bool, mark_stack: Range<u32>, capacity: u32) -> Self {
@@ -54,6 +64,7 @@ impl Collector {
             mark_stack,
             next_collection: Cell::new(u64::from((capacity / 4).min(NURSERY_BYTES))),
             full_threshold: Cell::new((capacity / 2).min(4 * NURSERY_BYTES)),
+            last_full: Cell::new(0),
         }
     }
 }
@@ -105,9 +116,13 @@ impl Scope<'_> {
             true => (1, blocks.capacity_bytes() / 32),
             false => (used.max(2 * NURSERY_BYTES).min(room / 2), (used / 4).max(NURSERY_BYTES).min(room / 2)),
         };
+        let since_full = vm.cells.handed_out_bytes().saturating_sub(collector.last_full.get());
+        let is_overdue = used > 4 * NURSERY_BYTES && since_full > FULL_COLLECTION_PERIOD * u64::from(used);
         if is_full {
             collector.full_threshold.set(used + growth);
-        } else if used >= collector.full_threshold.get() {
+            collector.last_full.set(vm.cells.handed_out_bytes());
+            blocks.discard_free(used.max(2 * NURSERY_BYTES));
+        } else if used >= collector.full_threshold.get() || is_overdue {
             collector.full_threshold.set(0);
         }
         let nursery = nursery.max(blocks.capacity_bytes().min(1 << 26) / 64);
@@ -165,13 +180,7 @@ impl Marker<'_> {
     #[cold]
     fn defer(&mut self, cell: u32) {
         // SAFETY: the cell was just marked.
-        let cell = unsafe { RawCell::from_offset(cell) };
-        let was_awaited = cell.age(self.vm) == Age::AwaitedKey;
-        self.vm.remember_cell(cell);
-        if was_awaited {
-            // Its age no longer says so; `finish` finds its entries by going over the tables again.
-            self.vm.awaited_key_was_deferred.set(true);
-        }
+        self.vm.remember_cell(unsafe { RawCell::from_offset(cell) });
     }
 
     #[cfg_attr(not(feature = "compact"), inline(always))]
@@ -207,22 +216,16 @@ impl Marker<'_> {
     }
 
     fn finish(&mut self) {
-        loop {
-            self.drain();
-            self.vm.cells.drain_remembered(|remembered| {
-                let (Remembered::Small(cell) | Remembered::Large(cell, _)) = remembered;
-                if self.word::<Age>(cell + RawCell::AGE) == Age::Remembered {
-                    self.trace(cell);
-                } else if let Remembered::Large(_, card) = remembered {
-                    self.trace_card(cell, card);
-                }
-                self.drain();
-            });
-            if !HAS_WEAK_TABLES || !self.vm.awaited_key_was_deferred.take() {
-                return;
+        self.drain();
+        self.vm.cells.drain_remembered(|remembered| {
+            let (Remembered::Small(cell) | Remembered::Large(cell, _)) = remembered;
+            if self.word::<Age>(cell + RawCell::AGE) == Age::Remembered {
+                self.trace(cell);
+            } else if let Remembered::Large(_, card) = remembered {
+                self.trace_card(cell, card);
             }
-            self.for_each_weak_cell(self.ephemerons, Self::trace_ephemerons);
-        }
+            self.drain();
+        });
     }
 
     fn values_of(&self, list: u32) -> Range<u32> {
@@ -250,8 +253,13 @@ impl Marker<'_> {
         let (kind, age) = (cell.kind_byte(self.vm), cell.age(self.vm));
         debug_assert!(kind != 0xFF, "a freed cell at {offset:#x} is still referred to");
         cell.set_age(self.vm, Age::Old);
-        if HAS_WEAK_TABLES && age == Age::AwaitedKey {
-            self.mark_entries_keyed_by(offset);
+        // An awaited key that was deferred has become a remembered one.
+        if age as u8 >= Age::Remembered as u8
+            && HAS_WEAK_TABLES
+            && self.is_full
+            && (kind >= Kind::FIRST_CLASS || kind == Kind::Symbol as u8)
+        {
+            self.wake_entries(offset);
         }
         if kind >= Kind::FIRST_CLASS {
             return self.trace_object(offset, kind);
@@ -344,26 +352,50 @@ impl Marker<'_> {
         cell + List::ITEMS + 8..self.values_of(cell).end
     }
 
+    /// Marks the values whose keys are marked, and makes the other entries wait for their keys.
+    ///
+    /// A key's waiting entries form a list, so the work is linear however many tables share it. The
+    /// key's [`LINK`] word points to the first, each entry's key to the next, and the last holds what
+    /// that word was. The words' low bits say which are links.
     fn trace_ephemerons(&mut self, table: u32) {
         for entry in self.weak_slots(table).step_by(16) {
-            let key: Value = self.word(entry);
-            if key.is_reference() && self.vm.is_live(key.payload()) {
-                self.mark_value(self.word(entry + 8));
-            } else if key.is_reference() {
-                // SAFETY: the key has not been swept, so its header is intact.
-                unsafe { RawCell::from_offset(key.payload()) }.set_age(self.vm, Age::AwaitedKey);
+            let (key, value): (Value, Value) = (self.word(entry), self.word(entry + 8));
+            if !key.is_reference() || !value.is_reference() || self.vm.is_live(value.payload()) {
+                continue;
+            }
+            if self.vm.is_live(key.payload()) {
+                self.mark(value.payload());
+                continue;
+            }
+            // SAFETY: the key has not been swept, and nothing reads these words until it is traced.
+            unsafe {
+                RawCell::from_offset(key.payload()).set_age(self.vm, Age::AwaitedKey);
+                self.set_key(entry, self.word::<u32>(key.payload() + LINK) | IS_WAITING);
+                self.vm.store(key.payload() + LINK, entry | IS_ENTRY);
             }
         }
     }
 
-    /// Looking a key up when it is marked keeps chains of weak entries linear.
+    /// # Safety
+    /// `entry` is a weak table's, and its key is a key again before anything but the marker reads it.
+    unsafe fn set_key(&self, entry: u32, payload: u32) {
+        // SAFETY: the caller's promise.
+        unsafe { self.vm.store(entry, self.word::<u64>(entry) >> 32 << 32 | u64::from(payload)) };
+    }
+
+    /// Undoes the list of the entries that wait for `key`, if it has one, and marks their values.
     #[cold]
-    fn mark_entries_keyed_by(&mut self, key: u32) {
-        self.for_each_weak_cell(self.ephemerons, |marker, table| {
-            // SAFETY: only live ephemeron cells are in this list.
-            let entries = unsafe { ephemeron::Ephemerons::from_offset(table) };
-            marker.mark_value(entries.value_for(marker.vm, key));
-        });
+    fn wake_entries(&mut self, key: u32) {
+        let mut link: u32 = self.word(key + LINK);
+        while link & IS_ENTRY != 0 {
+            let entry = link & !IS_ENTRY;
+            link = self.word::<Value>(entry).payload() & !IS_WAITING;
+            // SAFETY: this puts back what `trace_ephemerons` changed.
+            unsafe { self.set_key(entry, key) };
+            self.mark_value(self.word(entry + 8));
+        }
+        // SAFETY: as above.
+        unsafe { self.vm.store(key + LINK, link) };
     }
 
     fn clear_weak_references(&mut self) {
@@ -371,7 +403,8 @@ impl Marker<'_> {
             self.for_each_weak_cell(list, |marker, cell| {
                 for entry in marker.weak_slots(cell).step_by(entry_size as usize) {
                     let key: Value = marker.word(entry);
-                    if key.is_reference() && !marker.vm.is_live(key.payload()) {
+                    let is_dead = || key.payload() & IS_WAITING != 0 || !marker.vm.is_live(key.payload());
+                    if key.is_reference() && is_dead() {
                         for slot in (entry..entry + entry_size).step_by(8) {
                             // SAFETY: the slot is in a live weak cell.
                             unsafe { marker.vm.store(slot, WeakList::CLEARED) };

@@ -29,7 +29,7 @@ impl Ephemerons<'_> {
     }
 
     /// The value for `key`, or empty.
-    pub fn value_for(self, vm: &Vm, key: u32) -> Value<'_> {
+    fn value_for(self, vm: &Vm, key: u32) -> Value<'_> {
         List::view(self).peek(vm, self.search(vm, key) + 1)
     }
 

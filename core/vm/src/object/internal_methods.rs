@@ -63,6 +63,9 @@ pub(crate) enum Lookup<'s> {
 }
 
 impl Object<'_> {
+    /// No cache covers a longer prototype chain.
+    const MAX_CACHED_DEPTH: u32 = 32;
+
     #[inline]
     pub(crate) fn exotic(self, vm: &Vm) -> Option<&'static dyn Exotic> {
         let class = self.class(vm);
@@ -235,6 +238,7 @@ impl Object<'_> {
     pub(crate) fn lookup<'s>(self, cx: &mut Scope<'s>, key: PropertyKey<'_>) -> Result<Lookup<'s>> {
         // SAFETY: each object on the chain is kept alive by `self`, since nothing here changes a chain.
         let mut object: Object<'s> = unsafe { crate::heap::Rootable::extend(self) };
+        let mut depth = 0;
         loop {
             if let Some(exotic) = object.enter_exotic(cx)? {
                 return Ok(Lookup::Exotic(cx.root(object), exotic));
@@ -247,7 +251,9 @@ impl Object<'_> {
             let Some(prototype) = object.shape(cx).prototype(cx) else { return Ok(Lookup::Missing) };
             // SAFETY: as above.
             object = unsafe { crate::heap::Rootable::extend(prototype) };
-            cx.spend_later(1);
+            depth += 1;
+            // A lookup that a cache could have saved is free, so that fuel does not depend on the caches.
+            cx.spend_later((depth > Self::MAX_CACHED_DEPTH).into());
         }
     }
 

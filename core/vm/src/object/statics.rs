@@ -76,7 +76,7 @@ impl Object<'_> {
                 self.shape(cx).set_static_misses(cx, misses.saturating_add(1));
                 let is_small = !matches!(intrinsic, Intrinsic::Global | Intrinsic::LibraryScope);
                 if misses > MAX_STATIC_MISSES && is_small && cx.has_room_for_caches() {
-                    self.make_all_properties(cx)?;
+                    cx.without_fuel(|cx| self.make_all_properties(cx))?;
                 }
                 return Ok(None);
             }
@@ -93,7 +93,7 @@ impl Object<'_> {
     ) -> Result<()> {
         let cx = &mut cx.nested();
         let realm = cx.root(self.realm_of_statics(cx));
-        let property = crate::library::make_property(cx, realm, intrinsic, index)?;
+        let property = cx.without_fuel(|cx| crate::library::make_property(cx, realm, intrinsic, index))?;
         let stored = Self::stored_form(cx, property)?;
         if self.shape(cx).find(cx, name).is_none() {
             self.append_slot(cx, name, stored, property.attributes | Attributes::STATIC)?;

@@ -81,6 +81,7 @@ fn cached_keys<'h>(vm: &'h Vm, object: Object<'h>) -> Option<List<'h>> {
 
 /// EnumerateObjectProperties, all at once.
 fn collect_keys<'s>(cx: &mut Scope<'s>, start: Object<'s>) -> Result<List<'s>> {
+    let fuel = cx.remaining_fuel();
     // The enumerable keys of each object on the chain are listed unless an earlier object has that key.
     let (keys, chain, current) = (Vector::new(cx)?, Vector::new(cx)?, cx.local(start)?);
     let mut own_count = None;
@@ -95,6 +96,7 @@ fn collect_keys<'s>(cx: &mut Scope<'s>, start: Object<'s>) -> Result<List<'s>> {
             let key = own.key(cx, index);
             let mut is_hidden =
                 key.as_symbol().is_some() || seen_by_exotic.get(cx, key.to_raw_value())?.is_some();
+            cx.charge(chain.len(cx) / 4)?;
             for earlier in 0..chain.len(cx) {
                 let earlier = chain.get(cx, earlier).as_object();
                 is_hidden =
@@ -128,6 +130,7 @@ fn collect_keys<'s>(cx: &mut Scope<'s>, start: Object<'s>) -> Result<List<'s>> {
         list.set(cx, SHAPE, start.shape(cx));
         list.set(cx, WATCHPOINT, watchpoint);
         start.shape(cx).set_for_in_keys(cx, Some(list));
+        cx.refund_fuel(fuel);
     }
     Ok(list)
 }

@@ -1,0 +1,1 @@
+for (let marks = "\u0301\u0323"; ; marks += marks) ("a" + marks).normalize("NFD");

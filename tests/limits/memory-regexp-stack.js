@@ -1,0 +1,1 @@
+for (let text = "ab"; ; text += text) /^(?:(a)|(b))*c?$/.test(text);

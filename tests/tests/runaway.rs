@@ -1,0 +1,95 @@
+//! The scripts in `limits/` end as their names say in each tier, and the engine then works again.
+
+use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
+use std::{fs, thread};
+
+use ferrite_js::{Engine, Error, Host, JitSettings, ReservedMemory, Source, ThreadedEmitter, native_emitter};
+
+/// A clock that gains a millisecond whenever it is read, so that no test depends on real time.
+#[derive(Default)]
+struct SteppingClock(AtomicU64);
+
+impl Host for SteppingClock {
+    fn monotonic_ns(&self) -> u64 {
+        self.0.fetch_add(1_000_000, Ordering::Relaxed)
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Tier {
+    Interpreter,
+    Native,
+    Threaded,
+}
+
+fn engine(tier: Tier, memory_size: usize, native_stack_size: usize) -> Engine {
+    let builder = Engine::builder().memory(ReservedMemory::new(memory_size).unwrap()).console(true);
+    let mut engine =
+        builder.host(SteppingClock::default()).native_stack_size(native_stack_size).build().unwrap();
+    match (tier, native_emitter(memory_size / 8)) {
+        (Tier::Interpreter, _) => {}
+        (Tier::Native, Some(native)) => engine.set_emitter(native, JitSettings::default()),
+        _ => engine.set_emitter(ThreadedEmitter::new(memory_size / 8), JitSettings::default()),
+    }
+    engine
+}
+
+/// Calls `check` with each tier and each script whose name starts with `prefix`.
+fn for_each_case(prefix: &str, check: impl Fn(Tier, Source<'_>)) {
+    let entries = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("limits")).unwrap();
+    let mut count = 0;
+    for entry in entries.map(Result::unwrap) {
+        let name = entry.file_name().into_string().unwrap();
+        if name.starts_with(prefix) {
+            // In a function, so that what the script holds is garbage once it has ended.
+            let text = format!("(function () {{ {}\n}})()", fs::read_to_string(entry.path()).unwrap());
+            for tier in [Tier::Interpreter, Tier::Native, Tier::Threaded] {
+                // The harness shows this after a failure.
+                println!("{name} in {tier:?}");
+                check(tier, Source::script(&name, &text));
+            }
+            count += 1;
+        }
+    }
+    assert!(count >= 12);
+}
+
+#[track_caller]
+fn assert_works(engine: &mut Engine) {
+    engine.set_timeout(None);
+    let program = "(() => { let sum = 0; for (let i = 0; i < 2000; i++) sum += [i].length; return sum })()";
+    assert_eq!(engine.eval(program), Ok(2000));
+}
+
+#[test]
+fn the_deadline_ends_every_endless_script() {
+    for_each_case("time-", |tier, source| {
+        let engine = &mut engine(tier, 64 << 20, 512 << 10);
+        engine.set_timeout(Some(Duration::from_millis(30)));
+        assert_eq!(engine.run(source), Err(Error::Interrupted));
+        assert_works(engine);
+    });
+}
+
+#[test]
+fn the_memory_limit_ends_every_greedy_script() {
+    for_each_case("memory-", |tier, source| {
+        let engine = &mut engine(tier, 2 << 20, 512 << 10);
+        assert_eq!(engine.run(source), Err(Error::OutOfMemory));
+        assert_works(engine);
+    });
+}
+
+#[test]
+fn no_script_overflows_a_thread_of_64_kib() {
+    let on_small_thread = thread::Builder::new().stack_size(64 << 10).spawn(|| {
+        for_each_case("stack-", |tier, source| {
+            let engine = &mut engine(tier, 32 << 20, 52 << 10);
+            assert_eq!(engine.run(source), Ok(()));
+            assert_works(engine);
+        });
+    });
+    on_small_thread.unwrap().join().unwrap();
+}
