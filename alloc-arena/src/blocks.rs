@@ -17,6 +17,8 @@ pub struct ArenaLayout {
     pub reserved: u32,
     /// The size of the region after the blocks, which the owner commits and uses as it likes.
     pub fixed: u32,
+    /// The logarithm of the block size, if it is not to follow the memory's size.
+    pub block_shift: Option<u32>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -80,11 +82,11 @@ impl Blocks {
     /// Returns `None` if the memory is too small for the layout.
     pub fn new(memory: Box<dyn Memory>, layout: ArenaLayout) -> Option<Self> {
         let size = memory.size().min(Self::MAX_SIZE);
-        let block_shift = match size {
+        let block_shift = layout.block_shift.unwrap_or(match size {
             ..0x1_0000 => Self::TINY_SHIFT,
             0x1_0000..0x10_0000 => 9,
             _ => 12,
-        };
+        });
         let block_size = 1usize << block_shift;
         let fixed_size = (layout.fixed as usize).next_multiple_of(8);
         let cost_per_block = block_size + size_of::<Descriptor>() + block_size / 64 + 1;
@@ -269,6 +271,29 @@ impl Blocks {
         for start in &self.search_start {
             start.set(start.get().min(first));
         }
+    }
+
+    pub(crate) fn is_free(&self, index: u32) -> bool {
+        self.free_bits()[index as usize / 64].get() & 1 << (index % 64) != 0
+    }
+
+    /// Makes sure that the frontier is at least `end`.
+    pub(crate) fn reach(&self, end: u32) -> Option<()> {
+        (end <= self.frontier.get() || self.advance_frontier(end)).then_some(())
+    }
+
+    /// Takes one particular block, unless it is reserved.
+    pub(crate) fn claim(&self, index: u32) {
+        if self.is_free(index) {
+            self.set_free(index..index + 1, false);
+            self.in_use.set(self.in_use.get() + 1);
+            self.peak_in_use.set(self.in_use.get());
+        }
+    }
+
+    /// Gives the memory back.
+    pub fn into_memory(self) -> Box<dyn Memory> {
+        self.memory
     }
 
     fn set_free(&self, indices: Range<u32>, free: bool) {

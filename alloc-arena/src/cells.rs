@@ -98,6 +98,10 @@ impl Cells {
         &self.blocks
     }
 
+    pub fn into_blocks(self) -> Blocks {
+        self.blocks
+    }
+
     /// Allocates from the class's current run, if it has room.
     #[inline(always)]
     pub fn bump(&self, class: SizeClass) -> Option<u32> {

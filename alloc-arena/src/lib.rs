@@ -15,6 +15,7 @@ extern crate alloc;
 
 mod blocks;
 mod cells;
+mod copy;
 mod job;
 mod memory;
 mod pool;
@@ -23,6 +24,7 @@ mod sort;
 
 pub use blocks::{ArenaLayout, Blocks};
 pub use cells::{CLASS_COUNT, Cells, Remembered, Run, SizeClass};
+pub use copy::ArenaCopy;
 pub use job::{Job, JobAllocator, JobVec, Stop, UnlimitedJob};
 pub use memory::{Buffer, Memory};
 pub use pool::Pool;

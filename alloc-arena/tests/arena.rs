@@ -2,7 +2,7 @@ use ferrite_js_arena::{ArenaLayout, Blocks, Buffer, Cells, JobVec, Pool, Remembe
 
 fn cells(size: usize) -> Cells {
     let memory = Box::new(Buffer::allocate(size).unwrap());
-    Cells::new(Blocks::new(memory, ArenaLayout { reserved: 64, fixed: 1024 }).unwrap())
+    Cells::new(Blocks::new(memory, ArenaLayout { reserved: 64, fixed: 1024, block_shift: None }).unwrap())
 }
 
 #[test]

@@ -24,7 +24,7 @@ pub(crate) enum Holder {
     Module(String),
 }
 
-pub(crate) type MakeValue = Box<dyn FnOnce(&mut Context) -> crate::Result<Value> + Send>;
+pub(crate) type MakeValue = Box<dyn Fn(&mut Context) -> crate::Result<Value> + Send>;
 
 /// A function in the engine's table.
 struct Bound {
@@ -38,7 +38,7 @@ enum Item {
     Value(MakeValue),
 }
 
-struct Definition {
+pub(crate) struct Definition {
     holder: Holder,
     name: String,
     item: Item,
@@ -46,17 +46,31 @@ struct Definition {
 
 #[derive(Default)]
 pub(crate) struct Bindings {
-    /// Each with a name that says where it is defined.
-    pub functions: Vec<(String, Box<dyn HostFunction>)>,
+    /// They move to the engine's table.
+    pub functions: Vec<Box<dyn HostFunction>>,
+    /// What an image knows each function by. Those of the loader, which no image has, are empty.
+    #[cfg(feature = "image")]
+    pub names: Vec<String>,
     pub classes: Vec<(core::any::TypeId, String)>,
-    definitions: Vec<Definition>,
+    pub definitions: Vec<Definition>,
+}
+
+#[cfg(feature = "image")]
+impl Definition {
+    /// The index of its function or its constructor; `None` for a value.
+    pub fn function_index(&self) -> Option<usize> {
+        match &self.item {
+            Item::Function(bound) | Item::Class(bound, _) => Some(bound.index as usize),
+            Item::Value(_) => None,
+        }
+    }
 }
 
 impl Holder {
     fn qualify(&self, name: &str) -> String {
         match self {
             Self::Global => name.into(),
-            Self::Loader => format!("{name} of the module loader"),
+            Self::Loader => String::new(),
             Self::Module(module) => format!("{name} of '{module}'"),
         }
     }
@@ -83,7 +97,11 @@ impl Holder {
 impl Bindings {
     fn bind(&mut self, holder: &Holder, name: &str, function: Erased) -> Bound {
         let bound = Bound { index: self.functions.len() as u32, length: function.length };
-        self.functions.push((holder.qualify(name), Box::new(function)));
+        self.functions.push(Box::new(function));
+        #[cfg(feature = "image")]
+        self.names.push(holder.qualify(name));
+        #[cfg(not(feature = "image"))]
+        let _ = (holder, name);
         bound
     }
 
@@ -108,23 +126,23 @@ impl Bindings {
         self.definitions.push(Definition { holder, name: name.into(), item: Item::Value(make) });
     }
 
-    /// Makes the objects, once the functions are in the engine's table.
-    pub fn install(self, cx: &mut Scope<'_>) -> Fallible<()> {
-        for Definition { holder, name, item } in self.definitions {
+    /// Makes the objects that are wanted, once the functions are in the engine's table.
+    pub fn define(&self, cx: &mut Scope<'_>, is_wanted: &dyn Fn(&Definition) -> bool) -> Fallible<()> {
+        for Definition { holder, name, item } in self.definitions.iter().filter(|&it| is_wanted(it)) {
             let cx = &mut cx.nested();
             let value = match item {
-                Item::Function(function) => function.make(cx, &name, false)?.into(),
+                Item::Function(function) => function.make(cx, name, false)?.into(),
                 Item::Class(constructor, members) => {
-                    let constructor = constructor.make(cx, &name, true)?;
-                    let prototype = complete_class(cx, constructor, &name, &members)?;
-                    register_prototype(cx, &holder.qualify(&name), prototype)?;
+                    let constructor = constructor.make(cx, name, true)?;
+                    let prototype = complete_class(cx, constructor, name, members)?;
+                    register_prototype(cx, &holder.qualify(name), prototype)?;
                     constructor.into()
                 }
                 Item::Value(make) => Context::within(cx, make)?.open(cx)?,
             };
-            let attributes = if holder == Holder::Global { Attributes::HIDDEN } else { Attributes::PLAIN };
+            let attributes = if *holder == Holder::Global { Attributes::HIDDEN } else { Attributes::PLAIN };
             let holder = holder.object(cx)?;
-            define(cx, holder, &name, Property::data(value, attributes).into())?;
+            define(cx, holder, name, Property::data(value, attributes).into())?;
         }
         Ok(())
     }

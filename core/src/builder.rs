@@ -4,11 +4,11 @@ use alloc::boxed::Box;
 use alloc::sync::Arc;
 
 use ferrite_js_builtins::{StandardLibrary, install_console, install_test262};
-use ferrite_js_vm::{Config, Scope, Vm};
+use ferrite_js_vm::{Config, Parts, Vm};
 
 use crate::bindings::{Bindings, Holder};
 use crate::module::bind_loader;
-use crate::state::State;
+use crate::plan::{Globals, Installer, Plan, Platform};
 use crate::{Buffer, Class, Engine, Error, Host, IntoFunction, Memory, ModuleLoader, NativeModule, Result};
 
 /// The default host, which has at most a clock for timeouts.
@@ -23,18 +23,6 @@ impl Host for NoHost {
     }
 }
 
-/// How `ferrite-js` changes a builder's defaults. It is not part of the stable API.
-#[derive(Clone, Copy)]
-pub struct Platform {
-    /// Gives memory of a size.
-    pub allocate: fn(usize) -> Option<Box<dyn Memory>>,
-    /// Is called with each new engine, and the size of its memory.
-    pub prepare: fn(&mut Engine, usize),
-}
-
-/// Defines some globals. Each is a pointer so that a program links only those that it asks for.
-type Installer = Option<fn(&mut Scope<'_>) -> ferrite_js_vm::Result<()>>;
-
 /// Makes an [`Engine`]. Get one from [`Engine::builder`].
 #[must_use]
 pub struct Builder {
@@ -43,8 +31,7 @@ pub struct Builder {
     platform: Platform,
     host: Box<dyn Host>,
     config: Config,
-    console: Installer,
-    web: Installer,
+    globals: Globals,
     test262: Installer,
     bindings: Bindings,
 }
@@ -66,8 +53,7 @@ impl Builder {
                 allocate: |size| Some(Box::new(Buffer::allocate(size)?)),
                 prepare: |_, _| {},
             },
-            console: None,
-            web: None,
+            globals: Globals::default(),
             test262: None,
             bindings: Bindings::default(),
         }
@@ -114,7 +100,7 @@ impl Builder {
 
     /// Defines `print` and a small `console`, which show values as strings through [`Host::write_console`].
     pub fn console(mut self, is_defined: bool) -> Self {
-        self.console = is_defined.then_some(install_console);
+        self.globals.console = is_defined.then_some(install_console);
         self
     }
 
@@ -123,7 +109,7 @@ impl Builder {
     /// or the network. Timers fire only during an asynchronous run.
     #[cfg(feature = "web")]
     pub fn web_globals(mut self, are_defined: bool) -> Self {
-        self.web = are_defined.then_some(ferrite_js_builtins::install_web);
+        self.globals.web = are_defined.then_some(ferrite_js_builtins::install_web);
         self
     }
 
@@ -174,23 +160,36 @@ impl Builder {
     /// # Errors
     /// [`Error::OutOfMemory`] if the memory is too small for an engine.
     pub fn build(self) -> Result<Engine> {
-        let Self { memory, memory_limit, platform, host, config, console, web, test262, mut bindings } = self;
-        let memory = memory.or_else(|| (platform.allocate)(memory_limit)).ok_or(Error::OutOfMemory)?;
-        let (size, mut state) = (memory.size(), State::new(test262.is_none()));
-        #[cfg(feature = "std")]
-        let host = state.host_panic.guard(host);
-        let mut vm = Vm::new(memory, config, host, &StandardLibrary).ok_or(Error::OutOfMemory)?;
-        #[cfg(feature = "std")]
-        state.host_panic.watch(&vm);
-        vm.bound_functions = bindings.functions.drain(..).map(|(_, function)| function).collect();
-        state.classes = core::mem::take(&mut bindings.classes);
-        vm.embedder = Box::new(state);
-        let mut engine = Engine::new(vm);
-        engine.enter(|cx| {
-            [console, web, test262].into_iter().flatten().try_for_each(|install| install(cx))?;
-            bindings.install(cx)
+        let (parts, mut plan) = self.into_parts()?;
+        let mut engine = plan.assemble(Vm::new(parts))?;
+        engine.set_up(|cx| {
+            [plan.globals.console, plan.globals.web, plan.test262]
+                .into_iter()
+                .flatten()
+                .try_for_each(|it| it(cx))?;
+            plan.bindings.define(cx, &|_| true)
         })?;
-        (platform.prepare)(&mut engine, size);
+        #[cfg(feature = "image")]
+        crate::state::State::of(&engine.vm).origin.record(plan.globals, plan, true);
         Ok(engine)
+    }
+
+    pub(crate) fn into_parts(self) -> Result<(Parts, Plan)> {
+        let Self { memory, memory_limit, platform, host, config, globals, test262, bindings } = self;
+        let memory = memory.or_else(|| (platform.allocate)(memory_limit)).ok_or(Error::OutOfMemory)?;
+        let memory_size = memory.size();
+        let parts = Parts { memory, config, host, library: &StandardLibrary, interrupt: Arc::default() };
+        #[cfg(feature = "std")]
+        let (parts, host_panic) = crate::guarded_host::HostPanic::guard(parts);
+        let plan = Plan {
+            platform,
+            memory_size,
+            globals,
+            test262,
+            bindings,
+            #[cfg(feature = "std")]
+            host_panic,
+        };
+        Ok((parts, plan))
     }
 }

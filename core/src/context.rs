@@ -98,6 +98,12 @@ impl OwnedVm {
         Self(Access { vm: NonNull::from(Box::leak(vm)), is_outermost: true, _unsized: [] })
     }
 
+    #[cfg(feature = "image")]
+    pub fn into_box(self) -> Box<Vm> {
+        // SAFETY: `new` leaked this box, and our own drop will not run.
+        unsafe { Box::from_raw(core::mem::ManuallyDrop::new(self).0.vm.as_ptr()) }
+    }
+
     #[inline]
     pub fn context(&self) -> &Context {
         let access: &Access<[()]> = &self.0;

@@ -38,6 +38,8 @@ pub enum Error {
     ForeignValue,
     /// The host's code panicked with this message. That ends the run, and no script can catch it.
     Panic(String),
+    /// An image cannot be made or opened, or does not suit the engine.
+    Image(String),
 }
 
 /// A thrown value and its description. It displays as `name: message`, and equality ignores the value.
@@ -132,7 +134,7 @@ impl fmt::Display for Error {
             Self::Interrupted => f.write_str("out of time, or interrupted"),
             Self::OutOfFuel => f.write_str("out of fuel"),
             Self::NotPaused => f.write_str("no run is paused"),
-            Self::Conversion(message) => f.write_str(message),
+            Self::Conversion(message) | Self::Image(message) => f.write_str(message),
             Self::ForeignValue => f.write_str("the value belongs to another engine"),
             Self::Panic(message) => write!(f, "the host panicked: {message}"),
         }

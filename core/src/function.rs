@@ -106,6 +106,7 @@ impl Erased {
 
 impl HostFunction for Erased {
     fn call<'s>(&self, cx: &mut Scope<'s>, call: Call<'s>) -> vm::Result<vm::Value<'s>> {
+        cx.check_effect()?;
         cx.charge(1)?;
         let outer_budget = State::of(cx).copy_budget.replace(State::full_copy_budget(cx));
         let result = Context::within(cx, |cx| contain(|| self.apply(cx, &mut Args { call, next: 0 })));

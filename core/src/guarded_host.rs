@@ -6,29 +6,26 @@ use alloc::sync::Arc;
 use core::pin::Pin;
 use core::sync::atomic::{AtomicBool, Ordering};
 use core::task::Waker;
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
-use ferrite_js_vm::{Test262Agent, Vm};
+use ferrite_js_vm::{Parts, Test262Agent};
 
 use crate::panic::{Contained, contain};
 use crate::{ConsoleStream, Error, Host};
 
-#[derive(Default)]
 pub(crate) struct HostPanic {
     has_happened: AtomicBool,
     first: Mutex<Option<Error>>,
-    interrupt_flag: OnceLock<Arc<AtomicBool>>,
+    interrupt_flag: Arc<AtomicBool>,
 }
 
 impl HostPanic {
-    /// `host`, with its panics recorded here.
-    pub fn guard(self: &Arc<Self>, host: Box<dyn Host>) -> Box<dyn Host> {
-        Box::new(GuardedHost { host: Contained::new(host), panic: Arc::clone(self) })
-    }
-
-    /// Makes a panic interrupt `vm`.
-    pub fn watch(&self, vm: &Vm) {
-        self.interrupt_flag.get_or_init(|| Arc::clone(vm.interrupt_flag()));
+    /// Puts a guard around the host in `parts`, and gives where that records its panics.
+    pub fn guard(parts: Parts) -> (Parts, Arc<Self>) {
+        let interrupt_flag = Arc::clone(&parts.interrupt);
+        let panic = Arc::new(Self { has_happened: false.into(), first: Mutex::default(), interrupt_flag });
+        let host = Box::new(GuardedHost { host: Contained::new(parts.host), panic: Arc::clone(&panic) });
+        (Parts { host, ..parts }, panic)
     }
 
     #[cold]
@@ -39,7 +36,7 @@ impl HostPanic {
 
     fn signal(&self, has_happened: bool) {
         self.has_happened.store(has_happened, Ordering::Relaxed);
-        self.interrupt_flag.get().inspect(|flag| flag.store(has_happened, Ordering::Relaxed));
+        self.interrupt_flag.store(has_happened, Ordering::Relaxed);
     }
 
     #[inline]

@@ -38,11 +38,14 @@ mod failure;
 mod function;
 #[cfg(feature = "std")]
 mod guarded_host;
+#[cfg(feature = "image")]
+mod image;
 #[cfg(feature = "jit")]
 mod jit;
 mod module;
 mod output;
 mod panic;
+mod plan;
 mod report;
 mod run;
 #[cfg(feature = "serde")]
@@ -68,6 +71,8 @@ pub use ferrite_js_jit::JitSettings;
 pub use ferrite_js_mir as mir;
 pub use ferrite_js_vm::{ConsoleStream, Host};
 pub use function::{FromArgs, IntoFunction, IntoMethod, This};
+#[cfg(feature = "image")]
+pub use image::{Image, Preinitialized};
 pub use module::{ModuleLoader, ModuleSource, NativeModule};
 pub use output::{Output, Progress};
 #[cfg(feature = "serde")]
@@ -79,7 +84,7 @@ pub use tasks::Async;
 pub use value::{Function, Key, Type, Value};
 
 #[doc(hidden)]
-pub use builder::Platform;
+pub use plan::Platform;
 
 /// What the `ferrite` command needs for `$262.agent`. It is not part of the stable API.
 #[doc(hidden)]

@@ -106,10 +106,10 @@ impl NativeModule {
     }
 
     /// Exports a value, which is converted when the engine is built.
-    pub fn value(self, name: &str, value: impl IntoJs + Send + 'static) -> Self {
+    pub fn value(self, name: &str, value: impl IntoJs + Clone + Send + 'static) -> Self {
         let name = String::from(name);
         self.export(move |bindings, holder| {
-            bindings.add_value(holder, &name, Box::new(|cx| value.into_js(cx)))
+            bindings.add_value(holder, &name, Box::new(move |cx| value.clone().into_js(cx)))
         })
     }
 

@@ -31,16 +31,24 @@ pub(crate) fn describe(cx: &mut Scope<'_>, thrown: Value<'_>) -> Result<Box<Exce
     } else {
         exception.message = thrown.to_string(cx).and_then(|text| copy_text(cx, text))?;
     }
-    if let Some(trace) = trace {
-        for index in 0..trace.frame_count(cx).min(MAX_FRAMES) {
-            let cx = &mut cx.nested();
-            let frame = trace.frame(cx, index)?;
-            let place = frame.place.map(|place| copy_place(cx, &place)).transpose()?;
-            exception.frames.push(Frame { function: copy_text(cx, frame.function_name)?, place });
-        }
+    trace.map_or(Ok(()), |trace| describe_trace(cx, trace, &mut exception))?;
+    Ok(exception)
+}
+
+/// Gives `exception` its frames and its place.
+pub(crate) fn describe_trace(
+    cx: &mut Scope<'_>,
+    trace: StackTrace<'_>,
+    exception: &mut Exception,
+) -> Result<()> {
+    for index in 0..trace.frame_count(cx).min(MAX_FRAMES) {
+        let cx = &mut cx.nested();
+        let frame = trace.frame(cx, index)?;
+        let place = frame.place.map(|place| copy_place(cx, &place)).transpose()?;
+        exception.frames.push(Frame { function: copy_text(cx, frame.function_name)?, place });
     }
     exception.place = exception.frames.iter().find_map(|frame| frame.place.clone());
-    Ok(exception)
+    Ok(())
 }
 
 /// Undefined if reading it throws.
@@ -60,7 +68,7 @@ fn copy_text(cx: &mut Scope<'_>, text: JsString<'_>) -> Result<String> {
 fn copy_place(cx: &mut Scope<'_>, place: &SourcePlace<'_>) -> Result<Place> {
     let file = place.file(cx)?;
     let file = copy_text(cx, file)?;
-    let source = place.script.source(cx).as_slice(cx);
+    let source = place.script.text(cx);
     let (before, after) = source.split_at(source.len().min(place.offset as usize));
     let before = String::from_utf8_lossy(&before[before.len().saturating_sub(MAX_EXCERPT_LEN)..]);
     let after = String::from_utf8_lossy(&after[..after.len().min(MAX_EXCERPT_LEN)]);

@@ -7,6 +7,7 @@ use core::cell::Cell;
 
 use ferrite_js_vm::{Root, Scope, Value, Vm};
 
+use crate::plan::Plan;
 use crate::run::{self, Run};
 use crate::{Error, Result};
 
@@ -25,22 +26,26 @@ pub(crate) struct State {
     pub tasks: crate::tasks::Tasks,
     #[cfg(feature = "std")]
     pub host_panic: alloc::sync::Arc<crate::guarded_host::HostPanic>,
+    #[cfg(feature = "image")]
+    pub origin: crate::image::Origin,
 }
 
 impl State {
-    pub fn new(reports_rejections: bool) -> Self {
+    pub fn new(plan: &Plan) -> Self {
         Self {
             timeout_ns: Cell::new(None),
             overdraft: Cell::new(1_000_000),
-            reports_rejections,
+            reports_rejections: plan.test262.is_none(),
             paused: Cell::new(None),
             panic: Cell::new(None),
             copy_budget: Cell::new(0),
-            classes: Vec::new(),
+            classes: plan.bindings.classes.clone(),
             #[cfg(feature = "async")]
             tasks: crate::tasks::Tasks::default(),
             #[cfg(feature = "std")]
-            host_panic: alloc::sync::Arc::default(),
+            host_panic: plan.host_panic.clone(),
+            #[cfg(feature = "image")]
+            origin: crate::image::Origin::default(),
         }
     }
 
@@ -49,10 +54,21 @@ impl State {
         vm.embedder.downcast_ref().expect("the builder gives each engine its state")
     }
 
+    /// Copies what the host has set on `other`.
+    #[cfg(feature = "image")]
+    pub fn copy_settings(&self, other: &Self) {
+        self.timeout_ns.set(other.timeout_ns.get());
+        self.overdraft.set(other.overdraft.get());
+        #[cfg(feature = "async")]
+        self.tasks.copy_settings(&other.tasks);
+    }
+
     /// Starts the limits of a call from outside.
     pub fn begin_entry(vm: &Vm) {
         let state = Self::of(vm);
         vm.begin_entry();
+        #[cfg(feature = "image")]
+        state.origin.is_fresh.set(false);
         vm.set_deadline_ns(state.timeout_ns.get().map(|ns| vm.host.monotonic_ns().saturating_add(ns)));
         // The fuel of a paused run is spent, yet the host may look at values.
         vm.set_overdraft(state.paused.get().map(|_| state.overdraft.get()));

@@ -11,7 +11,6 @@ use ferrite_js_vm::Scope;
 use futures_util::stream::{FuturesUnordered, StreamExt};
 use futures_util::task::AtomicWaker;
 
-use crate::bindings::MakeValue;
 use crate::failure::{Fallible, raise};
 use crate::panic::contain;
 use crate::state::State;
@@ -26,6 +25,8 @@ use crate::{Context, IntoJs, Result, Value};
 /// let builder = Engine::builder().function("lookUp", |key: String| Async(async move { key.len() }));
 /// ```
 pub struct Async<F>(pub F);
+
+type MakeValue = Box<dyn FnOnce(&mut Context) -> Result<Value> + Send>;
 
 /// Gives a promise, and what to settle it with.
 type Task = Pin<Box<dyn Future<Output = (Value, MakeValue)> + Send>>;
@@ -55,6 +56,12 @@ impl Drop for Tasks {
 impl Tasks {
     pub fn interrupt_waker(&self) -> &Arc<AtomicWaker> {
         self.interrupt_waker.get_or_init(Arc::default)
+    }
+
+    #[cfg(feature = "image")]
+    pub fn copy_settings(&self, other: &Self) {
+        self.fuel_slice.set(other.fuel_slice.get());
+        other.interrupt_waker.get().map(|waker| self.interrupt_waker.set(Arc::clone(waker)));
     }
 
     pub fn is_empty(&self) -> bool {

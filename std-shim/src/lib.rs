@@ -22,6 +22,7 @@ mod code_memory;
 #[cfg(feature = "files")]
 mod files;
 mod host;
+mod image_file;
 mod memory;
 
 pub use code_memory::CodeMemory;
@@ -30,6 +31,7 @@ pub use ferrite_js_threaded::ThreadedEmitter;
 #[cfg(feature = "files")]
 pub use files::FileLoader;
 pub use host::StdHost;
+pub use image_file::save_image;
 pub use memory::ReservedMemory;
 
 /// Starts to configure an engine with the system's clock, time zone and randomness, with 256 MiB of

@@ -1,9 +1,14 @@
 //! An arena in address space that is reserved at once and committed on demand.
+//!
+//! An engine's heap grows from the start, and its stacks and tables are near the end. So two stretches
+//! are committed, one from each end, which keeps an arena to three of the system's mappings.
 
 use std::cell::Cell;
 use std::io;
+use std::mem::ManuallyDrop;
 use std::ops::Range;
 use std::ptr::NonNull;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use ferrite_js_core::Memory;
 use region::{Allocation, Protection};
@@ -11,11 +16,31 @@ use region::{Allocation, Protection};
 /// Committing is a system call, so it is done in steps of this size, a multiple of any page size.
 const CHUNK_SIZE: usize = 1 << 20;
 
-/// Memory for an engine that costs only as much as the engine uses.
-pub struct ReservedMemory {
+/// Mappings that engines have finished with. They keep their contents, which no engine reads before it
+/// has written them.
+static POOL: Mutex<Vec<Mapping>> = Mutex::new(Vec::new());
+const MAX_POOLED: usize = 16;
+/// A mapping whose heap grew past this goes back to the system.
+const MAX_POOLED_HEAP: usize = 8 * CHUNK_SIZE;
+
+struct Mapping {
     pages: Allocation,
+    /// All is committed below the first offset, and from the second on.
+    gap: Cell<(usize, usize)>,
+}
+
+// SAFETY: a mapping belongs to the process, not to the thread that made it.
+unsafe impl Send for Mapping {}
+
+fn pool() -> MutexGuard<'static, Vec<Mapping>> {
+    POOL.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Memory for an engine that costs only as much as the engine uses. Up to 16 that were little used are
+/// kept for the next engines of the same size.
+pub struct ReservedMemory {
+    mapping: ManuallyDrop<Mapping>,
     size: usize,
-    committed_chunks: Vec<Cell<bool>>,
 }
 
 impl ReservedMemory {
@@ -36,21 +61,56 @@ impl ReservedMemory {
                 "the size must be from 1 byte to 3.75 GiB",
             ));
         }
-        let chunk_count = size.div_ceil(CHUNK_SIZE);
-        // Windows does not commit pages by protecting them, but backs committed ones only when they are touched.
-        let protection = if cfg!(windows) { Protection::READ_WRITE } else { Protection::NONE };
-        let pages = region::alloc(chunk_count * CHUNK_SIZE, protection).map_err(io::Error::other)?;
-        Ok(Self { pages, size, committed_chunks: vec![Cell::new(false); chunk_count] })
+        let len = size.next_multiple_of(CHUNK_SIZE);
+        let mapping = Mapping::rent(len).map_or_else(|| Mapping::reserve(len), Ok)?;
+        Ok(Self { mapping: ManuallyDrop::new(mapping), size })
     }
 }
 
-// SAFETY: a mapping belongs to the process, not to the thread that made it.
-unsafe impl Send for ReservedMemory {}
+impl Mapping {
+    fn rent(len: usize) -> Option<Self> {
+        let mut pool = pool();
+        let index = pool.iter().rposition(|mapping| mapping.pages.len() == len)?;
+        Some(pool.remove(index))
+    }
+
+    fn reserve(len: usize) -> io::Result<Self> {
+        // Windows does not commit pages by protecting them, but backs committed ones only when they are touched.
+        let protection = if cfg!(windows) { Protection::READ_WRITE } else { Protection::NONE };
+        let pages = region::alloc(len, protection).map_err(io::Error::other)?;
+        Ok(Self { pages, gap: Cell::new((0, len)) })
+    }
+
+    /// A few bytes are used here and there in the range, and each would cost a huge page.
+    fn avoid_huge_pages(start: *const u8, len: usize) {
+        #[cfg(target_os = "linux")]
+        // SAFETY: the advice changes no contents.
+        unsafe {
+            libc::madvise(start.cast_mut().cast(), len, libc::MADV_NOHUGEPAGE)
+        };
+        #[cfg(not(target_os = "linux"))]
+        let _ = (start, len);
+    }
+}
+
+impl Drop for ReservedMemory {
+    fn drop(&mut self) {
+        // SAFETY: it is not used again.
+        let mapping = unsafe { ManuallyDrop::take(&mut self.mapping) };
+        if mapping.gap.get().0 <= MAX_POOLED_HEAP {
+            let mut pool = pool();
+            let oldest = (pool.len() == MAX_POOLED).then(|| pool.remove(0));
+            pool.push(mapping);
+            // Unmapping is slow, so the lock goes first.
+            drop((pool, oldest));
+        }
+    }
+}
 
 // SAFETY: the pages are ours alone and stay mapped until the drop, and `commit` makes them usable.
 unsafe impl Memory for ReservedMemory {
     fn base(&self) -> NonNull<u8> {
-        NonNull::new(self.pages.as_ptr::<u8>().cast_mut()).expect("a mapping is not at address zero")
+        NonNull::new(self.mapping.pages.as_ptr::<u8>().cast_mut()).expect("a mapping is not at address zero")
     }
 
     fn size(&self) -> usize {
@@ -58,19 +118,28 @@ unsafe impl Memory for ReservedMemory {
     }
 
     fn commit(&self, range: Range<usize>) -> bool {
-        let span = range.start / CHUNK_SIZE..range.end.div_ceil(CHUNK_SIZE);
-        let Some(chunks) = self.committed_chunks.get(span.clone()) else { return false };
-        if chunks.iter().all(Cell::get) {
-            return true;
+        let (low, high) = self.mapping.gap.get();
+        if range.end <= low || range.start >= high || low == high {
+            return range.end <= self.size;
         }
-        let start = self.pages.as_ptr::<u8>().wrapping_add(span.start * CHUNK_SIZE);
+        let is_heap = range.start <= low;
+        let (added, gap) = if is_heap {
+            let end = range.end.next_multiple_of(CHUNK_SIZE).min(high);
+            (low..end, (end, high))
+        } else {
+            let start = range.start / CHUNK_SIZE * CHUNK_SIZE;
+            (start..high, (low, start))
+        };
+        let start = self.mapping.pages.as_ptr::<u8>().wrapping_add(added.start);
         // SAFETY: the chunks are inside our mapping, and only gain access.
-        let is_done =
-            unsafe { region::protect(start, span.len() * CHUNK_SIZE, Protection::READ_WRITE) }.is_ok();
-        if is_done {
-            chunks.iter().for_each(|chunk| chunk.set(true));
+        if unsafe { region::protect(start, added.len(), Protection::READ_WRITE) }.is_err() {
+            return false;
         }
-        is_done
+        if !is_heap {
+            Mapping::avoid_huge_pages(start, added.len());
+        }
+        self.mapping.gap.set(gap);
+        range.end <= self.size
     }
 
     #[cfg(target_os = "linux")]
@@ -82,7 +151,7 @@ unsafe impl Memory for ReservedMemory {
             // If the call fails they only stay resident.
             unsafe {
                 libc::madvise(
-                    self.pages.as_ptr::<u8>().add(start).cast_mut().cast(),
+                    self.mapping.pages.as_ptr::<u8>().add(start).cast_mut().cast(),
                     end - start,
                     libc::MADV_DONTNEED,
                 )

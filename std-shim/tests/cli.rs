@@ -257,3 +257,73 @@ fn summer_time_holds_at_its_changes_and_in_far_years() {
     command.env("TZ", "EST5EDT,M3.2.0,M11.1.0");
     assert_eq!(finish(command, b"").stdout, "03:30:00 GMT-0400\n01:30:00 GMT-0400\n300 240\n");
 }
+
+#[test]
+fn the_web_globals_print_what_node_prints() {
+    run(&["-e", include_str!("web/console.js")]).printed(include_str!("web/console.out"));
+    run(&["-e", include_str!("web/globals.js")]).printed(include_str!("web/globals.out"));
+}
+
+#[test]
+fn a_script_has_its_arguments_and_waits_for_its_timers() {
+    let sandbox = Sandbox::with(&[("t.js", b"setTimeout(() => console.log(scriptArgs), 5)")]);
+    sandbox.run(&["t.js", "--flag", "é b"]).printed("[ 't.js', '--flag', 'é b' ]\n");
+    run(&["-e", "setTimeout(() => missing)"]).failed(1, &["missing is not defined"]);
+    run(&["--timeout=50ms", "-e", "setInterval(() => {}, 1e6)"]).failed(3, &["time"]);
+}
+
+#[test]
+fn an_error_cannot_send_commands_to_the_terminal() {
+    run(&["-e", r"throw new Error('\x1b[2J')"]).failed(1, &["Error: \u{FFFD}[2J\n"]);
+}
+
+#[test]
+fn packages_are_found_by_name() {
+    let dual = br##"{ "exports": { ".": { "import": "./i.mjs", "require": "./r.js" }, "./x/*": "./*.js" }, "imports": { "#own": "./r.js" } }"##;
+    let sandbox = Sandbox::with(&[
+        ("node_modules/dual/package.json", dual),
+        ("node_modules/dual/i.mjs", b"import own from '#own'; export default `import ${own}`"),
+        ("node_modules/dual/r.js", b"module.exports = 'require'"),
+        ("node_modules/old/package.json", b"\xEF\xBB\xBF{ \"main\": \"lib\" }"),
+        ("node_modules/old/lib/index.js", b"print('old'); exports.both = [require('dual'), require('./d').n, require('../m.mjs').m]"),
+        ("node_modules/old/lib/d.json", b"\xEF\xBB\xBF{ \"n\": 1 }"),
+        ("node_modules/old/m.mjs", b"export const m = 2"),
+        ("s é/first.mjs", b"print('first', import.meta.url.endsWith('/s%20%C3%A9/first.mjs'))"),
+        ("s é/main.mjs", b"import './first.mjs'; import old, { both } from 'old'; import dual from 'dual'; import r from 'dual/x/r';
+            print(both, old.both === both, dual, r)"),
+    ]);
+    sandbox.run(&["s é/main.mjs"]).printed("first true\nold\nrequire,1,2 true import require require\n");
+    sandbox.run(&["-e", "import 'dual/r.js'"]).failed(1, &["dual/r.js", "not exported"]);
+    sandbox.run(&["-e", "import { absent } from 'old'"]).failed(1, &["no export named 'absent'"]);
+}
+
+#[test]
+fn common_js_has_cycles_and_true_places() {
+    let sandbox = Sandbox::with(&[
+        ("a.cjs", b"#!/usr/bin/env ferrite\nexports.early = 1; print(require('./b.cjs'), this === exports, require.main === module); return"),
+        ("b.cjs", b"module.exports = require('./a.cjs').early"),
+        ("bad.cjs", b"null.x"),
+        ("lost.cjs", b"try { require('absent') } catch (error) { print(error.code) }"),
+    ]);
+    sandbox.run(&["a.cjs"]).printed("1 true true\n");
+    sandbox.run(&["bad.cjs"]).failed(1, &["bad.cjs:1:6\nnull.x\n     ^\n"]);
+    sandbox.run(&["lost.cjs"]).printed("MODULE_NOT_FOUND\n");
+}
+
+#[test]
+fn an_image_is_saved_whole_or_not_at_all() {
+    let sandbox = Sandbox::with(&[
+        ("count.mjs", b"import { start } from './start.mjs'; let n = start; globalThis.next = () => ++n"),
+        ("start.mjs", b"export const start = 41"),
+        ("loud.js", b"\nconsole.log(1)"),
+    ]);
+    sandbox.run(&["--save-image=s é.img", "count.mjs"]).printed("");
+    fs::remove_file(sandbox.0.path().join("start.mjs")).unwrap();
+    sandbox.run(&["--save-image=s é.img", "loud.js"]).failed(1, &["'log'", "loud.js:2:"]);
+    sandbox.run(&["--save-image=s é.img", "--fuel=1000", "-e", "for (;;);"]).failed(3, &["fuel"]);
+    sandbox.run(&["--image=s é.img", "-e", "console.log([next()])"]).printed("[ 42 ]\n");
+    sandbox.run(&["--save-image=loud.js", "loud.js"]).failed(2, &["its own source"]);
+    sandbox.run(&["--save-image=absent/x", "-e", "1"]).failed(2, &["cannot write absent/x"]);
+    sandbox.run(&["--save-image=r", "-e", "Math.random()"]).failed(0, &["warning", "randomness"]);
+    sandbox.run(&["--image=loud.js", "-e", "1"]).failed(2, &["loud.js", "not a Ferrite image"]);
+}

@@ -12,3 +12,9 @@ struct Readme;
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/emitters.md")]
 struct Emitters;
+
+/// And so is the code in the guides.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/embedding.md")]
+#[doc = include_str!("../../docs/images.md")]
+struct Guides;

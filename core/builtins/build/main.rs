@@ -31,6 +31,9 @@ const SOURCES: &[&str] = &[
 fn main() -> Result<(), Box<dyn Error>> {
     let out_dir = PathBuf::from(env::var_os("OUT_DIR").ok_or("Cargo did not set OUT_DIR")?);
     fs::write(out_dir.join("case_tables.rs"), case_tables::source())?;
+    let features = env::var("CARGO_CFG_FEATURE")?;
+    let features: Vec<_> = features.split(',').filter(|&feature| feature != "default").collect();
+    println!("cargo::rustc-env=FERRITE_FEATURES={}", features.join(","));
     for name in SOURCES {
         println!("cargo::rerun-if-changed=src/{name}");
         let unit = compile_library(&Path::new("src").join(name))?;

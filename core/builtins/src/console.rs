@@ -62,6 +62,7 @@ pub(crate) fn write_line<'s>(
     values: &[Value<'_>],
     to_text: for<'i> fn(&mut Scope<'i>, Value<'_>) -> Result<JsString<'i>>,
 ) -> Result<Value<'s>> {
+    cx.check_effect()?;
     let mut chunk = heapless::String::<256>::new();
     for (index, &value) in values.iter().enumerate() {
         let cx = &mut cx.turn()?;

@@ -143,7 +143,7 @@ fn to_string<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
         cx.charge_bulk(range.len())?;
         // The source is in the heap, which cannot be borrowed while the string is allocated.
         let text = cx.run_job(|cx, job| {
-            let source = info.script(cx).source(cx).as_slice(cx);
+            let source = info.script(cx).text(cx);
             let mut copy = JobVec::new(job.allocator());
             copy.extend_from_slice(&source[range.start as usize..range.end as usize])?;
             Ok(JsString::from_wtf8(cx, &copy))

@@ -64,3 +64,6 @@ pub use standard_library::StandardLibrary;
 pub use test262::install_test262;
 #[cfg(feature = "web")]
 pub use web::{inspect, install_web};
+
+/// The features of this build. Each changes the library's tables, and so the meaning of a heap.
+pub const FEATURES: &str = env!("FERRITE_FEATURES");

@@ -22,8 +22,8 @@ handle! {
 fields! { Script {
     /// Whether a script made it from a string, in which case its name is its maker's.
     IS_DYNAMIC = 2, pub is_dynamic, set_is_dynamic: bool;
-    /// WTF-8.
-    SOURCE = 4, pub source, set_source barrier: Bytes<'h>;
+    /// Read it with [`Script::text`].
+    SOURCE = 4, pub(crate) source, set_source barrier: Bytes<'h>;
     /// The name in stack traces, and the referrer for `import()`.
     NAME = 8, pub name, set_name barrier: JsString<'h>;
     REALM = 12, pub realm, set_realm barrier: Realm<'h>;

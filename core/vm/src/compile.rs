@@ -157,7 +157,7 @@ impl FunctionInfo<'_> {
 
     fn compile<'s>(self, cx: &mut Scope<'s>, goal: Goal, is_eager: bool) -> Result<Code<'s>> {
         let script = cx.root(self.script(cx));
-        if script.source(cx).len(cx) as usize > Script::MAX_SOURCE_LEN {
+        if script.text(cx).len() > Script::MAX_SOURCE_LEN {
             return Err(syntax_error!(cx, "source cannot be longer than {} bytes", Script::MAX_SOURCE_LEN));
         }
         // The inner result is the unit, or a syntax error's message and offset.
@@ -170,11 +170,11 @@ impl FunctionInfo<'_> {
                     enclosing.push(Enclosing { unit: code.unit(cx), scope })?;
                 }
                 let request = Request {
-                    source: script.source(cx).as_slice(cx),
+                    source: script.text(cx),
                     goal,
                     enclosing: &enclosing,
                     check_regexp: &|pattern, flags| cx.library.check_regexp(pattern, flags, job),
-                    is_eager,
+                    is_eager: is_eager || cx.rehearsal.compiles_eagerly,
                     hash_seed: cx.hash_seed,
                 };
                 ferrite_js_bytecode::compile(&request, job)

@@ -302,13 +302,25 @@ impl NativeFunction<'_> {
         NativeId { owner: self.owner(vm), member: self.member(vm) }
     }
 
+    pub(crate) fn is_hosts(self, vm: &Vm) -> bool {
+        self.member(vm) >= NativeId::HOST
+    }
+
+    /// For a function from an image: sets its target, and the index that `indices` has for a bound one.
+    pub(crate) fn relink(self, vm: &Vm, indices: &[u32]) {
+        self.set_target(vm, self.spec(vm).function);
+        if self.is_hosts(vm) {
+            self.rebind(vm, indices);
+        }
+    }
+
     pub fn spec(self, vm: &Vm) -> NativeSpec {
         self.id(vm).spec(vm)
     }
 
     /// `[[InitialName]]`.
     pub fn initial_name<'s>(self, cx: &mut Scope<'s>) -> Result<JsString<'s>> {
-        if self.member(cx) >= NativeId::HOST {
+        if self.is_hosts(cx) {
             return Ok(self.host_name(cx));
         }
         let (id, mut name) = (self.id(cx), StringBuilder::new(cx)?);

@@ -119,6 +119,19 @@ impl NativeFunction<'_> {
         Ok(object)
     }
 
+    fn host_index(self, vm: &Vm) -> i32 {
+        self.object().peek_internal(vm, Self::FIRST_CAPTURE + INDEX).payload() as i32
+    }
+
+    pub(crate) fn owns_host_part(self, vm: &Vm) -> bool {
+        self.is_hosts(vm) && self.host_index(vm) >= 0
+    }
+
+    pub(crate) fn rebind(self, vm: &Vm, indices: &[u32]) {
+        let index = indices[!self.host_index(vm) as usize];
+        self.object().set_internal(vm, Self::FIRST_CAPTURE + INDEX, !index as i32);
+    }
+
     pub(crate) fn host_name<'s>(self, cx: &Scope<'s>) -> JsString<'s> {
         self.object().internal(cx, Self::FIRST_CAPTURE + NAME).as_string().unwrap_or(JsString::empty())
     }

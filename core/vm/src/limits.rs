@@ -17,7 +17,6 @@ const SLICE: i64 = 20_000;
 /// Native stack that is kept back for the work between two depth checks, and for throwing.
 const STACK_RESERVE: usize = if cfg!(debug_assertions) { 24 << 10 } else { 3 << 10 };
 
-#[derive(Default)]
 pub(crate) struct Limits {
     /// Fuel that is not in `ticks`; negative once overdrawn.
     fuel: Cell<Option<i64>>,
@@ -26,9 +25,16 @@ pub(crate) struct Limits {
     /// If set, the run pauses after this much more fuel, or as soon after that as it can.
     until_yield: Cell<Option<i64>>,
     deadline_ns: Cell<Option<u64>>,
-    interrupt: Arc<AtomicBool>,
+    pub interrupt: Arc<AtomicBool>,
     /// Set by a long collection: the next check also looks at the clock.
     clock_is_due: Cell<bool>,
+}
+
+impl Limits {
+    pub fn new(interrupt: Arc<AtomicBool>) -> Self {
+        let (fuel, overdraft, until_yield, deadline_ns, clock_is_due) = Default::default();
+        Self { fuel, overdraft, until_yield, deadline_ns, interrupt, clock_is_due }
+    }
 }
 
 /// What `poll` found.

@@ -54,6 +54,10 @@ impl SharedMemories {
         index as u32
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.borrow().is_empty()
+    }
+
     pub fn get(&self, index: u32) -> Arc<dyn SharedMemory> {
         self.0.borrow()[index as usize].clone()
     }

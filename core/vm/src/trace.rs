@@ -130,7 +130,7 @@ impl<'a> SourcePlace<'a> {
     }
 
     fn new(vm: &Vm, script: Script<'a>, offset: u32) -> Self {
-        let source = script.source(vm).as_slice(vm);
+        let source = script.text(vm);
         let before = &source[..source.len().min(offset as usize)];
         vm.spend_later(offset / 32);
         let ends_line = |at: &usize| match source[*at] {

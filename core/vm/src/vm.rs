@@ -32,6 +32,16 @@ pub struct Config {
     pub dump_bytecode: bool,
 }
 
+/// What a new engine is made of.
+pub struct Parts {
+    pub memory: Box<dyn Memory>,
+    pub config: Config,
+    pub host: Box<dyn Host>,
+    pub library: &'static dyn Library,
+    /// See [`Vm::interrupt_flag`].
+    pub interrupt: alloc::sync::Arc<core::sync::atomic::AtomicBool>,
+}
+
 /// Values that the engine itself keeps alive. Each starts undefined.
 #[derive(Clone, Copy)]
 pub enum Root {
@@ -46,6 +56,8 @@ pub enum Root {
     Exception,
     /// See [`StackTrace::of_last_throw`](crate::StackTrace::of_last_throw).
     LastThrow,
+    /// See [`Scope::check_effect`].
+    RefusedCall,
     // The rest belong to the library and the host.
     Jobs,
     /// The capability that awaits the result of a job that has paused.
@@ -73,7 +85,7 @@ pub enum Root {
     HostPrototypes,
 }
 
-const ROOT_COUNT: usize = Root::HostPrototypes as usize + 1;
+pub(crate) const ROOT_COUNT: usize = Root::HostPrototypes as usize + 1;
 
 pub(crate) struct Base(pub core::ptr::NonNull<u8>);
 
@@ -97,12 +109,12 @@ pub struct Vm {
     pub(crate) top: Cell<u32>,
     /// The first frame of the innermost run of the interpreter; returning from it ends that run.
     pub(crate) entry_frame: Cell<u32>,
-    has_indexed_prototypes: Cell<bool>,
+    pub(crate) has_indexed_prototypes: Cell<bool>,
     /// The arena's base, again. This and the roots are near the start, where instructions are short.
     pub(crate) base: Base,
     pub(crate) roots: RootStack,
     pub(crate) cells: Cells,
-    root_values: [Cell<Value<'static>>; ROOT_COUNT],
+    pub(crate) root_values: [Cell<Value<'static>>; ROOT_COUNT],
     pub(crate) env_pools: [Pool; env::POOLED_SIZES],
     pub(crate) stack: Range<u32>,
     pub(crate) shared_cache: SharedCache,
@@ -121,9 +133,12 @@ pub struct Vm {
     pub(crate) pending_action: Cell<Action>,
     pub(crate) message: RefCell<heapless::String<240>>,
     pub hash_seed: u64,
-    random_state: Cell<u64>,
+    pub(crate) random_state: Cell<u64>,
     pub(crate) tiering: Tiering,
     pub(crate) shared_memories: crate::shared_memory::SharedMemories,
+    /// The source and bytecode of the image that it started from.
+    pub(crate) shared_file: Option<crate::SharedFile>,
+    pub(crate) rehearsal: crate::rehearsal::Rehearsal,
     pub(crate) persistents: crate::persistent::Persistents,
     pub(crate) host_parts: crate::host_object::HostParts,
     /// The host functions that last as long as the engine. It has each that the heap names.
@@ -151,12 +166,22 @@ impl Vm {
     }
 
     /// Returns `None` if the memory is too small.
-    pub fn new(
-        memory: Box<dyn Memory>,
-        config: Config,
-        host: Box<dyn Host>,
-        library: &'static dyn Library,
-    ) -> Option<Box<Self>> {
+    pub fn new(parts: Parts) -> Option<Box<Self>> {
+        let mut vm = Self::blank(parts, None)?;
+        vm.enter(|cx| cx.bootstrap()).ok()?;
+        Some(vm)
+    }
+
+    /// Drops the heap and all that belongs to it.
+    pub fn into_parts(self) -> Parts {
+        drop(self.tiering);
+        let (memory, interrupt) = (self.cells.into_blocks().into_memory(), self.limits.interrupt);
+        Parts { memory, config: self.config, host: self.host, library: self.library, interrupt }
+    }
+
+    /// An engine with nothing in its heap, not even what every engine needs.
+    pub(crate) fn blank(parts: Parts, block_shift: Option<u32>) -> Option<Box<Self>> {
+        let Parts { memory, config, host, library, interrupt } = parts;
         let size = u32::try_from(memory.size()).unwrap_or(u32::MAX);
         let (stack_share, least_roots) = if size < 64 << 10 { (16, 1280) } else { (8, 2048) };
         let stack_size = config.stack_size.min(size / stack_share).max(1024) & !7;
@@ -165,7 +190,7 @@ impl Vm {
         // Each collection goes over the shared cache, so under stress it is as small as can be.
         let cache_size = SharedCache::size_for(if config.gc_stress { 0 } else { size });
         let fixed = mark_stack_size + cache_size + roots_size + stack_size;
-        let blocks = Blocks::new(memory, ArenaLayout { reserved: names::END, fixed })?;
+        let blocks = Blocks::new(memory, ArenaLayout { reserved: names::END, fixed, block_shift })?;
         let mut rest = blocks.fixed_region();
         let [mark_stack, cache, roots, stack] =
             [mark_stack_size, cache_size, roots_size, stack_size].map(|size| {
@@ -175,7 +200,7 @@ impl Vm {
         if !blocks.commit_fixed(blocks.fixed_region()) {
             return None;
         }
-        let mut vm = Box::new(Self {
+        Some(Box::new(Self {
             exit: Default::default(),
             ticks: Cell::new(0),
             stack_limit: Cell::new(stack.start),
@@ -193,7 +218,7 @@ impl Vm {
             env_pools: Default::default(),
             stack,
             shared_cache: SharedCache::new(cache),
-            limits: Limits::default(),
+            limits: Limits::new(interrupt),
             termination: Cell::new(None),
             can_pause: Cell::new(false),
             paused_entry: Cell::new(None),
@@ -205,6 +230,8 @@ impl Vm {
             random_state: Cell::new(host.random_seed()),
             tiering: Tiering::default(),
             shared_memories: Default::default(),
+            shared_file: None,
+            rehearsal: Default::default(),
             persistents: Default::default(),
             host_parts: Default::default(),
             bound_functions: Vec::new(),
@@ -212,9 +239,7 @@ impl Vm {
             config,
             library,
             host,
-        });
-        vm.enter(|cx| cx.bootstrap()).ok()?;
-        Some(vm)
+        }))
     }
 
     /// Runs `work` in the outermost scope. The native stack budget starts from here.

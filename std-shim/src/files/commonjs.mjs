@@ -1,5 +1,7 @@
 // CommonJS: `require`, its cache, and the exports that an importer sees.
 const cache = { __proto__: null };
+// The module that the host ran, if that is CommonJS.
+let main;
 
 function resolve(specifier, referrer) {
   try {
@@ -23,7 +25,9 @@ function exportsOf(name, load) {
   if (name in cache) return cache[name].exports;
   const loaded = load(name);
   const path = runtime.directoryOf(name);
-  const module = { id: name, path, exports: {}, filename: name, loaded: false, require: runtime.makeRequire(name) };
+  const module = { id: name, path, exports: {}, filename: name, loaded: false };
+  if (name === runtime.mainName) main = module;
+  module.require = runtime.makeRequire(name);
   cache[name] = module;
   try {
     if (typeof loaded === "function") loaded.call(module.exports, module.exports, module.require, module, name, path);
@@ -42,7 +46,7 @@ const runtime = {
 
   makeRequire(referrer) {
     const require = (specifier) => exportsOf(resolve(specifier, referrer), runtime.load);
-    return Object.assign(require, { cache, resolve: (specifier) => resolve(specifier, referrer) });
+    return Object.assign(require, { cache, main, resolve: (specifier) => resolve(specifier, referrer) });
   },
 
   makeFactory: (name, body) => () => {

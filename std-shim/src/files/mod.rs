@@ -92,6 +92,11 @@ impl FileLoader {
         self.runtime(cx)?.call_method(cx, "makeRequire", (referrer,))
     }
 
+    /// Makes the CommonJS file at `path` what `require.main` names, once it is imported.
+    pub fn set_main(&self, cx: &mut Context, path: &str) -> Result<()> {
+        self.runtime(cx)?.set(cx, "mainName", self.name(Request::Import, path, "")?)
+    }
+
     fn find(&self, request: Request, specifier: &str, referrer: &str) -> Result<Resolution> {
         let directory = directory_of(referrer)?;
         let resolvers = self.resolvers.lock().unwrap_or_else(PoisonError::into_inner);

@@ -8,7 +8,7 @@
 mod board;
 mod ram;
 
-use ferrite_js_core::{Engine, Error, Progress, Result, Source, SourceKind};
+use ferrite_js_core::{Builder, Engine, Error, Progress, Result, Source, SourceKind};
 
 use crate::board::{LED_COUNT, Serial};
 
@@ -22,6 +22,11 @@ fn main() -> ! {
     Serial::start();
     // SAFETY: nothing has been allocated.
     unsafe { ram::start_heap() };
+    #[cfg(feature = "image")]
+    if let Err(error) = start_from_image() {
+        println!("failed: {error}");
+        board::exit(false);
+    }
     let has_passed = board::flashed_scripts().all(|script| {
         println!("== script");
         let result =
@@ -35,14 +40,39 @@ fn main() -> ! {
     board::exit(has_passed)
 }
 
+/// # Safety
+/// The engine of any earlier builder has been dropped.
+#[inline(always)]
+unsafe fn builder() -> Builder {
+    // SAFETY: the caller's promise.
+    let arena = unsafe { ram::arena() };
+    let builder = Engine::builder().memory(arena).native_stack_size(ram::stack_left() - STACK_MARGIN);
+    builder
+        .host(Serial)
+        .console(true)
+        .function("setLed", set_led)
+        .function("readLeds", || board::leds().read())
+}
+
+/// Calls a function whose bytecode stays in flash.
+#[cfg(feature = "image")]
+#[inline(never)]
+fn start_from_image() -> Result<()> {
+    // SAFETY: the image is part of this program, and there is no engine yet.
+    let (image, builder) =
+        unsafe { (ferrite_js_core::Image::adopt(ferrite_firmware_image::FILE)?, builder()) };
+    if !image.has_heap() {
+        return Err(Error::new("the image was made for another build"));
+    }
+    let engine = &mut builder.build_from(&image)?;
+    engine.globals()?.call_method::<()>(engine, "main", ())?;
+    set_led(0, false)
+}
+
 /// Shows how a script ends, and that its engine still works.
 fn survive(text: &str) -> Result<()> {
     // SAFETY: the previous engine was dropped when this last returned.
-    let arena = unsafe { ram::arena() };
-    let builder = Engine::builder().memory(arena).native_stack_size(ram::stack_left() - STACK_MARGIN);
-    let builder = builder.host(Serial).console(true);
-    let engine =
-        &mut builder.function("setLed", set_led).function("readLeds", || board::leds().read()).build()?;
+    let engine = &mut unsafe { builder() }.build()?;
     if let Err(error) = run(engine, Source::new(SourceKind::Detect, "script", text)) {
         println!("ended: {error}");
     }

@@ -81,7 +81,7 @@ impl<'s> Request<'s> {
 
 pub fn wait<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
     let request = Request::of(cx, call)?;
-    if !cx.host.can_block() {
+    if !cx.host.can_block() || cx.is_rehearsing() {
         return Err(type_error!(cx, "this host does not let Atomics.wait block"));
     }
     let Some(place) = request.enter(cx) else { return Outcome::NotEqual.to_value(cx) };

@@ -159,7 +159,7 @@ pub fn wait_for_waiters(vm: &Vm) -> Result<bool> {
     let can_end =
         |record: &List<'_>| deadline_of(vm, *record).is_finite() || place_of(vm, *record).ticket.is_some();
     let earliest = records(vm).filter(can_end).map(|record| deadline_of(vm, record)).reduce(f64::min);
-    match earliest.filter(|_| vm.host.can_block()) {
+    match earliest.filter(|_| vm.host.can_block() && !vm.is_rehearsing()) {
         Some(deadline_ns) => wait_a_while(vm, deadline_ns).map(|()| true),
         None => Ok(false),
     }

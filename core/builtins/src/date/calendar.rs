@@ -2,7 +2,7 @@
 //!
 //! A time value is a whole number of milliseconds since 1970, within [`MAX_TIME`] of it, or NaN.
 
-use ferrite_js_vm::Host;
+use ferrite_js_vm::Vm;
 
 pub const MS_PER_MINUTE: f64 = 60_000.0;
 const MS_PER_DAY: i64 = 86_400_000;
@@ -94,26 +94,26 @@ pub fn clip(time: f64) -> f64 {
 }
 
 /// How far local time is ahead at `time`. Whatever the host says, it is whole and less than a day.
-pub fn local_offset(host: &dyn Host, time: f64) -> f64 {
-    let offset = host.time_zone_offset_ms(time.clamp(-MAX_TIME, MAX_TIME));
+pub fn local_offset(vm: &Vm, time: f64) -> f64 {
+    let offset = vm.time_zone_offset_ms(time.clamp(-MAX_TIME, MAX_TIME));
     (offset as i64).clamp(1 - MS_PER_DAY, MS_PER_DAY - 1) as f64
 }
 
 /// LocalTime.
-pub fn to_local(host: &dyn Host, time: f64) -> f64 {
-    time + local_offset(host, time)
+pub fn to_local(vm: &Vm, time: f64) -> f64 {
+    time + local_offset(vm, time)
 }
 
 /// UTC. A local time that a change of offset skips or repeats is read with the earlier offset.
-pub fn from_local(host: &dyn Host, local: f64) -> f64 {
+pub fn from_local(vm: &Vm, local: f64) -> f64 {
     if !local.is_finite() {
         return f64::NAN;
     }
-    let fits = |offset: f64| local_offset(host, local - offset) == offset;
-    let earlier = local_offset(host, local - MS_PER_DAY as f64);
+    let fits = |offset: f64| local_offset(vm, local - offset) == offset;
+    let earlier = local_offset(vm, local - MS_PER_DAY as f64);
     if fits(earlier) {
         return local - earlier;
     }
-    let later = local_offset(host, local + MS_PER_DAY as f64);
+    let later = local_offset(vm, local + MS_PER_DAY as f64);
     local - if fits(later) { later } else { earlier }
 }

@@ -2,7 +2,7 @@
 
 use core::fmt::{self, Write};
 
-use ferrite_js_vm::{Host, Result, Scope, Value};
+use ferrite_js_vm::{Result, Scope, Value, Vm};
 
 use super::calendar::{self, MONTH_NAMES, MS_PER_MINUTE, WEEKDAY_NAMES};
 
@@ -31,21 +31,21 @@ pub fn to_text<'s>(cx: &mut Scope<'s>, time: f64, style: Style) -> Result<Value<
         return cx.string("Invalid Date");
     }
     let mut text = heapless::String::<48>::new();
-    write_date(&mut text, &*cx.host, time, style).expect("the longest date fits");
+    write_date(&mut text, cx, time, style).expect("the longest date fits");
     cx.string(&text)
 }
 
-fn write_date(out: &mut dyn Write, host: &dyn Host, time: f64, style: Style) -> fmt::Result {
+fn write_date(out: &mut dyn Write, vm: &Vm, time: f64, style: Style) -> fmt::Result {
     let offset =
-        if matches!(style, Style::Utc | Style::Iso) { 0.0 } else { calendar::local_offset(host, time) };
+        if matches!(style, Style::Utc | Style::Iso) { 0.0 } else { calendar::local_offset(vm, time) };
     let [year, month, day, hour, minute, second, ms, weekday] = calendar::split(time + offset);
     let (month_name, weekday_name) = (MONTH_NAMES[month as usize], WEEKDAY_NAMES[weekday as usize]);
     let year_width = 4 + usize::from(year < 0);
     let clock = format_args!("{hour:02}:{minute:02}:{second:02}");
     let mut write_both = |date, separator, time_of_day| {
-        write_date(out, host, time, date)?;
+        write_date(out, vm, time, date)?;
         out.write_str(separator)?;
-        write_date(out, host, time, time_of_day)
+        write_date(out, vm, time, time_of_day)
     };
     match style {
         Style::Full => write_both(Style::Date, " ", Style::Time),

@@ -103,7 +103,7 @@ const fn settable_fields(first: usize) -> usize {
 }
 
 fn now(vm: &Vm) -> f64 {
-    calendar::clip(libm::floor(vm.host.now_ms()))
+    calendar::clip(libm::floor(vm.now_ms()))
 }
 
 fn time_value(vm: &Vm, date: Object<'_>) -> f64 {
@@ -137,7 +137,7 @@ fn join_arguments(cx: &mut Scope<'_>, call: Call<'_>) -> Result<f64> {
 fn parse_string(cx: &mut Scope<'_>, text: JsString<'_>) -> Result<f64> {
     let text = text.flatten(cx)?;
     cx.charge(text.len(cx) / 4)?;
-    Ok(parse::parse(&*cx.host, text.chars(cx)))
+    Ok(parse::parse(cx, text.chars(cx)))
 }
 
 fn construct<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
@@ -157,7 +157,7 @@ fn construct<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
                 }
             }
         },
-        _ => join_arguments(cx, call).map(|local| calendar::from_local(&*cx.host, local))?,
+        _ => join_arguments(cx, call).map(|local| calendar::from_local(cx, local))?,
     };
     let slots = [calendar::clip(time).into()];
     Object::from_constructor(cx, new_target, Class::Date, Intrinsic::DatePrototype, &slots).map(Value::from)
@@ -177,12 +177,12 @@ fn get_timezone_offset<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'
     if time.is_nan() {
         return Ok(Value::NAN);
     }
-    Ok(((time - calendar::to_local(&*cx.host, time)) / calendar::MS_PER_MINUTE).into())
+    Ok(((time - calendar::to_local(cx, time)) / calendar::MS_PER_MINUTE).into())
 }
 
 /// The fields of a time value in the zone that `variant` names; `None` for an invalid date.
 fn fields_in_zone(vm: &Vm, time: f64, variant: u8) -> Option<[i32; 8]> {
-    let in_zone = || if variant & UTC == 0 { calendar::to_local(&*vm.host, time) } else { time };
+    let in_zone = || if variant & UTC == 0 { calendar::to_local(vm, time) } else { time };
     (!time.is_nan()).then(|| calendar::split(in_zone()))
 }
 
@@ -211,7 +211,7 @@ fn replace_fields(vm: &Vm, date: Object<'_>, time: f64, variant: u8, values: &[f
     let mut fields = core::array::from_fn(|field| f64::from(old[field]));
     fields[first..][..values.len()].copy_from_slice(values);
     let time = calendar::join(fields);
-    store(vm, date, if variant & UTC == 0 { calendar::from_local(&*vm.host, time) } else { time })
+    store(vm, date, if variant & UTC == 0 { calendar::from_local(vm, time) } else { time })
 }
 
 fn set_fields<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {

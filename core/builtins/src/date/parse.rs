@@ -1,7 +1,7 @@
 //! `Date.parse`: the standard format first, then the looser spellings that browsers accept, such as
 //! `Mar 7 2021 4:05 PM`, `Sun, 07 Mar 2021 16:05:00 GMT+0100 (CET)`, `3/7/21` and `2021-03-07 16:05`.
 
-use ferrite_js_vm::{Chars, Host};
+use ferrite_js_vm::{Chars, Vm};
 
 use super::calendar::{self, MONTH_NAMES, MS_PER_MINUTE};
 
@@ -25,13 +25,13 @@ const ZONES: [(&str, i8); 12] = [
 ];
 
 /// The time value that `text` spells, or NaN.
-pub fn parse(host: &dyn Host, text: Chars<'_>) -> f64 {
+pub fn parse(vm: &Vm, text: Chars<'_>) -> f64 {
     let text = text.slice(text.trimmed_range());
     if text.len() > MAX_LEN {
         return f64::NAN;
     }
     let written = standard(Cursor { text, at: 0 }).or_else(|| Loose::default().read(Cursor { text, at: 0 }));
-    written.and_then(|written| written.to_time(host)).map_or(f64::NAN, calendar::clip)
+    written.and_then(|written| written.to_time(vm)).map_or(f64::NAN, calendar::clip)
 }
 
 /// A date as it was written.
@@ -49,7 +49,7 @@ struct Written {
 type Clock = [i32; 4];
 
 impl Written {
-    fn to_time(&self, host: &dyn Host) -> Option<f64> {
+    fn to_time(&self, vm: &Vm) -> Option<f64> {
         let [hour, minute, second, ms] = self.clock;
         let is_date = (1..=12).contains(&self.month) && (1..=31).contains(&self.day);
         let is_clock = (hour < 24 && minute < 60 && second < 60) || self.clock == [24, 0, 0, 0];
@@ -57,7 +57,7 @@ impl Written {
             calendar::join([self.year, self.month - 1, self.day, hour, minute, second, ms].map(f64::from));
         (is_date && is_clock).then(|| match self.offset {
             Some(minutes) => time - f64::from(minutes) * MS_PER_MINUTE,
-            None => calendar::from_local(host, time),
+            None => calendar::from_local(vm, time),
         })
     }
 }

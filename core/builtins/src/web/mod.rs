@@ -49,12 +49,13 @@ pub(crate) static NATIVES: ObjectSpec = ObjectSpec::plain(&[
     method("promiseState", 1, promise_state),
     method("proxyTarget", 1, proxy_target),
     method("write", 2, write),
-    method("monotonicMs", 0, |cx, _| Ok(Value::number(cx.host.monotonic_ns() as f64 / 1e6))),
+    method("monotonicMs", 0, |cx, _| Ok(Value::number(cx.monotonic_ms()))),
     method("enqueue", 1, |cx, call| {
         enqueue_job(cx, call.arg(0), Value::UNDEFINED).map(|()| Value::UNDEFINED)
     }),
     method("timers", 0, |cx, _| Ok(cx.root(cx.root_value(Root::Timers)))),
     method("setTimers", 1, |cx, call| {
+        cx.check_effect()?;
         cx.set_root_value(Root::Timers, call.arg(0));
         Ok(Value::UNDEFINED)
     }),

@@ -522,12 +522,7 @@ impl fmt::Display for Subject<'_> {
         let Self(vm, value) = *self;
         let text = Frame::running(vm).and_then(|frame| frame.code(vm)).and_then(|code| {
             let range = code.unit(vm).position_at(vm.pc.get().saturating_sub(1)).subject;
-            let bytes = code
-                .info(vm)
-                .script(vm)
-                .source(vm)
-                .as_slice(vm)
-                .get(range.start as usize..range.end as usize)?;
+            let bytes = code.info(vm).script(vm).text(vm).get(range.start as usize..range.end as usize)?;
             str::from_utf8(bytes).ok().filter(|text| (1..100).contains(&text.len()))
         });
         match text {

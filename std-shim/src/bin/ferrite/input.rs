@@ -14,7 +14,7 @@ pub struct Input {
     text: String,
     is_strict: bool,
     /// The full path of a CommonJS file, which the loader runs.
-    import: Option<String>,
+    pub import: Option<String>,
 }
 
 impl Input {
@@ -27,6 +27,11 @@ impl Input {
     pub fn source(&self) -> Source<'_> {
         let own = || Source::new(self.kind, &self.name, &self.text).strict(self.is_strict);
         self.import.as_deref().map_or_else(own, Source::import)
+    }
+
+    /// Whether it was read from the file that has this canonical path.
+    pub fn is_file(&self, path: &Path) -> bool {
+        fs::canonicalize(&self.name).is_ok_and(|own| own == path)
     }
 
     fn main(options: &Options) -> Result<Self, String> {

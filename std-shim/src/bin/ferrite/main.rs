@@ -1,6 +1,7 @@
 //! The `ferrite` command.
 
 mod agent;
+mod image;
 mod input;
 mod options;
 mod repl;
@@ -46,7 +47,10 @@ fn engine_thread() -> thread::Builder {
 }
 
 fn run(options: &Arc<Options>) -> Status {
-    let is_interactive = options.command.is_empty() && options.code.is_none() && io::stdin().is_terminal();
+    let is_interactive = options.command.is_empty()
+        && options.code.is_none()
+        && options.save_image.is_none()
+        && io::stdin().is_terminal();
     let inputs = match Input::read_all(options, is_interactive) {
         Ok(inputs) => inputs,
         Err(message) => return complain(message, Status::Usage),
@@ -55,8 +59,20 @@ fn run(options: &Arc<Options>) -> Status {
         Ok(engine) => engine,
         Err(message) => return complain(message, Status::Limit),
     };
+    let start = Instant::now();
+    engine.set_fuel(options.fuel);
+    engine.set_timeout(options.timeout);
+    if let Some(path) = &options.image {
+        engine = match image::start(engine, path) {
+            Ok(engine) => engine,
+            Err(status) => return status,
+        };
+    }
     start_jit(&mut engine, options);
-    let status = match run_inputs(&mut engine, &inputs, options, is_interactive) {
+    if let Some(path) = &options.save_image {
+        return image::save(engine, &inputs, path);
+    }
+    let status = match run_inputs(&mut engine, &inputs, options, is_interactive, start) {
         Ok(()) if is_interactive => repl::run(&mut engine, options),
         Ok(()) => Status::Success,
         Err(error) => report::error(&error),
@@ -108,17 +124,21 @@ fn run_inputs(
     inputs: &[Input],
     options: &Options,
     is_interactive: bool,
+    start: Instant,
 ) -> Result<(), Error> {
     if !options.test262 {
         let arguments: Vec<String> =
             options.command.iter().map(|text| text.to_string_lossy().into()).collect();
+        // The arguments are no work of the script's.
+        let fuel = engine.fuel();
+        engine.set_fuel(None);
         engine.set_global("scriptArgs", arguments)?;
+        engine.set_fuel(fuel);
     }
-    let start = Instant::now();
-    engine.set_fuel(options.fuel);
     engine.set_fuel_slice(None);
     inputs.iter().enumerate().try_for_each(|(index, input)| {
         engine.set_timeout(options.timeout.map(|timeout| timeout.saturating_sub(start.elapsed())));
+        input.import.as_ref().map_or(Ok(()), |path| FileLoader::new().set_main(engine, path))?;
         // Timers wait for the last input.
         if is_interactive || index + 1 < inputs.len() {
             engine.run(input.source())

@@ -81,6 +81,14 @@ pub struct Options {
     #[arg(long, value_name = "SIZE", value_parser = parse_size, default_value = "2M")]
     pub stack_size: usize,
 
+    /// Run the code ahead of time, with no effects, and save the result as an image
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["image", "test262", "stats"])]
+    pub save_image: Option<PathBuf>,
+
+    /// Start from an image, which is trusted as an executable is
+    #[arg(long, value_name = "FILE")]
+    pub image: Option<PathBuf>,
+
     /// For test262 harnesses: define $262 and ignore unhandled rejections
     #[arg(long)]
     pub test262: bool,

@@ -74,7 +74,7 @@ fn position(error: &Error) -> Option<(u32, u32)> {
 /// Whether more lines could make `input` valid.
 fn is_unfinished(engine: &mut Engine, input: &str) -> bool {
     let Err(Error::Syntax(error)) = Reading::of(engine, input) else { return false };
-    ["end of input", "unterminated template", "unterminated comment"]
+    ["end of input", "the input ends", "unterminated template", "unterminated comment"]
         .iter()
         .any(|words| error.message.contains(words))
 }

@@ -1,0 +1,124 @@
+//! An arena's live cells as bytes, which are the same on every little-endian CPU and fit an arena of
+//! any size that is large enough.
+//!
+//! ```text
+//! | block shift | end | then for each block in use: index | use | size | mark bits | contents |
+//! ```
+
+use alloc::vec::Vec;
+use core::cell::Cell;
+
+use crate::blocks::Use;
+use crate::{Blocks, Cells};
+
+const USES: [Use; 4] = [Use::Other, Use::Small, Use::Large, Use::Tail];
+
+/// The bytes that one 32-bit word of mark bits covers; no block is smaller.
+const STRETCH: usize = 256;
+
+fn word(bytes: &[u8], index: usize) -> u32 {
+    u32::from_le_bytes(bytes.as_chunks().0[index])
+}
+
+/// What [`Cells::write_copy`] wrote.
+#[derive(Clone, Copy)]
+pub struct ArenaCopy<'a>(pub &'a [u8]);
+
+impl ArenaCopy<'_> {
+    /// What the arena that takes it must have in its [`ArenaLayout`](crate::ArenaLayout).
+    pub fn block_shift(self) -> u32 {
+        word(self.0, 0)
+    }
+
+    /// The first offset past its last block.
+    pub fn extent(self) -> u32 {
+        word(self.0, 1) << self.block_shift()
+    }
+}
+
+impl Blocks {
+    /// The word that has the marks of a stretch, and where they are in it.
+    fn marks_at(&self, stretch: u32) -> (&Cell<u64>, u32) {
+        (&self.marks()[stretch as usize / 512], stretch / 8 % 64)
+    }
+
+    fn used_indices(&self) -> impl DoubleEndedIterator<Item = u32> {
+        (0..self.descriptors().len() as u32).filter(|&index| !self.is_free(index))
+    }
+}
+
+impl Cells {
+    /// The cells that are marked in one block.
+    fn marked_in(&self, index: u32) -> impl Iterator<Item = u32> {
+        let start = self.blocks().offset_of(index);
+        (start..start + self.blocks().block_size()).step_by(8).filter(|&cell| self.is_marked(cell))
+    }
+
+    /// All marked cells; just after a full collection, those are the live ones.
+    pub fn marked(&self) -> impl Iterator<Item = u32> {
+        self.blocks().used_indices().flat_map(|index| self.marked_in(index))
+    }
+
+    /// Appends the marked cells, with zeros in place of the others, and the first `reserved` bytes.
+    ///
+    /// # Safety
+    /// A full collection has just ended, and no scratch memory is lent.
+    pub unsafe fn write_copy(&self, reserved: u32, out: &mut Vec<u8>) {
+        let blocks = self.blocks();
+        let (block_size, end) =
+            (blocks.block_size(), blocks.used_indices().next_back().map_or(0, |last| last + 1));
+        out.extend([block_size.ilog2(), end].map(u32::to_le_bytes).as_flattened());
+        for index in blocks.used_indices() {
+            let (descriptor, start) = (&blocks.descriptors()[index as usize], blocks.offset_of(index));
+            let (usage, size) = (descriptor.usage.get(), descriptor.size.get());
+            out.extend([index, usage as u32, size].map(u32::to_le_bytes).as_flattened());
+            for stretch in (start..start + block_size).step_by(STRETCH) {
+                let (marks, shift) = blocks.marks_at(stretch);
+                out.extend(((marks.get() >> shift) as u32).to_le_bytes());
+            }
+            let contents = out.len();
+            out.resize(contents + block_size as usize, 0);
+            let mut keep = |cell: u32, len: u32| {
+                let to = &mut out[contents + (cell - start) as usize..][..len as usize];
+                // SAFETY: the range is in a committed block.
+                unsafe { to.as_mut_ptr().copy_from(blocks.base().as_ptr().add(cell as usize), to.len()) };
+            };
+            match usage {
+                Use::Small => self.marked_in(index).for_each(|cell| keep(cell, size)),
+                Use::Large | Use::Tail => keep(start, block_size),
+                Use::Other => keep(start, reserved.saturating_sub(start).min(block_size)),
+            }
+        }
+    }
+
+    /// Fills an arena that has handed out nothing, unless it is too small.
+    ///
+    /// # Safety
+    /// `write_copy` made `copy` in an arena with the same block size and reserved bytes.
+    pub unsafe fn read_copy(&self, copy: ArenaCopy<'_>) -> Option<()> {
+        let blocks = self.blocks();
+        blocks.reach(word(copy.0, 1))?;
+        let block_size = blocks.block_size() as usize;
+        for record in copy.0[8..].chunks_exact(12 + block_size / 64 + block_size) {
+            let (index, (marks, contents)) = (word(record, 0), record[12..].split_at(block_size / 64));
+            blocks.claim(index);
+            let descriptor = &blocks.descriptors()[index as usize];
+            descriptor.usage.set(USES[word(record, 1) as usize]);
+            descriptor.size.set(word(record, 2));
+            for (stretch, &bits) in (blocks.offset_of(index)..).step_by(STRETCH).zip(marks.as_chunks().0) {
+                let (marks, shift) = blocks.marks_at(stretch);
+                marks.set(marks.get() | u64::from(u32::from_le_bytes(bits)) << shift);
+            }
+            // SAFETY: the block is below the frontier, so it is committed.
+            unsafe {
+                blocks
+                    .base()
+                    .as_ptr()
+                    .add(blocks.offset_of(index) as usize)
+                    .copy_from(contents.as_ptr(), block_size)
+            };
+        }
+        self.sweep(true, false);
+        Some(())
+    }
+}

@@ -1,0 +1,36 @@
+//! Hashes what the layout of a heap depends on, for the fingerprint of images.
+//!
+//! In a checkout, that is the source of the crates below. A published crate has none of those beside it,
+//! but depends on exactly its own version of each, so there the version is enough.
+
+use std::path::{Path, PathBuf};
+use std::{env, fs, io};
+
+const DIRECTORIES: [&str; 7] =
+    ["../alloc-arena/src", "builtins/build", "builtins/src", "bytecode/src", "regexp/src", "src", "vm/src"];
+
+/// FNV-1a, without the carriage returns that a checkout on Windows may add.
+fn mix(hash: u64, bytes: &[u8]) -> u64 {
+    let bytes = bytes.iter().filter(|&&byte| byte != b'\r');
+    bytes.fold(hash, |hash, &byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01B3))
+}
+
+fn mix_tree(hash: u64, path: &Path) -> io::Result<u64> {
+    if path.is_file() {
+        return Ok(mix(hash, &fs::read(path)?));
+    }
+    let mut entries = fs::read_dir(path)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
+    entries.sort();
+    entries.iter().try_fold(hash, |hash, entry| mix_tree(hash, entry))
+}
+
+fn main() -> io::Result<()> {
+    println!("cargo::rerun-if-changed=build.rs");
+    let mut hash = mix(0xCBF2_9CE4_8422_2325, env!("CARGO_PKG_VERSION").as_bytes());
+    for directory in DIRECTORIES.iter().filter(|directory| Path::new(directory).is_dir()) {
+        println!("cargo::rerun-if-changed={directory}");
+        hash = mix_tree(hash, Path::new(directory))?;
+    }
+    let out_dir = PathBuf::from(env::var_os("OUT_DIR").ok_or(io::ErrorKind::NotFound)?);
+    fs::write(out_dir.join("source_hash.rs"), format!("{hash:#x}"))
+}

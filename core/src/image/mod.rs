@@ -1,0 +1,298 @@
+//! Images: an engine's state, from which other engines start. A snapshot is an image file with no
+//! sources, which never leaves the process.
+
+#![allow(unsafe_code)]
+
+mod format;
+mod rehearse;
+
+use alloc::borrow::Cow;
+use alloc::boxed::Box;
+use alloc::format;
+use alloc::string::String;
+use alloc::sync::Arc;
+use alloc::vec::Vec;
+use core::cell::{Cell, RefCell};
+use core::fmt;
+use core::ops::Range;
+use core::sync::atomic::Ordering;
+
+use ferrite_js_vm::{Parts, Recording, Root, SharedFile, Unsavable, Vm};
+
+use self::format::{Exchange, Reader, Setting, Steps, Writer};
+use self::rehearse::rehearse;
+use crate::bindings::Definition;
+use crate::plan::{Globals, Plan};
+use crate::state::State;
+use crate::{Builder, Engine, Error, Result, Source};
+
+/// A state that any number of engines can start from, on any thread. They share its source and bytecode,
+/// and nothing that a script can change. A clone is cheap.
+///
+/// ```
+/// use ferrite_js_core::Engine;
+///
+/// let mut warm = Engine::builder().build()?;
+/// warm.run("var served = 0")?;
+/// let image = warm.snapshot()?;
+///
+/// let mut engine = Engine::builder().build_from(&image)?;
+/// assert_eq!(engine.eval::<u32>("++served")?, 1);
+/// let mut engine = engine.reset(&image)?;
+/// assert_eq!(engine.eval::<u32>("++served")?, 1);
+/// # Ok::<(), ferrite_js_core::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Image {
+    file: SharedFile,
+    /// Where the heap is, if it is to be adopted.
+    heap: Option<Range<usize>>,
+}
+
+/// What [`Engine::preinitialize`] made.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Preinitialized {
+    /// The image file.
+    pub file: Vec<u8>,
+    /// A sentence for each thing that the sources read which is now fixed: the clock, and randomness.
+    pub warnings: Vec<&'static str>,
+}
+
+impl fmt::Debug for Preinitialized {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Preinitialized")
+            .field("len", &self.file.len())
+            .field("warnings", &self.warnings)
+            .finish()
+    }
+}
+
+impl fmt::Debug for Image {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Image").field("len", &self.file.len()).field("has_heap", &self.has_heap()).finish()
+    }
+}
+
+impl Image {
+    /// Opens an image file from anywhere. Each engine that starts from it runs its sources again; to do
+    /// that once, take a [snapshot](Engine::snapshot) of the first.
+    ///
+    /// # Errors
+    /// [`Error::Image`] if the file is not an image, or is truncated, corrupt, or of a newer version.
+    pub fn open(file: impl Into<Cow<'static, [u8]>>) -> Result<Self> {
+        let file = file.into();
+        format::check(&file)?;
+        Ok(Self { file: Arc::new(file), heap: None })
+    }
+
+    /// As [`open`](Self::open), but if the same version of Ferrite with the same language features made
+    /// the file, engines copy its heap and run nothing. A borrowed file stays where it is, in flash for one.
+    ///
+    /// # Safety
+    /// The file must be trusted as an executable is. Its checksum finds damage, but not forgery.
+    pub unsafe fn adopt(file: impl Into<Cow<'static, [u8]>>) -> Result<Self> {
+        Self::open(file).map(Self::with_heap)
+    }
+
+    fn with_heap(self) -> Self {
+        Self { heap: format::heap_of(&self.file), ..self }
+    }
+
+    /// Whether engines start from it by copying a heap, and not by running its sources.
+    pub fn has_heap(&self) -> bool {
+        self.heap.is_some()
+    }
+
+    /// Makes an engine in this state. `restore` gives it its limits, before any source runs.
+    fn start(&self, parts: Parts, mut plan: Plan, restore: impl FnOnce(&mut Engine)) -> Result<Engine> {
+        let (setting, recipe) = Reader::setting(&self.file)?;
+        let indices = plan.indices_of(&setting.functions)?;
+        let mut engine = plan.assemble(match self.heap.clone() {
+            // SAFETY: a heap is named only by `snapshot`, or by `adopt` on its caller's promise.
+            Some(heap) => unsafe { Vm::adopt(parts, &self.file, heap, &indices) },
+            None => Vm::new(parts),
+        })?;
+        restore(&mut engine);
+
+        let (had, wants) = (setting.globals(), plan.globals);
+        let is_in_image = |definition: &Definition| plan.is_among(definition, &setting.functions);
+        if self.heap.is_none() {
+            let Steps { recording, sources, exchanges } = recipe.steps()?;
+            engine.set_up(|cx| {
+                [had.console, had.web].into_iter().flatten().try_for_each(|install| install(cx))?;
+                plan.bindings.define(cx, &|it| is_in_image(it) || it.function_index().is_none())
+            })?;
+            rehearse(&mut engine, recording, &sources, Some(exchanges))?;
+        }
+        // What the image lacks is defined last, so that it cannot change what its sources do.
+        engine.set_up(|cx| {
+            let console = wants.console.filter(|_| had.console.or(had.web).is_none());
+            let missing = [console, wants.web.filter(|_| had.web.is_none()), plan.test262];
+            missing.into_iter().flatten().try_for_each(|install| install(cx))?;
+            plan.bindings.define(cx, &|it| !is_in_image(it))
+        })?;
+        let globals = Globals { console: had.console.or(wants.console), web: had.web.or(wants.web) };
+        State::of(&engine.vm).origin.record(globals, plan, false);
+        Ok(engine)
+    }
+}
+
+/// How an engine came to be, as far as images need to know.
+#[derive(Default)]
+pub(crate) struct Origin {
+    plan: RefCell<Option<Plan>>,
+    globals: Cell<Globals>,
+    /// Whether it is still as its builder left it.
+    pub is_fresh: Cell<bool>,
+    /// What the loader has said in the rehearsal that is in progress.
+    exchanges: RefCell<Vec<Exchange>>,
+}
+
+impl Origin {
+    pub fn record(&self, globals: Globals, plan: Plan, is_fresh: bool) {
+        self.plan.replace(Some(plan));
+        self.globals.set(globals);
+        self.is_fresh.set(is_fresh);
+    }
+}
+
+impl Setting<'_> {
+    fn globals(&self) -> Globals {
+        Globals {
+            console: self.has_console.then_some(ferrite_js_builtins::install_console),
+            #[cfg(feature = "web")]
+            web: self.has_web_globals.then_some(ferrite_js_builtins::install_web),
+            #[cfg(not(feature = "web"))]
+            web: None,
+        }
+    }
+}
+
+impl Plan {
+    /// The index in this engine's table of each function that an image names.
+    fn indices_of(&self, wanted: &[&str]) -> Result<Vec<u32>> {
+        let names = &self.bindings.names;
+        let index_of = |(index, name): (usize, &&str)| match names.get(index) {
+            _ if name.is_empty() => Ok(0),
+            Some(same) if same == name => Ok(index as u32),
+            _ => names.iter().rposition(|ours| ours == name).map(|index| index as u32).ok_or_else(|| {
+                Error::Image(format!("the image needs the host function {name}, which this engine lacks"))
+            }),
+        };
+        wanted.iter().enumerate().map(index_of).collect()
+    }
+
+    fn is_among(&self, definition: &Definition, functions: &[&str]) -> bool {
+        let name = definition.function_index().map(|index| &*self.bindings.names[index]);
+        name.is_some_and(|name| !name.is_empty() && functions.contains(&name))
+    }
+}
+
+impl Builder {
+    /// As [`build`](Self::build), but the engine starts in the state of `image`, with fresh randomness.
+    ///
+    /// The functions and classes of the builder that the image came from are bound by name to those of
+    /// this one. Any others of this one are defined too.
+    ///
+    /// # Errors
+    /// [`Error::Image`] if a host function is missing, and [`Error::OutOfMemory`] if the heap does not
+    /// fit. If the image's sources have to run, any error of theirs; to put limits on them, build an
+    /// engine, set its limits, and [`reset`](Engine::reset) it.
+    pub fn build_from(self, image: &Image) -> Result<Engine> {
+        let (parts, plan) = self.into_parts()?;
+        image.start(parts, plan, |_| {})
+    }
+}
+
+impl Engine {
+    /// Copies this engine's state, which is left as it is. Compiled code is not part of it.
+    ///
+    /// # Errors
+    /// [`Error::Image`] if a script can reach an instance of a host class or a function that
+    /// [`Context::function`](crate::Context::function) made, or if a paused run, a future or a timer is waiting.
+    pub fn snapshot(&mut self) -> Result<Image> {
+        let recording = Recording { now_ms: 0.0, time_zone_offset_ms: 0.0, random_seed: 0 };
+        let file = self.save(&Steps { recording, sources: Vec::new(), exchanges: Vec::new() })?;
+        Ok(Image { file: Arc::new(file.into()), heap: None }.with_heap())
+    }
+
+    /// Puts this engine in the state of `image`, as [`Builder::build_from`] would a new one. It keeps its
+    /// memory, host, host functions, limits and interrupt handles. All its values become foreign. An
+    /// emitter that [`set_emitter`](Self::set_emitter) gave it has to be set again.
+    pub fn reset(mut self, image: &Image) -> Result<Self> {
+        let fuel = self.fuel();
+        let old = core::mem::replace(&mut self.vm.embedder, Box::new(()));
+        let old = old.downcast::<State>().expect("the builder gives each engine its state");
+        let mut plan = old.origin.plan.take().expect("an engine keeps its plan");
+        plan.bindings.functions = core::mem::take(&mut self.vm.bound_functions);
+        // An interrupt that came too late for its run is not meant for the next.
+        self.vm.interrupt_flag().store(false, Ordering::Relaxed);
+        image.start(self.vm.into_box().into_parts(), plan, |engine| {
+            engine.set_fuel(fuel);
+            State::of(&engine.vm).copy_settings(&old);
+        })
+    }
+
+    /// Runs `sources` in order, under this engine's limits, and makes an image file of the result. The
+    /// engine must be as its builder left it. All functions are compiled, so starting needs no parser.
+    ///
+    /// The run has to be repeatable. The clock stands still and randomness has a recorded seed, each with
+    /// a warning if it is read. Calling a host function, writing to the console or setting a timer ends
+    /// the run with an [`Error::Exception`] that names the call and its place. Modules are recorded as the
+    /// loader gives them, which has to be as [text](crate::ModuleSource::Text).
+    pub fn preinitialize(mut self, sources: &[Source<'_>]) -> Result<Preinitialized> {
+        if !State::of(&self.vm).origin.is_fresh.get() {
+            return Err(Error::Image("only a new engine can be preinitialised".into()));
+        }
+        let (host, now_ms) = (&self.vm.host, self.vm.host.now_ms());
+        let recording = Recording {
+            now_ms,
+            time_zone_offset_ms: host.time_zone_offset_ms(now_ms),
+            random_seed: host.random_seed(),
+        };
+        self.vm.compile_eagerly();
+        let (readings, exchanges) = rehearse(&mut self, recording, sources, None)?;
+        let warnings = [
+            (
+                readings.clock,
+                "the sources read the clock or the time zone, so the image has the recorded values",
+            ),
+            (
+                readings.randomness,
+                "the sources used randomness, so every engine from the image has what they drew",
+            ),
+        ];
+        let warnings =
+            warnings.into_iter().filter_map(|(applies, warning)| applies.then_some(warning)).collect();
+        Ok(Preinitialized {
+            file: self.save(&Steps { recording, sources: sources.to_vec(), exchanges })?,
+            warnings,
+        })
+    }
+
+    fn save(&mut self, steps: &Steps<'_>) -> Result<Vec<u8>> {
+        let refuse = |what: &str| Error::Image(format!("an image cannot have {what}"));
+        let state = State::of(&self.vm);
+        let is_waiting = state.paused.get().is_some() || !self.vm.root_value(Root::Timers).is_undefined();
+        #[cfg(feature = "async")]
+        let is_waiting = is_waiting || !state.tasks.is_empty();
+        if is_waiting {
+            return Err(refuse("a paused run, a future or a timer"));
+        }
+        let names: Vec<String> =
+            state.origin.plan.borrow().iter().flat_map(|plan| plan.bindings.names.clone()).collect();
+        let Globals { console, web } = state.origin.globals.get();
+        let (has_console, has_web_globals) = (console.is_some(), web.is_some());
+        let setting =
+            Setting { has_console, has_web_globals, functions: names.iter().map(|name| &**name).collect() };
+        let mut writer = Writer::begin(&setting, steps);
+        let heap_start = self.vm.save(&mut writer.file, &writer.texts).map_err(|reason| match reason {
+            Unsavable::OutOfMemory => Error::OutOfMemory,
+            Unsavable::HostObject => refuse("an instance of a host class"),
+            Unsavable::UnboundFunction => refuse("a host function that its builder did not define"),
+            Unsavable::SharedMemory => refuse("a buffer that is shared with another agent"),
+        })?;
+        writer.finish(heap_start)
+    }
+}

@@ -1,0 +1,68 @@
+//! The REPL, on a terminal.
+
+#![cfg(all(feature = "cli", unix))]
+
+use std::path::Path;
+use std::process::Command;
+
+use rexpect::session::{PtySession, spawn_command};
+use tempfile::TempDir;
+
+/// Only so that a test that hangs ends.
+const PATIENCE_MS: u64 = 120_000;
+
+struct Repl(PtySession);
+
+impl Repl {
+    fn start(directory: &Path) -> Self {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_ferrite"));
+        command
+            .current_dir(directory)
+            .env("FERRITE_HISTORY", "history")
+            .env("TERM", "xterm")
+            .env_remove("NO_COLOR");
+        Self(spawn_command(command, Some(PATIENCE_MS)).unwrap())
+    }
+
+    /// Types at the next prompt, and waits for `shown`.
+    #[track_caller]
+    fn enter(&mut self, keys: &str, shown: &str) {
+        // The editor turns on bracketed paste once it has the terminal.
+        self.0.exp_string("\x1b[?2004h").unwrap();
+        self.press(keys, shown);
+    }
+
+    #[track_caller]
+    fn press(&mut self, keys: &str, shown: &str) {
+        self.0.send(keys).and_then(|_| self.0.flush()).unwrap();
+        self.0.exp_string(shown).unwrap();
+    }
+
+    fn leave(mut self) {
+        self.enter("\x04", "\n");
+        self.0.exp_eof().unwrap();
+    }
+}
+
+#[test]
+fn a_session_keeps_its_state() {
+    let directory = TempDir::new().unwrap();
+    let mut repl = Repl::start(directory.path());
+    repl.enter("let counter = { hits: 40 + 1 }\r", "undefined");
+    repl.enter("{ a: [counter] }\r", "{ a: [ { hits: 41 } ] }");
+    repl.enter("function triple(n) {\rreturn `${n *\r3}`\r}\r", "undefined");
+    repl.enter("triple(coun\t.hi\t)\r", "'123'");
+    repl.enter("const later = await new Promise(done => setTimeout(done, 1, 6))\r", "undefined");
+    repl.enter("await (later * 111);\r", "666");
+    repl.enter("missing\r", "\x1b[1;31mReferenceError");
+    repl.enter("setTimeout(() => console.log(_ + 777), 1)\r", "779");
+    repl.press("counter.hits++; console.log(5 * 111); for (;;);\r", "555");
+    repl.press("\x03", "interrupted");
+    repl.enter("counter.hits * 1000\r", "42000");
+    repl.leave();
+
+    let mut repl = Repl::start(directory.path());
+    repl.enter("\x1b[A", "counter.hits * 1000");
+    repl.press("\r", "counter is not defined");
+    repl.leave();
+}
