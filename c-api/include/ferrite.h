@@ -1,0 +1,326 @@
+// Ferrite, a JavaScript engine that needs no operating system. `c-api/header` generates this file.
+//
+// - Every function gives a FerriteStatus, and writes its results only if that is FERRITE_OK.
+// - A null pointer is FERRITE_NULL_POINTER, unless the function says that it may be null. Any other
+//   pointer must be aligned, and valid for what the function does with it.
+// - Text is UTF-8. A name ends with a NUL; other text comes with its length.
+// - A FerriteValue that a function gives is yours, until you pass it to ferrite_release.
+// - An engine may move between threads, but only ferrite_interrupt may overlap another call on it.
+// - Doubles go by pointer, because some bare targets pass them in other registers than C does.
+
+#ifndef FERRITE_H
+#define FERRITE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+// The most parameters that a callback can have.
+#define FERRITE_MAX_PARAMETERS 7
+
+// The least heap that `ferrite_init` takes.
+#define FERRITE_MIN_HEAP_SIZE 6144
+
+// The least heap, given to `ferrite_init`, with which the JIT can be turned on.
+#define FERRITE_MIN_JIT_HEAP_SIZE 4194304
+
+// Lifts a limit, which is how an engine starts.
+#define FERRITE_UNLIMITED 18446744073709551615ull
+
+// The source is a module, and its result is its namespace. It can import nothing.
+#define FERRITE_MODULE 1
+
+// When the fuel is spent, give `FERRITE_PAUSED` instead of ending the run. Not inside a callback.
+#define FERRITE_PAUSABLE 2
+
+// A heap and a global scope.
+typedef struct FerriteEngine FerriteEngine;
+
+// How a call ended. After any of these the engine can be used again. More may be added.
+typedef int32_t FerriteStatus;
+
+// Zero it, set `size`, and then set what you need. The hooks may not call the engine.
+typedef struct {
+  // `sizeof(FerriteConfig)`.
+  size_t size;
+  // How much of the caller's stack a call may use; past that, a script gets a RangeError. Required.
+  size_t native_stack_size;
+  // How many values you can hold at once. Zero means 64.
+  uint32_t max_handles;
+  // Bits that scripts cannot guess. They seed `Math.random`, hashes and the JIT's hardening.
+  uint64_t random_seed;
+  // Passed to each hook.
+  void *user;
+  // Shows a piece of what `print` or `console` wrote. They are defined only if this is set.
+  void (*write)(void *user, const char *text, size_t length, bool is_error);
+  // Nanoseconds on a clock that never goes back. Timeouts need it.
+  uint64_t (*monotonic_ns)(void *user);
+  // Milliseconds since 1970 in UTC, for `Date`.
+  int64_t (*now_ms)(void *user);
+} FerriteConfig;
+
+// Text with no NUL after it.
+typedef struct {
+  const char *start;
+  size_t length;
+} FerriteText;
+
+// What is known of an error. The rest is empty or zero.
+typedef struct {
+  // Such as `TypeError`.
+  FerriteText name;
+  FerriteText message;
+  FerriteText file;
+  // These count from one.
+  uint32_t line;
+  uint32_t column;
+} FerriteError;
+
+// A handle to a value of one engine. Zero is never one.
+typedef uint64_t FerriteValue;
+
+// A function that scripts can call, and that may call the engine in turn.
+//
+// `this_value` and the arguments are released when it returns. So is `*result`, which starts undefined:
+// to return a value that you keep, use `ferrite_duplicate`. To throw, return what `ferrite_throw` or any
+// other failed call gave.
+typedef FerriteStatus (*FerriteCallback)(FerriteEngine *engine,
+                                         void *user,
+                                         FerriteValue this_value,
+                                         const FerriteValue *arguments,
+                                         FerriteValue *result);
+
+// Reports that the library cannot go on. It must not return.
+typedef void (*FerriteFatal)(const char *message, size_t length);
+
+// Memory for machine code, which nothing else may use until the engine is destroyed or given other.
+//
+// Either map it twice, once writable and once executable; or map it once, and change the protection
+// of its pages in the two hooks. No code runs between them.
+typedef struct {
+  // `sizeof(FerriteCodeMemory)`.
+  size_t size;
+  // Where the first byte is written, aligned to 16.
+  void *write_address;
+  // Where it runs, aligned likewise.
+  void *execute_address;
+  size_t capacity;
+  // Passed to the hooks, which may not call the engine.
+  void *user;
+  // Makes these bytes writable. It may be null.
+  void (*begin_write)(void *user, size_t offset, size_t length);
+  // Makes them executable again. It may be null.
+  void (*end_write)(void *user, size_t offset, size_t length);
+} FerriteCodeMemory;
+
+// What `ferrite_type_of` gives.
+typedef int32_t FerriteType;
+
+// This and `FERRITE_NULL` serve in any engine, and need no release.
+#define FERRITE_UNDEFINED 1
+
+#define FERRITE_NULL 2
+
+#define FERRITE_OK 0
+
+// The fuel is spent. Add some, and call `ferrite_resume`.
+#define FERRITE_PAUSED 1
+
+// The source is not valid, so none of it ran.
+#define FERRITE_SYNTAX_ERROR 2
+
+// Something was thrown and not caught, or a promise was rejected with no handler.
+#define FERRITE_EXCEPTION 3
+
+#define FERRITE_OUT_OF_MEMORY 4
+
+// The timeout passed, or `ferrite_interrupt` was called.
+#define FERRITE_INTERRUPTED 5
+
+#define FERRITE_OUT_OF_FUEL 6
+
+// A value is not of the type that the function needs.
+#define FERRITE_WRONG_TYPE 7
+
+#define FERRITE_NULL_POINTER 8
+
+// A value was released, belongs to another engine or was never given out; or the engine is destroyed.
+#define FERRITE_BAD_HANDLE 9
+
+// Text that is not UTF-8, an unknown flag, or a number that is out of range.
+#define FERRITE_BAD_ARGUMENT 10
+
+// All of the engine's handles are in use.
+#define FERRITE_TOO_MANY_HANDLES 11
+
+#define FERRITE_BUFFER_TOO_SMALL 12
+
+// The call is not allowed now: before `ferrite_init`, inside a callback, or with no paused run.
+#define FERRITE_WRONG_STATE 13
+
+// This build of the library leaves that out.
+#define FERRITE_UNSUPPORTED 14
+
+#define FERRITE_TYPE_UNDEFINED 0
+
+#define FERRITE_TYPE_NULL 1
+
+#define FERRITE_TYPE_BOOLEAN 2
+
+#define FERRITE_TYPE_NUMBER 3
+
+#define FERRITE_TYPE_STRING 4
+
+#define FERRITE_TYPE_SYMBOL 5
+
+#define FERRITE_TYPE_BIGINT 6
+
+#define FERRITE_TYPE_OBJECT 7
+
+#define FERRITE_TYPE_FUNCTION 8
+
+#ifdef __cplusplus
+extern "C" {
+#endif // __cplusplus
+
+// Makes an engine, all of whose scripts' data lies in `buffer`. That must stay in place and unused
+// until `ferrite_destroy`, and its size is the memory limit.
+FerriteStatus ferrite_create(void *buffer, size_t size, const FerriteConfig *config, FerriteEngine **engine);
+
+// Ends an engine and all its values. The buffer is yours again.
+FerriteStatus ferrite_destroy(FerriteEngine *engine);
+
+// Describes why the engine's last failed call failed, if its status does not say it all. The text lasts
+// until another call on the engine fails, or runs a script.
+FerriteStatus ferrite_last_error(FerriteEngine *engine, FerriteError *error);
+
+// The value that the last failed call threw; `FERRITE_WRONG_STATE` if it threw none.
+FerriteStatus ferrite_last_thrown(FerriteEngine *engine, FerriteValue *thrown);
+
+// For a callback to return: throws a new error, whose `name` is `TypeError` or any other.
+FerriteStatus ferrite_throw(FerriteEngine *engine, const char *name, const char *message);
+
+// For a callback to return: throws `value`, which stays yours.
+FerriteStatus ferrite_throw_value(FerriteEngine *engine, FerriteValue value);
+
+// Makes a function, which `ferrite_set` can then put in the global object or any other. The callback
+// gets exactly `parameter_count` arguments: extra ones are dropped, and missing ones are undefined.
+FerriteStatus ferrite_new_function(FerriteEngine *engine,
+                                   const char *name,
+                                   size_t parameter_count,
+                                   FerriteCallback callback,
+                                   void *user,
+                                   FerriteValue *result);
+
+// Gives the library its heap, once and for ever. All engines share it, for what is not a script's data.
+//
+// `fatal` is called if that heap runs out, or on a bug in Ferrite. If it is null, the library spins.
+FerriteStatus ferrite_init(void *heap, size_t size, FerriteFatal fatal);
+
+// Compiles hot code to x86-64 from now on. SSE2 must be on, and saved wherever threads are switched.
+FerriteStatus ferrite_enable_jit(FerriteEngine *engine, const FerriteCodeMemory *memory);
+
+// The size of the machine code that is live.
+FerriteStatus ferrite_code_size(FerriteEngine *engine, size_t *bytes);
+
+// Limits the work of all later runs together. A unit is about one call or one turn of a loop.
+FerriteStatus ferrite_set_fuel(FerriteEngine *engine, uint64_t fuel);
+
+// Limits the time of each later run. The engine's configuration must have `monotonic_ns`.
+FerriteStatus ferrite_set_timeout(FerriteEngine *engine, uint64_t nanoseconds);
+
+// Ends the current run, or the next if there is none. It only sets a flag, so any thread or interrupt
+// handler may call it while the engine exists.
+FerriteStatus ferrite_interrupt(const FerriteEngine *engine);
+
+// Runs source, and then promise jobs until none is left. A paused run is abandoned first. `name` is
+// for errors, and `result` may be null.
+FerriteStatus ferrite_eval(FerriteEngine *engine,
+                           const char *name,
+                           const char *source,
+                           size_t length,
+                           uint32_t flags,
+                           FerriteValue *result);
+
+// Calls a function, and then runs jobs as `ferrite_eval` does. `result` may be null.
+FerriteStatus ferrite_call(FerriteEngine *engine,
+                           FerriteValue function,
+                           FerriteValue this_value,
+                           const FerriteValue *arguments,
+                           size_t count,
+                           FerriteValue *result);
+
+// Goes on with the run that gave `FERRITE_PAUSED`. `result` may be null.
+FerriteStatus ferrite_resume(FerriteEngine *engine, FerriteValue *result);
+
+// Gives up a handle.
+FerriteStatus ferrite_release(FerriteEngine *engine, FerriteValue value);
+
+// Another handle to the same value.
+FerriteStatus ferrite_duplicate(FerriteEngine *engine, FerriteValue value, FerriteValue *result);
+
+// The global object. It has `var` and function declarations, but not `let`, `const` or `class`.
+FerriteStatus ferrite_globals(FerriteEngine *engine, FerriteValue *result);
+
+FerriteStatus ferrite_new_boolean(FerriteEngine *engine, bool truth, FerriteValue *result);
+
+// A number, or a BigInt if it is further from zero than 2^53 - 1.
+FerriteStatus ferrite_new_integer(FerriteEngine *engine, int64_t integer, FerriteValue *result);
+
+FerriteStatus ferrite_new_number(FerriteEngine *engine, const double *number, FerriteValue *result);
+
+FerriteStatus ferrite_new_string(FerriteEngine *engine,
+                                 const char *text,
+                                 size_t length,
+                                 FerriteValue *result);
+
+FerriteStatus ferrite_new_object(FerriteEngine *engine, FerriteValue *result);
+
+FerriteStatus ferrite_new_array(FerriteEngine *engine, FerriteValue *result);
+
+// A `Uint8Array` of zeros. Fill it through `ferrite_bytes`.
+FerriteStatus ferrite_new_bytes(FerriteEngine *engine, size_t length, FerriteValue *result);
+
+FerriteStatus ferrite_type_of(FerriteEngine *engine, FerriteValue value, FerriteType *result);
+
+FerriteStatus ferrite_boolean(FerriteEngine *engine, FerriteValue value, bool *result);
+
+// Reads a whole number or a BigInt that fits.
+FerriteStatus ferrite_integer(FerriteEngine *engine, FerriteValue value, int64_t *result);
+
+FerriteStatus ferrite_number(FerriteEngine *engine, FerriteValue value, double *result);
+
+// Writes any value as a template literal would, and a NUL. `*length` gets the length without the NUL,
+// also with `FERRITE_BUFFER_TOO_SMALL`; `buffer` may be null if `capacity` is zero.
+FerriteStatus ferrite_text(FerriteEngine *engine,
+                           FerriteValue value,
+                           char *buffer,
+                           size_t capacity,
+                           size_t *length);
+
+// The bytes of an `ArrayBuffer` or of a view on one, in place. They last until the next call on the engine.
+FerriteStatus ferrite_bytes(FerriteEngine *engine, FerriteValue value, uint8_t **start, size_t *length);
+
+// `holder[name]`.
+FerriteStatus ferrite_get(FerriteEngine *engine, FerriteValue holder, const char *name, FerriteValue *result);
+
+// `holder[index]`.
+FerriteStatus ferrite_get_index(FerriteEngine *engine,
+                                FerriteValue holder,
+                                uint32_t index,
+                                FerriteValue *result);
+
+// `holder[name] = value`, as in strict code. `value` stays yours.
+FerriteStatus ferrite_set(FerriteEngine *engine, FerriteValue holder, const char *name, FerriteValue value);
+
+// `holder[index] = value`, as in strict code. `value` stays yours.
+FerriteStatus ferrite_set_index(FerriteEngine *engine,
+                                FerriteValue holder,
+                                uint32_t index,
+                                FerriteValue value);
+
+#ifdef __cplusplus
+}  // extern "C"
+#endif  // __cplusplus
+
+#endif  /* FERRITE_H */

@@ -1,0 +1,54 @@
+//! An engine's settings, and the services that its host supplies.
+
+use core::ffi::{c_char, c_void};
+
+use ferrite_js_core::{ConsoleStream, Host};
+
+/// Zero it, set `size`, and then set what you need. The hooks may not call the engine.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct FerriteConfig {
+    /// `sizeof(FerriteConfig)`.
+    pub size: usize,
+    /// How much of the caller's stack a call may use; past that, a script gets a RangeError. Required.
+    pub native_stack_size: usize,
+    /// How many values you can hold at once. Zero means 64.
+    pub max_handles: u32,
+    /// Bits that scripts cannot guess. They seed `Math.random`, hashes and the JIT's hardening.
+    pub random_seed: u64,
+    /// Passed to each hook.
+    pub user: *mut c_void,
+    /// Shows a piece of what `print` or `console` wrote. They are defined only if this is set.
+    pub write:
+        Option<unsafe extern "C" fn(user: *mut c_void, text: *const c_char, length: usize, is_error: bool)>,
+    /// Nanoseconds on a clock that never goes back. Timeouts need it.
+    pub monotonic_ns: Option<unsafe extern "C" fn(user: *mut c_void) -> u64>,
+    /// Milliseconds since 1970 in UTC, for `Date`.
+    pub now_ms: Option<unsafe extern "C" fn(user: *mut c_void) -> i64>,
+}
+
+// SAFETY: a host that moves an engine to another thread moves what `user` points to with it.
+unsafe impl Send for FerriteConfig {}
+
+impl Host for FerriteConfig {
+    fn monotonic_ns(&self) -> u64 {
+        // SAFETY: the host gave the hook and its argument together.
+        self.monotonic_ns.map_or(0, |hook| unsafe { hook(self.user) })
+    }
+
+    fn now_ms(&self) -> f64 {
+        // SAFETY: as above.
+        self.now_ms.map_or(0, |hook| unsafe { hook(self.user) }) as f64
+    }
+
+    fn random_seed(&self) -> u64 {
+        self.random_seed
+    }
+
+    fn write_console(&self, stream: ConsoleStream, text: &str) {
+        if let Some(hook) = self.write {
+            // SAFETY: as above.
+            unsafe { hook(self.user, text.as_ptr().cast(), text.len(), stream == ConsoleStream::Error) };
+        }
+    }
+}

@@ -1,0 +1,22 @@
+//! Ferrite for C. The doc comments of what is exported become `include/ferrite.h`, whose opening rules
+//! are the safety contract of every function here.
+
+#![no_std]
+#![expect(clippy::missing_safety_doc, reason = "the header states one contract for all functions")]
+
+extern crate alloc;
+
+mod engine;
+mod error;
+mod function;
+mod handles;
+mod heap;
+mod host;
+mod jit;
+mod limits;
+mod pointers;
+mod run;
+mod status;
+mod value;
+
+pub use status::FERRITE_UNSUPPORTED;
