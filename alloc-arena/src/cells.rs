@@ -18,7 +18,7 @@ const CLASS_SIZES: [u16; 23] = [
 const POISON: u8 = 0xFF;
 
 /// One of the sizes that small cells come in.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct SizeClass(u8);
 
 impl SizeClass {

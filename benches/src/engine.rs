@@ -23,7 +23,11 @@ pub enum Kind {
     Off,
     /// ferrite --jit=lazy
     Lazy,
-    /// ferrite --jit=lazy --eager
+    /// ferrite --jit=full
+    Full,
+    /// ferrite --emitter=threaded
+    Threaded,
+    /// ferrite --eager
     Eager,
     Qjs,
     Node,
@@ -38,7 +42,9 @@ impl Kind {
         match self {
             Self::Off => &["--jit=off", "--script"],
             Self::Lazy => &["--jit=lazy", "--script"],
-            Self::Eager => &["--jit=lazy", "--eager", "--script"],
+            Self::Full => &["--jit=full", "--script"],
+            Self::Threaded => &["--emitter=threaded", "--script"],
+            Self::Eager => &["--eager", "--script"],
             Self::Qjs => &["--script"],
             Self::Node => &["-e", NODE_LAUNCHER],
         }
@@ -81,7 +87,8 @@ impl Engine {
 
 /// A missing peer is an error only if it was asked for by name.
 pub fn find(wanted: &[Kind], ferrite: Option<&Path>) -> Result<Vec<Engine>> {
-    let kinds = if wanted.is_empty() { &[Kind::Off, Kind::Lazy, Kind::Qjs, Kind::Node] } else { wanted };
+    let kinds =
+        if wanted.is_empty() { &[Kind::Off, Kind::Lazy, Kind::Full, Kind::Qjs, Kind::Node] } else { wanted };
     let mut ferrite = ferrite.map(Path::to_owned);
     let mut engines = Vec::new();
     for &kind in kinds {

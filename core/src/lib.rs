@@ -65,7 +65,7 @@ pub use engine::{Engine, InterruptHandle};
 pub use error::{Error, Exception, Frame, Place, Result};
 pub use ferrite_js_arena::{Buffer, Memory};
 #[cfg(feature = "jit")]
-pub use ferrite_js_jit::JitSettings;
+pub use ferrite_js_jit::{CompileJob, Deopt, DeoptReason, FunctionReport, JitSettings, JitTier, Refusal};
 /// The machine IR and the [`Emitter`](mir::Emitter) trait, for those who write an emitter.
 #[cfg(feature = "jit")]
 pub use ferrite_js_mir as mir;

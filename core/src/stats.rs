@@ -20,6 +20,12 @@ pub struct Stats {
     pub longest_pause: Duration,
     /// Fragments that the lazy tier has compiled. The JIT's counters start again with each emitter.
     pub lazy_blocks: u64,
+    /// Compilations by the optimising tier, each for a function's entry or for a place inside it.
+    pub optimized_functions: u64,
+    /// Times that the engine entered optimised code. Calls from compiled code are not counted.
+    pub optimized_entries: u64,
+    /// Times that optimised code handed its frames back to the interpreter.
+    pub deopts: u64,
     /// Times that a running frame went on in compiled code, at a loop's header or on resuming.
     pub osr_entries: u64,
     /// Times that compiled code handed a frame back to the interpreter.
@@ -45,7 +51,9 @@ impl Engine {
             ..Stats::default()
         };
         #[cfg(feature = "jit")]
-        let stats = stats.with_jit(ferrite_js_jit::LazyJit::stats(&self.vm));
+        let stats = stats.with_jit(
+            ferrite_js_jit::Tiers::of(&self.vm).map(ferrite_js_jit::Tiers::stats).unwrap_or_default(),
+        );
         stats
     }
 }
@@ -55,6 +63,9 @@ impl Stats {
     fn with_jit(self, jit: ferrite_js_jit::JitStats) -> Self {
         Self {
             lazy_blocks: jit.lazy_blocks,
+            optimized_functions: jit.optimized_functions,
+            optimized_entries: jit.optimized_entries,
+            deopts: jit.deopts,
             osr_entries: jit.osr_entries,
             side_exits: jit.side_exits,
             invalidations: jit.invalidations,

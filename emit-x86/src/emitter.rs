@@ -193,6 +193,17 @@ unsafe impl Emitter for X86Emitter {
         self.code_bytes
     }
 
+    fn for_each_address_range(&self, code: CodeId, visit: &mut dyn FnMut(core::ops::Range<usize>)) {
+        let code = &self.codes[code];
+        for range in [code.start..code.hot.end, code.cold.start..code.tables]
+            .into_iter()
+            .filter(|range| !range.is_empty())
+        {
+            let bytes = self.space.read(range).as_ptr_range();
+            visit(bytes.start.addr()..bytes.end.addr());
+        }
+    }
+
     /// Addresses are offsets in the code space. Without the `disassemble` feature, only the extent
     /// of each section is written.
     fn disassemble(&self, code: CodeId, out: &mut dyn fmt::Write) -> fmt::Result {

@@ -23,6 +23,7 @@ mod code_memory;
 mod files;
 mod host;
 mod image_file;
+mod jit;
 mod memory;
 
 pub use code_memory::CodeMemory;
@@ -32,6 +33,7 @@ pub use ferrite_js_threaded::ThreadedEmitter;
 pub use files::FileLoader;
 pub use host::StdHost;
 pub use image_file::save_image;
+pub use jit::{compile_thread, perf_map};
 pub use memory::ReservedMemory;
 
 /// Starts to configure an engine with the system's clock, time zone and randomness, with 256 MiB of

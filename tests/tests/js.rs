@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use ferrite_js::{
-    Builder, Engine, Error, FileLoader, JitSettings, ReservedMemory, Source, SourceKind, StdHost,
-    native_emitter,
+    Builder, Engine, Error, FileLoader, JitSettings, JitTier, ReservedMemory, Source, SourceKind, StdHost,
+    ThreadedEmitter, compile_thread, native_emitter,
 };
 use ferrite_js_mir::evaluator::Evaluator;
 use walkdir::WalkDir;
@@ -25,21 +25,31 @@ macro_rules! configurations {
 configurations! {
     interpreter: |builder| builder.build(),
     gc_stress: |builder| builder.gc_stress(true).build(),
-    lazy: |builder| with_jit(builder, JitSettings::default().lazy_threshold),
-    eager: |builder| with_jit(builder, 0),
-    eager_gc_stress: |builder| with_jit(builder.gc_stress(true), 0),
+    lazy: |builder| with_jit(builder, up_to_lazy(JitSettings::default())),
+    eager_lazy: |builder| with_jit(builder, up_to_lazy(JitSettings::eager())),
+    full: |builder| with_jit(builder, JitSettings::default()),
+    eager: |builder| with_jit(builder, JitSettings::eager()),
+    eager_gc_stress: |builder| with_jit(builder.gc_stress(true), JitSettings::eager()),
+    background: |builder| {
+        let mut engine = with_jit(builder, JitSettings::eager())?;
+        engine.set_compile_worker(compile_thread().unwrap());
+        Ok(engine)
+    },
+    threaded: |builder| {
+        let mut engine = builder.build()?;
+        engine.set_emitter(ThreadedEmitter::new(16 << 20), JitSettings::eager());
+        Ok(engine)
+    },
 }
 
-/// Each file is compiled whole by one engine, and run by another.
-#[test]
-fn precompiled() {
-    run_all(Builder::build, true);
+fn up_to_lazy(mut settings: JitSettings) -> JitSettings {
+    settings.highest_tier = JitTier::Lazy;
+    settings
 }
 
 /// Compiles to machine code where there is an emitter for it, and evaluates machine IR elsewhere.
-fn with_jit(builder: Builder, lazy_threshold: u32) -> Result<Engine, Error> {
-    let (mut engine, mut settings) = (builder.build()?, JitSettings::default());
-    settings.lazy_threshold = lazy_threshold;
+fn with_jit(builder: Builder, settings: JitSettings) -> Result<Engine, Error> {
+    let mut engine = builder.build()?;
     match native_emitter(16 << 20) {
         Some(emitter) => engine.set_emitter(emitter, settings),
         None => engine.set_emitter(Evaluator::new(), settings),

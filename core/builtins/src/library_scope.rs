@@ -1,7 +1,7 @@
 //! What the free names of the library's JavaScript mean. No script can reach this object, so that
 //! code is blind to patched globals. The build script lists and compiles the sources.
 
-use ferrite_js_vm::library::{ObjectSpec, StaticValue, intrinsic, method, property};
+use ferrite_js_vm::library::{Known, ObjectSpec, StaticValue, intrinsic, method, property};
 use ferrite_js_vm::{Call, Intrinsic, Result, Scope, Value, WellKnown, type_error};
 
 use crate::array::{constructor, elements, sort};
@@ -30,10 +30,10 @@ pub static LIBRARY_SCOPE: ObjectSpec = ObjectSpec::plain(&[
     property("lengthOf", HELPERS),
     method("toObject", 1, |cx, call| call.arg(0).to_object(cx).map(Value::from)),
     method("toLength", 1, |cx, call| call.arg(0).to_length(cx).map(Value::from)),
-    method("isArray", 1, constructor::is_array),
+    method("isArray", 1, constructor::is_array).known(Known::IsArray),
     method("requireCallable", 1, |cx, call| call.arg(0).require_callable(cx).map(Value::from)),
     method("throwTypeError", 1, |cx, call| Err(type_error!(cx, "{}", call.arg(0).show_bare(cx)))),
-    method("define", 3, define),
+    method("define", 3, define).known(Known::Define),
     method("arraySpeciesCreate", 2, array_species_create),
     method("constructArray", 2, constructor::construct_for_from),
     method("copyOfPlainArray", 2, constructor::copy_of_plain_array),

@@ -19,6 +19,7 @@ pub(crate) static TEST262: ObjectSpec = ObjectSpec::plain(&[
 pub fn install_test262<'s>(cx: &mut Scope<'s>, realm: Realm<'_>) -> Result<Object<'s>> {
     let (global, hooks) = (realm.intrinsic(cx, Intrinsic::Global)?, realm.intrinsic(cx, Intrinsic::Test262)?);
     let prototype = realm.intrinsic(cx, Intrinsic::FunctionPrototype)?;
+    cx.note_html_dda();
     let document_all = Object::new(cx, Class::HtmlDda, Some(prototype), &[])?;
     hooks.put_own(cx, "IsHTMLDDA", Property::data(document_all, Attributes::HIDDEN))?;
     if cfg!(feature = "atomics") && cx.host.test262_agent().is_some() {

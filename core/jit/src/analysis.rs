@@ -1,5 +1,7 @@
-//! What the JIT needs to know about a function's bytecode: where paths meet, and which registers are live.
+//! What the JIT needs to know about a function's bytecode: where paths meet, where its loops are, and
+//! which registers are live.
 
+use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 
 use ferrite_js_bytecode::{Instruction, Op, Reg, Unit, Usage, opcodes};
@@ -11,6 +13,14 @@ pub struct Live(u128);
 impl Live {
     pub fn contains(self, reg: Reg) -> bool {
         self.0.checked_shr(reg.0.into()).is_none_or(|bits| bits & 1 == 1)
+    }
+
+    pub fn union(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    pub fn without(self, reg: Reg) -> Self {
+        Self(self.0 & !Self::range(reg.0.into(), u32::from(reg.0) + 1))
     }
 
     fn range(first: u32, end: u32) -> u128 {
@@ -26,23 +36,42 @@ struct Facts {
     is_loop_header: bool,
 }
 
+/// The code from a header to the last instruction that jumps back to it.
+#[derive(Clone, Copy)]
+pub struct Loop {
+    pub header: u32,
+    /// The offset of that instruction.
+    pub last: u32,
+    /// The registers that are written inside.
+    pub written: Live,
+}
+
 pub struct Analysis {
     /// The offset of each instruction, and what is known on entry to it.
     offsets: Vec<u32>,
     facts: Vec<Facts>,
+    /// In the order of their headers.
+    loops: Vec<Loop>,
 }
 
 impl Analysis {
     pub fn new(unit: Unit<'_>) -> Self {
         let offsets: Vec<u32> = unit.instructions().map(|(pc, _)| pc).collect();
-        let mut analysis = Self { facts: alloc::vec![Facts::default(); offsets.len()], offsets };
+        let mut analysis =
+            Self { facts: alloc::vec![Facts::default(); offsets.len()], offsets, loops: Vec::new() };
         // For each instruction: the registers it reads, those it surely writes, and its successors.
         let mut effects = Vec::with_capacity(analysis.offsets.len());
-        let mut successors: Vec<u32> = Vec::new();
+        let (mut successors, mut changes) = (Vec::<u32>::new(), Vec::new());
+        let mut last_back_edges = BTreeMap::new();
         for (index, (pc, instruction)) in unit.instructions().enumerate() {
             let (mut reads, mut writes, first) = (Live::range(2, 3), 0, successors.len());
+            let mut changed = 0;
             instruction.for_each_operand(&mut |usage| match usage {
-                Usage::Read(range) | Usage::Update(range) => reads |= Live::range(range.start, range.end),
+                Usage::Read(range) => reads |= Live::range(range.start, range.end),
+                Usage::Update(range) => {
+                    reads |= Live::range(range.start, range.end);
+                    changed |= Live::range(range.start, range.end);
+                }
                 Usage::Write(range) => writes |= Live::range(range.start, range.end),
                 Usage::Call(window) | Usage::CallWithoutThis(window) => {
                     let (callee, this) = (window.callee().0.into(), window.this().0.into());
@@ -60,6 +89,7 @@ impl Analysis {
             if let Instruction::Switch(switch) = instruction {
                 successors.extend((1..=switch.count).map(|case| index as u32 + case));
             }
+            changes.push(changed | writes);
             // An instruction that may jump writes its destination on only some paths.
             if successors.len() > first {
                 writes = 0;
@@ -70,10 +100,19 @@ impl Analysis {
             for &successor in &successors[first..] {
                 let facts = &mut analysis.facts[successor as usize];
                 facts.predecessors = facts.predecessors.saturating_add(1);
-                facts.is_loop_header |= successor as usize <= index;
+                if successor as usize <= index {
+                    facts.is_loop_header = true;
+                    last_back_edges.insert(successor as usize, index);
+                }
             }
             effects.push((reads, writes, first..successors.len(), None));
         }
+        let describe = |(header, last): (usize, usize)| Loop {
+            header: analysis.offsets[header],
+            last: analysis.offsets[last],
+            written: Live(changes[header..=last].iter().fold(0, |all, changed| all | changed)),
+        };
+        analysis.loops = last_back_edges.into_iter().map(describe).collect();
         // Inner handlers come first, and an instruction keeps the first that covers it.
         for handler in unit.handlers() {
             let register = u32::from(handler.register.0);
@@ -111,6 +150,15 @@ impl Analysis {
 
     pub fn is_loop_header(&self, pc: u32) -> bool {
         self.facts[self.index(pc)].is_loop_header
+    }
+
+    pub fn loop_at(&self, header: u32) -> Option<Loop> {
+        self.loops.binary_search_by_key(&header, |found| found.header).ok().map(|index| self.loops[index])
+    }
+
+    pub fn is_innermost(&self, outer: Loop) -> bool {
+        let next = self.loops.partition_point(|found| found.header <= outer.header);
+        self.loops.get(next).is_none_or(|found| found.header > outer.last)
     }
 }
 

@@ -1,52 +1,28 @@
 //! Contexts: the register types that a version of a block may assume, and the policy for choosing one.
 
 use ferrite_js_bytecode::Reg;
-use ferrite_js_vm::{Tag, Value};
+use ferrite_js_vm::{Frame, Vm};
 
-/// A value's type, as one test of its high half shows it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ValueType {
-    Double,
-    Tagged(Tag),
-}
-
-impl ValueType {
-    pub const INT: Self = Self::Tagged(Tag::Int);
-    pub const BOOL: Self = Self::Tagged(Tag::Bool);
-    pub const OBJECT: Self = Self::Tagged(Tag::Object);
-    pub const STRING: Self = Self::Tagged(Tag::String);
-    pub const EMPTY: Self = Self::Tagged(Tag::Empty);
-
-    pub fn of(value: Value<'_>) -> Self {
-        value.tag().map_or(Self::Double, Self::Tagged)
-    }
-
-    pub fn is_number(self) -> bool {
-        matches!(self, Self::Double | Self::INT)
-    }
-
-    pub fn is_nullish(self) -> bool {
-        matches!(self, Self::Tagged(Tag::Undefined | Tag::Null))
-    }
-
-    pub fn is_reference(self) -> bool {
-        matches!(self, Self::Tagged(tag) if tag as u32 >= Tag::Cell as u32)
-    }
-}
+use crate::types::Types;
 
 /// The known types of live registers, in order of register. Any that do not fit are left out.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Context(heapless::Vec<(Reg, ValueType), 14, u8>);
+pub struct Context(heapless::Vec<(Reg, Types), 14, u8>);
 
 impl Context {
-    pub fn new(types: impl Iterator<Item = (Reg, ValueType)>) -> Self {
+    pub fn new(types: impl Iterator<Item = (Reg, Types)>) -> Self {
         let mut context = Self::default();
         context.0.extend(types.take(context.0.capacity()));
         context
     }
 
-    pub fn types(&self) -> &[(Reg, ValueType)] {
+    pub fn types(&self) -> &[(Reg, Types)] {
         &self.0
+    }
+
+    /// Whether code that assumes this may run in `frame` as it is now.
+    pub fn holds_in(&self, vm: &Vm, frame: Frame) -> bool {
+        self.0.iter().all(|&(reg, types)| types.contains(Types::of(frame.get(vm, reg))))
     }
 
     /// Whether code that assumes this may run where `actual` holds.
@@ -82,7 +58,7 @@ mod tests {
     use super::*;
 
     fn ints(regs: &[u16]) -> Context {
-        Context::new(regs.iter().map(|&reg| (Reg(reg), ValueType::INT)))
+        Context::new(regs.iter().map(|&reg| (Reg(reg), Types::INT)))
     }
 
     #[test]

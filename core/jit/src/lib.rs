@@ -1,11 +1,12 @@
 //! The JIT.
 //!
 //! ```text
-//! bytecode ──lower──> typed IR ──select──> machine IR ──Emitter──> code
+//! bytecode ──lower──> typed IR ──passes──> typed IR ──select──> machine IR ──Emitter──> code
 //! ```
 //!
-//! [`lower`] holds each opcode's inline code, and falls back on the interpreter's own paths for the
-//! rest. [`lazy`] decides what to compile and when, and links the pieces.
+//! [`lower`] holds each opcode's inline code for each case of the [`profile`], and falls back on the
+//! interpreter's own paths for the rest. [`lazy`] drives it along one path and [`optimizer`] over a whole
+//! function; only the latter runs passes. [`tiers`] decides what to compile and when.
 
 #![no_std]
 
@@ -13,9 +14,21 @@ extern crate alloc;
 
 mod analysis;
 mod context;
+mod dominators;
 mod ir;
 mod lazy;
 mod lower;
+mod optimizer;
+mod profile;
 mod runtime;
+mod select;
+mod settings;
+mod tiers;
+mod types;
 
-pub use lazy::{JitSettings, JitStats, LazyJit};
+pub use optimizer::Refusal;
+pub use settings::{Deopt, DeoptReason, FunctionReport, JitSettings, JitStats, JitTier};
+pub use tiers::{CompileJob, Tiers};
+
+/// Its keys are bounded in number by the size of one compilation, so the hash needs no seed.
+type Map<K, V> = hashbrown::HashMap<K, V, rustc_hash::FxBuildHasher>;

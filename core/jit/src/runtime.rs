@@ -1,17 +1,24 @@
 //! The functions that compiled code calls. One that can fail returns `EXITED` when it has.
 
 use ferrite_js_mir::{EXITED, Helper, helper};
+use ferrite_js_vm::convert::to_int32;
 use ferrite_js_vm::helpers::{self, Stepped};
-use ferrite_js_vm::operators::Operator;
-use ferrite_js_vm::{Frame, Handle, NativeFunction, RawCell, Value, Vm};
+use ferrite_js_vm::operators::{self, Operator, Relation};
+use ferrite_js_vm::{
+    Env, Frame, Handle, JsString, NativeFunction, Object, PropertyKey, RawCell, Result, Scope, Value, Vm,
+};
 
-/// The engine and the frame that compiled code passes.
+use crate::ir::{Effects, Region};
+use crate::select::TOKEN_PENDING;
+use crate::tiers::Tiers;
+
+/// The engine, and the frame that is `distance` bytes above the one that compiled code passes.
 ///
 /// # Safety
-/// They are the pinned context and frame of running code.
+/// They are the pinned context and frame of running code, which has reserved that much stack.
 #[inline(always)]
 unsafe fn pinned<'v>(context: *mut u8, frame: *mut u8, distance: u64) -> (&'v Vm, Frame) {
-    // SAFETY: the context is the engine, and the frame and its call windows are on its stack.
+    // SAFETY: the context is the engine, and the frame is on its stack.
     unsafe {
         let vm = &*context.cast::<Vm>();
         (vm, Frame::at((frame.addr() - vm.cells().blocks().base().addr().get()) as u32 + distance as u32))
@@ -20,10 +27,10 @@ unsafe fn pinned<'v>(context: *mut u8, frame: *mut u8, distance: u64) -> (&'v Vm
 
 helper! {
     /// Gives the next code offset, or the bits that the frame returns.
-    pub fn step(context, frame, pc) {
+    pub fn step(context, frame, distance, pc) {
         // SAFETY: compiled code stores its live registers before it calls this.
         let stepped = unsafe {
-            let (vm, frame) = pinned(context, frame, 0);
+            let (vm, frame) = pinned(context, frame, distance);
             helpers::step(vm, frame, pc as u32)
         };
         match stepped {
@@ -36,8 +43,8 @@ helper! {
     pub fn call(context, frame, distance) {
         // SAFETY: compiled code has written the callee's frame, and stored its live registers.
         unsafe {
-            let ((vm, caller), (_, callee)) = (pinned(context, frame, 0), pinned(context, frame, distance));
-            helpers::call(vm, caller, callee).unwrap_or(EXITED)
+            let (vm, callee) = pinned(context, frame, distance);
+            helpers::call(vm, callee).unwrap_or(EXITED)
         }
     }
 
@@ -45,22 +52,35 @@ helper! {
         // SAFETY: as for `call`, and a guard has shown the callee to be such a function.
         unsafe {
             let (vm, callee) = pinned(context, frame, distance);
-            helpers::call_plain_native(vm, callee, NativeFunction::from_offset(callee.callee(vm).payload())).unwrap_or(EXITED)
+            let native = NativeFunction::from_offset(callee.callee(vm).payload());
+            helpers::call_plain_native(vm, callee, native).unwrap_or(EXITED)
         }
     }
 
-    pub fn poll(context, frame, pc) {
-        // SAFETY: compiled code passes its own bases.
-        let (vm, frame) = unsafe { pinned(context, frame, 0) };
-        if helpers::poll(vm, frame, pc as u32) { 0 } else { EXITED }
+    /// After a call has returned `EXITED`. If this does too, the engine has the exit to pass on.
+    pub fn finish_call(context, frame, distance) {
+        // SAFETY: as for `call`.
+        let (vm, callee) = unsafe { pinned(context, frame, distance) };
+        let Some(tiers) = Tiers::of(vm).filter(|_| !helpers::is_native_stack_short(vm)) else { return EXITED };
+        // SAFETY: as for `call`.
+        let result = unsafe { helpers::finish_exited_call(vm, callee, |cx| tiers.follow_exit(cx)) };
+        vm.set_exit_token(TOKEN_PENDING);
+        result.unwrap_or(EXITED)
     }
 
-    pub fn allocate(context, frame, size, pc) {
-        // SAFETY: compiled code stores its live registers first, and fills the cell at once.
+    /// Gives zero if the run must pause or end.
+    pub fn poll(context, frame, size) {
+        // SAFETY: compiled code has stored what it needs within `size` bytes of its frame.
         unsafe {
-            let (vm, frame) = pinned(context, frame, 0);
-            helpers::allocate(vm, frame, pc as u32, size as u32).map_or(EXITED, u64::from)
+            let (vm, top) = pinned(context, frame, size);
+            helpers::poll(vm, top).into()
         }
+    }
+
+    /// Gives zero if there is no room.
+    pub fn allocate(context, _, size) {
+        // SAFETY: the context is the engine, and compiled code fills the cell before it polls or calls.
+        unsafe { helpers::allocate(&*context.cast::<Vm>(), size as u32).unwrap_or(0).into() }
     }
 
     pub fn remember(context, _, owner, slot) {
@@ -69,39 +89,173 @@ helper! {
         0
     }
 
-    fn remainder(_, _, left, right) {
-        Operator::Rem.on_numbers(f64::from_bits(left), f64::from_bits(right)).bits()
-    }
-
-    fn power(_, _, left, right) {
-        Operator::Pow.on_numbers(f64::from_bits(left), f64::from_bits(right)).bits()
-    }
-
-    fn floor(_, _, number) {
-        Value::number(libm::floor(f64::from_bits(number))).bits()
-    }
-
-    fn ceil(_, _, number) {
-        Value::number(libm::ceil(f64::from_bits(number))).bits()
+    pub fn truncate(_, _, number) {
+        to_int32(f64::from_bits(number)) as u64
     }
 }
 
-/// Arithmetic that has no machine instruction.
-#[derive(Clone, Copy, Debug)]
-pub enum Pure {
-    Remainder,
-    Power,
-    Floor,
-    Ceil,
-}
-
-impl Pure {
-    pub fn helper(self) -> Helper {
-        match self {
-            Self::Remainder => remainder,
-            Self::Power => power,
-            Self::Floor => floor,
-            Self::Ceil => ceil,
+macro_rules! pure_functions {
+    ($($name:ident = $function:expr,)*) => {
+        /// A function of one or two doubles that has no machine instruction.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum Pure {
+            $($name,)*
         }
+
+        impl Pure {
+            pub fn helper(self) -> Helper {
+                match self {$(
+                    Self::$name => {
+                        helper! {
+                            fn run(_, _, left, right) {
+                                let function: fn(f64, f64) -> f64 = $function;
+                                Value::double(function(f64::from_bits(left), f64::from_bits(right))).bits()
+                            }
+                        }
+                        run
+                    }
+                )*}
+            }
+        }
+    };
+}
+
+pure_functions! {
+    Remainder = operators::remainder,
+    Power = operators::power,
+    Round = |number, _| operators::round(number),
+    Floor = |number, _| libm::floor(number),
+    Ceil = |number, _| libm::ceil(number),
+    Trunc = |number, _| libm::trunc(number),
+    Sin = |number, _| libm::sin(number),
+    Cos = |number, _| libm::cos(number),
+    Exp = |number, _| libm::exp(number),
+    Log = |number, _| libm::log(number),
+    Min = libm::fminimum,
+    Max = libm::fmaximum,
+}
+
+/// How a leaf's parameter is passed.
+trait Argument {
+    /// # Safety
+    /// The bits are of this type, and nothing is collected while it is in use.
+    unsafe fn from_argument(bits: u64) -> Self;
+}
+
+impl Argument for u32 {
+    unsafe fn from_argument(bits: u64) -> Self {
+        bits as u32
     }
+}
+
+impl Argument for Value<'_> {
+    unsafe fn from_argument(bits: u64) -> Self {
+        // SAFETY: the caller's promise.
+        unsafe { Value::from_bits(bits) }
+    }
+}
+
+macro_rules! handle_arguments {
+    ($($name:ident),*) => {$(
+        impl Argument for $name<'_> {
+            unsafe fn from_argument(bits: u64) -> Self {
+                // SAFETY: the caller's promise.
+                unsafe { Self::from_offset(bits as u32) }
+            }
+        }
+    )*};
+}
+handle_arguments!(Object, JsString);
+
+macro_rules! leaves {
+    ($($(#[$doc:meta])* $name:ident($vm:ident $(, $argument:ident: $ty:ty)*) writes $effects:expr => $body:expr;)*) => {
+        /// A helper that needs no frame, runs no script and never collects.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum Leaf {
+            $($(#[$doc])* $name,)*
+        }
+
+        impl Leaf {
+            pub fn effects(self) -> Effects {
+                use Region::*;
+                match self {
+                    $(Self::$name => $effects,)*
+                }
+            }
+
+            /// The function, and the number of its arguments.
+            pub fn helper(self) -> (Helper, usize) {
+                match self {$(
+                    Self::$name => {
+                        #[inline(always)]
+                        fn body($vm: &Vm $(, $argument: $ty)*) -> Option<u64> {
+                            $body
+                        }
+                        helper! {
+                            fn run(context, _ $(, $argument)*) {
+                                // SAFETY: the context is the engine, and guards have shown the arguments' types.
+                                unsafe { body(&*context.cast::<Vm>() $(, Argument::from_argument($argument))*) }
+                                    .unwrap_or(EXITED)
+                            }
+                        }
+                        (run, <[&str]>::len(&[$(stringify!($argument)),*]))
+                    }
+                )*}
+            }
+        }
+    };
+}
+
+fn effect(vm: &Vm, work: impl FnOnce(&mut Scope<'_>) -> Result<()>) -> Option<u64> {
+    helpers::leaf(vm, work).map(|()| 0)
+}
+
+fn truth(vm: &Vm, work: impl FnOnce(&mut Scope<'_>) -> Result<bool>) -> Option<u64> {
+    helpers::leaf(vm, work).map(|truth| Value::bool(truth).bits())
+}
+
+/// An atom or a symbol for `key`, if that is at hand.
+fn name_of<'a>(vm: &Vm, key: Value<'a>) -> Option<Value<'a>> {
+    key.as_symbol().map(Value::from).or_else(|| key.as_string()?.known_atom(vm).map(Value::from))
+}
+
+leaves! {
+    CaptureEnv(vm, env: Value<'_>) writes Effects::NONE => {
+        env.as_cell::<Env>(vm).inspect(|env| env.capture(vm));
+        Some(0)
+    };
+    ReserveOverflow(vm, object: Object<'_>, len: u32) writes Effects::of(&[Overflow]) =>
+        effect(vm, |cx| object.reserve_overflow(cx, len));
+    GrowElements(vm, object: Object<'_>, len: u32) writes Effects::of(&[Storage]) =>
+        effect(vm, |cx| object.make_room_for(cx, len + 1));
+    /// Stores into plain elements, whatever that does to their kind and size.
+    SetElement(vm, object: Object<'_>, index: u32, value: Value<'_>)
+        writes Effects::of(&[ElementsKind, Storage, Length, Element, Settled]) => {
+        let is_plain = object.has_plain_elements(vm) && index as i32 >= 0;
+        is_plain.then(|| effect(vm, |cx| object.create(cx, PropertyKey::from_index(index), value)))?
+    };
+    Flatten(vm, string: JsString<'_>) writes Effects::of(&[Text]) => effect(vm, |cx| string.flatten(cx).map(|_| ()));
+    /// `+` on primitives, of which one is a string.
+    Concat(vm, left: Value<'_>, right: Value<'_>) writes Effects::of(&[Text]) =>
+        helpers::leaf(vm, |cx| Operator::Add.apply(cx, left, right).map(Value::bits));
+    StringsEqual(vm, left: JsString<'_>, right: JsString<'_>) writes Effects::of(&[Text]) =>
+        left.equals_at_a_glance(vm, right).map(|truth| Value::bool(truth).bits()).or_else(|| truth(vm, |cx| left.equals(cx, right)));
+    StringIsLess(vm, left: JsString<'_>, right: JsString<'_>) writes Effects::of(&[Text]) =>
+        truth(vm, |cx| Value::from(left).relates(cx, Relation::Less, right.into()));
+    UnitString(vm, unit: u32) writes Effects::NONE =>
+        helpers::leaf(vm, |cx| JsString::from_unit(cx, unit as u16).map(|string| Value::from(string).bits()));
+    /// Reads a data property through the cache that all sites share.
+    LoadCached(vm, object: Object<'_>, key: Value<'_>) writes Effects::NONE =>
+        helpers::load_cached(vm, object, name_of(vm, key)?).map(Value::bits);
+    StoreCached(vm, object: Object<'_>, key: Value<'_>, value: Value<'_>) writes Effects::ALL =>
+        helpers::store_cached(vm, object, name_of(vm, key)?, value).then_some(0);
+    /// Whether `prototype` is on a short chain of ordinary objects above `object`.
+    InheritsFrom(vm, object: Object<'_>, prototype: Object<'_>) writes Effects::NONE => {
+        let chain = core::iter::successors(Some(object), |link| link.shape(vm).prototype(vm));
+        chain.take(32).take_while(|link| !link.is_proxy(vm)).find_map(|link| match link.shape(vm).prototype(vm) {
+            None => Some(Value::FALSE.bits()),
+            Some(next) => (next == prototype).then_some(Value::TRUE.bits()),
+        })
+    };
+    Random(vm) writes Effects::NONE => Some(vm.random_fraction().to_bits());
 }

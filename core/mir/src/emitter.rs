@@ -109,6 +109,11 @@ pub unsafe trait Emitter: Send {
     /// The memory that live code takes, in bytes.
     fn code_bytes(&self) -> usize;
 
+    /// Visits each range of addresses that native code runs from, for profilers.
+    fn for_each_address_range(&self, code: CodeId, visit: &mut dyn FnMut(core::ops::Range<usize>)) {
+        _ = (code, visit);
+    }
+
     /// Writes code as text, for people.
     fn disassemble(&self, code: CodeId, out: &mut dyn fmt::Write) -> fmt::Result;
 }

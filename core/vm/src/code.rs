@@ -67,6 +67,8 @@ fields! { FunctionInfo {
     POSITION = 20, pub(crate) position, set_position: u32;
     LENGTH = 24, pub length, set_length: u16;
     KIND = 26, pub kind, set_kind: FunctionKind;
+    /// How many closures of it have been made, counting no further than two.
+    CLOSURE_COUNT = 27, pub closure_count, set_closure_count: u8;
 } }
 
 impl<'a> FunctionInfo<'a> {
@@ -91,6 +93,11 @@ impl<'a> FunctionInfo<'a> {
             Constant::Function(summary) => Some(summary),
             _ => None,
         }
+    }
+
+    /// Compiled code makes closures without counting them.
+    pub fn expect_many_closures(self, vm: &Vm) {
+        self.set_closure_count(vm, 2);
     }
 
     pub fn is_builtin(self, vm: &Vm) -> bool {
@@ -145,6 +152,9 @@ fields! { Code {
     /// The JIT's own record of this function, or zero.
     JIT_ID = 60, pub jit_id, set_jit_id: u32;
     CACHE_COUNT = 64, pub cache_count, set_cache_count: u32;
+    /// The JIT counts these down, to decide when to optimise.
+    CALLS_LEFT = 68, pub calls_left, set_calls_left: i32;
+    TURNS_LEFT = 72, pub turns_left, set_turns_left: i32;
 } }
 
 /// Bytes of bytecode that cost one more unit of fuel, so that long bodies are polled often enough.
@@ -152,7 +162,7 @@ pub(crate) const BYTES_PER_FUEL: u32 = 128;
 
 impl<'a> Code<'a> {
     pub(crate) const REFERENCE_COUNT: u32 = 5;
-    const CACHES: u32 = 68;
+    const CACHES: u32 = 76;
 
     /// The offset of a cache within its code.
     #[inline(always)]

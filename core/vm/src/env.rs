@@ -22,8 +22,26 @@ fields! { Env {
 impl<'a> Env<'a> {
     pub const VARIABLES: u32 = 16;
 
+    /// The first word of an environment with `size` variables.
+    #[inline(always)]
+    pub const fn header_word(size: u32, is_captured: bool) -> u64 {
+        (size as u64 + 1) << 32
+            | (is_captured as u64) << (8 * Self::IS_CAPTURED)
+            | crate::heap::Kind::Env as u64
+    }
+
+    /// For an environment that nothing refers to yet. `parent` may be undefined.
+    pub fn set_parent(self, vm: &Vm, parent: Value<'_>) {
+        List::view(self).set(vm, 0, parent);
+    }
+
+    /// The number of variables.
+    pub fn size(self, vm: &Vm) -> u32 {
+        List::view(self).len(vm) - 1
+    }
+
     /// The first `var_count` variables start undefined and the rest empty.
-    pub(crate) fn new(cx: &mut Scope<'a>, parent: Value<'_>, size: u32, var_count: u32) -> Result<Self> {
+    pub fn new(cx: &mut Scope<'a>, parent: Value<'_>, size: u32, var_count: u32) -> Result<Self> {
         let env: Self = List::new_as(cx, size.saturating_add(1), Value::EMPTY)?;
         Ok(env.reset(cx, parent, size, var_count))
     }
@@ -32,7 +50,7 @@ impl<'a> Env<'a> {
     #[inline]
     pub(crate) fn try_new(vm: &'a Vm, parent: Value<'_>, size: u32, var_count: u32) -> Option<Self> {
         let pooled = vm.env_pools.get(size as usize).and_then(|pool| pool.rent());
-        let header = u64::from(size + 1) << 32 | crate::heap::Kind::Env as u64;
+        let header = Self::header_word(size, false);
         let offset =
             pooled.or_else(|| vm.try_allocate(header, size.checked_mul(8)?.checked_add(Self::VARIABLES)?))?;
         // SAFETY: pools hold environments of their size until the next collection, and `reset` fills it.
@@ -64,7 +82,7 @@ impl<'a> Env<'a> {
     }
 
     #[inline]
-    pub(crate) fn capture(self, vm: &Vm) {
+    pub fn capture(self, vm: &Vm) {
         let mut next = Some(self);
         while let Some(env) = next.filter(|env| !env.is_captured(vm)) {
             env.set_is_captured(vm, true);

@@ -60,6 +60,12 @@ impl Frame {
         unsafe { vm.load(self.0 + offset) }
     }
 
+    /// A word of the header as the value that the collector takes it for.
+    pub const fn header_value(word: u64) -> Value<'static> {
+        assert!(((word >> 32) as u32) < crate::Tag::Int as u32);
+        Value::arithmetic(f64::from_bits(word))
+    }
+
     /// The first link word.
     #[inline(always)]
     pub const fn link(return_pc: u32, distance: u32) -> u64 {
@@ -113,8 +119,17 @@ impl Frame {
         unsafe { vm.load(self.0 + 8 * u32::from(reg.0)) }
     }
 
+    /// The frame that starts `slots` registers into this one.
+    ///
+    /// # Safety
+    /// As for `at`.
     #[inline(always)]
-    pub(crate) fn set(self, vm: &Vm, reg: Reg, value: Value<'_>) {
+    pub unsafe fn above(self, slots: u32) -> Self {
+        Self(self.0 + 8 * slots)
+    }
+
+    #[inline(always)]
+    pub fn set(self, vm: &Vm, reg: Reg, value: Value<'_>) {
         // SAFETY: the promise made to `at`.
         unsafe { vm.store(self.0 + 8 * u32::from(reg.0), value) }
     }

@@ -72,12 +72,19 @@ impl<'a> Closure<'a> {
         // SAFETY: callers make the object from a shape whose class is `Closure`.
         let closure = unsafe { Self::from_offset(object.offset()) };
         closure.set_info(vm, info);
-        closure.set_env(vm, env);
         closure.set_code(vm, info.code(vm));
+        info.set_closure_count(vm, (info.closure_count(vm) + 1).min(2));
+        closure.close_over(vm, env);
+        closure
+    }
+
+    /// Gives a closure that no script has seen its environment.
+    #[inline]
+    pub fn close_over(self, vm: &Vm, env: Option<Env<'_>>) {
+        self.set_env(vm, env);
         if let Some(env) = env {
             env.capture(vm);
         }
-        closure
     }
 
     pub(crate) fn forget_instance_shape(self, vm: &Vm) {
@@ -232,8 +239,8 @@ impl NativeId {
                 StaticValue::Accessor { set: Some(set), variant, .. } if self.member & Self::SETTER != 0 => {
                     NativeSpec::new("set ", 1, set).variant(variant)
                 }
-                StaticValue::Accessor { get, variant, .. } => {
-                    NativeSpec::new("get ", 0, get).variant(variant)
+                StaticValue::Accessor { get, variant, known, .. } => {
+                    NativeSpec::new("get ", 0, get).variant(variant).known(known)
                 }
                 _ => unreachable!("an id is only made for a native function"),
             },
@@ -363,11 +370,11 @@ impl<'a> BoundFunction<'a> {
         self.object().peek_internal(vm, Self::TARGET).as_object().expect("a bound function has a target")
     }
 
-    pub(crate) fn this(self, vm: &Vm) -> Value<'_> {
+    pub fn this(self, vm: &Vm) -> Value<'_> {
         self.object().peek_internal(vm, Self::THIS)
     }
 
-    pub(crate) fn arguments(self, vm: &Vm) -> List<'_> {
+    pub fn arguments(self, vm: &Vm) -> List<'_> {
         self.object().peek_internal(vm, Self::ARGUMENTS).as_cell(vm).expect("a bound function has arguments")
     }
 }
@@ -386,7 +393,7 @@ impl Object<'_> {
 
     /// `[[Realm]]`.
     #[inline]
-    pub(crate) fn own_realm(self, vm: &Vm) -> Option<Realm<'_>> {
+    pub fn own_realm(self, vm: &Vm) -> Option<Realm<'_>> {
         match NativeFunction::of(vm, self) {
             Some(native) => Some(native.realm(vm)),
             None => Closure::of(vm, self).map(|closure| closure.info(vm).script(vm).realm(vm)),

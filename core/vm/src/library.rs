@@ -175,6 +175,26 @@ pub enum Known {
     MathMax,
     MathMin,
     MathSqrt,
+    MathRound,
+    MathTrunc,
+    MathClz32,
+    MathPow,
+    MathSin,
+    MathCos,
+    MathExp,
+    MathLog,
+    MathRandom,
+    IsArray,
+    TypedArrayLength,
+    /// These make an array iterator, whose kind is their distance from the first.
+    ArrayValues,
+    ArrayKeys,
+    ArrayEntries,
+    ArrayIteratorNext,
+    /// It returns `this`.
+    IteratorSelf,
+    /// The library's own `define(object, key, value)`.
+    Define,
 }
 
 /// A native function.
@@ -201,6 +221,10 @@ impl NativeSpec {
 
     pub const fn variant(self, variant: u8) -> Self {
         Self { variant, ..self }
+    }
+
+    pub const fn known(self, known: Known) -> Self {
+        Self { known, ..self }
     }
 }
 
@@ -278,6 +302,8 @@ pub enum StaticValue {
         get: NativeFn,
         set: Option<NativeFn>,
         variant: u8,
+        /// Of the getter.
+        known: Known,
     },
     /// An accessor whose getter and setter are both `%ThrowTypeError%`.
     Restricted,
@@ -310,11 +336,11 @@ pub const fn method(name: &'static str, length: u8, function: NativeFn) -> Stati
 }
 
 pub const fn getter(name: &'static str, get: NativeFn) -> StaticProperty {
-    property(name, StaticValue::Accessor { get, set: None, variant: 0 })
+    property(name, StaticValue::Accessor { get, set: None, variant: 0, known: Known::None })
 }
 
 pub const fn accessor(name: &'static str, get: NativeFn, set: NativeFn) -> StaticProperty {
-    property(name, StaticValue::Accessor { get, set: Some(set), variant: 0 })
+    property(name, StaticValue::Accessor { get, set: Some(set), variant: 0, known: Known::None })
 }
 
 pub const fn intrinsic(name: &'static str, intrinsic: Intrinsic) -> StaticProperty {
@@ -367,7 +393,7 @@ impl StaticProperty {
     }
 
     pub const fn known(mut self, which: Known) -> Self {
-        if let StaticValue::Method { known, .. } = &mut self.value {
+        if let StaticValue::Method { known, .. } | StaticValue::Accessor { known, .. } = &mut self.value {
             *known = which;
         }
         self

@@ -157,6 +157,9 @@ impl Vm {
 
     #[cold]
     pub(crate) fn poll(&self, can_pause: bool) -> Result<Poll> {
+        if self.collector.is_held_off.get() {
+            return Ok(Poll::Continue);
+        }
         self.check_interrupt()?;
         let left = |budget: &Cell<Option<i64>>| budget.get().map(|fuel| fuel + i64::from(self.ticks.get()));
         let (fuel, until_yield) = (left(&self.limits.fuel), left(&self.limits.until_yield));

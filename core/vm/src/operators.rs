@@ -50,6 +50,12 @@ pub fn power(base: f64, exponent: f64) -> f64 {
     if base.abs() == 1.0 && !exponent.is_finite() { f64::NAN } else { libm::pow(base, exponent) }
 }
 
+/// `Math.round`: halves round up. `floor(x + 0.5)` would be wrong wherever the addition itself rounds.
+pub fn round(x: f64) -> f64 {
+    let ceiling = libm::ceil(x);
+    if ceiling - 0.5 > x { ceiling - 1.0 } else { ceiling }
+}
+
 /// Number::remainder. Whole numbers are common, and far quicker to divide as integers.
 pub fn remainder(dividend: f64, divisor: f64) -> f64 {
     let (left, right) = (dividend as i64, divisor as i64);

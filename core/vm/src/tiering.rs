@@ -13,7 +13,7 @@ use crate::{Code, Frame, Scope, Vm};
 pub enum Start {
     /// The caller has just written the frame; nothing has been done to it yet.
     Call,
-    /// At this code offset: a loop's header, or where a coroutine goes on.
+    /// At this code offset: a loop's header, an exception's handler, or where a coroutine goes on.
     At(u32),
 }
 
@@ -41,7 +41,7 @@ pub trait Jit: Any + Send {
     fn invalidate(&self, vm: &Vm, code: Code<'_>);
 
     /// After each collection's marking: drops the compiled code of functions that are not live.
-    fn release_dead_code(&self, vm: &Vm);
+    fn release_dead_code(&self, vm: &Vm, is_full: bool);
 
     /// Unhooks all compiled code, before the JIT is dropped.
     fn detach(&self, vm: &Vm);
@@ -68,6 +68,12 @@ impl Code<'_> {
     /// Makes the next call or loop turn ask the JIT if `heat` is not positive.
     pub fn reset_heat(self, vm: &Vm, heat: i32) {
         self.set_heat(vm, heat);
+    }
+
+    /// Sets how many more calls, and how many more loop turns, the JIT lets pass before it optimises.
+    pub fn reset_countdown(self, vm: &Vm, calls: i32, turns: i32) {
+        self.set_calls_left(vm, calls);
+        self.set_turns_left(vm, turns);
     }
 
     /// # Safety
@@ -98,9 +104,19 @@ impl Vm {
         self.tiering.jit.as_deref()
     }
 
+    /// The heat of a function that has not run yet.
+    pub fn initial_heat(&self) -> i32 {
+        self.tiering.initial_heat()
+    }
+
     /// The token and the frame of the exit that compiled code last took.
     pub fn last_exit(&self) -> (u32, u32) {
         (self.exit[0].get(), self.exit[1].get())
+    }
+
+    /// Makes it seem that the last exit had this token.
+    pub fn set_exit_token(&self, token: u32) {
+        self.exit[0].set(token);
     }
 
     pub(crate) fn invalidate(&self, code: Code<'_>) {
@@ -109,9 +125,16 @@ impl Vm {
         }
     }
 
-    pub(crate) fn release_dead_code(&self) {
+    pub(crate) fn release_dead_code(&self, is_full: bool) {
         if let Some(jit) = self.jit() {
-            jit.release_dead_code(self);
+            jit.release_dead_code(self, is_full);
         }
+    }
+}
+
+impl<'s> Scope<'s> {
+    /// The JIT, which cannot be replaced while a scope is open.
+    pub fn registered_jit(&self) -> Option<&'s dyn Jit> {
+        self.vm().jit()
     }
 }

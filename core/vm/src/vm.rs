@@ -279,6 +279,11 @@ impl Vm {
         self.has_indexed_prototypes.get()
     }
 
+    /// An `[[IsHTMLDDA]]` object is as rare as an indexed prototype, and ends the same assumptions.
+    pub fn note_html_dda(&self) {
+        self.note_indexed_prototype();
+    }
+
     pub(crate) fn note_indexed_prototype(&self) {
         self.has_indexed_prototypes.set(true);
         if let Some(watchpoint) = self.root_value(Root::PlainPrototypes).as_cell::<Watchpoint>(self) {
@@ -292,6 +297,11 @@ impl Vm {
         self.random_state.set(state);
         let product = u128::from(state) * u128::from(state ^ 0x8BB8_4B93_962E_ACC9);
         product as u64 ^ (product >> 64) as u64
+    }
+
+    /// What `Math.random` gives.
+    pub fn random_fraction(&self) -> f64 {
+        (self.random_bits() >> 11) as f64 / (1u64 << 53) as f64
     }
 
     pub fn collector_stats(&self) -> CollectorStats {
@@ -349,7 +359,8 @@ impl<'s> Scope<'s> {
         Ok(map)
     }
 
-    /// The watchpoint that fires when a prototype first has an indexed property, unless one has.
+    /// The watchpoint that fires when a prototype first has an indexed property or an `[[IsHTMLDDA]]`
+    /// object is made, unless either has happened.
     pub fn plain_prototypes_watchpoint(&mut self) -> Result<Option<Watchpoint<'s>>> {
         if self.root_value(Root::PlainPrototypes).is_undefined() {
             let watchpoint = Watchpoint::new(self)?;

@@ -162,11 +162,13 @@ impl<'a> Lowering<'a> {
             (is_hot, !moves.is_empty(), Some(destination) == next.map(Destination::Block))
         };
         // The edge that does not jump should be the hot one, then one with moves, then the next.
-        let (test, jumping, falling) = if traits(if_true) > traits(if_false) {
-            (test.negated(), if_false, if_true)
-        } else {
-            (test, if_true, if_false)
-        };
+        let is_plain_jump =
+            |hot, cold| traits(hot) == (true, false, false) && !traits(cold).0 && !traits(cold).1;
+        // But a hot edge that must jump anyway, as a loop's does, may as well do so first.
+        let falls_if_true = !is_plain_jump(if_true, if_false)
+            && (is_plain_jump(if_false, if_true) || traits(if_true) > traits(if_false));
+        let (test, jumping, falling) =
+            if falls_if_true { (test.negated(), if_false, if_true) } else { (test, if_true, if_false) };
         if let (true, true, _) = traits(jumping) {
             // Both are hot and have moves, so both sets go in line, with `falling` last.
             let label = self.asm.label();

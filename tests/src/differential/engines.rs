@@ -2,7 +2,10 @@
 
 use clap::ValueEnum;
 use fastrand::Rng;
-use ferrite_js::{Engine, Error, JitSettings, Output, Progress, ReservedMemory, Source, native_emitter};
+use ferrite_js::{
+    Engine, Error, JitSettings, JitTier, Output, Progress, ReservedMemory, Source, ThreadedEmitter,
+    compile_thread, native_emitter,
+};
 use ferrite_js_mir::evaluator::Evaluator;
 
 use super::sabotage::Saboteur;
@@ -19,7 +22,15 @@ pub enum Configuration {
     Interpreter,
     /// The lazy tier on the native emitter.
     Lazy,
-    /// The lazy tier on the emitter that evaluates machine IR.
+    /// Both tiers on the native emitter.
+    Optimized,
+    /// Both tiers, with deoptimisations forced at random places.
+    Deoptimized,
+    /// Both tiers, with a worker thread.
+    Background,
+    /// The optimising tier on the portable emitter.
+    Threaded,
+    /// Both tiers on the emitter that evaluates machine IR.
     Evaluated,
     /// The native emitter, with a collection at every allocation.
     GcStress,
@@ -37,8 +48,9 @@ impl Configuration {
     /// One program in this many is run in a configuration; the slow ones get fewer.
     pub fn period(self) -> Option<u64> {
         match self {
-            Self::Lazy => Some(1),
-            Self::Paused | Self::Evaluated => Some(4),
+            Self::Optimized => Some(1),
+            Self::Lazy | Self::Deoptimized | Self::Threaded => Some(2),
+            Self::Paused | Self::Evaluated | Self::Background => Some(4),
             Self::GcStress | Self::Collecting => Some(8),
             Self::Interpreter | Self::BrokenOverflow | Self::BrokenBounds => None,
         }
@@ -89,22 +101,32 @@ pub fn observe(program: &str, configuration: Configuration, seed: u64) -> Observ
         transcript: transcript(&mut engine, ending),
         fuel_spent,
         was_compiled: stats.lazy_blocks > 0,
-        was_optimized: false,
-        was_deoptimized: false,
+        was_optimized: stats.optimized_entries > 0,
+        was_deoptimized: stats.deopts > 0,
     }
 }
 
 fn set_emitter(engine: &mut Engine, configuration: Configuration, random: &mut Rng) {
     let mut settings = JitSettings::default();
     settings.lazy_threshold = [0, 0, 2, 8][random.usize(..4)];
+    (settings.optimize_after_calls, settings.optimize_after_turns) =
+        [(1, 2), (2, 8), (6, 24)][random.usize(..3)];
+    settings.deopt_seed = (configuration == Configuration::Deoptimized).then(|| random.u64(..));
+    if configuration == Configuration::Lazy {
+        settings.highest_tier = JitTier::Lazy;
+    }
     match (configuration, native_emitter(CODE_SIZE)) {
         (Configuration::Interpreter | Configuration::Collecting, _) => {}
         (Configuration::BrokenOverflow, _) => {
             engine.set_emitter(Saboteur::without_overflow_checks(), settings)
         }
         (Configuration::BrokenBounds, _) => engine.set_emitter(Saboteur::with_loose_bounds(), settings),
+        (Configuration::Threaded, _) => engine.set_emitter(ThreadedEmitter::new(CODE_SIZE), settings),
         (Configuration::Evaluated, _) | (_, None) => engine.set_emitter(Evaluator::new(), settings),
         (_, Some(native)) => engine.set_emitter(native, settings),
+    }
+    if configuration == Configuration::Background {
+        engine.set_compile_worker(compile_thread().expect("a thread"));
     }
 }
 

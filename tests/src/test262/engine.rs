@@ -3,6 +3,7 @@
 use std::io::{self, Read};
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
+use std::sync::atomic::AtomicUsize;
 use std::time::Duration;
 use std::{env, thread};
 
@@ -32,10 +33,20 @@ pub struct Execution {
     pub stderr: String,
 }
 
+impl Execution {
+    /// Whether the counters, which end standard error, say that the engine entered optimised code.
+    pub fn ran_optimized_code(&self) -> bool {
+        let counters = self.stderr.lines().last().and_then(|line| line.split_once("\"optimized_entries\":"));
+        counters.is_some_and(|(_, count)| !count.starts_with('0'))
+    }
+}
+
 pub struct Engine {
     binary: PathBuf,
     arguments: Vec<String>,
     patience: Duration,
+    /// How many tests have run optimised code, in any mode.
+    pub optimized_tests: AtomicUsize,
 }
 
 impl Engine {
@@ -47,11 +58,20 @@ impl Engine {
         let tier = options.jit.map(|tier| match tier {
             Tier::Off => "--jit=off",
             Tier::Lazy => "--jit=lazy",
+            Tier::Full => "--jit=full",
         });
-        let switches = [tier, options.eager.then_some("--eager"), options.gc_stress.then_some("--gc-stress")];
+        let switches = [
+            tier,
+            options.eager.then_some("--eager"),
+            options.gc_stress.then_some("--gc-stress"),
+            options.background_jit.then_some("--background-jit"),
+            Some("--stats"),
+        ];
         let mut arguments = vec!["--test262".to_owned(), format!("--timeout={}s", options.timeout)];
         arguments.extend(switches.into_iter().flatten().map(str::to_owned));
+        arguments.extend(options.emitter.iter().map(|name| format!("--emitter={name}")));
         Ok(Self {
+            optimized_tests: AtomicUsize::new(0),
             binary,
             arguments,
             patience: Duration::from_secs(options.timeout.get()).saturating_add(GRACE),

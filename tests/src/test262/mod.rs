@@ -32,6 +32,7 @@ pub fn run(options: &Options, out: &mut dyn Write) -> Result<bool> {
 
     let differences = known.compare(&results, |name| suite.selects(name));
     report::write(out, &results, &differences, options.verbose)?;
+    writeln!(out, "Tests that executed optimised code: {}.", engine.optimized_tests.into_inner())?;
     if options.update {
         known.update(&differences)?;
         writeln!(out, "Updated {}", options.known_failures.display())?;

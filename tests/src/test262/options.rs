@@ -10,6 +10,7 @@ use clap::{Parser, ValueEnum};
 pub enum Tier {
     Off,
     Lazy,
+    Full,
 }
 
 /// Runs test262 and compares the results with the known failures.
@@ -26,6 +27,12 @@ pub struct Options {
     /// Compile at once instead of when code is hot
     #[arg(long)]
     pub eager: bool,
+    /// Optimise on a worker thread
+    #[arg(long)]
+    pub background_jit: bool,
+    /// The emitter, by the name that the engine has for it [default: the engine's]
+    #[arg(long)]
+    pub emitter: Option<String>,
     /// Collect at every allocation
     #[arg(long)]
     pub gc_stress: bool,

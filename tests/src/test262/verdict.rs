@@ -16,9 +16,12 @@ pub enum Verdict {
 
 /// A test passes when all its modes do. A failure in one mode does not hide a crash in another.
 pub fn judge(test: &Test, engine: &Engine) -> Result<Verdict> {
-    let mut first_failure = None;
+    let (mut first_failure, mut is_counted) = (None, false);
     for &mode in test.front_matter.modes() {
         let execution = engine.execute(test, mode)?;
+        if execution.ran_optimized_code() && !std::mem::replace(&mut is_counted, true) {
+            engine.optimized_tests.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
+        }
         if let Ending::Crashed(how) = &execution.ending {
             // A panic's place and its message are on separate lines.
             let lines: Vec<_> = execution.stderr.trim().lines().take(2).collect();

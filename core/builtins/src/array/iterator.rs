@@ -1,6 +1,6 @@
 //! Array iterators, which also serve typed arrays and any other array-like object.
 
-use ferrite_js_vm::library::{NativeSpec, ObjectSpec, intrinsic, to_string_tag};
+use ferrite_js_vm::library::{Known, NativeSpec, ObjectSpec, intrinsic, to_string_tag};
 use ferrite_js_vm::{Call, Class, Intrinsic, Object, Result, Scope, TypedArray, Value, type_error};
 
 use super::elements;
@@ -22,7 +22,8 @@ pub static PROTOTYPE: ObjectSpec =
     ObjectSpec::plain(&[intrinsic("next", Intrinsic::ArrayIteratorNext), to_string_tag("Array Iterator")])
         .inherits(Some(Intrinsic::IteratorPrototype));
 
-pub static NEXT: ObjectSpec = ObjectSpec::function(NativeSpec::new("next", 0, next), &[]);
+pub static NEXT: ObjectSpec =
+    ObjectSpec::function(NativeSpec::new("next", 0, next).known(Known::ArrayIteratorNext), &[]);
 
 /// CreateArrayIterator.
 pub fn create<'s>(cx: &mut Scope<'s>, iterated: Object<'_>, kind: Kind) -> Result<Object<'s>> {

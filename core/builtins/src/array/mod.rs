@@ -28,7 +28,7 @@ pub static CONSTRUCTOR: ObjectSpec = ObjectSpec::function(
     NativeSpec::constructor("Array", 1, constructor::array),
     &[
         prototype(Intrinsic::ArrayPrototype),
-        method("isArray", 1, constructor::is_array),
+        method("isArray", 1, constructor::is_array).known(Known::IsArray),
         property("from", FROM),
         #[cfg(feature = "extras")]
         property("fromAsync", FROM_ASYNC),
@@ -42,7 +42,7 @@ pub static PROTOTYPE: ObjectSpec = ObjectSpec::plain(&[
     method("at", 1, searching::at),
     method("concat", 1, copying::concat),
     method("copyWithin", 2, changing::copy_within),
-    method("entries", 0, |cx, call| iterator::over_this(cx, call, Kind::Entries)),
+    method("entries", 0, |cx, call| iterator::over_this(cx, call, Kind::Entries)).known(Known::ArrayEntries),
     property("every", CALLBACKS),
     method("fill", 1, changing::fill),
     property("filter", CALLBACKS),
@@ -56,7 +56,7 @@ pub static PROTOTYPE: ObjectSpec = ObjectSpec::plain(&[
     method("includes", 1, searching::includes),
     method("indexOf", 1, searching::index_of),
     method("join", 1, joining::join),
-    method("keys", 0, |cx, call| iterator::over_this(cx, call, Kind::Keys)),
+    method("keys", 0, |cx, call| iterator::over_this(cx, call, Kind::Keys)).known(Known::ArrayKeys),
     method("lastIndexOf", 1, searching::last_index_of),
     property("map", CALLBACKS),
     method("pop", 0, changing::pop).known(Known::ArrayPop),
@@ -83,7 +83,8 @@ pub static PROTOTYPE: ObjectSpec = ObjectSpec::plain(&[
 .kind(ObjectKind::Array);
 
 pub static VALUES: ObjectSpec = ObjectSpec::function(
-    NativeSpec::new("values", 0, |cx, call| iterator::over_this(cx, call, Kind::Values)),
+    NativeSpec::new("values", 0, |cx, call| iterator::over_this(cx, call, Kind::Values))
+        .known(Known::ArrayValues),
     &[],
 );
 

@@ -6,7 +6,7 @@ mod exact_sum;
 use core::f64::consts;
 
 use ferrite_js_vm::library::{Known, ObjectSpec, StaticProperty, method, number, to_string_tag};
-use ferrite_js_vm::operators::power;
+use ferrite_js_vm::operators::{power, round};
 use ferrite_js_vm::{Call, ElementType, Result, Scope, Value};
 
 /// The table entry for a function from one number to another.
@@ -37,34 +37,34 @@ const PROPERTIES: &[StaticProperty] = &[
     unary!("atanh", libm::atanh),
     unary!("cbrt", libm::cbrt),
     unary!("ceil", libm::ceil).known(Known::MathCeil),
-    method("clz32", 1, clz32),
-    unary!("cos", libm::cos),
+    method("clz32", 1, clz32).known(Known::MathClz32),
+    unary!("cos", libm::cos).known(Known::MathCos),
     unary!("cosh", libm::cosh),
-    unary!("exp", libm::exp),
+    unary!("exp", libm::exp).known(Known::MathExp),
     unary!("expm1", libm::expm1),
     method("f16round", 1, f16round),
     unary!("floor", libm::floor).known(Known::MathFloor),
     unary!("fround", |x| f64::from(x as f32)),
     method("hypot", 2, hypot),
     method("imul", 2, imul).known(Known::MathImul),
-    unary!("log", libm::log),
+    unary!("log", libm::log).known(Known::MathLog),
     unary!("log10", libm::log10),
     unary!("log1p", libm::log1p),
     unary!("log2", libm::log2),
     method("max", 2, |cx, call| fold(cx, call, f64::NEG_INFINITY, libm::fmaximum)).known(Known::MathMax),
     method("min", 2, |cx, call| fold(cx, call, f64::INFINITY, libm::fminimum)).known(Known::MathMin),
-    method("pow", 2, pow),
-    method("random", 0, random),
-    unary!("round", round),
+    method("pow", 2, pow).known(Known::MathPow),
+    method("random", 0, random).known(Known::MathRandom),
+    unary!("round", round).known(Known::MathRound),
     unary!("sign", |x| if x == 0.0 { x } else { x.signum() }),
-    unary!("sin", libm::sin),
+    unary!("sin", libm::sin).known(Known::MathSin),
     unary!("sinh", libm::sinh),
     unary!("sqrt", libm::sqrt).known(Known::MathSqrt),
     #[cfg(feature = "extras")]
     method("sumPrecise", 1, exact_sum::sum_precise),
     unary!("tan", libm::tan),
     unary!("tanh", libm::tanh),
-    unary!("trunc", libm::trunc),
+    unary!("trunc", libm::trunc).known(Known::MathTrunc),
     to_string_tag("Math"),
 ];
 
@@ -125,11 +125,5 @@ fn f16round<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
 }
 
 fn random<'s>(cx: &mut Scope<'s>, _: Call<'s>) -> Result<Value<'s>> {
-    Ok(Value::double((cx.random_bits() >> 11) as f64 / (1u64 << 53) as f64))
-}
-
-/// Halves round up. `floor(x + 0.5)` would be wrong wherever the addition itself rounds.
-fn round(x: f64) -> f64 {
-    let ceiling = libm::ceil(x);
-    if ceiling - 0.5 > x { ceiling - 1.0 } else { ceiling }
+    Ok(Value::double(cx.random_fraction()))
 }

@@ -17,7 +17,7 @@ mod sort;
 mod view;
 
 use ferrite_js_vm::library::{
-    NativeSpec, ObjectSpec, getter, intrinsic, method, property, prototype, species,
+    Known, NativeSpec, ObjectSpec, getter, intrinsic, method, property, prototype, species,
 };
 use ferrite_js_vm::{
     Call, Intrinsic, JsString, Result, Scope, StringBuilder, TypedArray, Value, WellKnown, type_error,
@@ -46,7 +46,8 @@ pub static PROTOTYPE: ObjectSpec = ObjectSpec::plain(&[
     getter("buffer", |cx, call| Ok(view::require(cx, call.this())?.buffer(cx).object().into())),
     getter("byteLength", byte_length),
     getter("byteOffset", byte_offset),
-    getter("length", |cx, call| Ok(view::require(cx, call.this())?.len(cx).unwrap_or(0).into())),
+    getter("length", |cx, call| Ok(view::require(cx, call.this())?.len(cx).unwrap_or(0).into()))
+        .known(Known::TypedArrayLength),
     method("at", 1, at),
     method("copyWithin", 2, copy::copy_within),
     method("entries", 0, |cx, call| iterate(cx, call, Kind::Entries)),

@@ -1,199 +1,167 @@
-//! The typed IR: one path through a function, in SSA, that knows about values, frames and the heap.
+//! The typed IR: SSA over a control-flow graph, that knows about values, frames and the heap.
 //!
-//! A fragment has no branches of its own. It runs from its first operation to its last, unless a
-//! guard leaves through an [`Exit`], which first stores the registers that are not yet in the frame.
+//! A block runs from its first node to its terminator, unless a node leaves through an [`Exit`]. A
+//! fragment of the lazy tier is one block. Constants and parameters are in no block's list of nodes.
+//!
+//! Blocks are listed in the order in which they were finished, so each comes after all its
+//! predecessors but the ones that close a loop, and a loop's blocks are together. A block that is not
+//! listed is garbage. Nothing here refers to the heap but by offset, so a graph can leave the thread.
 
-mod check;
-mod select;
+mod exit;
+mod op;
+mod print;
+mod verify;
 
 use alloc::vec::Vec;
+use core::ops::{Index, IndexMut};
 
-use ferrite_js_arena::SizeClass;
-use ferrite_js_bytecode::Reg;
-use ferrite_js_mir::{Access, BinaryOp, CheckedOp, Comparison, Scale, UnaryOp};
-use ferrite_js_vm::Tag;
+use ferrite_js_mir::{Access, UnaryOp};
 
-pub use select::{TOKEN_CALL, TOKEN_PENDING, select};
+pub use exit::{Exit, ExitReason, Field, Layout, Pending, RemovedObject};
+pub use op::{Callee, Effects, Op, Origin, Place, Prologue, Region, Test};
 
-use crate::context::Context;
-use crate::runtime::Pure;
+use crate::Map;
 
-/// The result of the operation at this index.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Node(u32);
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Block(u32);
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct ExitId(u32);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+macro_rules! dense_indices {
+    ($($name:ident: $table:ident of $item:ty),*) => {$(
+        impl $name {
+            pub fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+
+        impl Index<$name> for Graph {
+            type Output = $item;
+
+            fn index(&self, id: $name) -> &$item {
+                &self.$table[id.index()]
+            }
+        }
+
+        impl IndexMut<$name> for Graph {
+            fn index_mut(&mut self, id: $name) -> &mut $item {
+                &mut self.$table[id.index()]
+            }
+        }
+    )*};
+}
+dense_indices!(Node: ops of Op, Block: blocks of BlockData, ExitId: exits of Exit);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Type {
-    /// A whole value.
+    /// A whole value, or any other 64 bits.
     Tagged,
     /// The low half of a value, or a field: an int32, a boolean or a cell's offset.
     Word,
     Double,
 }
 
-/// A place in memory.
-#[derive(Clone, Copy, Debug)]
-pub enum Place {
-    Frame(i32),
-    Engine(u32),
-    Heap(Node, i32),
-    Indexed(Node, Node, Scale),
-}
-
-impl Place {
-    pub fn register(reg: Reg) -> Self {
-        Self::Frame(8 * i32::from(reg.0))
-    }
-}
-
-/// A comparison of two nodes of one type.
-#[derive(Clone, Copy, Debug)]
-pub struct Test(pub Comparison, pub Node, pub Node);
-
-impl Test {
-    pub fn holds_if(self, expect: bool) -> Self {
-        if expect { self } else { Self(self.0.negated(), self.1, self.2) }
-    }
-}
-
-#[derive(Clone, Copy, Debug)]
-pub enum Callee {
-    /// A closure whose `Code` is at this offset.
-    Code(u32),
-    /// This object, which may be anything.
-    Object(Node),
-    /// The native function in the frame, which the engine does not redirect.
-    Native,
-    /// Whatever is in the frame.
-    Unknown,
-}
-
-/// What is done to a frame that its caller has just written.
-#[derive(Clone, Copy, Debug)]
-pub struct Prologue {
-    pub frame_size: u32,
-    pub parameter_count: u32,
-    pub is_variadic: bool,
-    pub needs_new: bool,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub enum Op {
-    /// The bits of a constant, and whether a script chose them.
-    Const(Type, u64, bool),
-    /// Where the frame is in the heap.
-    FrameOffset,
-    Load(Access, Place),
-    /// The high half of the value in a place.
-    LoadTag(Place),
-    Store(Access, Place, Node),
-    /// The write barrier, after a store to `slot` of `owner`. With a `tag`, only if it is a reference's.
-    Barrier {
-        owner: Node,
-        slot: Place,
-        tag: Option<Node>,
-    },
-    TagOf(Node),
-    Payload(Node),
-    Box(Tag, Node),
-    BoxDouble(Node),
-    UnboxDouble(Node),
-    /// A number of either kind as a double; anything else leaves.
-    NumberToDouble(Node, ExitId),
-    IntToDouble(Node),
-    UintToDouble(Node),
-    /// ToInt32. It leaves for NaN and for magnitudes from 2^63 on.
-    Truncate(Node, ExitId),
-    Unary(UnaryOp, Node),
-    Binary(BinaryOp, Node, Node),
-    Checked(CheckedOp, Node, Node, ExitId),
-    SetIf(Test),
-    Select(Test, Node, Node),
-    /// A function of two doubles that touches no engine, giving a whole value.
-    CallPure(Pure, Node, Node),
-    Guard(Test, ExitId),
-    /// Leaves if the function's code has been invalidated.
-    InvalidationPoint(ExitId),
-    // The rest need every live register to be in the frame.
-    Prologue(Prologue),
-    /// Spends fuel, and polls the limits when that is due, before the instruction at `pc`.
-    Tick {
-        cost: u32,
-        pc: u32,
-    },
-    /// An uninitialised cell. It may collect, as if before the instruction at `pc`.
-    Allocate {
-        class: SizeClass,
-        pc: u32,
-    },
-    /// Calls the frame at `base`, which is wholly written.
-    Call {
-        callee: Callee,
-        base: Reg,
-    },
-    /// Runs the instruction at `pc` as the interpreter would, and gives the offset of the next.
-    Step {
-        pc: u32,
-    },
-    // Terminators.
-    /// As `Step`, for an instruction that returns or throws.
-    StepOut {
-        pc: u32,
-    },
+/// Only a jump goes to a block that has parameters.
+#[derive(Clone, Debug, Default)]
+pub enum Terminator {
+    #[default]
+    Unfinished,
+    Jump(Block, Vec<Node>),
+    Branch(Test, Block, Block),
+    /// Goes to the block at this index, or to the last if there is none.
+    Switch(Node, Vec<Block>),
     Return(Node),
     Exit(ExitId),
-    /// Takes exit `first + index`, or `first + count` if the index is not below `count`.
-    Switch {
-        index: Node,
-        first: ExitId,
-        count: u32,
-    },
 }
 
-/// Why a fragment is left.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ExitReason {
-    /// Control goes on at `pc`, in a version for the context.
-    Continue,
-    /// A guess about the instruction at `pc` was wrong, for the `attempt`-th time.
-    Retry { attempt: u8 },
-    /// The function's code has been invalidated.
-    Invalidated,
-    /// As `Invalidated`, just after a `Step`, which left the place to go on at with the engine.
-    InvalidatedByStep,
-}
+impl Terminator {
+    pub fn successors(&self) -> impl Iterator<Item = Block> + '_ {
+        let (pair, table) = match self {
+            Self::Jump(target, _) => ([Some(*target), None], &[][..]),
+            Self::Branch(_, if_true, if_false) => ([Some(*if_true), Some(*if_false)], &[][..]),
+            Self::Switch(_, table) => ([None; 2], &table[..]),
+            Self::Unfinished | Self::Return(_) | Self::Exit(_) => ([None; 2], &[][..]),
+        };
+        pair.into_iter().flatten().chain(table.iter().copied())
+    }
 
-#[derive(Debug)]
-pub struct Exit {
-    pub reason: ExitReason,
-    pub pc: u32,
-    pub context: Context,
-    pub stores: Vec<(Reg, Pending)>,
-}
-
-/// A register's value that is yet to be stored, in whatever form is at hand.
-#[derive(Clone, Copy, Debug)]
-pub enum Pending {
-    Tagged(Node),
-    Payload(Tag, Node),
-    Double(Node),
+    /// Visits the nodes that it reads, but for those of its exit.
+    pub fn for_each_operand(&mut self, mut visit: impl FnMut(&mut Node)) {
+        match self {
+            Self::Jump(_, arguments) => arguments.iter_mut().for_each(visit),
+            Self::Branch(Test(_, left, right), ..) => [left, right].into_iter().for_each(visit),
+            Self::Switch(node, _) | Self::Return(node) => visit(node),
+            Self::Unfinished | Self::Exit(_) => {}
+        }
+    }
 }
 
 #[derive(Default)]
-pub struct Fragment {
-    ops: Vec<Op>,
-    types: Vec<Option<Type>>,
-    pub exits: Vec<Exit>,
+pub struct BlockData {
+    pub parameters: Vec<Node>,
+    pub nodes: Vec<Node>,
+    pub terminator: Terminator,
+    pub is_cold: bool,
 }
 
-impl Fragment {
-    pub fn push(&mut self, op: Op) -> Node {
+#[derive(Default)]
+pub struct Graph {
+    ops: Vec<Op>,
+    types: Vec<Option<Type>>,
+    blocks: Vec<BlockData>,
+    exits: Vec<Exit>,
+    constants: Map<Op, Node>,
+    /// The finished blocks, starting with the entry.
+    pub order: Vec<Block>,
+    /// How many slots of the stack the code may use, from the start of its frame.
+    pub extent: u32,
+}
+
+impl Graph {
+    pub fn new_block(&mut self) -> Block {
+        self.blocks.push(BlockData::default());
+        Block(self.blocks.len() as u32 - 1)
+    }
+
+    pub fn finish(&mut self, block: Block, terminator: Terminator) {
+        self[block].terminator = terminator;
+        self.order.push(block);
+    }
+
+    /// A node that is in no block yet.
+    pub fn new_node(&mut self, op: Op) -> Node {
         self.types.push(self.result_type(op));
         self.ops.push(op);
         Node(self.ops.len() as u32 - 1)
+    }
+
+    pub fn push(&mut self, block: Block, op: Op) -> Node {
+        let node = self.new_node(op);
+        self[block].nodes.push(node);
+        node
+    }
+
+    pub fn parameter(&mut self, block: Block, ty: Type) -> Node {
+        let node = self.new_node(Op::Parameter(ty));
+        self[block].parameters.push(node);
+        node
+    }
+
+    pub fn constant(&mut self, ty: Type, bits: u64, origin: Origin) -> Node {
+        let op = Op::Const(ty, bits, origin);
+        self.constants.get(&op).copied().unwrap_or_else(|| {
+            let node = self.new_node(op);
+            self.constants.insert(op, node);
+            node
+        })
+    }
+
+    pub fn word(&mut self, word: u32) -> Node {
+        self.constant(Type::Word, word.into(), Origin::Engine)
     }
 
     pub fn add_exit(&mut self, exit: Exit) -> ExitId {
@@ -201,43 +169,67 @@ impl Fragment {
         ExitId(self.exits.len() as u32 - 1)
     }
 
+    pub fn node_count(&self) -> usize {
+        self.ops.len()
+    }
+
+    pub fn block_count(&self) -> usize {
+        self.blocks.len()
+    }
+
+    pub fn exit_count(&self) -> usize {
+        self.exits.len()
+    }
+
+    /// Whether it starts with a frame as its caller wrote it.
     pub fn is_entry(&self) -> bool {
-        matches!(self.ops.first(), Some(Op::Prologue(_)))
+        self[self.order[0]].nodes.first().is_some_and(|&node| matches!(self[node], Op::Prologue(_)))
     }
 
     /// The bits of a constant.
-    pub fn constant(&self, node: Node) -> Option<u64> {
-        match self.ops[node.0 as usize] {
+    pub fn bits(&self, node: Node) -> Option<u64> {
+        match self[node] {
             Op::Const(_, bits, _) => Some(bits),
             _ => None,
         }
     }
 
-    fn type_of(&self, node: Node) -> Option<Type> {
-        self.types.get(node.0 as usize).copied().flatten()
+    pub fn type_of(&self, node: Node) -> Option<Type> {
+        self.types[node.index()]
+    }
+
+    /// For each block, the listed blocks that go to it, once for each edge.
+    pub fn predecessors(&self) -> Vec<Vec<Block>> {
+        let mut predecessors = alloc::vec![Vec::new(); self.blocks.len()];
+        for &block in &self.order {
+            self[block].terminator.successors().for_each(|next| predecessors[next.index()].push(block));
+        }
+        predecessors
+    }
+
+    /// The exits that a block's nodes and terminator can take.
+    pub fn exits_of(&self, block: Block) -> impl Iterator<Item = ExitId> + '_ {
+        let last = if let Terminator::Exit(exit) = self[block].terminator { Some(exit) } else { None };
+        self[block].nodes.iter().filter_map(|&node| self[node].exit()).chain(last)
     }
 
     fn result_type(&self, op: Op) -> Option<Type> {
+        use Op::*;
         Some(match op {
-            Op::Const(ty, ..) => ty,
-            Op::Load(access, _) => access_type(access),
-            Op::Unary(_, operand) | Op::Binary(_, operand, _) | Op::Select(_, operand, _) => {
-                self.type_of(operand)?
-            }
-            Op::Box(..) | Op::BoxDouble(_) | Op::CallPure(..) | Op::Call { .. } => Type::Tagged,
-            Op::UnboxDouble(_) | Op::NumberToDouble(..) | Op::IntToDouble(_) | Op::UintToDouble(_) => {
+            Const(ty, ..) | Parameter(ty) => ty,
+            Load(access, ..) => access_type(access),
+            Unary(UnaryOp::SignExtend, _) => Type::Tagged,
+            Unary(_, operand) | Binary(_, operand, _) | Select(_, operand, _) => self.type_of(operand)?,
+            Box(..) | BoxDouble(_) | BoxNumber(_) | Leaf(..) | Call { .. } | StepOut { .. } => Type::Tagged,
+            UnboxDouble(_) | NumberToDouble(_) | IntToDouble(_) | UintToDouble(_) | CallPure(..) => {
                 Type::Double
             }
-            Op::FrameOffset
-            | Op::LoadTag(_)
-            | Op::TagOf(_)
-            | Op::Payload(_)
-            | Op::Truncate(..)
-            | Op::Checked(..)
-            | Op::SetIf(_)
-            | Op::Allocate { .. }
-            | Op::Step { .. } => Type::Word,
-            _ => return None,
+            FrameOffset | TagOf(_) | Payload(_) | Truncate(_) | Checked(..) | SetIf(_) => Type::Word,
+            Allocate(..) | Step { .. } | Withdraw | Spend { .. } => Type::Word,
+            Store(..) | Initialize(..) | Barrier { .. } | Guard(..) | CheckSign { .. } | Ensure { .. } => {
+                return None;
+            }
+            InvalidationPoint(_) | Prologue(_) | Tick { .. } | Deposit(_) => return None,
         })
     }
 }

@@ -1,173 +1,182 @@
-//! Arithmetic. Int32s stay int32s behind overflow checks; a failed check leads to a version in doubles.
+//! Arithmetic. Int32s stay int32s behind overflow checks, until the profile has seen one fail.
 
 use ferrite_js_bytecode::{Instruction, Reg};
 use ferrite_js_mir::{BinaryOp, CheckedOp, Comparison};
 use ferrite_js_vm::operators::Operator;
-use ferrite_js_vm::{Tag, Value};
+use ferrite_js_vm::{JsString, Tag, Value};
 
 use super::{Lowered, Lowering, Operand, Unlowered};
-use crate::context::ValueType;
 use crate::ir::{Node, Op};
-use crate::runtime::Pure;
+use crate::runtime::{Leaf, Pure};
+use crate::types::Types;
 
-impl Lowering<'_, '_> {
-    pub(super) fn arithmetic(&mut self, instruction: Instruction) -> Option<Lowered> {
-        macro_rules! operators {
-            ($($operator:ident $($with_int:ident)?),*; $($unary:ident = $as_operator:ident $constant:literal),*) => {
-                match instruction {
-                    $(
-                        Instruction::$operator(op) => (Operator::$operator, op.lhs, self.read(op.rhs), op.dst),
-                        $(Instruction::$with_int(op) => (Operator::$operator, op.lhs, self.constant(op.rhs.into()), op.dst),)?
-                    )*
-                    $(Instruction::$unary(op) => (Operator::$as_operator, op.src, self.constant(Value::int($constant)), op.dst),)*
-                    Instruction::ToNumber(op) => return Some(self.convert(op.src, op.dst, ValueType::is_number)),
-                    Instruction::ToNumeric(op) => return Some(self.convert(op.src, op.dst, ValueType::is_number)),
-                    Instruction::ToString(op) => return Some(self.convert(op.src, op.dst, |ty| ty == ValueType::STRING)),
-                    Instruction::ToObject(op) => return Some(self.convert(op.src, op.dst, |ty| ty == ValueType::OBJECT)),
-                    _ => return None,
-                }
-            };
-        }
-        let (operator, lhs, right, dst) = operators!(
-            Add AddInt, Sub SubInt, Mul MulInt, Div DivInt, Rem RemInt, Pow, BitAnd BitAndInt, BitOr BitOrInt,
-            BitXor BitXorInt, Shl ShlInt, Shr ShrInt, UShr UShrInt;
-            Negate = Mul -1, BitNot = BitXor -1, Increment = Add 1, Decrement = Sub 1
-        );
-        let left = self.read(lhs);
-        Some(self.operate(operator, left, right).and_then(|result| self.result(dst, result)))
+#[derive(Clone, Copy)]
+pub enum Rhs {
+    Register(Reg),
+    Int(i32),
+}
+
+/// An arithmetic instruction, as what it does to numbers.
+pub struct Operation {
+    pub operator: Operator,
+    pub lhs: Reg,
+    pub rhs: Rhs,
+    /// It is a unary operator, which never joins strings.
+    pub is_numeric: bool,
+    pub dst: Reg,
+}
+
+pub fn operation(instruction: Instruction) -> Option<Operation> {
+    macro_rules! operators {
+        ($($operator:ident $($with_int:ident)?),*; $($unary:ident = $as_operator:ident $constant:literal),*) => {
+            match instruction {
+                $(
+                    Instruction::$operator(op) => (Operator::$operator, op.lhs, Rhs::Register(op.rhs), false, op.dst),
+                    $(Instruction::$with_int(op) => (Operator::$operator, op.lhs, Rhs::Int(op.rhs), false, op.dst),)?
+                )*
+                $(Instruction::$unary(op) => (Operator::$as_operator, op.src, Rhs::Int($constant), true, op.dst),)*
+                _ => return None,
+            }
+        };
+    }
+    let (operator, lhs, rhs, is_numeric, dst) = operators!(
+        Add AddInt, Sub SubInt, Mul MulInt, Div DivInt, Rem RemInt, Pow, BitAnd BitAndInt, BitOr BitOrInt,
+        BitXor BitXorInt, Shl ShlInt, Shr ShrInt, UShr UShrInt;
+        Negate = Mul -1, BitNot = BitXor -1, Increment = Add 1, Decrement = Sub 1
+    );
+    Some(Operation { operator, lhs, rhs, is_numeric, dst })
+}
+
+/// The types whose conversion to a string runs no script, cannot throw and is quick.
+const PRINTABLE: Types = Types::NUMBER.union(Types::NULLISH).union(Types::BOOL).union(Types::STRING);
+
+impl<'s> Lowering<'_, 's> {
+    pub(super) fn arithmetic(&mut self, instruction: Instruction) -> Option<Lowered<'s>> {
+        use Instruction::*;
+        Some(match instruction {
+            ToNumber(op) => self.convert(op.src, 0, op.dst, Types::NUMBER),
+            ToNumeric(op) => self.convert(op.src, 0, op.dst, Types::NUMBER),
+            ToObject(op) => self.convert(op.src, 0, op.dst, Types::OBJECT),
+            ToPropertyKey(op) => self.convert(op.src, 0, op.dst, Types::SYMBOL),
+            ToString(op) => self.to_string(op.src, op.dst),
+            _ => {
+                let operation = operation(instruction)?;
+                self.operate(&operation).and_then(|result| self.result(operation.dst, result))
+            }
+        })
     }
 
     /// A conversion, where the value needs none.
-    pub(super) fn convert(&mut self, src: Reg, dst: Reg, is_converted: fn(ValueType) -> bool) -> Lowered {
+    pub(super) fn convert(&mut self, src: Reg, hint: usize, dst: Reg, converted: Types) -> Lowered<'s> {
         let value = self.read(src);
-        if is_converted(self.specialize(value)?) { self.result(dst, value) } else { Err(Unlowered::Generic) }
-    }
-
-    pub(super) fn number_samples(&mut self, left: Operand, right: Operand) -> Option<(f64, f64)> {
-        self.facts(left).sample?.as_number().zip(self.facts(right).sample?.as_number())
-    }
-
-    /// Whether to treat both as int32s. A site that keeps changing its mind gets doubles.
-    pub(super) fn are_ints(&mut self, left: Operand, right: Operand) -> Result<bool, Unlowered> {
-        Ok(self.likely_type(left)? == ValueType::INT
-            && self.likely_type(right)? == ValueType::INT
-            && self.attempt < 3)
-    }
-
-    /// The value of an operand that is likely to be a number.
-    pub(super) fn number(&mut self, operand: Operand) -> Result<Node, Unlowered> {
-        if !self.likely_type(operand)?.is_number() {
+        if !self.state[value].types.is_within(converted)
+            && !self.specialize_types(value, hint)?.is_within(converted)
+        {
             return Err(Unlowered::Generic);
-        } else if self.attempt == 0 {
-            self.specialize(operand)?;
         }
-        Ok(self.double(operand))
+        self.result(dst, value)
     }
 
-    /// ToInt32 of an operand that is likely to be a number, or a primitive whose low half is its value.
-    pub(super) fn int32(&mut self, operand: Operand) -> Result<Node, Unlowered> {
-        match self.specialize(operand)? {
-            ValueType::Tagged(Tag::Int | Tag::Bool | Tag::Undefined | Tag::Null) => Ok(self.payload(operand)),
-            ValueType::Double
-                if self.attempt == 0
-                    || self.sample(operand)?.as_double().is_some_and(|number| number.abs() < 9e18) =>
-            {
-                let (number, exit) = (self.double(operand), self.retry());
-                Ok(self.push(Op::Truncate(number, exit)))
+    fn to_string(&mut self, src: Reg, dst: Reg) -> Lowered<'s> {
+        let value = self.read(src);
+        let string = match self.specialize_types(value, 0)? {
+            Types::STRING => value,
+            types if types.is_within(PRINTABLE) => {
+                let empty = self.constant(JsString::empty().into());
+                self.concat(empty, value)
             }
-            _ => Err(Unlowered::Generic),
-        }
+            _ => return Err(Unlowered::Generic),
+        };
+        self.result(dst, string)
     }
 
-    fn operate(&mut self, operator: Operator, left: Operand, right: Operand) -> Result<Operand, Unlowered> {
-        let numbers = self.number_samples(left, right);
-        let sample = numbers.map(|(left, right)| operator.on_numbers(left, right));
+    fn concat(&mut self, left: Operand, right: Operand) -> Operand {
+        let arguments = [left, right].map(|operand| self.tagged(operand));
+        self.leaf(Leaf::Concat, &arguments, Types::STRING)
+    }
+
+    pub(super) fn constant_numbers(&self, left: Operand, right: Operand) -> Option<(f64, f64)> {
+        self.state[left].constant?.as_number().zip(self.state[right].constant?.as_number())
+    }
+
+    fn operate(&mut self, operation: &Operation) -> Result<Operand, Unlowered> {
+        let (operator, left) = (operation.operator, self.read(operation.lhs));
+        let right = match operation.rhs {
+            Rhs::Register(reg) => self.read(reg),
+            Rhs::Int(int) => self.constant(int.into()),
+        };
+        if let Some((left, right)) = self.constant_numbers(left, right) {
+            let result = operator.on_numbers(left, right).as_number().map_or(Value::NAN, Value::number);
+            return Ok(self.constant(result));
+        }
+        let types = [self.narrow(left, self.hint(0))?, self.narrow(right, self.hint(1))?];
+        let are_ints = types == [Types::INT; 2];
         let float_op = match operator {
+            Operator::Add if types.contains(&Types::STRING) && !operation.is_numeric => {
+                if !(types[0] | types[1]).is_within(PRINTABLE) {
+                    return Err(Unlowered::Generic);
+                }
+                self.guard_types(left, types[0])?;
+                self.guard_types(right, types[1])?;
+                return Ok(self.concat(left, right));
+            }
             Operator::Add => Ok(BinaryOp::FloatAdd),
             Operator::Sub => Ok(BinaryOp::FloatSub),
             Operator::Mul => Ok(BinaryOp::FloatMul),
             Operator::Div => Ok(BinaryOp::FloatDiv),
             Operator::Rem => Err(Pure::Remainder),
             Operator::Pow => Err(Pure::Power),
-            _ => return self.bitwise(operator, left, right, sample),
-        };
-        if self.are_ints(left, right)? && operator != Operator::Pow {
-            let int_sample = numbers.map(|(left, right)| operator.on_ints(left as i32, right as i32));
-            if operator == Operator::Div && int_sample.is_none() {
-                return Err(Unlowered::NeedsSample);
-            } else if int_sample != Some(None) {
-                let (left, right) = (self.expect(left, ValueType::INT)?, self.expect(right, ValueType::INT)?);
-                let node = self.int_arithmetic(operator, left, right);
-                return Ok(self.of_payload(Tag::Int, node, int_sample.flatten().map(Value::int)));
-            }
-        }
-        let (left, right) = (self.number(left)?, self.number(right)?);
-        Ok(match float_op {
-            Ok(op) => {
-                let node = self.push(Op::Binary(op, left, right));
-                self.of_double(node, sample.and_then(Value::as_number))
-            }
-            Err(function) => {
-                let node = self.push(Op::CallPure(function, left, right));
-                self.of_tagged(node, sample)
-            }
-        })
-    }
-
-    /// Leaves in exactly the cases where `Operator::on_ints` has no result.
-    fn int_arithmetic(&mut self, operator: Operator, left: Node, right: Node) -> Node {
-        let exit = self.retry();
-        let constant =
-            |this: &Self, node| this.fragment.constant(node).map(|bits| bits as i32).filter(|&int| int > 0);
-        let positive = constant(self, right);
-        match operator {
-            Operator::Add => self.push(Op::Checked(CheckedOp::Add, left, right, exit)),
-            Operator::Sub => self.push(Op::Checked(CheckedOp::Sub, left, right, exit)),
-            Operator::Mul => {
-                let product = self.push(Op::Checked(CheckedOp::Mul, left, right, exit));
-                if positive.or(constant(self, left)).is_none() {
-                    // A zero product is -0 if either factor is negative.
-                    let (signs, is_zero) = (
-                        self.push(Op::Binary(BinaryOp::Or, left, right)),
-                        self.test(Comparison::Equal, product, 0),
-                    );
-                    let zero = self.word(0);
-                    let sign = self.push(Op::Select(is_zero, signs, zero));
-                    self.require(sign, Comparison::GreaterOrEqual, 0);
-                }
-                product
-            }
             _ => {
-                if positive.is_none() {
-                    self.require(right, Comparison::Greater, 0);
-                }
-                if operator == Operator::Rem {
-                    self.require(left, Comparison::GreaterOrEqual, 0);
-                }
-                let power_of_two = positive.map(|int| int as u32).filter(|int| int.is_power_of_two());
-                let remainder = match power_of_two {
-                    Some(divisor) => self.binary(BinaryOp::And, left, divisor - 1),
-                    None => self.push(Op::Binary(BinaryOp::Rem, left, right)),
-                };
-                if operator == Operator::Rem {
-                    return remainder;
-                }
-                self.require(remainder, Comparison::Equal, 0);
-                match power_of_two {
-                    Some(divisor) => self.binary(BinaryOp::Sar, left, divisor.ilog2()),
-                    None => self.push(Op::Binary(BinaryOp::Div, left, right)),
-                }
+                let (left, right) = (self.int32(left, types[0])?, self.int32(right, types[1])?);
+                return Ok(self.bitwise(operator, left, right));
             }
+        };
+        if are_ints && !self.case.is_unusual && operator != Operator::Pow {
+            let (left, right) = (self.int(left)?, self.int(right)?);
+            let node = self.int_arithmetic(operator, left, right);
+            return Ok(self.of_payload(Tag::Int, node));
+        }
+        let (left, right) = (self.number(left, types[0])?, self.number(right, types[1])?);
+        let node =
+            self.push(float_op.map_or_else(
+                |function| Op::CallPure(function, left, right),
+                |op| Op::Binary(op, left, right),
+            ));
+        // As in the interpreter, a whole result of int32s or of a helper is an int32.
+        Ok(self.of_double(node, if are_ints || float_op.is_err() { Types::NUMBER } else { Types::DOUBLE }))
+    }
+
+    /// Fails in exactly the cases where `Operator::on_ints` has no result.
+    fn int_arithmetic(&mut self, operator: Operator, left: Node, right: Node) -> Node {
+        match operator {
+            Operator::Add => return self.checked(CheckedOp::Add, left, right),
+            Operator::Sub => return self.checked(CheckedOp::Sub, left, right),
+            Operator::Mul => return self.checked(CheckedOp::Mul, left, right),
+            _ => {}
+        }
+        let positive = self.graph.bits(right).map(|bits| bits as u32).filter(|&int| int as i32 > 0);
+        if positive.is_none() {
+            self.require(right, Comparison::Greater, 0);
+        }
+        if operator == Operator::Rem {
+            self.require(left, Comparison::GreaterOrEqual, 0);
+        }
+        let power_of_two = positive.filter(|int| int.is_power_of_two());
+        let remainder = match power_of_two {
+            Some(divisor) => self.binary(BinaryOp::And, left, divisor - 1),
+            None => self.push(Op::Binary(BinaryOp::Rem, left, right)),
+        };
+        if operator == Operator::Rem {
+            return remainder;
+        }
+        self.require(remainder, Comparison::Equal, 0);
+        match power_of_two {
+            Some(divisor) => self.binary(BinaryOp::Sar, left, divisor.ilog2()),
+            None => self.push(Op::Binary(BinaryOp::Div, left, right)),
         }
     }
 
-    fn bitwise(
-        &mut self,
-        operator: Operator,
-        left: Operand,
-        right: Operand,
-        sample: Option<Value<'static>>,
-    ) -> Result<Operand, Unlowered> {
+    fn bitwise(&mut self, operator: Operator, left: Node, right: Node) -> Operand {
         let op = match operator {
             Operator::BitAnd => BinaryOp::And,
             Operator::BitOr => BinaryOp::Or,
@@ -176,26 +185,33 @@ impl Lowering<'_, '_> {
             Operator::Shr => BinaryOp::Sar,
             _ => BinaryOp::Shr,
         };
-        let (left, right) = (self.int32(left)?, self.int32(right)?);
-        let constant = self.fragment.constant(right);
+        let [left, right] = [left, right].map(|word| match self.graph[word] {
+            // This tells the optimiser that the check is not needed here.
+            Op::Checked(..) if self.is_optimizing() => {
+                let number = self.push(Op::IntToDouble(word));
+                self.push(Op::Truncate(number))
+            }
+            _ => word,
+        });
+        let constant = self.graph.bits(right);
         let node = if constant == Some(0) && op != BinaryOp::And {
             left
         } else {
             self.push(Op::Binary(op, left, right))
         };
         if operator == Operator::UShr && constant.is_none_or(|count| count % 32 == 0) {
-            return Ok(self.of_unsigned(node, sample));
+            return self.of_unsigned(node);
         }
-        Ok(self.of_payload(Tag::Int, node, sample))
+        self.of_payload(Tag::Int, node)
     }
 
-    /// A uint32: an int32 if the sample suggests that it fits, and otherwise a double.
-    pub(super) fn of_unsigned(&mut self, node: Node, sample: Option<Value<'static>>) -> Operand {
-        if self.attempt > 1 || sample.map_or(self.attempt > 0, |sample| sample.as_int().is_none()) {
+    /// A uint32, which is guarded to be an int32 unless the profile has seen one that is not.
+    pub(super) fn of_unsigned(&mut self, node: Node) -> Operand {
+        if self.case.is_unusual {
             let node = self.push(Op::UintToDouble(node));
-            return self.of_double(node, sample.and_then(Value::as_number));
+            return self.of_double(node, Types::NUMBER);
         }
         self.require(node, Comparison::GreaterOrEqual, 0);
-        self.of_payload(Tag::Int, node, sample)
+        self.of_payload(Tag::Int, node)
     }
 }

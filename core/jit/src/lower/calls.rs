@@ -1,154 +1,210 @@
-//! Calls, constructions, accessors and a variadic function's arguments.
+//! Calls, constructions and accessors. Each works out its target and writes the callee's frame into the
+//! state; whether that is then called or inlined is up to the driver.
+
+use alloc::vec::Vec;
 
 use ferrite_js_bytecode::{FunctionKind, Instruction, Reg, Window, opcodes};
-use ferrite_js_mir::{Access, BinaryOp, Comparison, Scale};
+use ferrite_js_mir::{Access, BinaryOp, Comparison};
 use ferrite_js_vm::library::Known;
-use ferrite_js_vm::{Closure, Frame, Handle, NativeFunction, Object, Tag, Value, Vm};
+use ferrite_js_vm::{
+    BoundFunction, Class, Closure, Code, Frame, FunctionInfo, Handle, NativeFunction, Object, Tag, Value, Vm,
+};
 
-use super::control::Outcome;
+use super::guards::Outcome;
 use super::{Lowered, Lowering, Next, Operand, Unlowered};
-use crate::context::ValueType;
-use crate::ir::{Callee, Node, Op, Place, Test};
+use crate::ir::{Callee, ExitReason, Layout, Op, Place, Region, Test};
+use crate::profile::{Case, Detail, Hint, Way};
+use crate::types::Types;
 
-/// A site that calls more native functions than this stops telling them apart.
-const MAX_NATIVE_ATTEMPTS: u8 = 4;
-/// More arguments than this are forwarded by the interpreter's path.
-const MAX_FORWARDED: u32 = 8;
+/// A bound function with more arguments than this is called by the interpreter's path.
+const MAX_BOUND_ARGUMENTS: u32 = 8;
+
+#[derive(Clone, Copy)]
+pub enum Target<'s> {
+    Code(Code<'s>),
+    /// A native function that the engine does not redirect.
+    Native,
+    Unknown,
+}
+
+/// A call whose frame has been written.
+pub struct CallSite<'s> {
+    pub target: Target<'s>,
+    /// The frame's first slot.
+    pub base: u32,
+    pub argument_count: u32,
+    pub new_target: Option<Object<'s>>,
+    /// With none, the result is dropped.
+    pub dst: Option<Reg>,
+}
+
+/// A call whose frame is yet to be written, at the register `base`.
+pub struct Invocation {
+    pub function: Operand,
+    pub this: Operand,
+    pub arguments: Vec<Operand>,
+    pub base: Reg,
+    pub dst: Option<Reg>,
+}
 
 impl<'s> Lowering<'_, 's> {
-    pub(super) fn call_instruction(&mut self, instruction: Instruction) -> Option<Lowered> {
+    pub(super) fn call_instruction(&mut self, instruction: Instruction) -> Option<Lowered<'s>> {
         use Instruction::*;
         Some(match instruction {
             Call(op) => {
-                let this = self.read(op.window.this());
-                self.call(op.window, this, op.dst)
+                let (this, arguments) = (self.read(op.window.this()), self.arguments_in(op.window));
+                self.call(op.window, this, arguments, op.dst)
             }
             CallPlain(op) => {
-                let this = self.constant(Value::UNDEFINED);
-                self.call(op.window, this, op.dst)
+                let (this, arguments) = (self.constant(Value::UNDEFINED), self.arguments_in(op.window));
+                self.call(op.window, this, arguments, op.dst)
             }
-            New(op) => self.construct(op.window, op.window.callee(), op.dst),
-            Construct(op) => self.construct(op.window, op.window.this(), op.dst),
+            CallSpread(op) => {
+                let (this, list) = (self.read(op.window.this()), self.read(op.window.argument(0)));
+                let arguments = self.virtual_elements(list).map(<[_]>::to_vec).ok_or(Unlowered::Generic);
+                arguments.and_then(|arguments| self.call(op.window, this, arguments, op.dst))
+            }
+            New(op) => {
+                let arguments = self.arguments_in(op.window);
+                self.construct(op.window, op.window.callee(), arguments, op.dst)
+            }
+            Construct(op) => {
+                let arguments = self.arguments_in(op.window);
+                self.construct(op.window, op.window.this(), arguments, op.dst)
+            }
             ConstructResult(op) => self.construct_result(op),
-            CallApplyArguments(op) => self.apply_arguments(op),
-            ArgumentCount(op) => self.actual_count(op.arguments).and_then(|count| {
-                let sample = self.request.frame.argument_count(self.cx);
-                let count = self.of_payload(Tag::Int, count, Some(sample.into()));
-                self.result(op.dst, count)
-            }),
-            ArgumentAt(op) => self.argument_at(op),
             _ => return None,
         })
     }
 
-    /// How to reach the callee. A constant closure's code is called with no check.
-    fn callee(&mut self, callee: Operand) -> Result<Callee, Unlowered> {
-        let facts = *self.facts(callee);
-        let closure = facts.sample.and_then(Value::as_object).and_then(|object| Closure::of(self.cx, object));
-        if let Some(code) = closure.filter(|_| facts.is_constant).and_then(|closure| closure.code(self.cx)) {
-            return Ok(Callee::Code(code.offset()));
-        }
-        let is_object = self.likely_type(callee)? == ValueType::OBJECT;
-        Ok(if is_object { Callee::Object(self.expect(callee, ValueType::OBJECT)?) } else { Callee::Unknown })
+    fn arguments_in(&mut self, window: Window) -> Vec<Operand> {
+        (0..window.argument_count).map(|index| self.read(window.argument(index))).collect()
     }
 
-    /// Completes the frame at `base` and calls it. With no `dst`, the result is dropped.
-    fn finish_call(
-        &mut self,
-        callee: Callee,
-        base: Reg,
-        argument_count: u32,
-        new_target: Option<Object<'_>>,
-        dst: Option<Reg>,
-    ) -> Lowered {
-        self.store_all();
-        let flags = if dst.is_some() { 0 } else { Frame::DISCARD_RESULT };
-        let link = Frame::link(self.next_pc, (8 * u32::from(base.0)) | flags);
-        let call = u64::from(new_target.map_or(0, Handle::offset)) << 32 | u64::from(argument_count);
-        for (word, offset) in [(link, Frame::LINK), (call, Frame::ARGUMENT_COUNT)] {
-            let word = self.bits(word);
-            self.push(Op::Store(Access::I64, Place::Frame(8 * i32::from(base.0) + offset as i32), word));
-        }
-        let result = self.push(Op::Call { callee, base });
-        self.after_unknown_code(|reg| reg < base);
-        if let Some(dst) = dst {
-            let result = self.of_tagged(result, None);
-            self.write(dst, result);
-        }
-        self.check_validity(self.next_pc);
-        Ok(Next::FallThrough)
-    }
-
-    fn call(&mut self, window: Window, this: Operand, dst: Reg) -> Lowered {
+    fn call(&mut self, window: Window, this: Operand, arguments: Vec<Operand>, dst: Reg) -> Lowered<'s> {
         let function = self.read(window.callee());
-        let native =
-            self.sample(function)?.as_object().and_then(|object| NativeFunction::of(self.cx, object));
-        let mut count = window.argument_count;
-        let callee =
-            match native.filter(|_| self.attempt < MAX_NATIVE_ATTEMPTS).map(|native| native.known(self.cx)) {
-                None => self.callee(function)?,
-                Some(Known::Call)
-                    if self
-                        .sample(this)?
-                        .as_object()
-                        .is_some_and(|target| Closure::of(self.cx, target).is_some()) =>
+        self.invoke(Invocation { function, this, arguments, base: window.base, dst: Some(dst) })
+    }
+
+    /// Guards that a callee is what the first hint says, unless more is known, and gives its code if it has any.
+    fn resolve(&mut self, function: Operand) -> Result<Option<Code<'s>>, Unlowered> {
+        let hint = self.hint(0);
+        if let Some(object) = self.state.object(function) {
+            let Layout::Closure { info, .. } = object.layout else { return Err(Unlowered::Generic) };
+            return Ok(self.cx.root(self.kept::<FunctionInfo>(info).code(self.cx)));
+        }
+        let closure = (hint.detail == Detail::OnlyClosure).then(|| self.hinted::<Closure>(hint));
+        let is_only = closure
+            .is_some_and(|closure| self.is_optimizing() && closure.info(self.cx).closure_count(self.cx) == 1);
+        if self.state[function].constant.is_some() || hint.detail == Detail::Exact || is_only {
+            if self.state[function].constant.is_none() {
+                self.expect_object(function)?;
+            }
+            let closure =
+                self.exact(function, 0)?.as_object().and_then(|object| Closure::of(self.cx, object));
+            return Ok(self.cx.root(closure.and_then(|closure| closure.code(self.cx))));
+        }
+        let code = match hint.detail {
+            Detail::Code => Some(self.hinted(hint)),
+            _ => self.cx.root(closure.and_then(|closure| closure.code(self.cx))),
+        };
+        if let Some(code) = code {
+            let object = self.require_closure(function)?;
+            let (actual, expected) =
+                (self.field(Access::I32, object, Closure::CODE, Region::Settled), self.embed(code));
+            self.guard(Test(Comparison::Equal, actual, expected));
+        }
+        Ok(code)
+    }
+
+    fn require_closure(&mut self, function: Operand) -> Result<crate::ir::Node, Unlowered> {
+        let (object, is_closure) =
+            (self.expect_object(function)?, self.class_test(function, Comparison::Equal, Class::Closure));
+        self.require_outcome(is_closure).map(|()| object)
+    }
+
+    fn invoke(&mut self, call: Invocation) -> Lowered<'s> {
+        if let Some(code) = self.resolve(call.function)? {
+            return self.write_frame(call, Target::Code(code), None);
+        }
+        let constant = self.state[call.function].constant.and_then(Value::as_object);
+        if let Some(bound) = constant.and_then(|object| BoundFunction::of(self.cx, object)) {
+            return self.invoke_bound(call, bound);
+        }
+        let Some(native) = constant.and_then(|object| NativeFunction::of(self.cx, object)) else {
+            return self.write_frame(call, Target::Unknown, None);
+        };
+        let Invocation { this, ref arguments, .. } = call;
+        let list = arguments.get(1).and_then(|&list| self.virtual_elements(list));
+        let forwarded = match native.known(self.cx) {
+            Known::Call => arguments.get(1..).unwrap_or(&[]).to_vec(),
+            Known::Apply if list.is_some() => list.unwrap_or(&[]).to_vec(),
+            Known::Apply | Known::GeneratorNext | Known::GeneratorThrow | Known::GeneratorReturn => {
+                return self.write_frame(call, Target::Unknown, None);
+            }
+            known => {
+                // The case is of this function only if the profile has seen it here.
+                let has_case = self.hint(0).cell == native.offset() && self.case.way != Way::Other;
+                if self.hint(0).cell != native.offset() && self.failure.has_next_case && !self.failure.is_open
                 {
-                    self.pin(function)?;
-                    self.require_closure(this)?;
-                    let callee = self.callee(this)?;
-                    let mut values = alloc::vec![this];
-                    values.extend((0..count).map(|index| self.read(window.argument(index))));
-                    values.resize_with(values.len().max(2), || self.constant(Value::UNDEFINED));
-                    values.iter().for_each(|&value| _ = self.tagged(value));
-                    values
-                        .into_iter()
-                        .zip(0..)
-                        .for_each(|(value, index)| self.write(window.callee().plus(index), value));
-                    count = count.saturating_sub(1);
-                    return self.finish_call(callee, window.base, count.into(), None, Some(dst));
+                    return Err(Unlowered::Impossible);
                 }
-                Some(
-                    Known::Call
-                    | Known::Apply
-                    | Known::GeneratorNext
-                    | Known::GeneratorThrow
-                    | Known::GeneratorReturn,
-                ) => Callee::Unknown,
-                Some(known) => {
-                    self.pin(function)?;
-                    match self.intrinsic(known, this, window) {
-                        Err(Unlowered::Generic) => Callee::Native,
-                        result => return self.result(dst, result?),
-                    }
-                }
-            };
-        self.write(window.this(), this);
-        self.finish_call(callee, window.base, count.into(), None, Some(dst))
-    }
-
-    fn require_closure(&mut self, operand: Operand) -> Result<(), Unlowered> {
-        let object = self.expect(operand, ValueType::OBJECT)?;
-        if !self.facts(operand).is_constant {
-            let class = self.field(Access::U8, object, Object::CLASS);
-            self.require(class, Comparison::Equal, ferrite_js_vm::Class::Closure as u32);
+                let is_own = native.object().own_realm(self.cx) == Some(self.frame.code.realm(self.cx));
+                let inlined = if has_case && is_own {
+                    self.intrinsic(known, this, arguments)
+                } else {
+                    Err(Unlowered::Generic)
+                };
+                return match (inlined, call.dst) {
+                    (Err(Unlowered::Generic), _) => self.write_frame(call, Target::Native, None),
+                    (result, Some(dst)) => self.result(dst, result?),
+                    (result, None) => result.and(self.fall_through()),
+                };
+            }
+        };
+        let receiver = arguments.first().copied().unwrap_or_else(|| self.constant(Value::UNDEFINED));
+        if self.hint(0).cell != native.offset() {
+            self.case = Case::default();
         }
-        Ok(())
+        self.invoke_indirectly(Invocation { function: this, this: receiver, arguments: forwarded, ..call })
     }
 
-    /// Guards that the stack reaches the end of a frame at `base`, which may be past this one's own end.
-    fn require_stack(&mut self, base: Reg, argument_count: u32) -> Result<(), Unlowered> {
-        let size = 8 * (u32::from(base.0) + argument_count) + Frame::HEADER_SIZE;
-        if size / 8 > Reg::LIMIT {
+    /// Makes a call that `call` or `apply` would, of the function that the second hint is about.
+    pub(super) fn invoke_indirectly(&mut self, call: Invocation) -> Lowered<'s> {
+        self.case = Case {
+            hints: [self.hint(1), Hint::default(), Hint::default()],
+            way: Way::Other,
+            ..Case::default()
+        };
+        self.failure.needs_object = false;
+        if self.hint(0).detail == Detail::None && self.state[call.function].constant.is_none() {
+            // What is not callable gets another message from them.
+            self.guard_types(call.function, Types::OBJECT).map_err(|_| Unlowered::Generic)?;
+            let is_callable = self.class_test(call.function, Comparison::AboveOrEqual, Class::CallableProxy);
+            self.require_outcome(is_callable).map_err(|_| Unlowered::Generic)?;
+        }
+        let constant = self.state[call.function].constant;
+        let is_callable = constant.is_none_or(|function| function.is_callable(self.cx));
+        let hinted = (self.hint(0).detail == Detail::Exact).then(|| self.hinted::<Object>(self.hint(0)));
+        if !is_callable || hinted.is_some_and(|function| !function.is_callable(self.cx)) {
             return Err(Unlowered::Generic);
-        } else if size > self.code.frame_size(self.cx) {
-            let frame = self.push(Op::FrameOffset);
-            let (end, limit) = (
-                self.binary(BinaryOp::Add, frame, size),
-                self.push(Op::Load(Access::I32, Place::Engine(Vm::STACK_LIMIT))),
-            );
-            self.guard(Test(Comparison::BelowOrEqual, end, limit));
         }
-        Ok(())
+        self.invoke(call)
+    }
+
+    fn invoke_bound(&mut self, call: Invocation, bound: BoundFunction<'s>) -> Lowered<'s> {
+        let (target, list) = (self.cx.root(bound.target(self.cx)), self.cx.root(bound.arguments(self.cx)));
+        let code = self.cx.root(Closure::of(self.cx, target).and_then(|closure| closure.code(self.cx)));
+        let Some(code) = code.filter(|_| list.len(self.cx) <= MAX_BOUND_ARGUMENTS) else {
+            return self.write_frame(call, Target::Unknown, None);
+        };
+        let mut arguments: Vec<_> =
+            (0..list.len(self.cx)).map(|index| self.constant(list.get(self.cx, index))).collect();
+        arguments.extend(&call.arguments);
+        let (function, this) =
+            (self.constant(target.into()), self.constant(self.cx.root(bound.this(self.cx))));
+        self.state.debt += 1;
+        self.write_frame(Invocation { function, this, arguments, ..call }, Target::Code(code), None)
     }
 
     /// Calls a getter or a setter in a frame just above this one.
@@ -158,118 +214,162 @@ impl<'s> Lowering<'_, 's> {
         this: Operand,
         argument: Option<Operand>,
         dst: Option<Reg>,
-    ) -> Lowered {
-        let base = Reg((self.code.frame_size(self.cx) / 8) as u16);
-        self.require_stack(base, 1)?;
-        let is_plain_native =
-            NativeFunction::of(self.cx, function).is_some_and(|native| native.known(self.cx) == Known::None);
-        let function = self.constant(function.into());
-        let callee = if is_plain_native { Callee::Native } else { self.callee(function)? };
-        for (value, reg) in [function, this].into_iter().chain(argument).zip(Reg::CALLEE.0..) {
-            self.store(Place::register(base.plus(reg)), value);
+    ) -> Lowered<'s> {
+        let known = NativeFunction::of(self.cx, function).map(|native| native.known(self.cx));
+        let is_typed = self.known_shape(this).is_some_and(|shape| shape.class(self.cx) == Class::TypedArray);
+        if let (Some(Known::TypedArrayLength), Some(dst), true) = (known, dst, is_typed) {
+            let array = self.payload(this);
+            let len = self.typed_len(array);
+            self.require(len, Comparison::NotEqual, 0);
+            let len = self.of_payload(Tag::Int, len);
+            return self.result(dst, len);
         }
-        self.finish_call(callee, base, argument.is_some().into(), None, dst)
+        let (function, base) =
+            (self.constant(function.into()), Reg((self.frame_end() - self.frame.base) as u16));
+        self.case = Case::default();
+        self.invoke(Invocation { function, this, arguments: argument.into_iter().collect(), base, dst })
     }
 
-    fn construct(&mut self, window: Window, new_target: Reg, dst: Reg) -> Lowered {
+    pub(super) fn construct(
+        &mut self,
+        window: Window,
+        new_target: Reg,
+        arguments: Vec<Operand>,
+        dst: Reg,
+    ) -> Lowered<'s> {
         let (function, target) = (self.read(window.callee()), self.read(new_target));
-        let (callee, new_target) = (self.sample(function)?.as_object(), self.sample(target)?.as_object());
-        let as_closure = |object: Option<Object<'s>>| {
-            object.and_then(|object| Closure::of(self.cx, object)).ok_or(Unlowered::Generic)
+        let (callee, new_target) = (self.exact(function, 0)?, self.exact(target, 1)?);
+        let as_closure = |value: Value<'s>| {
+            value.as_object().and_then(|object| Closure::of(self.cx, object)).ok_or(Unlowered::Generic)
         };
         let (callee, new_target) = (as_closure(callee)?, as_closure(new_target)?);
         let info = callee.info(self.cx);
-        let (is_constructor, is_derived) =
-            (info.is_constructor(self.cx), info.kind(self.cx) == FunctionKind::DerivedConstructor);
-        let shape = self.cx.root(new_target.instance_shape(self.cx));
-        if !is_constructor || (shape.is_none() && !is_derived) {
-            return Err(Unlowered::NotReady);
-        }
-        self.pin(function)?;
-        self.pin(target)?;
-        let callee = self.callee(function)?;
-        let this = match shape.filter(|_| !is_derived) {
-            Some(shape) => {
-                let holder = self.payload(target);
-                let (actual, expected) =
-                    (self.field(Access::I32, holder, Closure::INSTANCE_SHAPE), self.embed(shape));
-                self.guard(Test(Comparison::Equal, actual, expected));
-                self.allocate_object(shape)?
-            }
-            None => self.constant(Value::EMPTY),
+        let (is_constructor, kind) = (info.is_constructor(self.cx), info.kind(self.cx));
+        let code =
+            self.cx.root(callee.code(self.cx)).filter(|_| is_constructor).ok_or(Unlowered::NotReady)?;
+        let this = if kind == FunctionKind::DerivedConstructor {
+            self.constant(Value::EMPTY)
+        } else {
+            let shape = self.cx.root(new_target.instance_shape(self.cx)).ok_or(Unlowered::NotReady)?;
+            let holder = self.payload(target);
+            let actual = self.field(Access::I32, holder, Closure::INSTANCE_SHAPE, Region::Settled);
+            let expected = self.embed(shape);
+            self.guard(Test(Comparison::Equal, actual, expected));
+            self.new_object(shape, Vec::new())?
         };
-        self.write(window.this(), this);
-        self.finish_call(
-            callee,
-            window.base,
-            window.argument_count.into(),
-            Some(new_target.object()),
-            Some(dst),
-        )
+        let call = Invocation { function, this, arguments, base: window.base, dst: Some(dst) };
+        self.write_frame(call, Target::Code(code), Some(new_target.object()))
     }
 
-    fn construct_result(&mut self, op: opcodes::ConstructResult) -> Lowered {
+    fn construct_result(&mut self, op: opcodes::ConstructResult) -> Lowered<'s> {
         let (result, this) = (self.read(op.result), self.read(op.this));
-        let object = match self.has_tag(result, Tag::Object, 1)? {
-            Outcome::Known(is_object) => self.payload(if is_object { result } else { this }),
-            Outcome::Tested(test, _) => {
+        let object = match self.has_types(result, Types::OBJECT) {
+            Outcome::Known(true) => result,
+            Outcome::Known(false) if self.state[this].types == Types::OBJECT => this,
+            Outcome::Known(false) => {
+                let this = self.payload(this);
+                self.of_payload(Tag::Object, this)
+            }
+            Outcome::Tested(test) => {
                 let (result, this) = (self.payload(result), self.payload(this));
-                self.push(Op::Select(test, result, this))
+                let chosen = self.push(Op::Select(test, result, this));
+                self.of_payload(Tag::Object, chosen)
             }
         };
-        let object = self.of_payload(Tag::Object, object, None);
         self.result(op.result, object)
     }
 
-    /// The number of actual arguments, once it is guarded that they have no object.
-    fn actual_count(&mut self, arguments: Reg) -> Result<Node, Unlowered> {
-        let arguments = self.read(arguments);
-        self.expect(arguments, ValueType::EMPTY)?;
-        Ok(self.push(Op::Load(Access::I32, Place::Frame(Frame::ARGUMENT_COUNT as i32))))
+    /// Makes sure that the stack reaches to just before the slot `end`.
+    fn require_stack(&mut self, end: u32) -> Result<(), Unlowered> {
+        if end - self.frame.base > Reg::LIMIT {
+            return Err(Unlowered::Generic);
+        } else if self.is_optimizing() {
+            self.graph.extent = self.graph.extent.max(end);
+        } else if end > self.frame_end() {
+            let (frame, exit) = (self.push(Op::FrameOffset), self.bail_exit());
+            let end = self.binary(BinaryOp::Add, frame, 8 * end);
+            let limit = self.push(Op::Load(Access::I32, Place::Engine(Vm::STACK_LIMIT), Region::Volatile));
+            self.push(Op::Guard(Test(Comparison::BelowOrEqual, end, limit), exit));
+        }
+        Ok(())
     }
 
-    fn argument_at(&mut self, op: opcodes::ArgumentAt) -> Lowered {
-        let (key, count) = (self.read(op.key), self.actual_count(op.arguments)?);
-        let (index, position) = self.index(key)?;
-        if position >= self.request.frame.argument_count(self.cx) {
-            return Err(Unlowered::Generic);
+    /// Writes the two words that start the frame at slot `base`. They read as doubles, but have no type here.
+    pub fn write_header(
+        &mut self,
+        base: u32,
+        dst: Option<Reg>,
+        argument_count: u32,
+        new_target: Option<Object<'_>>,
+    ) {
+        let flags = if dst.is_some() { 0 } else { Frame::DISCARD_RESULT };
+        let link = Frame::link(self.next_pc, (8 * (base - self.frame.base)) | flags);
+        let call = u64::from(new_target.map_or(0, Handle::offset)) << 32 | u64::from(argument_count);
+        for (bits, slot) in [link, call].into_iter().zip(base..) {
+            let (constant, facts) = (Some(Frame::header_value(bits)), self.new_facts(Types::empty()));
+            let word = self.state.add(super::Facts { constant, ..facts });
+            self.write_slot(slot, word);
         }
-        self.guard(Test(Comparison::Below, index, count));
-        // The actual arguments end where this frame begins.
-        let (frame, size) = (self.push(Op::FrameOffset), self.binary(BinaryOp::Shl, count, 3));
-        let first = self.push(Op::Binary(BinaryOp::Sub, frame, size));
-        let argument = self.load(Place::Indexed(first, index, Scale::Eight), None);
-        self.result(op.dst, argument)
     }
 
-    fn apply_arguments(&mut self, op: opcodes::CallApplyArguments) -> Lowered {
-        let window = op.window;
-        let (apply, function, this) =
-            (self.read(window.callee()), self.read(window.this()), self.read(window.argument(0)));
-        let native = self.sample(apply)?.as_object().and_then(|object| NativeFunction::of(self.cx, object));
-        let is_closure =
-            self.sample(function)?.as_object().is_some_and(|target| Closure::of(self.cx, target).is_some());
-        let count = self.request.frame.argument_count(self.cx);
-        if native.is_none_or(|native| native.known(self.cx) != Known::Apply)
-            || !is_closure
-            || count > MAX_FORWARDED
-        {
-            return Err(Unlowered::Generic);
+    fn write_frame(
+        &mut self,
+        call: Invocation,
+        target: Target<'s>,
+        new_target: Option<Object<'s>>,
+    ) -> Lowered<'s> {
+        let (base, argument_count) = (self.slot_of(call.base), call.arguments.len() as u32);
+        self.require_stack(base + u32::from(Reg::FIRST_PARAMETER.0) + argument_count)?;
+        if !self.state.objects.is_empty() {
+            self.bail_exit();
         }
-        self.pin(apply)?;
-        self.require_closure(function)?;
-        let actual = self.actual_count(op.arguments)?;
-        self.require(actual, Comparison::Equal, count);
-        self.require_stack(window.base, count)?;
-        let callee = self.callee(function)?;
-        self.tagged(this);
-        self.write(window.callee(), function);
-        self.write(window.this(), this);
-        self.store_all();
-        for index in 0..count {
-            let argument = self.load(Place::Frame(-8 * (count - index) as i32), None);
-            self.store(Place::register(window.argument(index as u16)), argument);
+        let (analysis, unit) = (&self.frame.analysis, self.frame.code.unit(self.cx));
+        let mut live = analysis.live_at(self.next_pc);
+        live = call.dst.map_or(live, |dst| live.without(dst));
+        live = unit
+            .handler_at(self.pc)
+            .map_or(live, |handler| live.union(analysis.live_at(handler.target).without(handler.register)));
+        let values = [call.function, call.this].into_iter().chain(call.arguments);
+        let callee = base + u32::from(Reg::CALLEE.0);
+        for slot in self.frame.base..self.state.slots.len() as u32 {
+            let is_kept = if slot < base {
+                self.is_needed(slot - self.frame.base, live)
+            } else {
+                slot < callee + 2 + argument_count
+            };
+            self.state.slots[slot as usize].take_if(|_| !is_kept);
         }
-        self.finish_call(callee, window.base, count, None, Some(op.dst))
+        self.write_header(base, call.dst, argument_count, new_target);
+        values.zip(callee..).for_each(|(value, slot)| self.write_slot(slot, value));
+        Ok(Next::Call(CallSite { target, base, argument_count, new_target, dst: call.dst }))
+    }
+
+    /// Calls a frame for real, and goes on after the instruction.
+    pub fn make_call(&mut self, site: &CallSite<'s>) {
+        self.prepare_unknown_code();
+        let callee = match site.target {
+            Target::Code(code) => Callee::Code(self.embed(code)),
+            Target::Native => Callee::Native,
+            Target::Unknown => {
+                let function = self.read_slot(site.base + u32::from(Reg::CALLEE.0));
+                let none = self.word(0);
+                Callee::Object(match self.has_types(function, Types::OBJECT) {
+                    Outcome::Known(false) => none,
+                    Outcome::Known(true) => self.payload(function),
+                    Outcome::Tested(test) => {
+                        let object = self.payload(function);
+                        self.push(Op::Select(test, object, none))
+                    }
+                })
+            }
+        };
+        let result = self.push(Op::Call { callee, base: site.base });
+        self.state.after_unknown_code(|slot| slot < site.base);
+        if let Some(dst) = site.dst {
+            let result = self.of_tagged(result, Types::ANY);
+            self.write(dst, result);
+        }
+        let exit = self.exit_to(self.next_pc, ExitReason::Invalidated);
+        self.push(Op::InvalidationPoint(exit));
     }
 }

@@ -1,34 +1,44 @@
-//! Lowers bytecode to typed IR, along the path that the running frame is about to take.
+//! Lowers one bytecode instruction at a time to typed IR. Both tiers drive it.
 //!
-//! Each opcode either gets inline code, specialised on the samples of its operands, or becomes a call
-//! of the interpreter's own path for it. A fragment ends at a loop's header, at a join that has been
-//! compiled before, or where a sample is needed and there is none: the next fragment will have it.
+//! An instruction either gets inline code for one [`Case`], or becomes a call of the interpreter's own
+//! path for it. What is known of its operands overrules the case. Its guards and allocations all come
+//! before its effects, so leaving at any of them and running the instruction again repeats nothing.
 
+mod arguments;
 mod arithmetic;
 mod calls;
 mod control;
 mod elements;
+mod exits;
+mod guards;
 mod intrinsics;
+mod iteration;
+mod objects;
 mod properties;
 mod state;
+mod values;
 mod variables;
 
+use alloc::sync::Arc;
 use alloc::vec::Vec;
 
 use ferrite_js_bytecode::{Instruction, Opcode, Reg, Usage};
-use ferrite_js_vm::{Code, Frame, Scope, Throw, Value, Watchpoint};
+use ferrite_js_mir::{Comparison, Tier};
+use ferrite_js_vm::{Code, Object, Scope, Throw, Value, Watchpoint};
 
-use crate::analysis::Analysis;
-use crate::context::{Context, ValueType};
-use crate::ir::{ExitId, ExitReason, Fragment, Node, Op, Prologue};
-use state::{Operand, State};
+pub use arithmetic::{Rhs, operation};
+pub use calls::{CallSite, Target};
+pub use state::{Facts, Operand, State, VirtualObject};
 
-/// After this many failed guesses about one instruction, it is left to the interpreter's path.
-const MAX_ATTEMPTS: u8 = 10;
+use crate::analysis::{Analysis, switch_entry};
+use crate::ir::{Block, ExitId, ExitReason, Graph, Node, Op, Prologue, Terminator, Test};
+use crate::profile::{Case, Way};
+use crate::types::Types;
 
 /// Why an instruction got no inline code. It has had no effect, though it may have added guards.
 pub enum Unlowered {
-    NeedsSample,
+    /// The case contradicts what is known.
+    Impossible,
     /// Running it once more is likely to make inline code possible.
     NotReady,
     Generic,
@@ -43,238 +53,260 @@ impl From<Throw> for Unlowered {
 }
 
 /// Where control goes after an instruction.
-enum Next {
-    FallThrough,
+pub enum Next<'s> {
     To(u32),
-    /// The fragment has its terminator.
+    Branch {
+        test: Test,
+        if_true: u32,
+        if_false: u32,
+    },
+    /// The last target is for any other index.
+    Switch {
+        index: Node,
+        targets: Vec<u32>,
+    },
+    Return(Operand),
+    /// The callee's frame is in the state, for the driver to call or to inline.
+    Call(CallSite<'s>),
+    /// The block has its terminator.
     Ended,
 }
 
-type Lowered = Result<Next, Unlowered>;
+pub type Lowered<'s> = Result<Next<'s>, Unlowered>;
 
-/// What to compile.
-pub struct Request<'a> {
-    pub frame: Frame,
-    /// `None` for a function's entry, where the frame is as its caller wrote it.
-    pub pc: Option<u32>,
-    pub context: &'a Context,
-    /// How many guesses about the first instruction have failed.
-    pub attempt: u8,
-    pub max_instructions: usize,
-    /// Whether to give up if the first instruction is not ready.
-    pub may_wait: bool,
+/// A function whose frame is being compiled for: the outermost, or one that is inlined.
+#[derive(Clone)]
+pub struct Activation<'s> {
+    pub code: Code<'s>,
+    pub analysis: Arc<Analysis>,
+    /// The frame's first slot.
+    pub base: u32,
+    /// The same for each attempt at one compilation.
+    pub id: u32,
+    pub inlined: Option<InlinedCall<'s>>,
+}
+
+#[derive(Clone, Copy)]
+pub struct InlinedCall<'s> {
+    pub argument_count: u32,
+    pub new_target: Option<Object<'s>>,
+}
+
+/// One way through the code so far: a block that is not finished, and the state at its end.
+pub struct Path<'s> {
+    pub block: Block,
+    pub state: State<'s>,
+}
+
+/// Where the guards of the current case go when they fail.
+#[derive(Clone, Copy)]
+pub struct Failure {
+    /// Why they leave, if they do.
+    pub reason: ExitReason,
+    /// If set, those that tell cases apart go on to the next case, in `next_block`.
+    pub has_next_case: bool,
+    pub next_block: Option<Block>,
+    /// If set too, no guard leaves.
+    pub is_open: bool,
+    /// No later case can take a first operand that is not an object.
+    pub needs_object: bool,
+}
+
+impl Failure {
+    pub fn leaving(reason: ExitReason) -> Self {
+        Self { reason, has_next_case: false, next_block: None, is_open: false, needs_object: false }
+    }
+}
+
+/// What compiled code needs to stay right.
+#[derive(Default)]
+pub struct Dependencies<'s> {
+    /// The cells that it refers to.
+    pub cells: Vec<Value<'s>>,
+    pub watchpoints: Vec<Watchpoint<'s>>,
+}
+
+pub struct Lowering<'a, 's> {
+    pub cx: &'a mut Scope<'s>,
+    pub tier: Tier,
     /// False once the function has been invalidated too often.
     pub trusts_globals: bool,
-    /// Whether some fragment already covers the join at a code offset.
-    pub is_compiled: &'a dyn Fn(u32) -> bool,
-}
-
-pub struct Output<'s> {
-    pub fragment: Fragment,
-    /// The cells that the code refers to, and the watchpoints that it relies on.
-    pub embedded: Vec<Value<'s>>,
-    pub watchpoints: Vec<Watchpoint<'s>>,
-    /// The joins that it runs through.
-    pub joins: Vec<u32>,
-}
-
-struct Lowering<'a, 's> {
-    cx: &'a mut Scope<'s>,
-    code: Code<'s>,
-    analysis: &'a Analysis,
-    request: &'a Request<'a>,
-    fragment: Fragment,
-    state: State<'s>,
-    embedded: Vec<Value<'s>>,
-    watchpoints: Vec<Watchpoint<'s>>,
+    pub graph: Graph,
+    pub dependencies: Dependencies<'s>,
+    pub frame: Activation<'s>,
+    pub block: Block,
+    pub state: State<'s>,
+    /// In the optimising tier, the paths that the instruction has branched off, and where each goes.
+    pub side_paths: Vec<(u32, Path<'s>)>,
     /// The instruction being lowered, and the one after it.
-    pc: u32,
-    next_pc: u32,
-    attempt: u8,
-    retry_exit: Option<ExitId>,
-    /// The callee's environment, once it has been loaded.
-    outer_env: Option<Node>,
+    pub pc: u32,
+    pub next_pc: u32,
+    pub failure: Failure,
+    /// Set by code whose guards are expected to fail now and then, with no other case to go to.
+    pub wants_fallback: bool,
+    case: Case,
+    /// The instruction's exits, once they have been made.
+    failure_exit: Option<ExitId>,
+    bail_exit: Option<ExitId>,
+    next_id: u32,
 }
 
-/// `None` means that the first instruction is not ready.
-pub fn lower<'s>(
-    cx: &mut Scope<'s>,
-    code: Code<'s>,
-    analysis: &Analysis,
-    request: &Request<'_>,
-) -> Result<Option<Output<'s>>, Throw> {
-    let mut lowering = Lowering {
-        cx,
-        code,
-        analysis,
-        request,
-        fragment: Fragment::default(),
-        state: State::default(),
-        embedded: Vec::new(),
-        watchpoints: Vec::new(),
-        pc: request.pc.unwrap_or(0),
-        next_pc: 0,
-        attempt: request.attempt,
-        retry_exit: None,
-        outer_env: None,
-    };
-    let joins = lowering.run()?;
-    let Lowering { fragment, embedded, watchpoints, .. } = lowering;
-    Ok(joins.map(|joins| Output { fragment, embedded, watchpoints, joins }))
-}
-
-impl<'s> Lowering<'_, 's> {
-    fn run(&mut self) -> Result<Option<Vec<u32>>, Throw> {
-        let (bytecode, request, mut joins) = (self.code.unit(self.cx).code(), self.request, Vec::new());
-        let mut budget = request.max_instructions;
-        if request.pc.is_none() {
-            self.enter();
+impl<'a, 's> Lowering<'a, 's> {
+    pub fn new(
+        cx: &'a mut Scope<'s>,
+        tier: Tier,
+        code: Code<'s>,
+        analysis: Arc<Analysis>,
+        trusts_globals: bool,
+    ) -> Self {
+        let mut graph = Graph::default();
+        graph.extent = code.frame_size(cx) / 8;
+        Self {
+            cx,
+            tier,
+            trusts_globals,
+            block: graph.new_block(),
+            graph,
+            dependencies: Dependencies::default(),
+            frame: Activation { code, analysis, base: 0, id: 0, inlined: None },
+            state: State::default(),
+            side_paths: Vec::new(),
+            pc: 0,
+            next_pc: 0,
+            failure: Failure::leaving(ExitReason::Bail),
+            wants_fallback: false,
+            case: Case::default(),
+            failure_exit: None,
+            bail_exit: None,
+            next_id: 0,
         }
-        self.assume(request.context);
-        let mut is_first = request.pc.is_some();
-        loop {
-            let is_join = self.analysis.is_join(self.pc);
-            let is_boundary =
-                self.analysis.is_loop_header(self.pc) || (is_join && (request.is_compiled)(self.pc));
-            if !is_first && (budget == 0 || is_boundary) {
-                break;
-            }
-            let instruction =
-                Instruction::decode(&bytecode[self.pc as usize..]).expect("the unit was verified");
-            (self.next_pc, self.retry_exit) = (self.pc + instruction.opcode().size() as u32, None);
-            self.retire_writes();
-            let lowered = if self.attempt < MAX_ATTEMPTS {
-                self.instruction(instruction)
-            } else {
-                Err(Unlowered::Generic)
-            };
-            let next = match lowered {
-                Ok(next) => next,
-                Err(Unlowered::NeedsSample | Unlowered::NotReady) if !is_first => break,
-                Err(Unlowered::NotReady) if request.may_wait => return Ok(None),
-                Err(Unlowered::Stopped(throw)) => return Err(throw),
-                Err(_) => self.generic(instruction),
-            };
-            if is_join {
-                joins.push(self.pc);
-            }
-            self.pc = match next {
-                Next::FallThrough => self.next_pc,
-                Next::To(pc) => pc,
-                Next::Ended => return Ok(Some(joins)),
-            };
-            // The other cases of an instruction share what follows it, unless that is a call of their result.
-            budget = if self.attempt > 0 && instruction.opcode() != Opcode::GetMethod {
-                0
-            } else {
-                budget.saturating_sub(1)
-            };
-            (is_first, self.attempt) = (false, 0);
-        }
-        self.continue_at(self.pc);
-        Ok(Some(joins))
     }
 
-    fn enter(&mut self) {
-        let (vm, code) = (&*self.cx, self.code);
+    /// Takes over a frame from its caller.
+    pub fn enter(&mut self) {
+        let (vm, code) = (&*self.cx, self.frame.code);
         let prologue = Prologue {
-            frame_size: code.frame_size(vm),
             parameter_count: code.parameter_count(vm),
             is_variadic: code.is_variadic(vm),
             needs_new: code.info(vm).is_class_constructor(vm),
         };
         let cost = code.call_cost(vm);
         self.push(Op::Prologue(prologue));
-        self.push(Op::Tick { cost, pc: 0 });
+        self.tick(cost, 0);
     }
 
-    /// What a register will hold when the fragment starts.
-    fn sample_in_frame(&self, reg: Reg) -> Value<'_> {
-        let frame = self.request.frame;
-        let written = u32::from(Reg::FIRST_PARAMETER.0) + frame.argument_count(self.cx);
-        if self.request.pc.is_none() && u32::from(reg.0) >= written {
-            Value::UNDEFINED
-        } else {
-            frame.get(self.cx, reg)
-        }
+    /// Moves to just before the instruction at `pc`, and forgets the registers that are dead there.
+    pub fn move_to(&mut self, pc: u32) -> Instruction {
+        let bytecode = self.frame.code.unit(self.cx).code();
+        let instruction = Instruction::decode(&bytecode[pc as usize..]).expect("the unit was verified");
+        (self.pc, self.next_pc) = (pc, pc + instruction.opcode().size() as u32);
+        self.on_failure(Failure::leaving(ExitReason::Bail));
+        self.forget_dead(self.frame.analysis.live_at(pc));
+        instruction
     }
 
-    fn continue_at(&mut self, pc: u32) -> Next {
-        let exit = self.exit_to(pc, ExitReason::Continue);
-        self.push(Op::Exit(exit));
-        Next::Ended
+    pub fn on_failure(&mut self, failure: Failure) {
+        (self.failure, self.failure_exit, self.bail_exit) = (failure, None, None);
     }
 
-    fn rely_on(&mut self, watchpoint: Watchpoint<'s>) {
-        self.watchpoints.push(watchpoint);
+    pub fn is_optimizing(&self) -> bool {
+        self.tier != Tier::Lazy
     }
 
-    /// Writes an instruction's result.
-    fn result(&mut self, dst: Reg, operand: Operand) -> Lowered {
-        self.write(dst, operand);
-        Ok(Next::FallThrough)
-    }
-
-    fn constant_result(&mut self, dst: Reg, value: Value<'s>) -> Lowered {
-        let operand = self.constant(value);
-        self.result(dst, operand)
-    }
-
-    fn instruction(&mut self, instruction: Instruction) -> Lowered {
-        const FAMILIES: usize = 6;
-        let families: [fn(&mut Self, Instruction) -> Option<Lowered>; FAMILIES] = [
+    /// Inline code for the instruction that has been moved to.
+    pub fn specialize(&mut self, instruction: Instruction, case: Case) -> Lowered<'s> {
+        const FAMILIES: usize = 8;
+        let families: [fn(&mut Self, Instruction) -> Option<Lowered<'s>>; FAMILIES] = [
             Self::variable,
             Self::control,
             Self::arithmetic,
             Self::property,
             Self::element,
             Self::call_instruction,
+            Self::iteration,
+            Self::argument_instruction,
         ];
+        if case.way == Way::Generic {
+            return Err(Unlowered::Generic);
+        }
+        self.case = case;
         families.iter().find_map(|family| family(self, instruction)).unwrap_or(Err(Unlowered::Generic))
     }
 
     /// Has the interpreter's path run the instruction.
-    fn generic(&mut self, instruction: Instruction) -> Next {
-        self.store_all();
-        let opcode = instruction.opcode();
-        let leaves = !opcode.falls_through() && opcode != Opcode::Jump;
-        if leaves || matches!(opcode, Opcode::StartGenerator | Opcode::Yield | Opcode::Await) {
-            self.push(Op::StepOut { pc: self.pc });
+    pub fn generic(&mut self, instruction: Instruction) -> Next<'s> {
+        self.prepare_unknown_code();
+        let (opcode, base, pc) = (instruction.opcode(), self.frame.base, self.pc);
+        if ends_frame(opcode) {
+            let result = self.push(Op::StepOut { base, pc });
+            self.graph.finish(self.block, Terminator::Return(result));
             return Next::Ended;
         }
-        let next = self.push(Op::Step { pc: self.pc });
+        let next = self.push(Op::Step { base, pc });
         let (mut changed, mut targets) = (Vec::new(), Vec::new());
         instruction.for_each_operand(&mut |usage| match usage {
             Usage::Write(range) | Usage::Update(range) => changed.push(range),
             Usage::Call(window) | Usage::CallWithoutThis(window) => {
                 changed.push(window.base.0.into()..u32::MAX)
             }
-            Usage::Jump(offset) | Usage::ForwardJump(offset) => targets.push(offset),
+            Usage::Jump(offset) | Usage::ForwardJump(offset) => targets.push(offset.from(pc)),
             _ => {}
         });
-        self.after_unknown_code(|reg| !changed.iter().any(|range| range.contains(&reg.0.into())));
-        if let (Some(ty), Some(dst)) = (result_type(opcode), changed.last()) {
-            self.in_frame(Reg(dst.start as u16), Some(ty), None);
+        self.state.after_unknown_code(|slot| {
+            slot < base || !changed.iter().any(|range| range.contains(&(slot - base)))
+        });
+        if let (Some(types), Some(dst)) = (result_types(opcode), changed.last()) {
+            self.assume(Reg(dst.start as u16), types);
         }
-        self.follow_step(instruction, next, &targets)
+        if let Instruction::Switch(switch) = instruction {
+            targets.extend((1..switch.count).map(|case| switch_entry(pc, case)));
+        }
+        let invalidated = self.exit_to(pc, ExitReason::InvalidatedByStep);
+        self.push(Op::InvalidationPoint(invalidated));
+        let Some(last) = targets.pop() else { return Next::To(self.next_pc) };
+        for target in targets {
+            let test = self.test(Comparison::NotEqual, next, target);
+            self.leave_unless(test, target);
+        }
+        Next::Branch { test: self.test(Comparison::Equal, next, last), if_true: last, if_false: self.next_pc }
     }
 
-    /// Leaves for the interpreter at `pc` if what just ran has invalidated this code.
-    fn check_validity(&mut self, pc: u32) {
-        let exit = self.exit_to(pc, ExitReason::Invalidated);
-        self.push(Op::InvalidationPoint(exit));
+    fn rely_on(&mut self, watchpoint: Watchpoint<'s>) {
+        self.dependencies.watchpoints.push(watchpoint);
+    }
+
+    fn fall_through(&self) -> Lowered<'s> {
+        Ok(Next::To(self.next_pc))
+    }
+
+    /// Writes an instruction's result.
+    fn result(&mut self, dst: Reg, operand: Operand) -> Lowered<'s> {
+        self.write(dst, operand);
+        self.fall_through()
+    }
+
+    fn constant_result(&mut self, dst: Reg, value: Value<'s>) -> Lowered<'s> {
+        let operand = self.constant(value);
+        self.result(dst, operand)
     }
 }
 
-/// The type that an instruction's result always has.
-fn result_type(opcode: Opcode) -> Option<ValueType> {
+/// Whether an instruction with no inline code throws, or returns from its frame.
+pub fn ends_frame(opcode: Opcode) -> bool {
+    (!opcode.falls_through() && opcode != Opcode::Jump)
+        || matches!(opcode, Opcode::StartGenerator | Opcode::Yield | Opcode::Await)
+}
+
+/// The types that an instruction's result always has.
+fn result_types(opcode: Opcode) -> Option<Types> {
     use Opcode::*;
     match opcode {
-        NewObject | NewArray | NewClosure | NewRegExp | CreateRest | ToObject => Some(ValueType::OBJECT),
+        NewObject | NewArray | NewClosure | NewRegExp | CreateRest | ToObject => Some(Types::OBJECT),
         InstanceOf | In | Equal | StrictEqual | Less | LessEqual | Greater | GreaterEqual | Not => {
-            Some(ValueType::BOOL)
+            Some(Types::BOOL)
         }
-        Concat | ToString | TypeOf => Some(ValueType::STRING),
+        Concat | ToString | TypeOf => Some(Types::STRING),
+        NewEnv | RenewEnv => Some(Types::CELL),
         _ => None,
     }
 }

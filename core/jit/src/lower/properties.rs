@@ -1,17 +1,20 @@
-//! Named and private properties, and new objects. A shape guard picks the case, and watchpoints
+//! Named and private properties, and object literals. A shape guard picks the case, and watchpoints
 //! stand in for every check on prototypes.
 
-use ferrite_js_arena::SizeClass;
-use ferrite_js_bytecode::{CacheId, ConstantId, Instruction, Reg};
+use alloc::vec::Vec;
+
+use ferrite_js_bytecode::{ConstantId, Instruction, Reg};
 use ferrite_js_mir::{Access as Width, Comparison};
 use ferrite_js_vm::{
-    Access, Class, ElementsKind, Intrinsic, JsString, List, Object, PropertyKey, Shape, SlotLocation, Tag,
-    Value, names,
+    Access, Class, Intrinsic, JsString, List, Object, PropertyKey, Shape, SlotLocation, Tag, Value, names,
 };
 
-use super::{Lowered, Lowering, Next, Operand, Unlowered};
-use crate::context::ValueType;
-use crate::ir::{Node, Op, Place, Test};
+use super::guards::Outcome;
+use super::{Lowered, Lowering, Operand, Unlowered};
+use crate::ir::{Layout, Node, Op, Place, Region, Test};
+use crate::profile::{Detail, Hint};
+use crate::runtime::Leaf;
+use crate::types::Types;
 
 /// How a store is resolved.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -20,126 +23,225 @@ enum StoreKind {
     Define,
 }
 
+/// What a read of a property comes to.
+pub enum Found<'s> {
+    Value(Operand),
+    Getter(Object<'s>),
+}
+
+fn region_of(key: PropertyKey<'_>) -> Region {
+    Region::Property(Region::hash(key.to_raw_value().payload()))
+}
+
 impl<'s> Lowering<'_, 's> {
-    pub(super) fn property(&mut self, instruction: Instruction) -> Option<Lowered> {
+    pub(super) fn property(&mut self, instruction: Instruction) -> Option<Lowered<'s>> {
         use Instruction::*;
         Some(match instruction {
             GetProp(op) => self.get_named(op.object, op.object, op.name, op.dst),
             GetSuperProp(op) => self.get_named(op.object, op.this, op.name, op.dst),
             GetMethod(op) => self.get_method(op.object, op.name, op.dst),
             GetLength(op) => self.get_length(op.object, op.dst),
-            SetProp(op) => self.set_named(op.object, op.name, op.cache, op.src, StoreKind::Assign),
-            DefineProp(op) => self.set_named(op.object, op.name, op.cache, op.src, StoreKind::Define),
-            GetPrivate(op) => self.private_slot(op.object, op.name).and_then(|(object, location)| {
-                let value = self.load_slot(object, location)?;
+            SetProp(op) => self.set_named(op.object, op.name, op.src, StoreKind::Assign),
+            DefineProp(op) => self.set_named(op.object, op.name, op.src, StoreKind::Define),
+            GetPrivate(op) => self.private_slot(op.object, op.name).and_then(|(object, location, region)| {
+                let value = self.load_slot(object, location, region);
                 self.result(op.dst, value)
             }),
-            SetPrivate(op) => self.private_slot(op.object, op.name).map(|(object, location)| {
+            SetPrivate(op) => self.private_slot(op.object, op.name).and_then(|(object, location, region)| {
                 let value = self.read(op.src);
-                self.store_slot(object, location, value);
-                Next::FallThrough
+                self.store_slot(object, location, region, value);
+                self.fall_through()
             }),
+            DefinePrivate(op) => self
+                .private_name(op.name)
+                .and_then(|key| self.set_keyed(op.object, key, op.src, StoreKind::Define)),
             GetPrototype(op) => self.get_prototype(op.object, op.dst),
             NewObject(op) => {
-                let shape = self
-                    .cx
-                    .root(self.code.cache(self.cx, op.cache).shape(self.cx))
-                    .ok_or(Unlowered::NotReady);
-                shape
-                    .and_then(|shape| self.allocate_object(shape))
-                    .and_then(|object| self.result(op.dst, object))
+                let shape = self.cx.root(self.frame.code.cache(self.cx, op.cache).shape(self.cx));
+                let object =
+                    shape.ok_or(Unlowered::NotReady).and_then(|shape| self.new_object(shape, Vec::new()));
+                object.and_then(|object| self.result(op.dst, object))
             }
-            InstanceOf(op) => self.instance_of(op.value, op.constructor, op.dst),
+            InstanceOf(op) => self.instance_of(op.value, op.constructor).and_then(|outcome| {
+                let is_instance = self.of_outcome(outcome);
+                self.result(op.dst, is_instance)
+            }),
             _ => return None,
         })
     }
 
-    /// The sample of an object, if it has the shape that the object will have here.
-    fn sample_object(&mut self, operand: Operand) -> Result<Object<'s>, Unlowered> {
-        let object = self.sample(operand)?.as_object().ok_or(Unlowered::Generic)?;
-        let is_current = self.facts(operand).shape.is_none_or(|shape| shape == object.shape(self.cx));
-        if is_current { Ok(object) } else { Err(Unlowered::NeedsSample) }
+    /// An object with the shape that an operand is known or expected to have, if there is one shape.
+    fn model_of(&mut self, operand: Operand, hint: Hint) -> Result<Option<Object<'s>>, Unlowered> {
+        let constant = self.state[operand].constant.and_then(Value::as_object);
+        let shape = match (self.known_shape(operand), constant, hint.detail) {
+            (Some(shape), ..) => shape,
+            (_, Some(object), detail)
+                if detail != Detail::Shape || !object.shape(self.cx).has_specimens(self.cx) =>
+            {
+                return Ok(constant);
+            }
+            (.., Detail::Shape) => self.hinted(hint),
+            (.., Detail::Holder) => return Ok(Some(self.hinted(hint))),
+            _ => return Ok(None),
+        };
+        if constant.is_some_and(|object| object.shape(self.cx) == shape) {
+            return Ok(constant);
+        }
+        let info = self.cx.root(self.frame.code.info(self.cx));
+        Ok(Some(shape.specimen(self.cx, info)?))
     }
 
-    /// Guards that an object has the shape that `sample` has now.
-    pub(super) fn guard_shape(&mut self, operand: Operand, sample: Object<'_>) -> Result<(), Unlowered> {
-        let (object, shape) = (self.expect(operand, ValueType::OBJECT)?, self.cx.root(sample.shape(self.cx)));
-        if self.facts(operand).shape != Some(shape) {
-            let (actual, expected) = (self.field(Width::I32, object, Object::SHAPE), self.embed(shape));
-            self.guard(Test(Comparison::Equal, actual, expected));
-            self.facts(operand).shape = Some(shape);
+    /// Asks `model` for an access. Making a lazy property may change its shape, which the real object's has not.
+    fn access_of<T>(
+        &mut self,
+        model: Object<'s>,
+        ask: impl FnOnce(&mut ferrite_js_vm::Scope<'s>) -> ferrite_js_vm::Result<Option<T>>,
+    ) -> Result<T, Unlowered> {
+        let shape = self.cx.root(model.shape(self.cx));
+        let access = ask(self.cx)?;
+        access.filter(|_| model.shape(self.cx) == shape).ok_or(Unlowered::NotReady)
+    }
+
+    fn shape_of(&mut self, object: Node) -> Node {
+        self.field(Width::I32, object, Object::SHAPE, Region::Shape)
+    }
+
+    /// Whether an object has a shared shape.
+    pub(super) fn has_shape(&mut self, object: Operand, shape: Shape<'s>) -> Outcome {
+        if let Some(known) = self.known_shape(object) {
+            return Outcome::Known(known == shape);
+        }
+        let cell = self.payload(object);
+        Outcome::Tested(Test(Comparison::Equal, self.shape_of(cell), self.embed(shape)))
+    }
+
+    /// Guards that an operand has the shape that `model` has now.
+    fn guard_shape(&mut self, operand: Operand, model: Object<'s>) -> Result<(), Unlowered> {
+        let shape = self.cx.root(model.shape(self.cx));
+        if self.state[operand].object.is_none() {
+            self.expect_object(operand)?;
+        }
+        let outcome = self.has_shape(operand, shape);
+        self.require_outcome(outcome)?;
+        if shape.is_dictionary(self.cx) {
+            // No other object has that shape.
+            self.keep(model);
+            self.state[operand].constant = Some(model.into());
+        } else if shape.has_specimens(self.cx) {
+            self.state[operand].shape = Some(shape);
         }
         Ok(())
+    }
+
+    /// The place of a slot among a virtual object's fields.
+    fn virtual_field(&self, object: Operand, location: SlotLocation) -> Option<usize> {
+        let is_plain = matches!(self.state.object(object)?.layout, Layout::Object { .. });
+        match location {
+            SlotLocation::Inline(offset) if is_plain => Some((offset - Object::SLOTS) as usize / 8),
+            _ => None,
+        }
     }
 
     fn slot_place(&mut self, object: Operand, location: SlotLocation) -> Place {
         let object = self.payload(object);
         match location {
-            SlotLocation::Inline(offset) => Place::Heap(object, offset as i32),
+            SlotLocation::Inline(offset) => Place::field(object, offset),
             SlotLocation::Overflow(offset) => {
-                Place::Heap(self.field(Width::I32, object, Object::OVERFLOW), offset as i32)
+                Place::field(self.field(Width::I32, object, Object::OVERFLOW, Region::Overflow), offset)
             }
         }
     }
 
-    fn load_slot(&mut self, object: Operand, location: SlotLocation) -> Result<Operand, Unlowered> {
-        let holder = self.sample_object(object)?;
-        // SAFETY: the location was worked out for this object as it is now.
-        let sample = self.sample_of_heap(unsafe { holder.read_at(self.cx, location) });
+    pub(super) fn load_slot(&mut self, object: Operand, location: SlotLocation, region: Region) -> Operand {
+        if let Some((index, known)) = self.virtual_field(object, location).zip(self.state.object(object)) {
+            return known.fields[index];
+        }
         let place = self.slot_place(object, location);
-        Ok(self.load(place, sample))
+        self.load(place, region)
     }
 
-    fn store_slot(&mut self, object: Operand, location: SlotLocation, value: Operand) {
-        let place = self.slot_place(object, location);
-        let owner = (!self.facts(object).is_young).then(|| self.payload(object));
-        self.store_in_heap(owner, place, value);
+    pub(super) fn store_slot(
+        &mut self,
+        object: Operand,
+        location: SlotLocation,
+        region: Region,
+        value: Operand,
+    ) {
+        if let Some((index, known)) = self.virtual_field(object, location).zip(self.state.object_mut(object))
+        {
+            known.fields.resize(known.fields.len().max(index + 1), value);
+            known.fields[index] = value;
+        } else {
+            let place = self.slot_place(object, location);
+            self.store_in_heap(object, place, region, value);
+        }
     }
 
-    /// Reads a property; `Err` inside is a getter that is still to be called.
     pub(super) fn load_property(
         &mut self,
         start: Operand,
         key: PropertyKey<'s>,
-    ) -> Result<Result<Operand, Object<'s>>, Unlowered> {
-        let prototype = match self.likely_type(start)? {
-            ValueType::OBJECT => None,
-            ValueType::STRING if key != names::LENGTH => Some(Intrinsic::StringPrototype),
-            ValueType::INT | ValueType::Double => Some(Intrinsic::NumberPrototype),
+        hint: Hint,
+    ) -> Result<Found<'s>, Unlowered> {
+        let prototype = match self.narrow(start, hint)? {
+            Types::STRING if key != names::LENGTH => Some((Types::STRING, Intrinsic::StringPrototype)),
+            types if types.is_within(Types::NUMBER) => Some((Types::NUMBER, Intrinsic::NumberPrototype)),
+            types if types.contains(Types::OBJECT) => None,
             _ => return Err(Unlowered::Generic),
         };
         let mut holder = start;
-        if let Some(prototype) = prototype {
-            self.specialize(start)?;
-            let prototype = self.cx.root(self.code.realm(self.cx)).intrinsic(self.cx, prototype)?;
+        if let Some((types, prototype)) = prototype {
+            self.guard_types(start, types)?;
+            let prototype = self.cx.root(self.frame.code.realm(self.cx)).intrinsic(self.cx, prototype)?;
             holder = self.constant(prototype.into());
         }
-        let object = self.sample_object(holder)?;
-        let shape_before = self.cx.root(object.shape(self.cx));
-        let access = object.load_access(self.cx, key)?.ok_or(Unlowered::Generic)?;
-        if object.shape(self.cx) != shape_before {
-            return Err(Unlowered::NotReady);
-        }
+        let Some(model) = self.model_of(holder, hint)? else {
+            let name = self.constant(key.to_raw_value());
+            return self.load_cached(holder, name).map(Found::Value);
+        };
+        let access = self.access_of(model, |cx| model.load_access(cx, key))?;
         // A dictionary's own watchpoint covers its layout, so a constant one needs no guard.
-        let is_watched = self.facts(holder).is_constant
-            && shape_before.is_dictionary(self.cx)
+        let is_watched = self.state[holder].constant == Some(model.into())
+            && model.shape(self.cx).is_dictionary(self.cx)
             && !matches!(access, Access::Own(_));
         if !is_watched {
-            self.guard_shape(holder, object)?;
+            self.guard_shape(holder, model)?;
         }
-        let (value, watchpoint) = match access {
-            Access::Own(location) => return self.load_slot(holder, location).map(Ok),
-            Access::Constant { value, watchpoint } => (Ok(self.constant(value.into())), watchpoint),
-            Access::Missing { watchpoint } => (Ok(self.constant(Value::UNDEFINED)), watchpoint),
-            Access::Accessor { function, watchpoint } => (Err(function), watchpoint),
+        let (found, watchpoint) = match access {
+            Access::Own(location) => {
+                return Ok(Found::Value(self.load_slot(holder, location, region_of(key))));
+            }
+            Access::Constant { value, watchpoint } => (Found::Value(self.constant(value.into())), watchpoint),
+            Access::Missing { watchpoint } => (Found::Value(self.constant(Value::UNDEFINED)), watchpoint),
+            Access::Accessor { function, watchpoint } => (Found::Getter(function), watchpoint),
             Access::Inherited { holder, location, watchpoint } => {
                 let holder = self.constant(holder.into());
-                (Ok(self.load_slot(holder, location)?), watchpoint)
+                (Found::Value(self.load_slot(holder, location, region_of(key))), watchpoint)
             }
             Access::Add { .. } => return Err(Unlowered::Generic),
         };
         self.rely_on(watchpoint);
-        Ok(value)
+        Ok(found)
+    }
+
+    /// The cache that all sites share may miss at any time, so this needs the interpreter's path behind it.
+    fn require_fallback(&mut self) -> Result<(), Unlowered> {
+        self.wants_fallback = true;
+        if self.is_optimizing() && !self.failure.is_open { Err(Unlowered::Generic) } else { Ok(()) }
+    }
+
+    pub(super) fn load_cached(&mut self, object: Operand, key: Operand) -> Result<Operand, Unlowered> {
+        self.require_fallback()?;
+        let arguments = [self.expect(object, Types::OBJECT)?, self.tagged(key)];
+        Ok(self.leaf(Leaf::LoadCached, &arguments, Types::ANY))
+    }
+
+    pub(super) fn store_cached(&mut self, object: Operand, key: Operand, value: Operand) -> Lowered<'s> {
+        self.require_fallback()?;
+        let arguments = [self.expect(object, Types::OBJECT)?, self.tagged(key), self.tagged(value)];
+        self.leaf(Leaf::StoreCached, &arguments, Types::ANY);
+        self.state.all_facts().for_each(|facts| facts.shape = None);
+        self.fall_through()
     }
 
     pub(super) fn get_keyed(
@@ -148,95 +250,74 @@ impl<'s> Lowering<'_, 's> {
         receiver: Operand,
         key: PropertyKey<'s>,
         dst: Reg,
-    ) -> Lowered {
-        match self.load_property(start, key)? {
-            Ok(value) => self.result(dst, value),
-            Err(getter) => self.call_accessor(getter, receiver, None, Some(dst)),
+    ) -> Lowered<'s> {
+        match self.load_property(start, key, self.hint(0))? {
+            Found::Value(value) => self.result(dst, value),
+            Found::Getter(getter) => self.call_accessor(getter, receiver, None, Some(dst)),
         }
     }
 
-    fn get_named(&mut self, object: Reg, receiver: Reg, name: ConstantId, dst: Reg) -> Lowered {
-        let (start, receiver, key) = (self.read(object), self.read(receiver), self.code.key(self.cx, name)?);
+    fn get_named(&mut self, object: Reg, receiver: Reg, name: ConstantId, dst: Reg) -> Lowered<'s> {
+        let (start, receiver, key) =
+            (self.read(object), self.read(receiver), self.frame.code.key(self.cx, name)?);
         self.get_keyed(start, receiver, key, dst)
     }
 
-    fn get_method(&mut self, object: Reg, name: ConstantId, dst: Reg) -> Lowered {
-        let (receiver, key) = (self.read(object), self.code.key(self.cx, name)?);
-        let method = self.load_property(receiver, key)?.map_err(|_| Unlowered::Generic)?;
+    fn get_method(&mut self, object: Reg, name: ConstantId, dst: Reg) -> Lowered<'s> {
+        let (receiver, key) = (self.read(object), self.frame.code.key(self.cx, name)?);
+        let Found::Value(method) = self.load_property(receiver, key, self.hint(0))? else {
+            return Err(Unlowered::Generic);
+        };
         self.write(dst.plus(1), receiver);
         self.result(dst, method)
     }
 
-    fn get_length(&mut self, object: Reg, dst: Reg) -> Lowered {
+    fn get_length(&mut self, object: Reg, dst: Reg) -> Lowered<'s> {
         let value = self.read(object);
-        let sample = self.sample(value)?;
-        let array =
-            sample.as_instance(self.cx, Class::Array).filter(|array| array.elements_kind(self.cx).is_dense());
-        let (len, sample) = if let Some(string) = sample.as_string() {
-            let cell = self.expect(value, ValueType::STRING)?;
-            (self.field(Width::I32, cell, JsString::LEN), string.len(self.cx))
-        } else if let Some(array) = array {
-            let cell = self.expect(value, ValueType::OBJECT)?;
-            self.require_dense(cell, Class::Array);
-            (self.dense_elements(cell).1, array.dense_len(self.cx))
+        if let Some(elements) = self.virtual_elements(value) {
+            return self.constant_result(dst, Value::int(elements.len() as i32));
+        }
+        let len = if self.narrow(value, self.hint(0))? == Types::STRING {
+            let string = self.expect(value, Types::STRING)?;
+            self.field(Width::I32, string, JsString::LEN, Region::TextLength)
+        } else if matches!(self.hint(0).detail, Detail::Dense(_)) {
+            let array = self.require_dense(value, Class::Array)?;
+            self.dense_elements(array).1
         } else {
             return self.get_keyed(value, value, names::LENGTH, dst);
         };
-        let len = self.of_payload(Tag::Int, len, Some(sample.into()));
+        let len = self.of_payload(Tag::Int, len);
         self.result(dst, len)
     }
 
-    /// Guards an object's class, and that its elements are dense.
-    pub(super) fn require_dense(&mut self, object: Node, class: Class) {
-        let actual = self.field(Width::U8, object, Object::CLASS);
-        self.require(actual, Comparison::Equal, class as u32);
-        let kind = self.field(Width::U8, object, Object::ELEMENTS_KIND);
-        self.require(kind, Comparison::NotEqual, ElementsKind::SPARSE.0.into());
+    fn set_named(&mut self, object: Reg, name: ConstantId, src: Reg, kind: StoreKind) -> Lowered<'s> {
+        let key = self.frame.code.key(self.cx, name)?;
+        self.set_keyed(object, key, src, kind)
     }
 
-    fn set_named(
-        &mut self,
-        object: Reg,
-        name: ConstantId,
-        cache: CacheId,
-        src: Reg,
-        kind: StoreKind,
-    ) -> Lowered {
-        let (target, value, key) = (self.read(object), self.read(src), self.code.key(self.cx, name)?);
-        // After an earlier addition no sample has the right shape, but the interpreter's cache may.
-        let cached = self
-            .facts(target)
-            .shape
-            .and_then(|shape| self.code.cache(self.cx, cache).addition_from(self.cx, shape));
-        let access = match cached {
-            Some(access) => access,
+    fn set_keyed(&mut self, object: Reg, key: PropertyKey<'s>, src: Reg, kind: StoreKind) -> Lowered<'s> {
+        let (target, value) = (self.read(object), self.read(src));
+        if !self.narrow(target, self.hint(0))?.contains(Types::OBJECT) {
+            return Err(Unlowered::Generic);
+        }
+        let model = match self.model_of(target, self.hint(0))? {
+            Some(model) => model,
+            None if kind == StoreKind::Define => return Err(Unlowered::Generic),
             None => {
-                let sample = self.sample_object(target)?;
-                let shape_before = self.cx.root(sample.shape(self.cx));
-                let access = if kind == StoreKind::Assign {
-                    sample.store_access(self.cx, key)?
-                } else {
-                    sample.define_access(self.cx, key)?
-                };
-                let access =
-                    access.filter(|_| sample.shape(self.cx) == shape_before).ok_or(Unlowered::NotReady)?;
-                if let Access::Add { location: SlotLocation::Overflow(offset), .. } = access {
-                    let has_room = sample
-                        .overflow(self.cx)
-                        .is_some_and(|list| offset < List::ITEMS + 8 * list.len(self.cx));
-                    if !has_room {
-                        return Err(Unlowered::Generic);
-                    }
-                }
-                self.guard_shape(target, sample)?;
-                access
+                let name = self.constant(key.to_raw_value());
+                return self.store_cached(target, name, value);
             }
         };
+        let access = self.access_of(model, |cx| match kind {
+            StoreKind::Assign => model.store_access(cx, key),
+            StoreKind::Define => model.define_access(cx, key),
+        })?;
+        self.guard_shape(target, model)?;
         match access {
-            Access::Own(location) => self.store_slot(target, location, value),
+            Access::Own(location) => self.store_slot(target, location, region_of(key), value),
             Access::Add { shape, location, watchpoint } => {
                 self.rely_on(watchpoint);
-                self.add_property(target, shape, location, value);
+                self.add_property(target, shape, location, region_of(key), value);
             }
             Access::Accessor { function, watchpoint } => {
                 self.rely_on(watchpoint);
@@ -244,103 +325,113 @@ impl<'s> Lowering<'_, 's> {
             }
             _ => return Err(Unlowered::Generic),
         }
-        Ok(Next::FallThrough)
+        self.fall_through()
     }
 
-    fn add_property(&mut self, target: Operand, shape: Shape<'s>, location: SlotLocation, value: Operand) {
-        let object = self.payload(target);
+    fn add_property(
+        &mut self,
+        target: Operand,
+        shape: Shape<'s>,
+        location: SlotLocation,
+        region: Region,
+        value: Operand,
+    ) {
         if let SlotLocation::Overflow(offset) = location {
             // With no overflow list, the arena's first bytes read as an empty one.
-            let overflow = self.field(Width::I32, object, Object::OVERFLOW);
-            let len = self.field(Width::I32, overflow, List::LEN);
-            self.require(len, Comparison::Above, (offset - List::ITEMS) / 8);
+            let (object, index) = (self.payload(target), (offset - List::ITEMS) / 8);
+            let overflow = self.field(Width::I32, object, Object::OVERFLOW, Region::Overflow);
+            let len = self.field(Width::I32, overflow, List::LEN, Region::Overflow);
+            let (has_room, needed) = (self.test(Comparison::Above, len, index), self.word(index + 1));
+            self.ensure(has_room, Leaf::ReserveOverflow, [object, needed]);
         }
-        self.store_slot(target, location, value);
+        self.store_slot(target, location, region, value);
+        let layout = Layout::Object { shape: self.keep(shape) };
+        if let Some(object) = self.state.object_mut(target) {
+            object.layout = layout;
+            return;
+        }
         // No barrier: a minor collection keeps every transition of the old shape alive.
-        let node = self.embed(shape);
-        self.push(Op::Store(Width::I32, Place::Heap(object, Object::SHAPE as i32), node));
-        let old = self.facts(target).shape;
-        self.for_all_operands(|facts| facts.shape = facts.shape.filter(|&known| Some(known) != old));
-        self.facts(target).shape = Some(shape);
+        let (object, node) = (self.payload(target), self.embed(shape));
+        self.push(Op::Store(Width::I32, Place::field(object, Object::SHAPE), Region::Shape, node));
+        let old = self.state[target].shape;
+        self.state
+            .all_facts()
+            .for_each(|facts| facts.shape = facts.shape.filter(|&known| Some(known) != old));
+        self.state[target].shape = Some(shape);
     }
 
-    fn private_slot(&mut self, object: Reg, name: Reg) -> Result<(Operand, SlotLocation), Unlowered> {
-        let (object, name) = (self.read(object), self.read(name));
-        let sample = self.sample_object(object)?;
-        let name = self.pin(name)?.as_symbol().ok_or(Unlowered::Generic)?;
-        let location = sample.private_access(self.cx, name.into()).ok_or(Unlowered::Generic)?;
-        self.guard_shape(object, sample)?;
-        Ok((object, location))
+    fn private_name(&mut self, name: Reg) -> Result<PropertyKey<'s>, Unlowered> {
+        let name = self.read(name);
+        self.exact(name, 1)?.as_symbol().map(PropertyKey::from).ok_or(Unlowered::Generic)
     }
 
-    fn get_prototype(&mut self, object: Reg, dst: Reg) -> Lowered {
+    fn private_slot(&mut self, object: Reg, name: Reg) -> Result<(Operand, SlotLocation, Region), Unlowered> {
+        let (object, key) = (self.read(object), self.private_name(name)?);
+        let model = self.model_of(object, self.hint(0))?.ok_or(Unlowered::Generic)?;
+        let location = model.private_access(self.cx, key).ok_or(Unlowered::Generic)?;
+        self.guard_shape(object, model)?;
+        Ok((object, location, region_of(key)))
+    }
+
+    fn get_prototype(&mut self, object: Reg, dst: Reg) -> Lowered<'s> {
         let object = self.read(object);
-        let sample =
-            self.sample(object)?.as_object().and_then(|sample| sample.shape(self.cx).prototype(self.cx));
-        let sample = self.cx.root(sample).ok_or(Unlowered::Generic)?;
-        let object = self.payload(object);
-        let prototype = self.prototype_of(object);
-        self.require(prototype, Comparison::NotEqual, 0);
-        let prototype = self.of_payload(Tag::Object, prototype, Some(sample.into()));
-        self.result(dst, prototype)
+        let Some(constant) = self.state[object].constant.and_then(Value::as_object) else {
+            let prototype = self.prototype_of(object);
+            self.require(prototype, Comparison::NotEqual, 0);
+            let prototype = self.of_payload(Tag::Object, prototype);
+            return self.result(dst, prototype);
+        };
+        if constant.shape(self.cx).is_dictionary(self.cx) {
+            let watchpoint = constant.chain_watchpoint(self.cx)?.ok_or(Unlowered::Generic)?;
+            self.rely_on(watchpoint);
+        } else {
+            self.guard_shape(object, constant)?;
+        }
+        let prototype = self.cx.root(constant.shape(self.cx).prototype(self.cx));
+        self.constant_result(dst, prototype.map_or(Value::NULL, Value::from))
     }
 
-    fn prototype_of(&mut self, object: Node) -> Node {
-        let shape = self.field(Width::I32, object, Object::SHAPE);
-        self.field(Width::I32, shape, Shape::PROTOTYPE)
+    fn prototype_of(&mut self, object: Operand) -> Node {
+        let object = self.payload(object);
+        let shape = self.shape_of(object);
+        self.field(Width::I32, shape, Shape::PROTOTYPE, Region::Settled)
     }
 
     /// With the constructor and the value's shape fixed, the answer changes only with a watchpoint or
     /// with the constructor's `prototype`.
-    fn instance_of(&mut self, value: Reg, constructor: Reg, dst: Reg) -> Lowered {
+    fn instance_of(&mut self, value: Reg, constructor: Reg) -> Result<Outcome, Unlowered> {
         let (value, constructor) = (self.read(value), self.read(constructor));
-        let function = self.sample_object(constructor)?;
-        let shape_before = self.cx.root(function.shape(self.cx));
-        let access =
-            function.instance_test_access(self.cx)?.filter(|_| function.shape(self.cx) == shape_before);
-        let (location, watchpoint) = access.ok_or(Unlowered::NotReady)?;
+        let function = self.exact(constructor, 1)?.as_object().ok_or(Unlowered::Generic)?;
+        let (location, watchpoint) = self.access_of(function, |cx| function.instance_test_access(cx))?;
         self.guard_shape(constructor, function)?;
         self.rely_on(watchpoint);
-        if self.specialize(value)? != ValueType::OBJECT {
-            return self.constant_result(dst, Value::FALSE);
+        if !self.narrow(value, self.hint(0))?.contains(Types::OBJECT) {
+            let is_object = self.has_types(value, Types::OBJECT);
+            return self.require_outcome(is_object.holds_if(false)).map(|()| Outcome::Known(false));
         }
-        let (object, prototype) = (self.sample_object(value)?, self.load_slot(constructor, location)?);
+        // SAFETY: the location was just worked out for this function.
         let target = self
-            .sample(prototype)?
+            .cx
+            .root(unsafe { function.read_at(self.cx, location) })
             .as_object()
-            .filter(|_| !object.is_proxy(self.cx))
             .ok_or(Unlowered::Generic)?;
-        let first = self.cx.root(object.shape(self.cx).prototype(self.cx)).ok_or(Unlowered::Generic)?;
+        let prototype = self.load_slot(constructor, location, region_of(names::PROTOTYPE));
+        self.pin(prototype, target.into())?;
+        let shape = self
+            .known_shape(value)
+            .or((self.hint(0).detail == Detail::Shape).then(|| self.hinted(self.hint(0))));
+        let Some((shape, first)) = shape.zip(self.cx.root(shape.and_then(|shape| shape.prototype(self.cx))))
+        else {
+            let arguments = [self.expect(value, Types::OBJECT)?, self.payload(prototype)];
+            return Ok(self.leaf_outcome(Leaf::InheritsFrom, &arguments));
+        };
         let chain = first.chain_watchpoint(self.cx)?.ok_or(Unlowered::Generic)?;
-        self.pin(prototype)?;
-        let cell = self.payload(value);
-        let (actual, expected) = (self.prototype_of(cell), self.embed(first));
-        self.guard(Test(Comparison::Equal, actual, expected));
         self.rely_on(chain);
-        let is_instance = core::iter::successors(Some(first), |link| link.shape(self.cx).prototype(self.cx))
-            .any(|link| link == target);
-        self.constant_result(dst, is_instance.into())
-    }
-
-    /// A new object, with every live register stored first, since this may collect.
-    pub(super) fn allocate_object(&mut self, shape: Shape<'s>) -> Result<Operand, Unlowered> {
-        let slot_count = u32::from(shape.object_slot_count(self.cx));
-        let class = SizeClass::of(Object::SLOTS + 8 * slot_count)
-            .filter(|_| slot_count <= 32)
-            .ok_or(Unlowered::Generic)?;
-        self.store_all();
-        self.embed(shape);
-        self.for_all_operands(|facts| facts.is_young = false);
-        let object = self.push(Op::Allocate { class, pc: self.pc });
-        let words = [Object::header_word(self.cx, shape), Object::STORAGE_WORD]
-            .into_iter()
-            .chain((0..slot_count).map(|_| 0));
-        for (word, index) in words.zip(0..) {
-            let word = self.bits(word);
-            self.push(Op::Store(Width::I64, Place::Heap(object, 8 * index), word));
-        }
-        let operand = self.of_payload(Tag::Object, object, None);
-        (self.facts(operand).shape, self.facts(operand).is_young) = (Some(shape), true);
-        Ok(operand)
+        self.guard_types(value, Types::OBJECT)?;
+        let has_shape = self.has_shape(value, shape);
+        self.require_outcome(has_shape)?;
+        self.state[value].shape = Some(shape);
+        let mut links = core::iter::successors(Some(first), |link| link.shape(self.cx).prototype(self.cx));
+        Ok(Outcome::Known(links.any(|link| link == target)))
     }
 }

@@ -75,6 +75,29 @@ fn search<'s>(
     Ok(Search::Unknown)
 }
 
+impl Shape<'_> {
+    /// A blank object of this shared shape, to ask for accesses where only the shape is known. A closure
+    /// is given `info`. No script may see it.
+    pub fn specimen<'s>(self, cx: &mut Scope<'s>, info: crate::FunctionInfo<'_>) -> Result<Object<'s>> {
+        debug_assert!(self.has_specimens(cx));
+        let object = Object::with_shape(cx, self)?;
+        if let Some(closure) = crate::Closure::of(cx, object) {
+            closure.set_info(cx, info);
+        }
+        let last = self.len(cx).checked_sub(1).map(|slot| self.location(cx, slot));
+        if let Some(SlotLocation::Overflow(offset)) = last {
+            object.reserve_overflow(cx, offset / 8)?;
+        }
+        Ok(object)
+    }
+
+    /// Whether the shape alone decides how a named property is found.
+    pub fn has_specimens(self, vm: &Vm) -> bool {
+        let class = self.class(vm);
+        !self.is_dictionary(vm) && (class < Class::ModuleNamespace || class == Class::Closure)
+    }
+}
+
 impl Object<'_> {
     /// Guards all that this object's shape does not: its prototypes, and its own layout if it is a dictionary.
     pub(crate) fn lookup_watchpoint<'s>(self, cx: &mut Scope<'s>) -> Result<Option<Watchpoint<'s>>> {

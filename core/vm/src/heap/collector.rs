@@ -36,6 +36,9 @@ pub struct CollectorStats {
 pub(crate) struct Collector {
     pub is_stressed: bool,
     pub stats: Cell<CollectorStats>,
+    /// Set while there are references that the collector cannot see; it then only asks for a turn.
+    pub is_held_off: Cell<bool>,
+    is_waiting: Cell<bool>,
     mark_stack: Range<u32>,
     /// The count of handed-out bytes at which the next collection is due.
     next_collection: Cell<u64>,
@@ -61,6 +64,8 @@ impl Collector {
         Self {
             is_stressed,
             stats: Cell::default(),
+            is_held_off: Cell::new(false),
+            is_waiting: Cell::new(false),
             mark_stack,
             next_collection: Cell::new(u64::from((capacity / 4).min(NURSERY_BYTES))),
             full_threshold: Cell::new((capacity / 2).min(4 * NURSERY_BYTES)),
@@ -75,6 +80,14 @@ impl Scope<'_> {
         self.collect(true);
     }
 
+    /// Runs the collection that was held off, if there is one.
+    #[inline]
+    pub(crate) fn collect_if_waiting(&mut self) {
+        if self.collector.is_waiting.take() {
+            self.collect_if_due();
+        }
+    }
+
     pub(crate) fn collect_if_due(&mut self) {
         let (collector, used) = (&self.collector, self.cells.blocks().used_bytes());
         if collector.is_stressed {
@@ -87,7 +100,10 @@ impl Scope<'_> {
     }
 
     fn collect(&mut self, is_full: bool) {
-        if self.roots.has_overflowed() {
+        if self.collector.is_held_off.get() {
+            self.collector.is_waiting.set(true);
+            return self.check_clock_soon();
+        } else if self.roots.has_overflowed() {
             return;
         }
         let vm: &Vm = self;
@@ -103,7 +119,7 @@ impl Scope<'_> {
         if is_full {
             marker.clear_weak_references();
         }
-        vm.release_dead_code();
+        vm.release_dead_code(is_full);
         vm.host_parts.drop_dead(vm, is_full);
         vm.clear_unrooted_caches();
         let survivors = vm.cells.sweep(is_full, collector.is_stressed);

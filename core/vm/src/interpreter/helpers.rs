@@ -3,10 +3,11 @@
 
 use super::call::{Place, call_native};
 use super::dispatch::execute_at;
-use super::run::run;
+use super::run::{follow, run};
 use super::{Action, Flow};
+use crate::cache::{Load, Store, Use};
 use crate::limits::Poll;
-use crate::{Frame, NativeFunction, Result, Scope, Value, Vm};
+use crate::{Frame, Handoff, NativeFunction, Object, Result, Root, Scope, Value, Vm};
 
 pub use super::dispatch::back_edge_cost;
 
@@ -62,10 +63,10 @@ pub unsafe fn step(vm: &Vm, frame: Frame, pc: u32) -> Stepped {
 /// # Safety
 /// As for `step`; `callee` is a frame that it has wholly written.
 #[inline]
-pub unsafe fn call(vm: &Vm, frame: Frame, callee: Frame) -> Option<u64> {
+pub unsafe fn call(vm: &Vm, callee: Frame) -> Option<u64> {
     // SAFETY: as for `step`.
     let cx = &mut unsafe { Scope::open(vm) };
-    cx.frame.set(frame.offset());
+    cx.frame.set(callee.caller(cx).map_or(0, Frame::offset));
     cx.pc.set(callee.return_pc(cx));
     finish_call(cx, callee)
 }
@@ -83,26 +84,52 @@ pub unsafe fn call_plain_native(vm: &Vm, callee: Frame, native: NativeFunction<'
 }
 
 fn finish_call(cx: &mut Scope<'_>, callee: Frame) -> Option<u64> {
-    let place = Place::of(cx);
     // Short of native stack, the interpreter makes the call once the compiled frames are gone.
-    let result: Result<_> = if cx.is_native_stack_short() {
+    if cx.is_native_stack_short() {
         return pending(cx, Action::Call(callee));
-    } else {
-        run(cx, callee, Action::Call(callee))
-    };
-    match result {
+    }
+    let place = Place::of(cx);
+    run_callee(cx, callee, Action::Call(callee), |vm| place.restore(vm))
+}
+
+fn run_callee(cx: &mut Scope<'_>, callee: Frame, action: Action, restore: impl FnOnce(&Vm)) -> Option<u64> {
+    match run(cx, callee, action) {
         Ok(Some(bits)) => Some(bits),
         Ok(None) => pending(cx, Action::Pause),
         Err(_) => {
-            place.restore(cx);
+            restore(cx);
             pending(cx, Action::Throw)
         }
     }
 }
 
-/// Looks at the limits, before the instruction at `pc`. False is as `Stepped::Pending`.
-pub fn poll(vm: &Vm, frame: Frame, pc: u32) -> bool {
-    vm.move_to(frame, pc);
+/// After `callee` has left compiled code: runs it to its end, so that its caller need not leave too.
+/// `leave` says how it left. `None` is as `Stepped::Pending`.
+///
+/// # Safety
+/// As for `call`, and the call has just returned `EXITED`.
+pub unsafe fn finish_exited_call(
+    vm: &Vm,
+    callee: Frame,
+    leave: impl FnOnce(&mut Scope<'_>) -> Handoff,
+) -> Option<u64> {
+    // SAFETY: as for `step`.
+    let cx = &mut unsafe { Scope::open(vm) };
+    let (caller, pc) = (callee.caller(cx).expect("compiled code made the call"), callee.return_pc(cx));
+    let handoff = leave(cx);
+    let action = follow(cx, handoff).expect("code that has run was not declined");
+    run_callee(cx, callee, action, |vm| vm.move_to(caller, pc))
+}
+
+/// Looks at the limits, and lets a collection that was held off run. False means that the run must
+/// pause or end: leave with [`stop_at`] and `Handoff::Pending`.
+///
+/// # Safety
+/// Every reference that compiled code still needs is on the stack below `top`, or reachable from there.
+pub unsafe fn poll(vm: &Vm, top: Frame) -> bool {
+    vm.top.set(top.offset());
+    // SAFETY: the caller's promise.
+    unsafe { Scope::open(vm) }.collect_if_waiting();
     match vm.poll(vm.can_pause.get()) {
         Ok(Poll::Continue) => return true,
         Ok(Poll::Pause) => vm.pending_action.set(Action::Pause),
@@ -111,25 +138,72 @@ pub fn poll(vm: &Vm, frame: Frame, pc: u32) -> bool {
     false
 }
 
+/// Runs `work`, which calls no script, with the collector and the limits held off and no frame running.
+/// If it fails, `None` is all that is left of the error.
+#[inline]
+pub fn without_collecting<'s, T>(
+    cx: &mut Scope<'s>,
+    work: impl FnOnce(&mut Scope<'s>) -> Result<T>,
+) -> Option<T> {
+    let (was_held_off, frame) = (cx.collector.is_held_off.replace(true), cx.frame.replace(0));
+    let termination = cx.termination.get();
+    // SAFETY: nothing is collected before it is put back.
+    let exception = unsafe { Value::from_bits(cx.root_value(Root::Exception).bits()) };
+    let result = work(cx);
+    cx.collector.is_held_off.set(was_held_off);
+    cx.frame.set(frame);
+    if result.is_err() {
+        cx.termination.set(termination);
+        cx.set_root_value(Root::Exception, exception);
+    }
+    result.ok()
+}
+
+/// As `without_collecting`, from compiled code that has stored nothing. It refuses once so much work has
+/// been done this way that the limits must be looked at.
+#[inline]
+pub fn leaf<T>(vm: &Vm, work: impl FnOnce(&mut Scope<'_>) -> Result<T>) -> Option<T> {
+    const MOST_OVERDRAWN: i32 = -1_000_000;
+    if vm.ticks.get() < MOST_OVERDRAWN {
+        return None;
+    }
+    // SAFETY: nothing is collected while this scope is open.
+    without_collecting(&mut unsafe { Scope::open(vm) }, work)
+}
+
+/// A data property of `object` that the cache of all sites knows. `name` is an atom or a symbol.
+#[inline]
+pub fn load_cached<'h>(vm: &'h Vm, object: Object<'h>, name: Value<'_>) -> Option<Value<'h>> {
+    match vm.shared_cache.find(vm, object.shape(vm), name.payload(), Use::Load)?.load(vm, object) {
+        Load::Value(value) => Some(value),
+        Load::Getter(_) | Load::Miss => None,
+    }
+}
+
+/// As `load_cached`, for an assignment. It says whether that was done.
+#[inline]
+pub fn store_cached(vm: &Vm, object: Object<'_>, name: Value<'_>, value: Value<'_>) -> bool {
+    let entry = vm.shared_cache.find(vm, object.shape(vm), name.payload(), Use::Store);
+    entry.is_some_and(|entry| matches!(entry.store::<true>(vm, object, value), Store::Done))
+}
+
 /// Where the instruction that `step` last ran went.
 pub fn pc_after_step(vm: &Vm) -> u32 {
     vm.stepped_to.get()
 }
 
-/// Allocates an uninitialised cell. `None` is as `Stepped::Pending`.
+/// Allocates an uninitialised cell, if that needs no collection.
 ///
 /// # Safety
-/// As for `step`, and the cell is filled before anything else is allocated.
-pub unsafe fn allocate(vm: &Vm, frame: Frame, pc: u32, size: u32) -> Option<u32> {
-    vm.move_to(frame, pc);
-    // SAFETY: as for `step`.
-    unsafe { Scope::open(vm) }.allocate_slowly(size).ok().or_else(|| pending(vm, Action::Throw))
+/// The cell is filled, or unreachable, by the next collection.
+pub unsafe fn allocate(vm: &Vm, size: u32) -> Option<u32> {
+    leaf(vm, |cx| cx.allocate_slowly(size))
 }
 
 /// How the JIT hands over after the engine has failed it.
-pub fn leave_after(vm: &Vm, _: crate::Throw) -> crate::Handoff {
+pub fn leave_after(vm: &Vm, _: crate::Throw) -> Handoff {
     vm.pending_action.set(Action::Throw);
-    crate::Handoff::Pending
+    Handoff::Pending
 }
 
 /// Whether there is enough native stack to run the compiler, which does not check for itself.
@@ -141,4 +215,22 @@ pub fn has_native_stack_to_compile(vm: &Vm) -> bool {
 /// Makes `frame` the running one, before the instruction at `pc`, so that the JIT can allocate.
 pub fn stop_at(vm: &Vm, frame: Frame, pc: u32) {
     vm.move_to(frame, pc);
+}
+
+/// Makes the stack usable for `size` bytes from `frame`, if it can be, and has the collector scan that far.
+pub fn reserve_stack(cx: &mut Scope<'_>, frame: Frame, size: u32) -> bool {
+    frame.offset().saturating_add(size) <= cx.stack.end && cx.reserve_stack(frame, size).is_ok()
+}
+
+/// Sets up a frame as its caller wrote it, and gives the frame in which its code then starts.
+pub fn begin_frame(cx: &mut Scope<'_>, frame: Frame) -> core::result::Result<Frame, Handoff> {
+    match follow(cx, Handoff::Call(frame)) {
+        Some(Action::Interpret) => Frame::running(cx).ok_or(Handoff::Declined),
+        action => Err(action.and_then(|action| pending(cx, action)).unwrap_or(Handoff::Pending)),
+    }
+}
+
+/// Whether there is too little native stack to run a callee from inside compiled code.
+pub fn is_native_stack_short(vm: &Vm) -> bool {
+    vm.is_native_stack_short()
 }

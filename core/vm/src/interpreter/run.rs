@@ -10,7 +10,7 @@ use crate::{Code, Frame, Handoff, Result, Scope, Start, Value, Vm};
 pub(crate) enum Action {
     Interpret,
     Slow,
-    /// A loop's turn has used up the slice of fuel, or made its function hot.
+    /// Look at the limits, and go on in the best tier: after a loop's turn, or at a handler.
     BackEdge,
     /// A coroutine's frame has been put back.
     Resume,
@@ -43,7 +43,7 @@ pub(super) fn run(cx: &mut Scope<'_>, entry: Frame, mut action: Action) -> Resul
                 Ok(Action::Interpret)
             }
             Action::Throw => match unwind(cx, entry) {
-                Ok(()) => Ok(Action::Interpret),
+                Ok(()) => Ok(Action::BackEdge),
                 Err(throw) => break Err(throw),
             },
             Action::Pause => break Ok(None),
@@ -86,6 +86,7 @@ fn slow_path(cx: &mut Scope<'_>) -> Result<Action> {
 /// At a place where the run could pause: looks at the limits if that is due, and then goes on.
 pub(super) fn poll_then(cx: &mut Scope<'_>, go_on: fn(&mut Scope<'_>) -> Action) -> Result<Action> {
     cx.move_to(running(cx), cx.pc.get());
+    cx.collect_if_waiting();
     if cx.ticks.get() < 0 && cx.poll(cx.can_pause.get())? == Poll::Pause {
         return Ok(Action::Pause);
     }
@@ -116,7 +117,14 @@ pub(super) fn offer_to_jit(cx: &mut Scope<'_>, frame: Frame, code: Code<'_>, sta
         return None;
     };
     code.set_heat(cx, -1);
-    Some(match jit.run(cx, frame, code, start) {
+    cx.collect_if_waiting();
+    let handoff = jit.run(cx, frame, code, start);
+    follow(cx, handoff)
+}
+
+/// What the interpreter does once compiled code has stopped.
+pub(super) fn follow(cx: &mut Scope<'_>, handoff: Handoff) -> Option<Action> {
+    Some(match handoff {
         Handoff::Declined => return None,
         Handoff::Returned(frame, bits) => Action::Return(frame, bits),
         Handoff::Interpret(frame, pc) => {

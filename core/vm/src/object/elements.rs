@@ -178,7 +178,7 @@ impl Object<'_> {
 
     /// Changes the kind of dense elements so that they also admit `other`'s.
     #[inline]
-    pub(crate) fn widen_elements(self, vm: &Vm, other: ElementsKind) {
+    pub fn widen_elements(self, vm: &Vm, other: ElementsKind) {
         let (old, new) = (self.elements_kind(vm), self.elements_kind(vm).join(other));
         if old.storage() == ElementsKind::INT32 && new.storage() == ElementsKind::DOUBLE {
             for index in 0..self.dense_len(vm) {
@@ -215,6 +215,14 @@ impl Object<'_> {
 
     #[inline]
     fn grow_dense(self, cx: &mut Scope<'_>, len: u32) -> Result<()> {
+        self.make_room_for(cx, len)?;
+        self.write_dense_len(cx, len);
+        Ok(())
+    }
+
+    /// As `reserve_elements`, with room to spare so that growth is amortised.
+    #[inline]
+    pub fn make_room_for(self, cx: &mut Scope<'_>, len: u32) -> Result<()> {
         if len > self.dense_capacity(cx) {
             if len > Self::MAX_DENSE_LEN {
                 return Err(crate::range_error!(
@@ -226,7 +234,6 @@ impl Object<'_> {
             let old_len = self.dense_len(cx);
             self.reserve_elements(cx, len.max(old_len + old_len / 2 + 4).min(Self::MAX_DENSE_LEN))?;
         }
-        self.write_dense_len(cx, len);
         Ok(())
     }
 

@@ -195,7 +195,7 @@ impl Object<'_> {
         Ok(())
     }
 
-    pub(crate) fn reserve_overflow(self, cx: &mut Scope<'_>, len: u32) -> Result<()> {
+    pub fn reserve_overflow(self, cx: &mut Scope<'_>, len: u32) -> Result<()> {
         let grown = match cx.root(self.overflow(cx)) {
             Some(overflow) if overflow.len(cx) >= len => return Ok(()),
             Some(overflow) => overflow.resized(cx, len * 2 - 1, Value::UNDEFINED)?,

@@ -3,6 +3,7 @@
 mod agent;
 mod image;
 mod input;
+mod jit;
 mod options;
 mod repl;
 mod report;
@@ -15,21 +16,17 @@ use std::time::Instant;
 use std::{panic, thread};
 
 use clap::Parser;
-use ferrite_js::{
-    Engine, Error, FileLoader, JitSettings, ReservedMemory, StdHost, ThreadedEmitter, native_emitter,
-};
+use ferrite_js::{Engine, Error, FileLoader, ReservedMemory, StdHost};
 
 use agent::Agent;
 use input::Input;
-use options::{Dump, EmitterName, Options, Tier};
+use options::{Dump, Options};
 use report::{Status, complain};
 
 /// What the engine may use of its thread's stack.
 const NATIVE_STACK_SIZE: usize = 8 << 20;
 /// The rest of that stack, for the frames of this program and of its host.
 const OWN_STACK_SIZE: usize = 1 << 20;
-
-const MAX_CODE_SIZE: usize = 256 << 20;
 
 fn main() -> ExitCode {
     let options = Arc::new(Options::parse());
@@ -68,7 +65,9 @@ fn run(options: &Arc<Options>) -> Status {
             Err(status) => return status,
         };
     }
-    start_jit(&mut engine, options);
+    if let Err(message) = jit::start(&mut engine, options) {
+        return complain(message, Status::Usage);
+    }
     if let Some(path) = &options.save_image {
         return image::save(engine, &inputs, path);
     }
@@ -77,6 +76,9 @@ fn run(options: &Arc<Options>) -> Status {
         Ok(()) => Status::Success,
         Err(error) => report::error(&error),
     };
+    if options.jit_report {
+        engine.jit_report().iter().for_each(report::say);
+    }
     if options.stats {
         report::stats(&engine.stats());
     }
@@ -100,23 +102,6 @@ fn build_engine(options: &Options, agent: Agent) -> Result<Engine, String> {
         .dump_bytecode(options.dump == Some(Dump::Bytecode))
         .build()
         .map_err(|_| format!("{size} bytes of memory are too few for an engine"))
-}
-
-fn start_jit(engine: &mut Engine, options: &Options) {
-    let code_size = options.memory_limit.map_or(MAX_CODE_SIZE, |limit| (limit / 8).min(MAX_CODE_SIZE));
-    if options.jit == Tier::Off {
-        return;
-    }
-    let mut settings = JitSettings::default();
-    if options.eager {
-        settings.lazy_threshold = 0;
-    }
-    settings.dump_ir = options.dump == Some(Dump::Ir);
-    settings.dump_asm = options.dump == Some(Dump::Asm);
-    match native_emitter(code_size).filter(|_| options.emitter != Some(EmitterName::Threaded)) {
-        Some(native) => engine.set_emitter(native, settings),
-        None => engine.set_emitter(ThreadedEmitter::new(code_size), settings),
-    }
 }
 
 fn run_inputs(

@@ -53,6 +53,18 @@ pub struct Options {
     #[arg(long)]
     pub eager: bool,
 
+    /// Optimise on a worker thread, while the script goes on
+    #[arg(long)]
+    pub background_jit: bool,
+
+    /// Print each warm function's tier and deoptimisations on standard error
+    #[arg(long)]
+    pub jit_report: bool,
+
+    /// Write /tmp/perf-PID.map, so that `perf` can name compiled functions
+    #[arg(long)]
+    pub perf_map: bool,
+
     /// Print what was compiled
     #[arg(long, value_name = "STAGE")]
     pub dump: Option<Dump>,

@@ -14,7 +14,7 @@ pub enum Status {
 }
 
 /// Unlike `eprintln!`, it does not panic when standard error is closed.
-fn say(text: impl Display) {
+pub fn say(text: impl Display) {
     let _ = io::stderr().write_all(format!("{text}\n").as_bytes());
 }
 
@@ -77,9 +77,9 @@ pub fn stats(stats: &Stats) {
         ("full_collections", stats.full_collections),
         ("longest_pause_us", stats.longest_pause.as_micros() as u64),
         ("lazy_blocks", stats.lazy_blocks),
-        // Only an optimising tier does these two things.
-        ("optimized_functions", 0),
-        ("deopts", 0),
+        ("optimized_functions", stats.optimized_functions),
+        ("optimized_entries", stats.optimized_entries),
+        ("deopts", stats.deopts),
         ("osr_entries", stats.osr_entries),
         ("side_exits", stats.side_exits),
         ("invalidations", stats.invalidations),

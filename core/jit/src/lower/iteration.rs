@@ -1,0 +1,255 @@
+//! `for-of`, spread and destructuring over arrays, array iterators, and `for-in`.
+
+use alloc::vec::Vec;
+
+use ferrite_js_bytecode::{Instruction, Reg, opcodes};
+use ferrite_js_mir::{Access as Width, BinaryOp, CheckedOp, Comparison, Scale};
+use ferrite_js_vm::{
+    Access, Capacity, Class, ElementsKind, Intrinsic, IteratorRecord, List, Object, PropertyKey, RealmShape,
+    Shape, SlotLocation, Tag, Value, WellKnown, names,
+};
+
+use super::guards::Outcome;
+use super::objects::MAX_FIELDS;
+use super::properties::Found;
+use super::{Lowered, Lowering, Next, Operand, Unlowered};
+use crate::ir::{Op, Place, Region, Test};
+use crate::profile::{Detail, Way};
+use crate::types::Types;
+
+/// The type of the index that stands in for an array iterator's `next`.
+const POSITION: Types = Types::of_tag(IteratorRecord::INDEX_TAG);
+
+/// An array iterator's internal slots, and its kinds.
+const ITERATED: u8 = 0;
+const NEXT_INDEX: u8 = 1;
+const KIND: u8 = 2;
+const KEYS: u8 = 1;
+const ENTRIES: u8 = 2;
+
+impl<'s> Lowering<'_, 's> {
+    pub(super) fn iteration(&mut self, instruction: Instruction) -> Option<Lowered<'s>> {
+        use Instruction::*;
+        Some(match instruction {
+            TryArrayIterator(op) => self.try_array_iterator(op),
+            ArrayIteratorNext(op) => self.next_by_index(op),
+            IteratorClose(op) => self.iterator_close(op.iterator),
+            ArraySpread(op) => self.spread(op.array, op.src),
+            ForInNext(op) => self.for_in_next(op),
+            _ => return None,
+        })
+    }
+
+    /// How an intrinsic's property is found, for as long as this code lives.
+    fn watched_access(&mut self, owner: Intrinsic, key: PropertyKey<'_>) -> Result<Access<'s>, Unlowered> {
+        let owner = self.cx.root(self.frame.code.realm(self.cx)).intrinsic(self.cx, owner)?;
+        let access = owner.load_access(self.cx, key)?.ok_or(Unlowered::Generic)?;
+        let (Access::Constant { watchpoint, .. } | Access::Missing { watchpoint }) = access else {
+            return Err(Unlowered::Generic);
+        };
+        self.rely_on(watchpoint);
+        Ok(access)
+    }
+
+    /// Makes the code rely on arrays being iterated as the library made them to be, and gives their shape.
+    fn assume_original_iteration(&mut self) -> Result<Shape<'s>, Unlowered> {
+        for (owner, key) in [
+            (Intrinsic::ArrayPrototype, WellKnown::Iterator.key()),
+            (Intrinsic::ArrayIteratorPrototype, names::NEXT),
+        ] {
+            self.watched_access(owner, key)?;
+            if !self.frame.code.realm(self.cx).has_original(self.cx, owner, key) {
+                return Err(Unlowered::Generic);
+            }
+        }
+        self.realm_shape(RealmShape::Array)
+    }
+
+    fn position(&mut self, index: u32) -> Operand {
+        let index = self.word(index);
+        self.of_payload(IteratorRecord::INDEX_TAG, index)
+    }
+
+    fn try_array_iterator(&mut self, op: opcodes::TryArrayIterator) -> Lowered<'s> {
+        let source = self.read(op.src);
+        if self.specialize_types(source, 0)? != Types::OBJECT {
+            return self.fall_through();
+        }
+        let shape = self.assume_original_iteration()?;
+        let is_array = match self.has_shape(source, shape) {
+            Outcome::Known(is_array) => is_array,
+            Outcome::Tested(test) => {
+                self.guard(test.holds_if(self.case.way == Way::Plain));
+                self.case.way == Way::Plain
+            }
+        };
+        if !is_array {
+            return self.fall_through();
+        }
+        self.state[source].shape = Some(shape);
+        let start = self.position(0);
+        self.write(op.dst, source);
+        self.write(op.dst.plus(1), start);
+        Ok(Next::To(op.target.from(self.pc)))
+    }
+
+    fn next_by_index(&mut self, op: opcodes::ArrayIteratorNext) -> Lowered<'s> {
+        let (array, position) = (self.read(op.iterator), self.read(op.iterator.plus(1)));
+        let is_by_index = self.has_types(position, POSITION);
+        if matches!(
+            (is_by_index, self.case.way),
+            (Outcome::Known(false), _) | (Outcome::Tested(_), Way::Other)
+        ) {
+            return self.require_outcome(is_by_index.holds_if(false)).and(self.fall_through());
+        }
+        let (index, done) = (self.expect(position, POSITION)?, op.done.from(self.pc));
+        let (element, next) =
+            if let Some((index, elements)) = self.graph.bits(index).zip(self.virtual_elements(array)) {
+                let Some(&element) = elements.get(index as usize) else { return Ok(Next::To(done)) };
+                (element, self.position(index as u32 + 1))
+            } else if self.case.way == Way::Plain {
+                self.refine(array, Types::OBJECT);
+                let object = self.payload(array);
+                let packed = self.guard_packed(object, self.hint(0));
+                if packed.is_none() {
+                    self.require_dense(array, Class::Array)?;
+                }
+                let (elements, len) = self.dense_elements(object);
+                self.leave_unless(Test(Comparison::Below, index, len), done);
+                let (element, next) =
+                    (self.load_element(elements, index, packed)?, self.binary(BinaryOp::Add, index, 1));
+                (element, self.of_payload(IteratorRecord::INDEX_TAG, next))
+            } else {
+                return Err(Unlowered::Impossible);
+            };
+        self.write(op.iterator.plus(1), next);
+        self.write(op.dst, element);
+        Ok(Next::To(op.found.from(self.pc)))
+    }
+
+    /// An iterator with no `return` method needs no closing.
+    fn iterator_close(&mut self, pair: Reg) -> Lowered<'s> {
+        let (iterator, next) = (self.read(pair), self.read(pair.plus(1)));
+        let has_no_method = if self.specialize_types(next, 1)? == POSITION {
+            matches!(
+                self.watched_access(Intrinsic::ArrayIteratorPrototype, names::RETURN)?,
+                Access::Missing { .. }
+            )
+        } else if self.known_shape(iterator).is_some() || self.hint(0).detail == Detail::Shape {
+            let found = self.load_property(iterator, names::RETURN, self.hint(0))?;
+            matches!(found, Found::Value(method) if self.state[method].types == Types::UNDEFINED)
+        } else {
+            false
+        };
+        if has_no_method { self.fall_through() } else { Err(Unlowered::Generic) }
+    }
+
+    fn spread(&mut self, array: Reg, src: Reg) -> Lowered<'s> {
+        let (array, source) = (self.read(array), self.read(src));
+        let room = self.virtual_elements(array).map_or(0, |elements| MAX_FIELDS - elements.len());
+        let values = self
+            .virtual_elements(source)
+            .filter(|values| values.len() < room)
+            .ok_or(Unlowered::Generic)?
+            .to_vec();
+        self.assume_original_iteration()?;
+        // The result is nearly always a list of arguments, whose kind does not matter.
+        if let Some(crate::ir::Layout::Array { kind, .. }) =
+            self.state.object_mut(array).map(|array| &mut array.layout)
+        {
+            *kind = ElementsKind::ANY;
+        }
+        if self.append_virtual(array, &values)? { self.fall_through() } else { Err(Unlowered::Generic) }
+    }
+
+    fn for_in_next(&mut self, op: opcodes::ForInNext) -> Lowered<'s> {
+        let [object, keys, position] = [0, 1, 2].map(|offset| self.read(op.state.plus(offset)));
+        self.refine(position, Types::INT);
+        let [object, keys, index] = [object, keys, position].map(|operand| self.payload(operand));
+        let len = self.field(Width::I32, keys, List::LEN, Region::Immutable);
+        self.leave_unless(Test(Comparison::Below, index, len), op.done.from(self.pc));
+        // The list starts with the shape that all its keys are own properties of.
+        let expected = self.field(Width::I32, keys, List::ITEMS, Region::Immutable);
+        let actual = self.field(Width::I32, object, Object::SHAPE, Region::Shape);
+        self.guard(Test(Comparison::Equal, actual, expected));
+        let items = self.binary(BinaryOp::Add, keys, List::ITEMS);
+        let key =
+            self.push(Op::Load(Width::I32, Place::Indexed(items, index, Scale::Eight), Region::Immutable));
+        let next = self.binary(BinaryOp::Add, index, 1);
+        let (key, next) = (self.of_payload(Tag::String, key), self.of_payload(Tag::Int, next));
+        self.write(op.state.plus(2), next);
+        self.result(op.dst, key)
+    }
+
+    /// CreateArrayIterator.
+    pub(super) fn new_array_iterator(&mut self, iterated: Operand, kind: u8) -> Result<Operand, Unlowered> {
+        if self.specialize_types(iterated, 1)? != Types::OBJECT {
+            return Err(Unlowered::Generic);
+        }
+        let prototype = self
+            .cx
+            .root(self.frame.code.realm(self.cx))
+            .intrinsic(self.cx, Intrinsic::ArrayIteratorPrototype)?;
+        let shape =
+            Shape::initial(self.cx, Class::ArrayIterator, Some(prototype), KIND + 1, Capacity::Fixed(0))?;
+        let fields =
+            alloc::vec![iterated, self.constant(Value::int(0)), self.constant(Value::int(kind.into()))];
+        self.new_object(shape, fields)
+    }
+
+    fn internal(index: u8) -> (SlotLocation, Region) {
+        (SlotLocation::Inline(Object::SLOTS + 8 * u32::from(index)), Region::Property(index))
+    }
+
+    fn iterator_result(&mut self, value: Operand, is_done: bool) -> Result<Operand, Unlowered> {
+        let (shape, is_done) = (self.realm_shape(RealmShape::IteratorResult)?, self.constant(is_done.into()));
+        self.new_object(shape, Vec::from([value, is_done]))
+    }
+
+    /// `%ArrayIteratorPrototype%.next`, over a dense array or a typed array.
+    pub(super) fn array_iterator_next(&mut self, iterator: Operand) -> Result<Operand, Unlowered> {
+        let (hint, variant) = (self.hint(1), self.case.variant);
+        if !matches!(hint.detail, Detail::Dense(_) | Detail::Typed(_)) {
+            return Err(Unlowered::Generic);
+        }
+        self.guard_types(iterator, Types::OBJECT)?;
+        let is_iterator = self.class_test(iterator, Comparison::Equal, Class::ArrayIterator);
+        self.require_outcome(is_iterator)?;
+        let [iterated, index, kind] = [ITERATED, NEXT_INDEX, KIND]
+            .map(|slot| self.load_slot(iterator, Self::internal(slot).0, Self::internal(slot).1));
+        let (index, kind) = (self.int(index)?, self.payload(kind));
+        let has_kind = self.test(Comparison::Equal, kind, variant.into());
+        self.require_outcome(
+            crate::optimizer::evaluate(&self.graph, has_kind)
+                .map_or(Outcome::Tested(has_kind), Outcome::Known),
+        )?;
+        self.guard_types(iterated, Types::OBJECT)?;
+        let len = if let Detail::Typed(element_type) = hint.detail {
+            let array = self.require_typed(iterated, element_type)?;
+            let len = self.typed_len(array);
+            self.require(len, Comparison::NotEqual, 0);
+            len
+        } else {
+            let array = self.require_dense(iterated, Class::Array)?;
+            self.dense_elements(array).1
+        };
+        let is_done = self.case.way == Way::Done;
+        self.guard(Test(Comparison::Below, index, len).holds_if(!is_done));
+        let (result, slot, changed) = if is_done {
+            let undefined = self.constant(Value::UNDEFINED);
+            (self.iterator_result(undefined, true)?, ITERATED, undefined)
+        } else {
+            let (key, element) =
+                (self.of_payload(Tag::Int, index), self.present_element(iterated, hint, index)?);
+            let value = match variant {
+                KEYS => key,
+                ENTRIES => self.new_array(self.kind_for(&[key, element]), &[key, element])?,
+                _ => element,
+            };
+            let next = self.binary(CheckedOp::Add.wrapping(), index, 1);
+            (self.iterator_result(value, false)?, NEXT_INDEX, self.of_payload(Tag::Int, next))
+        };
+        self.store_slot(iterator, Self::internal(slot).0, Self::internal(slot).1, changed);
+        Ok(result)
+    }
+}

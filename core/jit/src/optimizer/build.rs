@@ -1,0 +1,358 @@
+//! Drives the lowering over a whole function, in the order of its bytecode.
+//!
+//! Paths wait at the instruction that they have reached until every path that can join them has come.
+//! An instruction's cases become a chain of guards. What fails them all leaves, and so does what reaches
+//! an instruction that has never run.
+
+use alloc::collections::BTreeMap;
+use alloc::vec::Vec;
+use core::cmp::Reverse;
+
+use ferrite_js_bytecode::{Instruction, Reg};
+use ferrite_js_mir::{Access, BinaryOp, Comparison, Tier};
+use ferrite_js_vm::{Closure, Code, Scope, helpers};
+
+use super::Refusal;
+use super::loops::Plan;
+use crate::Map;
+use crate::analysis::Loop;
+use crate::ir::{ExitReason, Graph, Node, Op, Place, Region, Terminator, Test};
+use crate::lower::{Dependencies, Failure, Lowering, Next, Path, Unlowered};
+use crate::profile::{Case, Profile, Site};
+use crate::types::Types;
+
+/// Limits on one compilation, which bound its time and memory.
+const MAX_BYTECODE: usize = 60_000;
+const MAX_REGISTERS: u32 = 512;
+const MAX_NODES: usize = 150_000;
+const MAX_STEPS: usize = 60_000;
+
+/// What to compile.
+#[derive(Clone, Copy)]
+pub struct Request<'a, 's> {
+    pub code: Code<'s>,
+    /// `None` for the function's entry.
+    pub pc: Option<u32>,
+    pub callee: Closure<'s>,
+    /// By `jit_id`, less one.
+    pub profiles: &'a [Profile],
+    pub trusts_globals: bool,
+    pub may_inline: bool,
+    /// No guard may leave.
+    pub is_conservative: bool,
+    /// Code that has never run is compiled too.
+    pub compiles_everything: bool,
+    /// Seeds the choice of instructions before which the code now and then leaves for no reason.
+    pub stress_seed: Option<u64>,
+}
+
+pub type Built<T = ()> = Result<T, Refusal>;
+
+/// Where a path that leaves a loop or a function goes. A result is in the frame's first slot.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Destination {
+    At(u32),
+    Return,
+}
+
+/// The paths within one loop's body, or one function.
+pub struct Worklist<'s> {
+    /// A path that jumps back to a loop that was entered in its middle waits until the loop's end.
+    waiting: BTreeMap<(u32, Option<Reverse<u32>>), Vec<Path<'s>>>,
+    within: Option<Loop>,
+    pub leaving: Vec<(Destination, Path<'s>)>,
+}
+
+/// What has been spent on code that is still in the graph.
+#[derive(Clone, Copy, Default)]
+pub struct Spent {
+    pub inlined_bytes: usize,
+    pub duplicated_nodes: usize,
+    pub loops: usize,
+}
+
+pub struct Builder<'a, 's> {
+    pub lower: Lowering<'a, 's>,
+    pub request: Request<'a, 's>,
+    pub plans: Map<(u32, u32, u32), Plan>,
+    /// The functions whose frames are on the stack, outermost first.
+    pub callers: Vec<Code<'s>>,
+    pub loop_depth: u32,
+    pub spent: Spent,
+    steps: usize,
+}
+
+/// Nothing may be collected while this runs.
+pub fn build<'a, 's>(cx: &'a mut Scope<'s>, request: Request<'a, 's>) -> Built<(Graph, Dependencies<'s>)> {
+    let code = request.code;
+    if code.unit(cx).code().len() > MAX_BYTECODE || code.frame_size(cx) / 8 > MAX_REGISTERS {
+        return Err(Refusal::TooLarge);
+    }
+    let analysis = request.profiles[code.jit_id(cx) as usize - 1].analysis(code.unit(cx));
+    let lower = Lowering::new(cx, Tier::Optimizing, code, analysis, request.trusts_globals);
+    let (plans, spent) = (Map::default(), Spent::default());
+    let mut builder =
+        Builder { lower, request, plans, callers: alloc::vec![code], loop_depth: 0, spent, steps: 0 };
+    if request.pc.is_none() {
+        builder.lower.enter();
+    }
+    let pc = request.pc.unwrap_or(0);
+    builder.specialize_on_callee(pc);
+    let path = builder.take_path();
+    builder.run(pc, path, None)?;
+    Ok((builder.lower.graph, builder.lower.dependencies))
+}
+
+impl<'a, 's> Builder<'a, 's> {
+    /// The variables around a function with one closure are at fixed places.
+    fn specialize_on_callee(&mut self, pc: u32) {
+        let (lower, callee) = (&mut self.lower, self.request.callee);
+        let is_only = callee.info(lower.cx).closure_count(lower.cx) == 1 && callee.env(lower.cx).is_some();
+        lower.move_to(pc);
+        lower.assume(Reg::CALLEE, Types::OBJECT);
+        if is_only && !self.request.is_conservative {
+            lower.on_failure(Failure::leaving(ExitReason::OtherClosure));
+            let operand = lower.read(Reg::CALLEE);
+            _ = lower.pin(operand, callee.object().into());
+        }
+    }
+
+    pub fn profile_of(&self, code: Code<'_>) -> Option<&'a Profile> {
+        self.request.profiles.get((code.jit_id(self.lower.cx) as usize).checked_sub(1)?)
+    }
+
+    pub fn profile(&self) -> &'a Profile {
+        self.profile_of(self.lower.frame.code).expect("only a function with a profile is compiled")
+    }
+
+    fn is_reachable(&self, pc: u32) -> bool {
+        self.request.compiles_everything || self.profile().has_visited(pc)
+    }
+
+    pub fn take_path(&mut self) -> Path<'s> {
+        Path { block: self.lower.block, state: core::mem::take(&mut self.lower.state) }
+    }
+
+    pub fn resume(&mut self, path: Path<'s>) {
+        (self.lower.block, self.lower.state) = (path.block, path.state);
+    }
+
+    /// Follows a path from `pc` through the current function, or through one turn of a loop in it.
+    pub fn run(
+        &mut self,
+        pc: u32,
+        path: Path<'s>,
+        within: Option<Loop>,
+    ) -> Built<Vec<(Destination, Path<'s>)>> {
+        if !helpers::has_native_stack_to_compile(self.lower.cx) {
+            return Err(Refusal::OutOfResources);
+        }
+        let waiting = BTreeMap::from([((pc, None), alloc::vec![path])]);
+        let mut work = Worklist { waiting, within, leaving: Vec::new() };
+        while let Some(((position, header), paths)) = work.waiting.pop_first() {
+            let pc = header.map_or(position, |header| header.0);
+            self.steps += paths.len();
+            if self.steps > MAX_STEPS || self.lower.graph.node_count() > MAX_NODES {
+                return Err(Refusal::TooLarge);
+            }
+            for (index, path) in self.gather(pc, paths).into_iter().enumerate() {
+                let before = self.lower.graph.node_count();
+                self.resume(path);
+                self.go_on(pc, &mut work)?;
+                self.spent.duplicated_nodes +=
+                    if index > 0 { self.lower.graph.node_count() - before } else { 0 };
+            }
+        }
+        Ok(work.leaving)
+    }
+
+    fn go_on(&mut self, pc: u32, work: &mut Worklist<'s>) -> Built {
+        let new_loop =
+            self.lower.frame.analysis.loop_at(pc).filter(|_| work.within.is_none_or(|own| own.header != pc));
+        if !self.is_reachable(pc) {
+            self.leave(pc, ExitReason::Unreached);
+        } else if let Some(new_loop) = new_loop {
+            for (destination, path) in self.build_loop(new_loop)? {
+                match destination {
+                    Destination::At(target) => self.enqueue(work, new_loop.last, target, path),
+                    Destination::Return => work.leaving.push((destination, path)),
+                }
+            }
+        } else {
+            self.instruction(pc, work)?;
+        }
+        Ok(())
+    }
+
+    fn leave(&mut self, pc: u32, reason: ExitReason) {
+        let block = self.lower.block;
+        self.lower.graph[block].is_cold = self.lower.graph[block].nodes.is_empty();
+        self.lower.leave(pc, reason);
+    }
+
+    /// Sends a path from the instruction at `pc` to `target`.
+    pub fn jump(&mut self, work: &mut Worklist<'s>, pc: u32, target: u32, mut path: Path<'s>) {
+        if target <= pc {
+            path.state.debt += helpers::back_edge_cost(pc - target);
+        }
+        self.enqueue(work, pc, target, path);
+    }
+
+    fn enqueue(&mut self, work: &mut Worklist<'s>, pc: u32, target: u32, path: Path<'s>) {
+        if work.within.is_some_and(|own| target <= own.header || target > own.last) {
+            return work.leaving.push((Destination::At(target), path));
+        }
+        let key = match self.lower.frame.analysis.loop_at(target).filter(|_| target <= pc) {
+            Some(outer) => (outer.last, Some(Reverse(target))),
+            None => (target, None),
+        };
+        work.waiting.entry(key).or_default().push(path);
+    }
+
+    fn instruction(&mut self, pc: u32, work: &mut Worklist<'s>) -> Built {
+        let (profile, blank) = (self.profile(), [Case::default()]);
+        let site = profile.site(pc);
+        let cases = site.map(|site| &site.cases[..]).filter(|cases| !cases.is_empty()).unwrap_or(&blank);
+        let reason = ExitReason::Speculation { revision: site.map_or(0, |site| site.revision) };
+        let mut is_open = self.request.is_conservative
+            || !profile.has_visited(pc)
+            || site.is_some_and(|site: &Site| site.is_open);
+        let instruction = self.lower.move_to(pc);
+        self.add_stress(pc);
+        let mut has_inline_code = false;
+        for (index, &case) in cases.iter().enumerate() {
+            let later = &cases[index + 1..];
+            let has_next_case = is_open || !later.is_empty();
+            let needs_object = !is_open && later.iter().all(|case| case.hints[0].types == Types::OBJECT);
+            let before = has_next_case.then(|| self.lower.state.clone());
+            self.lower.on_failure(Failure { reason, has_next_case, next_block: None, is_open, needs_object });
+            let lowered = self.lower.specialize(instruction, case);
+            let mut next_block = self.lower.failure.next_block;
+            match lowered {
+                Ok(next) => {
+                    has_inline_code = true;
+                    self.follow(next, work)?;
+                }
+                Err(Unlowered::Stopped(_)) => return Err(Refusal::OutOfResources),
+                Err(unlowered) => {
+                    is_open |= !matches!(unlowered, Unlowered::Impossible);
+                    self.release_side_paths(work);
+                    if let Some(target) = next_block {
+                        self.lower.graph.finish(self.lower.block, Terminator::Jump(target, Vec::new()));
+                    }
+                    next_block.get_or_insert(self.lower.block);
+                }
+            }
+            let Some(block) = next_block else { return Ok(()) };
+            let state = before.unwrap_or_else(|| core::mem::take(&mut self.lower.state));
+            self.resume(Path { block, state });
+            self.lower.move_to(pc);
+        }
+        self.fall_back(instruction, is_open.then_some(has_inline_code), reason, work)
+    }
+
+    /// After the last case. At an open site, `is_rare` says whether any case had code.
+    fn fall_back(
+        &mut self,
+        instruction: Instruction,
+        is_rare: Option<bool>,
+        reason: ExitReason,
+        work: &mut Worklist<'s>,
+    ) -> Built {
+        let Some(is_rare) = is_rare else {
+            self.leave(self.lower.pc, reason);
+            return Ok(());
+        };
+        self.lower.graph[self.lower.block].is_cold |= is_rare;
+        let next = self.lower.generic(instruction);
+        self.follow(next, work)
+    }
+
+    fn release_side_paths(&mut self, work: &mut Worklist<'s>) {
+        for (target, path) in core::mem::take(&mut self.lower.side_paths) {
+            self.jump(work, self.lower.pc, target, path);
+        }
+    }
+
+    fn follow(&mut self, next: Next<'s>, work: &mut Worklist<'s>) -> Built {
+        self.release_side_paths(work);
+        let (pc, next_pc) = (self.lower.pc, self.lower.next_pc);
+        let target = match next {
+            Next::To(target) => target,
+            Next::Branch { test, if_true, if_false } => self.branch(test, if_true, if_false, work),
+            Next::Switch { index, targets } => return Ok(self.switch(index, &targets, work)),
+            Next::Return(value) if self.lower.frame.inlined.is_none() => {
+                return Ok(self.lower.return_value(value));
+            }
+            Next::Return(value) => {
+                self.lower.write(Reg(0), value);
+                work.leaving.push((Destination::Return, self.take_path()));
+                return Ok(());
+            }
+            Next::Call(site) => {
+                let paths = self.call(&site)?;
+                paths.into_iter().for_each(|path| self.jump(work, pc, next_pc, path));
+                return Ok(());
+            }
+            Next::Ended => return Ok(()),
+        };
+        let path = self.take_path();
+        self.jump(work, pc, target, path);
+        Ok(())
+    }
+
+    /// Sends one side of a branch on its way, and gives the target of the other.
+    fn branch(&mut self, test: Test, if_true: u32, if_false: u32, work: &mut Worklist<'s>) -> u32 {
+        let (test, near, far) = if self.is_reachable(if_false) {
+            (test.holds_if(false), if_false, if_true)
+        } else {
+            (test, if_true, if_false)
+        };
+        if self.is_reachable(far) {
+            let path = self.lower.fork(test);
+            self.jump(work, self.lower.pc, far, path);
+        } else {
+            let exit = self.lower.exit_to(far, ExitReason::Unreached);
+            self.lower.push(Op::Guard(test, exit));
+        }
+        near
+    }
+
+    fn switch(&mut self, index: Node, targets: &[u32], work: &mut Worklist<'s>) {
+        let (pc, source, unreached) = (self.lower.pc, self.take_path(), self.lower.graph.new_block());
+        let mut table = Vec::new();
+        for &target in targets {
+            let block = if self.is_reachable(target) { self.lower.graph.new_block() } else { unreached };
+            if block != unreached {
+                self.jump(work, pc, target, Path { block, state: source.state.clone() });
+            }
+            table.push(block);
+        }
+        let has_unreached = table.contains(&unreached);
+        self.lower.graph.finish(source.block, Terminator::Switch(index, table));
+        if has_unreached {
+            self.resume(Path { block: unreached, state: source.state });
+            self.leave(pc, ExitReason::Unreached);
+        }
+    }
+
+    /// For tests: before some instructions, leaves on every eighth pass.
+    fn add_stress(&mut self, pc: u32) {
+        let Some(seed) = &mut self.request.stress_seed else { return };
+        *seed = seed.wrapping_mul(0x5851_F42D_4C95_7F2D).wrapping_add(1);
+        if *seed >> 60 == 0 {
+            let code = self.lower.embed(self.request.code);
+            let count = self.lower.field(Access::I32, code, Code::TURNS_LEFT, Region::Volatile);
+            let count = self.lower.binary(BinaryOp::Sub, count, 1);
+            self.lower.push(Op::Store(
+                Access::I32,
+                Place::field(code, Code::TURNS_LEFT),
+                Region::Volatile,
+                count,
+            ));
+            let (test, exit) =
+                (self.lower.test(Comparison::AnyBits, count, 7), self.lower.exit_to(pc, ExitReason::Bail));
+            self.lower.push(Op::Guard(test, exit));
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! Finishing what an exit from optimised code began, so that only interpreter frames are left.
+
+use alloc::vec::Vec;
+
+use ferrite_js_bytecode::Reg;
+use ferrite_js_vm::{
+    Closure, Env, Frame, FunctionInfo, Handle, Object, Result, Scope, Shape, Value, helpers,
+};
+
+use crate::ir::{Field, Layout, RemovedObject};
+use crate::select::Departure;
+
+/// Stores the constants, and allocates the objects that were removed. It gives the innermost frame.
+///
+/// # Safety
+/// Code that was compiled with `departure`, and is not yet released, has just taken that exit from `frame`
+/// with `frame_size` bytes of stack.
+pub unsafe fn rebuild_frames(
+    cx: &mut Scope<'_>,
+    frame: Frame,
+    frame_size: u32,
+    departure: &Departure,
+) -> Result<Frame> {
+    let cx = &mut cx.nested();
+    // SAFETY: every slot that the exit names is within the stack that the code reserved.
+    let at = |slot: u32| unsafe { frame.above(slot) };
+    for &(slot, bits) in &departure.constants {
+        // SAFETY: the code keeps its constants alive.
+        at(slot).set(cx, Reg(0), unsafe { Value::from_bits(bits) });
+    }
+    cx.spend_later(departure.debt);
+    if departure.objects.is_empty() {
+        return Ok(at(departure.base));
+    }
+    helpers::reserve_stack(cx, frame, frame_size);
+    // All are made before any is filled, since they may refer to each other.
+    let cells: Vec<Value> =
+        departure.objects.iter().map(|object| allocate(cx, object)).collect::<Result<_>>()?;
+    for (object, &cell) in departure.objects.iter().zip(&cells) {
+        let value_of = |field: &Field| match *field {
+            Field::Slot(slot) => cx.root(at(slot).get(cx, Reg(0))),
+            Field::Object(index) => cells[index],
+        };
+        let fields: Vec<Value> = object.fields.iter().map(value_of).collect();
+        fill(cx, object.layout, cell, &fields)?;
+    }
+    departure.references.iter().for_each(|&(slot, index)| at(slot).set(cx, Reg(0), cells[index]));
+    Ok(at(departure.base))
+}
+
+fn allocate<'s>(cx: &mut Scope<'s>, object: &RemovedObject) -> Result<Value<'s>> {
+    match object.layout {
+        Layout::Env { is_captured } => {
+            let env = Env::new(cx, Value::UNDEFINED, object.fields.len() as u32 - 1, 0)?;
+            if is_captured {
+                env.capture(cx);
+            }
+            Ok(env.into())
+        }
+        // SAFETY: the code keeps what a layout names alive.
+        Layout::Closure { info, .. } => {
+            Closure::new(cx, unsafe { FunctionInfo::from_offset(info) }, None).map(Value::from)
+        }
+        // SAFETY: as above.
+        Layout::Object { shape } | Layout::Array { shape, .. } => {
+            Object::with_shape(cx, unsafe { Shape::from_offset(shape) }).map(Value::from)
+        }
+    }
+}
+
+fn fill(cx: &mut Scope<'_>, layout: Layout, cell: Value<'_>, fields: &[Value<'_>]) -> Result<()> {
+    if let Some(env) = cell.as_cell::<Env>(cx) {
+        env.set_parent(cx, fields[0]);
+        fields[1..].iter().zip(0..).for_each(|(&value, slot)| env.set(cx, slot, value));
+    }
+    let Some(object) = cell.as_object() else { return Ok(()) };
+    match (layout, Closure::of(cx, object)) {
+        (_, Some(closure)) => closure.close_over(cx, fields[0].as_cell(cx)),
+        (Layout::Array { kind, .. }, _) => {
+            object.widen_elements(cx, kind);
+            fields.iter().try_for_each(|&element| object.push_dense(cx, element))?;
+        }
+        _ => fields.iter().zip(0..).for_each(|(&value, slot)| object.set_internal(cx, slot, value)),
+    }
+    Ok(())
+}

@@ -1,0 +1,117 @@
+//! Inlining. The callee's frame is already in the state, so its bytecode is simply followed there, with
+//! all that is known of its arguments: a call whose target that reveals is inlined in turn.
+
+use alloc::vec::Vec;
+
+use ferrite_js_bytecode::{FunctionFlags, FunctionKind, Reg};
+use ferrite_js_vm::{Code, Handle, Value};
+
+use super::build::{Builder, Built};
+use crate::lower::{Activation, CallSite, InlinedCall, Path, Target};
+
+/// Sizes are in bytes of bytecode, of which an instruction takes about eight.
+const TINY: usize = 130;
+const LARGEST: usize = 700;
+const LARGEST_IN_LOOP: usize = 1400;
+const BUDGET: usize = 4500;
+/// What tiny functions, and those that are handed a virtual object, may bring the total to.
+const GENEROUS_BUDGET: usize = 9000;
+const MAX_DEPTH: usize = 9;
+/// How often a function may be on the stack of inlined frames.
+const MAX_RECURSION: usize = 3;
+const MAX_ARGUMENTS: u32 = 16;
+const MAX_SLOTS: u32 = 1024;
+
+impl<'s> Builder<'_, 's> {
+    /// Makes or inlines a call, and gives the paths that come back from it.
+    pub(super) fn call(&mut self, site: &CallSite<'s>) -> Built<Vec<Path<'s>>> {
+        match site.target {
+            Target::Code(code) if self.can_inline(site, code) && self.is_worth_inlining(site, code) => {
+                self.inline(site, code)
+            }
+            _ => {
+                self.lower.make_call(site);
+                Ok(alloc::vec![self.take_path()])
+            }
+        }
+    }
+
+    fn can_inline(&self, site: &CallSite<'s>, code: Code<'s>) -> bool {
+        let (vm, info) = (&*self.lower.cx, code.info(self.lower.cx));
+        self.request.may_inline
+            && self.profile_of(code).is_some_and(|profile| profile.has_visited(0))
+            && !info.flags(vm).intersects(FunctionFlags::ASYNC | FunctionFlags::GENERATOR)
+            && info.kind(vm) != FunctionKind::TopLevel
+            && (site.new_target.is_some() || !info.is_class_constructor(vm))
+            && site.argument_count <= MAX_ARGUMENTS
+            && site.base + code.frame_size(vm) / 8 <= MAX_SLOTS
+    }
+
+    fn is_worth_inlining(&self, site: &CallSite<'s>, code: Code<'s>) -> bool {
+        let (size, state) = (code.unit(self.lower.cx).code().len(), &self.lower.state);
+        let takes_virtual = state
+            .live_slots()
+            .any(|(slot, known)| slot >= site.base && state[known.operand].object.is_some());
+        let largest = if self.loop_depth > 0 || takes_virtual { LARGEST_IN_LOOP } else { LARGEST };
+        let budget = if size <= TINY || takes_virtual { GENEROUS_BUDGET } else { BUDGET };
+        let recursion = self.callers.iter().filter(|&&caller| caller == code).count();
+        size <= largest
+            && self.spent.inlined_bytes + size <= budget
+            && self.callers.len() <= MAX_DEPTH
+            && (recursion == 0 || takes_virtual || (recursion < MAX_RECURSION && size <= 2 * TINY))
+    }
+
+    fn inline(&mut self, site: &CallSite<'s>, code: Code<'s>) -> Built<Vec<Path<'s>>> {
+        let base = self.begin_frame(site, code);
+        let (unit, lower) = (code.unit(self.lower.cx), &mut self.lower);
+        lower.keep(code);
+        lower.state.debt += code.call_cost(lower.cx);
+        let id = [lower.pc, code.offset()]
+            .iter()
+            .fold(lower.frame.id, |id, part| (id ^ part).wrapping_mul(0x9E37_79B1).rotate_left(15));
+        let analysis = self.profile_of(code).expect("it was checked for").analysis(unit);
+        let inlined = Some(InlinedCall { argument_count: site.argument_count, new_target: site.new_target });
+        let caller =
+            core::mem::replace(&mut self.lower.frame, Activation { code, analysis, base, id, inlined });
+        self.lower.graph.extent = self.lower.graph.extent.max(self.lower.frame_end());
+        self.spent.inlined_bytes += unit.code().len();
+
+        self.callers.push(code);
+        let path = self.take_path();
+        let returning = self.run(0, path, None)?;
+        self.callers.pop();
+        self.lower.frame = caller;
+        Ok(returning.into_iter().map(|(_, path)| self.end_frame(site, base, path)).collect())
+    }
+
+    /// Does what a prologue would, and gives the slot where the function's own frame then starts.
+    fn begin_frame(&mut self, site: &CallSite<'s>, code: Code<'s>) -> u32 {
+        let (lower, first_parameter) = (&mut self.lower, u32::from(Reg::FIRST_PARAMETER.0));
+        let (parameter_count, mut base) = (code.parameter_count(lower.cx), site.base);
+        if code.is_variadic(lower.cx) {
+            base += first_parameter + site.argument_count;
+            lower.write_header(base, site.dst, site.argument_count, site.new_target);
+            for reg in Reg::CALLEE.0.into()..first_parameter + site.argument_count.min(parameter_count) {
+                let value = lower.read_slot(site.base + reg);
+                lower.write_slot(base + reg, value);
+            }
+        }
+        for index in site.argument_count..parameter_count {
+            let undefined = lower.constant(Value::UNDEFINED);
+            lower.write_slot(base + first_parameter + index, undefined);
+        }
+        lower.state.slots.truncate((base + first_parameter + parameter_count) as usize);
+        base
+    }
+
+    fn end_frame(&mut self, site: &CallSite<'s>, base: u32, path: Path<'s>) -> Path<'s> {
+        self.resume(path);
+        let (lower, this) = (&mut self.lower, site.base + u32::from(Reg::THIS.0));
+        let (result, constructed) =
+            (lower.read_slot(base), lower.state.slot(this).filter(|_| site.new_target.is_some()));
+        lower.state.slots.truncate(site.base as usize);
+        constructed.inspect(|known| lower.state.set_slot(this, known.operand, known.is_stored));
+        site.dst.inspect(|&dst| lower.write(dst, result));
+        self.take_path()
+    }
+}

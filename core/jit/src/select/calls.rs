@@ -1,0 +1,135 @@
+//! Calls, and the prologue that takes over a frame from its caller.
+
+use ferrite_js_bytecode::Reg;
+use ferrite_js_mir::{self as mir, Access, Address, BinaryOp, Comparison, Condition, Tier, UnaryOp};
+use ferrite_js_vm::{Class, Closure, Code, Frame, Object, Tag, Value, Vm};
+
+use super::{Selector, TOKEN_CALL, TOKEN_PENDING};
+use crate::ir::{Callee, Prologue};
+use crate::runtime;
+
+impl Selector<'_> {
+    fn has_returned(&mut self, result: mir::Value) -> Condition {
+        let tag = self.f.unary(UnaryOp::High, result);
+        self.compare(Comparison::NotEqual, tag, Tag::Exit as u32)
+    }
+
+    /// Calls a helper, and leaves if its result says that it threw or paused.
+    pub(super) fn call_fallible(&mut self, helper: mir::Helper, arguments: &[u32]) -> mir::Value {
+        let arguments: heapless::Vec<_, 2> = arguments.iter().map(|&argument| self.f.u32(argument)).collect();
+        let result = self.f.call_helper(helper, &arguments);
+        let pending = self.pending.unwrap_or_else(|| self.f.exit_block(TOKEN_PENDING));
+        self.pending = Some(pending);
+        let has_returned = self.has_returned(result);
+        self.f.guard(has_returned, pending);
+        result
+    }
+
+    pub(super) fn call(&mut self, callee: Callee, distance: u32) -> mir::Value {
+        let (Callee::Code(node) | Callee::Object(node)) = callee else {
+            return self.call_fallible(runtime::call_native, &[distance]);
+        };
+        let (mut code, done) = (self.value(node), self.f.block());
+        let result = self.f.parameter(done, mir::Type::I64);
+        let not_compiled = self.cold(|this| {
+            let result = this.call_fallible(runtime::call, &[distance]);
+            this.f.jump(done, &[result]);
+        });
+        if let Callee::Object(_) = callee {
+            let class = self.f.load(Access::U8, Address::heap(code, Object::CLASS as i32));
+            self.require(Comparison::Equal, class, Class::Closure as u32, not_compiled);
+            code = self.f.load(Access::I32, Address::heap(code, Closure::CODE as i32));
+            self.require(Comparison::NotEqual, code, 0, not_compiled);
+        }
+        let (entry, zero) =
+            (self.f.load(Access::I64, Address::heap(code, Code::ENTRY as i32)), self.f.u64(0));
+        self.f.guard(Condition::new(Comparison::NotEqual, entry, zero), not_compiled);
+        let returned = self.f.call_code(entry, distance as i32);
+        let exited = self.cold(|this| this.after_callee_exited(returned, distance, done));
+        let has_returned = self.has_returned(returned);
+        self.f.guard(has_returned, exited);
+        self.join(done, &[returned]);
+        result
+    }
+
+    /// The lazy tier leaves too, and the callee's exit stands. Optimised code is dearer to get back into,
+    /// so it has the callee run to its end.
+    fn after_callee_exited(&mut self, mut returned: mir::Value, distance: u32, done: mir::Block) {
+        if self.tier != Tier::Lazy {
+            let distance = self.f.u32(distance);
+            returned = self.f.call_helper(runtime::finish_call, &[distance]);
+            let (has_returned, go_on) =
+                (self.has_returned(returned), self.cold(|this| this.f.jump(done, &[returned])));
+            self.f.guard(has_returned.negated(), go_on);
+        }
+        self.f.ret(returned);
+    }
+
+    pub(super) fn prologue(&mut self, prologue: Prologue) {
+        let refuse = self.f.exit_block(TOKEN_CALL);
+        let stack_pointer = self.f.stack_pointer();
+        let native_limit = self.f.load(Access::I64, Address::context(Vm::NATIVE_STACK_LIMIT as i32));
+        self.f.guard(Condition::new(Comparison::AboveOrEqual, stack_pointer, native_limit), refuse);
+        if prologue.needs_new {
+            let new_target = self.f.load(Access::I32, Address::frame(Frame::NEW_TARGET as i32));
+            self.require(Comparison::NotEqual, new_target, 0, refuse);
+        }
+        let frame = self.f.frame_offset();
+        let mut end = self.add(frame, 8 * self.graph.extent);
+        let shift = prologue.is_variadic.then(|| {
+            let (count, three) = (self.argument_count(), self.f.u32(3));
+            let bytes = self.f.binary(BinaryOp::Shl, count, three);
+            let shift = self.add(bytes, Frame::HEADER_SIZE);
+            end = self.f.binary(BinaryOp::Add, end, shift);
+            shift
+        });
+        let limit = self.f.load(Access::I32, Address::context(Vm::STACK_LIMIT as i32));
+        self.f.guard(Condition::new(Comparison::BelowOrEqual, end, limit), refuse);
+        if let Some(shift) = shift {
+            self.move_above_arguments(frame, shift, prologue.parameter_count);
+        }
+        if prologue.parameter_count > 0 {
+            let done = self.f.block();
+            let fill = self.cold(|this| this.fill_missing_parameters(prologue.parameter_count, done));
+            let count = self.argument_count();
+            self.require(Comparison::AboveOrEqual, count, prologue.parameter_count, fill);
+            self.join(done, &[]);
+        }
+    }
+
+    fn argument_count(&mut self) -> mir::Value {
+        self.f.load(Access::I32, Address::frame(Frame::ARGUMENT_COUNT as i32))
+    }
+
+    /// Copies the header and the parameters. Those past the arguments are stale values, and are filled later.
+    fn move_above_arguments(&mut self, frame: mir::Value, shift: mir::Value, parameter_count: u32) {
+        let distance = self.f.load(Access::I32, Address::frame(Frame::LINK as i32 + 4));
+        let (longer, is_outermost) =
+            (self.f.binary(BinaryOp::Add, distance, shift), self.compare(Comparison::Equal, distance, 0));
+        let distance = self.f.select(is_outermost, distance, longer);
+        self.f.move_frame(shift);
+        for offset in (0..i32::from(Reg::FIRST_PARAMETER.0) + parameter_count as i32).map(|reg| 8 * reg) {
+            let value = self.f.load(Access::I64, Address::heap(frame, offset));
+            self.f.store(Access::I64, Address::frame(offset), value);
+        }
+        self.f.store(Access::I32, Address::frame(Frame::LINK as i32 + 4), distance);
+    }
+
+    fn fill_missing_parameters(&mut self, parameter_count: u32, done: mir::Block) {
+        let (count, again) = (self.argument_count(), self.f.cold_block());
+        let index = self.f.parameter(again, mir::Type::I32);
+        self.join(again, &[count]);
+        let undefined = self.f.u64(Value::UNDEFINED.bits());
+        self.f.store(
+            Access::I64,
+            Address::frame(Frame::HEADER_SIZE as i32).indexed(index, mir::Scale::Eight),
+            undefined,
+        );
+        let next = self.add(index, 1);
+        let (more, is_missing) = (
+            self.cold(|this| this.f.jump(again, &[next])),
+            self.compare(Comparison::Below, next, parameter_count),
+        );
+        self.f.branch(is_missing, more, done);
+    }
+}

@@ -1,0 +1,320 @@
+//! Moves frames between the interpreter and the two compilers' code.
+//!
+//! Compiled code comes back here whenever it takes an exit that is not linked. Compiling allocates and
+//! stepping runs scripts, so either may collect, invalidate or come back here: the tables are never
+//! borrowed across them.
+
+mod background;
+mod control;
+mod fragments;
+mod optimized;
+mod tables;
+
+use alloc::boxed::Box;
+use alloc::string::String;
+use alloc::vec::Vec;
+use core::cell::{Cell, RefCell};
+use core::ops::Range;
+
+use ferrite_js_mir::{CodeId, Declined, EXITED, Emitter, Tier};
+use ferrite_js_vm::{Code, Frame, Handoff, Jit, Result, Scope, Start, Value, Vector, Vm, helpers};
+
+pub use background::CompileJob;
+
+use crate::lower::Dependencies;
+use crate::profile::Profile;
+use crate::select::{TOKEN_CALL, TOKEN_PENDING};
+use crate::settings::{JitSettings, JitTier};
+use tables::{Tables, split_token};
+
+/// Is told the name and the addresses of each piece of machine code.
+pub type CodeListener = Box<dyn FnMut(&str, Range<usize>) + Send>;
+
+/// The JIT's own memory grows with a function's size, so larger ones are only interpreted.
+const MAX_FUNCTION_BYTES: usize = 1 << 20;
+/// After this many invalidations a function stops treating globals as constants.
+const DISTRUSTFUL_AFTER: u32 = 4;
+
+/// The JIT.
+pub struct Tiers {
+    tables: RefCell<Tables>,
+    /// In the order of the functions' records.
+    profiles: RefCell<Vec<Profile>>,
+    settings: JitSettings,
+    has_lazy_tier: bool,
+    optimizes: bool,
+    /// How many runs of compiled code, or of the compilers, are on the native stack.
+    depth: Cell<u32>,
+}
+
+/// The items of a function's `embedded`: for each tier, a vector of the cells that its code needs.
+#[derive(Clone, Copy)]
+enum Kept {
+    Lazy,
+    Optimized,
+}
+
+/// What to do next.
+enum Resume {
+    Run(Frame, CodeId),
+    /// Act on the exit that was just taken.
+    Exit,
+    /// Compile what a stub of the lazy tier leads to.
+    Stub(Frame, u32),
+    /// Profile a frame from this instruction on.
+    Study(Frame, u32),
+    Done(Handoff),
+}
+
+impl From<Handoff> for Resume {
+    fn from(handoff: Handoff) -> Self {
+        Self::Done(handoff)
+    }
+}
+
+impl Tiers {
+    /// Registers a JIT that compiles through `emitter`, in place of any other.
+    pub fn install(vm: &mut Vm, emitter: Box<dyn Emitter>, settings: JitSettings) {
+        let has_lazy_tier = emitter.serves(Tier::Lazy) && settings.highest_tier >= JitTier::Lazy;
+        let optimizes = emitter.serves(Tier::Optimizing) && settings.highest_tier >= JitTier::Optimizing;
+        let (tables, profiles) = (RefCell::new(Tables::new(emitter)), RefCell::default());
+        let jit = Self { tables, profiles, settings, has_lazy_tier, optimizes, depth: Cell::new(0) };
+        vm.set_jit(
+            (has_lazy_tier || optimizes).then(|| Box::new(jit) as Box<dyn Jit>),
+            settings.lazy_threshold,
+        );
+    }
+
+    /// The engine's JIT, if it has one.
+    pub fn of(vm: &Vm) -> Option<&Self> {
+        (vm.jit()? as &dyn core::any::Any).downcast_ref()
+    }
+
+    /// As `of`, for as long as a scope lasts.
+    pub fn of_scope<'s>(cx: &Scope<'s>) -> Option<&'s Self> {
+        (cx.registered_jit()? as &dyn core::any::Any).downcast_ref()
+    }
+
+    /// Gives a function its record and its profile, unless it has them or is too large.
+    fn admit(&self, vm: &Vm, code: Code<'_>) -> bool {
+        if code.jit_id(vm) == 0 && code.unit(vm).code().len() <= MAX_FUNCTION_BYTES {
+            let (index, mut profiles) =
+                (self.tables.borrow_mut().add_function(vm, code), self.profiles.borrow_mut());
+            let count = profiles.len().max(index + 1);
+            profiles.resize_with(count, Profile::default);
+            self.restart_countdown(vm, code, 0);
+        }
+        code.jit_id(vm) != 0
+    }
+
+    /// Acts on the exit that compiled code has just taken, and on all that follows from it.
+    pub(crate) fn follow_exit(&self, cx: &mut Scope<'_>) -> Handoff {
+        self.drive(cx, Resume::Exit)
+    }
+
+    fn drive(&self, cx: &mut Scope<'_>, mut resume: Resume) -> Handoff {
+        let handoff = loop {
+            let cx = &mut cx.nested();
+            let next = match resume {
+                Resume::Run(frame, code) => Ok(self.execute(cx, frame, code)),
+                Resume::Exit => self.take_exit(cx),
+                Resume::Stub(frame, token) => self.take_stub(cx, frame, token),
+                Resume::Study(frame, pc) => Ok(self.study(cx, frame, pc).into()),
+                Resume::Done(handoff) => break handoff,
+            };
+            resume = next.unwrap_or_else(|throw| helpers::leave_after(cx, throw).into());
+        };
+        if !matches!(handoff, Handoff::Returned(..) | Handoff::Declined) {
+            self.tables.borrow_mut().stats.side_exits += 1;
+        }
+        handoff
+    }
+
+    fn execute(&self, cx: &mut Scope<'_>, frame: Frame, code: CodeId) -> Resume {
+        let runner = self.tables.borrow().emitter.runner(code);
+        let (vm, heap): (*const Vm, _) = (&**cx, cx.cells().blocks().base().as_ptr());
+        // SAFETY: the code was compiled for this function at this place in its frame, no code is released
+        // while `depth` counts it, and its helpers reach the engine only through its cells.
+        let result = unsafe { runner.run(heap, heap.add(frame.offset() as usize), vm.cast_mut().cast()) };
+        if result == EXITED { Resume::Exit } else { Handoff::Returned(frame, result).into() }
+    }
+
+    fn take_exit(&self, cx: &mut Scope<'_>) -> Result<Resume> {
+        let (token, offset) = cx.last_exit();
+        // SAFETY: an exit stores the frame that it left.
+        let frame = unsafe { Frame::at(offset) };
+        match (token, split_token(token)) {
+            (TOKEN_PENDING, _) => Ok(Handoff::Pending.into()),
+            (TOKEN_CALL, _) => {
+                self.reserve_for_entry(cx, frame);
+                Ok(Handoff::Call(frame).into())
+            }
+            (_, Some((unit, exit))) => self.deoptimize(cx, frame, unit, exit),
+            _ => Ok(Resume::Stub(frame, token)),
+        }
+    }
+
+    /// Optimised code needs more stack than the interpreter would ever commit for its function.
+    fn reserve_for_entry(&self, cx: &mut Scope<'_>, frame: Frame) {
+        let code = frame.code(cx).filter(|code| code.jit_id(cx) != 0);
+        if let Some((_, size)) = code.and_then(|code| self.tables.borrow_mut().optimized(cx, code, None)) {
+            helpers::reserve_stack(cx, frame, size + Frame::HEADER_SIZE + 8 * frame.argument_count(cx));
+        }
+    }
+
+    fn start(&self, cx: &mut Scope<'_>, frame: Frame, code: Code<'_>, start: Start) -> Result<Resume> {
+        let pc = match start {
+            Start::Call => None,
+            Start::At(pc) => Some(pc),
+        };
+        if let Some(resume) = self.enter_optimized(cx, frame, code, pc) {
+            return Ok(resume);
+        } else if !helpers::has_native_stack_to_compile(cx) {
+            return Ok(Handoff::Declined.into());
+        } else if !self.has_lazy_tier {
+            return Ok(self.sample(cx, frame, code, pc));
+        }
+        let Some(pc) = pc else { return self.enter_lazily(cx, frame, code) };
+        // A coroutine's resumption and a handler count as turns, though no compiled code counts them.
+        if self.optimizes
+            && self.count(cx, code, 0, 1).1
+            && let Some(resume) = self.heat_up(cx, frame, code, Some(pc))
+        {
+            return Ok(resume);
+        }
+        self.continue_lazily(cx, frame, code, pc)
+    }
+
+    /// Has the function's code watch and keep alive what it depends on. False if that has changed already,
+    /// or if memory is short.
+    fn register(
+        &self,
+        cx: &mut Scope<'_>,
+        code: Code<'_>,
+        tier: Kept,
+        dependencies: &Dependencies<'_>,
+    ) -> bool {
+        let watchpoints = dependencies.watchpoints.iter().map(|&watchpoint| Value::from(watchpoint));
+        // A watchpoint that nothing else holds could not fire.
+        let mut cells: Vec<Value> = dependencies.cells.iter().copied().chain(watchpoints).collect();
+        cells.sort_unstable_by_key(|cell| cell.bits());
+        cells.dedup();
+        let register = |cx: &mut Scope<'_>| {
+            let both = cx.root(code.embedded(cx)).map_or_else(|| Vector::new(cx), Ok)?;
+            (both.len(cx)..=Kept::Optimized as u32).try_for_each(|_| both.push(cx, Value::UNDEFINED))?;
+            code.attach_jit(cx, code.jit_id(cx), Some(both));
+            let kept = both.get(cx, tier as u32).as_cell(cx).map_or_else(|| Vector::new(cx), Ok)?;
+            both.set(cx, tier as u32, kept);
+            cells.iter().try_for_each(|&cell| {
+                let watchpoint = cell.as_cell::<ferrite_js_vm::Watchpoint>(cx);
+                watchpoint.map_or(Ok(()), |watchpoint| watchpoint.add_dependent(cx, code.into()))?;
+                kept.push(cx, cell)
+            })
+        };
+        dependencies.watchpoints.iter().all(|watchpoint| watchpoint.is_valid(cx))
+            && helpers::without_collecting(&mut cx.nested(), register).is_some()
+    }
+
+    /// After an emitter has declined. A full code space is emptied; what is still hot will be compiled again.
+    fn make_room(&self, vm: &Vm, declined: Declined) {
+        if declined == Declined::CodeSpaceFull {
+            let codes = self.tables.borrow().codes(vm);
+            codes.into_iter().for_each(|code| self.invalidate(vm, code));
+        }
+    }
+
+    fn name_of(cx: &mut Scope<'_>, code: Code<'_>) -> String {
+        let name = |cx: &mut Scope<'_>| {
+            let name = Value::from(cx.root(code.info(cx)).name(cx)?);
+            Ok(alloc::format!("{}", name.show_bare(cx)))
+        };
+        helpers::without_collecting(&mut cx.nested(), name).unwrap_or_default()
+    }
+
+    /// Tells the host of new code, if it has asked. `ir` is what to show of how it was made.
+    fn announce(
+        &self,
+        cx: &mut Scope<'_>,
+        code: Code<'_>,
+        emitted: CodeId,
+        tier: Tier,
+        pc: Option<u32>,
+        ir: &str,
+    ) {
+        if !self.settings.dump_ir && !self.settings.dump_asm && self.tables.borrow().listener.is_none() {
+            return;
+        }
+        let name = Self::name_of(cx, code);
+        let name = if name.is_empty() { "<anonymous>" } else { &name };
+        let place = pc.map(|pc| alloc::format!(" at {pc}")).unwrap_or_default();
+        let title =
+            alloc::format!("{} {name}{place}", if tier == Tier::Lazy { "fragment of" } else { "optimised" });
+        let Tables { emitter, listener, .. } = &mut *self.tables.borrow_mut();
+        if let Some(listener) = listener {
+            emitter.for_each_address_range(emitted, &mut |range| listener(&title, range));
+        }
+        let mut text = String::from(ir);
+        if self.settings.dump_ir
+            || (self.settings.dump_asm && emitter.disassemble(emitted, &mut text).is_ok())
+        {
+            cx.host.write_dump(format_args!("{title}\n{text}"));
+        }
+    }
+
+    /// Runs `compile`, and counts its time.
+    fn timed<T>(&self, cx: &mut Scope<'_>, compile: impl FnOnce(&mut Scope<'_>) -> T) -> T {
+        let started = cx.host.monotonic_ns();
+        let result = compile(cx);
+        self.tables.borrow_mut().stats.compile_ns += cx.host.monotonic_ns().saturating_sub(started);
+        cx.check_clock_soon();
+        result
+    }
+}
+
+impl Jit for Tiers {
+    fn run(&self, cx: &mut Scope<'_>, frame: Frame, code: Code<'_>, start: Start) -> Handoff {
+        if !self.admit(cx, code) {
+            code.reset_heat(cx, Code::COLDEST);
+            return Handoff::Declined;
+        } else if self.depth.get() == 0 {
+            self.tables.borrow_mut().release_retired();
+        }
+        self.depth.set(self.depth.get() + 1);
+        let resume =
+            self.start(cx, frame, code, start).unwrap_or_else(|throw| helpers::leave_after(cx, throw).into());
+        let handoff = self.drive(cx, resume);
+        self.depth.set(self.depth.get() - 1);
+        handoff
+    }
+
+    fn invalidate(&self, vm: &Vm, code: Code<'_>) {
+        let mut tables = self.tables.borrow_mut();
+        if tables.discard(vm, code) {
+            tables.stats.invalidations += 1;
+            // Each time it has to stay hot for twice as long before it is compiled again.
+            let function = tables.function(vm, code);
+            function.invalidations += 1;
+            let invalidations = function.invalidations;
+            code.reset_heat(vm, (Code::HEAT_PER_CALL << invalidations.min(16)).min(Code::COLDEST));
+            self.restart_countdown(vm, code, invalidations - 1);
+        }
+    }
+
+    fn release_dead_code(&self, vm: &Vm, is_full: bool) {
+        let mut tables = self.tables.borrow_mut();
+        for (index, profile) in self.profiles.borrow_mut().iter_mut().enumerate() {
+            if tables.retire_if_dead(vm, index) {
+                *profile = Profile::default();
+            }
+            profile.forget_dead_cells(vm, is_full);
+        }
+    }
+
+    fn detach(&self, vm: &Vm) {
+        let mut tables = self.tables.borrow_mut();
+        for code in tables.codes(vm) {
+            tables.discard(vm, code);
+            code.attach_jit(vm, 0, None);
+        }
+    }
+}

@@ -1,0 +1,289 @@
+//! The JIT's records: each function's code in both tiers, what each exit token means, and code that is
+//! waiting to be released. Code is *retired* when it may still be on the native stack, and released once
+//! none is.
+
+use alloc::boxed::Box;
+use alloc::collections::{BTreeMap, BTreeSet};
+use alloc::sync::Arc;
+use alloc::vec::Vec;
+
+use ferrite_js_mir::{CodeId, Declined, Emitter, Function, Tier};
+use ferrite_js_vm::{Code, Handle, Value, Vm};
+
+use super::background::{Mailbox, Worker};
+use super::{CodeListener, Kept};
+use crate::context::Context;
+use crate::ir::Graph;
+use crate::optimizer::Refusal;
+use crate::select::{Departure, FIRST_TOKEN, exits_in_use, select};
+use crate::settings::{Deopt, JitStats};
+
+/// An optimised unit's tokens have the top bit, the unit's index, and then this many bits for the exit.
+pub const EXIT_BITS: u32 = 15;
+const OPTIMIZED: u32 = 1 << 31;
+const MAX_UNITS: usize = 1 << (31 - EXIT_BITS);
+
+/// What an exit of the lazy tier that has not been linked leads to.
+#[derive(Clone)]
+pub struct Stub {
+    pub departure: Departure,
+    pub source: CodeId,
+    /// How often it has been taken.
+    pub waits: u8,
+    /// False once its code is retired.
+    pub is_live: bool,
+}
+
+/// One compilation by the optimising tier.
+#[derive(Default)]
+pub struct Unit {
+    /// `None` until its job is done.
+    pub code: Option<CodeId>,
+    pub mailbox: Option<Mailbox>,
+    pub departures: Arc<[Departure]>,
+    pub frame_size: u32,
+    pub is_live: bool,
+}
+
+/// Fragments, with the tokens of their exits.
+#[derive(Default)]
+struct Fragments {
+    code: Vec<CodeId>,
+    tokens: Vec<u32>,
+}
+
+#[derive(Default)]
+pub struct FunctionRecord {
+    /// The offset of its `Code`; zero in a free record.
+    code: u32,
+    /// How often its code has been thrown away, and how often that would have been done had there been any.
+    pub invalidations: u32,
+    pub epoch: u32,
+    pub lazy_entry: Option<CodeId>,
+    pub versions: BTreeMap<u32, Vec<(Context, CodeId)>>,
+    pub compiled_joins: BTreeSet<u32>,
+    /// How often a fragment has needed too many registers.
+    pub complex_fragments: u32,
+    fragments: Fragments,
+    /// Its units, by where they start; `None` is the entry.
+    pub units: BTreeMap<Option<u32>, usize>,
+    pub history: History,
+}
+
+/// What decides how a function is optimised next.
+#[derive(Default)]
+pub struct History {
+    pub optimizations: u32,
+    pub failures: u32,
+    /// How often its present code has reached new code, and how often that has had it thrown away.
+    pub unreached_exits: u32,
+    pub outgrown: u32,
+    /// A loop has used up its turns once already.
+    pub has_hot_loop: bool,
+    /// How many runs have been profiled one instruction at a time.
+    pub studies: u32,
+    pub declined: Option<Refusal>,
+    pub deopts: Vec<Deopt>,
+}
+
+impl FunctionRecord {
+    pub fn fragment_count(&self) -> usize {
+        self.fragments.code.len()
+    }
+}
+
+pub struct Tables {
+    pub emitter: Box<dyn Emitter>,
+    pub worker: Option<Worker>,
+    pub listener: Option<CodeListener>,
+    /// The latest fragment's machine IR, whose buffers are used again.
+    pub machine_ir: Function,
+    pub stats: JitStats,
+    /// A function's `jit_id` is its index plus one.
+    pub functions: Vec<FunctionRecord>,
+    pub units: Vec<Unit>,
+    stubs: Vec<Stub>,
+    free_functions: Vec<usize>,
+    free_tokens: Vec<u32>,
+    free_units: Vec<usize>,
+    retired: Fragments,
+    retired_units: Vec<usize>,
+}
+
+/// The unit and the exit that a token names, if it is an optimised one.
+pub fn split_token(token: u32) -> Option<(usize, usize)> {
+    let rest = token.checked_sub(OPTIMIZED)?;
+    Some(((rest >> EXIT_BITS) as usize, (rest % (1 << EXIT_BITS)) as usize))
+}
+
+pub fn first_token(unit: usize) -> u32 {
+    OPTIMIZED | (unit as u32) << EXIT_BITS
+}
+
+impl Tables {
+    pub fn new(emitter: Box<dyn Emitter>) -> Self {
+        Self {
+            emitter,
+            worker: None,
+            listener: None,
+            machine_ir: Function::default(),
+            stats: JitStats::default(),
+            functions: Vec::new(),
+            units: Vec::new(),
+            stubs: Vec::new(),
+            free_functions: Vec::new(),
+            free_tokens: Vec::new(),
+            free_units: Vec::new(),
+            retired: Fragments::default(),
+            retired_units: Vec::new(),
+        }
+    }
+
+    /// Makes a record for a function that has none, and gives its index.
+    pub fn add_function(&mut self, vm: &Vm, code: Code<'_>) -> usize {
+        let index = self.free_functions.pop().unwrap_or_else(|| {
+            self.functions.push(FunctionRecord::default());
+            self.functions.len() - 1
+        });
+        self.functions[index].code = code.offset();
+        code.attach_jit(vm, index as u32 + 1, None);
+        index
+    }
+
+    /// The record of a function that has one.
+    pub fn function(&mut self, vm: &Vm, code: Code<'_>) -> &mut FunctionRecord {
+        &mut self.functions[code.jit_id(vm) as usize - 1]
+    }
+
+    /// The functions that have records.
+    pub fn codes<'v>(&self, _: &'v Vm) -> Vec<Code<'v>> {
+        let in_use = self.functions.iter().filter(|function| function.code != 0);
+        // SAFETY: a record is freed by the collection that its function does not survive.
+        in_use.map(|function| unsafe { Code::from_offset(function.code) }).collect()
+    }
+
+    pub fn stub(&mut self, token: u32) -> &mut Stub {
+        &mut self.stubs[(token - FIRST_TOKEN) as usize]
+    }
+
+    /// Emits a fragment and links `from` to it. It gives the fragment and its exits' tokens.
+    pub fn emit_fragment(
+        &mut self,
+        vm: &Vm,
+        code: Code<'_>,
+        graph: &Graph,
+        from: Option<(CodeId, u32)>,
+    ) -> Result<(CodeId, Vec<u32>), Declined> {
+        let exits = exits_in_use(graph);
+        let mut tokens = self.free_tokens.split_off(self.free_tokens.len().saturating_sub(exits.len()));
+        let reused = tokens.len();
+        tokens.extend((FIRST_TOKEN + self.stubs.len() as u32..).take(exits.len() - reused));
+        let departures = select(graph, Tier::Lazy, &exits, &tokens, &mut self.machine_ir);
+        debug_assert_eq!(self.machine_ir.verify(), Ok(()), "{graph}{}", self.machine_ir);
+        let source = self
+            .emitter
+            .emit(&self.machine_ir, from)
+            .inspect_err(|_| self.free_tokens.extend(&tokens[..reused]))?;
+        for (departure, &token) in departures.into_iter().zip(&tokens) {
+            let stub = Stub { departure, source, waits: 0, is_live: true };
+            match self.stubs.get_mut((token - FIRST_TOKEN) as usize) {
+                Some(place) => *place = stub,
+                None => self.stubs.push(stub),
+            }
+        }
+        self.stats.lazy_blocks += 1;
+        let fragments = &mut self.function(vm, code).fragments;
+        fragments.code.push(source);
+        fragments.tokens.extend(&tokens);
+        Ok((source, tokens))
+    }
+
+    /// Reserves a unit for the code that starts at `pc`.
+    pub fn add_unit(&mut self, vm: &Vm, code: Code<'_>, pc: Option<u32>) -> Option<usize> {
+        let index = self.free_units.pop().or_else(|| {
+            (self.units.len() < MAX_UNITS).then(|| self.units.push(Unit::default()))?;
+            Some(self.units.len() - 1)
+        })?;
+        self.units[index] = Unit { is_live: true, ..Unit::default() };
+        self.function(vm, code).units.insert(pc, index);
+        Some(index)
+    }
+
+    /// The optimised code that starts at `pc`, and the stack that it needs.
+    pub fn optimized(&mut self, vm: &Vm, code: Code<'_>, pc: Option<u32>) -> Option<(CodeId, u32)> {
+        let index = *self.function(vm, code).units.get(&pc)?;
+        Some((self.units[index].code?, self.units[index].frame_size))
+    }
+
+    /// Has compiled code call the best entry that the function has.
+    pub fn publish_entry(&mut self, vm: &Vm, code: Code<'_>) {
+        let best =
+            self.optimized(vm, code, None).map(|(entry, _)| entry).or(self.function(vm, code).lazy_entry);
+        // SAFETY: it is the function's entry, and is taken away when it is retired.
+        unsafe { code.install_entry(vm, best.map_or(0, |entry| self.emitter.entry(entry))) };
+    }
+
+    fn retire_units(&mut self, index: usize) {
+        for unit in core::mem::take(&mut self.functions[index].units).into_values() {
+            (self.units[unit].is_live, self.units[unit].mailbox) = (false, None);
+            self.units[unit].code.inspect(|&code| self.emitter.invalidate(code));
+            self.retired_units.push(unit);
+        }
+        self.functions[index].history.unreached_exits = 0;
+    }
+
+    fn retire_fragments(&mut self, index: usize) {
+        let function = &mut self.functions[index];
+        function.versions.clear();
+        function.compiled_joins.clear();
+        function.lazy_entry = None;
+        for &token in &function.fragments.tokens {
+            self.stubs[(token - FIRST_TOKEN) as usize].is_live = false;
+        }
+        self.retired.code.append(&mut function.fragments.code);
+        self.retired.tokens.append(&mut function.fragments.tokens);
+    }
+
+    /// Throws a function's optimised code away. Frames that are in it leave when they are next returned to.
+    pub fn discard_optimized(&mut self, vm: &Vm, code: Code<'_>) {
+        self.retire_units(code.jit_id(vm) as usize - 1);
+        self.publish_entry(vm, code);
+        code.embedded(vm).inspect(|kept| kept.set(vm, Kept::Optimized as u32, Value::UNDEFINED));
+    }
+
+    /// Throws away a function's code of both tiers, and says whether it had any.
+    pub fn discard(&mut self, vm: &Vm, code: Code<'_>) -> bool {
+        let Some(index) = (code.jit_id(vm) as usize).checked_sub(1) else { return false };
+        let function = &mut self.functions[index];
+        function.epoch = function.epoch.wrapping_add(1);
+        let had_code = !function.fragments.code.is_empty() || !function.units.is_empty();
+        function.fragments.code.iter().for_each(|&fragment| self.emitter.invalidate(fragment));
+        self.retire_fragments(index);
+        self.discard_optimized(vm, code);
+        code.attach_jit(vm, code.jit_id(vm), None);
+        had_code
+    }
+
+    /// Frees the record at `index` if its function has died, and says whether it did.
+    pub fn retire_if_dead(&mut self, vm: &Vm, index: usize) -> bool {
+        let code = self.functions[index].code;
+        let is_dead = code != 0 && !vm.is_live(code);
+        if is_dead {
+            self.retire_fragments(index);
+            self.retire_units(index);
+            self.functions[index] = FunctionRecord::default();
+            self.free_functions.push(index);
+        }
+        is_dead
+    }
+
+    /// No compiled code is on the native stack.
+    pub fn release_retired(&mut self) {
+        self.retired.code.drain(..).for_each(|fragment| self.emitter.release(fragment));
+        self.free_tokens.append(&mut self.retired.tokens);
+        for unit in self.retired_units.drain(..) {
+            core::mem::take(&mut self.units[unit]).code.inspect(|&code| self.emitter.release(code));
+            self.free_units.push(unit);
+        }
+    }
+}

@@ -1,0 +1,32 @@
+//! Sets the JIT up as the options say.
+
+use ferrite_js::{Engine, JitSettings, JitTier, ThreadedEmitter, compile_thread, native_emitter, perf_map};
+
+use crate::options::{Dump, EmitterName, Options, Tier};
+
+const MAX_CODE_SIZE: usize = 256 << 20;
+
+pub fn start(engine: &mut Engine, options: &Options) -> Result<(), String> {
+    let mut settings = if options.eager { JitSettings::eager() } else { JitSettings::default() };
+    settings.highest_tier = match options.jit {
+        Tier::Off => return Ok(()),
+        Tier::Lazy => JitTier::Lazy,
+        Tier::Full => JitTier::Optimizing,
+    };
+    settings.dump_ir = options.dump == Some(Dump::Ir);
+    settings.dump_asm = options.dump == Some(Dump::Asm);
+    let code_size = options.memory_limit.map_or(MAX_CODE_SIZE, |limit| (limit / 8).min(MAX_CODE_SIZE));
+    match native_emitter(code_size).filter(|_| options.emitter != Some(EmitterName::Threaded)) {
+        Some(native) => engine.set_emitter(native, settings),
+        None => engine.set_emitter(ThreadedEmitter::new(code_size), settings),
+    }
+    if options.background_jit {
+        let worker =
+            compile_thread().map_err(|error| format!("cannot start a thread for the JIT: {error}"))?;
+        engine.set_compile_worker(worker);
+    }
+    if options.perf_map {
+        engine.on_machine_code(perf_map().map_err(|error| format!("cannot write the perf map: {error}"))?);
+    }
+    Ok(())
+}
