@@ -4,6 +4,7 @@ use ferrite_js_bytecode::Reg;
 use ferrite_js_mir::{Access, BinaryOp, Comparison};
 use ferrite_js_vm::{Rootable, Tag, Value};
 
+use super::state::Slot;
 use super::{Facts, Lowering, Operand};
 use crate::analysis::Live;
 use crate::ir::{Node, Op, Origin, Pending, Place, Region, Test, Type};
@@ -163,9 +164,14 @@ impl<'s> Lowering<'_, 's> {
         let unstored =
             |this: &Self, slot| this.state.slot(slot).filter(|known| !known.is_stored && is_wanted(slot));
         let slots = 0..self.state.slots.len() as u32;
-        // Allocating may leave, and the exit trusts the slots that were stored.
+        // Allocating may leave, and the exit trusts the slots that were stored. Boxing a number may make
+        // another slot that holds it unstored.
         for slot in slots.clone() {
-            unstored(self, slot).inspect(|known| self.materialize(known.operand));
+            let Some(Slot { operand, .. }) = unstored(self, slot) else { continue };
+            self.materialize(operand);
+            if self.state[operand].types == Types::NUMBER {
+                self.tagged(operand);
+            }
         }
         for slot in slots {
             if let Some(known) = unstored(self, slot) {
