@@ -58,7 +58,7 @@ impl<'s> Lowering<'_, 's> {
             ToNumeric(op) => self.convert(op.src, 0, op.dst, Types::NUMBER),
             ToObject(op) => self.convert(op.src, 0, op.dst, Types::OBJECT),
             ToPropertyKey(op) => self.convert(op.src, 0, op.dst, Types::SYMBOL),
-            ToString(op) => self.to_string(op.src, op.dst),
+            ToString(op) => self.stringify(op.src, op.dst),
             _ => {
                 let operation = operation(instruction)?;
                 self.operate(&operation).and_then(|result| self.result(operation.dst, result))
@@ -77,7 +77,7 @@ impl<'s> Lowering<'_, 's> {
         self.result(dst, value)
     }
 
-    fn to_string(&mut self, src: Reg, dst: Reg) -> Lowered<'s> {
+    fn stringify(&mut self, src: Reg, dst: Reg) -> Lowered<'s> {
         let value = self.read(src);
         let string = match self.specialize_types(value, 0)? {
             Types::STRING => value,

@@ -280,9 +280,13 @@ impl<'a, 's> Builder<'a, 's> {
         let target = match next {
             Next::To(target) => target,
             Next::Branch { test, if_true, if_false } => self.branch(test, if_true, if_false, work),
-            Next::Switch { index, targets } => return Ok(self.switch(index, &targets, work)),
+            Next::Switch { index, targets } => {
+                self.switch(index, &targets, work);
+                return Ok(());
+            }
             Next::Return(value) if self.lower.frame.inlined.is_none() => {
-                return Ok(self.lower.return_value(value));
+                self.lower.return_value(value);
+                return Ok(());
             }
             Next::Return(value) => {
                 self.lower.write(Reg(0), value);

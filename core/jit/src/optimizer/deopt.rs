@@ -57,12 +57,12 @@ fn allocate<'s>(cx: &mut Scope<'s>, object: &RemovedObject) -> Result<Value<'s>>
             }
             Ok(env.into())
         }
-        // SAFETY: the code keeps what a layout names alive.
         Layout::Closure { info, .. } => {
+            // SAFETY: the code keeps what a layout names alive.
             Closure::new(cx, unsafe { FunctionInfo::from_offset(info) }, None).map(Value::from)
         }
-        // SAFETY: as above.
         Layout::Object { shape } | Layout::Array { shape, .. } => {
+            // SAFETY: as above.
             Object::with_shape(cx, unsafe { Shape::from_offset(shape) }).map(Value::from)
         }
     }

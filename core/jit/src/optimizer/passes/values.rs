@@ -239,7 +239,7 @@ impl Numbering<'_> {
                     return Some(if truth { *if_true } else { *if_false });
                 }
             }
-            Op::Ensure { test, .. } => _ = (self.decide(test) != Some(true)).then_some(())?,
+            &mut Op::Ensure { test, .. } if self.decide(&mut { test }) == Some(true) => return None,
             Op::Barrier { tag, .. } => {
                 if let Some(known) = *tag {
                     let mut is_reference =
