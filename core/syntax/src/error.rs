@@ -34,20 +34,28 @@ impl SyntaxError {
         for chunk in self.subject.utf8_chunks() {
             let replacement = chunk.invalid().first().map(|_| char::REPLACEMENT_CHARACTER);
             for character in chunk.valid().chars().chain(replacement) {
-                if character.is_control() {
-                    character.escape_default().try_for_each(|escaped| f.write_char(escaped))?;
-                } else {
-                    f.write_char(character)?;
-                }
+                match character {
+                    '\t' => f.write_str("\\t"),
+                    '\n' => f.write_str("\\n"),
+                    '\r' => f.write_str("\\r"),
+                    _ if character.is_control() => write!(f, "\\u{{{:x}}}", u32::from(character)),
+                    _ => f.write_char(character),
+                }?;
             }
         }
         f.write_str(if self.is_subject_cut { "..." } else { "" })
     }
 }
 
+/// `split_once("{}")`, without the code of a general search.
+fn split_at_placeholder(text: &str) -> Option<(&str, &str)> {
+    let start = text.as_bytes().windows(2).position(|pair| pair == b"{}")?;
+    text.get(..start).zip(text.get(start + 2..))
+}
+
 impl fmt::Display for SyntaxError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.parts.iter().try_for_each(|part| match part.split_once("{}") {
+        self.parts.iter().try_for_each(|part| match split_at_placeholder(part) {
             Some((before, after)) => {
                 f.write_str(before)?;
                 self.write_subject(f)?;

@@ -334,7 +334,7 @@ impl NativeFunction<'_> {
         let prefix = id.spec(cx).name;
         name.push_str(cx, prefix)?;
         if id.member < NativeId::CLOSURE {
-            match cx.library.object(id.owner).properties[id.index()].key {
+            match cx.library.object(id.owner).properties[id.index()].key() {
                 StaticKey::Name(text) => name.push_str(cx, text)?,
                 StaticKey::Symbol(symbol) => name.push_fmt(cx, format_args!("[{}]", symbol.description()))?,
             }

@@ -13,6 +13,7 @@
 //! closure's [`NativeSpec`], because it is identified by its address.
 
 use core::cmp::Ordering;
+use core::ptr::NonNull;
 
 use ferrite_js_arena::{Job, Stop};
 
@@ -318,17 +319,35 @@ pub enum StaticValue {
     Intrinsic(Intrinsic),
 }
 
+/// A [`StaticKey`] in a pointer and a byte, which saves a word in each entry of the tables.
+#[derive(Clone, Copy)]
+#[repr(C, packed)]
+struct PackedKey {
+    text: Option<NonNull<u8>>,
+    len_or_symbol: u8,
+}
+
+// SAFETY: it stands for a `&'static str`.
+unsafe impl Sync for PackedKey {}
+
+impl PackedKey {
+    const fn name(name: &'static str) -> Self {
+        assert!(name.len() <= u8::MAX as usize);
+        Self { text: NonNull::new(name.as_ptr().cast_mut()), len_or_symbol: name.len() as u8 }
+    }
+}
+
 /// A built-in property.
 #[derive(Clone, Copy)]
 pub struct StaticProperty {
-    pub key: StaticKey,
+    key: PackedKey,
     pub value: StaticValue,
     attributes: Attributes,
 }
 
 /// A writable, configurable property.
 pub const fn property(name: &'static str, value: StaticValue) -> StaticProperty {
-    StaticProperty { key: StaticKey::Name(name), value, attributes: Attributes::HIDDEN }
+    StaticProperty { key: PackedKey::name(name), value, attributes: Attributes::HIDDEN }
 }
 
 pub const fn method(name: &'static str, length: u8, function: NativeFn) -> StaticProperty {
@@ -367,9 +386,19 @@ pub const fn species() -> StaticProperty {
 }
 
 impl StaticProperty {
+    #[inline]
+    pub fn key(&self) -> StaticKey {
+        let PackedKey { text, len_or_symbol } = self.key;
+        let Some(text) = text else { return StaticKey::Symbol(WellKnown::ALL[usize::from(len_or_symbol)]) };
+        // SAFETY: these are the parts of a `&'static str`.
+        StaticKey::Name(unsafe {
+            str::from_utf8_unchecked(core::slice::from_raw_parts(text.as_ptr(), len_or_symbol.into()))
+        })
+    }
+
     /// Uses a symbol in place of the name.
     pub const fn keyed(self, symbol: WellKnown) -> Self {
-        Self { key: StaticKey::Symbol(symbol), ..self }
+        Self { key: PackedKey { text: None, len_or_symbol: symbol as u8 }, ..self }
     }
 
     /// A table with such a property is made whole at once, so that listing enumerable keys makes nothing.
@@ -446,7 +475,7 @@ pub(crate) fn make_property<'s>(
     owner: Intrinsic,
     index: usize,
 ) -> Result<Property<'s>> {
-    let StaticProperty { key, value, attributes } = cx.library.object(owner).properties[index];
+    let property @ StaticProperty { value, attributes, .. } = cx.library.object(owner).properties[index];
     let native = |cx: &mut Scope<'s>, is_setter| {
         let prototype = realm.intrinsic(cx, Intrinsic::FunctionPrototype)?;
         NativeFunction::new(cx, realm, Some(prototype), NativeId::of_property(owner, index, is_setter), &[])
@@ -463,7 +492,7 @@ pub(crate) fn make_property<'s>(
             return Ok(Property::accessor(thrower, thrower, attributes));
         }
         StaticValue::Script(unit) => {
-            let StaticKey::Name(name) = key else {
+            let StaticKey::Name(name) = property.key() else {
                 return absent(cx, "a library function with a symbol for its name");
             };
             Closure::from_library(cx, realm, unit, name)?.into()

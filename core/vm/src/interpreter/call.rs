@@ -526,7 +526,7 @@ impl fmt::Display for Subject<'_> {
             str::from_utf8(bytes).ok().filter(|text| (1..100).contains(&text.len()))
         });
         match text {
-            Some(text) => text.lines().try_for_each(|line| f.write_str(line.trim())),
+            Some(text) => text.split('\n').try_for_each(|line| f.write_str(line.trim_ascii())),
             None => write!(f, "{}", value.show(vm)),
         }
     }

@@ -69,7 +69,7 @@ impl Object<'_> {
             return Ok(self.shape(cx).find(cx, name));
         };
         let properties = cx.library.object(intrinsic).properties;
-        match properties.iter().position(|property| property.key.matches(cx, key)) {
+        match properties.iter().position(|property| property.key().matches(cx, key)) {
             Some(index) => self.make_static(cx, intrinsic, index, name)?,
             None => {
                 let misses = self.shape(cx).static_misses(cx);
@@ -116,7 +116,7 @@ impl Object<'_> {
         let order = List::new(cx, properties.len() as u32, Value::UNDEFINED)?;
         for (index, property) in properties.iter().enumerate() {
             let cx = &mut cx.nested();
-            let name = property.key.name(cx)?;
+            let name = property.key().name(cx)?;
             if self.shape(cx).find(cx, name).is_none() {
                 self.make_static(cx, intrinsic, index, name)?;
             }
