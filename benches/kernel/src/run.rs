@@ -3,7 +3,7 @@
 use alloc::string::String;
 use alloc::sync::Arc;
 
-use ferrite_js_core::{ConsoleStream, Engine, Error, Host, JitSettings, Source, Stats};
+use ferrite_js_core::{ConsoleStream, Engine, Error, Host, JitSettings, JitTier, Source, Stats};
 use ferrite_js_emit_x86::X86Emitter;
 use spin::Mutex;
 
@@ -20,21 +20,29 @@ const MAX_KEPT_OUTPUT: usize = 4096;
 pub enum Tier {
     Interpreter,
     Lazy,
+    Optimizing,
 }
 
 impl Tier {
-    pub const ALL: [Self; 2] = [Self::Interpreter, Self::Lazy];
+    pub const ALL: [Self; 3] = [Self::Interpreter, Self::Lazy, Self::Optimizing];
 
     /// As the `ferrite` command's `--jit` spells it.
     pub fn name(self) -> &'static str {
         match self {
             Self::Interpreter => "off",
             Self::Lazy => "lazy",
+            Self::Optimizing => "full",
         }
     }
 
     fn settings(self) -> Option<JitSettings> {
-        (self != Self::Interpreter).then(JitSettings::default)
+        let mut settings = JitSettings::default();
+        settings.highest_tier = match self {
+            Self::Interpreter => return None,
+            Self::Lazy => JitTier::Lazy,
+            Self::Optimizing => JitTier::Optimizing,
+        };
+        Some(settings)
     }
 }
 

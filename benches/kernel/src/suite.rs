@@ -82,7 +82,7 @@ impl Suite<'_> {
 
     fn kernels(&mut self, kernels: &[&Program]) {
         if !kernels.is_empty() {
-            println!("kernel       tier  Mcycles  speed-up  lazy blocks  ticks in code  result");
+            println!("kernel       tier  Mcycles  speed-up  lazy blocks  optimised  ticks in code  result");
         }
         for kernel in kernels {
             let mut slowest = None;
@@ -90,11 +90,12 @@ impl Suite<'_> {
                 let (outcome, output) = self.check(kernel, tier);
                 let speed_up = *slowest.get_or_insert(outcome.cycles) as f64 / outcome.cycles as f64;
                 println!(
-                    "{:12} {:4} {:8} {speed_up:9.1} {:12} {:14}  {output}",
+                    "{:12} {:4} {:8} {speed_up:9.1} {:12} {:10} {:14}  {output}",
                     kernel.name,
                     tier.name(),
                     outcome.cycles / 1_000_000,
                     outcome.stats.lazy_blocks,
+                    outcome.stats.optimized_functions,
                     outcome.ticks_in_compiled_code,
                 );
                 if !has_reached(tier, &outcome) {
@@ -108,7 +109,9 @@ impl Suite<'_> {
         let outcome = run(Source::script("runaway", RUNAWAY), tier, Console::Serial, RUNAWAY_TIMEOUT_MS);
         if outcome.result != Err(Error::Interrupted) {
             self.fail("runaway", tier, &format!("ended with {:?}", outcome.result));
-        } else if !has_reached(tier, &outcome) {
+        } else if !has_reached(tier, &outcome)
+            || (tier != Tier::Interpreter && outcome.ticks_in_compiled_code == 0)
+        {
             self.fail("runaway", tier, "no code of that tier ran");
         } else {
             let (name, ticks) = (tier.name(), outcome.ticks_in_compiled_code);
@@ -120,6 +123,7 @@ impl Suite<'_> {
 fn has_reached(tier: Tier, outcome: &Outcome) -> bool {
     match tier {
         Tier::Interpreter => outcome.ticks_in_compiled_code == 0,
-        Tier::Lazy => outcome.stats.lazy_blocks > 0,
+        Tier::Lazy => outcome.stats.lazy_blocks > 0 && outcome.stats.optimized_functions == 0,
+        Tier::Optimizing => outcome.stats.optimized_entries > 0,
     }
 }
