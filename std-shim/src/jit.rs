@@ -19,7 +19,8 @@ pub fn compile_thread() -> io::Result<impl FnMut(CompileJob) + Clone + Send + 's
 }
 
 /// Gives a listener for [`Engine::on_machine_code`](crate::Engine::on_machine_code) that appends to
-/// `/tmp/perf-PID.map`, where Linux's `perf` looks for the names of generated code.
+/// `/tmp/perf-PID.map`, where Linux's `perf` looks for the names of generated code. It looks there only for
+/// code in private memory, so use [`CodeMemory::flipping`](crate::CodeMemory::flipping).
 pub fn perf_map() -> io::Result<impl FnMut(&str, Range<usize>) + Send + 'static> {
     let mut file =
         OpenOptions::new().create(true).append(true).open(format!("/tmp/perf-{}.map", process::id()))?;

@@ -63,10 +63,15 @@ fn start_jit(_: &mut Engine, _: usize) {}
 /// there is none, use a [`ThreadedEmitter`].
 #[cfg(feature = "x86")]
 pub fn native_emitter(code_size: usize) -> Option<impl mir::Emitter> {
+    native_emitter_in(CodeMemory::new(code_size))
+}
+
+/// As [`native_emitter`], in a code space of the caller's choice.
+pub fn native_emitter_in(memory: CodeMemory) -> Option<impl mir::Emitter> {
     use mir::ExecutableMemory;
     // The answer is the same for the whole process, and asking takes several system calls.
     static CAN_EXECUTE: std::sync::LazyLock<bool> =
         std::sync::LazyLock::new(|| CodeMemory::new(4096).map().is_some());
     let seed = StdHost::new().random_seed();
-    CAN_EXECUTE.then(|| ferrite_js_emit_x86::X86Emitter::new(CodeMemory::new(code_size), seed))
+    CAN_EXECUTE.then(|| ferrite_js_emit_x86::X86Emitter::new(memory, seed))
 }

@@ -46,8 +46,9 @@ macro_rules! with_opcode_table {
         GetEnv { env: Read, slot: Imm<u32>, dst: Write }
         GetEnvChecked { env: Read, slot: Imm<u32>, name: Const, dst: Write }
         SetEnv { env: Read, slot: Imm<u32>, src: Read }
-        GetOuter { hops: Imm<u16>, slot: Imm<u32>, dst: Write }
-        GetOuterChecked { hops: Imm<u16>, slot: Imm<u32>, name: Const, dst: Write }
+        /// With `is_fixed`, the variable never changes once it is neither undefined nor empty.
+        GetOuter { hops: Imm<u16>, slot: Imm<u32>, is_fixed: Imm<bool>, dst: Write }
+        GetOuterChecked { hops: Imm<u16>, slot: Imm<u32>, is_fixed: Imm<bool>, name: Const, dst: Write }
         SetOuter { hops: Imm<u16>, slot: Imm<u32>, src: Read }
 
         // Top-level bindings: the module's own, then global lexical ones, then the global object's.

@@ -5,7 +5,8 @@ use ferrite_js_vm::convert::to_int32;
 use ferrite_js_vm::helpers::{self, Stepped};
 use ferrite_js_vm::operators::{self, Operator, Relation};
 use ferrite_js_vm::{
-    Env, Frame, Handle, JsString, NativeFunction, Object, PropertyKey, RawCell, Result, Scope, Value, Vm,
+    Env, Frame, Handle, JsString, List, MapCursor, NativeFunction, Object, OrderedMap, PropertyKey, RawCell,
+    Result, Scope, Value, Vm,
 };
 
 use crate::ir::{Effects, Region};
@@ -165,7 +166,7 @@ macro_rules! handle_arguments {
         }
     )*};
 }
-handle_arguments!(Object, JsString);
+handle_arguments!(Object, JsString, List, OrderedMap);
 
 macro_rules! leaves {
     ($($(#[$doc:meta])* $name:ident($vm:ident $(, $argument:ident: $ty:ty)*) writes $effects:expr => $body:expr;)*) => {
@@ -232,12 +233,19 @@ leaves! {
     SetElement(vm, object: Object<'_>, index: u32, value: Value<'_>)
         writes Effects::of(&[ElementsKind, Storage, Length, Element, Settled]) => {
         let is_plain = object.has_plain_elements(vm) && index as i32 >= 0;
-        is_plain.then(|| effect(vm, |cx| object.create(cx, PropertyKey::from_index(index), value)))?
+        let store = |cx: &mut Scope<'_>| match index == object.dense_len(cx) {
+            true => object.push_dense(cx, value),
+            false => object.create(cx, PropertyKey::from_index(index), value),
+        };
+        is_plain.then(|| effect(vm, store))?
     };
     Flatten(vm, string: JsString<'_>) writes Effects::of(&[Text]) => effect(vm, |cx| string.flatten(cx).map(|_| ()));
     /// `+` on primitives, of which one is a string.
     Concat(vm, left: Value<'_>, right: Value<'_>) writes Effects::of(&[Text]) =>
-        helpers::leaf(vm, |cx| Operator::Add.apply(cx, left, right).map(Value::bits));
+        helpers::leaf(vm, |cx| match left.as_string().zip(right.as_string()) {
+            Some((left, right)) => left.concat(cx, right).map(|joined| Value::from(joined).bits()),
+            None => Operator::Add.apply(cx, left, right).map(Value::bits),
+        });
     StringsEqual(vm, left: JsString<'_>, right: JsString<'_>) writes Effects::of(&[Text]) =>
         left.equals_at_a_glance(vm, right).map(|truth| Value::bool(truth).bits()).or_else(|| truth(vm, |cx| left.equals(cx, right)));
     StringIsLess(vm, left: JsString<'_>, right: JsString<'_>) writes Effects::of(&[Text]) =>
@@ -257,5 +265,14 @@ leaves! {
             Some(next) => (next == prototype).then_some(Value::TRUE.bits()),
         })
     };
+    MapGet(vm, table: OrderedMap<'_>, key: Value<'_>) writes Effects::of(&[Text]) =>
+        helpers::leaf(vm, |cx| table.get(cx, key).map(|value| value.unwrap_or(Value::UNDEFINED).bits()));
+    MapHas(vm, table: OrderedMap<'_>, key: Value<'_>) writes Effects::of(&[Text]) =>
+        truth(vm, |cx| table.get(cx, key).map(|value| value.is_some()));
+    MapSet(vm, table: OrderedMap<'_>, key: Value<'_>, value: Value<'_>) writes Effects::of(&[Text]) =>
+        effect(vm, |cx| table.set(cx, key, value));
+    /// Gives the two halves of [`OrderedMap::try_next`].
+    MapNext(vm, table: OrderedMap<'_>, storage: List<'_>, index: u32) writes Effects::NONE =>
+        table.try_next(vm, MapCursor { storage, index }).map(|(next, key)| u64::from(next) << 32 | u64::from(key));
     Random(vm) writes Effects::NONE => Some(vm.random_fraction().to_bits());
 }

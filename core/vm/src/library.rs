@@ -186,12 +186,27 @@ pub enum Known {
     MathLog,
     MathRandom,
     IsArray,
+    ArrayConstructor,
     TypedArrayLength,
     /// These make an array iterator, whose kind is their distance from the first.
     ArrayValues,
     ArrayKeys,
     ArrayEntries,
     ArrayIteratorNext,
+    MapGet,
+    MapSet,
+    MapHas,
+    SetAdd,
+    SetHas,
+    /// These make an iterator over a map's or a set's keys, values or entries.
+    MapKeys,
+    MapValues,
+    MapEntries,
+    SetValues,
+    MapIteratorNext,
+    SetIteratorNext,
+    StringIterator,
+    StringIteratorNext,
     /// It returns `this`.
     IteratorSelf,
     /// The library's own `define(object, key, value)`.

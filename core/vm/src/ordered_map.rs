@@ -14,12 +14,12 @@ handle! {
 }
 
 fields! { OrderedMap {
-    STORAGE = 4, storage_list, set_storage_list barrier: List<'h>;
+    STORAGE = 4, pub storage_list, set_storage_list barrier: List<'h>;
     LEN = 8, pub len, set_len: u32;
     /// Entries in use or removed.
     USED = 12, used, set_used: u32;
     /// Every entry before this one is removed, so a map that serves as a queue finds its oldest at once.
-    FIRST = 16, first, set_first: u32;
+    FIRST = 16, pub first, set_first: u32;
 } }
 
 /// A place in a map that survives changes to it. Both parts are values, so a script's iterator can
@@ -211,6 +211,20 @@ impl<'a> OrderedMap<'a> {
     /// A cursor before the first entry.
     pub fn start<'s>(self, cx: &Scope<'s>) -> MapCursor<'s> {
         MapCursor { storage: cx.root(self.storage_list(cx)), index: self.first(cx) }
+    }
+
+    /// For compiled code, a step that costs nothing: the index after the entry at `cursor` and the offset of
+    /// its key, which its value follows. Both are zero at the end. `None` is a step that needs `next`.
+    #[inline]
+    pub fn try_next(self, vm: &Vm, cursor: MapCursor<'_>) -> Option<(u32, u32)> {
+        let (storage, used) = (Storage::of(vm, cursor.storage), self.used(vm));
+        if cursor.storage != self.storage_list(vm) {
+            return None;
+        }
+        let entry = (cursor.index..cursor.index + 16)
+            .find(|&entry| entry >= used || storage.is_present(vm, entry))?;
+        let key = crate::Handle::offset(storage.list) + List::ITEMS + 8 * storage.key_slot(entry);
+        Some(if entry < used { (entry + 1, key) } else { (0, 0) })
     }
 
     /// The key and value of the entry at `cursor`, and the cursor after it.

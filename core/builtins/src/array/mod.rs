@@ -25,7 +25,7 @@ pub const FROM: StaticValue = library_unit!("array/from.js");
 pub const FROM_ASYNC: StaticValue = library_unit!("array/from_async.js");
 
 pub static CONSTRUCTOR: ObjectSpec = ObjectSpec::function(
-    NativeSpec::constructor("Array", 1, constructor::array),
+    NativeSpec::constructor("Array", 1, constructor::array).known(Known::ArrayConstructor),
     &[
         prototype(Intrinsic::ArrayPrototype),
         method("isArray", 1, constructor::is_array).known(Known::IsArray),

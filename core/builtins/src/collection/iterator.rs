@@ -1,6 +1,6 @@
 //! The iterators of maps and sets.
 
-use ferrite_js_vm::library::{ObjectSpec, method, to_string_tag};
+use ferrite_js_vm::library::{Known, ObjectSpec, method, to_string_tag};
 use ferrite_js_vm::{
     Call, Class, Intrinsic, MapCursor, Object, OrderedMap, Result, Scope, Value, type_error,
 };
@@ -20,13 +20,13 @@ pub(super) const VALUES: u8 = 2;
 pub(super) const ENTRIES: u8 = 4;
 
 pub static MAP_PROTOTYPE: ObjectSpec = ObjectSpec::plain(&[
-    method("next", 0, |cx, call| next(cx, call, Class::MapIterator)),
+    method("next", 0, |cx, call| next(cx, call, Class::MapIterator)).known(Known::MapIteratorNext),
     to_string_tag("Map Iterator"),
 ])
 .inherits(Some(Intrinsic::IteratorPrototype));
 
 pub static SET_PROTOTYPE: ObjectSpec = ObjectSpec::plain(&[
-    method("next", 0, |cx, call| next(cx, call, Class::SetIterator)),
+    method("next", 0, |cx, call| next(cx, call, Class::SetIterator)).known(Known::SetIteratorNext),
     to_string_tag("Set Iterator"),
 ])
 .inherits(Some(Intrinsic::IteratorPrototype));

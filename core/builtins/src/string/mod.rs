@@ -99,7 +99,7 @@ pub static PROTOTYPE: ObjectSpec = ObjectSpec::plain(&[
     html::entry(11),
     #[cfg(feature = "extras")]
     html::entry(12),
-    method("", 0, iterator::new).keyed(WellKnown::Iterator),
+    method("", 0, iterator::new).keyed(WellKnown::Iterator).known(Known::StringIterator),
 ])
 .kind(ObjectKind::String);
 

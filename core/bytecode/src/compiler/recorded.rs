@@ -59,6 +59,7 @@ record! {
         /// A variable with no slot is always undefined.
         slot: Option<u32>,
         kind: VariableKind,
+        is_fixed: bool,
     }
 }
 
@@ -74,16 +75,16 @@ impl<'a> Recorder<'a> {
         &self.0
     }
 
-    /// Records variables, each with its name and slot.
+    /// Records variables, each with its name, slot and kind, and whether it is fixed.
     pub(super) fn table(
         &mut self,
-        variables: &mut [(&[u8], Option<u32>, VariableKind)],
+        variables: &mut [(&[u8], Option<u32>, VariableKind, bool)],
     ) -> Result<Table, Stop> {
         ferrite_js_arena::sort_by(variables, |(left, ..), (right, ..)| left.cmp(right));
         let table = Table { start: self.0.len() as u32, count: variables.len() as u32 };
         let mut text_start = table.start + table.count * Entry::SIZE as u32;
-        for &(text, slot, kind) in &*variables {
-            append(&mut self.0, Entry { text_start, text_len: text.len() as u32, slot, kind })?;
+        for &(text, slot, kind, is_fixed) in &*variables {
+            append(&mut self.0, Entry { text_start, text_len: text.len() as u32, slot, kind, is_fixed })?;
             text_start += text.len() as u32;
         }
         variables.iter().try_for_each(|(text, ..)| self.0.extend_from_slice(text))?;
@@ -172,14 +173,18 @@ impl OuterScope<'_> {
         None
     }
 
-    fn variable(&self, Entry { slot, kind, .. }: Entry) -> Variable {
+    fn variable(&self, Entry { slot, kind, is_fixed, .. }: Entry) -> Variable {
         let may_be_empty = match kind {
             VariableKind::Let | VariableKind::Const => slot >= Some(self.view.initialized_slots),
             _ => kind == VariableKind::DerivedThis,
         };
         Variable {
             kind,
-            storage: slot.map_or(Storage::Undefined, |slot| Storage::Outer { hops: self.hops, slot }),
+            storage: slot.map_or(Storage::Undefined, |slot| Storage::Outer {
+                hops: self.hops,
+                slot,
+                is_fixed,
+            }),
             state: if may_be_empty { State::Unknown } else { State::Initialized },
         }
     }

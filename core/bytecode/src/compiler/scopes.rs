@@ -52,6 +52,8 @@ pub(super) enum Storage {
     Outer {
         hops: u32,
         slot: u32,
+        /// It is never assigned to once it has been initialised.
+        is_fixed: bool,
     },
     Global,
     /// The variable is always undefined.
@@ -63,7 +65,7 @@ impl Storage {
     pub(super) fn plus(self, count: u32) -> Self {
         match self {
             Self::Slot { env, slot, .. } => Self::Slot { env, slot: slot + count, copy: None },
-            Self::Outer { hops, slot } => Self::Outer { hops, slot: slot + count },
+            Self::Outer { hops, slot, is_fixed } => Self::Outer { hops, slot: slot + count, is_fixed },
             other => other,
         }
     }
@@ -94,6 +96,8 @@ pub(super) struct Local {
     pub variable: Variable,
     /// Whether it can change once it has been initialised.
     pub may_change: bool,
+    /// Whether inner functions can take it for a constant once it is initialised.
+    is_fixed: bool,
     /// The index of its scope.
     pub scope: u32,
     pub shadowed: Option<u32>,
@@ -238,6 +242,7 @@ impl Compiler<'_, '_, '_> {
             name,
             variable,
             may_change: true,
+            is_fixed: false,
             scope: scopes.depth() as u32 - 1,
             shadowed,
         })?;
@@ -388,9 +393,13 @@ impl Compiler<'_, '_, '_> {
             (Storage::Register(dst), None, _) if state == State::Unknown => self.emit(op::LoadEmpty { dst }),
             _ => {}
         }
+        // A function is stored once, on entry to its scope, and `this` goes only from empty to an object.
+        let is_fixed = !may_change
+            || kind == VariableKind::DerivedThis
+            || (binding.kind == BindingKind::Function && !binding.usage.contains(Usage::ASSIGNED));
         let variable = Variable { kind, storage, state };
         let index = declared.map_or_else(|| self.declare(name, variable), Ok)?;
-        self.scopes.locals[index] = Local { variable, may_change, ..self.scopes.locals[index] };
+        self.scopes.locals[index] = Local { variable, may_change, is_fixed, ..self.scopes.locals[index] };
         if name == Name::WITH_OBJECT || name == Name::EVAL_VARIABLES {
             self.scopes.current().object =
                 Some(BindingObject { storage, is_with: name == Name::WITH_OBJECT });
@@ -485,7 +494,7 @@ impl Compiler<'_, '_, '_> {
                 Storage::Undefined => None,
                 _ => continue,
             };
-            captured.push((self.names.text(local.name), slot, local.variable.kind))?;
+            captured.push((self.names.text(local.name), slot, local.variable.kind, local.is_fixed))?;
         }
         Ok(*scopes.open[index].table.insert(scopes.recorder.table(&mut captured)?))
     }

@@ -49,9 +49,9 @@ impl<'a> Compiler<'a, '_, '_> {
         let dst = self.destination(dst);
         match storage {
             Storage::Slot { env, slot, .. } => self.emit(op::GetEnv { env, slot, dst }),
-            Storage::Outer { hops, slot } => {
+            Storage::Outer { hops, slot, is_fixed } => {
                 let hops = self.hops(hops);
-                self.emit(op::GetOuter { hops, slot, dst });
+                self.emit(op::GetOuter { hops, slot, is_fixed, dst });
             }
             _ => self.emit(op::LoadUndefined { dst }),
         }
@@ -63,7 +63,7 @@ impl<'a> Compiler<'a, '_, '_> {
         match storage {
             Storage::Register(dst) => self.copy(src, dst),
             Storage::Slot { env, slot, .. } => self.emit(op::SetEnv { env, slot, src }),
-            Storage::Outer { hops, slot } => {
+            Storage::Outer { hops, slot, .. } => {
                 let hops = self.hops(hops);
                 self.emit(op::SetOuter { hops, slot, src });
             }
@@ -83,9 +83,9 @@ impl<'a> Compiler<'a, '_, '_> {
             (Storage::Slot { env, slot, .. }, State::Unknown) => {
                 self.emit(op::GetEnvChecked { env, slot, name, dst })
             }
-            (Storage::Outer { hops, slot }, _) => {
+            (Storage::Outer { hops, slot, is_fixed }, _) => {
                 let hops = self.hops(hops);
-                self.emit(op::GetOuterChecked { hops, slot, name, dst });
+                self.emit(op::GetOuterChecked { hops, slot, is_fixed, name, dst });
             }
             _ => {
                 let (mark, src) = (self.mark(), self.temporary());

@@ -239,6 +239,32 @@ impl<'s> Lowering<'_, 's> {
     ) -> Lowered<'s> {
         let (function, target) = (self.read(window.callee()), self.read(new_target));
         let (callee, new_target) = (self.exact(function, 0)?, self.exact(target, 1)?);
+        if let Some(native) =
+            callee.as_constructor(self.cx).and_then(|object| NativeFunction::of(self.cx, object))
+        {
+            let is_own = native.object().own_realm(self.cx) == Some(self.frame.code.realm(self.cx));
+            if native.known(self.cx) == Known::ArrayConstructor
+                && arguments.is_empty()
+                && callee == new_target
+                && is_own
+            {
+                return self
+                    .new_array(ferrite_js_vm::ElementsKind::INT32, &[])
+                    .and_then(|array| self.result(dst, array));
+            }
+            let call = Invocation {
+                function,
+                this: self.constant(Value::EMPTY),
+                arguments,
+                base: window.base,
+                dst: Some(dst),
+            };
+            return self.write_frame(
+                call,
+                Target::Native,
+                Some(new_target.as_object().ok_or(Unlowered::Generic)?),
+            );
+        }
         let as_closure = |value: Value<'s>| {
             value.as_object().and_then(|object| Closure::of(self.cx, object)).ok_or(Unlowered::Generic)
         };

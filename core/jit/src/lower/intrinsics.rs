@@ -75,7 +75,7 @@ impl Lowering<'_, '_> {
                 Ok(self.of_number(Op::CallPure(Pure::Power, base, exponent)))
             }
             (MathRandom, _) => Ok(self.leaf(Leaf::Random, &[], Types::DOUBLE)),
-            _ => Err(Unlowered::Generic),
+            _ => self.collection_intrinsic(known, this, arguments),
         }
     }
 

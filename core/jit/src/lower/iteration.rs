@@ -23,7 +23,6 @@ const POSITION: Types = Types::of_tag(IteratorRecord::INDEX_TAG);
 /// An array iterator's internal slots, and its kinds.
 const ITERATED: u8 = 0;
 const NEXT_INDEX: u8 = 1;
-const KIND: u8 = 2;
 const KEYS: u8 = 1;
 const ENTRIES: u8 = 2;
 
@@ -186,22 +185,57 @@ impl<'s> Lowering<'_, 's> {
         if self.specialize_types(iterated, 1)? != Types::OBJECT {
             return Err(Unlowered::Generic);
         }
-        let prototype = self
-            .cx
-            .root(self.frame.code.realm(self.cx))
-            .intrinsic(self.cx, Intrinsic::ArrayIteratorPrototype)?;
-        let shape =
-            Shape::initial(self.cx, Class::ArrayIterator, Some(prototype), KIND + 1, Capacity::Fixed(0))?;
         let fields =
             alloc::vec![iterated, self.constant(Value::int(0)), self.constant(Value::int(kind.into()))];
-        self.new_object(shape, fields)
+        self.new_iterator(Class::ArrayIterator, Intrinsic::ArrayIteratorPrototype, fields)
+    }
+
+    pub(super) fn new_iterator(
+        &mut self,
+        class: Class,
+        prototype: Intrinsic,
+        slots: Vec<Operand>,
+    ) -> Result<Operand, Unlowered> {
+        let prototype = self.cx.root(self.frame.code.realm(self.cx)).intrinsic(self.cx, prototype)?;
+        let shape = Shape::initial(self.cx, class, Some(prototype), slots.len() as u8, Capacity::Fixed(0))?;
+        self.new_object(shape, slots)
+    }
+
+    /// The first internal slots of an object that is guarded to be of `class`.
+    pub(super) fn internal_slots<const COUNT: usize>(
+        &mut self,
+        object: Operand,
+        class: Class,
+    ) -> Result<[Operand; COUNT], Unlowered> {
+        self.guard_types(object, Types::OBJECT)?;
+        let has_class = self.class_test(object, Comparison::Equal, class);
+        self.require_outcome(has_class)?;
+        Ok(core::array::from_fn(|index| {
+            let (location, region) = Self::internal(index as u8);
+            self.load_slot(object, location, region)
+        }))
+    }
+
+    pub(super) fn set_internal(&mut self, object: Operand, index: u8, value: Operand) {
+        let (location, region) = Self::internal(index);
+        self.store_slot(object, location, region, value);
+    }
+
+    /// Guards that an iterator is of the kind that the case says.
+    pub(super) fn require_kind(&mut self, kind: Operand) -> Result<(), Unlowered> {
+        let kind = self.payload(kind);
+        let has_kind = self.test(Comparison::Equal, kind, self.case.variant.into());
+        self.require_outcome(
+            crate::optimizer::evaluate(&self.graph, has_kind)
+                .map_or(Outcome::Tested(has_kind), Outcome::Known),
+        )
     }
 
     fn internal(index: u8) -> (SlotLocation, Region) {
         (SlotLocation::Inline(Object::SLOTS + 8 * u32::from(index)), Region::Property(index))
     }
 
-    fn iterator_result(&mut self, value: Operand, is_done: bool) -> Result<Operand, Unlowered> {
+    pub(super) fn iterator_result(&mut self, value: Operand, is_done: bool) -> Result<Operand, Unlowered> {
         let (shape, is_done) = (self.realm_shape(RealmShape::IteratorResult)?, self.constant(is_done.into()));
         self.new_object(shape, Vec::from([value, is_done]))
     }
@@ -212,17 +246,9 @@ impl<'s> Lowering<'_, 's> {
         if !matches!(hint.detail, Detail::Dense(_) | Detail::Typed(_)) {
             return Err(Unlowered::Generic);
         }
-        self.guard_types(iterator, Types::OBJECT)?;
-        let is_iterator = self.class_test(iterator, Comparison::Equal, Class::ArrayIterator);
-        self.require_outcome(is_iterator)?;
-        let [iterated, index, kind] = [ITERATED, NEXT_INDEX, KIND]
-            .map(|slot| self.load_slot(iterator, Self::internal(slot).0, Self::internal(slot).1));
-        let (index, kind) = (self.int(index)?, self.payload(kind));
-        let has_kind = self.test(Comparison::Equal, kind, variant.into());
-        self.require_outcome(
-            crate::optimizer::evaluate(&self.graph, has_kind)
-                .map_or(Outcome::Tested(has_kind), Outcome::Known),
-        )?;
+        let [iterated, index, kind] = self.internal_slots(iterator, Class::ArrayIterator)?;
+        self.require_kind(kind)?;
+        let index = self.int(index)?;
         self.guard_types(iterated, Types::OBJECT)?;
         let len = if let Detail::Typed(element_type) = hint.detail {
             let array = self.require_typed(iterated, element_type)?;
@@ -249,7 +275,7 @@ impl<'s> Lowering<'_, 's> {
             let next = self.binary(CheckedOp::Add.wrapping(), index, 1);
             (self.iterator_result(value, false)?, NEXT_INDEX, self.of_payload(Tag::Int, next))
         };
-        self.store_slot(iterator, Self::internal(slot).0, Self::internal(slot).1, changed);
+        self.set_internal(iterator, slot, changed);
         Ok(result)
     }
 }

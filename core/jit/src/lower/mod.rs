@@ -7,6 +7,7 @@
 mod arguments;
 mod arithmetic;
 mod calls;
+mod collections;
 mod control;
 mod elements;
 mod exits;

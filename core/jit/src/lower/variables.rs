@@ -51,10 +51,17 @@ impl<'s> Lowering<'_, 's> {
                 let env = self.read(op.env);
                 self.set_variable(env, op.slot, op.src)
             }
-            GetOuter(opcodes::GetOuter { hops, slot, dst })
-            | GetOuterChecked(opcodes::GetOuterChecked { hops, slot, dst, .. }) => {
+            GetOuter(opcodes::GetOuter { hops, slot, is_fixed, dst })
+            | GetOuterChecked(opcodes::GetOuterChecked { hops, slot, is_fixed, dst, .. }) => {
                 let env = self.outer(hops);
-                self.get_variable(env, slot, matches!(instruction, GetOuterChecked(_)), dst)
+                let known =
+                    self.state[env].constant.and_then(|env| env.as_cell::<Env>(self.cx)).filter(|_| is_fixed);
+                match known.map(|env| self.cx.root(env.get(self.cx, slot))) {
+                    Some(value) if !value.is_empty() && !value.is_undefined() => {
+                        self.constant_result(dst, value)
+                    }
+                    _ => self.get_variable(env, slot, matches!(instruction, GetOuterChecked(_)), dst),
+                }
             }
             SetOuter(op) => {
                 let env = self.outer(op.hops);

@@ -4,8 +4,8 @@ use ferrite_js_bytecode::{FunctionKind, Instruction, Reg, Window};
 use ferrite_js_vm::library::Known;
 use ferrite_js_vm::operators::{self, Operator};
 use ferrite_js_vm::{
-    Class, Closure, Code, ElementType, ElementsKind, Env, Frame, Handle, IteratorRecord, NativeFunction,
-    Object, StringFlags, TypedArray, Value, Vm,
+    Class, Closure, Code, ElementType, ElementsKind, Env, Frame, Handle, IteratorRecord, MapCursor,
+    NativeFunction, Object, OrderedMap, StringFlags, TypedArray, Value, Vm,
 };
 
 use super::{Case, Detail, Hint, Way};
@@ -321,11 +321,15 @@ impl<'v> Observer<'v> {
 
     fn construct(&self, callee: Reg, new_target: Reg) -> Option<Case> {
         let closure = |reg| self.get(reg).as_object().and_then(|object| Closure::of(self.vm, object));
-        let Some((function, target)) = closure(callee).zip(closure(new_target)) else { return Some(GENERIC) };
+        let hints = [exact(self.get(callee)), exact(self.get(new_target))];
+        let Some((function, target)) = closure(callee).zip(closure(new_target)) else {
+            let is_native = self.get(callee).as_instance(self.vm, Class::NativeFunction).is_some();
+            return Some(if is_native && self.get(new_target).is_object() { plain(hints) } else { GENERIC });
+        };
         let is_derived = function.info(self.vm).kind(self.vm) == FunctionKind::DerivedConstructor;
         let is_ready =
             function.code(self.vm).is_some() && (is_derived || target.instance_shape(self.vm).is_some());
-        is_ready.then(|| plain([exact(self.get(callee)), exact(self.get(new_target))]))
+        is_ready.then(|| plain(hints))
     }
 
     /// Of the callee, and for a function with inline code, of what that depends on.
@@ -352,6 +356,7 @@ impl<'v> Observer<'v> {
                 value.as_number().is_some_and(|number| Value::number(round(number)).as_int().is_none());
             Case { is_unusual, ..plain([type_of(value)]) }
         };
+        let is = |class| this.as_instance(self.vm, class).is_some();
         match (known, arguments) {
             (ArrayPush, &[value]) => self.append(this, value),
             (Define, &[object, key, value]) if key.as_int().is_some() => self.store(object, key, value),
@@ -387,8 +392,47 @@ impl<'v> Observer<'v> {
                 plain([type_of(left), type_of(right)])
             }
             (ArrayValues | ArrayKeys | ArrayEntries, _) => plain([type_of(this)]),
+            (MapGet | MapHas, [_]) | (MapSet, [_, _]) | (MapKeys | MapValues | MapEntries, _)
+                if is(Class::Map) =>
+            {
+                BLANK
+            }
+            (SetHas | SetAdd, [_]) | (SetValues, _) if is(Class::Set) => BLANK,
+            (MapIteratorNext, _) => {
+                this.as_instance(self.vm, Class::MapIterator).map_or(GENERIC, |this| self.next_entry(this))
+            }
+            (SetIteratorNext, _) => {
+                this.as_instance(self.vm, Class::SetIterator).map_or(GENERIC, |this| self.next_entry(this))
+            }
+            (StringIterator, _) if this.as_string().is_some() => BLANK,
+            (StringIteratorNext, _) => this
+                .as_instance(self.vm, Class::StringIterator)
+                .map_or(GENERIC, |this| self.next_character(this)),
             (None | MathRandom | IteratorSelf, _) => BLANK,
             _ => GENERIC,
+        }
+    }
+
+    /// A step of a map's or a set's iterator.
+    fn next_entry(&self, iterator: Object<'_>) -> Case {
+        let [table, storage, index, kind] = [0, 1, 2, 3].map(|slot| iterator.peek_internal(self.vm, slot));
+        let cursor = storage.as_cell(self.vm).map(|storage| MapCursor { storage, index: index.payload() });
+        let step = table
+            .as_cell::<OrderedMap>(self.vm)
+            .zip(cursor)
+            .and_then(|(table, cursor)| table.try_next(self.vm, cursor));
+        let way = step.map_or(Way::Generic, |(_, key)| if key == 0 { Way::Done } else { Way::Plain });
+        Case { way, variant: kind.payload() as u8, ..BLANK }
+    }
+
+    /// A step of a string's iterator, unless it is over a surrogate.
+    fn next_character(&self, iterator: Object<'_>) -> Case {
+        let [string, index] = [0, 1].map(|slot| iterator.peek_internal(self.vm, slot));
+        let Some(text) = string.as_string() else { return GENERIC };
+        match text.try_chars(self.vm).and_then(|chars| chars.get(index.payload() as usize)) {
+            Some(0xD800..=0xDFFF) => GENERIC,
+            _ if index.payload() >= text.len(self.vm) => case(Way::Done, []),
+            _ => self.load(string, index),
         }
     }
 

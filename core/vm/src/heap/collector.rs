@@ -10,7 +10,7 @@ use ferrite_js_arena::Remembered;
 
 use super::{Handle, Kind, List, RawCell, WeakList};
 use crate::shape::PropertyTable;
-use crate::{Class, Code, JsString, Object, Scope, Value, Vm, names};
+use crate::{Class, Code, ElementsKind, JsString, Object, Scope, Value, Vm, names};
 
 /// A cell's standing with the write barrier.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,6 +49,18 @@ pub(crate) struct Collector {
 }
 
 const NURSERY_BYTES: u32 = 4 << 20;
+const PREFETCH_DISTANCE: usize =
+    if cfg!(all(target_arch = "x86_64", target_feature = "sse")) { 16 } else { 1 };
+
+#[inline(always)]
+fn prefetch(address: *const u8) {
+    #[cfg(all(target_arch = "x86_64", target_feature = "sse"))]
+    // SAFETY: it is only a hint, and the feature is there.
+    unsafe {
+        core::arch::x86_64::_mm_prefetch::<{ core::arch::x86_64::_MM_HINT_T0 }>(address.cast());
+    }
+    _ = address;
+}
 const HAS_WEAK_TABLES: bool = cfg!(feature = "weak");
 /// Old garbage is looked for at the latest when this many times the heap's size has been allocated.
 const FULL_COLLECTION_PERIOD: u64 = 32;
@@ -225,9 +237,21 @@ impl Marker<'_> {
     }
 
     fn drain(&mut self) {
-        while self.top > self.vm.collector.mark_stack.start {
-            self.top -= 4;
-            self.trace(self.word(self.top));
+        // Cells wait in a short queue while the processor fetches them.
+        let (mut queue, mut next, mut waiting) = ([0u32; PREFETCH_DISTANCE], 0, 0);
+        loop {
+            while waiting < PREFETCH_DISTANCE && self.top > self.vm.collector.mark_stack.start {
+                self.top -= 4;
+                let cell = self.word(self.top);
+                prefetch(self.vm.pointer(cell));
+                queue[(next + waiting) % PREFETCH_DISTANCE] = cell;
+                waiting += 1;
+            }
+            if waiting == 0 {
+                return;
+            }
+            self.trace(queue[next]);
+            (next, waiting) = ((next + 1) % PREFETCH_DISTANCE, waiting - 1);
         }
     }
 
@@ -327,7 +351,15 @@ impl Marker<'_> {
         }
         let elements: u32 = self.word(object + Object::ELEMENTS);
         if elements != crate::object::NO_ELEMENTS {
-            self.trace_storage(self.vm.cells.cell_containing(elements - 8));
+            let list = self.vm.cells.cell_containing(elements - 8);
+            let kind = self.word::<ElementsKind>(object + Object::ELEMENTS_KIND).storage();
+            let has_only_numbers = kind == ElementsKind::INT32 || kind == ElementsKind::DOUBLE;
+            // A large list has an age of its own, for its cards.
+            if has_only_numbers && !self.vm.cells.is_in_large_cell(list) {
+                self.vm.cells.mark(list);
+            } else {
+                self.trace_storage(list);
+            }
         }
         let mut slots = object + Object::SLOTS;
         let end = slots + 8 * u32::from(self.word::<u8>(object + Object::SLOT_COUNT));

@@ -17,12 +17,12 @@ fields! { List {
 impl<'a> List<'a> {
     pub const ITEMS: u32 = 8;
 
-    /// A list of `len` copies of `fill`.
     /// The first word of a list of `len` items.
     pub const fn header_word(len: u32) -> u64 {
         (len as u64) << 32 | super::Kind::List as u64
     }
 
+    /// A list of `len` copies of `fill`.
     pub fn new(cx: &mut Scope<'a>, len: u32, fill: Value<'_>) -> Result<Self> {
         Self::new_as(cx, len, fill)
     }

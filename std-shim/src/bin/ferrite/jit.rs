@@ -1,6 +1,8 @@
 //! Sets the JIT up as the options say.
 
-use ferrite_js::{Engine, JitSettings, JitTier, ThreadedEmitter, compile_thread, native_emitter, perf_map};
+use ferrite_js::{
+    CodeMemory, Engine, JitSettings, JitTier, ThreadedEmitter, compile_thread, native_emitter_in, perf_map,
+};
 
 use crate::options::{Dump, EmitterName, Options, Tier};
 
@@ -16,7 +18,8 @@ pub fn start(engine: &mut Engine, options: &Options) -> Result<(), String> {
     settings.dump_ir = options.dump == Some(Dump::Ir);
     settings.dump_asm = options.dump == Some(Dump::Asm);
     let code_size = options.memory_limit.map_or(MAX_CODE_SIZE, |limit| (limit / 8).min(MAX_CODE_SIZE));
-    match native_emitter(code_size).filter(|_| options.emitter != Some(EmitterName::Threaded)) {
+    let memory = if options.perf_map { CodeMemory::flipping(code_size) } else { CodeMemory::new(code_size) };
+    match native_emitter_in(memory).filter(|_| options.emitter != Some(EmitterName::Threaded)) {
         Some(native) => engine.set_emitter(native, settings),
         None => engine.set_emitter(ThreadedEmitter::new(code_size), settings),
     }
