@@ -106,7 +106,11 @@ impl X86Emitter {
     fn place(&mut self, function: &Function, wanted: Option<u32>) -> Result<Code, Declined> {
         let asm = &mut self.started.as_mut().expect(HAS_STARTED).asm;
         let hot_bytes = asm.length(Section::Hot);
-        let alignment = if has_prologue(function) { ENTRY_ALIGNMENT } else { 1 };
+        let alignment = match function.tier() {
+            Tier::Lazy if has_prologue(function) => ENTRY_ALIGNMENT,
+            Tier::Lazy => 1,
+            _ => crate::lower::LOOP_ALIGNMENT,
+        };
         let hot = self.space.allocate_hot(hot_bytes, alignment, wanted).ok_or(Declined::CodeSpaceFull)?;
         let Some(cold) = self.space.allocate_cold(asm.length(Section::Cold)) else {
             self.space.free(hot);

@@ -8,12 +8,11 @@ use alloc::vec::Vec;
 use core::cell::RefCell;
 
 use ferrite_js_bytecode::{Instruction, Usage};
-use ferrite_js_mir::{Access, BinaryOp, Comparison};
 use ferrite_js_vm::helpers::{self, Stepped};
-use ferrite_js_vm::{Code, Frame, Handle, Throw};
+use ferrite_js_vm::{Frame, Throw};
 
 use crate::context::Context;
-use crate::ir::{ExitReason, Op, Origin, Place, Region, Terminator, Test, Type};
+use crate::ir::{ExitReason, Op, Terminator, Test};
 use crate::lower::{Failure, Lowering, Next, Unlowered};
 use crate::profile::{Case, Observed, Profile, Way, observe};
 
@@ -74,22 +73,14 @@ impl<'s> Tracer<'_, '_, 's> {
     /// Lowers the fragment that takes over a frame from its caller.
     pub fn entry(&mut self) {
         self.lower.enter();
-        self.count_down(Code::CALLS_LEFT, 0, true);
+        self.count_down(0, true);
         self.lower.leave(0, ExitReason::Continue);
     }
 
-    fn count_down(&mut self, field: u32, pc: u32, is_call: bool) {
-        if !self.counts {
-            return;
+    fn count_down(&mut self, pc: u32, is_call: bool) {
+        if self.counts {
+            self.lower.count_down(pc, is_call);
         }
-        let lower = &mut self.lower;
-        let code = lower.graph.constant(Type::Word, lower.frame.code.offset().into(), Origin::Heap);
-        let left = lower.field(Access::I32, code, field, Region::Volatile);
-        let left = lower.binary(BinaryOp::Sub, left, 1);
-        lower.push(Op::Store(Access::I32, Place::field(code, field), Region::Volatile, left));
-        let (test, exit) =
-            (lower.test(Comparison::GreaterOrEqual, left, 0), lower.exit_to(pc, ExitReason::Hot { is_call }));
-        lower.push(Op::Guard(test, exit));
     }
 
     fn with_profile<T>(&self, work: impl FnOnce(&mut Profile) -> T) -> T {
@@ -225,7 +216,7 @@ impl<'s> Tracer<'_, '_, 's> {
         let pc = self.lower.pc;
         let target = match next {
             Next::To(target) => target,
-            Next::Branch { test, if_true, if_false } => {
+            Next::Branch { test, if_true, if_false, .. } => {
                 self.branch(test, if_true, if_false, if_true <= pc || actual == Some(if_true))
             }
             Next::Switch { index, targets } => {
@@ -256,7 +247,7 @@ impl<'s> Tracer<'_, '_, 's> {
         }
         self.store_live(&[target]);
         self.lower.tick(helpers::back_edge_cost(pc - target), target);
-        self.count_down(Code::TURNS_LEFT, target, false);
+        self.count_down(target, false);
         self.lower.leave(target, ExitReason::Continue);
         None
     }

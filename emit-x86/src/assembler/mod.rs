@@ -179,6 +179,25 @@ impl Assembler {
         self.bind(skip.0);
     }
 
+    /// Does nothing until the section's length is a multiple of `alignment`.
+    pub fn align(&mut self, alignment: u32) {
+        let (rax, none) = (iced_x86::Register::RAX, iced_x86::Register::None);
+        while !self.failed {
+            let instruction = match self.here().offset.wrapping_neg() % alignment {
+                0 => return,
+                1 | 2 => Ok(Instruction::with(Code::Nopd)),
+                3 | 4 => Instruction::with1(Code::Nop_rm32, MemoryOperand::with_base(rax)),
+                5..=7 => {
+                    Instruction::with1(Code::Nop_rm32, MemoryOperand::new(rax, rax, 1, 0, 1, false, none))
+                }
+                _ => {
+                    Instruction::with1(Code::Nop_rm32, MemoryOperand::new(rax, rax, 1, 0x100, 8, false, none))
+                }
+            };
+            self.encode(instruction);
+        }
+    }
+
     /// Does nothing, in the space of a long jump.
     pub fn jump_sized_nop(&mut self) {
         let (rax, none) = (iced_x86::Register::RAX, iced_x86::Register::None);

@@ -13,7 +13,9 @@ use alloc::vec::Vec;
 use core::ops::Range;
 
 use ferrite_js_mir::regalloc::{Allocator, Move, Step};
-use ferrite_js_mir::{Access, Address, Declined, Function, Instruction, Kind, Schedule, Tier, Value};
+use ferrite_js_mir::{
+    Access, Address, Declined, Function, Instruction, Kind, Schedule, Terminator, Tier, Value,
+};
 
 use crate::assembler::{Alu, Assembler, Flag, FloatOp, Label, Memory, Operand, Position, Section, Width};
 use crate::convention::{
@@ -25,6 +27,10 @@ use crate::select::{Selected, Selection};
 use conditions::Test;
 use control::{Destination, Detour, Edge};
 pub use operands::Blinder;
+
+/// A short loop that lies within one line of the instruction cache can turn twice as fast.
+pub const LOOP_ALIGNMENT: u32 = 64;
+const SHORT_LOOP_INSTRUCTIONS: usize = 32;
 
 /// An instruction to patch when its token is linked.
 pub struct ExitJump {
@@ -135,6 +141,9 @@ impl Lowering<'_> {
             }
             let cold = self.schedule.is_cold(block.block);
             self.asm.switch_to(if cold { Section::Cold } else { Section::Hot });
+            if !cold && self.function.tier() != Tier::Lazy && self.starts_short_loop(position) {
+                self.asm.align(LOOP_ALIGNMENT);
+            }
             let label = self.label_of(block.block);
             self.asm.bind(label);
             for selected in &selection.instructions[block.instructions.clone()] {
@@ -153,6 +162,18 @@ impl Lowering<'_> {
         }
         self.lower_out_of_line();
         Ok(())
+    }
+
+    /// Whether one of the next few blocks jumps back to the block at `position`.
+    fn starts_short_loop(&self, position: usize) -> bool {
+        let blocks = &self.selection.blocks[position..];
+        let (header, start) = (blocks[0].block, blocks[0].instructions.start);
+        let near = blocks
+            .iter()
+            .take(SHORT_LOOP_INSTRUCTIONS)
+            .take_while(|block| block.instructions.end - start <= SHORT_LOOP_INSTRUCTIONS);
+        let mut hot = near.filter(|block| !self.schedule.is_cold(block.block));
+        hot.any(|block| matches!(block.terminator, Terminator::Jump { target, .. } if target == header))
     }
 
     fn begin_step(&mut self, step: Step) {

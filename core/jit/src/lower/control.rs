@@ -42,7 +42,15 @@ impl<'s> Lowering<'_, 's> {
         }
         Some(match instruction {
             Jump(op) => Ok(Next::To(op.target.from(self.pc))),
-            JumpTruthy(op) => jump!(op, [value = self.read(op.src)] self.truthiness(value)),
+            JumpTruthy(op) => {
+                let value = self.read(op.src);
+                jump!(op, [] self.truthiness(value)).map(|mut next| {
+                    if let (Next::Branch { flag, .. }, Types::BOOL) = (&mut next, self.state[value].types) {
+                        *flag = Some((value, op.expect));
+                    }
+                    next
+                })
+            }
             JumpUndefined(op) => jump!(op, is Types::UNDEFINED),
             JumpNull(op) => jump!(op, is Types::NULL),
             JumpNullish(op) => jump!(op, is Types::NULLISH),
@@ -101,7 +109,7 @@ impl<'s> Lowering<'_, 's> {
         let (if_true, if_false) = (target.from(self.pc), self.next_pc);
         match outcome {
             Outcome::Known(is_taken) => Next::To(if is_taken { if_true } else { if_false }),
-            Outcome::Tested(test) => Next::Branch { test, if_true, if_false },
+            Outcome::Tested(test) => Next::Branch { test, flag: None, if_true, if_false },
         }
     }
 

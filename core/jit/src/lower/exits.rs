@@ -3,11 +3,14 @@
 use alloc::vec::Vec;
 
 use ferrite_js_bytecode::Reg;
-use ferrite_js_mir::BinaryOp;
+use ferrite_js_mir::{Access, BinaryOp, Comparison};
+use ferrite_js_vm::{Code, Handle};
 
 use super::{Lowering, Operand, Path};
 use crate::context::Context;
-use crate::ir::{Exit, ExitId, ExitReason, Field, Op, RemovedObject, Terminator, Test};
+use crate::ir::{
+    Exit, ExitId, ExitReason, Field, Op, Origin, Place, Region, RemovedObject, Terminator, Test, Type,
+};
 use crate::types::Types;
 
 impl<'s> Lowering<'_, 's> {
@@ -111,6 +114,18 @@ impl<'s> Lowering<'_, 's> {
             None => _ = self.push(Op::Tick { cost, exit }),
         }
         self.state.all_facts().for_each(|facts| facts.is_young = false);
+    }
+
+    /// Counts a call of the function or else a turn of a loop, and leaves for `pc` when those have run out.
+    pub fn count_down(&mut self, pc: u32, is_call: bool) {
+        let code = self.graph.constant(Type::Word, self.frame.code.offset().into(), Origin::Heap);
+        let place = Place::field(code, if is_call { Code::CALLS_LEFT } else { Code::TURNS_LEFT });
+        let left = self.push(Op::Load(Access::I32, place, Region::Volatile));
+        let left = self.binary(BinaryOp::Sub, left, 1);
+        self.push(Op::Store(Access::I32, place, Region::Volatile, left));
+        let (test, exit) =
+            (self.test(Comparison::GreaterOrEqual, left, 0), self.exit_to(pc, ExitReason::Hot { is_call }));
+        self.push(Op::Guard(test, exit));
     }
 
     /// Pays what is owed beyond `remaining`, without looking at the limits.

@@ -58,6 +58,8 @@ pub enum Next<'s> {
     To(u32),
     Branch {
         test: Test,
+        /// A boolean whose value the test decides, and what it is if the test holds.
+        flag: Option<(Operand, bool)>,
         if_true: u32,
         if_false: u32,
     },
@@ -269,7 +271,12 @@ impl<'a, 's> Lowering<'a, 's> {
             let test = self.test(Comparison::NotEqual, next, target);
             self.leave_unless(test, target);
         }
-        Next::Branch { test: self.test(Comparison::Equal, next, last), if_true: last, if_false: self.next_pc }
+        Next::Branch {
+            flag: None,
+            test: self.test(Comparison::Equal, next, last),
+            if_true: last,
+            if_false: self.next_pc,
+        }
     }
 
     fn rely_on(&mut self, watchpoint: Watchpoint<'s>) {

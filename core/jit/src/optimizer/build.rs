@@ -17,7 +17,7 @@ use super::loops::Plan;
 use crate::Map;
 use crate::analysis::Loop;
 use crate::ir::{ExitReason, Graph, Node, Op, Place, Region, Terminator, Test};
-use crate::lower::{Dependencies, Failure, Lowering, Next, Path, Unlowered};
+use crate::lower::{Dependencies, Failure, Lowering, Next, Operand, Path, State, Unlowered};
 use crate::profile::{Case, Profile, Site};
 use crate::types::Types;
 
@@ -42,8 +42,16 @@ pub struct Request<'a, 's> {
     pub is_conservative: bool,
     /// Code that has never run is compiled too.
     pub compiles_everything: bool,
+    /// It has had few calls, so the code counts them: what it calls may not have a profile yet.
+    pub is_provisional: bool,
     /// Seeds the choice of instructions before which the code now and then leaves for no reason.
     pub stress_seed: Option<u64>,
+}
+
+pub struct Output<'s> {
+    pub graph: Graph,
+    pub dependencies: Dependencies<'s>,
+    pub has_cold_callee: bool,
 }
 
 pub type Built<T = ()> = Result<T, Refusal>;
@@ -79,11 +87,13 @@ pub struct Builder<'a, 's> {
     pub callers: Vec<Code<'s>>,
     pub loop_depth: u32,
     pub spent: Spent,
+    /// Some callee could not be inlined for lack of a profile.
+    pub has_cold_callee: bool,
     steps: usize,
 }
 
 /// Nothing may be collected while this runs.
-pub fn build<'a, 's>(cx: &'a mut Scope<'s>, request: Request<'a, 's>) -> Built<(Graph, Dependencies<'s>)> {
+pub fn build<'a, 's>(cx: &'a mut Scope<'s>, request: Request<'a, 's>) -> Built<Output<'s>> {
     let code = request.code;
     if code.unit(cx).code().len() > MAX_BYTECODE || code.frame_size(cx) / 8 > MAX_REGISTERS {
         return Err(Refusal::TooLarge);
@@ -91,16 +101,28 @@ pub fn build<'a, 's>(cx: &'a mut Scope<'s>, request: Request<'a, 's>) -> Built<(
     let analysis = request.profiles[code.jit_id(cx) as usize - 1].analysis(code.unit(cx));
     let lower = Lowering::new(cx, Tier::Optimizing, code, analysis, request.trusts_globals);
     let (plans, spent) = (Map::default(), Spent::default());
-    let mut builder =
-        Builder { lower, request, plans, callers: alloc::vec![code], loop_depth: 0, spent, steps: 0 };
+    let mut builder = Builder {
+        lower,
+        request,
+        plans,
+        callers: alloc::vec![code],
+        loop_depth: 0,
+        spent,
+        has_cold_callee: false,
+        steps: 0,
+    };
     if request.pc.is_none() {
         builder.lower.enter();
+        if request.is_provisional {
+            builder.lower.count_down(0, true);
+        }
     }
     let pc = request.pc.unwrap_or(0);
     builder.specialize_on_callee(pc);
     let path = builder.take_path();
     builder.run(pc, path, None)?;
-    Ok((builder.lower.graph, builder.lower.dependencies))
+    let Builder { lower, has_cold_callee, .. } = builder;
+    Ok(Output { graph: lower.graph, dependencies: lower.dependencies, has_cold_callee })
 }
 
 impl<'a, 's> Builder<'a, 's> {
@@ -279,7 +301,9 @@ impl<'a, 's> Builder<'a, 's> {
         let (pc, next_pc) = (self.lower.pc, self.lower.next_pc);
         let target = match next {
             Next::To(target) => target,
-            Next::Branch { test, if_true, if_false } => self.branch(test, if_true, if_false, work),
+            Next::Branch { test, flag, if_true, if_false } => {
+                self.branch(test, flag, [if_true, if_false], work)
+            }
             Next::Switch { index, targets } => {
                 self.switch(index, &targets, work);
                 return Ok(());
@@ -306,19 +330,28 @@ impl<'a, 's> Builder<'a, 's> {
     }
 
     /// Sends one side of a branch on its way, and gives the target of the other.
-    fn branch(&mut self, test: Test, if_true: u32, if_false: u32, work: &mut Worklist<'s>) -> u32 {
-        let (test, near, far) = if self.is_reachable(if_false) {
-            (test.holds_if(false), if_false, if_true)
-        } else {
-            (test, if_true, if_false)
+    fn branch(
+        &mut self,
+        test: Test,
+        flag: Option<(Operand, bool)>,
+        [if_true, if_false]: [u32; 2],
+        work: &mut Worklist<'s>,
+    ) -> u32 {
+        let holds = !self.is_reachable(if_false);
+        let (test, near, far) =
+            if holds { (test, if_true, if_false) } else { (test.holds_if(false), if_false, if_true) };
+        let learn = |state: &mut State<'s>, holds: bool| {
+            flag.inspect(|&(operand, truth)| state[operand].constant = Some((truth == holds).into()));
         };
         if self.is_reachable(far) {
-            let path = self.lower.fork(test);
+            let mut path = self.lower.fork(test);
+            learn(&mut path.state, !holds);
             self.jump(work, self.lower.pc, far, path);
         } else {
             let exit = self.lower.exit_to(far, ExitReason::Unreached);
             self.lower.push(Op::Guard(test, exit));
         }
+        learn(&mut self.lower.state, holds);
         near
     }
 

@@ -25,6 +25,9 @@ const MAX_SLOTS: u32 = 1024;
 impl<'s> Builder<'_, 's> {
     /// Makes or inlines a call, and gives the paths that come back from it.
     pub(super) fn call(&mut self, site: &CallSite<'s>) -> Built<Vec<Path<'s>>> {
+        if let Target::Code(code) = site.target {
+            self.has_cold_callee |= self.profile_of(code).is_none_or(|profile| !profile.has_visited(0));
+        }
         match site.target {
             Target::Code(code) if self.can_inline(site, code) && self.is_worth_inlining(site, code) => {
                 self.inline(site, code)

@@ -65,6 +65,7 @@ fn tested_register(instruction: Instruction) -> Option<Reg> {
         JumpStrictEqualInt(op) => op.lhs,
         Switch(op) => op.src,
         Not(op) => op.src,
+        Return(op) => op.src,
         ArrayIteratorNext(op) => op.iterator.plus(1),
         _ => return None,
     })

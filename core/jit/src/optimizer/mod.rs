@@ -17,7 +17,7 @@ use core::fmt::{self, Write};
 
 use ferrite_js_mir::{Declined, Function, Tier};
 
-pub use build::{Request, build};
+pub use build::{Output, Request, build};
 pub use deopt::rebuild_frames;
 pub use passes::evaluate;
 

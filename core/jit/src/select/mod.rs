@@ -50,12 +50,21 @@ pub fn select(
         values: alloc::vec![None; graph.node_count()],
         load_epochs: alloc::vec![0; graph.node_count()],
         epoch: 0,
+        epoch_count: 0,
+        first_epochs: alloc::vec![None; graph.block_count()],
+        ways_in: alloc::vec![0; graph.block_count()],
         blocks: alloc::vec![None; graph.block_count()],
         tokens: alloc::vec![TOKEN_PENDING; graph.exit_count()],
         exit_blocks: alloc::vec![None; graph.exit_count()],
         pending: None,
+        is_late: if tier == Tier::Lazy { Vec::new() } else { find_late_steps(graph) },
     };
     exits.iter().zip(tokens).for_each(|(exit, &token)| selector.tokens[exit.index()] = token);
+    graph
+        .order
+        .iter()
+        .flat_map(|&block| graph[block].terminator.successors())
+        .for_each(|next| selector.ways_in[next.index()] += 1);
     selector.blocks[graph.order[0].index()] = Some(mir::Block::ENTRY);
     graph.order.iter().for_each(|&block| selector.select_block(block));
     exits.iter().map(|&exit| Departure::new(graph, tier, exit)).collect()
@@ -66,14 +75,41 @@ struct Selector<'a> {
     tier: Tier,
     f: &'a mut Function,
     values: Vec<Option<mir::Value>>,
-    /// When each load was made. The epoch changes at each block, and wherever memory may.
+    /// When each load was made. A new epoch starts at each join, and wherever memory may change.
     load_epochs: Vec<u32>,
     epoch: u32,
+    epoch_count: u32,
+    first_epochs: Vec<Option<u32>>,
+    ways_in: Vec<u32>,
     blocks: Vec<Option<mir::Block>>,
     tokens: Vec<u32>,
     /// Each exit's block, with the epoch that it is good for.
     exit_blocks: Vec<Option<(mir::Block, u32)>>,
     pending: Option<mir::Block>,
+    /// The steps of loop counters that only the back edge and exits need.
+    is_late: Vec<bool>,
+}
+
+/// A counter that is stepped early in a turn would need a second register, and a move on the back edge. So
+/// the step is put off until the end, and an exit before that computes it for itself.
+fn find_late_steps(graph: &Graph) -> Vec<bool> {
+    let (mut is_late, mut uses) =
+        (alloc::vec![false; graph.node_count()], alloc::vec![0u32; graph.node_count()]);
+    for &block in &graph.order {
+        graph[block]
+            .nodes
+            .iter()
+            .for_each(|&node| { graph[node] }.for_each_operand(|operand| uses[operand.index()] += 1));
+        graph[block].terminator.clone().for_each_operand(|operand| uses[operand.index()] += 1);
+    }
+    for &block in &graph.order {
+        let Terminator::Jump(header, arguments) = &graph[block].terminator else { continue };
+        for (&argument, &parameter) in arguments.iter().zip(&graph[*header].parameters) {
+            let is_step = matches!(graph[argument], Op::Binary(BinaryOp::Add, counter, step) if counter == parameter && graph.bits(step).is_some());
+            is_late[argument.index()] |= is_step && uses[argument.index()] == 1;
+        }
+    }
+    is_late
 }
 
 fn machine_type(ty: Option<Type>) -> mir::Type {
@@ -102,13 +138,24 @@ impl Selector<'_> {
     fn select_block(&mut self, block: Block) {
         let (data, selected) = (&self.graph[block], self.block(block));
         self.f.switch_to(selected);
-        self.epoch += 1;
+        self.begin_epoch(block);
+        let mut steps: Vec<Node> = Vec::new();
         for &node in &data.nodes {
             let op = self.graph[node];
+            if self.is_late.get(node.index()) == Some(&true) {
+                continue;
+            } else if let (Op::Spend { .. } | Op::Tick { .. }, Terminator::Jump(_, arguments)) =
+                (op, &data.terminator)
+            {
+                steps.extend(arguments.iter().filter(|step| self.is_late.get(step.index()) == Some(&true)));
+                steps.iter().for_each(|&step| self.values[step.index()] = Some(self.value(step)));
+            }
             self.load_epochs[node.index()] = self.epoch;
             self.values[node.index()] = self.op(op);
             let may_collect = matches!(op, Op::Tick { .. } | Op::Spend { .. });
-            self.epoch += u32::from(may_collect || op.effects() != crate::ir::Effects::NONE);
+            if may_collect || op.effects() != crate::ir::Effects::NONE {
+                self.new_epoch();
+            }
         }
         match &data.terminator {
             Terminator::Unfinished => unreachable!("a listed block is finished"),
@@ -134,11 +181,36 @@ impl Selector<'_> {
             }
             &Terminator::Exit(exit) => self.leave(exit),
         }
+        steps.iter().for_each(|step| self.values[step.index()] = None);
+        for next in data.terminator.successors().filter(|next| self.ways_in[next.index()] == 1) {
+            self.first_epochs[next.index()] = Some(self.epoch);
+        }
+    }
+
+    fn new_epoch(&mut self) {
+        self.epoch_count += 1;
+        self.epoch = self.epoch_count;
+    }
+
+    fn begin_epoch(&mut self, block: Block) {
+        match self.first_epochs[block.index()] {
+            Some(epoch) => self.epoch = epoch,
+            None => self.new_epoch(),
+        }
     }
 
     /// Each use of a constant gets its own, so that none holds a register for long.
     fn value(&mut self, node: Node) -> mir::Value {
         match self.graph[node] {
+            // A script chooses only the lower half of an int32.
+            Op::Const(Type::Tagged, bits, Origin::Script) if bits >> 32 == Tag::Int as u64 => {
+                let int = self.f.untrusted_i32(bits as i32);
+                self.f.pack(Tag::Int as u32, int)
+            }
+            Op::Binary(op, counter, step) if self.values[node.index()].is_none() => {
+                let (counter, step) = (self.value(counter), self.value(step));
+                self.f.binary(op, counter, step)
+            }
             Op::Const(ty, bits, origin) => {
                 self.f.constant(machine_type(Some(ty)), bits, origin == Origin::Script)
             }
@@ -366,16 +438,23 @@ impl Selector<'_> {
         })
     }
 
-    /// Old owners are the common ones, but few of the values stored in them are references.
+    /// An owner that is stored to often is young or remembered, unless it is a large array or holds numbers.
     fn barrier(&mut self, owner: Node, slot: Place, tag: Option<Node>) {
         let done = self.f.block();
-        if let Some(tag) = tag {
+        let is_element = matches!(slot, Place::Indexed(..));
+        if let Some(tag) = tag.filter(|_| is_element) {
             let (tag, check) = (self.value(tag), self.f.block());
             let is_reference = self.compare(Comparison::AboveOrEqual, tag, Tag::Cell as u32);
             self.f.branch(is_reference, check, done);
             self.f.switch_to(check);
         }
         let remember = self.cold(|this| {
+            if tag.is_some() && !is_element {
+                let mut high = this.address(slot);
+                high.offset += 4;
+                let (tag, skip) = (this.f.load(Access::I32, high), this.cold(|this| this.f.jump(done, &[])));
+                this.require(Comparison::AboveOrEqual, tag, Tag::Cell as u32, skip);
+            }
             let (base, offset) = match slot {
                 Place::Indexed(base, index, scale) => {
                     let (index, shift) = (this.value(index), this.f.u32((scale as u32).ilog2()));

@@ -13,7 +13,7 @@ use super::tables::{EXIT_BITS, first_token};
 use super::{DISTRUSTFUL_AFTER, Kept, Resume, Tiers};
 use crate::ir::ExitReason;
 use crate::lazy::step;
-use crate::optimizer::{Compiled, Job, Refusal, Request, build, rebuild_frames};
+use crate::optimizer::{Compiled, Job, Output, Refusal, Request, build, rebuild_frames};
 use crate::profile::{Observed, observe};
 use crate::select::Departure;
 use crate::settings::{Deopt, DeoptReason};
@@ -84,16 +84,18 @@ impl Tiers {
     ) -> Option<Resume> {
         let (calls, turns) = (code.calls_left(cx), code.turns_left(cx));
         let has_unit = self.tables.borrow_mut().function(cx, code).units.contains_key(&pc);
+        let has_entry = self.tables.borrow_mut().function(cx, code).units.contains_key(&None);
         if pc.is_some() && !has_unit {
             let mut tables = self.tables.borrow_mut();
-            let has_hot_loop = &mut tables.function(cx, code).history.has_hot_loop;
-            *has_hot_loop = !*has_hot_loop;
+            let history = &mut tables.function(cx, code).history;
+            history.has_hot_loop = !history.has_hot_loop;
             // If the function is called again soon, its entry is all that needs compiling.
-            if *has_hot_loop {
+            if history.has_hot_loop {
+                history.is_early |= calls > CALLS_AFTER_HOT_LOOP && history.optimizations == 0;
                 code.reset_countdown(
                     cx,
-                    calls.min(CALLS_AFTER_HOT_LOOP),
-                    (self.settings.optimize_after_turns / 2).min(i32::MAX as u32) as i32,
+                    if has_entry { calls } else { calls.min(CALLS_AFTER_HOT_LOOP) },
+                    countdown(self.settings.optimize_after_turns / 2),
                 );
                 return None;
             }
@@ -111,7 +113,11 @@ impl Tiers {
         };
         match pc {
             Some(_) => code.reset_countdown(cx, calls, wait),
-            None => code.reset_countdown(cx, if wait == 0 { i32::MAX } else { wait }, turns),
+            None if wait > 0 => code.reset_countdown(cx, wait, turns),
+            None if self.tables.borrow_mut().function(cx, code).history.awaits_profiles => {
+                code.reset_countdown(cx, countdown(self.settings.optimize_after_calls / 4), turns);
+            }
+            None => code.reset_countdown(cx, i32::MAX, turns),
         }
         pc.and_then(|pc| self.enter_optimized(cx, frame, code, Some(pc)))
     }
@@ -176,10 +182,15 @@ impl Tiers {
     ) -> core::result::Result<(usize, Job), Refusal> {
         // Building can itself change what it relies on, by making a lazy property or by giving up on a constant.
         for _ in 0..3 {
-            let (invalidations, failures, outgrown) = {
+            let (invalidations, failures, outgrown, is_provisional) = {
                 let mut tables = self.tables.borrow_mut();
                 let function = tables.function(cx, code);
-                (function.invalidations, function.history.failures, function.history.outgrown)
+                (
+                    function.invalidations,
+                    function.history.failures,
+                    function.history.outgrown,
+                    function.history.is_early,
+                )
             };
             if invalidations > MAX_INVALIDATIONS {
                 break;
@@ -194,6 +205,7 @@ impl Tiers {
                 trusts_globals: invalidations < DISTRUSTFUL_AFTER,
                 may_inline: may_inline && !is_conservative,
                 is_conservative,
+                is_provisional,
                 compiles_everything: is_conservative || outgrown >= MAX_OUTGROWN,
                 stress_seed: self
                     .settings
@@ -201,7 +213,12 @@ impl Tiers {
                     .map(|seed| seed ^ self.tables.borrow().stats.optimized_functions),
             };
             let built = helpers::without_collecting(cx, |cx| Ok(build(cx, request)));
-            let (graph, dependencies) = built.unwrap_or(Err(Refusal::OutOfResources))?;
+            let Output { graph, dependencies, has_cold_callee } =
+                built.unwrap_or(Err(Refusal::OutOfResources))?;
+            if pc.is_none() {
+                self.tables.borrow_mut().function(cx, code).history.awaits_profiles =
+                    is_provisional && has_cold_callee;
+            }
             if dependencies.watchpoints.iter().all(|watchpoint| watchpoint.is_valid(cx)) {
                 let unit = self
                     .register(cx, code, Kept::Optimized, &dependencies)
@@ -284,6 +301,13 @@ impl Tiers {
             .map(|frame| cx.root(frame.code(cx)).expect("compiled code runs in a closure's frame"));
         let reason = match departure.reason {
             ExitReason::Limit => return Ok(Handoff::Pending.into()),
+            ExitReason::Hot { .. } => {
+                let mut tables = self.tables.borrow_mut();
+                tables.function(cx, root).history.is_early = false;
+                tables.discard_optimized(cx, root);
+                root.reset_countdown(cx, 0, countdown(self.settings.optimize_after_turns / 2));
+                return Ok(Handoff::Interpret(frame, pc).into());
+            }
             ExitReason::Speculation { .. } | ExitReason::LoopEntry | ExitReason::OtherClosure => {
                 DeoptReason::Speculation
             }
@@ -404,4 +428,8 @@ impl Tiers {
 
 fn decode(vm: &Vm, code: Code<'_>, pc: u32) -> Instruction {
     Instruction::decode(&code.unit(vm).code()[pc as usize..]).expect("the unit was verified")
+}
+
+fn countdown(count: u32) -> i32 {
+    count.try_into().unwrap_or(i32::MAX)
 }

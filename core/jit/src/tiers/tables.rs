@@ -80,6 +80,10 @@ pub struct History {
     pub outgrown: u32,
     /// A loop has used up its turns once already.
     pub has_hot_loop: bool,
+    /// Its entry is compiled because of a loop, before its calls have run out; and that code is to be replaced
+    /// when they do, since it calls functions that had no profile.
+    pub is_early: bool,
+    pub awaits_profiles: bool,
     /// How many runs have been profiled one instruction at a time.
     pub studies: u32,
     pub declined: Option<Refusal>,

@@ -71,6 +71,11 @@ pub fn simplify_test(graph: &mut Graph, test: Test) -> Test {
     if let (Op::SetIf(inner), Equal | NotEqual, Some(0)) = (graph[left], comparison, graph.bits(right)) {
         return inner.holds_if(comparison == NotEqual);
     }
+    if let (Op::Binary(BinaryOp::And, word, mask), Equal | NotEqual, Some(0)) =
+        (graph[left], comparison, graph.bits(right))
+    {
+        return Test(NoBits, word, mask).holds_if(comparison == Equal);
+    }
     let on_ints = match comparison {
         FloatEqual => Equal,
         FloatNotEqual => NotEqual,
@@ -165,6 +170,7 @@ pub fn fold(graph: &mut Graph, op: Op, is_last: bool) -> Folded {
                 _ => Folded::Same,
             }
         }
+        (Op::Checked(CheckedOp::Add, _, right, _), Op::Const(_, 0, _)) => Folded::Node(right),
         (Op::Checked(op, _, right, _), Op::Const(_, left, _)) => {
             let (left, right) = (left as i32, graph.bits(right).map(|bits| bits as i32));
             let result = right.and_then(|right| match op {
