@@ -1,7 +1,7 @@
 //! An arena in address space that is reserved at once and committed on demand.
 //!
 //! An engine's heap grows from the start, and its stacks and tables are near the end. So two stretches
-//! are committed, one from each end, which keeps an arena to three of the system's mappings.
+//! are committed, one from each end, which keeps a small arena to three of the system's mappings.
 
 use std::cell::Cell;
 use std::io;
@@ -22,6 +22,9 @@ static POOL: Mutex<Vec<Mapping>> = Mutex::new(Vec::new());
 const MAX_POOLED: usize = 16;
 /// A mapping whose heap grew past this goes back to the system.
 const MAX_POOLED_HEAP: usize = 8 * CHUNK_SIZE;
+
+/// A heap that outgrows the pool asks for pages of this size: marking it is mostly waiting for the TLB.
+const HUGE_PAGE_SIZE: usize = 2 << 20;
 
 struct Mapping {
     pages: Allocation,
@@ -81,15 +84,15 @@ impl Mapping {
         Ok(Self { pages, gap: Cell::new((0, len)) })
     }
 
-    /// A few bytes are used here and there in the range, and each would cost a huge page.
-    fn avoid_huge_pages(start: *const u8, len: usize) {
+    fn advise_huge_pages(start: *const u8, len: usize, are_wanted: bool) {
         #[cfg(target_os = "linux")]
         // SAFETY: the advice changes no contents.
         unsafe {
-            libc::madvise(start.cast_mut().cast(), len, libc::MADV_NOHUGEPAGE)
+            let advice = if are_wanted { libc::MADV_HUGEPAGE } else { libc::MADV_NOHUGEPAGE };
+            libc::madvise(start.cast_mut().cast(), len, advice)
         };
         #[cfg(not(target_os = "linux"))]
-        let _ = (start, len);
+        let _ = (start, len, are_wanted);
     }
 }
 
@@ -123,11 +126,16 @@ unsafe impl Memory for ReservedMemory {
             return range.end <= self.size;
         }
         let is_heap = range.start <= low;
-        let (added, gap) = if is_heap {
+        let is_large_heap = is_heap && low >= MAX_POOLED_HEAP;
+        let (added, gap) = if is_large_heap {
+            let base = self.base().addr().get();
+            let end = ((base + range.end).next_multiple_of(HUGE_PAGE_SIZE) - base).min(high);
+            (low..end, (end, high))
+        } else if is_heap {
             let end = range.end.next_multiple_of(CHUNK_SIZE).min(high);
             (low..end, (end, high))
         } else {
-            let start = range.start / CHUNK_SIZE * CHUNK_SIZE;
+            let start = (range.start / CHUNK_SIZE * CHUNK_SIZE).max(low);
             (start..high, (low, start))
         };
         let start = self.mapping.pages.as_ptr::<u8>().wrapping_add(added.start);
@@ -135,8 +143,9 @@ unsafe impl Memory for ReservedMemory {
         if unsafe { region::protect(start, added.len(), Protection::READ_WRITE) }.is_err() {
             return false;
         }
-        if !is_heap {
-            Mapping::avoid_huge_pages(start, added.len());
+        // Near the end, a few bytes are used here and there, and each would cost a huge page.
+        if is_large_heap || !is_heap {
+            Mapping::advise_huge_pages(start, added.len(), is_large_heap);
         }
         self.mapping.gap.set(gap);
         range.end <= self.size

@@ -139,7 +139,7 @@ fn the_code_of_a_function_that_dies_young_is_dropped() {
 
 #[test]
 fn an_environment_is_reused_unless_a_closure_was_made_over_it() {
-    let define = "function scope(keep) { let x = keep; if (keep) return () => x; }
+    let define = "function scope(keep) { let x = keep; if (keep) globalThis.kept = () => x; }
         function run(keep) { for (let i = 0; i < 10000; i++) scope(keep); }";
     for mut engine in compilers(30).into_iter().chain([interpreter()]) {
         eval(&mut engine, define).unwrap();

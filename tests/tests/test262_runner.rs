@@ -18,7 +18,7 @@ const NEGATIVE: &str = "negative:\n  phase: parse\n  type: SyntaxError";
 const TESTS: &[(&str, &str, &str)] = &[
     ("good/plain.js", "features: [class]", ""),
     ("good/sloppy.js", "flags: [noStrict]", "case $* in *--strict*) exit 1; esac"),
-    ("good/raw.js", "flags: [module, raw]", "case $* in *10s\\ --module*) ;; *) exit 1; esac"),
+    ("good/raw.js", "flags: [module, raw]", "case $* in *--stats\\ --module*) ;; *) exit 1; esac"),
     ("good/includes.js", "includes:\n  - x.js", "case $* in *assert.js*sta.js*x.js*) ;; *) exit 1; esac"),
     ("good/async.js", "flags: [async]", "echo Test262:AsyncTestComplete"),
     ("good/negative.js", NEGATIVE, "echo 'SyntaxError: no' >&2; exit 1"),

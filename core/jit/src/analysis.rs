@@ -36,6 +36,18 @@ struct Facts {
     is_loop_header: bool,
 }
 
+/// What one instruction means for liveness.
+struct Effect {
+    reads: u128,
+    writes: u128,
+    /// Which of its ways it writes on, if not on all. Jumps count in operand order, then falling through.
+    written_way: Option<usize>,
+    /// Its part of the list of successors.
+    ways: core::ops::Range<usize>,
+    /// The instruction that catches what it throws, and the register that gets the exception.
+    handler: Option<(usize, u128)>,
+}
+
 /// The code from a header to the last instruction that jumps back to it.
 #[derive(Clone, Copy)]
 pub struct Loop {
@@ -59,7 +71,6 @@ impl Analysis {
         let offsets: Vec<u32> = unit.instructions().map(|(pc, _)| pc).collect();
         let mut analysis =
             Self { facts: alloc::vec![Facts::default(); offsets.len()], offsets, loops: Vec::new() };
-        // For each instruction: the registers it reads, those it surely writes, and its successors.
         let mut effects = Vec::with_capacity(analysis.offsets.len());
         let (mut successors, mut changes) = (Vec::<u32>::new(), Vec::new());
         let mut last_back_edges = BTreeMap::new();
@@ -90,10 +101,13 @@ impl Analysis {
                 successors.extend((1..=switch.count).map(|case| index as u32 + case));
             }
             changes.push(changed | writes);
-            // An instruction that may jump writes its destination on only some paths.
-            if successors.len() > first {
-                writes = 0;
-            }
+            // An instruction that may jump writes its destination on one of its ways at most.
+            let written_way = match instruction {
+                Instruction::TryArrayIterator(_) => Some(0),
+                Instruction::ArrayIteratorNext(_) | Instruction::ForInNext(_) => Some(1),
+                _ if successors.len() > first => Some(usize::MAX),
+                _ => None,
+            };
             if instruction.opcode().falls_through() && !matches!(instruction, Instruction::Switch(_)) {
                 successors.push(index as u32 + 1);
             }
@@ -105,7 +119,7 @@ impl Analysis {
                     last_back_edges.insert(successor as usize, index);
                 }
             }
-            effects.push((reads, writes, first..successors.len(), None));
+            effects.push(Effect { reads, writes, written_way, ways: first..successors.len(), handler: None });
         }
         let describe = |(header, last): (usize, usize)| Loop {
             header: analysis.offsets[header],
@@ -117,18 +131,22 @@ impl Analysis {
         for handler in unit.handlers() {
             let register = u32::from(handler.register.0);
             for effect in &mut effects[analysis.index(handler.start)..analysis.index(handler.end)] {
-                effect.3.get_or_insert((analysis.index(handler.target), Live::range(register, register + 1)));
+                effect
+                    .handler
+                    .get_or_insert((analysis.index(handler.target), Live::range(register, register + 1)));
             }
         }
         let mut is_changing = true;
         while core::mem::take(&mut is_changing) {
-            for (index, (reads, writes, next, handler)) in effects.iter().enumerate().rev() {
+            for (index, effect) in effects.iter().enumerate().rev() {
                 let live_at = |index: usize| analysis.facts[index].live.0;
-                let after = successors[next.clone()]
-                    .iter()
-                    .fold(0, |live, &successor| live | live_at(successor as usize));
-                let on_throw = handler.map_or(0, |(target, exception)| live_at(target) & !exception);
-                let live = Live(after & !writes | reads | on_throw);
+                let mut after = 0;
+                for (way, &successor) in successors[effect.ways.clone()].iter().enumerate() {
+                    let is_written = effect.written_way.is_none_or(|written| written == way);
+                    after |= live_at(successor as usize) & !if is_written { effect.writes } else { 0 };
+                }
+                let on_throw = effect.handler.map_or(0, |(target, exception)| live_at(target) & !exception);
+                let live = Live(after | effect.reads | on_throw);
                 is_changing |= core::mem::replace(&mut analysis.facts[index].live, live) != live;
             }
         }

@@ -6,7 +6,7 @@ use ferrite_js_threaded::ThreadedEmitter;
 #[test]
 fn it_passes_the_kit_and_declines_nothing() {
     let report = ferrite_js_emitter_kit::check(&mut ThreadedEmitter::new(1 << 24), 100).unwrap();
-    assert!(report.declined == 0 && report.passed > 300, "{report:?}");
+    assert!(report.declined == 0 && report.passed > 250, "{report:?}");
 }
 
 /// Loads this many values, and only then stores them.

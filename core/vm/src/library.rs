@@ -192,6 +192,10 @@ pub enum Known {
     ArrayValues,
     ArrayKeys,
     ArrayEntries,
+    /// The same for a typed array, which they validate.
+    TypedArrayValues,
+    TypedArrayKeys,
+    TypedArrayEntries,
     ArrayIteratorNext,
     MapGet,
     MapSet,

@@ -72,3 +72,13 @@ function arrows() {
   return () => [this.tag, arguments[1], new.target].join();
 }
 assertEquals(arrows.call({ tag: "t" }, 1, 2).call({ tag: "other" }), "t,2,");
+
+// A default value gives the body a scope of its own, which may or may not declare `arguments`.
+{
+  function plain(a, b = 1) { a = 9; return [arguments.length, arguments[0], arguments[1]].join(); }
+  function redeclared(a = 1) { var arguments; return arguments.length + ":" + arguments[0]; }
+  function shadowed(a = arguments.length) { let arguments = "body"; return a + arguments; }
+  function early(a = (arguments[1] = 5), b) { return arguments[1] + ":" + b; }
+  const results = [plain(3), redeclared(4, 5), shadowed(), early(undefined, 2)].join(" ");
+  if (results !== "1,3, 2:4 0body 5:2") throw new Error(results);
+}

@@ -38,8 +38,10 @@ pub static CONSTRUCTOR: ObjectSpec = ObjectSpec::function(
     ],
 );
 
-pub static VALUES: ObjectSpec =
-    ObjectSpec::function(NativeSpec::new("values", 0, |cx, call| iterate(cx, call, Kind::Values)), &[]);
+pub static VALUES: ObjectSpec = ObjectSpec::function(
+    NativeSpec::new("values", 0, |cx, call| iterate(cx, call, Kind::Values)).known(Known::TypedArrayValues),
+    &[],
+);
 
 pub static PROTOTYPE: ObjectSpec = ObjectSpec::plain(&[
     intrinsic("constructor", Intrinsic::TypedArray),
@@ -50,7 +52,7 @@ pub static PROTOTYPE: ObjectSpec = ObjectSpec::plain(&[
         .known(Known::TypedArrayLength),
     method("at", 1, at),
     method("copyWithin", 2, copy::copy_within),
-    method("entries", 0, |cx, call| iterate(cx, call, Kind::Entries)),
+    method("entries", 0, |cx, call| iterate(cx, call, Kind::Entries)).known(Known::TypedArrayEntries),
     property("every", SCRIPT),
     method("fill", 1, copy::fill),
     property("filter", SCRIPT),
@@ -62,7 +64,7 @@ pub static PROTOTYPE: ObjectSpec = ObjectSpec::plain(&[
     method("includes", 1, search::includes),
     method("indexOf", 1, search::index_of),
     method("join", 1, join),
-    method("keys", 0, |cx, call| iterate(cx, call, Kind::Keys)),
+    method("keys", 0, |cx, call| iterate(cx, call, Kind::Keys)).known(Known::TypedArrayKeys),
     method("lastIndexOf", 1, search::last_index_of),
     property("map", SCRIPT),
     property("reduce", SCRIPT),

@@ -138,8 +138,11 @@ impl Compiler<'_, '_, '_> {
         let Some(binding) = self.root_binding(|binding| binding.kind == BindingKind::Arguments) else {
             return ArgumentsObject::Unused;
         };
-        let may_be_lazy =
-            binding.usage.is_empty() && self.coroutine.is_none() && self.root.body_scope.is_none();
+        // A `var arguments` in a body with a scope of its own starts as a copy of the object.
+        let is_copied = self.root.body_scope.is_some_and(|body| {
+            self.bindings.of(body).any(|id| self.bindings.get(id).name == Name::ARGUMENTS)
+        });
+        let may_be_lazy = binding.usage.is_empty() && self.coroutine.is_none() && !is_copied;
         let is_assigned = |binding: Binding| {
             binding.kind == BindingKind::Parameter && binding.usage.contains(Usage::ASSIGNED)
         };

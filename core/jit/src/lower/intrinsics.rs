@@ -30,6 +30,9 @@ impl Lowering<'_, '_> {
             (ArrayValues | ArrayKeys | ArrayEntries, _) => {
                 self.new_array_iterator(this, known as u8 - ArrayValues as u8)
             }
+            (TypedArrayValues | TypedArrayKeys | TypedArrayEntries, _) => {
+                self.new_typed_array_iterator(this, known as u8 - TypedArrayValues as u8)
+            }
             (ArrayIteratorNext, _) => self.array_iterator_next(this),
             (IteratorSelf, _) => Ok(this),
             (CharCodeAt | CharAt, &[index]) => {

@@ -190,6 +190,20 @@ impl<'s> Lowering<'_, 's> {
         self.new_iterator(Class::ArrayIterator, Intrinsic::ArrayIteratorPrototype, fields)
     }
 
+    pub(super) fn new_typed_array_iterator(
+        &mut self,
+        iterated: Operand,
+        kind: u8,
+    ) -> Result<Operand, Unlowered> {
+        let Detail::Typed(element_type) = self.hint(1).detail else { return Err(Unlowered::Generic) };
+        self.guard_types(iterated, Types::OBJECT)?;
+        let array = self.require_typed(iterated, element_type)?;
+        // One that is detached or out of bounds has no length here, and must throw.
+        let len = self.typed_len(array);
+        self.require(len, Comparison::NotEqual, 0);
+        self.new_array_iterator(iterated, kind)
+    }
+
     pub(super) fn new_iterator(
         &mut self,
         class: Class,

@@ -392,6 +392,11 @@ impl<'v> Observer<'v> {
                 plain([type_of(left), type_of(right)])
             }
             (ArrayValues | ArrayKeys | ArrayEntries, _) => plain([type_of(this)]),
+            (TypedArrayValues | TypedArrayKeys | TypedArrayEntries, _) => this
+                .as_object()
+                .and_then(|object| TypedArray::of(self.vm, object))
+                .filter(|array| array.len(self.vm).is_some_and(|len| len > 0))
+                .map_or(GENERIC, |array| plain([self.typed(array)])),
             (MapGet | MapHas, [_]) | (MapSet, [_, _]) | (MapKeys | MapValues | MapEntries, _)
                 if is(Class::Map) =>
             {
