@@ -98,7 +98,6 @@ impl CodeSpace {
     }
 
     /// Code that has been written.
-    #[cfg(feature = "disassemble")]
     pub fn read(&self, range: Range<u32>) -> &[u8] {
         assert!(range.start <= range.end && range.end <= self.capacity, "code is inside the code space");
         // SAFETY: written code is readable, and changes only through `&mut self`.
