@@ -206,7 +206,7 @@ impl Object<'_> {
         attributes: Attributes,
     ) -> Result<Option<Access<'s>>> {
         let old = cx.root(self.shape(cx));
-        if old.is_dictionary(cx) || !old.is_extensible(cx) || old.len(cx) >= Shape::MAX_SHARED_LEN {
+        if old.is_dictionary(cx) || !old.is_extensible(cx) || old.is_full(cx) {
             return Ok(None);
         }
         let Some(watchpoint) = self.lookup_watchpoint(cx)? else { return Ok(None) };

@@ -3,8 +3,8 @@
 use crate::heap::{Handle, RawCell};
 use crate::shape::{PropertyTable, ShapeFlags};
 use crate::{
-    Attributes, Binding, Class, Closure, List, Object, Property, Result, Scope, Shape, SlotLocation, Value,
-    Vm, Watchpoint,
+    Attributes, Binding, Class, Closure, List, Object, Property, Result, Scope, SlotLocation, Value, Vm,
+    Watchpoint,
 };
 
 /// Longer prototype chains are not watched, and so not cached.
@@ -172,7 +172,7 @@ impl Object<'_> {
         attributes: Attributes,
     ) -> Result<()> {
         let cx = &mut cx.nested();
-        if self.shape(cx).len(cx) >= Shape::MAX_SHARED_LEN {
+        if self.shape(cx).is_full(cx) {
             self.become_dictionary(cx)?;
         }
         let shape = cx.root(self.shape(cx));

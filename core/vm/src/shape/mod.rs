@@ -97,11 +97,18 @@ pub enum SlotLocation {
 const SIZE: u32 = 48;
 const CLOSED: u32 = 1 << 8;
 const TRIALS: u8 = 6;
+/// What a root's description has in place of a fixed capacity.
+const LEARNED: u8 = u8::MAX;
 
 impl<'a> Shape<'a> {
     pub(crate) const REFERENCE_COUNT: u32 = 7;
-    /// An object with more properties becomes a dictionary.
-    pub(crate) const MAX_SHARED_LEN: u32 = 128;
+
+    /// Whether one more property makes an object a dictionary. A constructor's instances are seldom used as
+    /// maps, so they may have more.
+    pub(crate) fn is_full(self, vm: &Vm) -> bool {
+        let is_constructed = || self.root(vm).edge(vm).to_le_bytes()[3] == LEARNED;
+        self.len(vm) >= 128 && (self.len(vm) >= 1024 || !is_constructed() || !vm.has_room_for_caches())
+    }
 
     /// The shape with no properties for these objects.
     pub fn initial(
@@ -113,7 +120,7 @@ impl<'a> Shape<'a> {
     ) -> Result<Self> {
         let (inline_capacity, description) = match capacity {
             Capacity::Fixed(capacity) => (capacity, capacity),
-            Capacity::Learned => (if cx.has_room_for_caches() { 30 } else { 8 }, u8::MAX),
+            Capacity::Learned => (if cx.has_room_for_caches() { 30 } else { 8 }, LEARNED),
         };
         let edge = u32::from_le_bytes([0, class as u8, internal_slots, description]);
         let roots = match prototype {
