@@ -22,6 +22,8 @@ pub struct Stats {
     pub lazy_blocks: u64,
     /// Compilations by the optimising tier, each for a function's entry or for a place inside it.
     pub optimized_functions: u64,
+    /// Regular expressions compiled to machine code.
+    pub compiled_regexps: u64,
     /// Times that the engine entered optimised code. Calls from compiled code are not counted.
     pub optimized_entries: u64,
     /// Times that optimised code handed its frames back to the interpreter.
@@ -64,6 +66,7 @@ impl Stats {
         Self {
             lazy_blocks: jit.lazy_blocks,
             optimized_functions: jit.optimized_functions,
+            compiled_regexps: jit.compiled_regexps,
             optimized_entries: jit.optimized_entries,
             deopts: jit.deopts,
             osr_entries: jit.osr_entries,

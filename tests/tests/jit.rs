@@ -1,6 +1,8 @@
-//! The lazy tier, on the native emitter and on the one that evaluates machine IR.
+//! The lazy tier and compiled regular expressions, on the native emitter and on the one that evaluates machine IR.
 
-use ferrite_js::{Engine, Error, JitSettings, Output, Progress, ReservedMemory, Source, native_emitter};
+use ferrite_js::{
+    Engine, Error, JitSettings, Output, Progress, ReservedMemory, Source, Stats, native_emitter,
+};
 use ferrite_js_mir::evaluator::Evaluator;
 
 fn interpreter() -> Engine {
@@ -28,6 +30,16 @@ fn eval(engine: &mut Engine, text: &str) -> Result<Output, Error> {
     engine.eval(Source::script("test.js", text))
 }
 
+fn assert_agreement(script: &str, check: fn(Stats)) {
+    let Ok(Output::String(expected)) = eval(&mut interpreter(), script) else { panic!("the script failed") };
+    for mut engine in compilers(0) {
+        let Ok(Output::String(actual)) = eval(&mut engine, script) else { panic!("the script failed") };
+        actual.lines().zip(expected.lines()).for_each(|(actual, expected)| assert_eq!(actual, expected));
+        assert_eq!(actual.len(), expected.len());
+        check(engine.stats());
+    }
+}
+
 const SUM: &str =
     "function add(a, b) { return a + b; } var sum = 0; for (var i = 0; i < 5000; i++) sum = add(sum, i); sum";
 const SUM_RESULT: Result<Output, Error> = Ok(Output::Number(12_497_500.0));
@@ -35,15 +47,38 @@ const SUM_RESULT: Result<Output, Error> = Ok(Output::Number(12_497_500.0));
 #[test]
 fn compiled_code_agrees_with_the_interpreter() {
     for script in [include_str!("../agreement/operators.js"), include_str!("../agreement/objects.js")] {
-        let Ok(Output::String(expected)) = eval(&mut interpreter(), script) else {
-            panic!("the script failed")
-        };
-        for mut engine in compilers(0) {
-            let Ok(Output::String(actual)) = eval(&mut engine, script) else { panic!("the script failed") };
-            actual.lines().zip(expected.lines()).for_each(|(actual, expected)| assert_eq!(actual, expected));
-            assert_eq!(actual.len(), expected.len());
-            assert!(engine.stats().lazy_blocks > 50);
+        assert_agreement(script, |stats| assert!(stats.lazy_blocks > 50));
+    }
+}
+
+#[test]
+fn compiled_regexps_agree_with_the_matcher() {
+    let script = include_str!("../agreement/regexps.js");
+    assert_agreement(script, |stats| assert!(stats.compiled_regexps > 1000, "{stats:?}"));
+}
+
+#[test]
+fn a_compiled_regexp_spends_fuel_and_its_code_dies_with_it() {
+    let runaways = [
+        r"/(a*)*b/.test('a'.repeat(50))",
+        r"/a*a*a*[bc]/.test('a'.repeat(100_000))",
+        r"/(?=a*?$)[bc]|(?=a*)ad/.test('a'.repeat(100_000))",
+        r"/(?:a?){1000000000}/.test('')",
+    ];
+    for mut engine in compilers(0) {
+        for (count, script) in (1..).zip(runaways) {
+            engine.set_fuel(Some(100_000));
+            assert_eq!(eval(&mut engine, script), Err(Error::OutOfFuel), "{script}");
+            assert_eq!(engine.stats().compiled_regexps, count, "{script}");
         }
+        engine.set_fuel(None);
+        eval(&mut engine, "var all = Array.from({ length: 500 }, (_, i) => new RegExp(`(a|b)+${i}`))")
+            .unwrap();
+        eval(&mut engine, "all.forEach((regexp) => regexp.test('abab-abab'))").unwrap();
+        let in_use = engine.stats().code_bytes;
+        eval(&mut engine, "all = null").unwrap();
+        engine.collect_garbage();
+        assert!(engine.stats().code_bytes < in_use / 4);
     }
 }
 

@@ -20,6 +20,8 @@ mod lazy;
 mod lower;
 mod optimizer;
 mod profile;
+#[cfg(feature = "regexp")]
+mod regexp;
 mod runtime;
 mod select;
 mod settings;

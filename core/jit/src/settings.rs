@@ -44,8 +44,8 @@ impl Default for JitSettings {
         Self {
             highest_tier: JitTier::Optimizing,
             lazy_threshold: 30,
-            optimize_after_calls: 1000,
-            optimize_after_turns: 10_000,
+            optimize_after_calls: 8000,
+            optimize_after_turns: 40_000,
             deopt_seed: None,
             dump_ir: false,
             dump_asm: false,
@@ -68,6 +68,8 @@ pub struct JitStats {
     pub lazy_blocks: u64,
     /// Compilations by the optimising tier, for a function's entry or for a place inside it.
     pub optimized_functions: u64,
+    /// Compilations of regular expressions.
+    pub compiled_regexps: u64,
     /// Times that the engine entered optimised code. Calls from compiled code are not counted.
     pub optimized_entries: u64,
     /// Times that a running frame went on in compiled code of a higher tier.

@@ -46,12 +46,12 @@ pub(crate) fn bitmap_has(bitmap: &[u8], member: usize) -> bool {
 macro_rules! instructions {
     ($($(#[$doc:meta])* $opcode:literal $name:ident { $($operand:ident),* })*) => {
         #[derive(Clone, Copy, Debug)]
-        pub(crate) enum Instruction {
+        pub enum Instruction {
             $($(#[$doc])* $name { $($operand: u32),* },)*
         }
 
         impl Instruction {
-            pub fn encode(self) -> EncodedInstruction {
+            pub(crate) fn encode(self) -> EncodedInstruction {
                 let (opcode, operands): (u8, &[u32]) = match self {
                     $(Self::$name { $($operand),* } => ($opcode, &[$($operand),*]),)*
                 };
@@ -62,7 +62,7 @@ macro_rules! instructions {
             }
 
             #[inline(always)]
-            pub fn decode(bytes: &EncodedInstruction) -> Self {
+            pub(crate) fn decode(bytes: &EncodedInstruction) -> Self {
                 let words = || [word(bytes, 0) >> 8, word(bytes, 1), word(bytes, 2), word(bytes, 3)];
                 match bytes[0] {
                     $($opcode => {

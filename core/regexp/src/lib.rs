@@ -29,6 +29,7 @@ mod class_set;
 mod compiler;
 mod error;
 mod flags;
+pub mod inspect;
 mod matcher;
 mod parser;
 mod program;
@@ -40,10 +41,13 @@ mod tree;
 
 use ferrite_js_arena::{Job, JobVec};
 
+pub use bytecode::Instruction;
 pub use error::{Error, SyntaxError};
 pub use flags::Flags;
 pub use program::{GroupName, Program, UNSET};
+pub use search_plan::Landmark;
 pub use text::Text;
+pub use tree::UNBOUNDED;
 
 use parser::Purpose;
 

@@ -104,6 +104,18 @@ impl<'a> Program<'a> {
         }
     }
 
+    /// The last position at which a search from `start` could find a match to start, if there is any.
+    #[inline]
+    pub fn last_start(&self, input_length: usize, start: usize) -> Option<usize> {
+        let mut last = input_length.checked_sub(self.field(Field::MinLength) as usize)?;
+        if self.field(Field::Anchored) != 0 {
+            last = 0;
+        } else if self.flags().contains(Flags::STICKY) {
+            last = last.min(start);
+        }
+        (start <= last).then_some(last)
+    }
+
     #[inline]
     pub(crate) fn field(&self, field: Field) -> u32 {
         u32::from_le_bytes(self.header[field as usize])

@@ -6,7 +6,7 @@ use crate::tree::{Node, NodeId, Tree, UNBOUNDED};
 
 /// A code unit that every match has at a fixed distance from its start.
 #[derive(Clone, Copy)]
-pub(crate) struct Landmark {
+pub struct Landmark {
     pub unit: u16,
     pub distance: u32,
 }

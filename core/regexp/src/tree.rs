@@ -12,7 +12,7 @@ use crate::Flags;
 use crate::char_set::CharRange;
 
 /// The `max` of a repeat without an upper bound. No input is this long.
-pub(crate) const UNBOUNDED: u32 = u32::MAX;
+pub const UNBOUNDED: u32 = u32::MAX;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct NodeId(pub u32);

@@ -6,7 +6,9 @@
 use alloc::boxed::Box;
 use core::any::Any;
 
-use crate::{Code, Frame, Scope, Vm};
+use ferrite_js_arena::Stop;
+
+use crate::{Bytes, Chars, Code, Frame, Scope, Vm};
 
 /// Where to start running a frame in compiled code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,6 +38,19 @@ pub enum Handoff {
 pub trait Jit: Any + Send {
     /// Runs `frame`, whose function has become hot, in compiled code if it can.
     fn run(&self, cx: &mut Scope<'_>, frame: Frame, code: Code<'_>, start: Start) -> Handoff;
+
+    /// Searches with a regular expression's program, as its own matcher would, and says whether it matched.
+    /// `None` leaves the search to that matcher.
+    fn search(
+        &self,
+        _vm: &Vm,
+        _program: Bytes<'_>,
+        _input: Chars<'_>,
+        _start: u32,
+        _captures: &mut [u32],
+    ) -> Result<Option<bool>, Stop> {
+        Ok(None)
+    }
 
     /// Something that the function's compiled code assumed has changed.
     fn invalidate(&self, vm: &Vm, code: Code<'_>);

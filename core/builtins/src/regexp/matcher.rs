@@ -72,14 +72,14 @@ impl<'a> Matcher<'a> {
             return Ok(false);
         }
         let bounds = self.spilled_bounds.as_deref_mut().unwrap_or(&mut self.inline_bounds);
-        let is_found = cx.run_job(|cx, job| {
-            Program::new(self.program.as_slice(cx)).exec(
-                text(self.input.chars(cx)),
-                start as usize,
-                bounds,
-                job,
-            )
-        })?;
+        let compiled = cx.jit().map(|jit| jit.search(cx, self.program, self.input.chars(cx), start, bounds));
+        let is_found = match compiled.transpose().map_err(|stop| cx.stopped(stop))?.flatten() {
+            Some(is_found) => is_found,
+            None => cx.run_job(|cx, job| {
+                let program = Program::new(self.program.as_slice(cx));
+                program.exec(text(self.input.chars(cx)), start as usize, bounds, job)
+            })?,
+        };
         if is_found {
             legacy::remember(cx, self.input, self.bounds())?;
         }

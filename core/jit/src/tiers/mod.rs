@@ -8,6 +8,8 @@ mod background;
 mod control;
 mod fragments;
 mod optimized;
+#[cfg(feature = "regexp")]
+mod regexps;
 mod tables;
 
 use alloc::boxed::Box;
@@ -40,6 +42,8 @@ pub struct Tiers {
     tables: RefCell<Tables>,
     /// In the order of the functions' records.
     profiles: RefCell<Vec<Profile>>,
+    #[cfg(feature = "regexp")]
+    regexps: RefCell<regexps::Regexps>,
     settings: JitSettings,
     has_lazy_tier: bool,
     optimizes: bool,
@@ -77,8 +81,16 @@ impl Tiers {
     pub fn install(vm: &mut Vm, emitter: Box<dyn Emitter>, settings: JitSettings) {
         let has_lazy_tier = emitter.serves(Tier::Lazy) && settings.highest_tier >= JitTier::Lazy;
         let optimizes = emitter.serves(Tier::Optimizing) && settings.highest_tier >= JitTier::Optimizing;
-        let (tables, profiles) = (RefCell::new(Tables::new(emitter)), RefCell::default());
-        let jit = Self { tables, profiles, settings, has_lazy_tier, optimizes, depth: Cell::new(0) };
+        let jit = Self {
+            tables: RefCell::new(Tables::new(emitter)),
+            profiles: RefCell::default(),
+            #[cfg(feature = "regexp")]
+            regexps: RefCell::default(),
+            settings,
+            has_lazy_tier,
+            optimizes,
+            depth: Cell::new(0),
+        };
         vm.set_jit(
             (has_lazy_tier || optimizes).then(|| Box::new(jit) as Box<dyn Jit>),
             settings.lazy_threshold,
@@ -220,6 +232,8 @@ impl Tiers {
         if declined == Declined::CodeSpaceFull {
             let codes = self.tables.borrow().codes(vm);
             codes.into_iter().for_each(|code| self.invalidate(vm, code));
+            #[cfg(feature = "regexp")]
+            self.regexps.borrow_mut().retain(&mut *self.tables.borrow_mut().emitter, |_| false);
         }
     }
 
@@ -249,15 +263,19 @@ impl Tiers {
         let place = pc.map(|pc| alloc::format!(" at {pc}")).unwrap_or_default();
         let title =
             alloc::format!("{} {name}{place}", if tier == Tier::Lazy { "fragment of" } else { "optimised" });
-        let Tables { emitter, listener, .. } = &mut *self.tables.borrow_mut();
+        self.show(cx, &mut self.tables.borrow_mut(), emitted, &title, ir);
+    }
+
+    fn show(&self, vm: &Vm, tables: &mut Tables, emitted: CodeId, title: &str, ir: &str) {
+        let Tables { emitter, listener, .. } = tables;
         if let Some(listener) = listener {
-            emitter.for_each_address_range(emitted, &mut |range| listener(&title, range));
+            emitter.for_each_address_range(emitted, &mut |range| listener(title, range));
         }
         let mut text = String::from(ir);
         if self.settings.dump_ir
             || (self.settings.dump_asm && emitter.disassemble(emitted, &mut text).is_ok())
         {
-            cx.host.write_dump(format_args!("{title}\n{text}"));
+            vm.host.write_dump(format_args!("{title}\n{text}"));
         }
     }
 
@@ -287,6 +305,23 @@ impl Jit for Tiers {
         handoff
     }
 
+    #[cfg(feature = "regexp")]
+    fn search(
+        &self,
+        vm: &Vm,
+        program: ferrite_js_vm::Bytes<'_>,
+        input: ferrite_js_vm::Chars<'_>,
+        start: u32,
+        captures: &mut [u32],
+    ) -> core::result::Result<Option<bool>, ferrite_js_arena::Stop> {
+        // Code that is not native would be no faster than the program's own matcher.
+        if self.has_lazy_tier && self.optimizes {
+            self.search_compiled(vm, program, input, start, captures)
+        } else {
+            Ok(None)
+        }
+    }
+
     fn invalidate(&self, vm: &Vm, code: Code<'_>) {
         let mut tables = self.tables.borrow_mut();
         if tables.discard(vm, code) {
@@ -308,6 +343,8 @@ impl Jit for Tiers {
             }
             profile.forget_dead_cells(vm, is_full);
         }
+        #[cfg(feature = "regexp")]
+        self.regexps.borrow_mut().retain(&mut *tables.emitter, |program| vm.is_live(program));
     }
 
     fn detach(&self, vm: &Vm) {

@@ -13,7 +13,8 @@ use crate::bytecode::{Guard, bitmap_has};
 use crate::program::{Field, Program, Tables, UNSET};
 use crate::tree::UNBOUNDED;
 
-use input::{Input, Set, Unit};
+pub(crate) use input::Unit;
+use input::{Input, Set};
 use stack::Stack;
 
 const INLINE_REGISTERS: usize = 32;
@@ -91,13 +92,7 @@ struct Starts<'a> {
 impl<'a> Starts<'a> {
     #[inline(always)]
     fn new(program: &Program<'_>, tables: &Tables<'a>, input_length: usize, start: usize) -> Option<Self> {
-        let mut last = input_length.checked_sub(program.field(Field::MinLength) as usize)?;
-        if program.field(Field::Anchored) != 0 {
-            last = 0;
-        } else if program.flags().contains(Flags::STICKY) {
-            last = last.min(start);
-        }
-        (start <= last).then(|| Self {
+        program.last_start(input_length, start).map(|last| Self {
             last,
             guard: &tables.guards[program.field(Field::StartGuard) as usize],
             landmark_unit: program.field(Field::LandmarkUnit),

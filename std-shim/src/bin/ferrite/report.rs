@@ -78,6 +78,7 @@ pub fn stats(stats: &Stats) {
         ("longest_pause_us", stats.longest_pause.as_micros() as u64),
         ("lazy_blocks", stats.lazy_blocks),
         ("optimized_functions", stats.optimized_functions),
+        ("compiled_regexps", stats.compiled_regexps),
         ("optimized_entries", stats.optimized_entries),
         ("deopts", stats.deopts),
         ("osr_entries", stats.osr_entries),

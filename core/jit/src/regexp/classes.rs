@@ -1,0 +1,133 @@
+//! Sets of code units, and the code that tests a unit against one.
+
+use alloc::vec::Vec;
+
+use ferrite_js_mir::{Access, Address, BinaryOp, Block, Comparison, Condition, Scale, Value};
+use ferrite_js_regexp::Program;
+use ferrite_js_regexp::inspect::Bitmap;
+
+use super::Width;
+use super::translate::Translator;
+
+/// Ranges beyond Latin-1 are tested one by one.
+const MAX_WIDE_RANGES: usize = 16;
+
+/// The first and the last unit.
+type Span = (u32, u32);
+
+/// What may lie at a position.
+#[derive(Clone)]
+pub(super) struct Class {
+    /// In order, and with gaps between them.
+    spans: Vec<Span>,
+    /// The highest unit that the input can have.
+    top: u32,
+    pub allows_end: bool,
+}
+
+impl Class {
+    /// The spans come in order of their first units.
+    pub fn new(width: Width, spans: impl IntoIterator<Item = Span>) -> Self {
+        let top = if width == Width::Latin1 { 0xFF } else { 0xFFFF };
+        let mut joined: Vec<Span> = Vec::new();
+        for (first, last) in spans.into_iter().filter(|&(first, _)| first <= top) {
+            match joined.last_mut() {
+                Some((_, end)) if first <= *end + 1 => *end = last.min(top).max(*end),
+                _ => joined.push((first, last.min(top))),
+            }
+        }
+        Self { spans: joined, top, allows_end: false }
+    }
+
+    pub fn of_set(width: Width, program: Program<'_>, index: u32) -> Self {
+        let (latin1, others) = program.set(index);
+        let others = others.map(|range| (0x100.max(*range.start()), *range.end()));
+        Self::new(width, members(latin1).chain(others))
+    }
+
+    pub fn of_guard(width: Width, program: Program<'_>, index: u32) -> Self {
+        let guard = program.guard(index);
+        let others = guard.allows_other_units.then_some((0x100, 0xFFFF));
+        Self { allows_end: guard.allows_end, ..Self::new(width, members(guard.latin1).chain(others)) }
+    }
+
+    pub fn has_every_unit(&self) -> bool {
+        self.spans == [(0, self.top)]
+    }
+
+    pub fn overlaps(&self, other: &Self) -> bool {
+        let meets = |&(first, last): &Span| other.spans.iter().any(|span| span.0 <= last && first <= span.1);
+        (self.allows_end && other.allows_end) || self.spans.iter().any(meets)
+    }
+
+    pub fn is_within(&self, other: &Self) -> bool {
+        let fits = |&(first, last): &Span| other.spans.iter().any(|span| span.0 <= first && last <= span.1);
+        (other.allows_end || !self.allows_end) && self.spans.iter().all(fits)
+    }
+
+    fn latin1_bitmap(&self) -> Bitmap {
+        let mut bitmap = Bitmap::default();
+        for unit in self.spans.iter().flat_map(|&(first, last)| first..=last.min(0xFF)) {
+            bitmap[unit as usize / 8] |= 1 << (unit % 8);
+        }
+        bitmap
+    }
+}
+
+fn members(bitmap: Bitmap) -> impl Iterator<Item = Span> {
+    (0..256).filter(move |&unit| bitmap[unit as usize / 8] >> (unit % 8) & 1 != 0).map(|unit| (unit, unit))
+}
+
+impl Translator<'_> {
+    /// Goes on if `unit` is in the class.
+    pub(super) fn require_member(&mut self, unit: Value, class: &Class, otherwise: Block) {
+        match class.spans[..] {
+            [] => self.abandon_for(otherwise),
+            _ if class.has_every_unit() => {}
+            [span] => {
+                let is_inside = self.is_inside(unit, span);
+                self.require(is_inside, otherwise);
+            }
+            [(0, below), (above, top)] if top == class.top => {
+                let is_in_gap = self.is_inside(unit, (below + 1, above - 1));
+                self.require(is_in_gap.negated(), otherwise);
+            }
+            _ if self.width == Width::Latin1 => self.require_in_table(unit, class, otherwise),
+            _ => {
+                let (wide, member) = (self.f.block(), self.f.block());
+                let is_latin1 = self.is_inside(unit, (0, 0xFF));
+                self.require(is_latin1, wide);
+                self.require_in_table(unit, class, otherwise);
+                self.f.jump(member, &[]);
+                self.f.switch_to(wide);
+                let spans = &class.spans[class.spans.partition_point(|&(_, last)| last <= 0xFF)..];
+                self.is_declined |= spans.len() > MAX_WIDE_RANGES;
+                for &span in spans.iter().take(MAX_WIDE_RANGES) {
+                    let is_inside = self.is_inside(unit, span);
+                    self.require(is_inside.negated(), member);
+                }
+                self.f.jump(otherwise, &[]);
+                self.f.mark_cold(wide);
+                self.f.switch_to(member);
+            }
+        }
+    }
+
+    fn require_in_table(&mut self, unit: Value, class: &Class, otherwise: Block) {
+        let Some((table, bit)) = self.workspace.class_table(&class.latin1_bitmap()) else {
+            self.is_declined = true;
+            return;
+        };
+        let bits = self.f.load(Access::U8, Address::context(table).indexed(unit, Scale::One));
+        let is_member = self.compare(bits, Comparison::AnyBits, bit);
+        self.require(is_member, otherwise);
+    }
+
+    fn is_inside(&mut self, unit: Value, (first, last): Span) -> Condition {
+        if first == last {
+            return self.compare(unit, Comparison::Equal, first);
+        }
+        let distance = if first == 0 { unit } else { self.apply(unit, BinaryOp::Sub, first) };
+        self.compare(distance, Comparison::BelowOrEqual, last - first)
+    }
+}

@@ -1,0 +1,181 @@
+//! What surrounds a program's instructions: the loop over start positions, the backtracking stack and
+//! the count of steps.
+//!
+//! An entry of the stack is some words under a label, which picks the block that pops them.
+
+use alloc::vec::Vec;
+
+use ferrite_js_mir::{Access, Address, BinaryOp, Block, Comparison, Condition, Scale, Value};
+use ferrite_js_regexp::{UNBOUNDED, UNSET};
+
+use super::classes::Class;
+use super::input::Position;
+use super::translate::Translator;
+use super::workspace::{self, DEPTH, LAST_START, Outcome, REGISTERS, STACK, STACK_WORDS, STEPS};
+
+/// How many positions the code tries for a landmark before it returns.
+const LANDMARK_REACH: i32 = 32;
+
+impl Translator<'_> {
+    /// Finds a position that is worth an attempt, and starts one there. It gives the block that looks on
+    /// from a position that is not past the last.
+    pub(super) fn begin_search(&mut self) -> Block {
+        let (first, (search, from)) = (self.register(0), self.block_with_index());
+        self.fall_into(search, &[first]);
+        let start = if self.program.has_one_start() { from } else { self.find_candidate(from) };
+        self.store_register(0, start);
+        let (zero, unset) = (self.f.u32(0), self.f.u32(UNSET));
+        self.store(DEPTH, zero);
+        for register in 2..2 * self.program.capture_count() as u32 {
+            if !self.is_always_written[register as usize] {
+                self.store_register(register, unset);
+            }
+        }
+        self.position = Position { room: self.min_length(), ..Position::new(start) };
+        search
+    }
+
+    fn min_length(&self) -> u32 {
+        self.program.min_length().min(i32::MAX as u32)
+    }
+
+    fn find_candidate(&mut self, from: Value) -> Value {
+        let (mut last, landmark) = (self.load(LAST_START), self.program.landmark());
+        if landmark.is_some() {
+            let reach = self.add(from, LANDMARK_REACH);
+            last = self.f.select(Condition::new(Comparison::Below, reach, last), reach, last);
+        }
+        let (look, index) = self.block_with_index();
+        let (skip, exhausted, found) = (self.f.block(), self.f.block(), self.f.block());
+        self.fall_into(look, &[from]);
+        if let Some(landmark) = landmark {
+            let class = Class::new(self.width, [(landmark.unit.into(), landmark.unit.into())]);
+            self.require_next(
+                Position { base: index, offset: landmark.distance as i32, room: 1 },
+                &class,
+                skip,
+            );
+        }
+        if landmark.is_none_or(|landmark| landmark.distance > 0) {
+            let guard = Class::of_guard(self.width, self.program, self.program.start_guard());
+            self.require_next(Position { room: self.min_length(), ..Position::new(index) }, &guard, skip);
+        }
+        self.f.jump(found, &[]);
+
+        self.f.switch_to(skip);
+        self.require(Condition::new(Comparison::Below, index, last), exhausted);
+        let next = self.add(index, 1);
+        self.f.jump(look, &[next]);
+
+        self.f.switch_to(exhausted);
+        self.f.mark_cold(exhausted);
+        self.store_register(0, index);
+        self.finish(Outcome::Failed);
+        self.f.switch_to(found);
+        index
+    }
+
+    /// Fills the block for failures, once every label is known.
+    pub(super) fn end_search(&mut self, search: Block) {
+        self.f.switch_to(self.backtrack);
+        self.spend_on_stretch();
+        if !self.resumptions.is_empty() {
+            let (depth, is_empty) = (self.load(DEPTH), self.f.block());
+            let has_entry = self.compare(depth, Comparison::NotEqual, 0);
+            self.require(has_entry, is_empty);
+            let label = self.f.load(Access::I32, stack_word(depth, -1));
+            let table: Vec<Block> = core::mem::take(&mut self.resumptions);
+            match table[..] {
+                [only] => self.f.jump(only, &[]),
+                _ => self.f.switch(label, &table[..table.len() - 1], table[table.len() - 1]),
+            }
+            self.f.switch_to(is_empty);
+        }
+        if !self.program.has_one_start() {
+            let mut failed_at = self.register(0);
+            if let Some(set) = self.program.leading_set() {
+                failed_at =
+                    self.end_of_run(failed_at, &Class::of_set(self.width, self.program, set), UNBOUNDED);
+                self.store_register(0, failed_at);
+            }
+            let (last, exhausted) = (self.load(LAST_START), self.f.block());
+            self.require(Condition::new(Comparison::Below, failed_at, last), exhausted);
+            let next = self.add(failed_at, 1);
+            self.f.jump(search, &[next]);
+            self.f.switch_to(exhausted);
+        }
+        self.finish(Outcome::Failed);
+
+        for (block, outcome) in [(self.overflow, Outcome::Overflow), (self.stopped, Outcome::Stopped)] {
+            self.f.switch_to(block);
+            self.finish(outcome);
+        }
+    }
+
+    pub(super) fn finish(&mut self, outcome: Outcome) {
+        let outcome = self.f.u64(outcome as u64);
+        self.f.ret(outcome);
+    }
+
+    /// Pushes an entry for `resume`, which starts with a [`pop`](Self::pop) of as many words.
+    pub(super) fn push(&mut self, resume: Block, words: &[Value]) {
+        let known = self.resumptions.iter().position(|&block| block == resume);
+        let label = self.f.u32(known.unwrap_or(self.resumptions.len()) as u32);
+        self.resumptions.extend(known.is_none().then_some(resume));
+        let (depth, size) = (self.load(DEPTH), words.len() + 1);
+        let has_room = self.compare(depth, Comparison::BelowOrEqual, (STACK_WORDS - size) as u32);
+        self.require(has_room, self.overflow);
+        for (&word, index) in words.iter().chain([&label]).zip(0..) {
+            self.f.store(Access::I32, stack_word(depth, index), word);
+        }
+        let deeper = self.add(depth, size as i32);
+        self.store(DEPTH, deeper);
+    }
+
+    pub(super) fn pop<const WORDS: usize>(&mut self) -> [Value; WORDS] {
+        let depth = self.load(DEPTH);
+        let depth = self.add(depth, -(WORDS as i32 + 1));
+        self.store(DEPTH, depth);
+        core::array::from_fn(|index| self.f.load(Access::I32, stack_word(depth, index as i32)))
+    }
+
+    /// Counts steps, and now and then lets the limits stop the search.
+    pub(super) fn spend(&mut self, steps: Value) {
+        let left = self.load(STEPS);
+        let left = self.f.binary(BinaryOp::Sub, left, steps);
+        self.store(STEPS, left);
+        let (poll, paid) = (self.f.cold_block(), self.f.block());
+        let is_enough = self.compare(left, Comparison::GreaterOrEqual, 0);
+        self.f.branch(is_enough, paid, poll);
+        self.f.switch_to(poll);
+        let (may_go_on, zero) = (self.f.call_helper(workspace::poll, &[]), self.f.u64(0));
+        self.f.branch(Condition::new(Comparison::NotEqual, may_go_on, zero), paid, self.stopped);
+        self.f.switch_to(paid);
+    }
+
+    /// Each failure and each jump backwards pays for the instructions that can have run since the last.
+    pub(super) fn spend_on_stretch(&mut self) {
+        let steps = self.f.u32(4 + self.instructions.len() as u32 / 4);
+        self.spend(steps);
+    }
+
+    pub(super) fn load(&mut self, field: i32) -> Value {
+        self.f.load(Access::I32, Address::context(field))
+    }
+
+    pub(super) fn store(&mut self, field: i32, value: Value) {
+        self.f.store(Access::I32, Address::context(field), value);
+    }
+
+    pub(super) fn register(&mut self, register: u32) -> Value {
+        self.load(REGISTERS + 4 * register as i32)
+    }
+
+    pub(super) fn store_register(&mut self, register: u32, value: Value) {
+        self.store(REGISTERS + 4 * register as i32, value);
+    }
+}
+
+fn stack_word(depth: Value, index: i32) -> Address {
+    Address::context(STACK + 4 * index).indexed(depth, Scale::Four)
+}

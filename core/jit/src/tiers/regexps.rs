@@ -1,0 +1,112 @@
+//! When a regular expression is compiled, and how long its code is kept.
+//!
+//! No script runs during a search, so this code is never on the native stack when it is released.
+
+use ferrite_js_arena::Stop;
+use ferrite_js_mir::{CodeId, Emitter, Runner};
+use ferrite_js_regexp::{Program, Text};
+use ferrite_js_vm::{Bytes, Chars, Handle, Vm, helpers};
+use hashbrown::HashMap;
+use rustc_hash::FxBuildHasher;
+
+use super::Tiers;
+use crate::regexp::{Width, Workspace, translate};
+
+/// With more live programs than this, all are forgotten, and those that are still hot warm up again.
+const MAX_RECORDS: usize = 4096;
+/// A search gives a program this much heat, and one more for each start position that it may try.
+const HEAT_PER_SEARCH: u32 = 32;
+const MAX_HEAT_PER_SEARCH: u32 = 1024;
+/// The heat that counts as one call of a function.
+const HEAT_PER_CALL: u32 = 256;
+
+#[derive(Clone, Copy)]
+enum Status {
+    Warming(u32),
+    Compiled(CodeId, Runner),
+    Declined,
+}
+
+#[derive(Default)]
+pub struct Regexps {
+    /// By the offset of the program's cell, for each width.
+    records: HashMap<u32, [Status; 2], FxBuildHasher>,
+    workspace: Option<Workspace>,
+}
+
+impl Regexps {
+    /// Releases the code of each program whose cell is not wanted.
+    pub fn retain(&mut self, emitter: &mut dyn Emitter, is_wanted: impl Fn(u32) -> bool) {
+        for status in self.records.extract_if(|&cell, _| !is_wanted(cell)).flat_map(|(_, record)| record) {
+            if let Status::Compiled(code, _) = status {
+                emitter.release(code);
+            }
+        }
+        if self.records.is_empty() {
+            self.workspace = None;
+        }
+    }
+}
+
+impl Tiers {
+    #[inline]
+    pub(super) fn search_compiled(
+        &self,
+        vm: &Vm,
+        cell: Bytes<'_>,
+        input: Chars<'_>,
+        start: u32,
+        captures: &mut [u32],
+    ) -> Result<Option<bool>, Stop> {
+        let (text, width) = match input {
+            Chars::Latin1(units) => (Text::Latin1(units), Width::Latin1),
+            Chars::Utf16(units) => (Text::Utf16(units), Width::Utf16),
+        };
+        let (program, regexps) = (Program::new(cell.as_slice(vm)), &mut *self.regexps.borrow_mut());
+        let status = match regexps.records.get(&cell.offset()).map(|record| record[width as usize]) {
+            Some(status @ (Status::Compiled(..) | Status::Declined)) => status,
+            _ => {
+                let starts =
+                    program.last_start(input.len(), start as usize).map_or(0, |last| last as u32 - start);
+                self.warm_up(vm, regexps, cell, width, (HEAT_PER_SEARCH + starts).min(MAX_HEAT_PER_SEARCH))
+            }
+        };
+        let (Status::Compiled(_, code), Some(workspace)) = (status, &mut regexps.workspace) else {
+            return Ok(None);
+        };
+        // SAFETY: a record dies with its cell, which never changes, and the workspace outlives every record.
+        unsafe { workspace.search(vm, code, program, text, start as usize, captures) }
+    }
+
+    #[inline(never)]
+    fn warm_up(&self, vm: &Vm, regexps: &mut Regexps, cell: Bytes<'_>, width: Width, heat: u32) -> Status {
+        let mut tables = self.tables.borrow_mut();
+        if regexps.records.len() >= MAX_RECORDS
+            || regexps.workspace.as_ref().is_some_and(|it| !it.has_room_for_classes())
+        {
+            regexps.retain(&mut *tables.emitter, |_| false);
+        }
+        let status =
+            &mut regexps.records.entry(cell.offset()).or_insert([Status::Warming(0); 2])[width as usize];
+        let Status::Warming(warmth) = status else { return *status };
+        *warmth = warmth.saturating_add(heat);
+        if *warmth / HEAT_PER_CALL < self.settings.lazy_threshold || !helpers::has_native_stack_to_compile(vm)
+        {
+            return *status;
+        }
+        let started = vm.host.monotonic_ns();
+        let workspace = regexps.workspace.get_or_insert_with(Workspace::new);
+        let emitted = translate(Program::new(cell.as_slice(vm)), width, workspace).and_then(|function| {
+            debug_assert_eq!(function.verify(), Ok(()), "{function}");
+            let code = tables.emitter.emit(&function, None).ok()?;
+            let ir = if self.settings.dump_ir { alloc::format!("{function}") } else { Default::default() };
+            self.show(vm, &mut tables, code, "regular expression", &ir);
+            tables.stats.compiled_regexps += 1;
+            Some(Status::Compiled(code, tables.emitter.runner(code)))
+        });
+        *status = emitted.unwrap_or(Status::Declined);
+        tables.stats.compile_ns += vm.host.monotonic_ns().saturating_sub(started);
+        vm.check_clock_soon();
+        *status
+    }
+}

@@ -1,0 +1,92 @@
+//! A program's parts, for a compiler that turns it into machine code.
+
+use core::ops::RangeInclusive;
+
+use crate::analysis::NextSet;
+use crate::bytecode::{SET_BITMAP_WORDS, bitmap_has, word};
+use crate::matcher::Unit;
+use crate::program::Field;
+use crate::{Flags, Instruction, Landmark, Program, Text, UNSET};
+
+/// One bit for each Latin-1 unit, lowest first.
+pub type Bitmap = [u8; 4 * SET_BITMAP_WORDS];
+
+/// What must lie at a position for a way on to be worth trying.
+pub struct Guard {
+    pub latin1: Bitmap,
+    pub allows_other_units: bool,
+    pub allows_end: bool,
+}
+
+impl<'a> Program<'a> {
+    pub fn instructions(&self) -> impl ExactSizeIterator<Item = Instruction> + use<'a> {
+        self.tables().instructions.iter().map(Instruction::decode)
+    }
+
+    pub fn register_count(&self) -> u32 {
+        self.field(Field::RegisterCount)
+    }
+
+    /// No match has fewer code units.
+    pub fn min_length(&self) -> u32 {
+        self.field(Field::MinLength)
+    }
+
+    /// Whether a search tries only one position.
+    pub fn has_one_start(&self) -> bool {
+        self.field(Field::Anchored) != 0 || self.flags().contains(Flags::STICKY)
+    }
+
+    /// The index of the guard that holds where a match starts.
+    pub fn start_guard(&self) -> u32 {
+        self.field(Field::StartGuard)
+    }
+
+    /// It lies within the minimum length.
+    #[inline]
+    pub fn landmark(&self) -> Option<Landmark> {
+        let unit = self.field(Field::LandmarkUnit);
+        (unit != UNSET).then(|| Landmark { unit: unit as u16, distance: self.field(Field::LandmarkDistance) })
+    }
+
+    /// After an attempt has failed, so would those from later in the same run of this set's members.
+    pub fn leading_set(&self) -> Option<u32> {
+        Some(self.field(Field::LeadingSet)).filter(|&set| set != UNSET)
+    }
+
+    pub fn guard(&self, index: u32) -> Guard {
+        let guard = &self.tables().guards[index as usize];
+        Guard {
+            latin1: core::array::from_fn(|byte| guard[byte]),
+            allows_other_units: bitmap_has(guard, NextSet::WIDE),
+            allows_end: bitmap_has(guard, NextSet::END),
+        }
+    }
+
+    /// A set's Latin-1 members, and in order its ranges that reach beyond those.
+    pub fn set(&self, index: u32) -> (Bitmap, impl Iterator<Item = RangeInclusive<u32>> + use<'a>) {
+        let tables = self.tables();
+        let set = &tables.sets[index as usize];
+        let ranges = word(set, SET_BITMAP_WORDS) as usize..word(set, SET_BITMAP_WORDS + 1) as usize;
+        let ranges = tables.ranges[ranges].iter().map(|range| word(range, 0)..=word(range, 1));
+        (core::array::from_fn(|byte| set[byte]), ranges)
+    }
+
+    /// The units `start..end` of the unit table.
+    pub fn literal(&self, start: u32, end: u32) -> impl Iterator<Item = u16> + use<'a> {
+        self.tables().units[start as usize..end as usize].iter().map(|&unit| u16::from_le_bytes(unit))
+    }
+}
+
+impl Landmark {
+    /// The first of `starts` that has this landmark.
+    #[inline]
+    pub fn find(self, input: Text<'_>, starts: RangeInclusive<usize>) -> Option<usize> {
+        let places = starts.start() + self.distance as usize..=starts.end() + self.distance as usize;
+        let skipped = match input {
+            Text::Latin1(units) => Unit::find(&units[places], self.unit.into()),
+            Text::Utf16(units) => Unit::find(&units[places], self.unit.into()),
+        };
+        Some(starts.start() + skipped?)
+    }
+}
