@@ -17,19 +17,17 @@ macro_rules! configurations {
     ($($name:ident: $configure:expr,)*) => {$(
         #[test]
         fn $name() {
-            run_all($configure, false);
+            run_all($configure, |_| true);
         }
     )*};
 }
 
 configurations! {
     interpreter: |builder| builder.build(),
-    gc_stress: |builder| builder.gc_stress(true).build(),
     lazy: |builder| with_jit(builder, up_to_lazy(JitSettings::default())),
     eager_lazy: |builder| with_jit(builder, up_to_lazy(JitSettings::eager())),
     full: |builder| with_jit(builder, JitSettings::default()),
     eager: |builder| with_jit(builder, JitSettings::eager()),
-    eager_gc_stress: |builder| with_jit(builder.gc_stress(true), JitSettings::eager()),
     background: |builder| {
         let mut engine = with_jit(builder, JitSettings::eager())?;
         engine.set_compile_worker(compile_thread().unwrap());
@@ -40,6 +38,29 @@ configurations! {
         engine.set_emitter(ThreadedEmitter::new(16 << 20), JitSettings::eager());
         Ok(engine)
     },
+}
+
+/// The scripts in `tiers` run so long that `.ci/check-robustness` stresses them, in an optimised build.
+fn is_short(path: &Path) -> bool {
+    !path.parent().is_some_and(|directory| directory.ends_with("tiers"))
+}
+
+#[test]
+fn gc_stress() {
+    run_all(|builder| builder.gc_stress(true).build(), is_short);
+}
+
+#[test]
+fn eager_gc_stress() {
+    run_all(|builder| with_jit(builder.gc_stress(true), JitSettings::eager()), is_short);
+}
+
+#[test]
+fn precompiled() {
+    let configure = |builder| with_jit(builder, JitSettings::default());
+    for (path, kind) in test_files().into_iter().filter(|(path, _)| is_short(path)) {
+        assert_eq!(run_one(configure, &path, kind, true), Ok(()), "{}", path.display());
+    }
 }
 
 fn up_to_lazy(mut settings: JitSettings) -> JitSettings {
@@ -90,14 +111,14 @@ fn run_one(configure: Configure, path: &Path, kind: SourceKind, is_precompiled: 
     engine.run(Source::script("teardown", "assertAllFinished();"))
 }
 
-fn run_all(configure: Configure, is_precompiled: bool) {
-    let files = test_files();
+fn run_all(configure: Configure, is_chosen: fn(&Path) -> bool) {
+    let files: Vec<_> = test_files().into_iter().filter(|(path, _)| is_chosen(path)).collect();
     assert!(!files.is_empty());
     let mut failures = String::new();
     for (path, kind) in files {
         // The harness shows this after a failure, so a panic can be traced to its script.
         println!("{}", path.display());
-        if let Err(error) = run_one(configure, &path, kind, is_precompiled) {
+        if let Err(error) = run_one(configure, &path, kind, false) {
             failures += &format!("\n{}: {error}", path.display());
             let frames = error.exception().into_iter().flat_map(|exception| &exception.frames);
             failures.extend(frames.map(|frame| format!("\n    at {frame}")));
