@@ -10,7 +10,7 @@
 //!
 //! | Feature | Adds |
 //! |---|---|
-//! | `x86` | the JIT on x86-64 |
+//! | `x86` | machine code on x86-64, in place of threaded code |
 //! | `serde` | `Serde` |
 //! | `web` | `Builder::web_globals` |
 //! | `files` | `FileLoader` |
@@ -37,7 +37,7 @@ pub use jit::{compile_thread, perf_map};
 pub use memory::ReservedMemory;
 
 /// Starts to configure an engine with the system's clock, time zone and randomness, with 256 MiB of
-/// memory that costs only what is used, and with the JIT where this machine has a native emitter. Its
+/// memory that costs only what is used, and with the JIT, on the best emitter that can run here. Its
 /// scripts can reach no file, no stream and no network until the builder is told otherwise.
 pub fn builder() -> Builder {
     let platform = Platform {
@@ -47,16 +47,14 @@ pub fn builder() -> Builder {
     Engine::builder().platform(platform).memory_limit(256 << 20).host(StdHost::new())
 }
 
-/// Machine code may take an eighth as much as the engine's memory.
-#[cfg(feature = "x86")]
+/// Compiled code may take an eighth as much as the engine's memory.
 fn start_jit(engine: &mut Engine, memory_size: usize) {
+    #[cfg(feature = "x86")]
     if let Some(emitter) = native_emitter(memory_size / 8) {
-        engine.set_emitter(emitter, JitSettings::default());
+        return engine.set_emitter(emitter, JitSettings::default());
     }
+    engine.set_emitter(ThreadedEmitter::new(memory_size / 8), JitSettings::default());
 }
-
-#[cfg(not(feature = "x86"))]
-fn start_jit(_: &mut Engine, _: usize) {}
 
 /// The emitter for this machine, with a code space of at most `code_size` bytes, if there is one and
 /// the system allows executable memory. Pass it to [`Engine::set_emitter`] to turn the JIT on. Where
