@@ -1,5 +1,6 @@
 //! Finding, building and running the engines.
 
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
@@ -7,6 +8,7 @@ use std::{env, fmt};
 
 use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
+use wait4::Wait4;
 
 /// Runs a file as a classic script. `node -e` defines CommonJS globals, which libraries would take
 /// as a sign to export themselves there.
@@ -62,26 +64,25 @@ pub struct Engine {
     program: PathBuf,
 }
 
-/// What a successful process printed, and how long it took.
+/// What a successful process printed, and what it took.
 pub struct Output {
     pub stdout: String,
     pub elapsed: Duration,
+    pub peak_resident_bytes: u64,
 }
 
 impl Engine {
     pub fn run(&self, script: &Path) -> Result<Output> {
+        let (stdout, stderr) = (script.with_extension("out"), script.with_extension("err"));
         let mut command = Command::new(&self.program);
-        command.args(self.kind.arguments()).arg(script).stdin(Stdio::null());
+        command.args(self.kind.arguments()).arg(script);
+        command.stdin(Stdio::null()).stdout(File::create(&stdout)?).stderr(File::create(&stderr)?);
         let start = Instant::now();
-        let output = command.output().with_context(|| format!("cannot start {}", self.program.display()))?;
-        let elapsed = start.elapsed();
-        ensure!(
-            output.status.success(),
-            "{}\n{:.1000}",
-            output.status,
-            String::from_utf8_lossy(&output.stderr)
-        );
-        Ok(Output { stdout: String::from_utf8_lossy(&output.stdout).into_owned(), elapsed })
+        let child = command.spawn().with_context(|| format!("cannot start {}", self.program.display()))?;
+        let (usage, elapsed) = (child.wait4()?, start.elapsed());
+        let text = |path| fs::read(path).map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        ensure!(usage.status.success(), "{}\n{:.1000}", usage.status, text(stderr)?);
+        Ok(Output { stdout: text(stdout)?, elapsed, peak_resident_bytes: usage.rusage.maxrss })
     }
 }
 

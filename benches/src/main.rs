@@ -1,5 +1,6 @@
 //! Times Ferrite's tiers beside other engines, and checks every result.
 
+mod chart;
 mod engine;
 mod octane;
 mod table;
@@ -10,7 +11,7 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::Parser;
 
 use engine::{Engine, Kind};
@@ -30,7 +31,7 @@ struct Options {
     /// Run only these programs or groups (kernels, octane, libraries); zlib runs only when named
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     only: Vec<String>,
-    /// The engines [default: off, lazy, and the peers on PATH]
+    /// The engines [default: off, lazy, full, and the peers on PATH]
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     engines: Vec<Kind>,
     /// Take the best of this many runs
@@ -39,6 +40,9 @@ struct Options {
     /// Only check results, running each Octane program as briefly as its checks allow
     #[arg(long)]
     check: bool,
+    /// Also draw the speeds, as ratios to QuickJS's, in this SVG file
+    #[arg(long, value_name = "PATH", conflicts_with = "check")]
+    chart: Option<PathBuf>,
     /// The ferrite binary [default: build it in release]
     #[arg(long, value_name = "PATH")]
     ferrite: Option<PathBuf>,
@@ -62,13 +66,15 @@ fn run(options: &Options) -> Result<bool> {
     let engines = engine::find(&options.engines, options.ferrite.as_deref())?;
     let kinds: Vec<_> = engines.iter().map(|engine| engine.kind).collect();
 
-    let mut all_right = true;
+    ensure!(options.chart.is_none() || kinds.contains(&Kind::Qjs), "a chart needs qjs among the engines");
+
+    let (mut all_right, mut all_rows) = (true, Vec::new());
     for group in workloads.chunk_by(|a, b| a.group == b.group) {
         let mut rows = Vec::new();
         println!("\n{}", table::heading(group[0].group, &kinds));
         for workload in group {
             let script = scratch.path().join(format!("{}.js", workload.name));
-            fs::write(&script, workload.source()?)?;
+            workload.write_script(&script)?;
             let row = measure(workload, &script, &engines, options.runs.get());
             println!("{}", row.render(&kinds));
             all_right &= !row.cells.contains(&Cell::Wrong);
@@ -77,6 +83,15 @@ fn run(options: &Options) -> Result<bool> {
         if let Some(means) = table::geometric_means(&rows, &kinds) {
             println!("{means}");
         }
+        if !options.check {
+            println!("\n{}", table::heading("peak memory", &kinds));
+            rows.iter().for_each(|row| println!("{}", row.render_memory()));
+        }
+        all_rows.extend(rows.into_iter().map(|row| (group[0].group, row)));
+    }
+    if let Some(path) = &options.chart {
+        fs::write(path, chart::draw(&all_rows, &kinds)?)
+            .with_context(|| format!("cannot write {}", path.display()))?;
     }
     if !options.check && kinds.contains(&Kind::Qjs) {
         println!("\nA ratio is speed relative to QuickJS; higher is faster.");
@@ -108,10 +123,12 @@ fn select_workloads(options: &Options) -> Result<Vec<Workload>> {
 
 /// The engines take turns within each round, so that a slow spell of the machine hits them alike.
 fn measure(workload: &Workload, script: &Path, engines: &[Engine], runs: usize) -> Row {
-    let mut cells = vec![Cell::Right; engines.len()];
+    let (mut cells, mut peak_resident_bytes) = (vec![Cell::Right; engines.len()], vec![0; engines.len()]);
     for _ in 0..runs {
-        for (engine, cell) in engines.iter().zip(&mut cells).filter(|(_, cell)| **cell != Cell::Wrong) {
-            *cell = match engine.run(script).and_then(|output| workload.judge(&output)) {
+        let columns = engines.iter().zip(&mut cells).zip(&mut peak_resident_bytes);
+        for ((engine, cell), peak) in columns.filter(|((_, cell), _)| **cell != Cell::Wrong) {
+            let output = engine.run(script).inspect(|output| *peak = output.peak_resident_bytes.max(*peak));
+            *cell = match output.and_then(|output| workload.judge(&output)) {
                 Ok(result) => cell.best(result),
                 Err(error) => {
                     eprintln!("{} in {}: {error:#}", workload.name, engine.kind);
@@ -120,5 +137,5 @@ fn measure(workload: &Workload, script: &Path, engines: &[Engine], runs: usize) 
             };
         }
     }
-    Row { name: workload.name.clone(), cells }
+    Row { name: workload.name.clone(), cells, peak_resident_bytes }
 }

@@ -38,10 +38,11 @@ pub struct Row {
     pub name: String,
     /// One for each engine.
     pub cells: Vec<Cell>,
+    pub peak_resident_bytes: Vec<u64>,
 }
 
 impl Row {
-    fn ratio(&self, column: usize, kinds: &[Kind]) -> Option<f64> {
+    pub fn ratio(&self, column: usize, kinds: &[Kind]) -> Option<f64> {
         let baseline = kinds.iter().position(|&kind| kind == Kind::Qjs)?;
         Some(self.cells[column].speed()? / self.cells[baseline].speed()?)
     }
@@ -51,6 +52,10 @@ impl Row {
             &self.name,
             (0..kinds.len()).map(|column| (self.cells[column].render(), self.ratio(column, kinds))),
         )
+    }
+
+    pub fn render_memory(&self) -> String {
+        line(&self.name, self.peak_resident_bytes.iter().map(|bytes| (format!("{} MiB", bytes >> 20), None)))
     }
 }
 
@@ -86,12 +91,14 @@ mod tests {
     #[test]
     fn ratios_grow_with_speed_and_a_wrong_result_voids_the_mean() {
         let kinds = [Kind::Off, Kind::Lazy, Kind::Qjs];
+        let row = |cells: [Cell; 3]| Row {
+            name: String::new(),
+            cells: cells.into(),
+            peak_resident_bytes: Vec::new(),
+        };
         let rows = [
-            Row {
-                name: "a".to_owned(),
-                cells: vec![Cell::Seconds(1.0), Cell::Seconds(0.5), Cell::Seconds(2.0)],
-            },
-            Row { name: "b".to_owned(), cells: vec![Cell::Score(80.0), Cell::Wrong, Cell::Score(10.0)] },
+            row([Cell::Seconds(1.0), Cell::Seconds(0.5), Cell::Seconds(2.0)]),
+            row([Cell::Score(80.0), Cell::Wrong, Cell::Score(10.0)]),
         ];
         let means = geometric_means(&rows, &kinds).unwrap();
         assert_eq!(means.split_whitespace().collect::<Vec<_>>(), ["geometric", "mean", "4.00x", "1.00x"]);

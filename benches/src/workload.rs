@@ -1,6 +1,7 @@
 //! The programs to run, and what each must print.
 
-use std::fs;
+use std::fs::{self, File};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -47,12 +48,18 @@ impl Workload {
         self.name == name || self.group == name && !self.only_when_named
     }
 
-    pub fn source(&self) -> Result<String> {
-        let mut source = self.prologue.to_owned();
+    /// It streams the files, since Linux counts this process's peak memory in that of its children.
+    pub fn write_script(&self, path: &Path) -> Result<()> {
+        let mut script = File::create(path)?;
+        script.write_all(self.prologue.as_bytes())?;
         for file in &self.files {
-            source += &(read(file)? + "\n");
+            io::copy(
+                &mut File::open(file).with_context(|| format!("cannot read {}", file.display()))?,
+                &mut script,
+            )?;
+            writeln!(script)?;
         }
-        Ok(source + self.epilogue)
+        Ok(script.write_all(self.epilogue.as_bytes())?)
     }
 
     pub fn judge(&self, output: &Output) -> Result<Cell> {
@@ -110,7 +117,11 @@ mod tests {
 
     #[test]
     fn only_the_expected_output_is_measured() {
-        let output = |stdout: &str| Output { stdout: stdout.to_owned(), elapsed: Duration::from_secs(2) };
+        let output = |stdout: &str| Output {
+            stdout: stdout.to_owned(),
+            elapsed: Duration::from_secs(2),
+            peak_resident_bytes: 0,
+        };
         let mut workload = Workload::timed("kernels", "answer", Vec::new(), "42");
         assert_eq!(workload.judge(&output("42\n")).unwrap(), Cell::Seconds(2.0));
         for wrong in ["", "41\n", "42\nerror\n"] {

@@ -49,12 +49,19 @@ pub fn weigh() -> Result<()> {
         let mut engine = ferrite_js::builder().build()?;
         run_ferrite(&mut engine, "var kept = [1].map(n => n + 1); kept[0]").map(|()| engine)
     };
+    let resident = || memory_stats::memory_stats().map(|it| it.physical_mem).context("no memory is reported");
+    for count in [ENGINE_COUNT, 9 * ENGINE_COUNT] {
+        (0..count).try_for_each(|index| start(index).map(drop))?;
+        println!(
+            "After {count} more engines have run and been dropped, {} KiB are resident.",
+            resident()? >> 10
+        );
+    }
     let engines = (0..ENGINE_COUNT).map(start).collect::<Result<Vec<_>>>()?;
-    let resident = memory_stats::memory_stats().context("this system does not report memory")?.physical_mem;
     println!(
         "With {} engines that have each run a script, {} MiB are resident.",
         engines.len(),
-        resident >> 20
+        resident()? >> 20
     );
     Ok(())
 }
