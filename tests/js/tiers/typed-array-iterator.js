@@ -16,3 +16,4 @@ try {
   thrown = error;
 }
 if (!(thrown instanceof TypeError)) throw new Error("a detached array has no iterator");
+console.log("ok");
