@@ -135,7 +135,7 @@ impl FerriteEngine {
         // SAFETY: the caller's promise; the rest is read only if the mark says that it is alive.
         unsafe {
             let is_alive = engine.is_aligned() && (&raw const (*engine.as_ptr()).mark).read() == ALIVE;
-            Ok(is_alive.then(|| engine.as_ref()).ok_or(FERRITE_BAD_HANDLE)?)
+            if is_alive { Ok(engine.as_ref()) } else { Err(FERRITE_BAD_HANDLE.into()) }
         }
     }
 

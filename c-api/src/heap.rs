@@ -31,8 +31,8 @@ pub unsafe extern "C" fn ferrite_init(heap: *mut c_void, size: usize, fatal: Fer
         if SETUP.is_completed() {
             return Err(FERRITE_WRONG_STATE.into());
         }
-        // SAFETY: the caller gives the memory up.
         if size < FERRITE_MIN_HEAP_SIZE
+            // SAFETY: the caller gives the memory up.
             || unsafe { allocator.claim(Span::from_base_size(heap.as_ptr(), size)) }.is_err()
         {
             return Err(FERRITE_BUFFER_TOO_SMALL.into());

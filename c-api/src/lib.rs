@@ -2,7 +2,6 @@
 //! are the safety contract of every function here.
 
 #![no_std]
-#![expect(clippy::missing_safety_doc, reason = "the header states one contract for all functions")]
 
 extern crate alloc;
 
