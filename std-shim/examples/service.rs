@@ -58,8 +58,10 @@ async fn serve(items: Vec<&'static str>) -> Result<String> {
 
 #[tokio::main(worker_threads = 1)]
 async fn main() -> std::result::Result<(), tokio::task::JoinError> {
-    let requests = [vec!["everything"], vec!["anvil", "rope"], vec!["dynamite"]];
-    let tasks = requests.map(|items| tokio::spawn(timeout(Duration::from_secs(2), serve(items))));
+    // Each client says for how many seconds it will wait.
+    let requests = [(vec!["everything"], 1), (vec!["anvil", "rope"], 60), (vec!["dynamite"], 60)];
+    let start = |(items, patience)| tokio::spawn(timeout(Duration::from_secs(patience), serve(items)));
+    let tasks = requests.map(start);
     for task in tasks {
         match task.await? {
             Ok(Ok(body)) => println!("200 {body}"),
