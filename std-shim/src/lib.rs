@@ -65,6 +65,7 @@ pub fn native_emitter(code_size: usize) -> Option<impl mir::Emitter> {
 }
 
 /// As [`native_emitter`], in a code space of the caller's choice.
+#[cfg(feature = "x86")]
 pub fn native_emitter_in(memory: CodeMemory) -> Option<impl mir::Emitter> {
     use mir::ExecutableMemory;
     // The answer is the same for the whole process, and asking takes several system calls.
