@@ -203,6 +203,13 @@ fn test262_mode_has_its_hooks_and_ignores_rejections() {
 }
 
 #[test]
+fn test262_mode_keeps_the_fast_paths_of_arrays() {
+    let code = "const queue = Array(2000).fill(1); while (queue.shift());
+        print(queue.length, $262.IsHTMLDDA === $262.IsHTMLDDA)";
+    run(&["--test262", "--fuel=50000", "-e", code]).printed("0 true\n");
+}
+
+#[test]
 fn an_error_belongs_to_the_realm_of_the_function_that_refused() {
     let code = "const { global } = $262.createRealm();
         for (const refuse of [global.eval('(class {})'), () => global.Function().apply(null, 1)])
