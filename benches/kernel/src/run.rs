@@ -3,7 +3,7 @@
 use alloc::string::String;
 use alloc::sync::Arc;
 
-use ferrite_js_core::{ConsoleStream, Engine, Error, Host, JitSettings, JitTier, Source, Stats};
+use ferrite_js_core::{Builder, ConsoleStream, Engine, Error, Host, JitSettings, JitTier, Source, Stats};
 use ferrite_js_emit_x86::X86Emitter;
 use spin::Mutex;
 
@@ -87,9 +87,22 @@ pub struct Outcome {
     pub ticks_in_compiled_code: u64,
 }
 
+#[cfg(not(feature = "image"))]
+fn build(builder: Builder) -> Result<Engine, Error> {
+    builder.build()
+}
+
+#[cfg(feature = "image")]
+fn build(builder: Builder) -> Result<Engine, Error> {
+    // SAFETY: the image is part of this program.
+    let image = unsafe { ferrite_js_core::Image::adopt(ferrite_kernel_image::FILE) }?;
+    assert!(image.has_heap(), "the image was made for another build");
+    builder.build_from(&image)
+}
+
 pub fn run(source: Source<'_>, tier: Tier, console: Console, timeout_ms: u64) -> Outcome {
     let builder = Engine::builder().memory(Arena::take()).native_stack_size(NATIVE_STACK_SIZE);
-    let mut engine = builder.host(console).console(true).build().expect("the arena holds an engine");
+    let mut engine = build(builder.host(console).console(true)).expect("the arena holds an engine");
     if let Some(settings) = tier.settings() {
         engine.set_emitter(X86Emitter::new(CodeSpace::take(), machine::random_bits()), settings);
     }
