@@ -73,9 +73,13 @@ fn start_from_image() -> Result<()> {
 fn survive(text: &str) -> Result<()> {
     // SAFETY: the previous engine was dropped when this last returned.
     let engine = &mut unsafe { builder() }.build()?;
+    #[cfg(feature = "threaded")]
+    engine.set_emitter(ferrite_js_threaded::ThreadedEmitter::new(32 << 10), Default::default());
     if let Err(error) = run(engine, Source::new(SourceKind::Detect, "script", text)) {
         println!("ended: {error}");
     }
+    #[cfg(feature = "threaded")]
+    println!("# entries to optimised code: {}", engine.stats().optimized_entries);
     run(engine, "print('the engine still works:', 40 + 2)".into())
 }
 
