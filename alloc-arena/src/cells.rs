@@ -123,11 +123,13 @@ impl Cells {
     }
 
     /// The bytes that a request for `size` really gets.
+    #[inline]
     pub fn rounded_size(&self, size: u32) -> u32 {
         let large = || size.checked_next_multiple_of(self.blocks.block_size()).unwrap_or(size);
         self.class_for(size).map_or_else(large, SizeClass::size)
     }
 
+    #[inline]
     fn class_for(&self, size: u32) -> Option<SizeClass> {
         SizeClass::of(size).filter(|class| class.size() <= self.blocks.block_size() / 2)
     }
@@ -163,35 +165,57 @@ impl Cells {
         &self.blocks.descriptors()[index as usize]
     }
 
-    fn refill(&self, class: SizeClass) -> Option<()> {
-        let (run, size) = (&self.runs[class.index()], class.size());
-        let mut free = run.limit.get().checked_sub(1).and_then(|last| {
-            let index = self.blocks.index_of(last);
-            self.free_cells(index, last + 1, size)
-        });
-        while free.is_none() {
-            let with_room = &self.with_room[class.index()];
-            let index = match with_room.get() {
-                NO_BLOCK => self.blocks.take(1)?,
-                index => {
-                    with_room.set(self.descriptor(index).next.get());
-                    index
-                }
-            };
-            self.make_young(index, Use::Small, size);
-            free = self.free_cells(index, self.blocks.offset_of(index), size);
-        }
-        let free = free?;
+    /// Allocates from the next gap in the block of a class's spent run, if there is one.
+    #[inline]
+    pub fn allocate_nearby(&self, class: SizeClass) -> Option<u32> {
+        self.begin_run(class, self.next_gap(class).filter(|_| !self.blocks.has_allowance())?);
+        self.bump(class)
+    }
+
+    #[inline]
+    fn next_gap(&self, class: SizeClass) -> Option<Range<u32>> {
+        let limit = self.runs[class.index()].limit.get();
+        self.free_cells(self.blocks.index_of(limit.checked_sub(1)?), limit, class.size())
+    }
+
+    #[inline]
+    fn begin_run(&self, class: SizeClass, free: Range<u32>) {
+        let run = &self.runs[class.index()];
         run.cursor.set(free.start);
         run.limit.set(free.end);
         self.handed_out.set(self.handed_out.get() + free.len() as u64);
-        Some(())
+    }
+
+    fn refill(&self, class: SizeClass) -> Option<()> {
+        let (mut free, size) = (self.next_gap(class), class.size());
+        while free.is_none() {
+            let with_room = &self.with_room[class.index()];
+            let (index, is_empty) = match with_room.get() {
+                NO_BLOCK => (self.blocks.take(1)?, true),
+                index => {
+                    with_room.set(self.descriptor(index).next.get());
+                    (index, false)
+                }
+            };
+            self.make_young(index, Use::Small, size);
+            let start = self.blocks.offset_of(index);
+            free = match is_empty {
+                true => Some(start..self.end_of_cells(index, size)),
+                false => self.free_cells(index, start, size),
+            };
+        }
+        free.map(|free| self.begin_run(class, free))
+    }
+
+    #[inline]
+    fn end_of_cells(&self, index: u32, size: u32) -> u32 {
+        let block_size = self.blocks.block_size();
+        self.blocks.offset_of(index) + block_size - block_size % size
     }
 
     /// The first stretch of unmarked cells in a block, from `start` on.
     fn free_cells(&self, index: u32, mut start: u32, size: u32) -> Option<Range<u32>> {
-        let block_size = self.blocks.block_size();
-        let end = self.blocks.offset_of(index) + block_size - block_size % size;
+        let end = self.end_of_cells(index, size);
         while start < end && self.is_marked(start) {
             start += size;
         }
@@ -340,7 +364,7 @@ impl Cells {
         }
         // Bumping through a few scattered gaps is slow, so those are used only when memory is short.
         let is_short = self.blocks.used_bytes() > self.blocks.capacity_bytes() / 2;
-        let wanted_room = if is_short { size } else { size.max(span / 4) };
+        let wanted_room = if is_short { size } else { size.max(span / 2) };
         if live == 0 {
             self.blocks.give_back(index, self.blocks.count_for(span));
         } else if let Some(class) = self.class_for(size).filter(|_| span - live >= wanted_room) {

@@ -97,7 +97,7 @@ impl Engine {
 
     /// As [`start`](Self::start), for a call of `function`.
     pub fn start_call<T: FromJs>(&mut self, function: &Function, args: impl IntoArgs) -> Result<Progress<T>> {
-        args.with_values(self, |cx, args| cx.run_to_pause(Some(Start::call(function, args))))
+        args.with_values(self, |cx, args| cx.run_to_pause(Some(Start::Call { function, args })))
     }
 
     /// Goes on with the paused run.

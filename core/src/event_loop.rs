@@ -141,7 +141,7 @@ impl Engine {
     /// As [`eval_async`](Self::eval_async), for a call of `function`.
     pub async fn call_async<T: FromJs>(&mut self, function: &Function, args: impl IntoArgs) -> Result<T> {
         let args = args.with_values(self, |_, args| Ok(args.to_vec()))?;
-        self.drive(Start::call(function, &args), Until::Settled).await
+        self.drive(Start::Call { function, args: &args }, Until::Settled).await
     }
 
     /// As [`eval_async`](Self::eval_async), for a promise that exists. Any other value gives itself.

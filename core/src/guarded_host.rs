@@ -40,8 +40,12 @@ impl HostPanic {
     }
 
     #[inline]
+    pub fn has_happened(&self) -> bool {
+        self.has_happened.load(Ordering::Relaxed)
+    }
+
     pub fn take(&self) -> Option<Error> {
-        if !self.has_happened.load(Ordering::Relaxed) {
+        if !self.has_happened() {
             return None;
         }
         self.signal(false);

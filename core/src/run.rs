@@ -4,7 +4,7 @@
 use alloc::vec::Vec;
 
 use ferrite_js_builtins::{
-    JobOutcome, Module, Promise, discard_jobs, resume_job, run_next_job, take_unhandled_rejection,
+    JobOutcome, Module, Promise, discard_jobs, is_idle, resume_job, run_next_job, take_unhandled_rejection,
 };
 use ferrite_js_vm::{Intrinsic, Outcome, Root, Scope, Value, Vm};
 
@@ -12,21 +12,15 @@ use crate::compile::{Compiled, IMPORTED, compile};
 use crate::failure::{Failure, Fallible};
 use crate::source::Purpose;
 use crate::state::State;
-use crate::{Context, Error, FromJs, Progress, Result, Source};
+use crate::{Context, Error, FromJs, IntoArgs, Progress, Result, Source};
 
 /// What a run begins with.
 #[derive(Clone, Copy)]
 pub(crate) enum Start<'a> {
     Value(&'a crate::Value),
     Source(Source<'a>),
-    Call { function: &'a crate::Value, this: Option<&'a crate::Value>, args: &'a [crate::Value] },
+    Call { function: &'a crate::Value, args: &'a [crate::Value] },
     Construct { function: &'a crate::Value, args: &'a [crate::Value] },
-}
-
-impl<'a> Start<'a> {
-    pub fn call(function: &'a crate::Value, args: &'a [crate::Value]) -> Self {
-        Self::Call { function, this: None, args }
-    }
 }
 
 /// Where a run has got to.
@@ -199,10 +193,9 @@ fn launch<'s>(cx: &mut Scope<'s>, start: Start<'_>, can_pause: bool) -> Fallible
                 return Ok(Launched::Module(module, module.run_as_main(cx)?, ending));
             }
         },
-        Start::Call { function, this, args } => {
+        Start::Call { function, args } => {
             let function = function.open(cx)?;
-            let this = this.map_or(Ok(Value::UNDEFINED), |this| this.open(cx))?;
-            with_arguments(cx, args, |cx, args| Ok(call(cx, function, this, args)?))?
+            with_arguments(cx, args, |cx, args| Ok(call(cx, function, Value::UNDEFINED, args)?))?
         }
         Start::Construct { function, args } => {
             let function = function.open(cx)?.require_callable(cx)?;
@@ -213,6 +206,7 @@ fn launch<'s>(cx: &mut Scope<'s>, start: Start<'_>, can_pause: bool) -> Fallible
 }
 
 #[allow(unsafe_code)]
+#[inline]
 fn with_arguments<'s, T>(
     cx: &mut Scope<'s>,
     args: &[crate::Value],
@@ -270,7 +264,34 @@ fn run_outermost(
     outcome
 }
 
+/// A call that cannot pause. Hosts make these by the million, and most queue no job, so it takes no `Run`
+/// unless one has.
+fn call_directly(
+    cx: &mut Scope<'_>,
+    [function, this]: [&crate::Value; 2],
+    args: &[crate::Value],
+    is_outermost: bool,
+) -> Fallible<crate::Value> {
+    if is_outermost && State::of(cx).paused.get().is_some() {
+        cancel(cx);
+        cx.set_overdraft(None);
+    }
+    let (function, this) = (function.open(cx)?, this.open(cx)?);
+    let outcome = with_arguments(cx, args, |cx, args| {
+        let result = function.call(cx, this, args)?;
+        if is_outermost && !is_idle(cx) {
+            Run { phase: Phase::BetweenJobs, ending: Ending::Value }.proceed(cx)?;
+        }
+        Ok(crate::Value::keep(cx, result))
+    });
+    if is_outermost {
+        forget(cx);
+    }
+    outcome
+}
+
 /// Lets go of what a run that has ended kept alive.
+#[inline]
 pub(crate) fn forget(vm: &Vm) {
     for root in [Root::MainPromise, Root::RunResult, Root::PausedJob, Root::KeptAlive] {
         vm.set_root_value(root, Value::UNDEFINED);
@@ -316,6 +337,22 @@ impl Context {
                 false => run_nested(cx, start)?,
             };
             Ok(Self::within(cx, |cx| T::from_js(result, cx))?)
+        })
+    }
+
+    #[inline]
+    pub(crate) fn call_to_end<T: FromJs>(
+        &mut self,
+        function: &crate::Value,
+        this: &crate::Value,
+        args: impl IntoArgs,
+    ) -> Result<T> {
+        let is_outermost = self.is_outermost();
+        self.batch(|cx| {
+            args.with_values(cx, |cx, args| {
+                let result = cx.enter(|cx| call_directly(cx, [function, this], args, is_outermost))?;
+                T::from_js(result, cx)
+            })
         })
     }
 

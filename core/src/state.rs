@@ -64,6 +64,7 @@ impl State {
     }
 
     /// Starts the limits of a call from outside.
+    #[inline]
     pub fn begin_entry(vm: &Vm) {
         let state = Self::of(vm);
         vm.begin_entry();
@@ -77,14 +78,24 @@ impl State {
     }
 
     /// Fails if a limit was met, even if the host's code ignored that.
+    #[inline]
     pub fn end_entry(cx: &mut Scope<'_>) -> Result<()> {
         cx.host.flush_console();
+        cx.set_root_value(Root::LastThrow, Value::UNDEFINED);
+        #[cfg(feature = "std")]
+        if Self::of(cx).host_panic.has_happened() {
+            return Self::end_badly(cx);
+        }
+        if cx.termination().is_some() { Self::end_badly(cx) } else { Ok(()) }
+    }
+
+    #[cold]
+    fn end_badly(cx: &mut Scope<'_>) -> Result<()> {
         #[cfg(feature = "std")]
         if let Some(error) = Self::of(cx).host_panic.take() {
             run::cancel(cx);
             return Err(error);
         }
-        cx.set_root_value(Root::LastThrow, Value::UNDEFINED);
         let Some(error) = Self::ending(cx) else { return Ok(()) };
         Self::of(cx).panic.set(None);
         run::cancel(cx);

@@ -249,12 +249,12 @@ impl Function {
     /// Calls it with a tuple of arguments, and `undefined` for `this`. From outside the engine, that is
     /// a run.
     pub fn call<T: FromJs>(&self, cx: &mut Context, args: impl IntoArgs) -> Result<T> {
-        args.with_values(cx, |cx, args| cx.run_to_end(Start::call(self, args)))
+        cx.call_to_end(self, &Value::UNDEFINED, args)
     }
 
     /// As [`call`](Self::call), with a value for `this`.
     pub fn call_on<T: FromJs>(&self, cx: &mut Context, this: &Value, args: impl IntoArgs) -> Result<T> {
-        args.with_values(cx, |cx, args| cx.run_to_end(Start::Call { function: self, this: Some(this), args }))
+        cx.call_to_end(self, this, args)
     }
 
     /// As [`call`](Self::call), with `new`.

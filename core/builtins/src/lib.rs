@@ -59,7 +59,9 @@ pub use collection::collection_entries;
 pub use console::install_console;
 pub use error::stack::trace_of;
 pub use module::{Module, without_byte_order_mark};
-pub use promise::{JobOutcome, Promise, discard_jobs, resume_job, run_next_job, take_unhandled_rejection};
+pub use promise::{
+    JobOutcome, Promise, discard_jobs, is_idle, resume_job, run_next_job, take_unhandled_rejection,
+};
 pub use standard_library::StandardLibrary;
 pub use test262::install_test262;
 #[cfg(feature = "web")]

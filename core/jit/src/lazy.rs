@@ -168,8 +168,10 @@ impl<'s> Tracer<'_, '_, 's> {
             self.with_profile(|profile| profile.site(pc).is_some_and(|site| site.is_megamorphic));
         let is_last_guess = is_megamorphic && (2..MAX_ATTEMPTS).contains(&attempt);
         let case = if is_last_guess { Case::default() } else { observed.unwrap_or_default() };
+        // A leaf that gives up would do so again, so a chain of them only wastes time.
+        let ends_guessing = is_last_guess || (case.way == Way::Leaf && attempt >= 2);
         self.lower.on_failure(Failure::leaving(ExitReason::Retry {
-            attempt: if is_last_guess { MAX_ATTEMPTS } else { attempt + 1 },
+            attempt: if ends_guessing { MAX_ATTEMPTS } else { attempt + 1 },
         }));
         // Lowering may collect, and the profile must not be handed a cell that has died.
         let roots = case.hints.iter().chain(observed.iter().flat_map(|case| &case.hints));

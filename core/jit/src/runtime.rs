@@ -215,9 +215,12 @@ fn truth(vm: &Vm, work: impl FnOnce(&mut Scope<'_>) -> Result<bool>) -> Option<u
     helpers::leaf(vm, work).map(|truth| Value::bool(truth).bits())
 }
 
-/// An atom or a symbol for `key`, if that is at hand.
-fn name_of<'a>(vm: &Vm, key: Value<'a>) -> Option<Value<'a>> {
-    key.as_symbol().map(Value::from).or_else(|| key.as_string()?.known_atom(vm).map(Value::from))
+/// The key for a string or a symbol, unless it is an index.
+#[inline(always)]
+fn name_for<'a>(vm: &Vm, key: Value<'a>) -> Option<PropertyKey<'a>> {
+    let intern =
+        || key.as_string().and_then(|string| helpers::leaf(vm, |cx| PropertyKey::from_string(cx, string)));
+    PropertyKey::at_hand(vm, key).or_else(intern).filter(|key| key.as_index().is_none())
 }
 
 leaves! {
@@ -251,12 +254,22 @@ leaves! {
     StringIsLess(vm, left: JsString<'_>, right: JsString<'_>) writes Effects::of(&[Text]) =>
         truth(vm, |cx| Value::from(left).relates(cx, Relation::Less, right.into()));
     UnitString(vm, unit: u32) writes Effects::NONE =>
-        helpers::leaf(vm, |cx| JsString::from_unit(cx, unit as u16).map(|string| Value::from(string).bits()));
-    /// Reads a data property through the cache that all sites share.
-    LoadCached(vm, object: Object<'_>, key: Value<'_>) writes Effects::NONE =>
-        helpers::load_cached(vm, object, name_of(vm, key)?).map(Value::bits);
-    StoreCached(vm, object: Object<'_>, key: Value<'_>, value: Value<'_>) writes Effects::ALL =>
-        helpers::store_cached(vm, object, name_of(vm, key)?, value).then_some(0);
+        JsString::cached_unit(vm, unit as u16).map(|string| Value::from(string).bits()).or_else(|| {
+            helpers::leaf(vm, |cx| JsString::from_unit(cx, unit as u16).map(|string| Value::from(string).bits()))
+        });
+    /// Reads a data property through the cache that all sites share. `name` is an atom or a symbol.
+    LoadNamed(vm, object: Object<'_>, name: Value<'_>) writes Effects::NONE =>
+        helpers::load_cached(vm, object, name).map(Value::bits);
+    /// The same by any key, or from a dictionary.
+    LoadKeyed(vm, object: Object<'_>, key: Value<'_>) writes Effects::of(&[Text]) => {
+        let key = name_for(vm, key)?;
+        let cached = helpers::load_cached(vm, object, key.to_raw_value());
+        cached.or_else(|| object.shape(vm).is_dictionary(vm).then(|| object.try_get(vm, key))?).map(Value::bits)
+    };
+    StoreKeyed(vm, object: Object<'_>, key: Value<'_>, value: Value<'_>) writes Effects::ALL => {
+        let key = name_for(vm, key)?;
+        (object.try_set_cached(vm, key.to_raw_value(), value) || object.try_replace(vm, key, value)).then_some(0)
+    };
     /// Whether `prototype` is on a short chain of ordinary objects above `object`.
     InheritsFrom(vm, object: Object<'_>, prototype: Object<'_>) writes Effects::NONE => {
         let chain = core::iter::successors(Some(object), |link| link.shape(vm).prototype(vm));

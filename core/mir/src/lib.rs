@@ -34,6 +34,7 @@ pub mod evaluator;
 mod function;
 mod helper;
 mod instruction;
+mod live_sets;
 mod memory;
 mod operand;
 mod print;

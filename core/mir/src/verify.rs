@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 use core::fmt;
 
-use crate::bits::LiveSets;
+use crate::live_sets::LiveSets;
 use crate::{Address, Block, Condition, Function, Instruction, Schedule, Terminator, Type, Value};
 
 /// The first rule that a function breaks.
@@ -182,10 +182,9 @@ impl Function {
                 for &parameter in self.parameters(block) {
                     live.remove(parameter);
                 }
-                changed |= live.commit(block);
+                changed |= live.commit(block, |value| self.as_constant(value).is_none());
             }
         }
-        let undefined = live.live_in(Block::ENTRY).find(|&value| self.as_constant(value).is_none());
-        undefined.map_or(Ok(()), |value| Err(VerifyError::NotDominated(value)))
+        live.live_in(Block::ENTRY).next().map_or(Ok(()), |value| Err(VerifyError::NotDominated(value)))
     }
 }

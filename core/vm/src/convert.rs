@@ -297,6 +297,13 @@ impl<'a> Value<'a> {
 
     #[inline]
     pub fn to_property_key<'s>(self, cx: &mut Scope<'s>) -> Result<PropertyKey<'s>> {
+        match PropertyKey::at_hand(cx, self).filter(|_| !crate::IS_COMPACT) {
+            Some(key) => Ok(cx.root(key)),
+            None => self.to_property_key_slowly(cx),
+        }
+    }
+
+    fn to_property_key_slowly<'s>(self, cx: &mut Scope<'s>) -> Result<PropertyKey<'s>> {
         let primitive = self.to_primitive(cx, Hint::String)?;
         match primitive.unpack() {
             Unpacked::Number(number) if f64::from(number as u32) == number && number as u32 != u32::MAX => {

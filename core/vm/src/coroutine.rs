@@ -5,6 +5,7 @@
 
 use ferrite_js_bytecode::Reg;
 
+use crate::heap::Handle;
 use crate::{Class, Closure, Code, Frame, List, Object, Result, Scope, Value, Vm};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,9 +22,10 @@ pub enum CoroutineState {
 pub struct Coroutine<'a>(Object<'a>);
 
 impl<'a> Coroutine<'a> {
-    const STATE: u8 = 0;
-    const REGISTERS: u8 = 1;
-    const PC: u8 = 2;
+    pub const STATE: u8 = 0;
+    /// A list of the frame's registers, from its callee on. Those that are dead may be stale.
+    pub const REGISTERS: u8 = 1;
+    pub const PC: u8 = 2;
     /// An async function's promise. For an async generator this slot and the next two are the
     /// library's, and start undefined.
     pub const PROMISE: u8 = 3;
@@ -81,19 +83,21 @@ impl<'a> Coroutine<'a> {
         self.0.peek_internal(vm, Self::REGISTERS).as_cell(vm)
     }
 
-    pub(crate) fn code(self, vm: &Vm) -> Option<Code<'_>> {
+    #[inline]
+    pub fn code(self, vm: &Vm) -> Option<Code<'_>> {
         Closure::of(vm, self.registers(vm)?.peek(vm, 0).as_object()?)?.code(vm)
     }
 
     /// The code offset after the instruction that suspended it.
-    pub(crate) fn pc(self, vm: &Vm) -> u32 {
+    #[inline]
+    pub fn pc(self, vm: &Vm) -> u32 {
         self.0.peek_internal(vm, Self::PC).payload()
     }
 
     pub(crate) fn suspend(self, vm: &Vm, frame: Frame, pc: u32, state: CoroutineState) {
         if let Some(registers) = self.registers(vm) {
-            (0..registers.len(vm))
-                .for_each(|index| registers.set(vm, index, frame.get(vm, Reg::CALLEE.plus(index as u16))));
+            copy_values(vm, registers_of(frame), registers.offset() + List::ITEMS, registers.len(vm));
+            vm.barrier(registers);
         }
         self.0.set_internal(vm, Self::PC, pc);
         self.set_state(vm, state);
@@ -102,9 +106,23 @@ impl<'a> Coroutine<'a> {
     /// Copies the registers into a frame that has room for them.
     pub(crate) fn restore(self, vm: &Vm, frame: Frame) {
         if let Some(registers) = self.registers(vm) {
-            (0..registers.len(vm))
-                .for_each(|index| frame.set(vm, Reg::CALLEE.plus(index as u16), registers.peek(vm, index)));
+            copy_values(vm, registers.offset() + List::ITEMS, registers_of(frame), registers.len(vm));
         }
         self.set_state(vm, CoroutineState::Running);
+    }
+}
+
+fn registers_of(frame: Frame) -> u32 {
+    frame.offset() + 8 * u32::from(Reg::CALLEE.0)
+}
+
+/// Copies between a coroutine's list and its frame.
+#[inline(always)]
+fn copy_values(vm: &Vm, from: u32, to: u32, count: u32) {
+    let (from, to) = (vm.pointer(from).cast::<u64>(), vm.pointer(to).cast::<u64>());
+    for index in 0..count as usize {
+        // SAFETY: both have room for `count` values. Volatile keeps the loads as narrow as the stores that
+        // have just been made, which the processor can then forward.
+        unsafe { to.add(index).write(from.add(index).read_volatile()) };
     }
 }

@@ -28,6 +28,17 @@ impl<'a> PropertyKey<'a> {
         }
     }
 
+    /// The key for a value that is plainly one already.
+    #[inline]
+    pub fn at_hand(vm: &Vm, value: Value<'a>) -> Option<Self> {
+        let Some(string) = value.as_string() else {
+            return (value.as_symbol().is_some() || value.as_int()? >= 0).then_some(Self(value));
+        };
+        let atom = string.known_atom(vm)?;
+        let first = atom.try_chars(vm)?.get(0)?;
+        (!(0x30..=0x39).contains(&first)).then_some(Self(atom.into()))
+    }
+
     /// The key for UTF-8 text.
     pub fn from_text(cx: &mut Scope<'a>, text: &[u8]) -> Result<Self> {
         match Chars::Latin1(text).to_array_index() {
@@ -37,6 +48,7 @@ impl<'a> PropertyKey<'a> {
     }
 
     /// The key of a name that a shape holds.
+    #[inline]
     pub(crate) fn from_name(vm: &Vm, name: RawCell<'a>) -> Self {
         let tag = if name.downcast::<Symbol>(vm).is_some() { Tag::Symbol } else { Tag::String };
         Self(Value::tagged(tag, name.offset()))

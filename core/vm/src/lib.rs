@@ -66,7 +66,9 @@ pub use iterator::IteratorRecord;
 pub use key::{IntoKey, PropertyKey};
 pub use limits::EngineJob;
 pub use names::WellKnown;
-pub use object::{ArrayBuffer, Class, ElementType, ElementsKind, Exotic, IntegrityLevel, Object, TypedArray};
+pub use object::{
+    ArrayBuffer, Class, ElementType, ElementsKind, Exotic, IntegrityLevel, Keys, Object, TypedArray, Visit,
+};
 pub use ordered_map::{MapCursor, OrderedMap};
 pub use persistent::Persistent;
 pub use property::{Attributes, Descriptor, Property};

@@ -8,7 +8,7 @@ use core::any::Any;
 
 use ferrite_js_arena::Stop;
 
-use crate::{Bytes, Chars, Code, Frame, Scope, Vm};
+use crate::{Bytes, Code, FlatString, Frame, Scope, Vm};
 
 /// Where to start running a frame in compiled code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,7 +45,7 @@ pub trait Jit: Any + Send {
         &self,
         _vm: &Vm,
         _program: Bytes<'_>,
-        _input: Chars<'_>,
+        _input: FlatString<'_>,
         _start: u32,
         _captures: &mut [u32],
     ) -> Result<Option<bool>, Stop> {

@@ -71,7 +71,7 @@ pub fn compare_as_strings<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Valu
         _ => {
             let (left, right) = (call.arg(0).to_flat_string(cx)?, call.arg(1).to_flat_string(cx)?);
             cx.charge_bulk(left.len(cx).min(right.len(cx)) as usize)?;
-            left.chars(cx).units().cmp(right.chars(cx).units())
+            left.chars(cx).cmp(&right.chars(cx))
         }
     };
     Ok(Value::int(order as i32))

@@ -205,7 +205,7 @@ impl<'p> Parser<'p> {
         let mut guess = self.guesses().and_then(|guesses| guesses.get(cx, guess_index).as_cell::<Shape>(cx));
         while count == 0 || self.take(cx, b',') {
             let cx = &mut cx.turn()?;
-            let expected = guess.and_then(|shape| shape.key_at(cx, count)).map(|(key, _)| cx.root(key));
+            let expected = guess.and_then(|shape| shape.keyed_entry(cx, count)).map(|(key, _)| cx.root(key));
             let key = self.key(cx, expected)?;
             guess = guess.filter(|_| expected == Some(key));
             self.expect(cx, b':')?;

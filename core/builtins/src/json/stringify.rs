@@ -250,7 +250,7 @@ impl Serializer<'_> {
         if let Some(shape) = cx.root(complete_shape(cx, object)).filter(|_| self.property_list.is_none()) {
             for slot in 0..shape.len(cx) {
                 let cx = &mut cx.turn()?;
-                let Some((key, attributes)) = shape.key_at(cx, slot) else { continue };
+                let Some((key, attributes)) = shape.keyed_entry(cx, slot) else { continue };
                 if attributes.contains(Attributes::ENUMERABLE) && key.as_symbol().is_none() {
                     let key = cx.root(key);
                     let is_in_slot = object.shape(cx) == shape && !attributes.contains(Attributes::ACCESSOR);

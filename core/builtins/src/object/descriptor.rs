@@ -1,11 +1,11 @@
 //! Property descriptors, to and from the objects that scripts see.
 
 use ferrite_js_vm::{
-    Attributes, Descriptor, Object, Property, PropertyKey, RealmShape, RealmSlot, Result, Scope, Shape,
+    Attributes, Descriptor, Keys, Object, Property, PropertyKey, RealmShape, RealmSlot, Result, Scope, Shape,
     Value, Vector, names, type_error,
 };
 
-use super::{enumerable, require_object};
+use super::require_object;
 
 /// A descriptor's fields, in the order that its object has them.
 const FIELDS: [PropertyKey<'static>; 6] =
@@ -103,7 +103,7 @@ fn data_shape<'s>(cx: &mut Scope<'s>) -> Result<Shape<'s>> {
 pub fn define_all(cx: &mut Scope<'_>, target: Object<'_>, descriptors: Value<'_>) -> Result<()> {
     // For each property: its key, then its fields, with empty for an absent one.
     let (descriptors, parsed) = (descriptors.to_object(cx)?, Vector::new(cx)?);
-    enumerable::for_each(cx, descriptors, enumerable::Keys::All, &mut |cx, key, value| {
+    descriptors.for_each_enumerable(cx, Keys::AllBut(&[]), &mut |cx, key, value| {
         let fields = to_fields(&parse(cx, value)?);
         parsed.push(cx, key.to_raw_value())?;
         fields.into_iter().try_for_each(|field| parsed.push(cx, field.unwrap_or(Value::EMPTY)))

@@ -92,6 +92,15 @@ pub fn enqueue_job(cx: &mut Scope<'_>, function: Value<'_>, argument: Value<'_>)
     enqueue(cx, JobKind::Call, function, argument)
 }
 
+/// Whether there is plainly no job to run and no rejection to report.
+#[inline]
+pub fn is_idle(vm: &Vm) -> bool {
+    let queue = vm.root_value(Root::Jobs).as_cell::<List>(vm);
+    let others = [Root::UnhandledRejections, Root::AsyncWaiters, Root::FinalizationRegistries];
+    queue.is_none_or(|queue| queue.peek(vm, LEN).payload() == 0)
+        && others.iter().all(|&root| vm.root_value(root).is_undefined())
+}
+
 /// Runs the oldest job, or waits a while for one that `Atomics.waitAsync` will queue. No frame may
 /// be running.
 pub fn run_next_job(cx: &mut Scope<'_>) -> Result<JobOutcome> {

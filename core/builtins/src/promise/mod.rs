@@ -13,7 +13,7 @@ use ferrite_js_vm::{
 
 pub(crate) use capability::{Capability, new_capability};
 use jobs::JobKind;
-pub use jobs::{JobOutcome, discard_jobs, enqueue_job, resume_job, run_next_job};
+pub use jobs::{JobOutcome, discard_jobs, enqueue_job, is_idle, resume_job, run_next_job};
 pub(crate) use reaction::perform_then;
 
 /// A value, or a reason for rejection.

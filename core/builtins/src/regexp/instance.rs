@@ -129,22 +129,24 @@ impl<'a> RegExp<'a> {
     /// Looks for one match, using and updating `lastIndex` if the flags say so.
     #[inline]
     pub fn match_once(self, cx: &mut Scope<'_>, matcher: &mut Matcher<'_>, last_index: u64) -> Result<bool> {
-        if !matcher.flags.intersects(Flags::GLOBAL | Flags::STICKY) {
-            return matcher.find(cx, 0);
+        let uses_last_index = matcher.flags.intersects(Flags::GLOBAL | Flags::STICKY);
+        let start = if uses_last_index { u32::try_from(last_index).unwrap_or(u32::MAX) } else { 0 };
+        let is_found = matcher.find(cx, start)?;
+        if uses_last_index {
+            self.set_last_index(cx, if is_found { matcher.span().end } else { 0 })?;
         }
-        let is_found = matcher.find(cx, u32::try_from(last_index).unwrap_or(u32::MAX))?;
-        self.set_last_index(cx, if is_found { matcher.span().end } else { 0 })?;
         Ok(is_found)
     }
 
     /// RegExpBuiltinExec.
     pub fn exec<'s>(self, cx: &mut Scope<'s>, input: FlatString<'_>, wanted: Wanted) -> Result<Value<'s>> {
-        let (last_index, job) = (self.last_index(cx)?, cx.job());
-        let mut matcher = Matcher::new(cx, &job, self.pattern(cx), input)?;
-        match (self.match_once(cx, &mut matcher, last_index)?, wanted) {
-            (false, _) => Ok(Value::NULL),
-            (true, Wanted::Success) => Ok(Value::TRUE),
-            (true, Wanted::Array) => matcher.result_array(cx).map(Value::from),
-        }
+        let last_index = self.last_index(cx)?;
+        Matcher::with(cx, self.pattern(cx), input, |cx, matcher| {
+            match (self.match_once(cx, matcher, last_index)?, wanted) {
+                (false, _) => Ok(Value::NULL),
+                (true, Wanted::Success) => Ok(Value::TRUE),
+                (true, Wanted::Array) => matcher.result_array(cx).map(Value::from),
+            }
+        })
     }
 }

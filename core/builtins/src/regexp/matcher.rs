@@ -5,8 +5,8 @@ use core::ops::Range;
 use ferrite_js_arena::{Job, JobVec};
 use ferrite_js_regexp::{Flags, Program, UNSET};
 use ferrite_js_vm::{
-    Attributes, Bytes, Capacity, Class, FlatString, Intrinsic, Object, RealmSlot, Result, Scope, Shape,
-    Value, Vm, names,
+    Attributes, Bytes, Capacity, Class, ElementsKind, FlatString, Intrinsic, List, Object, RealmSlot, Result,
+    Scope, Shape, Value, Vm, names,
 };
 
 use super::legacy;
@@ -22,9 +22,8 @@ pub(super) struct Matcher<'a> {
     pub input: FlatString<'a>,
     pattern: Pattern<'a>,
     program: Bytes<'a>,
-    group_count: usize,
-    inline_bounds: [u32; 2 * INLINE_GROUPS],
-    spilled_bounds: Option<JobVec<'a, u32>>,
+    /// The start and end of each group.
+    bounds: &'a mut [[u32; 2]],
 }
 
 /// AdvanceStringIndex.
@@ -33,57 +32,55 @@ pub(super) fn advance(vm: &Vm, input: FlatString<'_>, index: u64, flags: Flags) 
     index + if reads_code_point { utf16_len(input.chars(vm).code_point_at(index as usize)).into() } else { 1 }
 }
 
-impl<'a> Matcher<'a> {
-    #[inline]
-    pub fn new<'s: 'a>(
+impl Matcher<'_> {
+    /// Lends `work` a matcher.
+    #[inline(always)]
+    pub fn with<'s, T>(
         cx: &mut Scope<'s>,
-        job: &'a dyn Job,
-        pattern: Pattern<'a>,
-        input: FlatString<'a>,
-    ) -> Result<Self> {
+        pattern: Pattern<'_>,
+        input: FlatString<'_>,
+        work: impl FnOnce(&mut Scope<'s>, &mut Matcher<'_>) -> Result<T>,
+    ) -> Result<T> {
         let program = pattern.program(cx)?;
         let group_count = Program::new(program.as_slice(cx)).capture_count();
-        let mut spilled_bounds = None;
-        if group_count > INLINE_GROUPS {
-            let bounds = spilled_bounds.insert(JobVec::new(job.allocator()));
-            cx.run_job(|_, _| bounds.resize(2 * group_count, UNSET))?;
-        }
-        let inline_bounds = [UNSET; 2 * INLINE_GROUPS];
-        Ok(Self {
-            flags: pattern.flags(cx),
-            input,
-            pattern,
-            program,
-            group_count,
-            inline_bounds,
-            spilled_bounds,
-        })
-    }
-
-    /// The start and end of each group.
-    #[inline]
-    fn bounds(&self) -> &[[u32; 2]] {
-        &self.spilled_bounds.as_deref().unwrap_or(&self.inline_bounds).as_chunks().0[..self.group_count]
+        let (job, mut many);
+        let mut few = [[0; 2]; INLINE_GROUPS];
+        let bounds = if group_count <= INLINE_GROUPS {
+            &mut few[..group_count]
+        } else {
+            job = cx.job();
+            many = JobVec::new(job.allocator());
+            cx.run_job(|_, _| many.resize(group_count, [0; 2]))?;
+            &mut many[..]
+        };
+        let flags = pattern.flags(cx);
+        work(cx, &mut Matcher { flags, input, pattern, program, bounds })
     }
 
     /// Finds the first match from `start` on; with the sticky flag, only at `start`.
+    #[inline]
     pub fn find(&mut self, cx: &mut Scope<'_>, start: u32) -> Result<bool> {
         if start > self.input.len(cx) {
             return Ok(false);
         }
-        let bounds = self.spilled_bounds.as_deref_mut().unwrap_or(&mut self.inline_bounds);
-        let compiled = cx.jit().map(|jit| jit.search(cx, self.program, self.input.chars(cx), start, bounds));
-        let is_found = match compiled.transpose().map_err(|stop| cx.stopped(stop))?.flatten() {
-            Some(is_found) => is_found,
-            None => cx.run_job(|cx, job| {
-                let program = Program::new(self.program.as_slice(cx));
-                program.exec(text(self.input.chars(cx)), start as usize, bounds, job)
-            })?,
+        let bounds = self.bounds.as_flattened_mut();
+        let is_found = match cx.jit().map(|jit| jit.search(cx, self.program, self.input, start, bounds)) {
+            Some(Ok(Some(is_found))) => is_found,
+            Some(Err(stop)) => return Err(cx.stopped(stop)),
+            _ => self.interpret(cx, start)?,
         };
         if is_found {
-            legacy::remember(cx, self.input, self.bounds())?;
+            legacy::remember(cx, self.input, self.bounds)?;
         }
         Ok(is_found)
+    }
+
+    #[inline(never)]
+    fn interpret(&mut self, cx: &mut Scope<'_>, start: u32) -> Result<bool> {
+        cx.run_job(|cx, job| {
+            let program = Program::new(self.program.as_slice(cx));
+            program.exec(text(self.input.chars(cx)), start as usize, self.bounds.as_flattened_mut(), job)
+        })
     }
 
     /// Where the search goes on after this match: one character later if the match is empty.
@@ -93,6 +90,7 @@ impl<'a> Matcher<'a> {
     }
 
     /// Appends these groups to an array that no script has seen.
+    #[inline]
     pub fn push_groups(&self, cx: &mut Scope<'_>, array: Object<'_>, groups: Range<u32>) -> Result<()> {
         for index in groups {
             let cx = &mut cx.turn()?;
@@ -107,6 +105,7 @@ impl<'a> Matcher<'a> {
         let shape = result_shape(cx)?;
         let array = Object::with_shape(cx, shape)?;
         array.reserve_elements(cx, self.group_count())?;
+        array.widen_elements(cx, ElementsKind::ANY);
         self.push_groups(cx, array, 0..self.group_count())?;
         let groups = self.by_name(cx, Some(array))?;
         array.set_slot(cx, 0, self.span().start);
@@ -122,7 +121,7 @@ impl<'a> Matcher<'a> {
     /// MakeMatchIndicesIndexPairArray.
     fn indices_array<'s>(&self, cx: &mut Scope<'s>) -> Result<Object<'s>> {
         let indices = Object::new_array(cx, self.group_count())?;
-        for &[start, end] in self.bounds() {
+        for &[start, end] in &*self.bounds {
             let cx = &mut cx.turn()?;
             let pair =
                 (start != UNSET).then(|| Object::array_from(cx, &[start.into(), end.into()])).transpose()?;
@@ -135,8 +134,19 @@ impl<'a> Matcher<'a> {
 
     /// A `groups` object, if the pattern has names. Its values are those that `by_number` has, or
     /// without one the groups' text.
+    #[inline]
     fn by_name<'s>(&self, cx: &mut Scope<'s>, by_number: Option<Object<'_>>) -> Result<Value<'s>> {
-        let Some(names) = self.pattern.group_names(cx) else { return Ok(Value::UNDEFINED) };
+        self.pattern
+            .group_names(cx)
+            .map_or(Ok(Value::UNDEFINED), |names| self.name_groups(cx, names, by_number))
+    }
+
+    fn name_groups<'s>(
+        &self,
+        cx: &mut Scope<'s>,
+        names: List<'_>,
+        by_number: Option<Object<'_>>,
+    ) -> Result<Value<'s>> {
         let groups = Object::new(cx, Class::Ordinary, None, &[])?;
         for entry in (0..names.len(cx)).step_by(2) {
             let cx = &mut cx.turn()?;
@@ -158,18 +168,18 @@ impl<'a> Matcher<'a> {
 impl Matched for Matcher<'_> {
     #[inline]
     fn span(&self) -> Range<u32> {
-        let [start, end] = self.bounds()[0];
+        let [start, end] = self.bounds[0];
         start..end
     }
 
     #[inline]
     fn group_count(&self) -> u32 {
-        self.group_count as u32
+        self.bounds.len() as u32
     }
 
     #[inline]
     fn group<'s>(&self, cx: &mut Scope<'s>, index: u32) -> Result<Value<'s>> {
-        match self.bounds()[index as usize] {
+        match self.bounds[index as usize] {
             [UNSET, _] => Ok(Value::UNDEFINED),
             [start, end] => self.input.substring(cx, start..end).map(Value::from),
         }

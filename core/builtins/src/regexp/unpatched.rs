@@ -18,13 +18,14 @@ fn for_each_match(
     visit: &mut dyn FnMut(&mut Scope<'_>, &Matcher<'_>) -> Result<()>,
 ) -> Result<()> {
     regexp.set_last_index(cx, 0)?;
-    let job = cx.job();
-    let (mut matcher, mut start) = (Matcher::new(cx, &job, regexp.pattern(cx), input)?, 0);
-    while matcher.find(cx, start)? {
-        visit(&mut cx.turn()?, &matcher)?;
-        start = matcher.next_start(cx);
-    }
-    Ok(())
+    Matcher::with(cx, regexp.pattern(cx), input, |cx, matcher| {
+        let mut start = 0;
+        while matcher.find(cx, start)? {
+            visit(&mut cx.turn()?, matcher)?;
+            start = matcher.next_start(cx);
+        }
+        Ok(())
+    })
 }
 
 pub(super) fn match_<'s>(cx: &mut Scope<'s>, regexp: RegExp<'_>, input: FlatString<'_>) -> Result<Value<'s>> {
@@ -37,9 +38,9 @@ pub(super) fn match_<'s>(cx: &mut Scope<'s>, regexp: RegExp<'_>, input: FlatStri
 }
 
 pub(super) fn search<'s>(cx: &mut Scope<'s>, regexp: RegExp<'_>, input: FlatString<'_>) -> Result<Value<'s>> {
-    let job = cx.job();
-    let mut matcher = Matcher::new(cx, &job, regexp.pattern(cx), input)?;
-    Ok(if matcher.find(cx, 0)? { matcher.span().start.into() } else { Value::int(-1) })
+    Matcher::with(cx, regexp.pattern(cx), input, |cx, matcher| {
+        Ok(if matcher.find(cx, 0)? { matcher.span().start.into() } else { Value::int(-1) })
+    })
 }
 
 /// The specification finds every match before it calls a replacing function. Taking turns gives the
@@ -53,9 +54,10 @@ pub(super) fn replace(
     if regexp.flags(cx).contains(Flags::GLOBAL) {
         return for_each_match(cx, regexp, input, &mut |cx, matcher| replacer.replace(cx, matcher));
     }
-    let (last_index, job) = (regexp.last_index(cx)?, cx.job());
-    let mut matcher = Matcher::new(cx, &job, regexp.pattern(cx), input)?;
-    if regexp.match_once(cx, &mut matcher, last_index)? { replacer.replace(cx, &matcher) } else { Ok(()) }
+    let last_index = regexp.last_index(cx)?;
+    Matcher::with(cx, regexp.pattern(cx), input, |cx, matcher| {
+        if regexp.match_once(cx, matcher, last_index)? { replacer.replace(cx, matcher) } else { Ok(()) }
+    })
 }
 
 /// One search stands for the specification's sticky attempts at each position in turn.
@@ -70,8 +72,11 @@ pub(super) fn split<'s>(
         let source = pattern.source(cx)?;
         pattern = Pattern::new(cx, source.string(), flags - Flags::STICKY)?;
     }
-    let (parts, len, job) = (Object::new_array(cx, 0)?, input.len(cx), cx.job());
-    let mut matcher = Matcher::new(cx, &job, pattern, input)?;
+    Matcher::with(cx, pattern, input, |cx, matcher| split_at_matches(cx, matcher, limit))
+}
+
+fn split_at_matches<'s>(cx: &mut Scope<'s>, matcher: &mut Matcher<'_>, limit: u32) -> Result<Object<'s>> {
+    let (parts, input, len) = (Object::new_array(cx, 0)?, matcher.input, matcher.input.len(cx));
     if limit == 0 || (len == 0 && matcher.find(cx, 0)?) {
         return Ok(parts);
     }

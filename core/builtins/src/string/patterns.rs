@@ -17,6 +17,7 @@ pub(super) enum Occurrences {
 }
 
 /// IsRegExp.
+#[inline]
 pub fn is_regexp(cx: &mut Scope<'_>, value: Value<'_>) -> Result<bool> {
     let Some(object) = value.as_object() else { return Ok(false) };
     let matcher = object.get(cx, WellKnown::Match)?;

@@ -10,6 +10,8 @@ use super::{clamped_index, this_string};
 
 /// The least number of start positions that are tried between two checks of the limits.
 const WINDOW: usize = 1 << 16;
+/// A shorter text than this is searched unit by unit.
+const SHORT_TEXT: usize = 16;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Direction {
@@ -20,7 +22,20 @@ enum Direction {
 /// StringIndexOf.
 #[inline]
 pub fn find(vm: &Vm, text: Chars<'_>, needle: Chars<'_>, from: u32) -> Result<Option<u32>> {
+    if let (Chars::Latin1(bytes), Chars::Latin1(wanted @ [first, ..]), false) = (text, needle, IS_COMPACT)
+        && let Some(rest) = bytes.get(from as usize..).filter(|rest| rest.len() < SHORT_TEXT)
+    {
+        let found =
+            (0..rest.len()).find(|&start| rest[start] == *first && has_prefix(&rest[start..], wanted));
+        return Ok(found.map(|start| from + start as u32));
+    }
     find_among(vm, text, needle, from as usize..usize::MAX, Direction::Forward)
+}
+
+/// For a short prefix, this is faster than a call of `memcmp`.
+#[inline]
+fn has_prefix(text: &[u8], prefix: &[u8]) -> bool {
+    text.len() >= prefix.len() && text.iter().zip(prefix).all(|(unit, wanted)| unit == wanted)
 }
 
 /// The first of `starts`, in `direction`, at which `text` has `needle`.
@@ -184,7 +199,8 @@ fn has_at(vm: &Vm, string: FlatString<'_>, needle: FlatString<'_>, start: u32) -
     let (text, needle) = (string.chars(vm), needle.chars(vm));
     let span = start as usize..start as usize + needle.len();
     vm.charge_bulk(needle.len())?;
-    Ok((span.end <= text.len() && text.slice(span) == needle).into())
+    let may_have = span.end <= text.len() && (needle.is_empty() || text.get(span.start) == needle.get(0));
+    Ok((may_have && text.slice(span) == needle).into())
 }
 
 pub(super) fn starts_with<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {

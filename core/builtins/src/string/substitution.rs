@@ -2,7 +2,7 @@
 
 use core::ops::Range;
 
-use ferrite_js_vm::{Chars, FlatString, JsString, Result, Scope, StringBuilder, Value, Vector};
+use ferrite_js_vm::{Chars, FlatString, IS_COMPACT, JsString, Result, Scope, StringBuilder, Value, Vector};
 
 use super::search::find;
 use super::units::{digit_at, has_ascii_at};
@@ -62,6 +62,10 @@ impl<'s> Replacer<'s> {
     pub fn replace(&mut self, cx: &mut Scope<'_>, matched: &dyn Matched) -> Result<()> {
         let (span, len_before) = (matched.span(), self.output.len());
         if span.start > self.copied {
+            if len_before == 0 && !IS_COMPACT {
+                // The result is likely to be about as long as the input.
+                self.output.reserve(cx, (self.input.len(cx) + 8).min(256).into(), false)?;
+            }
             self.output.push_slice(cx, self.input, self.copied..span.start)?;
         }
         match self.replacement {

@@ -28,6 +28,9 @@ impl Key {
     }
 }
 
+/// A guess at how many properties the spreads of an object literal add.
+pub(super) const PROPERTIES_OF_SPREAD: u16 = 6;
+
 impl Compiler<'_, '_, '_> {
     #[inline(never)]
     pub(super) fn array(&mut self, elements: &[NodeId], dst: Option<Reg>) -> Compiled<Reg> {
@@ -104,7 +107,10 @@ impl Compiler<'_, '_, '_> {
     pub(super) fn object(&mut self, properties: List, dst: Option<Reg>) -> Compiled<Reg> {
         let properties = self.ast.list(properties);
         let object = if properties.is_empty() { self.destination(dst) } else { self.workspace(dst) };
-        let (capacity, cache) = (u16::try_from(properties.len()).unwrap_or(u16::MAX), self.cache());
+        let has_spread =
+            properties.iter().any(|&property| matches!(self.ast.node(property), Node::Spread(_)));
+        let expected = properties.len() + if has_spread { PROPERTIES_OF_SPREAD.into() } else { 0 };
+        let (capacity, cache) = (u16::try_from(expected).unwrap_or(u16::MAX), self.cache());
         self.emit(op::NewObject { capacity, cache, dst: object });
         let mark = self.mark();
         for &property in properties {

@@ -5,6 +5,7 @@ use ferrite_js_syntax::ast::{Node, NodeId};
 
 use super::iteration::Iterator;
 use super::literals::Key;
+use super::literals::PROPERTIES_OF_SPREAD;
 use super::places::Place;
 use super::{Compiled, Compiler};
 use crate::{Reg, RegList, opcodes as op};
@@ -115,7 +116,7 @@ impl Compiler<'_, '_, '_> {
             let Node::Property { key, value, .. } = self.ast.node(property) else {
                 let element = self.prepare_element(property, binds, None)?;
                 let cache = self.cache();
-                self.emit(op::NewObject { capacity: 0, cache, dst: element.register });
+                self.emit(op::NewObject { capacity: PROPERTIES_OF_SPREAD, cache, dst: element.register });
                 self.emit(op::CopyDataProperties { object: element.register, src: object, excluded });
                 return self.finish_element(element, binds);
             };

@@ -11,7 +11,7 @@ use ferrite_js_vm::{
 };
 
 use super::guards::Outcome;
-use super::{Lowered, Lowering, Next, Operand, Unlowered};
+use super::{Lowered, Lowering, Next, Operand, Resumption, Unlowered};
 use crate::ir::{Callee, ExitReason, Layout, Op, Place, Region, Test};
 use crate::profile::{Case, Detail, Hint, Way};
 use crate::types::Types;
@@ -24,6 +24,8 @@ pub enum Target<'s> {
     Code(Code<'s>),
     /// A native function that the engine does not redirect.
     Native,
+    /// `next`, on a suspended generator.
+    Generator(Resumption<'s>),
     Unknown,
 }
 
@@ -139,6 +141,12 @@ impl<'s> Lowering<'_, 's> {
         let forwarded = match native.known(self.cx) {
             Known::Call => arguments.get(1..).unwrap_or(&[]).to_vec(),
             Known::Apply if list.is_some() => list.unwrap_or(&[]).to_vec(),
+            Known::GeneratorNext
+                if self.hint(0).cell == native.offset() && self.hint(1).detail == Detail::Code =>
+            {
+                let target = self.resumption(this)?;
+                return self.write_frame(call, target, None);
+            }
             Known::Apply | Known::GeneratorNext | Known::GeneratorThrow | Known::GeneratorReturn => {
                 return self.write_frame(call, Target::Unknown, None);
             }
@@ -376,7 +384,7 @@ impl<'s> Lowering<'_, 's> {
         let callee = match site.target {
             Target::Code(code) => Callee::Code(self.embed(code)),
             Target::Native => Callee::Native,
-            Target::Unknown => {
+            Target::Generator(_) | Target::Unknown => {
                 let function = self.read_slot(site.base + u32::from(Reg::CALLEE.0));
                 let none = self.word(0);
                 Callee::Object(match self.has_types(function, Types::OBJECT) {

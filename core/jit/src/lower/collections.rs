@@ -14,9 +14,9 @@ use crate::types::Types;
 const TABLE: u8 = 0;
 const STORAGE: u8 = 1;
 const ENTRY: u8 = 2;
-const KEYS: u8 = 0;
-const VALUES: u8 = 2;
-const ENTRIES: u8 = 4;
+const KEYS: u16 = 0;
+const VALUES: u16 = 2;
+const ENTRIES: u16 = 4;
 /// The slot of a string iterator's next index.
 const POSITION: u8 = 1;
 
@@ -70,7 +70,7 @@ impl Lowering<'_, '_> {
         Ok(self.leaf(leaf, &arguments, types))
     }
 
-    fn new_table_iterator(&mut self, collection: Operand, class: Class, kind: u8) -> Inlined {
+    fn new_table_iterator(&mut self, collection: Operand, class: Class, kind: u16) -> Inlined {
         let [table] = self.internal_slots(collection, class)?;
         self.refine(table, Types::CELL);
         let cell = self.payload(table);

@@ -135,7 +135,7 @@ impl<'s> Lowering<'_, 's> {
                 return self.get_keyed(receiver, receiver, PropertyKey::from(symbol), dst);
             }
             types if types.is_within(Types::NUMBER) => self.element_at(receiver, key)?,
-            _ => self.load_cached(receiver, key)?,
+            _ => self.load_cached(Leaf::LoadKeyed, receiver, key)?,
         };
         self.result(dst, element)
     }

@@ -23,8 +23,8 @@ const POSITION: Types = Types::of_tag(IteratorRecord::INDEX_TAG);
 /// An array iterator's internal slots, and its kinds.
 const ITERATED: u8 = 0;
 const NEXT_INDEX: u8 = 1;
-const KEYS: u8 = 1;
-const ENTRIES: u8 = 2;
+const KEYS: u16 = 1;
+const ENTRIES: u16 = 2;
 
 impl<'s> Lowering<'_, 's> {
     pub(super) fn iteration(&mut self, instruction: Instruction) -> Option<Lowered<'s>> {
@@ -224,10 +224,12 @@ impl<'s> Lowering<'_, 's> {
         self.guard_types(object, Types::OBJECT)?;
         let has_class = self.class_test(object, Comparison::Equal, class);
         self.require_outcome(has_class)?;
-        Ok(core::array::from_fn(|index| {
-            let (location, region) = Self::internal(index as u8);
-            self.load_slot(object, location, region)
-        }))
+        Ok(core::array::from_fn(|index| self.internal_slot(object, index as u8)))
+    }
+
+    pub(super) fn internal_slot(&mut self, object: Operand, index: u8) -> Operand {
+        let (location, region) = Self::internal(index);
+        self.load_slot(object, location, region)
     }
 
     pub(super) fn set_internal(&mut self, object: Operand, index: u8, value: Operand) {

@@ -11,6 +11,7 @@ mod collections;
 mod control;
 mod elements;
 mod exits;
+mod generators;
 mod guards;
 mod intrinsics;
 mod iteration;
@@ -29,6 +30,7 @@ use ferrite_js_vm::{Code, Object, Scope, Throw, Value, Watchpoint};
 
 pub use arithmetic::{Rhs, operation};
 pub use calls::{CallSite, Target};
+pub use generators::Resumption;
 pub use state::{Facts, Operand, State, VirtualObject};
 
 use crate::analysis::{Analysis, switch_entry};
@@ -87,6 +89,8 @@ pub struct Activation<'s> {
     /// The same for each attempt at one compilation.
     pub id: u32,
     pub inlined: Option<InlinedCall<'s>>,
+    /// For an inlined generator: the id of the value that each register was resumed with.
+    pub restored: Vec<(Reg, u32)>,
 }
 
 #[derive(Clone, Copy)]
@@ -171,7 +175,7 @@ impl<'a, 's> Lowering<'a, 's> {
             block: graph.new_block(),
             graph,
             dependencies: Dependencies::default(),
-            frame: Activation { code, analysis, base: 0, id: 0, inlined: None },
+            frame: Activation { code, analysis, base: 0, id: 0, inlined: None, restored: Vec::new() },
             state: State::default(),
             side_paths: Vec::new(),
             pc: 0,
@@ -218,7 +222,7 @@ impl<'a, 's> Lowering<'a, 's> {
 
     /// Inline code for the instruction that has been moved to.
     pub fn specialize(&mut self, instruction: Instruction, case: Case) -> Lowered<'s> {
-        const FAMILIES: usize = 8;
+        const FAMILIES: usize = 9;
         let families: [fn(&mut Self, Instruction) -> Option<Lowered<'s>>; FAMILIES] = [
             Self::variable,
             Self::control,
@@ -228,6 +232,7 @@ impl<'a, 's> Lowering<'a, 's> {
             Self::call_instruction,
             Self::iteration,
             Self::argument_instruction,
+            Self::generator_instruction,
         ];
         if case.way == Way::Generic {
             return Err(Unlowered::Generic);

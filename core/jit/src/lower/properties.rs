@@ -197,7 +197,7 @@ impl<'s> Lowering<'_, 's> {
         }
         let Some(model) = self.model_of(holder, hint)? else {
             let name = self.constant(key.to_raw_value());
-            return self.load_cached(holder, name).map(Found::Value);
+            return self.load_cached(Leaf::LoadNamed, holder, name).map(Found::Value);
         };
         let access = self.access_of(model, |cx| model.load_access(cx, key))?;
         // A dictionary's own watchpoint covers its layout, so a constant one needs no guard.
@@ -230,16 +230,21 @@ impl<'s> Lowering<'_, 's> {
         if self.is_optimizing() && !self.failure.is_open { Err(Unlowered::Generic) } else { Ok(()) }
     }
 
-    pub(super) fn load_cached(&mut self, object: Operand, key: Operand) -> Result<Operand, Unlowered> {
+    pub(super) fn load_cached(
+        &mut self,
+        leaf: Leaf,
+        object: Operand,
+        key: Operand,
+    ) -> Result<Operand, Unlowered> {
         self.require_fallback()?;
         let arguments = [self.expect(object, Types::OBJECT)?, self.tagged(key)];
-        Ok(self.leaf(Leaf::LoadCached, &arguments, Types::ANY))
+        Ok(self.leaf(leaf, &arguments, Types::ANY))
     }
 
     pub(super) fn store_cached(&mut self, object: Operand, key: Operand, value: Operand) -> Lowered<'s> {
         self.require_fallback()?;
         let arguments = [self.expect(object, Types::OBJECT)?, self.tagged(key), self.tagged(value)];
-        self.leaf(Leaf::StoreCached, &arguments, Types::ANY);
+        self.leaf(Leaf::StoreKeyed, &arguments, Types::ANY);
         self.state.all_facts().for_each(|facts| facts.shape = None);
         self.fall_through()
     }

@@ -1,12 +1,14 @@
 //! Inlining. The callee's frame is already in the state, so its bytecode is simply followed there, with
 //! all that is known of its arguments: a call whose target that reveals is inlined in turn.
 
+use alloc::sync::Arc;
 use alloc::vec::Vec;
 
 use ferrite_js_bytecode::{FunctionFlags, FunctionKind, Reg};
 use ferrite_js_vm::{Code, Handle, Value};
 
 use super::build::{Builder, Built};
+use crate::analysis::Analysis;
 use crate::lower::{Activation, CallSite, InlinedCall, Path, Target};
 
 /// Sizes are in bytes of bytecode, of which an instruction takes about eight.
@@ -29,8 +31,14 @@ impl<'s> Builder<'_, 's> {
             self.has_cold_callee |= self.profile_of(code).is_none_or(|profile| !profile.has_visited(0));
         }
         match site.target {
-            Target::Code(code) if self.can_inline(site, code) && self.is_worth_inlining(site, code) => {
-                self.inline(site, code)
+            Target::Code(code) if self.is_plain_function(site, code) && self.should_inline(site, code, 0) => {
+                let base = self.begin_frame(site, code);
+                self.inline(site, code, base, 0, Vec::new())
+            }
+            Target::Generator(at) if self.should_inline(site, at.code, at.pc) => {
+                let live = self.analysis_of(at.code).live_at(at.pc);
+                let restored = self.lower.restore_generator(site, at, live);
+                self.inline(site, at.code, site.base, at.pc, restored)
             }
             _ => {
                 self.lower.make_call(site);
@@ -39,15 +47,26 @@ impl<'s> Builder<'_, 's> {
         }
     }
 
-    fn can_inline(&self, site: &CallSite<'s>, code: Code<'s>) -> bool {
+    /// Whether the call just runs the function's body.
+    fn is_plain_function(&self, site: &CallSite<'s>, code: Code<'s>) -> bool {
         let (vm, info) = (&*self.lower.cx, code.info(self.lower.cx));
-        self.request.may_inline
-            && self.profile_of(code).is_some_and(|profile| profile.has_visited(0))
-            && !info.flags(vm).intersects(FunctionFlags::ASYNC | FunctionFlags::GENERATOR)
+        !info.flags(vm).intersects(FunctionFlags::ASYNC | FunctionFlags::GENERATOR)
             && info.kind(vm) != FunctionKind::TopLevel
             && (site.new_target.is_some() || !info.is_class_constructor(vm))
+    }
+
+    fn should_inline(&self, site: &CallSite<'s>, code: Code<'s>, pc: u32) -> bool {
+        self.request.may_inline
+            && self.profile_of(code).is_some_and(|profile| profile.has_visited(pc))
             && site.argument_count <= MAX_ARGUMENTS
-            && site.base + code.frame_size(vm) / 8 <= MAX_SLOTS
+            && site.base + code.frame_size(self.lower.cx) / 8 <= MAX_SLOTS
+            && self.is_worth_inlining(site, code)
+    }
+
+    fn analysis_of(&self, code: Code<'s>) -> Arc<Analysis> {
+        self.profile_of(code)
+            .expect("only a function with a profile is inlined")
+            .analysis(code.unit(self.lower.cx))
     }
 
     fn is_worth_inlining(&self, site: &CallSite<'s>, code: Code<'s>) -> bool {
@@ -64,24 +83,33 @@ impl<'s> Builder<'_, 's> {
             && (recursion == 0 || takes_virtual || (recursion < MAX_RECURSION && size <= 2 * TINY))
     }
 
-    fn inline(&mut self, site: &CallSite<'s>, code: Code<'s>) -> Built<Vec<Path<'s>>> {
-        let base = self.begin_frame(site, code);
+    /// Follows `code` from `pc`, in its frame at slot `base`.
+    fn inline(
+        &mut self,
+        site: &CallSite<'s>,
+        code: Code<'s>,
+        base: u32,
+        pc: u32,
+        restored: Vec<(Reg, u32)>,
+    ) -> Built<Vec<Path<'s>>> {
         let (unit, lower) = (code.unit(self.lower.cx), &mut self.lower);
         lower.keep(code);
         lower.state.debt += code.call_cost(lower.cx);
-        let id = [lower.pc, code.offset()]
+        let id = [lower.pc, code.offset(), pc]
             .iter()
             .fold(lower.frame.id, |id, part| (id ^ part).wrapping_mul(0x9E37_79B1).rotate_left(15));
-        let analysis = self.profile_of(code).expect("it was checked for").analysis(unit);
+        let analysis = self.analysis_of(code);
         let inlined = Some(InlinedCall { argument_count: site.argument_count, new_target: site.new_target });
-        let caller =
-            core::mem::replace(&mut self.lower.frame, Activation { code, analysis, base, id, inlined });
+        let caller = core::mem::replace(
+            &mut self.lower.frame,
+            Activation { code, analysis, base, id, inlined, restored },
+        );
         self.lower.graph.extent = self.lower.graph.extent.max(self.lower.frame_end());
         self.spent.inlined_bytes += unit.code().len();
 
         self.callers.push(code);
         let path = self.take_path();
-        let returning = self.run(0, path, None)?;
+        let returning = self.run(pc, path, None)?;
         self.callers.pop();
         self.lower.frame = caller;
         Ok(returning.into_iter().map(|(_, path)| self.end_frame(site, base, path)).collect())

@@ -79,8 +79,8 @@ pub enum Way {
 pub struct Case {
     pub hints: [Hint; 3],
     pub way: Way,
-    /// A small number that the code depends on: a count, or an iterator's kind.
-    pub variant: u8,
+    /// A small number that the code depends on: a count, an iterator's kind, or where a generator goes on.
+    pub variant: u16,
     /// The instruction needed its wider form: an int32 overflowed, say. That form serves for both.
     pub is_unusual: bool,
 }

@@ -4,8 +4,8 @@ use ferrite_js_bytecode::{FunctionKind, Instruction, Reg, Window};
 use ferrite_js_vm::library::Known;
 use ferrite_js_vm::operators::{self, Operator};
 use ferrite_js_vm::{
-    Class, Closure, Code, ElementType, ElementsKind, Env, Frame, Handle, IteratorRecord, MapCursor,
-    NativeFunction, Object, OrderedMap, StringFlags, TypedArray, Value, Vm,
+    Class, Closure, Code, Coroutine, CoroutineState, ElementType, ElementsKind, Env, Frame, Handle,
+    IteratorRecord, MapCursor, NativeFunction, Object, OrderedMap, StringFlags, TypedArray, Value, Vm,
 };
 
 use super::{Case, Detail, Hint, Way};
@@ -141,7 +141,7 @@ impl<'v> Observer<'v> {
             RenewEnv(op) => {
                 let env = self.get(op.env).as_cell::<Env>(self.vm)?;
                 let with_size = |variant| Case { variant, is_unusual: env.is_captured(self.vm), ..BLANK };
-                u8::try_from(env.size(self.vm)).map_or(GENERIC, with_size)
+                u16::try_from(env.size(self.vm)).map_or(GENERIC, with_size)
             }
             TryArrayIterator(op) => {
                 let source = self.get(op.src);
@@ -306,7 +306,7 @@ impl<'v> Observer<'v> {
     fn forwarding(&self, case: Case) -> Case {
         const MOST_FORWARDED: u32 = 8;
         let count = self.frame.argument_count(self.vm);
-        if count <= MOST_FORWARDED { Case { variant: count as u8, ..case } } else { GENERIC }
+        if count <= MOST_FORWARDED { Case { variant: count as u16, ..case } } else { GENERIC }
     }
 
     fn callee(&self, callee: Value<'_>) -> Option<Hint> {
@@ -413,9 +413,22 @@ impl<'v> Observer<'v> {
             (StringIteratorNext, _) => this
                 .as_instance(self.vm, Class::StringIterator)
                 .map_or(GENERIC, |this| self.next_character(this)),
+            (GeneratorNext, _) if is(Class::Generator) => self.resumption(this).unwrap_or(GENERIC),
             (None | MathRandom | IteratorSelf, _) => BLANK,
             _ => GENERIC,
         }
+    }
+
+    /// Of a suspended generator's code. One that has not started is the unusual one.
+    fn resumption(&self, generator: Value<'_>) -> Option<Case> {
+        let coroutine = Coroutine::of(self.vm, generator)?;
+        let is_unusual = match coroutine.state(self.vm) {
+            CoroutineState::SuspendedStart => true,
+            CoroutineState::SuspendedYield => false,
+            _ => return None,
+        };
+        let code = Hint { cell: coroutine.code(self.vm)?.offset(), ..detailed(generator, Detail::Code) };
+        Some(Case { variant: coroutine.pc(self.vm).try_into().ok()?, is_unusual, ..plain([code]) })
     }
 
     /// A step of a map's or a set's iterator.
@@ -427,7 +440,7 @@ impl<'v> Observer<'v> {
             .zip(cursor)
             .and_then(|(table, cursor)| table.try_next(self.vm, cursor));
         let way = step.map_or(Way::Generic, |(_, key)| if key == 0 { Way::Done } else { Way::Plain });
-        Case { way, variant: kind.payload() as u8, ..BLANK }
+        Case { way, variant: kind.payload() as u16, ..BLANK }
     }
 
     /// A step of a string's iterator, unless it is over a surrogate.
@@ -460,7 +473,7 @@ impl<'v> Observer<'v> {
             }
             None => GENERIC,
         };
-        Case { variant: kind.payload() as u8, ..step }
+        Case { variant: kind.payload() as u16, ..step }
     }
 }
 

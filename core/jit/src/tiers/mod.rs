@@ -108,6 +108,7 @@ impl Tiers {
     }
 
     /// Gives a function its record and its profile, unless it has them or is too large.
+    #[inline(never)]
     fn admit(&self, vm: &Vm, code: Code<'_>) -> bool {
         if code.jit_id(vm) == 0 && code.unit(vm).code().len() <= MAX_FUNCTION_BYTES {
             let (index, mut profiles) =
@@ -128,7 +129,10 @@ impl Tiers {
         let handoff = loop {
             let cx = &mut cx.nested();
             let next = match resume {
-                Resume::Run(frame, code) => Ok(self.execute(cx, frame, code)),
+                Resume::Run(frame, code) => Ok(match self.execute(cx, frame, code) {
+                    EXITED => Resume::Exit,
+                    bits => Handoff::Returned(frame, bits).into(),
+                }),
                 Resume::Exit => self.take_exit(cx),
                 Resume::Stub(frame, token) => self.take_stub(cx, frame, token),
                 Resume::Study(frame, pc) => Ok(self.study(cx, frame, pc).into()),
@@ -142,13 +146,14 @@ impl Tiers {
         handoff
     }
 
-    fn execute(&self, cx: &mut Scope<'_>, frame: Frame, code: CodeId) -> Resume {
+    /// Gives the bits that the frame returns, or `EXITED`.
+    #[inline]
+    fn execute(&self, cx: &mut Scope<'_>, frame: Frame, code: CodeId) -> u64 {
         let runner = self.tables.borrow().emitter.runner(code);
         let (vm, heap): (*const Vm, _) = (&**cx, cx.cells().blocks().base().as_ptr());
         // SAFETY: the code was compiled for this function at this place in its frame, no code is released
         // while `depth` counts it, and its helpers reach the engine only through its cells.
-        let result = unsafe { runner.run(heap, heap.add(frame.offset() as usize), vm.cast_mut().cast()) };
-        if result == EXITED { Resume::Exit } else { Handoff::Returned(frame, result).into() }
+        unsafe { runner.run(heap, heap.add(frame.offset() as usize), vm.cast_mut().cast()) }
     }
 
     fn take_exit(&self, cx: &mut Scope<'_>) -> Result<Resume> {
@@ -174,14 +179,28 @@ impl Tiers {
         }
     }
 
-    fn start(&self, cx: &mut Scope<'_>, frame: Frame, code: Code<'_>, start: Start) -> Result<Resume> {
-        let pc = match start {
-            Start::Call => None,
-            Start::At(pc) => Some(pc),
-        };
-        if let Some(resume) = self.enter_optimized(cx, frame, code, pc) {
-            return Ok(resume);
-        } else if !helpers::has_native_stack_to_compile(cx) {
+    /// The code that is to run a frame from `pc`, or with `None` from its call, if it has been compiled.
+    #[inline]
+    fn ready_code(
+        &self,
+        cx: &mut Scope<'_>,
+        frame: Frame,
+        code: Code<'_>,
+        pc: Option<u32>,
+    ) -> Option<CodeId> {
+        self.enter_optimized(cx, frame, code, pc)
+            .or_else(|| self.tables.borrow_mut().function(cx, code).lazy_entry.filter(|_| pc.is_none()))
+    }
+
+    #[inline(never)]
+    fn compile_and_run(&self, cx: &mut Scope<'_>, frame: Frame, code: Code<'_>, pc: Option<u32>) -> Handoff {
+        let resume =
+            self.start(cx, frame, code, pc).unwrap_or_else(|throw| helpers::leave_after(cx, throw).into());
+        self.drive(cx, resume)
+    }
+
+    fn start(&self, cx: &mut Scope<'_>, frame: Frame, code: Code<'_>, pc: Option<u32>) -> Result<Resume> {
+        if !helpers::has_native_stack_to_compile(cx) {
             return Ok(Handoff::Declined.into());
         } else if !self.has_lazy_tier {
             return Ok(self.sample(cx, frame, code, pc));
@@ -291,16 +310,22 @@ impl Tiers {
 
 impl Jit for Tiers {
     fn run(&self, cx: &mut Scope<'_>, frame: Frame, code: Code<'_>, start: Start) -> Handoff {
-        if !self.admit(cx, code) {
+        if code.jit_id(cx) == 0 && !self.admit(cx, code) {
             code.reset_heat(cx, Code::COLDEST);
             return Handoff::Declined;
-        } else if self.depth.get() == 0 {
+        } else if self.depth.get() == 0 && self.tables.borrow().has_retired() {
             self.tables.borrow_mut().release_retired();
         }
+        let pc = match start {
+            Start::Call => None,
+            Start::At(pc) => Some(pc),
+        };
         self.depth.set(self.depth.get() + 1);
-        let resume =
-            self.start(cx, frame, code, start).unwrap_or_else(|throw| helpers::leave_after(cx, throw).into());
-        let handoff = self.drive(cx, resume);
+        let handoff = match self.ready_code(cx, frame, code, pc).map(|ready| self.execute(cx, frame, ready)) {
+            Some(EXITED) => self.follow_exit(cx),
+            Some(bits) => Handoff::Returned(frame, bits),
+            None => self.compile_and_run(cx, frame, code, pc),
+        };
         self.depth.set(self.depth.get() - 1);
         handoff
     }
@@ -310,13 +335,13 @@ impl Jit for Tiers {
         &self,
         vm: &Vm,
         program: ferrite_js_vm::Bytes<'_>,
-        input: ferrite_js_vm::Chars<'_>,
+        input: ferrite_js_vm::FlatString<'_>,
         start: u32,
         captures: &mut [u32],
     ) -> core::result::Result<Option<bool>, ferrite_js_arena::Stop> {
         // Code that is not native would be no faster than the program's own matcher.
         if self.has_lazy_tier && self.optimizes {
-            self.search_compiled(vm, program, input, start, captures)
+            self.search_compiled(vm, program, input.chars(vm), start, captures)
         } else {
             Ok(None)
         }

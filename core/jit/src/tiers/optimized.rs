@@ -4,7 +4,7 @@
 //! code that is reached is marked as such; so a function is compiled only so often, and each time waits longer.
 
 use ferrite_js_bytecode::Instruction;
-use ferrite_js_mir::{Declined, Tier};
+use ferrite_js_mir::{CodeId, Declined, Tier};
 use ferrite_js_vm::helpers::{self, Stepped};
 use ferrite_js_vm::{Closure, Code, Frame, Handoff, Result, Scope, Vm};
 
@@ -56,13 +56,14 @@ impl Tiers {
         (code.calls_left(vm) < 0, code.turns_left(vm) < 0)
     }
 
+    #[inline]
     pub(super) fn enter_optimized(
         &self,
         cx: &mut Scope<'_>,
         frame: Frame,
         code: Code<'_>,
         pc: Option<u32>,
-    ) -> Option<Resume> {
+    ) -> Option<CodeId> {
         let (unit, size) = self.tables.borrow_mut().optimized(cx, code, pc)?;
         // An entry's prologue checks the stacks for itself.
         if pc.is_some() && (helpers::is_native_stack_short(cx) || !helpers::reserve_stack(cx, frame, size)) {
@@ -71,7 +72,7 @@ impl Tiers {
         let stats = &mut self.tables.borrow_mut().stats;
         stats.optimized_entries += 1;
         stats.osr_entries += u64::from(pc.is_some());
-        Some(Resume::Run(frame, unit))
+        Some(unit)
     }
 
     /// The calls of a function have run out, or with a `pc` its turns. It gives a way into optimised code there.
@@ -119,7 +120,7 @@ impl Tiers {
             }
             None => code.reset_countdown(cx, i32::MAX, turns),
         }
-        pc.and_then(|pc| self.enter_optimized(cx, frame, code, Some(pc)))
+        Some(Resume::Run(frame, self.enter_optimized(cx, frame, code, Some(pc?))?))
     }
 
     pub(super) fn note_refusal(&self, vm: &Vm, code: Code<'_>, refusal: Refusal) {
@@ -411,8 +412,9 @@ impl Tiers {
         let has_units = !self.tables.borrow_mut().function(cx, code).units.is_empty();
         code.reset_heat(cx, if has_units { -1 } else { heat - 1 });
         if is_due && studies > 1 {
-            let resume =
-                self.heat_up(cx, frame, code, pc).or_else(|| self.enter_optimized(cx, frame, code, pc));
+            let resume = self
+                .heat_up(cx, frame, code, pc)
+                .or_else(|| Some(Resume::Run(frame, self.enter_optimized(cx, frame, code, pc)?)));
             if let Some(resume) = resume {
                 return resume;
             }

@@ -214,6 +214,7 @@ impl Tables {
     }
 
     /// The optimised code that starts at `pc`, and the stack that it needs.
+    #[inline]
     pub fn optimized(&mut self, vm: &Vm, code: Code<'_>, pc: Option<u32>) -> Option<(CodeId, u32)> {
         let index = *self.function(vm, code).units.get(&pc)?;
         Some((self.units[index].code?, self.units[index].frame_size))
@@ -281,7 +282,12 @@ impl Tables {
         is_dead
     }
 
+    pub fn has_retired(&self) -> bool {
+        !self.retired.code.is_empty() || !self.retired_units.is_empty()
+    }
+
     /// No compiled code is on the native stack.
+    #[cold]
     pub fn release_retired(&mut self) {
         self.retired.code.drain(..).for_each(|fragment| self.emitter.release(fragment));
         self.free_tokens.append(&mut self.retired.tokens);

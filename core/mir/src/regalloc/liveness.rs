@@ -5,7 +5,8 @@ use alloc::vec::Vec;
 
 use super::program::BlockSteps;
 use super::{Class, Program, RegisterSet};
-use crate::bits::{LiveSets, refill};
+use crate::bits::refill;
+use crate::live_sets::LiveSets;
 use crate::operand::Span;
 use crate::{Block, Function, Value};
 
@@ -42,6 +43,7 @@ pub(super) struct Liveness {
     deaths: Vec<Value>,
     step_deaths: Vec<Span>,
     is_reentered: Vec<bool>,
+    is_in_loop: Vec<bool>,
 }
 
 impl Liveness {
@@ -115,6 +117,12 @@ impl Liveness {
                 }
             }
         }
+        let mut loops_end = 0;
+        self.is_in_loop.clear();
+        self.is_in_loop.extend(program.blocks.iter().zip(&self.loops).map(|(block, headed)| {
+            loops_end = headed.map_or(0, |found| found.steps.end).max(loops_end);
+            block.steps.start < loops_end
+        }));
     }
 
     /// One backward pass. Says whether a set changed after this pass had already read it.
@@ -139,7 +147,9 @@ impl Liveness {
             for &parameter in function.parameters(block.block) {
                 self.sets.remove(parameter);
             }
-            is_stale |= self.sets.commit(block.block) && self.is_reentered[position];
+            // Only in a loop is a constant worth keeping in a register from one block to the next.
+            let is_kept = |value| self.is_in_loop[position] || function.as_constant(value).is_none();
+            is_stale |= self.sets.commit(block.block, is_kept) && self.is_reentered[position];
         }
         is_stale
     }

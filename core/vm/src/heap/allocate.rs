@@ -27,14 +27,11 @@ impl<'s> Scope<'s> {
 
     #[inline]
     pub(crate) fn allocate_raw(&mut self, kind: u8, size: u32) -> Result<RawCell<'s>> {
-        let offset = match SizeClass::of(size).and_then(|class| self.cells.bump(class)) {
-            Some(offset) => offset,
-            None => self.allocate_and_charge(kind, size)?,
-        };
-        // SAFETY: the arena gave us `size` bytes, rounded up to at least 16 and to a multiple of 8. A
-        // zeroed cell is safe to trace, and the root keeps it alive for `'s`.
+        // SAFETY: the arena gave us `size` bytes, rounded up to at least 16 and to a multiple of 8, and a
+        // zeroed cell is safe to trace.
         unsafe {
-            self.store(offset, u64::from(kind));
+            let cell = self.allocate_unfilled(kind.into(), size)?;
+            let offset = cell.offset();
             self.store(offset + 8, 0u64);
             if size <= 32 {
                 self.store(offset + (size.max(16) - 1) / 8 * 8, 0u64);
@@ -42,6 +39,23 @@ impl<'s> Scope<'s> {
             } else {
                 self.pointer(offset + 16).write_bytes(0, size as usize - 16);
             }
+            Ok(cell)
+        }
+    }
+
+    /// Allocates a rooted cell, and sets only its first word.
+    ///
+    /// # Safety
+    /// Whatever the collector reads of it is filled before the next allocation.
+    #[cfg_attr(not(feature = "compact"), inline(always))]
+    pub(crate) unsafe fn allocate_unfilled(&mut self, first_word: u64, size: u32) -> Result<RawCell<'s>> {
+        let offset = match SizeClass::of(size).and_then(|class| self.cells.bump(class)) {
+            Some(offset) => offset,
+            None => self.allocate_and_charge(first_word as u8, size)?,
+        };
+        // SAFETY: the arena just gave us the cell, and the root keeps it alive for `'s`.
+        unsafe {
+            self.store(offset, first_word);
             let cell = RawCell::from_offset(offset);
             self.root(cell);
             Ok(cell.extend())

@@ -71,6 +71,13 @@ const _: () = assert!(LINK == crate::Symbol::DESCRIPTION);
 const IS_ENTRY: u32 = 1;
 const IS_WAITING: u32 = 2;
 
+/// A small nursery stays in the processor's cache, and a large one gives cells time to die. It grows where
+/// much survives, once a program has allocated enough for that to matter.
+fn nursery_for(survivors: u32, allocated: u64) -> u32 {
+    (16 * u64::from(survivors)).min(allocated / 16).clamp(NURSERY_BYTES.into(), (4 * NURSERY_BYTES).into())
+        as u32
+}
+
 impl Collector {
     pub fn new(is_stressed: bool, mark_stack: Range<u32>, capacity: u32) -> Self {
         Self {
@@ -142,7 +149,10 @@ impl Scope<'_> {
         let room = blocks.capacity_bytes() - used;
         let (growth, nursery) = match blocks.is_tiny() {
             true => (1, blocks.capacity_bytes() / 32),
-            false => (used.max(2 * NURSERY_BYTES).min(room / 2), (used / 4).max(NURSERY_BYTES).min(room / 2)),
+            false => {
+                let nursery = (used / 4).max(nursery_for(survivors, vm.cells.handed_out_bytes()));
+                (used.max(2 * NURSERY_BYTES).min(room / 2), nursery.min(room / 2))
+            }
         };
         let since_full = vm.cells.handed_out_bytes().saturating_sub(collector.last_full.get());
         let is_overdue = used > 4 * NURSERY_BYTES && since_full > FULL_COLLECTION_PERIOD * u64::from(used);

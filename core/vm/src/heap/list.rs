@@ -2,7 +2,7 @@
 
 use core::slice;
 
-use super::{CellKind, Handle, fields, handle};
+use super::{CellKind, Handle, Kind, fields, handle};
 use crate::{Result, Scope, Value, Vm};
 
 handle! {
@@ -11,7 +11,7 @@ handle! {
 }
 
 fields! { List {
-    LEN = 4, pub len, set_len: u32;
+    LEN = 4, pub len: u32;
 } }
 
 impl<'a> List<'a> {
@@ -19,7 +19,7 @@ impl<'a> List<'a> {
 
     /// The first word of a list of `len` items.
     pub const fn header_word(len: u32) -> u64 {
-        (len as u64) << 32 | super::Kind::List as u64
+        (len as u64) << 32 | Kind::List as u64
     }
 
     /// A list of `len` copies of `fill`.
@@ -28,13 +28,28 @@ impl<'a> List<'a> {
     }
 
     /// Makes any kind of cell that is laid out as a list.
+    #[inline]
     pub(crate) fn new_as<H: CellKind<'a>>(cx: &mut Scope<'a>, len: u32, fill: Value<'_>) -> Result<H> {
-        let cell: H = cx.allocate_array(Self::ITEMS, len, 8)?;
-        let list = Self::view(cell);
-        list.set_len(cx, len);
-        // SAFETY: the cell is new, so it needs no barrier, and has room for `len` values.
-        (0..len).for_each(|index| unsafe { cx.store(list.offset() + Self::ITEMS + 8 * index, fill) });
-        Ok(cell)
+        // SAFETY: it is filled at once, and its header says `H`.
+        unsafe {
+            let (list, items) = Self::unfilled(cx, H::KIND, len)?;
+            (0..len as usize).for_each(|index| items.add(index).write(fill.bits()));
+            Ok(H::from_offset(list.offset()))
+        }
+    }
+
+    /// A new cell that is laid out as a list, and the address of its items, which need no barrier.
+    ///
+    /// # Safety
+    /// Each item is given the bits of a value before the next allocation.
+    #[inline]
+    pub(crate) unsafe fn unfilled(cx: &mut Scope<'a>, kind: Kind, len: u32) -> Result<(Self, *mut u64)> {
+        let size = len.saturating_mul(8).saturating_add(Self::ITEMS);
+        // SAFETY: the caller's promise.
+        unsafe {
+            let cell = cx.allocate_unfilled(u64::from(len) << 32 | kind as u64, size)?;
+            Ok((Self::from_offset(cell.offset()), cx.pointer(cell.offset() + Self::ITEMS).cast()))
+        }
     }
 
     /// Views a cell that `new_as` made.
@@ -44,10 +59,14 @@ impl<'a> List<'a> {
         unsafe { Self::from_offset(cell.offset()) }
     }
 
+    #[inline]
     pub fn from_slice(cx: &mut Scope<'a>, values: &[Value<'_>]) -> Result<Self> {
-        let list = Self::new(cx, values.len() as u32, Value::UNDEFINED)?;
-        values.iter().zip(0..).for_each(|(&value, index)| list.set(cx, index, value));
-        Ok(list)
+        // SAFETY: it is filled at once.
+        unsafe {
+            let (list, items) = Self::unfilled(cx, Kind::List, values.len() as u32)?;
+            values.iter().enumerate().for_each(|(index, value)| items.add(index).write(value.bits()));
+            Ok(list)
+        }
     }
 
     /// A list of `len` values that starts with this one's.

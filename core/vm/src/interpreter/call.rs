@@ -273,6 +273,7 @@ impl Coroutine<'_> {
     }
 
     /// Puts the coroutine's registers back in `frame`, which has its link.
+    #[inline]
     fn resume_in(
         self,
         cx: &mut Scope<'_>,
@@ -371,7 +372,8 @@ pub(super) fn begin(cx: &mut Scope<'_>, frame: Frame) -> Result<Action> {
 }
 
 /// Makes the top of the stack the end of a frame that is about to be called.
-fn cover(vm: &Vm, frame: Frame) {
+#[inline]
+pub(super) fn cover(vm: &Vm, frame: Frame) {
     vm.top.set(frame.offset() + Frame::HEADER_SIZE + 8 * frame.argument_count(vm));
 }
 

@@ -1,11 +1,13 @@
 //! What compiled code calls when it has no inline code for something. These are the interpreter's own
 //! paths, so every tier shares one definition of each instruction.
 
+use ferrite_js_arena::SizeClass;
+
 use super::call::{Place, call_native};
 use super::dispatch::execute_at;
 use super::run::{follow, run};
 use super::{Action, Flow};
-use crate::cache::{Load, Store, Use};
+use crate::cache::{Load, Use};
 use crate::limits::Poll;
 use crate::{Frame, Handoff, NativeFunction, Object, Result, Root, Scope, Value, Vm};
 
@@ -180,13 +182,6 @@ pub fn load_cached<'h>(vm: &'h Vm, object: Object<'h>, name: Value<'_>) -> Optio
     }
 }
 
-/// As `load_cached`, for an assignment. It says whether that was done.
-#[inline]
-pub fn store_cached(vm: &Vm, object: Object<'_>, name: Value<'_>, value: Value<'_>) -> bool {
-    let entry = vm.shared_cache.find(vm, object.shape(vm), name.payload(), Use::Store);
-    entry.is_some_and(|entry| matches!(entry.store::<true>(vm, object, value), Store::Done))
-}
-
 /// Where the instruction that `step` last ran went.
 pub fn pc_after_step(vm: &Vm) -> u32 {
     vm.stepped_to.get()
@@ -197,7 +192,8 @@ pub fn pc_after_step(vm: &Vm) -> u32 {
 /// # Safety
 /// The cell is filled, or unreachable, by the next collection.
 pub unsafe fn allocate(vm: &Vm, size: u32) -> Option<u32> {
-    leaf(vm, |cx| cx.allocate_slowly(size))
+    let nearby = SizeClass::of(size).and_then(|class| vm.cells.allocate_nearby(class));
+    nearby.or_else(|| leaf(vm, |cx| cx.allocate_slowly(size)))
 }
 
 /// How the JIT hands over after the engine has failed it.

@@ -24,9 +24,35 @@ pub(crate) enum Action {
 
 /// Runs until the frame at `entry` returns the bits of its result, or throws. `None` is a pause, after
 /// which the engine's `frame` and `pc` say where to go on; otherwise the caller restores them.
-pub(super) fn run(cx: &mut Scope<'_>, entry: Frame, mut action: Action) -> Result<Option<u64>> {
+#[cfg_attr(not(feature = "compact"), inline(always))]
+pub(super) fn run(cx: &mut Scope<'_>, entry: Frame, action: Action) -> Result<Option<u64>> {
     let outer_entry = cx.entry_frame.replace(entry.offset());
-    let result = loop {
+    // Compiled code nearly always returns with no need of the loop.
+    let action = match action {
+        _ if crate::IS_COMPACT => action,
+        Action::Call(frame) => call_compiled(&mut cx.nested(), frame).unwrap_or(action),
+        Action::Resume => resume(&mut cx.nested()).unwrap_or(Action::Throw),
+        _ => action,
+    };
+    let result = match action {
+        Action::Return(frame, bits) if frame == entry => Ok(Some(bits)),
+        _ => take_actions(cx, entry, action),
+    };
+    cx.entry_frame.set(outer_entry);
+    result
+}
+
+/// Makes a call that is no construction, if its callee has compiled code.
+#[inline(always)]
+fn call_compiled(cx: &mut Scope<'_>, frame: Frame) -> Option<Action> {
+    let code = frame.code(cx).filter(|code| code.entry(cx) != 0 && frame.new_target(cx).is_none());
+    let code = cx.root(code)?;
+    super::call::cover(cx, frame);
+    offer_to_jit(cx, frame, code, Start::Call)
+}
+
+fn take_actions(cx: &mut Scope<'_>, entry: Frame, mut action: Action) -> Result<Option<u64>> {
+    loop {
         let cx = &mut cx.nested();
         let next = match action {
             Action::Interpret => Ok(dispatch::interpret(cx, running(cx))),
@@ -49,9 +75,7 @@ pub(super) fn run(cx: &mut Scope<'_>, entry: Frame, mut action: Action) -> Resul
             Action::Pause => break Ok(None),
         };
         action = next.unwrap_or(Action::Throw);
-    };
-    cx.entry_frame.set(outer_entry);
-    result
+    }
 }
 
 fn running(vm: &Vm) -> Frame {
@@ -84,6 +108,7 @@ fn slow_path(cx: &mut Scope<'_>) -> Result<Action> {
 }
 
 /// At a place where the run could pause: looks at the limits if that is due, and then goes on.
+#[inline]
 pub(super) fn poll_then(cx: &mut Scope<'_>, go_on: fn(&mut Scope<'_>) -> Action) -> Result<Action> {
     cx.move_to(running(cx), cx.pc.get());
     cx.collect_if_waiting();
@@ -93,6 +118,7 @@ pub(super) fn poll_then(cx: &mut Scope<'_>, go_on: fn(&mut Scope<'_>) -> Action)
     Ok(go_on(cx))
 }
 
+#[inline]
 fn resume(cx: &mut Scope<'_>) -> Result<Action> {
     let code = Machine::at(cx, running(cx), 0).code;
     code.set_heat(cx, code.heat(cx) - Code::HEAT_PER_CALL);
@@ -100,6 +126,7 @@ fn resume(cx: &mut Scope<'_>) -> Result<Action> {
     poll_then(cx, go_on_in_best_tier)
 }
 
+#[inline]
 fn go_on_in_best_tier(cx: &mut Scope<'_>) -> Action {
     let (frame, pc) = (running(cx), cx.pc.get());
     let code = cx.root(Machine::at(cx, frame, 0).code);
@@ -118,8 +145,10 @@ pub(super) fn offer_to_jit(cx: &mut Scope<'_>, frame: Frame, code: Code<'_>, sta
     };
     code.set_heat(cx, -1);
     cx.collect_if_waiting();
-    let handoff = jit.run(cx, frame, code, start);
-    follow(cx, handoff)
+    match jit.run(cx, frame, code, start) {
+        Handoff::Returned(frame, bits) => Some(Action::Return(frame, bits)),
+        handoff => follow(cx, handoff),
+    }
 }
 
 /// What the interpreter does once compiled code has stopped.

@@ -7,6 +7,7 @@ use crate::{
 
 impl<'a> Object<'a> {
     /// An empty array of the current realm, with room for `capacity` elements.
+    #[inline]
     pub fn new_array(cx: &mut Scope<'a>, capacity: u32) -> Result<Self> {
         let shape = cx.realm_shape(RealmShape::Array)?;
         let array = Self::with_shape(cx, shape)?;

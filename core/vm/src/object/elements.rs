@@ -12,7 +12,7 @@
 
 use core::ops::Range;
 
-use crate::heap::Handle;
+use crate::heap::{Handle, Kind};
 use crate::shape::ShapeFlags;
 use crate::{Attributes, Class, Env, List, Object, OrderedMap, Property, Result, Scope, Value, Vm};
 
@@ -43,6 +43,12 @@ impl ElementsKind {
     #[inline(always)]
     pub fn is_dense(self) -> bool {
         self.storage() != Self::SPARSE
+    }
+
+    /// Whether it is dense and has no holes.
+    #[inline]
+    pub fn is_packed(self) -> bool {
+        self.0 < Self::SPARSE.0
     }
 
     /// The narrowest kind that holds `value`.
@@ -165,13 +171,17 @@ impl Object<'_> {
         assert!(self.elements_kind(cx).is_dense());
         let cx = &mut cx.nested();
         let size = cx.cells.rounded_size(capacity.saturating_add(2).saturating_mul(8));
-        let list = List::new(cx, (size / 8 - 1).max(capacity.saturating_add(1)), Value::EMPTY)?;
-        let (len, first) = (self.dense_len(cx), list.offset() + List::ITEMS + 8);
-        // SAFETY: the new list has room for the header and for `len` elements.
-        unsafe {
-            cx.pointer(first).copy_from_nonoverlapping(cx.pointer(self.elements(cx)), 8 * len as usize);
-            cx.store(first - 8, [list.len(cx) - 1, len]);
-        }
+        let (len, capacity) = (self.dense_len(cx), (size / 8 - 2).max(capacity));
+        // SAFETY: the new list has room for the header and `capacity` elements, and is filled at once.
+        let first = unsafe {
+            let (list, items) = List::unfilled(cx, Kind::List, capacity.saturating_add(1))?;
+            items.cast::<[u32; 2]>().write([capacity, len]);
+            if len > 0 {
+                items.add(1).copy_from_nonoverlapping(cx.pointer(self.elements(cx)).cast(), len as usize);
+            }
+            (len..capacity).for_each(|index| items.add(1 + index as usize).write(Value::EMPTY.bits()));
+            list.offset() + List::ITEMS + 8
+        };
         self.set_elements(cx, first);
         Ok(())
     }
@@ -240,9 +250,12 @@ impl Object<'_> {
     /// Appends to dense elements; empty appends a hole.
     #[inline]
     pub fn push_dense<'v>(self, cx: &mut Scope<'_>, value: impl Into<Value<'v>>) -> Result<()> {
-        let index = self.dense_len(cx);
+        let (index, value) = (self.dense_len(cx), value.into());
         self.grow_dense(cx, index + 1)?;
-        self.put_dense(cx, index, value);
+        match self.elements_kind(cx).admit(value).filter(|_| !crate::IS_COMPACT && !value.is_empty()) {
+            Some(value) => self.write_dense(cx, index, value),
+            None => self.put_dense(cx, index, value),
+        }
         Ok(())
     }
 
@@ -324,7 +337,8 @@ impl Object<'_> {
             vm.pointer(target).copy_from(vm.pointer(source.elements(vm) + 8 * from.start), 8 * count as usize)
         };
         let kinds = (self.elements_kind(vm).storage(), source.elements_kind(vm).storage());
-        if kinds.0 == ElementsKind::ANY || kinds.0 != kinds.1 {
+        let needs_barrier = kinds.1 == ElementsKind::ANY && vm.is_old(self);
+        if needs_barrier || kinds == (ElementsKind::DOUBLE, ElementsKind::INT32) {
             // Storing again runs the barrier, or converts to doubles. Cards are at least 8 bytes.
             for index in to..to + count {
                 if let Some(value) = self.dense_element(vm, index) {

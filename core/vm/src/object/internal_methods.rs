@@ -267,6 +267,9 @@ impl Object<'_> {
     }
 
     fn has_key(self, cx: &mut Scope<'_>, key: PropertyKey<'_>) -> Result<bool> {
+        if self.try_find_own(cx, key).flatten().is_some() {
+            return Ok(true);
+        }
         let cx = &mut cx.nested();
         match self.lookup(cx, key)? {
             Lookup::Exotic(object, exotic) => exotic.has_property(cx, object, key),
@@ -281,6 +284,9 @@ impl Object<'_> {
         key: PropertyKey<'_>,
         receiver: Value<'_>,
     ) -> Result<Value<'s>> {
+        if let Some(value) = self.try_get(cx, key) {
+            return Ok(cx.root(value));
+        }
         match self.lookup(cx, key)? {
             Lookup::Found(_, property) => property.read(cx, receiver),
             Lookup::Exotic(object, exotic) => exotic.get(cx, object, key, receiver),

@@ -11,16 +11,19 @@
 mod array;
 mod array_buffer;
 mod elements;
+mod enumerable;
 mod internal_methods;
 mod keys;
 mod named;
 mod operations;
+mod shortcuts;
 mod statics;
 mod typed_array;
 
 pub use array_buffer::ArrayBuffer;
 pub use elements::ElementsKind;
 pub(crate) use elements::NO_ELEMENTS;
+pub use enumerable::{Keys, Visit};
 pub use internal_methods::Exotic;
 pub(crate) use internal_methods::Lookup;
 pub use keys::KeyFilter;
@@ -99,7 +102,7 @@ pub enum Class {
 fields! { Object {
     CLASS = 0, pub class: Class;
     ELEMENTS_KIND = 2, pub elements_kind, set_elements_kind: ElementsKind;
-    SLOT_COUNT = 3, pub slot_count, set_slot_count: u8;
+    SLOT_COUNT = 3, pub slot_count: u8;
     SHAPE = 4, pub shape, set_shape barrier: Shape<'h>;
     OVERFLOW = 8, pub overflow, set_overflow barrier: Option<List<'h>>;
     /// The offset of the first element, inside a list.
@@ -147,17 +150,29 @@ impl<'a> Object<'a> {
     /// An object of a shared shape whose named slots all fit inside it. Every slot starts as zero.
     #[inline]
     pub fn with_shape(cx: &mut Scope<'a>, shape: Shape<'_>) -> Result<Self> {
-        let (class, slot_count) = (shape.class(cx), shape.object_slot_count(cx));
-        let cell = cx.allocate_raw(class as u8, Self::SLOTS + 8 * u32::from(slot_count))?;
-        // SAFETY: the header says that it is an object, and it has its other fields before any use.
-        let object = unsafe { Self::from_offset(cell.offset()) };
-        object.set_slot_count(cx, slot_count);
-        object.set_shape(cx, shape);
-        object.set_elements(cx, NO_ELEMENTS);
-        if class.has_exotic_elements() {
-            object.set_elements_kind(cx, ElementsKind::SPARSE);
+        let kind =
+            if shape.class(cx).has_exotic_elements() { ElementsKind::SPARSE } else { ElementsKind::INT32 };
+        let header = Self::header_word(cx, shape) | u64::from(kind.0) << (8 * Self::ELEMENTS_KIND);
+        let size = Self::SLOTS + 8 * u32::from(shape.object_slot_count(cx));
+        // SAFETY: the cell has that size and header, and is filled at once.
+        unsafe {
+            let cell = cx.allocate_unfilled(header, size)?;
+            Ok(Self::fill_new(cx, cell.offset(), size))
         }
-        Ok(object)
+    }
+
+    /// # Safety
+    /// `offset` is a new cell of `size` bytes with an object's first word, which lives for `'a`.
+    #[cfg_attr(not(feature = "compact"), inline(always))]
+    unsafe fn fill_new(vm: &Vm, offset: u32, size: u32) -> Self {
+        // SAFETY: the caller's promise. Volatile keeps a few stores from becoming a call.
+        unsafe {
+            vm.store(offset + Self::OVERFLOW, Self::STORAGE_WORD);
+            for slot in (offset + Self::SLOTS..offset + size).step_by(8) {
+                vm.pointer(slot).cast::<u64>().write_volatile(0);
+            }
+            Self::from_offset(offset)
+        }
     }
 
     /// The first word of a new object with dense elements.
@@ -175,14 +190,8 @@ impl<'a> Object<'a> {
     pub(crate) fn try_with_shape(vm: &'a Vm, shape: Shape<'_>) -> Option<Self> {
         let size = Self::SLOTS + 8 * u32::from(shape.object_slot_count(vm));
         let offset = vm.try_allocate(Self::header_word(vm, shape), size)?;
-        // SAFETY: the cell is ours and this fills it. Volatile keeps a few stores from becoming a call.
-        unsafe {
-            vm.store(offset + Self::OVERFLOW, Self::STORAGE_WORD);
-            for slot in (offset + Self::SLOTS..offset + size).step_by(8) {
-                vm.pointer(slot).cast::<u64>().write_volatile(0);
-            }
-            Some(Self::from_offset(offset))
-        }
+        // SAFETY: the cell is new, and nothing is collected while `vm` is borrowed.
+        Some(unsafe { Self::fill_new(vm, offset, size) })
     }
 
     #[inline(always)]

@@ -96,7 +96,10 @@ impl<'a> Object<'a> {
     }
 
     pub fn has_own_property(self, cx: &mut Scope<'_>, key: PropertyKey<'_>) -> Result<bool> {
-        Ok(self.get_own_property(&mut cx.nested(), key)?.is_some())
+        match self.try_find_own(cx, key) {
+            Some(found) => Ok(found.is_some()),
+            None => Ok(self.get_own_property(&mut cx.nested(), key)?.is_some()),
+        }
     }
 
     /// LengthOfArrayLike.
@@ -138,31 +141,6 @@ impl<'a> Object<'a> {
         Ok(true)
     }
 
-    /// CopyDataProperties, onto an ordinary object.
-    pub fn copy_data_properties(
-        self,
-        cx: &mut Scope<'_>,
-        source: Value<'_>,
-        excluded: &[Value<'_>],
-    ) -> Result<()> {
-        if source.is_nullish() {
-            return Ok(());
-        }
-        let source = source.to_object(cx)?;
-        let keys = source.own_keys(cx)?;
-        for index in 0..keys.len(cx) {
-            let cx = &mut cx.turn()?;
-            let key = keys.key(cx, index);
-            if !excluded.contains(&key.to_raw_value())
-                && source.get_own_property(cx, key)?.is_some_and(|p| p.is_enumerable())
-            {
-                let value = source.get(cx, key)?;
-                self.create(cx, key, value)?;
-            }
-        }
-        Ok(())
-    }
-
     /// GetPrototypeFromConstructor.
     pub fn prototype_for_instances<'s>(self, cx: &mut Scope<'s>, default: Intrinsic) -> Result<Object<'s>> {
         match self.get(cx, names::PROTOTYPE)?.as_object() {
@@ -184,6 +162,7 @@ impl<'a> Object<'a> {
     }
 
     /// CreateIteratorResultObject.
+    #[inline]
     pub fn iterator_result<'v>(cx: &mut Scope<'a>, value: impl Into<Value<'v>>, done: bool) -> Result<Self> {
         let shape = cx.realm_shape(crate::RealmShape::IteratorResult)?;
         let result = Self::with_shape(cx, shape)?;

@@ -27,6 +27,8 @@ bitflags! {
         const PROTOTYPE = 1 << 2;
         /// A dictionary's shape that some cache holds.
         const CACHED = 1 << 3;
+        /// A shared shape of which some key is a symbol or a private name.
+        const HAS_SYMBOLS = 1 << 4;
         /// A property from the static table has been replaced, redefined or deleted.
         const PATCHED = 1 << 7;
     }
@@ -199,13 +201,16 @@ impl<'a> Shape<'a> {
         let (len, mut table) = (self.len(cx), cx.root(self.table(cx)));
         let child: Shape = cx.allocate(SIZE)?;
         child.set_flags(cx, self.flags(cx));
+        if name.is_some_and(|name| name.downcast::<crate::Symbol>(cx).is_some()) {
+            child.add_flags(cx, ShapeFlags::HAS_SYMBOLS);
+        }
         if name.is_some() {
             let shareable = table.filter(|table| table.len(cx) == len && len < table.capacity(cx));
             let extended = shareable.map_or_else(|| PropertyTable::copy_of(cx, table, len), Ok)?;
             extended.push(cx, name, Attributes::from_bits_retain(edge as u8));
             table = Some(extended);
         } else {
-            child.set_flags(cx, ShapeFlags::NOT_EXTENSIBLE);
+            child.add_flags(cx, ShapeFlags::NOT_EXTENSIBLE);
         }
         let root = self.root(cx);
         child.set_len(cx, len + u32::from(name.is_some()));
@@ -288,6 +293,11 @@ impl<'a> Shape<'a> {
         !self.flags(vm).contains(ShapeFlags::NOT_EXTENSIBLE)
     }
 
+    #[inline]
+    pub(crate) fn has_symbols(self, vm: &Vm) -> bool {
+        self.flags(vm).contains(ShapeFlags::HAS_SYMBOLS)
+    }
+
     pub fn is_empty(self, vm: &Vm) -> bool {
         self.len(vm) == 0
     }
@@ -314,12 +324,6 @@ impl<'a> Shape<'a> {
     pub(crate) fn find(self, vm: &Vm, name: RawCell<'_>) -> Option<(u32, Attributes)> {
         let table = self.table(vm)?;
         table.find(vm, name, self.len(vm)).map(|slot| (slot, table.attributes(vm, slot)))
-    }
-
-    /// As `entry`, for native code outside this crate.
-    #[inline]
-    pub fn key_at(self, vm: &Vm, slot: u32) -> Option<(crate::PropertyKey<'_>, Attributes)> {
-        self.entry(vm, slot).map(|(name, attributes)| (crate::PropertyKey::from_name(vm, name), attributes))
     }
 
     /// The name and attributes of a slot below `len`, unless it was removed.

@@ -43,7 +43,7 @@ bitflags! {
 }
 
 fields! { JsString {
-    IS_WIDE = 2, pub is_wide, set_is_wide: bool;
+    IS_WIDE = 2, pub is_wide: bool;
     FLAGS = 3, pub flags, set_flags: StringFlags;
     LEN = 4, pub len, set_len: u32;
     DATA = 8, pub data, set_data: u32;
@@ -55,6 +55,24 @@ fields! { JsString {
 
 /// Shorter results are copied, not made into ropes or slices.
 const MIN_INDIRECT_LEN: u32 = 17;
+
+/// Most strings are so short that a call would take longer than the copy.
+///
+/// # Safety
+/// `target` has room for `bytes`, and does not overlap them.
+#[inline(always)]
+unsafe fn copy_bytes(bytes: &[u8], target: *mut u8) {
+    // SAFETY: the caller's promise, and each part is within `bytes`.
+    let copy =
+        |at: usize, len| unsafe { target.add(at).copy_from_nonoverlapping(bytes.as_ptr().add(at), len) };
+    match bytes.len() {
+        len if crate::IS_COMPACT || len > 16 => copy(0, len),
+        len @ 8.. => [0, len - 8].into_iter().for_each(|at| copy(at, 8)),
+        len @ 4.. => [0, len - 4].into_iter().for_each(|at| copy(at, 4)),
+        len @ 1.. => [0, len / 2, len - 1].into_iter().for_each(|at| copy(at, 1)),
+        0 => {}
+    }
+}
 
 impl<'a> JsString<'a> {
     pub(crate) const CHARS: u32 = 16;
@@ -89,14 +107,41 @@ impl<'a> JsString<'a> {
         Ok(len as u32)
     }
 
-    /// A direct string of zeros, for its maker to fill.
+    /// The first word of a string.
+    #[inline(always)]
+    fn header_word(len: u32, is_wide: bool, flags: StringFlags) -> u64 {
+        u64::from(len) << 32
+            | u64::from(u32::from_le_bytes([Kind::String as u8, 0, is_wide.into(), flags.bits()]))
+    }
+
+    /// A direct string whose units are for its maker to fill.
     #[inline]
     fn blank(cx: &mut Scope<'a>, len: u32, is_wide: bool) -> Result<Self> {
-        let string: Self = cx.allocate(Self::CHARS + (len << u32::from(is_wide)))?;
-        string.set_is_wide(cx, is_wide);
-        string.set_len(cx, len);
-        string.set_data(cx, string.offset() + Self::CHARS);
-        Ok(string)
+        let header = Self::header_word(len, is_wide, StringFlags::empty());
+        // SAFETY: the collector reads only the header of a direct string, and any bytes are units.
+        unsafe {
+            let offset = cx.allocate_unfilled(header, Self::CHARS + (len << u32::from(is_wide)))?.offset();
+            cx.store(offset + Self::DATA, [offset + Self::CHARS, 0]);
+            Ok(Self::from_offset(offset))
+        }
+    }
+
+    /// A rope, with no `data` and both parts; or a slice, with its owner for `left`.
+    #[inline]
+    fn indirect(
+        cx: &mut Scope<'a>,
+        (len, is_wide): (u32, bool),
+        data: u32,
+        left: JsString<'_>,
+        right: Option<JsString<'_>>,
+    ) -> Result<Self> {
+        let header = Self::header_word(len, is_wide, StringFlags::INDIRECT);
+        // SAFETY: it is filled at once, and a new cell needs no barrier.
+        unsafe {
+            let offset = cx.allocate_unfilled(header, Self::INDIRECT_SIZE)?.offset();
+            cx.store(offset + Self::DATA, [data, 0, left.offset(), right.map_or(0, Handle::offset)]);
+            Ok(Self::from_offset(offset))
+        }
     }
 
     /// Writes units that no value covers yet. If this string is Latin-1, so are they.
@@ -106,7 +151,7 @@ impl<'a> JsString<'a> {
         // SAFETY: callers made room for `chars` at `at`, where no slice can be looking.
         unsafe {
             match (self.is_wide(vm), chars) {
-                (false, Chars::Latin1(units)) => start.copy_from_nonoverlapping(units.as_ptr(), units.len()),
+                (false, Chars::Latin1(units)) => copy_bytes(units, start),
                 (true, Chars::Utf16(units)) => {
                     start.cast::<u16>().copy_from_nonoverlapping(units.as_ptr(), units.len())
                 }
@@ -149,10 +194,12 @@ impl<'a> JsString<'a> {
     }
 
     /// The string of one code unit. Latin-1 ones are cached.
+    #[inline]
     pub fn from_unit(cx: &mut Scope<'a>, unit: u16) -> Result<Self> {
-        if let Some(cached) = Self::cached_unit(cx, unit) {
-            return Ok(cx.root(cached));
-        }
+        cx.root(Self::cached_unit(cx, unit)).map_or_else(|| Self::make_unit(cx, unit), Ok)
+    }
+
+    fn make_unit(cx: &mut Scope<'a>, unit: u16) -> Result<Self> {
         let string = Self::blank(cx, 1, unit > 0xFF)?;
         string.write(cx, 0, Chars::Utf16(&[unit]));
         if unit > 0xFF || !cx.has_room_for_caches() {
@@ -260,14 +307,11 @@ impl<'a> FlatString<'a> {
             _ if len == string.len(cx) => Ok(cx.root(string)),
             ..MIN_INDIRECT_LEN => self.copy_of(cx, range),
             _ => {
-                let slice: JsString = cx.allocate(JsString::INDIRECT_SIZE)?;
-                let is_indirect = string.flags(cx).contains(StringFlags::INDIRECT);
-                slice.set_flags(cx, StringFlags::INDIRECT);
-                slice.set_is_wide(cx, string.is_wide(cx));
-                slice.set_len(cx, len);
-                slice.set_data(cx, string.data(cx) + (range.start << u32::from(string.is_wide(cx))));
-                slice.set_left(cx, if is_indirect { string.left(cx) } else { string });
-                Ok(slice)
+                let (is_indirect, is_wide) =
+                    (string.flags(cx).contains(StringFlags::INDIRECT), string.is_wide(cx));
+                let owner = cx.root(if is_indirect { string.left(cx) } else { string });
+                let data = string.data(cx) + (range.start << u32::from(is_wide));
+                JsString::indirect(cx, (len, is_wide), data, owner, None)
             }
         }
     }
@@ -296,7 +340,7 @@ impl<'a> FlatString<'a> {
     pub fn to_wtf8<'s>(self, cx: &mut Scope<'s>) -> Result<crate::Bytes<'s>> {
         cx.charge_bulk(self.len(cx) as usize)?;
         let size = match self.chars(cx) {
-            Chars::Latin1(units) if units.is_ascii() => units.len(),
+            Chars::Latin1(units) => units.len() + units.iter().filter(|unit| !unit.is_ascii()).count(),
             chars => chars.code_points().map(|code_point| chars::encode_wtf8(code_point).1).sum(),
         };
         let bytes = crate::Bytes::new(cx, size as u32)?;

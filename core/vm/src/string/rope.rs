@@ -7,6 +7,7 @@ use super::{JsString, MIN_INDIRECT_LEN, StringFlags};
 use crate::{Result, Scope, Vm};
 
 impl JsString<'_> {
+    #[inline]
     pub fn concat<'s>(self, cx: &mut Scope<'s>, right: JsString<'_>) -> Result<JsString<'s>> {
         let (left_len, right_len) = (self.len(cx), right.len(cx));
         if left_len == 0 || right_len == 0 {
@@ -16,17 +17,12 @@ impl JsString<'_> {
         let is_wide = self.is_wide(cx) || right.is_wide(cx);
         if len < MIN_INDIRECT_LEN {
             let joined = JsString::blank(cx, len, is_wide)?;
-            self.copy_into(cx, joined, 0);
-            right.copy_into(cx, joined, left_len);
+            // A string this short is no rope.
+            self.try_chars(cx).inspect(|&chars| joined.write(cx, 0, chars));
+            right.try_chars(cx).inspect(|&chars| joined.write(cx, left_len, chars));
             return Ok(joined);
         }
-        let rope: JsString = cx.allocate(JsString::INDIRECT_SIZE)?;
-        rope.set_flags(cx, StringFlags::INDIRECT);
-        rope.set_is_wide(cx, is_wide);
-        rope.set_len(cx, len);
-        rope.set_left(cx, self);
-        rope.set_right(cx, Some(right));
-        Ok(rope)
+        JsString::indirect(cx, (len, is_wide), 0, self, Some(right))
     }
 
     /// A rope's two parts.

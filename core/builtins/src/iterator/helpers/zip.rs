@@ -1,6 +1,8 @@
 //! `Iterator.zip` and `Iterator.zipKeyed`.
 
-use ferrite_js_vm::{Call, Class, IteratorRecord, Object, Result, Scope, Value, Vector, Vm, type_error};
+use ferrite_js_vm::{
+    Call, Class, IteratorRecord, Keys, Object, Result, Scope, Value, Vector, Vm, type_error,
+};
 
 use super::helper::{Helper, Kind, close_with};
 use super::producers::choice;
@@ -147,8 +149,7 @@ pub fn zip_keyed<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
 }
 
 fn gather_keyed(cx: &mut Scope<'_>, inputs: Inputs<'_>, iterables: Object<'_>) -> Result<()> {
-    use crate::object::enumerable::{Keys, for_each};
-    for_each(cx, iterables, Keys::All, &mut |cx, key, iterable| {
+    iterables.for_each_enumerable(cx, Keys::AllBut(&[]), &mut |cx, key, iterable| {
         if iterable.is_undefined() { Ok(()) } else { inputs.add(cx, iterable, key.to_raw_value()) }
     })
 }

@@ -111,6 +111,9 @@ pub(super) fn load_slowly<'s>(
     {
         remember(cx, at, object, key, cache, access, Use::Load);
     }
+    if let Some(value) = object.try_get(cx, key) {
+        return at.set(dst, value);
+    }
     match object.lookup(cx, key)? {
         Lookup::Found(_, property) if property.is_accessor() && !property.value.is_undefined() => {
             cx.push_frame(property.value, receiver, 0, None).map(Flow::Call)
@@ -222,6 +225,9 @@ pub(super) fn store_slowly<'s>(
         if let Access::Add { shape, location, .. } = access {
             return add_property(cx, object, shape, location, value);
         }
+    }
+    if receiver == object.into() && object.try_replace(cx, key, value) {
+        return Ok(Flow::Next);
     }
     let found = object.lookup(cx, key)?;
     if let Lookup::Found(_, property) = found
