@@ -7,7 +7,8 @@ use crate::engine::{FerriteEngine, enter};
 use crate::pointers::{required, sized};
 use crate::status::FerriteStatus;
 
-/// The least heap, given to `ferrite_init`, with which the JIT can be turned on.
+/// The least heap, given to `ferrite_init`, with which the JIT can be turned on. Each engine's JIT takes at most
+/// half of the heap's size.
 pub const FERRITE_MIN_JIT_HEAP_SIZE: usize = 4194304;
 
 /// Memory for machine code, which nothing else may use until the engine is destroyed or given other.
@@ -86,8 +87,10 @@ mod emitter {
             return Err(FERRITE_BUFFER_TOO_SMALL.into());
         }
         let emitter = X86Emitter::new(memory, engine.config.random_seed.reverse_bits());
+        let mut settings = JitSettings::default();
+        settings.memory_limit = Some(heap::size()? / 2);
         engine.with_engine(|engine| {
-            engine.set_emitter(emitter, JitSettings::default());
+            engine.set_emitter(emitter, settings);
             Ok(())
         })
     }

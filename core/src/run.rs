@@ -212,15 +212,19 @@ fn with_arguments<'s, T>(
     args: &[crate::Value],
     work: impl FnOnce(&mut Scope<'s>, &[Value<'_>]) -> Fallible<T>,
 ) -> Fallible<T> {
-    let (mut few, mut many) = ([Value::UNDEFINED; 8], Vec::new());
-    let values = few.get_mut(..args.len()).unwrap_or_else(|| {
-        many.resize(args.len(), Value::UNDEFINED);
-        &mut many
-    });
-    for (value, arg) in values.iter_mut().zip(args) {
-        // SAFETY: the handle keeps it alive for this call. Rooting each could fill the root stack.
-        *value = unsafe { Value::from_bits(arg.peek(cx)?.bits()) };
-    }
+    // SAFETY: the handle keeps it alive for this call. Rooting each could fill the root stack.
+    let open = |arg: &crate::Value| arg.peek(cx).map(|value| unsafe { Value::from_bits(value.bits()) });
+    let (mut few, many): ([Value; 4], Vec<Value>);
+    let values = if args.len() <= 4 {
+        few = [Value::UNDEFINED; 4];
+        for (value, arg) in few.iter_mut().zip(args) {
+            *value = open(arg)?;
+        }
+        &few[..args.len()]
+    } else {
+        many = args.iter().map(open).collect::<Result<_>>()?;
+        &many
+    };
     work(cx, values)
 }
 
@@ -266,6 +270,7 @@ fn run_outermost(
 
 /// A call that cannot pause. Hosts make these by the million, and most queue no job, so it takes no `Run`
 /// unless one has.
+#[inline]
 fn call_directly(
     cx: &mut Scope<'_>,
     [function, this]: [&crate::Value; 2],

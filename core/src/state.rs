@@ -50,8 +50,12 @@ impl State {
     }
 
     #[inline]
+    #[allow(unsafe_code)]
     pub fn of(vm: &Vm) -> &Self {
-        vm.embedder.downcast_ref().expect("the builder gives each engine its state")
+        debug_assert!(vm.embedder.is::<Self>());
+        // SAFETY: `Plan::assemble` gives each engine its state first of all, and only `Engine::reset` takes it
+        // away, last of all.
+        unsafe { &*core::ptr::from_ref(&*vm.embedder).cast() }
     }
 
     /// Copies what the host has set on `other`.
@@ -70,10 +74,12 @@ impl State {
         vm.begin_entry();
         #[cfg(feature = "image")]
         state.origin.is_fresh.set(false);
-        vm.set_deadline_ns(state.timeout_ns.get().map(|ns| vm.host.monotonic_ns().saturating_add(ns)));
-        // The fuel of a paused run is spent, yet the host may look at values.
-        vm.set_overdraft(state.paused.get().map(|_| state.overdraft.get()));
-        vm.set_yield(None);
+        if state.timeout_ns.get().is_some() || state.paused.get().is_some() || !vm.is_unlimited() {
+            vm.set_deadline_ns(state.timeout_ns.get().map(|ns| vm.host.monotonic_ns().saturating_add(ns)));
+            // The fuel of a paused run is spent, yet the host may look at values.
+            vm.set_overdraft(state.paused.get().map(|_| state.overdraft.get()));
+            vm.set_yield(None);
+        }
         state.copy_budget.set(Self::full_copy_budget(vm));
     }
 

@@ -6,6 +6,10 @@ use std::ptr::NonNull;
 use ferrite_js_mir::{ExecutableMemory, Mapping};
 use region::Protection;
 
+/// Valgrind reads a little past the last instruction.
+#[cfg(target_os = "linux")]
+const SPARE_BYTES: usize = 64;
+
 /// A code space for a native emitter. No page of it is ever both writable and executable.
 ///
 /// Nothing is mapped until the emitter first has code to write, and pages take memory only once
@@ -57,7 +61,7 @@ impl CodeMemory {
     fn map_pages(&self) -> Option<Pages> {
         if self.may_map_twice {
             #[cfg(target_os = "linux")]
-            if let Some(views) = memfd::Views::new(self.capacity) {
+            if let Some(views) = memfd::Views::new(self.capacity + SPARE_BYTES) {
                 return Some(Pages::Twice(views));
             }
         }

@@ -7,7 +7,7 @@ use std::ptr::NonNull;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use ferrite_js::{Engine, Error, JitSettings, Memory, ReservedMemory, native_emitter};
+use ferrite_js::{Engine, Error, JitSettings, Memory, ReservedMemory, ThreadedEmitter, native_emitter};
 
 thread_local! {
     /// The bytes that this thread has from the global allocator, and the most that it has had.
@@ -163,4 +163,71 @@ fn memory_goes_back_after_a_peak() {
     assert!(discarded.load(Ordering::Relaxed) > 85 << 20);
     assert_eq!(engine.eval("kept[0] + kept.at(-1)"), Ok(140));
     engine.run(peak).unwrap();
+}
+
+const HELPERS: &str = "
+    var kept = [];
+    function lines(count, line) { return Array.from({ length: count }, (_, i) => line(i)).join('\\n') }
+    function heat(body) {
+        const f = Function('n', body);
+        kept.push(f);
+        for (let n = 0; n < 6; n++) f(n);
+    }
+    heat('return n + 1');";
+
+/// Each makes functions of growing size, some of which fit.
+const SHAPES: [(&str, &str); 6] = [
+    ("many functions", "for (let i = 0; i < 2500; i++) heat(`return [n + ${i}, { n }].length`)"),
+    ("long functions", "for (let k = 50; k < 4000; k *= 1.5) heat(lines(k, i => `n = (n * 3 + ${i}) % 1001;`) + 'return n')"),
+    (
+        "wide exits",
+        "for (let k = 10; k < 3000; k *= 1.5) heat(lines(100, i => `let v${i} = n + ${i};`)
+            + lines(k, i => `v${i % 100} += v${(i + 1) % 100} & 7;`) + 'return 0' + lines(100, i => `+ v${i}`))",
+    ),
+    (
+        "many branches",
+        "for (let k = 10; k < 2000; k *= 1.5) heat(lines(100, i => `let v${i} = n ^ ${i};`)
+            + lines(k, i => `if (n & ${1 + i % 3}) v${i % 100} ^= 1;`) + 'return 0' + lines(100, i => `^ v${i}`))",
+    ),
+    ("switches", "for (let k = 50; k < 20000; k *= 2) heat(`switch (n) { ${lines(k, i => `case ${i}: return ${i};`)} }`)"),
+    (
+        "patterns",
+        "for (let k = 10; k < 3000; k *= 1.5) {
+            kept.push(RegExp(lines(k, i => `a${i}[b-d]+|`).replaceAll('\\n', '') + 'z'));
+            kept.at(-1).test('a1bz');
+        }",
+    ),
+];
+
+#[test]
+fn compiling_takes_at_most_a_quarter_of_the_limit() {
+    const MEMORY_SIZE: usize = 16 << 20;
+    for (name, script) in SHAPES {
+        for is_threaded in [false, true] {
+            let mut engine = engine(MEMORY_SIZE);
+            match native_emitter(MEMORY_SIZE).filter(|_| !is_threaded) {
+                Some(native) => engine.set_emitter(native, JitSettings::eager()),
+                None => engine.set_emitter(ThreadedEmitter::new(MEMORY_SIZE), JitSettings::eager()),
+            }
+            let before = HELD.get().0;
+            HELD.set((before, before));
+            engine.run(HELPERS).unwrap();
+            engine.run(script).unwrap();
+            let (peak, stats) = ((HELD.get().1 - before) as usize, engine.stats());
+            assert!(stats.optimized_functions > 0, "{name}");
+            assert!(peak <= MEMORY_SIZE / 4, "{name}: {peak} bytes");
+        }
+    }
+}
+
+#[test]
+fn compiled_code_that_calls_natives_still_collects() {
+    let Some(native) = native_emitter(1 << 20) else { return };
+    let mut engine = engine(256 << 20);
+    engine.set_emitter(native, JitSettings::default());
+    // The spread polls the limits, and the literals are allocated by compiled code, which cannot collect.
+    let script = "const from = { a: 1, b: 2, c: 3 }; for (let i = 0; i < 500000; i++) globalThis.last = { ...from, d: i }";
+    engine.run(script).unwrap();
+    let stats = engine.stats();
+    assert!(stats.allocated_bytes > 32 << 20 && stats.peak_heap_bytes < 12 << 20, "{stats:?}");
 }

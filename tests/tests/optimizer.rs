@@ -171,7 +171,7 @@ const ITEMS: &str = "const items = Array.from({ length: 100 }, (_, index) => ind
             return { next: () => next < this.end ? { value: next++, done: false } : { value: undefined, done: true } };
         }
     }
-    const range = new Range(100);
+    const range = new Range(100), endless = (function* () { for (let i = 0; ; i++) yield i % 100 })();
     function second(first = 0) { return arguments[1] }
     function last(...rest) { return rest[rest.length - 1] }";
 
@@ -184,6 +184,7 @@ fn abstractions_allocate_nothing_in_optimised_code() {
         "for (const x of range) sum += x",
         "for (const [, x] of map) sum += x",
         "for (const [, x] of items.entries()) sum += x",
+        "for (let i = 0; i < 100; i++) sum += endless.next().value",
         "items.forEach(x => { sum += x })",
         "sum = items.reduce((total, x) => total + x, 0)",
         "for (let i = 0; i < 100; i++) { const [a, b] = [i, sum]; sum = a + b }",
@@ -234,4 +235,16 @@ fn a_warm_loop_allocates_nothing_in_the_lower_tiers() {
         }
     }
     assert_eq!(failures, [], "the bytes of 10,000 turns");
+}
+
+#[test]
+fn the_more_is_compiled_the_longer_a_function_waits() {
+    let warm = "var count = 0; function warm(calls) { const f = Function(`return ${count++}`); while (calls--) f(); return f }";
+    for mut engine in engines_up_to(JitTier::Lazy) {
+        engine.run(warm).unwrap();
+        assert_eq!(report(&mut engine, "warm(40)").tier, JitTier::Lazy);
+        engine.run("var kept = Array.from({ length: 300 }, () => warm(200))").unwrap();
+        assert_eq!(report(&mut engine, "warm(40)").tier, JitTier::Interpreter);
+        assert_eq!(report(&mut engine, "warm(200)").tier, JitTier::Lazy);
+    }
 }

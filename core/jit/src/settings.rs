@@ -25,12 +25,16 @@ pub struct JitSettings {
     /// No function goes beyond this tier.
     pub highest_tier: JitTier,
     /// How many calls make a function warm: it is then profiled, and compiled by the lazy tier. Eight turns
-    /// of a loop count as one call.
+    /// of a loop count as one call. As a program's compiled code grows, it takes up to 25 times as many.
     pub lazy_threshold: u32,
     /// How many more calls of a warm function have it optimised.
     pub optimize_after_calls: u32,
     /// How many turns of its loops do, in which case a running loop goes on in the optimised code.
     pub optimize_after_turns: u32,
+    /// The most memory that compiling, code and the JIT's records may take, apart from the engine's limit. That
+    /// suits an engine in a fixed buffer. With `None`, the default, they count against the engine's limit, and
+    /// may take a quarter of it.
+    pub memory_limit: Option<usize>,
     /// For tests: makes optimised code deoptimise now and then for no reason, at places that this seeds.
     pub deopt_seed: Option<u64>,
     /// Show the typed IR and the machine IR through the host.
@@ -46,6 +50,7 @@ impl Default for JitSettings {
             lazy_threshold: 30,
             optimize_after_calls: 8000,
             optimize_after_turns: 40_000,
+            memory_limit: None,
             deopt_seed: None,
             dump_ir: false,
             dump_asm: false,

@@ -127,13 +127,21 @@ impl Index<NodeId> for Analysis<'_> {
     }
 }
 
+/// Which attempts an analysis is about.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Attempts {
+    All,
+    /// Those that start after the start of the input.
+    Later,
+}
+
 impl<'job> Analysis<'job> {
-    pub fn of(tree: &Tree<'_>, job: &'job dyn Job) -> Result<Self, Stop> {
+    pub fn of(tree: &Tree<'_>, attempts: Attempts, job: &'job dyn Job) -> Result<Self, Stop> {
         let mut analysis = Self(JobVec::new(job.allocator()));
         analysis.0.reserve(tree.nodes.len())?;
         for &node in tree.nodes.iter() {
             job.charge(8)?;
-            analysis.0.push(analysis.derive_from_children(tree, node))?;
+            analysis.0.push(analysis.derive_from_children(tree, node, attempts))?;
         }
         for (index, &node) in tree.nodes.iter().enumerate().rev() {
             analysis.pass_follow_to_children(node, analysis.0[index].follow);
@@ -141,14 +149,17 @@ impl<'job> Analysis<'job> {
         Ok(analysis)
     }
 
-    fn derive_from_children(&self, tree: &Tree<'_>, node: Node) -> Facts {
+    fn derive_from_children(&self, tree: &Tree<'_>, node: Node, attempts: Attempts) -> Facts {
         match node {
             Node::Literal(units) => {
                 let first = usize::from(tree.units[units.start as usize]).min(NextSet::WIDE);
                 Facts::consuming(NextSet::NONE.with(first), units.len())
             }
             Node::Set(ranges) => Facts::consuming(NextSet::of_ranges(&tree.ranges[ranges.indices()]), 1),
-            Node::Assertion(Assertion::InputStart) => Facts { anchored: true, ..Facts::EMPTY },
+            Node::Assertion(Assertion::InputStart) => {
+                let passes = if attempts == Attempts::All { NextSet::ANY } else { NextSet::NONE };
+                Facts { anchored: true, ..Facts::passing(passes) }
+            }
             Node::Assertion(Assertion::InputEnd) => Facts::passing(NextSet::NONE.with(NextSet::END)),
             Node::Assertion(Assertion::LineEnd) => {
                 Facts::passing(NextSet::of_ranges(LINE_TERMINATORS).with(NextSet::END))

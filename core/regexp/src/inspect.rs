@@ -42,6 +42,12 @@ impl<'a> Program<'a> {
         self.field(Field::StartGuard)
     }
 
+    /// Whether the start of the input is to be tried whatever the start guard and the landmark say.
+    #[inline]
+    pub fn favours_start(&self) -> bool {
+        self.field(Field::FavoursStart) != 0
+    }
+
     /// It lies within the minimum length.
     #[inline]
     pub fn landmark(&self) -> Option<Landmark> {

@@ -23,6 +23,8 @@ pub(crate) enum Field {
     MinLength,
     /// 1 if a match can start only at the start of the input.
     Anchored,
+    /// 1 if the start of the input is to be tried whatever the guard and the landmark say.
+    FavoursStart,
     /// The guard that holds where a match starts.
     StartGuard,
     LandmarkUnit,

@@ -2,6 +2,7 @@
 
 use ferrite_js_arena::{Job, Stop};
 
+use crate::analysis::Analysis;
 use crate::tree::{Node, NodeId, Tree, UNBOUNDED};
 
 /// A code unit that every match has at a fixed distance from its start.
@@ -11,15 +12,21 @@ pub struct Landmark {
     pub distance: u32,
 }
 
-/// The rarest literal unit in the part of the pattern whose width is fixed.
-pub(crate) fn landmark(tree: &Tree<'_>, job: &dyn Job) -> Result<Option<Landmark>, Stop> {
-    let mut walk = PrefixWalk { tree, job, distance: 0, best: None };
+/// The rarest literal unit in the part of the pattern whose width is fixed. If the pattern has a `^`, that is
+/// only for attempts after the start of the input.
+pub(crate) fn landmark(
+    tree: &Tree<'_>,
+    facts: &Analysis<'_>,
+    job: &dyn Job,
+) -> Result<Option<Landmark>, Stop> {
+    let mut walk = PrefixWalk { tree, facts, job, distance: 0, best: None };
     walk.visit(tree.root())?;
     Ok(walk.best)
 }
 
 struct PrefixWalk<'a> {
     tree: &'a Tree<'a>,
+    facts: &'a Analysis<'a>,
     job: &'a dyn Job,
     distance: u32,
     best: Option<Landmark>,
@@ -32,7 +39,10 @@ impl PrefixWalk<'_> {
         match self.tree.node(id) {
             Node::Literal(units) => {
                 for &unit in &self.tree.units[units.indices()] {
-                    if self.best.is_none_or(|best| commonness(unit) < commonness(best.unit)) {
+                    let is_in_every_match = self.distance < self.facts[self.tree.root()].min_length;
+                    if is_in_every_match
+                        && self.best.is_none_or(|best| commonness(unit) < commonness(best.unit))
+                    {
                         self.best = Some(Landmark { unit, distance: self.distance });
                     }
                     self.distance += 1;
@@ -56,7 +66,14 @@ impl PrefixWalk<'_> {
                 Ok(true)
             }
             Node::Repeat(repeat) if repeat.min > 0 => self.visit(repeat.body).map(|_| false),
-            Node::Repeat(_) | Node::Alternation(_) | Node::BackReference { .. } => Ok(false),
+            Node::Alternation(choices) => {
+                let mut possible = choices.nodes().filter(|&choice| !self.facts[choice].anchored);
+                match (possible.next(), possible.next()) {
+                    (Some(only), None) => self.visit(only),
+                    _ => Ok(false),
+                }
+            }
+            Node::Repeat(_) | Node::BackReference { .. } => Ok(false),
         }
     }
 }

@@ -57,7 +57,7 @@ impl Frame {
     #[inline(always)]
     fn word(self, vm: &Vm, offset: u32) -> u32 {
         // SAFETY: the header is part of every frame.
-        unsafe { vm.load(self.0 + offset) }
+        unsafe { vm.load_field(self.0, offset) }
     }
 
     /// A word of the header as the value that the collector takes it for.
@@ -75,14 +75,14 @@ impl Frame {
     #[inline(always)]
     pub(crate) fn set_link(self, vm: &Vm, return_pc: u32, distance: u32) {
         // SAFETY: the header is part of every frame.
-        unsafe { vm.store(self.0 + Self::LINK, Self::link(return_pc, distance)) }
+        unsafe { vm.store_field(self.0, Self::LINK, Self::link(return_pc, distance)) }
     }
 
     #[inline(always)]
     pub(crate) fn set_call(self, vm: &Vm, argument_count: u32, new_target: Option<Object<'_>>) {
         let word = u64::from(new_target.map_or(0, Handle::offset)) << 32 | u64::from(argument_count);
         // SAFETY: the header is part of every frame.
-        unsafe { vm.store(self.0 + Self::ARGUMENT_COUNT, word) }
+        unsafe { vm.store_field(self.0, Self::ARGUMENT_COUNT, word) }
     }
 
     #[inline(always)]
@@ -110,13 +110,13 @@ impl Frame {
     #[inline(always)]
     pub fn new_target(self, vm: &Vm) -> Option<Object<'_>> {
         // SAFETY: the word is zero, or an object that is alive.
-        unsafe { vm.load(self.0 + Self::NEW_TARGET) }
+        unsafe { vm.load_field(self.0, Self::NEW_TARGET) }
     }
 
     #[inline(always)]
     pub fn get(self, vm: &Vm, reg: Reg) -> Value<'_> {
         // SAFETY: the promise made to `at`.
-        unsafe { vm.load(self.0 + 8 * u32::from(reg.0)) }
+        unsafe { vm.load_field(self.0, 8 * u32::from(reg.0)) }
     }
 
     /// The frame that starts `slots` registers into this one.
@@ -131,7 +131,7 @@ impl Frame {
     #[inline(always)]
     pub fn set(self, vm: &Vm, reg: Reg, value: Value<'_>) {
         // SAFETY: the promise made to `at`.
-        unsafe { vm.store(self.0 + 8 * u32::from(reg.0), value) }
+        unsafe { vm.store_field(self.0, 8 * u32::from(reg.0), value) }
     }
 
     #[inline(always)]

@@ -66,6 +66,16 @@ impl Vm {
         self.set_fuel(self.remaining_fuel(), overdraft);
     }
 
+    /// Whether no limit is set and no interrupt is waiting, so that a new run need not look at them first.
+    #[inline]
+    pub fn is_unlimited(&self) -> bool {
+        let limits = &self.limits;
+        limits.fuel.get().or(limits.until_yield.get()).is_none()
+            && limits.overdraft.get().is_none()
+            && limits.deadline_ns.get().is_none()
+            && !limits.interrupt.load(Ordering::Relaxed)
+    }
+
     pub fn remaining_fuel(&self) -> Option<u64> {
         self.limits.fuel.get().map(|fuel| (fuel + i64::from(self.ticks.get())).max(0) as u64)
     }

@@ -8,6 +8,8 @@ use alloc::vec::Vec;
 
 use iced_x86::{Code, Encoder, IcedError, Instruction, MemoryOperand};
 
+use crate::convention::SCRATCH;
+use ferrite_js_mir::Value;
 use ferrite_js_mir::regalloc::Register;
 pub use operand::{Flag, Memory, Operand, Width};
 pub use operations::{Alu, FloatOp, Shift};
@@ -73,6 +75,8 @@ struct Fixup {
 pub struct Assembler {
     /// An encoder owns its output, so each section has its own.
     encoders: [Encoder; 2],
+    /// What the last [`note_scratch`](Self::note_scratch) said, for as long as it must hold.
+    scratch: Option<Value>,
     lengths: [u32; 2],
     section: Section,
     labels: Vec<Option<Position>>,
@@ -86,6 +90,7 @@ impl Assembler {
     pub fn new() -> Self {
         Self {
             encoders: [Encoder::new(64), Encoder::new(64)],
+            scratch: None,
             lengths: [0; 2],
             section: Section::Hot,
             labels: Vec::new(),
@@ -95,7 +100,17 @@ impl Assembler {
         }
     }
 
+    /// Notes that the scratch register now holds the address of the cell at offset `base`, or that it may not.
+    pub fn note_scratch(&mut self, base: Option<Value>) {
+        self.scratch = base;
+    }
+
+    pub fn scratch(&self) -> Option<Value> {
+        self.scratch
+    }
+
     pub fn clear(&mut self) {
+        self.scratch = None;
         for encoder in &mut self.encoders {
             let mut buffer = encoder.take_buffer();
             buffer.clear();
@@ -139,6 +154,7 @@ impl Assembler {
     }
 
     pub fn bind(&mut self, label: Label) {
+        self.scratch = None;
         self.labels[label.0 as usize] = Some(self.here());
         if self.section == Section::Hot {
             self.last_hot_label = Some(self.length(Section::Hot));
@@ -264,6 +280,9 @@ impl Assembler {
 
     fn encode(&mut self, instruction: Result<Instruction, IcedError>) {
         let section = self.section as usize;
+        if self.scratch.is_some() && instruction.as_ref().is_ok_and(may_change_scratch) {
+            self.scratch = None;
+        }
         match instruction.and_then(|instruction| self.encoders[section].encode(&instruction, 0)) {
             Ok(length) => self.lengths[section] += length as u32,
             Err(error) => {
@@ -272,4 +291,12 @@ impl Assembler {
             }
         }
     }
+}
+
+/// Of the operations that this assembles, only calls write a general register that is not their first operand,
+/// but for a division's fixed ones.
+fn may_change_scratch(instruction: &Instruction) -> bool {
+    let widths = [Width::Byte, Width::Word, Width::Dword, Width::Qword];
+    instruction.code() == Code::Call_rm64
+        || widths.into_iter().any(|width| instruction.op0_register() == operand::register(SCRATCH, width))
 }

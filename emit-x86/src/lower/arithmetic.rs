@@ -79,7 +79,11 @@ impl Lowering<'_> {
                 let (width, left, right) = (self.width_of(lhs), self.operand(lhs), self.operand(rhs));
                 match sum_as_address(op, left, right).filter(|_| left != self.result().into()) {
                     Some(sum) => self.asm.lea(width, self.result(), sum),
-                    None => self.two_address(op, width, left, right)?,
+                    None => {
+                        self.two_address(op, width, left, right)?;
+                        let sets_flags = matches!(op, BinaryOp::Add | BinaryOp::Sub);
+                        self.flags = sets_flags.then(|| (self.result(), width, self.asm.here()));
+                    }
                 }
             }
         }

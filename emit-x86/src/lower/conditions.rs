@@ -33,6 +33,12 @@ impl Lowering<'_> {
         match (self.operand(lhs), self.operand(rhs)) {
             (_, right) if kind.is_float() => self.asm.float(FloatOp::Compare, self.register(lhs), right),
             (left, right) if matches!(kind, NoBits | AnyBits) => self.asm.test(width, left, right),
+            (Operand::Register(left), Operand::Immediate(0))
+                if matches!(kind, Less | GreaterOrEqual)
+                    && self.flags == Some((left, width, self.asm.here())) =>
+            {
+                return Ok(Test::Flag(if kind == Less { Flag::Sign } else { Flag::Sign.negated() }));
+            }
             (left @ Operand::Register(_), Operand::Immediate(0)) => self.asm.test(width, left, left),
             (left, right) => self.asm.alu(Alu::Compare, width, left, right),
         }

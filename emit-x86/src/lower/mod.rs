@@ -1,7 +1,7 @@
 //! From selected instructions with their registers to assembler operations.
 //!
-//! An I32 is kept zero-extended, in registers and in slots. The flags never carry anything from one
-//! step to the next, or along an edge.
+//! An I32 is kept zero-extended, in registers and in slots. The flags never carry anything along an
+//! edge, and from one step to the next only for a test of the sum that was just made.
 
 mod arithmetic;
 mod calls;
@@ -12,7 +12,7 @@ mod operands;
 use alloc::vec::Vec;
 use core::ops::Range;
 
-use ferrite_js_mir::regalloc::{Allocator, Move, Step};
+use ferrite_js_mir::regalloc::{Allocator, Move, Register, Step};
 use ferrite_js_mir::{
     Access, Address, Declined, Function, Instruction, Kind, Schedule, Terminator, Tier, Value,
 };
@@ -53,6 +53,8 @@ pub struct Lowered {
     pub invalidation_points: Vec<(Position, Label)>,
     /// What a jump to each block really goes to.
     destinations: Vec<Destination>,
+    /// How many edges lead to each block that has code.
+    ways_in: Vec<u32>,
     /// Each block's label, once something has asked for it. That of a lone exit is its stub.
     labels: Vec<Option<Label>>,
     detours: Vec<Detour>,
@@ -86,6 +88,10 @@ struct Lowering<'a> {
     /// Where a stub goes with its token in `eax`.
     exit: Label,
     step: Step,
+    /// The register whose sign the flags show, and the place where they last did.
+    flags: Option<(Register, Width, Position)>,
+    /// Whether the last block ended by falling into the next.
+    has_fallen: bool,
 }
 
 /// Whether a function sets up its own native frame.
@@ -126,6 +132,8 @@ pub fn lower(
         pushed_bytes: 0,
         exit,
         step,
+        flags: None,
+        has_fallen: false,
     }
     .lower_blocks()?;
     if asm.failed() { Err(Declined::Unsupported) } else { Ok(()) }
@@ -134,6 +142,7 @@ pub fn lower(
 impl Lowering<'_> {
     fn lower_blocks(&mut self) -> Result<(), Declined> {
         self.find_destinations();
+        self.count_ways_in();
         let selection = self.selection;
         for (position, block) in selection.blocks.iter().enumerate() {
             if !self.has_code(block.block) {
@@ -145,7 +154,11 @@ impl Lowering<'_> {
                 self.asm.align(LOOP_ALIGNMENT);
             }
             let label = self.label_of(block.block);
+            let is_only_fallen_into = self.has_fallen && self.out.ways_in[block.block.index()] == 1;
+            let scratch = self.asm.scratch().filter(|_| is_only_fallen_into);
             self.asm.bind(label);
+            self.asm.note_scratch(scratch);
+            (self.flags, self.has_fallen) = (None, false);
             for selected in &selection.instructions[block.instructions.clone()] {
                 self.begin_step(selected.step);
                 self.lower_instruction(selected)?;

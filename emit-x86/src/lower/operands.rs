@@ -51,7 +51,7 @@ impl Lowering<'_> {
         }
     }
 
-    /// An address with both a base and an index goes through [`SCRATCH`].
+    /// An address with both a base and an index goes through [`SCRATCH`], which may still hold that base.
     pub(super) fn memory(&mut self, address: Address) -> Memory {
         let Address { space, base, index, offset } = simplify(self.function, address);
         let space = match space {
@@ -60,11 +60,15 @@ impl Lowering<'_> {
             Space::Context => CONTEXT,
         };
         let index = index.map(|(index, scale)| (self.register(index), scale as u8));
+        let cell = base.filter(|_| space == HEAP);
         match (base.map(|base| self.register(base)), index) {
             (None, index) => Memory { index, ..Memory::at(space, offset) },
             (Some(base), None) => Memory::at(space, offset).indexed(base, 1),
             (Some(base), index) => {
-                self.asm.lea(Width::Qword, SCRATCH, Memory::at(space, 0).indexed(base, 1));
+                if cell.is_none() || self.asm.scratch() != cell {
+                    self.asm.lea(Width::Qword, SCRATCH, Memory::at(space, 0).indexed(base, 1));
+                    self.asm.note_scratch(cell);
+                }
                 Memory { index, ..Memory::at(SCRATCH, offset) }
             }
         }

@@ -74,7 +74,11 @@ fn survive(text: &str) -> Result<()> {
     // SAFETY: the previous engine was dropped when this last returned.
     let engine = &mut unsafe { builder() }.build()?;
     #[cfg(feature = "threaded")]
-    engine.set_emitter(ferrite_js_threaded::ThreadedEmitter::new(32 << 10), Default::default());
+    {
+        let mut settings = ferrite_js_core::JitSettings::default();
+        settings.memory_limit = Some(ram::heap_size() - (8 << 10));
+        engine.set_emitter(ferrite_js_threaded::ThreadedEmitter::new(32 << 10), settings);
+    }
     if let Err(error) = run(engine, Source::new(SourceKind::Detect, "script", text)) {
         println!("ended: {error}");
     }

@@ -46,6 +46,11 @@ pub unsafe fn start_heap() {
     unsafe { HEAP.heap.init(start, (&raw const _arena_start).addr() - start) };
 }
 
+#[cfg(feature = "threaded")]
+pub fn heap_size() -> usize {
+    HEAP.heap.used() + HEAP.heap.free()
+}
+
 pub fn peak_heap() -> usize {
     HEAP.peak.load(Relaxed)
 }

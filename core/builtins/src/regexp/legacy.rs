@@ -30,6 +30,11 @@ fn record<'s>(cx: &mut Scope<'s>) -> Result<List<'s>> {
     if let Some(record) = cx.current_realm().slot(cx, RealmSlot::LastRegExpMatch).as_cell::<List>(cx) {
         return Ok(cx.root(record));
     }
+    new_record(cx)
+}
+
+#[cold]
+fn new_record<'s>(cx: &mut Scope<'s>) -> Result<List<'s>> {
     let record = List::new(cx, BOUNDS + 2 * KEPT_GROUPS, Value::int(0))?;
     record.set(cx, MATCHED_INPUT, JsString::empty());
     cx.current_realm().set_slot(cx, RealmSlot::LastRegExpMatch, record);

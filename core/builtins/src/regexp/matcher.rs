@@ -5,8 +5,8 @@ use core::ops::Range;
 use ferrite_js_arena::{Job, JobVec};
 use ferrite_js_regexp::{Flags, Program, UNSET};
 use ferrite_js_vm::{
-    Attributes, Bytes, Capacity, Class, ElementsKind, FlatString, Intrinsic, List, Object, RealmSlot, Result,
-    Scope, Shape, Value, Vm, names,
+    Attributes, Bytes, Capacity, Class, FlatString, Intrinsic, List, Object, RealmSlot, Result, Scope, Shape,
+    Value, Vm, names,
 };
 
 use super::legacy;
@@ -60,19 +60,31 @@ impl Matcher<'_> {
     /// Finds the first match from `start` on; with the sticky flag, only at `start`.
     #[inline]
     pub fn find(&mut self, cx: &mut Scope<'_>, start: u32) -> Result<bool> {
+        let is_found = self.find_quietly(cx, start)?;
+        if is_found {
+            self.publish(cx)?;
+        }
+        Ok(is_found)
+    }
+
+    /// Makes the latest match the one that `RegExp.$1` and its kin tell of.
+    #[inline]
+    pub fn publish(&self, cx: &mut Scope<'_>) -> Result<()> {
+        legacy::remember(cx, self.input, self.bounds)
+    }
+
+    /// As `find`, but the match is not published.
+    #[cfg_attr(not(feature = "compact"), inline(always))]
+    pub fn find_quietly(&mut self, cx: &mut Scope<'_>, start: u32) -> Result<bool> {
         if start > self.input.len(cx) {
             return Ok(false);
         }
         let bounds = self.bounds.as_flattened_mut();
-        let is_found = match cx.jit().map(|jit| jit.search(cx, self.program, self.input, start, bounds)) {
-            Some(Ok(Some(is_found))) => is_found,
-            Some(Err(stop)) => return Err(cx.stopped(stop)),
-            _ => self.interpret(cx, start)?,
-        };
-        if is_found {
-            legacy::remember(cx, self.input, self.bounds)?;
+        match cx.jit().map(|jit| jit.search(cx, self.program, self.input, start, bounds)) {
+            Some(Ok(Some(is_found))) => Ok(is_found),
+            Some(Err(stop)) => Err(cx.stopped(stop)),
+            _ => self.interpret(cx, start),
         }
-        Ok(is_found)
     }
 
     #[inline(never)]
@@ -104,9 +116,7 @@ impl Matcher<'_> {
     pub fn result_array<'s>(&self, cx: &mut Scope<'s>) -> Result<Object<'s>> {
         let shape = result_shape(cx)?;
         let array = Object::with_shape(cx, shape)?;
-        array.reserve_elements(cx, self.group_count())?;
-        array.widen_elements(cx, ElementsKind::ANY);
-        self.push_groups(cx, array, 0..self.group_count())?;
+        array.fill_with(cx, self.group_count(), |cx, index| self.group(cx, index))?;
         let groups = self.by_name(cx, Some(array))?;
         array.set_slot(cx, 0, self.span().start);
         array.set_slot(cx, 1, self.input);

@@ -10,21 +10,27 @@ use super::pattern::Pattern;
 use crate::string::patterns::push_substring;
 use crate::string::substitution::{Matched, Replacer};
 
-/// Calls `visit` for every match of a global regular expression.
+/// Calls `visit` for every match of a global regular expression. Unless that runs scripts, only the last match
+/// can be seen afterwards.
+#[inline]
 fn for_each_match(
     cx: &mut Scope<'_>,
     regexp: RegExp<'_>,
     input: FlatString<'_>,
-    visit: &mut dyn FnMut(&mut Scope<'_>, &Matcher<'_>) -> Result<()>,
+    runs_scripts: bool,
+    mut visit: impl FnMut(&mut Scope<'_>, &Matcher<'_>) -> Result<()>,
 ) -> Result<()> {
     regexp.set_last_index(cx, 0)?;
     Matcher::with(cx, regexp.pattern(cx), input, |cx, matcher| {
         let mut start = 0;
-        while matcher.find(cx, start)? {
+        while matcher.find_quietly(cx, start)? {
+            if runs_scripts {
+                matcher.publish(cx)?;
+            }
             visit(&mut cx.turn()?, matcher)?;
             start = matcher.next_start(cx);
         }
-        Ok(())
+        if start > 0 && !runs_scripts { matcher.publish(cx) } else { Ok(()) }
     })
 }
 
@@ -33,7 +39,7 @@ pub(super) fn match_<'s>(cx: &mut Scope<'s>, regexp: RegExp<'_>, input: FlatStri
         return regexp.exec(cx, input, Wanted::Array);
     }
     let matches = Object::new_array(cx, 0)?;
-    for_each_match(cx, regexp, input, &mut |cx, matcher| matcher.push_groups(cx, matches, 0..1))?;
+    for_each_match(cx, regexp, input, false, |cx, matcher| matcher.push_groups(cx, matches, 0..1))?;
     Ok(if matches.dense_len(cx) == 0 { Value::NULL } else { matches.into() })
 }
 
@@ -52,7 +58,9 @@ pub(super) fn replace(
     replacer: &mut Replacer<'_>,
 ) -> Result<()> {
     if regexp.flags(cx).contains(Flags::GLOBAL) {
-        return for_each_match(cx, regexp, input, &mut |cx, matcher| replacer.replace(cx, matcher));
+        return for_each_match(cx, regexp, input, replacer.runs_scripts(), |cx, matcher| {
+            replacer.replace(cx, matcher)
+        });
     }
     let last_index = regexp.last_index(cx)?;
     Matcher::with(cx, regexp.pattern(cx), input, |cx, matcher| {

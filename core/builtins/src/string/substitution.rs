@@ -49,7 +49,7 @@ impl<'s> Replacer<'s> {
             Replacement::Function(replacement)
         } else {
             let text = replacement.to_flat_string(cx)?;
-            if find_dollar(cx, text, 0)?.is_some() {
+            if !text.is_empty(cx) && find_dollar(cx, text, 0)?.is_some() {
                 Replacement::Template(text)
             } else {
                 Replacement::Text(text)
@@ -58,7 +58,13 @@ impl<'s> Replacer<'s> {
         Ok(Self { input, replacement, output: StringBuilder::new(cx)?, copied: 0 })
     }
 
+    #[cfg(feature = "regexp")]
+    pub fn runs_scripts(&self) -> bool {
+        matches!(self.replacement, Replacement::Function(_))
+    }
+
     /// A match that overlaps the one before it is evaluated and then ignored.
+    #[cfg_attr(not(feature = "compact"), inline(always))]
     pub fn replace(&mut self, cx: &mut Scope<'_>, matched: &dyn Matched) -> Result<()> {
         let (span, len_before) = (matched.span(), self.output.len());
         if span.start > self.copied {
@@ -69,6 +75,7 @@ impl<'s> Replacer<'s> {
             self.output.push_slice(cx, self.input, self.copied..span.start)?;
         }
         match self.replacement {
+            Replacement::Text(text) if text.is_empty(cx) => {}
             Replacement::Text(text) => self.output.push_string(cx, text.string())?,
             Replacement::Template(template) => self.push_template(cx, template, matched)?,
             Replacement::Function(function) => {

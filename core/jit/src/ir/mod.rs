@@ -114,6 +114,8 @@ pub struct Graph {
     types: Vec<Option<Type>>,
     blocks: Vec<BlockData>,
     exits: Vec<Exit>,
+    /// How many values the code of all the exits stores.
+    stored_by_exits: usize,
     constants: Map<Op, Node>,
     /// The finished blocks, starting with the entry.
     pub order: Vec<Block>,
@@ -165,12 +167,19 @@ impl Graph {
     }
 
     pub fn add_exit(&mut self, exit: Exit) -> ExitId {
+        let is_computed = |&&(_, mut pending): &&(u32, Pending)| self.bits(*pending.node_mut()).is_none();
+        self.stored_by_exits += exit.stores.iter().filter(is_computed).count();
         self.exits.push(exit);
         ExitId(self.exits.len() as u32 - 1)
     }
 
     pub fn node_count(&self) -> usize {
         self.ops.len()
+    }
+
+    /// A measure of the time and the memory that compiling it takes.
+    pub fn weight(&self) -> usize {
+        self.ops.len() + self.blocks.len() + self.exits.len() + 2 * self.stored_by_exits
     }
 
     pub fn block_count(&self) -> usize {

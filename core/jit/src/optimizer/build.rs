@@ -24,8 +24,10 @@ use crate::types::Types;
 /// Limits on one compilation, which bound its time and memory.
 const MAX_BYTECODE: usize = 60_000;
 const MAX_REGISTERS: u32 = 512;
-const MAX_NODES: usize = 150_000;
+const MAX_WEIGHT: usize = 400_000;
 const MAX_STEPS: usize = 60_000;
+/// So many slots in the state of a path weigh as much as one node.
+const SLOTS_PER_WEIGHT: usize = 4;
 
 /// What to compile.
 #[derive(Clone, Copy)]
@@ -36,6 +38,8 @@ pub struct Request<'a, 's> {
     pub callee: Closure<'s>,
     /// By `jit_id`, less one.
     pub profiles: &'a [Profile],
+    /// The most that the graph may [weigh](Graph::weight).
+    pub most_weight: usize,
     pub trusts_globals: bool,
     pub may_inline: bool,
     /// No guard may leave.
@@ -174,9 +178,7 @@ impl<'a, 's> Builder<'a, 's> {
         while let Some(((position, header), paths)) = work.waiting.pop_first() {
             let pc = header.map_or(position, |header| header.0);
             self.steps += paths.len();
-            if self.steps > MAX_STEPS || self.lower.graph.node_count() > MAX_NODES {
-                return Err(Refusal::TooLarge);
-            }
+            self.check_size(work.waiting.len() + paths.len(), &paths[0].state)?;
             for (index, path) in self.gather(pc, paths).into_iter().enumerate() {
                 let before = self.lower.graph.node_count();
                 self.resume(path);
@@ -186,6 +188,15 @@ impl<'a, 's> Builder<'a, 's> {
             }
         }
         Ok(work.leaving)
+    }
+
+    /// Refuses to go on if there is no room for `path_count` paths with states like this one. Each block keeps
+    /// some trace of what is live in it, too.
+    fn check_size(&self, path_count: usize, state: &State<'_>) -> Built {
+        let graph = &self.lower.graph;
+        let slots = state.slots.len() * (path_count + graph.block_count() / 16);
+        let fits = graph.weight() + slots / SLOTS_PER_WEIGHT <= self.request.most_weight.min(MAX_WEIGHT);
+        if fits && self.steps <= MAX_STEPS { Ok(()) } else { Err(Refusal::TooLarge) }
     }
 
     fn go_on(&mut self, pc: u32, work: &mut Worklist<'s>) -> Built {
@@ -305,6 +316,7 @@ impl<'a, 's> Builder<'a, 's> {
                 self.branch(test, flag, [if_true, if_false], work)
             }
             Next::Switch { index, targets } => {
+                self.check_size(targets.len(), &self.lower.state)?;
                 self.switch(index, &targets, work);
                 return Ok(());
             }

@@ -6,6 +6,7 @@
 //!
 //! A small innermost loop has its first turn peeled off. Its guards and loads then dominate those of the
 //! other turns, so value numbering hoists whatever is invariant, and never runs what the loop would not.
+//! A tiny one also has several turns for each back edge, which share what it pays for fuel and for jumping.
 
 use alloc::vec::Vec;
 
@@ -21,6 +22,8 @@ use crate::types::Types;
 
 const MAX_PEELED_BYTES: u32 = 2000;
 const MAX_PEELED_NODES: usize = 1500;
+const MAX_UNROLLED_NODES: usize = 80;
+pub const UNROLLED_TURNS: usize = 4;
 
 /// Where a value is at a loop's header.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -32,6 +35,7 @@ enum Position {
 #[derive(Default)]
 pub struct Plan {
     peels: Option<bool>,
+    unrolls: bool,
     has_calls: bool,
     /// The sites of the objects that must be allocated before the loop.
     real_objects: Vec<u32>,
@@ -146,6 +150,7 @@ impl<'s> Builder<'_, 's> {
             self.restart(&mark);
             return Ok(true);
         }
+        plan.unrolls = !plan.has_calls && self.lower.graph.node_count() - nodes_before <= MAX_UNROLLED_NODES;
         *leaving = ways_out;
         if back_edges.is_empty() {
             return Ok(false);
@@ -160,7 +165,17 @@ impl<'s> Builder<'_, 's> {
 
     fn try_plan(&mut self, found: Loop, plan: &mut Plan) -> Built<Option<Leaving<'s>>> {
         let header = self.open_loop(found, plan);
-        let (mut back_edges, leaving) = self.turn(found)?;
+        let (spent, (mut back_edges, mut leaving)) = (self.spent, self.turn(found)?);
+        for _ in 1..UNROLLED_TURNS {
+            if !plan.unrolls || back_edges.len() != 1 {
+                break;
+            }
+            self.resume(back_edges.remove(0));
+            self.spent = spent;
+            let ways_out;
+            (back_edges, ways_out) = self.turn(found)?;
+            leaving.extend(ways_out);
+        }
         let mut all_values = Vec::new();
         for path in &mut back_edges {
             self.on_path(path, |lower| lower.move_to(found.header));

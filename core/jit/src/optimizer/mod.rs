@@ -19,6 +19,7 @@ use ferrite_js_mir::{Declined, Function, Tier};
 
 pub use build::{Output, Request, build};
 pub use deopt::rebuild_frames;
+pub use loops::UNROLLED_TURNS;
 pub use passes::evaluate;
 
 use crate::ir::Graph;

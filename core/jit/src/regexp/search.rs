@@ -14,7 +14,7 @@ use super::translate::Translator;
 use super::workspace::{self, DEPTH, LAST_START, Outcome, REGISTERS, STACK, STACK_WORDS, STEPS};
 
 /// How many positions the code tries for a landmark before it returns.
-const LANDMARK_REACH: i32 = 32;
+pub const LANDMARK_REACH: i32 = 32;
 
 impl Translator<'_> {
     /// Finds a position that is worth an attempt, and starts one there. It gives the block that looks on
@@ -22,7 +22,11 @@ impl Translator<'_> {
     pub(super) fn begin_search(&mut self) -> Block {
         let (first, (search, from)) = (self.register(0), self.block_with_index());
         self.fall_into(search, &[first]);
-        let start = if self.program.has_one_start() { from } else { self.find_candidate(from) };
+        let start = match (self.program.has_one_start(), self.program.favours_start()) {
+            (true, _) => from,
+            (_, true) => self.find_candidate_unless_at_start(from),
+            _ => self.find_candidate(from),
+        };
         self.store_register(0, start);
         let (zero, unset) = (self.f.u32(0), self.f.u32(UNSET));
         self.store(DEPTH, zero);
@@ -37,6 +41,18 @@ impl Translator<'_> {
 
     fn min_length(&self) -> u32 {
         self.program.min_length().min(i32::MAX as u32)
+    }
+
+    fn find_candidate_unless_at_start(&mut self, from: Value) -> Value {
+        let ((chosen, start), at_start, later) = (self.block_with_index(), self.f.block(), self.f.block());
+        let is_later = self.compare(from, Comparison::NotEqual, 0);
+        self.f.branch(is_later, later, at_start);
+        self.f.switch_to(at_start);
+        self.f.jump(chosen, &[from]);
+        self.f.switch_to(later);
+        let candidate = self.find_candidate(from);
+        self.fall_into(chosen, &[candidate]);
+        start
     }
 
     fn find_candidate(&mut self, from: Value) -> Value {

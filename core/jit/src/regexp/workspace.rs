@@ -12,6 +12,8 @@ use ferrite_js_vm::Vm;
 use hashbrown::HashMap;
 use rustc_hash::FxBuildHasher;
 
+use super::search::LANDMARK_REACH;
+
 pub const MAX_REGISTERS: usize = 128;
 pub const STACK_WORDS: usize = 4096;
 const CLASS_TABLES: usize = 64;
@@ -75,6 +77,8 @@ pub struct Workspace {
 }
 
 impl Workspace {
+    pub const SIZE: usize = size_of::<State>();
+
     pub fn new() -> Self {
         // SAFETY: it is all integers. It is too large to be made on the native stack.
         Self { state: unsafe { Box::new_zeroed().assume_init() }, class_numbers: HashMap::default() }
@@ -100,7 +104,7 @@ impl Workspace {
         Some(((offset_of!(State, classes) + number / 8 * 256) as i32, 1 << (number % 8)))
     }
 
-    /// As [`Program::exec`]. `None` means that the search needs more stack than there is here.
+    /// As [`Program::exec`], with a pair of `captures` for each group. `None` means that the search needs more stack than there is here.
     ///
     /// # Safety
     /// `code` is live, and was translated from `program` with this workspace, for the width of `input`.
@@ -125,7 +129,10 @@ impl Workspace {
         let mut position = start;
         let is_found = loop {
             // The code looks only a short way for a landmark, since `memchr` is faster over a long one.
-            if let Some(landmark) = program.landmark().filter(|_| position < last) {
+            if position + (LANDMARK_REACH as usize) < last
+                && let Some(landmark) =
+                    program.landmark().filter(|_| position > 0 || !program.favours_start())
+            {
                 position = landmark.find(input, position..=last).unwrap_or(last + 1);
             }
             if position > last {
@@ -143,8 +150,11 @@ impl Workspace {
         };
         if is_found {
             position = state.registers[1] as usize;
-            let results = &state.registers[..2 * program.capture_count()];
-            captures.iter_mut().zip(results).for_each(|(capture, &result)| *capture = result);
+            for (capture, result) in captures.iter_mut().zip(&state.registers) {
+                // SAFETY: it is a reference. Volatile keeps the load as narrow as the store that has just been
+                // made, which the processor can then forward.
+                *capture = unsafe { core::ptr::read_volatile(result) };
+            }
         }
         let steps = STEPS_PER_POLL.abs_diff(state.steps) as usize + position - start;
         vm.charge_bulk(steps).map(|()| Some(is_found)).map_err(|_| Stop::Interrupted)

@@ -29,6 +29,15 @@ pub struct Departure {
 }
 
 impl Departure {
+    /// The memory that it takes.
+    pub fn size(&self) -> usize {
+        let objects = self.objects.iter().map(|object| size_of_val(object) + size_of_val(&object.fields[..]));
+        size_of::<Self>()
+            + size_of_val(&*self.constants)
+            + size_of_val(&*self.references)
+            + objects.sum::<usize>()
+    }
+
     pub(super) fn new(graph: &Graph, tier: Tier, exit: ExitId) -> Self {
         let exit = &graph[exit];
         let constant =

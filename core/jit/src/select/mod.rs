@@ -17,6 +17,7 @@ use ferrite_js_vm::{Age, RawCell, Tag, Vm};
 pub use exits::Departure;
 
 use crate::ir::{Block, ExitId, Graph, Node, Op, Origin, Place, Terminator, Test, Type};
+use crate::optimizer::UNROLLED_TURNS;
 use crate::runtime::{self, Leaf};
 
 /// The exit after a slow path threw or paused.
@@ -90,6 +91,18 @@ struct Selector<'a> {
     is_late: Vec<bool>,
 }
 
+fn is_step(graph: &Graph, op: Op) -> bool {
+    matches!(op, Op::Binary(BinaryOp::Add, _, step) if graph.bits(step).is_some())
+}
+
+fn starts_from(graph: &Graph, sum: Node, counter: Node) -> bool {
+    let earlier = |&node: &Node| match graph[node] {
+        Op::Binary(BinaryOp::Add, earlier, _) => Some(earlier),
+        _ => None,
+    };
+    core::iter::successors(Some(sum), earlier).take(UNROLLED_TURNS + 1).any(|node| node == counter)
+}
+
 /// A counter that is stepped early in a turn would need a second register, and a move on the back edge. So
 /// the step is put off until the end, and an exit before that computes it for itself.
 fn find_late_steps(graph: &Graph) -> Vec<bool> {
@@ -105,8 +118,10 @@ fn find_late_steps(graph: &Graph) -> Vec<bool> {
     for &block in &graph.order {
         let Terminator::Jump(header, arguments) = &graph[block].terminator else { continue };
         for (&argument, &parameter) in arguments.iter().zip(&graph[*header].parameters) {
-            let is_step = matches!(graph[argument], Op::Binary(BinaryOp::Add, counter, step) if counter == parameter && graph.bits(step).is_some());
-            is_late[argument.index()] |= is_step && uses[argument.index()] == 1;
+            // In an unrolled loop, the last step starts from an earlier one.
+            is_late[argument.index()] |= is_step(graph, graph[argument])
+                && uses[argument.index()] == 1
+                && starts_from(graph, argument, parameter);
         }
     }
     is_late
@@ -139,16 +154,25 @@ impl Selector<'_> {
         let (data, selected) = (&self.graph[block], self.block(block));
         self.f.switch_to(selected);
         self.begin_epoch(block);
-        let mut steps: Vec<Node> = Vec::new();
+        // Adding a constant waits until the sum is needed, by when its operand's register is often free.
+        let (mut steps, mut waiting) = (Vec::<Node>::new(), heapless::Vec::<Node, 4>::new());
         for &node in &data.nodes {
             let op = self.graph[node];
             if self.is_late.get(node.index()) == Some(&true) {
+                continue;
+            }
+            { op }.for_each_operand(|operand| {
+                if let Some(position) = waiting.iter().position(|sum| sum == operand) {
+                    self.compute_now(waiting.remove(position));
+                }
+            });
+            if self.tier != Tier::Lazy && is_step(self.graph, op) && waiting.push(node).is_ok() {
                 continue;
             } else if let (Op::Spend { .. } | Op::Tick { .. }, Terminator::Jump(_, arguments)) =
                 (op, &data.terminator)
             {
                 steps.extend(arguments.iter().filter(|step| self.is_late.get(step.index()) == Some(&true)));
-                steps.iter().for_each(|&step| self.values[step.index()] = Some(self.value(step)));
+                steps.iter().for_each(|&step| self.compute_now(step));
             }
             self.load_epochs[node.index()] = self.epoch;
             self.values[node.index()] = self.op(op);
@@ -157,6 +181,7 @@ impl Selector<'_> {
                 self.new_epoch();
             }
         }
+        waiting.into_iter().for_each(|sum| self.compute_now(sum));
         match &data.terminator {
             Terminator::Unfinished => unreachable!("a listed block is finished"),
             Terminator::Jump(target, arguments) => {
@@ -185,6 +210,10 @@ impl Selector<'_> {
         for next in data.terminator.successors().filter(|next| self.ways_in[next.index()] == 1) {
             self.first_epochs[next.index()] = Some(self.epoch);
         }
+    }
+
+    fn compute_now(&mut self, sum: Node) {
+        self.values[sum.index()] = Some(self.value(sum));
     }
 
     fn new_epoch(&mut self) {

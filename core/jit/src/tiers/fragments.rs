@@ -10,6 +10,7 @@ use ferrite_js_mir::{CodeId, Declined, Tier};
 use ferrite_js_vm::helpers::{self, Stepped};
 use ferrite_js_vm::{Code, Frame, Handoff, Result, Scope};
 
+use super::budget::BYTES_PER_WEIGHT;
 use super::tables::Stub;
 use super::{DISTRUSTFUL_AFTER, Kept, Resume, Tiers};
 use crate::context::{Choice, Context, choose_version};
@@ -175,7 +176,10 @@ impl Tiers {
             if !is_wanted || !self.register(cx, code, Kept::Lazy, &dependencies) {
                 return Ok((progress, None));
             }
-            let emitted = self.tables.borrow_mut().emit_fragment(cx, code, &graph, from);
+            let emitted = match graph.weight() * BYTES_PER_WEIGHT <= self.room(cx) {
+                true => self.tables.borrow_mut().emit_fragment(cx, code, &graph, from),
+                false => Err(Declined::CodeSpaceFull),
+            };
             let Ok(emitted) = emitted.inspect_err(|&declined| self.give_up_fragment(cx, code, declined))
             else {
                 return Ok((progress, None));

@@ -5,6 +5,7 @@
 //! borrowed across them.
 
 mod background;
+mod budget;
 mod control;
 mod fragments;
 mod optimized;
@@ -18,7 +19,7 @@ use alloc::vec::Vec;
 use core::cell::{Cell, RefCell};
 use core::ops::Range;
 
-use ferrite_js_mir::{CodeId, Declined, EXITED, Emitter, Tier};
+use ferrite_js_mir::{CodeId, Declined, EXITED, Emitter, Runner, Tier};
 use ferrite_js_vm::{Code, Frame, Handoff, Jit, Result, Scope, Start, Value, Vector, Vm, helpers};
 
 pub use background::CompileJob;
@@ -36,6 +37,9 @@ pub type CodeListener = Box<dyn FnMut(&str, Range<usize>) + Send>;
 const MAX_FUNCTION_BYTES: usize = 1 << 20;
 /// After this many invalidations a function stops treating globals as constants.
 const DISTRUSTFUL_AFTER: u32 = 4;
+/// For each so many fragments, a function must reach the lazy tier's threshold once more.
+const FRAGMENTS_PER_WAIT: usize = 200;
+const MAX_WAITS: usize = 24;
 
 /// The JIT.
 pub struct Tiers {
@@ -44,6 +48,8 @@ pub struct Tiers {
     profiles: RefCell<Vec<Profile>>,
     #[cfg(feature = "regexp")]
     regexps: RefCell<regexps::Regexps>,
+    /// The memory that they take, besides their code.
+    regexp_bytes: Cell<usize>,
     settings: JitSettings,
     has_lazy_tier: bool,
     optimizes: bool,
@@ -86,6 +92,7 @@ impl Tiers {
             profiles: RefCell::default(),
             #[cfg(feature = "regexp")]
             regexps: RefCell::default(),
+            regexp_bytes: Cell::new(0),
             settings,
             has_lazy_tier,
             optimizes,
@@ -108,19 +115,33 @@ impl Tiers {
     }
 
     /// Gives a function its record and its profile, unless it has them or is too large.
-    #[inline(never)]
     fn admit(&self, vm: &Vm, code: Code<'_>) -> bool {
-        if code.jit_id(vm) == 0 && code.unit(vm).code().len() <= MAX_FUNCTION_BYTES {
-            let (index, mut profiles) =
-                (self.tables.borrow_mut().add_function(vm, code), self.profiles.borrow_mut());
+        let is_small = code.unit(vm).code().len() <= MAX_FUNCTION_BYTES;
+        if code.jit_id(vm) == 0 && is_small && self.has_room_for_records(vm, code) {
+            let index = self.tables.borrow_mut().add_function(vm, code);
+            let mut profiles = self.profiles.borrow_mut();
             let count = profiles.len().max(index + 1);
             profiles.resize_with(count, Profile::default);
             self.restart_countdown(vm, code, 0);
+            self.charge_memory(vm);
         }
         code.jit_id(vm) != 0
     }
 
+    /// A fragment takes some hundreds of runs to pay for itself. In a small program that hardly matters, but a
+    /// large one has many functions that are only lukewarm. So the more has been compiled, the longer each waits.
+    #[inline(never)]
+    fn is_due_when_first_offered(&self, vm: &Vm, code: Code<'_>) -> bool {
+        let waits = (self.tables.borrow().live_fragments / FRAGMENTS_PER_WAIT).min(MAX_WAITS) as i32;
+        let heat = if self.admit(vm, code) { vm.initial_heat() * waits } else { Code::COLDEST };
+        if heat > 0 {
+            code.reset_heat(vm, heat.min(Code::COLDEST));
+        }
+        heat == 0
+    }
+
     /// Acts on the exit that compiled code has just taken, and on all that follows from it.
+    #[inline(never)]
     pub(crate) fn follow_exit(&self, cx: &mut Scope<'_>) -> Handoff {
         self.drive(cx, Resume::Exit)
     }
@@ -129,7 +150,7 @@ impl Tiers {
         let handoff = loop {
             let cx = &mut cx.nested();
             let next = match resume {
-                Resume::Run(frame, code) => Ok(match self.execute(cx, frame, code) {
+                Resume::Run(frame, code) => Ok(match Self::execute(cx, frame, self.runner(code)) {
                     EXITED => Resume::Exit,
                     bits => Handoff::Returned(frame, bits).into(),
                 }),
@@ -146,10 +167,13 @@ impl Tiers {
         handoff
     }
 
+    fn runner(&self, code: CodeId) -> Runner {
+        self.tables.borrow().emitter.runner(code)
+    }
+
     /// Gives the bits that the frame returns, or `EXITED`.
     #[inline]
-    fn execute(&self, cx: &mut Scope<'_>, frame: Frame, code: CodeId) -> u64 {
-        let runner = self.tables.borrow().emitter.runner(code);
+    fn execute(cx: &mut Scope<'_>, frame: Frame, runner: Runner) -> u64 {
         let (vm, heap): (*const Vm, _) = (&**cx, cx.cells().blocks().base().as_ptr());
         // SAFETY: the code was compiled for this function at this place in its frame, no code is released
         // while `depth` counts it, and its helpers reach the engine only through its cells.
@@ -187,9 +211,14 @@ impl Tiers {
         frame: Frame,
         code: Code<'_>,
         pc: Option<u32>,
-    ) -> Option<CodeId> {
-        self.enter_optimized(cx, frame, code, pc)
-            .or_else(|| self.tables.borrow_mut().function(cx, code).lazy_entry.filter(|_| pc.is_none()))
+    ) -> Option<Runner> {
+        if pc.is_some() {
+            return self.enter_optimized(cx, frame, code, pc).map(|unit| self.runner(unit));
+        }
+        let mut tables = self.tables.borrow_mut();
+        let (runner, is_optimized) = tables.function(cx, code).best_entry?;
+        tables.stats.optimized_entries += u64::from(is_optimized);
+        Some(runner)
     }
 
     #[inline(never)]
@@ -304,14 +333,14 @@ impl Tiers {
         let result = compile(cx);
         self.tables.borrow_mut().stats.compile_ns += cx.host.monotonic_ns().saturating_sub(started);
         cx.check_clock_soon();
+        self.charge_memory(cx);
         result
     }
 }
 
 impl Jit for Tiers {
     fn run(&self, cx: &mut Scope<'_>, frame: Frame, code: Code<'_>, start: Start) -> Handoff {
-        if code.jit_id(cx) == 0 && !self.admit(cx, code) {
-            code.reset_heat(cx, Code::COLDEST);
+        if code.jit_id(cx) == 0 && !self.is_due_when_first_offered(cx, code) {
             return Handoff::Declined;
         } else if self.depth.get() == 0 && self.tables.borrow().has_retired() {
             self.tables.borrow_mut().release_retired();
@@ -321,7 +350,8 @@ impl Jit for Tiers {
             Start::At(pc) => Some(pc),
         };
         self.depth.set(self.depth.get() + 1);
-        let handoff = match self.ready_code(cx, frame, code, pc).map(|ready| self.execute(cx, frame, ready)) {
+        let handoff = match self.ready_code(cx, frame, code, pc).map(|ready| Self::execute(cx, frame, ready))
+        {
             Some(EXITED) => self.follow_exit(cx),
             Some(bits) => Handoff::Returned(frame, bits),
             None => self.compile_and_run(cx, frame, code, pc),
@@ -370,6 +400,11 @@ impl Jit for Tiers {
         }
         #[cfg(feature = "regexp")]
         self.regexps.borrow_mut().retain(&mut *tables.emitter, |program| vm.is_live(program));
+        if self.depth.get() == 0 {
+            tables.release_retired();
+        }
+        drop(tables);
+        self.charge_memory(vm);
     }
 
     fn detach(&self, vm: &Vm) {
@@ -378,5 +413,6 @@ impl Jit for Tiers {
             tables.discard(vm, code);
             code.attach_jit(vm, 0, None);
         }
+        vm.cells().blocks().hold_elsewhere(0);
     }
 }

@@ -9,6 +9,7 @@ use ferrite_js_vm::helpers::{self, Stepped};
 use ferrite_js_vm::{Closure, Code, Frame, Handoff, Result, Scope, Vm};
 
 use super::background::CompileJob;
+use super::budget::BYTES_PER_WEIGHT;
 use super::tables::{EXIT_BITS, first_token};
 use super::{DISTRUSTFUL_AFTER, Kept, Resume, Tiers};
 use crate::ir::ExitReason;
@@ -152,11 +153,14 @@ impl Tiers {
             let mut may_inline = true;
             loop {
                 let result = self.prepare(cx, callee, code, pc, may_inline).and_then(|(unit, job)| {
-                    let mut tables = self.tables.borrow_mut();
+                    let (mut tables, bytes) =
+                        (self.tables.borrow_mut(), job.graph.weight() * BYTES_PER_WEIGHT);
+                    tables.working_bytes = tables.working_bytes.max(bytes);
                     if let Some(worker) = tables.worker.as_mut().filter(|_| may_hand_out) {
                         let (job, mailbox) = CompileJob::new(job);
                         worker(job);
                         tables.units[unit].mailbox = Some(mailbox);
+                        tables.resize_unit(unit, bytes);
                         return Ok(false);
                     }
                     drop(tables);
@@ -203,6 +207,7 @@ impl Tiers {
                 pc,
                 callee: cx.root(callee),
                 profiles: &profiles,
+                most_weight: self.most_weight(cx),
                 trusts_globals: invalidations < DISTRUSTFUL_AFTER,
                 may_inline: may_inline && !is_conservative,
                 is_conservative,
@@ -264,6 +269,7 @@ impl Tiers {
         }
         let mut tables = self.tables.borrow_mut();
         let emitted = tables.emitter.emit(&compiled.function, None).map_err(Refusal::Emitter)?;
+        tables.resize_unit(unit, compiled.departures.iter().map(Departure::size).sum());
         let record = &mut tables.units[unit];
         (record.code, record.mailbox) = (Some(emitted), None);
         (record.departures, record.frame_size) = (compiled.departures.into(), compiled.frame_size);

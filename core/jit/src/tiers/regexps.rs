@@ -19,6 +19,8 @@ const HEAT_PER_SEARCH: u32 = 32;
 const MAX_HEAT_PER_SEARCH: u32 = 1024;
 /// The heat that counts as one call of a function.
 const HEAT_PER_CALL: u32 = 256;
+/// What compiling takes at its peak.
+const BYTES_PER_PROGRAM_BYTE: usize = 512;
 
 #[derive(Clone, Copy)]
 enum Status {
@@ -80,7 +82,7 @@ impl Tiers {
 
     #[inline(never)]
     fn warm_up(&self, vm: &Vm, regexps: &mut Regexps, cell: Bytes<'_>, width: Width, heat: u32) -> Status {
-        let mut tables = self.tables.borrow_mut();
+        let (room, mut tables) = (self.room(vm), self.tables.borrow_mut());
         if regexps.records.len() >= MAX_RECORDS
             || regexps.workspace.as_ref().is_some_and(|it| !it.has_room_for_classes())
         {
@@ -94,6 +96,10 @@ impl Tiers {
         {
             return *status;
         }
+        if Workspace::SIZE + BYTES_PER_PROGRAM_BYTE * cell.as_slice(vm).len() > room {
+            *status = Status::Declined;
+            return *status;
+        }
         let started = vm.host.monotonic_ns();
         let workspace = regexps.workspace.get_or_insert_with(Workspace::new);
         let emitted = translate(Program::new(cell.as_slice(vm)), width, workspace).and_then(|function| {
@@ -104,9 +110,13 @@ impl Tiers {
             tables.stats.compiled_regexps += 1;
             Some(Status::Compiled(code, tables.emitter.runner(code)))
         });
-        *status = emitted.unwrap_or(Status::Declined);
+        let outcome = emitted.unwrap_or(Status::Declined);
+        *status = outcome;
         tables.stats.compile_ns += vm.host.monotonic_ns().saturating_sub(started);
+        drop(tables);
+        self.regexp_bytes.set(Workspace::SIZE + regexps.records.allocation_size());
+        self.charge_memory(vm);
         vm.check_clock_soon();
-        *status
+        outcome
     }
 }

@@ -7,10 +7,11 @@ use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 
-use ferrite_js_mir::{CodeId, Declined, Emitter, Function, Tier};
+use ferrite_js_mir::{CodeId, Declined, Emitter, Function, Runner, Tier};
 use ferrite_js_vm::{Code, Handle, Value, Vm};
 
 use super::background::{Mailbox, Worker};
+use super::budget::size_of_records;
 use super::{CodeListener, Kept};
 use crate::context::Context;
 use crate::ir::Graph;
@@ -22,6 +23,8 @@ use crate::settings::{Deopt, JitStats};
 pub const EXIT_BITS: u32 = 15;
 const OPTIMIZED: u32 = 1 << 31;
 const MAX_UNITS: usize = 1 << (31 - EXIT_BITS);
+/// What a function's versions and the emitter keep of a fragment, besides its code.
+const BYTES_PER_FRAGMENT: usize = 512;
 
 /// What an exit of the lazy tier that has not been linked leads to.
 #[derive(Clone)]
@@ -43,6 +46,8 @@ pub struct Unit {
     pub departures: Arc<[Departure]>,
     pub frame_size: u32,
     pub is_live: bool,
+    /// The memory of its job, and then of its departures.
+    size: usize,
 }
 
 /// Fragments, with the tokens of their exits.
@@ -56,10 +61,14 @@ struct Fragments {
 pub struct FunctionRecord {
     /// The offset of its `Code`; zero in a free record.
     code: u32,
+    /// The memory of this record, and of the function's analysis and profile.
+    size: usize,
     /// How often its code has been thrown away, and how often that would have been done had there been any.
     pub invalidations: u32,
     pub epoch: u32,
     pub lazy_entry: Option<CodeId>,
+    /// The best entry that it has, and whether that is optimised.
+    pub best_entry: Option<(Runner, bool)>,
     pub versions: BTreeMap<u32, Vec<(Context, CodeId)>>,
     pub compiled_joins: BTreeSet<u32>,
     /// How often a fragment has needed too many registers.
@@ -103,6 +112,11 @@ pub struct Tables {
     /// The latest fragment's machine IR, whose buffers are used again.
     pub machine_ir: Function,
     pub stats: JitStats,
+    pub live_fragments: usize,
+    /// The most that one compilation has needed. Buffers are kept for the next.
+    pub working_bytes: usize,
+    /// The sizes of all functions' records and all units.
+    record_bytes: usize,
     /// A function's `jit_id` is its index plus one.
     pub functions: Vec<FunctionRecord>,
     pub units: Vec<Unit>,
@@ -132,6 +146,9 @@ impl Tables {
             listener: None,
             machine_ir: Function::default(),
             stats: JitStats::default(),
+            live_fragments: 0,
+            working_bytes: 0,
+            record_bytes: 0,
             functions: Vec::new(),
             units: Vec::new(),
             stubs: Vec::new(),
@@ -143,13 +160,26 @@ impl Tables {
         }
     }
 
+    /// An estimate of all the memory that this and the emitter hold.
+    pub fn size(&self) -> usize {
+        let slots = self.stubs.capacity() * size_of::<Stub>() + self.units.capacity() * size_of::<Unit>();
+        let fragments = self.live_fragments * BYTES_PER_FRAGMENT;
+        self.emitter.code_bytes() + self.working_bytes + self.record_bytes + slots + fragments
+    }
+
+    pub fn resize_unit(&mut self, unit: usize, size: usize) {
+        self.record_bytes = self.record_bytes + size - core::mem::replace(&mut self.units[unit].size, size);
+    }
+
     /// Makes a record for a function that has none, and gives its index.
     pub fn add_function(&mut self, vm: &Vm, code: Code<'_>) -> usize {
         let index = self.free_functions.pop().unwrap_or_else(|| {
             self.functions.push(FunctionRecord::default());
             self.functions.len() - 1
         });
-        self.functions[index].code = code.offset();
+        let function = &mut self.functions[index];
+        (function.code, function.size) = (code.offset(), size_of_records(vm, code));
+        self.record_bytes += function.size;
         code.attach_jit(vm, index as u32 + 1, None);
         index
     }
@@ -196,6 +226,7 @@ impl Tables {
             }
         }
         self.stats.lazy_blocks += 1;
+        self.live_fragments += 1;
         let fragments = &mut self.function(vm, code).fragments;
         fragments.code.push(source);
         fragments.tokens.extend(&tokens);
@@ -222,8 +253,10 @@ impl Tables {
 
     /// Has compiled code call the best entry that the function has.
     pub fn publish_entry(&mut self, vm: &Vm, code: Code<'_>) {
-        let best =
-            self.optimized(vm, code, None).map(|(entry, _)| entry).or(self.function(vm, code).lazy_entry);
+        let optimized = self.optimized(vm, code, None).map(|(entry, _)| entry);
+        let best = optimized.or(self.function(vm, code).lazy_entry);
+        self.function(vm, code).best_entry =
+            best.map(|entry| (self.emitter.runner(entry), optimized.is_some()));
         // SAFETY: it is the function's entry, and is taken away when it is retired.
         unsafe { code.install_entry(vm, best.map_or(0, |entry| self.emitter.entry(entry))) };
     }
@@ -245,6 +278,7 @@ impl Tables {
         for &token in &function.fragments.tokens {
             self.stubs[(token - FIRST_TOKEN) as usize].is_live = false;
         }
+        self.live_fragments -= function.fragments.code.len();
         self.retired.code.append(&mut function.fragments.code);
         self.retired.tokens.append(&mut function.fragments.tokens);
     }
@@ -276,7 +310,7 @@ impl Tables {
         if is_dead {
             self.retire_fragments(index);
             self.retire_units(index);
-            self.functions[index] = FunctionRecord::default();
+            self.record_bytes -= core::mem::take(&mut self.functions[index]).size;
             self.free_functions.push(index);
         }
         is_dead
@@ -292,7 +326,9 @@ impl Tables {
         self.retired.code.drain(..).for_each(|fragment| self.emitter.release(fragment));
         self.free_tokens.append(&mut self.retired.tokens);
         for unit in self.retired_units.drain(..) {
-            core::mem::take(&mut self.units[unit]).code.inspect(|&code| self.emitter.release(code));
+            let Unit { code, size, .. } = core::mem::take(&mut self.units[unit]);
+            code.inspect(|&code| self.emitter.release(code));
+            self.record_bytes -= size;
             self.free_units.push(unit);
         }
     }

@@ -5,7 +5,7 @@ mod repeat;
 
 use ferrite_js_arena::{Job, JobVec};
 
-use crate::analysis::{Analysis, NextSet};
+use crate::analysis::{Analysis, Attempts, NextSet};
 use crate::bytecode::{Instruction, MAX_INDEX};
 use crate::char_set::CharRange;
 use crate::program::Field;
@@ -19,7 +19,7 @@ type Result<T> = core::result::Result<T, Error>;
 pub(crate) fn compile<'job>(tree: &Tree<'_>, job: &'job dyn Job) -> Result<JobVec<'job, u8>> {
     let mut compiler = Compiler {
         tree,
-        facts: Analysis::of(tree, job)?,
+        facts: Analysis::of(tree, Attempts::All, job)?,
         job,
         out: Assembler::new(job.allocator()),
         register_count: 2 * tree.group_count,
@@ -59,11 +59,21 @@ enum Prefer {
 impl Compiler<'_, '_> {
     fn plan_search(&mut self) -> Result<()> {
         let root = self.facts[self.tree.root()];
-        let start_guard = self.out.guard(root.entry())?;
+        // Where `^` is only one way to begin, as in `^ +| +$`, much more is known of the later attempts.
+        let is_start = |node: &Node| matches!(node, Node::Assertion(Assertion::InputStart));
+        let favours_start = !root.anchored && self.tree.nodes.iter().any(is_start);
+        let entry = match favours_start {
+            true => Analysis::of(self.tree, Attempts::Later, self.job)?[self.tree.root()].entry(),
+            false => root.entry(),
+        };
+        let start_guard = self.out.guard(entry)?;
+        self.out.set_field(Field::FavoursStart, favours_start.into());
         self.out.set_field(Field::StartGuard, start_guard);
         self.out.set_field(Field::MinLength, root.min_length);
         self.out.set_field(Field::Anchored, root.anchored.into());
-        if let Some(landmark) = search_plan::landmark(self.tree, self.job)? {
+        if !root.anchored
+            && let Some(landmark) = search_plan::landmark(self.tree, &self.facts, self.job)?
+        {
             self.out.set_field(Field::LandmarkUnit, landmark.unit.into());
             self.out.set_field(Field::LandmarkDistance, landmark.distance);
         }

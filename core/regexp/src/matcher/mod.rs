@@ -50,7 +50,7 @@ pub(crate) fn exec<U: Unit>(
     let tables = program.tables();
     let Some(starts) = Starts::new(program, &tables, units.len(), start) else { return Ok(false) };
     // Most failures end here, before anything is set up.
-    let first = starts.next(input, start);
+    let first = if start == 0 && program.favours_start() { Some(0) } else { starts.next(input, start) };
     let Some(first) = first else {
         return charge(job, starts.last - start).map(|()| false);
     };

@@ -185,11 +185,12 @@ impl Object<'_> {
         }
     }
 
-    /// How to define `key` as a new data property or private field.
+    /// How to define `key` as a data property, or as a new private field.
     pub fn define_access<'s>(self, cx: &mut Scope<'s>, key: PropertyKey<'_>) -> Result<Option<Access<'s>>> {
         let Some(name) = key.as_name().filter(|_| self.is(cx, Class::Ordinary)) else { return Ok(None) };
-        if self.find_named(cx, name)?.is_some() {
-            return Ok(None);
+        if let Some((slot, attributes)) = self.find_named(cx, name)? {
+            let is_plain = attributes == Attributes::PLAIN && !self.shape(cx).is_dictionary(cx);
+            return Ok(is_plain.then(|| Access::Own(self.own_access(cx, slot))));
         }
         self.addition(cx, name, if key.is_private(cx) { Attributes::WRITABLE } else { Attributes::PLAIN })
     }

@@ -67,7 +67,7 @@ impl<'a> Cache<'a> {
     #[inline(always)]
     fn field<T: Copy>(self, vm: &Vm, index: u32) -> T {
         // SAFETY: a cache has four words, and its instruction always uses each as the same type.
-        unsafe { vm.load(self.0 + 4 * index) }
+        unsafe { vm.load_field(self.0, 4 * index) }
     }
 
     #[inline(always)]
@@ -78,7 +78,7 @@ impl<'a> Cache<'a> {
     #[inline(always)]
     fn is_watchpoint_valid(self, vm: &Vm) -> bool {
         // SAFETY: the word is a watchpoint, or zero, where the arena's first bytes read as a fired one.
-        unsafe { vm.load(self.field::<u32>(vm, 1) + Watchpoint::IS_VALID) }
+        unsafe { vm.load_field(self.field(vm, 1), Watchpoint::IS_VALID) }
     }
 
     /// For a private name's cache, the name; for a regular expression literal's, its first object.
@@ -106,7 +106,7 @@ impl<'a> Cache<'a> {
     #[inline(always)]
     pub(crate) fn binding_value(self, vm: &Vm) -> Value<'_> {
         // SAFETY: the word is a binding, or zero, where the arena's first bytes read as an empty one.
-        unsafe { vm.load(self.field::<u32>(vm, 0) + Binding::VALUE) }
+        unsafe { vm.load_field(self.field(vm, 0), Binding::VALUE) }
     }
 
     #[inline(always)]

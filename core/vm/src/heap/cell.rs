@@ -143,7 +143,7 @@ macro_rules! fields {
             #[allow(clippy::needless_lifetimes)]
             $vis fn $get<'h>(self, vm: &'h $crate::Vm) -> $type {
                 // SAFETY: the cell is alive and has this field; a referent lives while `vm` is borrowed.
-                unsafe { vm.load($crate::heap::Handle::offset(self) + Self::$offset_name) }
+                unsafe { vm.load_field($crate::heap::Handle::offset(self), Self::$offset_name) }
             }
 
             $crate::heap::fields!(@setter $offset_name, $type $(, $set $($barrier)?)?);
@@ -156,7 +156,7 @@ macro_rules! fields {
         pub(crate) fn $set<'h>(self, vm: &$crate::Vm, value: $type) {
             let cell = $crate::heap::Handle::offset(self);
             // SAFETY: the cell is alive and has this field.
-            unsafe { vm.store(cell + Self::$offset_name, value) };
+            unsafe { vm.store_field(cell, Self::$offset_name, value) };
             $(vm.$barrier(self);)?
         }
     };
@@ -207,5 +207,24 @@ impl Vm {
     pub(crate) unsafe fn store<T: Copy>(&self, offset: u32, value: T) {
         // SAFETY: the caller's promise.
         unsafe { self.pointer(offset).cast::<T>().write(value) }
+    }
+
+    /// Reads `distance` bytes past `start`. The sum is as wide as an address, so the processor can make it as
+    /// part of the load.
+    ///
+    /// # Safety
+    /// As for `load`.
+    #[inline(always)]
+    pub(crate) unsafe fn load_field<T: Copy>(&self, start: u32, distance: u32) -> T {
+        // SAFETY: the caller's promise.
+        unsafe { self.pointer(start).add(distance as usize).cast::<T>().read() }
+    }
+
+    /// # Safety
+    /// As for `store`.
+    #[inline(always)]
+    pub(crate) unsafe fn store_field<T: Copy>(&self, start: u32, distance: u32, value: T) {
+        // SAFETY: the caller's promise.
+        unsafe { self.pointer(start).add(distance as usize).cast::<T>().write(value) }
     }
 }

@@ -102,7 +102,8 @@ impl Scope<'_> {
     /// Runs the collection that was held off, if there is one.
     #[inline]
     pub(crate) fn collect_if_waiting(&mut self) {
-        if self.collector.is_waiting.take() {
+        if self.collector.is_waiting.get() {
+            self.collector.is_waiting.set(false);
             self.collect_if_due();
         }
     }

@@ -113,6 +113,7 @@ impl<'s> Scope<'s> {
         Ok(Outcome::Returned(self.root(if is_this_the_result { entry.get(self, Reg::THIS) } else { value })))
     }
 
+    #[cfg_attr(not(feature = "compact"), inline(always))]
     fn call_with(
         &mut self,
         callee: Value<'_>,
@@ -312,6 +313,7 @@ impl Coroutine<'_> {
 /// Begins the call that `frame` describes. The running frame is still its caller.
 pub(super) fn begin(cx: &mut Scope<'_>, frame: Frame) -> Result<Action> {
     cover(cx, frame);
+    cx.collect_if_waiting();
     loop {
         let Some(callee) = cx.root(frame.callee(cx).as_object().filter(|callee| callee.is_callable(cx)))
         else {

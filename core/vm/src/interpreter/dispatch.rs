@@ -214,6 +214,9 @@ pub(super) fn execute_at<'s, const TRY_FAST: bool>(
     let machine = Machine::at(cx.vm(), frame, pc);
     cx.frame.set(frame.offset());
     cx.top.set(frame.offset() + machine.code.frame_size(cx));
+    if TRY_FAST {
+        cx.collect_if_waiting();
+    }
     if cfg!(feature = "compact") {
         return super::compact::execute(cx, machine, TRY_FAST);
     }

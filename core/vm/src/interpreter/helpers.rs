@@ -3,7 +3,7 @@
 
 use ferrite_js_arena::SizeClass;
 
-use super::call::{Place, call_native};
+use super::call::{Place, call_native, cover};
 use super::dispatch::execute_at;
 use super::run::{follow, run};
 use super::{Action, Flow};
@@ -82,6 +82,9 @@ pub unsafe fn call_plain_native(vm: &Vm, callee: Frame, native: NativeFunction<'
     // SAFETY: as for `step`.
     let cx = &mut unsafe { Scope::open(vm) };
     let target = native.target(cx);
+    // A native that polls the limits would keep compiled code from ever doing so.
+    cover(cx, callee);
+    cx.collect_if_waiting();
     call_native(cx, callee, target).ok().or_else(|| pending(cx, Action::Throw))
 }
 

@@ -22,6 +22,26 @@ impl<'a> Object<'a> {
         Ok(array)
     }
 
+    /// Gives an array that has no elements, and that no script has seen, `len` of any kind. None is a hole.
+    #[inline]
+    pub fn fill_with(
+        self,
+        cx: &mut Scope<'_>,
+        len: u32,
+        mut element: impl for<'i> FnMut(&mut Scope<'i>, u32) -> Result<Value<'i>>,
+    ) -> Result<()> {
+        self.reserve_elements(cx, len)?;
+        self.set_elements_kind(cx, ElementsKind::ANY);
+        cx.charge(len)?;
+        for index in 0..len {
+            let cx = &mut cx.nested();
+            let value = element(cx, index)?;
+            self.write_dense(cx, index, value);
+        }
+        self.write_dense_len(cx, len);
+        Ok(())
+    }
+
     /// Gives an object that has room for them its first elements.
     pub(crate) fn fill_new_elements(self, vm: &Vm, values: &[Value<'_>]) {
         let kind =

@@ -98,13 +98,17 @@ impl Object<'_> {
     #[inline(always)]
     pub fn dense_len(self, vm: &Vm) -> u32 {
         // SAFETY: elements always have a header.
-        unsafe { vm.load(self.elements(vm) - Self::LENGTH_BEFORE_ELEMENTS) }
+        unsafe {
+            vm.pointer(self.elements(vm)).sub(Self::LENGTH_BEFORE_ELEMENTS as usize).cast::<u32>().read()
+        }
     }
 
     #[inline(always)]
     pub fn dense_capacity(self, vm: &Vm) -> u32 {
         // SAFETY: elements always have a header.
-        unsafe { vm.load(self.elements(vm) - Self::CAPACITY_BEFORE_ELEMENTS) }
+        unsafe {
+            vm.pointer(self.elements(vm)).sub(Self::CAPACITY_BEFORE_ELEMENTS as usize).cast::<u32>().read()
+        }
     }
 
     #[inline(always)]

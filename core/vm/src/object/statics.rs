@@ -156,9 +156,14 @@ impl Object<'_> {
         !self.shape(vm).flags(vm).contains(ShapeFlags::PATCHED)
     }
 
-    /// Whether this built-in object's own property `key` is still just what its static table says.
+    /// Whether this built-in object's own property `key`, which is in its static table, is still as that says.
     /// Fast paths ask this before they skip an observable step.
+    #[inline]
     pub fn has_original(self, vm: &Vm, key: PropertyKey<'_>) -> bool {
+        self.has_all_originals(vm) || self.is_unpatched(vm, key)
+    }
+
+    fn is_unpatched(self, vm: &Vm, key: PropertyKey<'_>) -> bool {
         let shape = self.shape(vm);
         match key.as_name().and_then(|name| shape.find(vm, name)) {
             Some((_, attributes)) => {

@@ -130,7 +130,9 @@ impl<'s> StringBuilder<'s> {
         range: Range<u32>,
     ) -> Result<()> {
         let span = range.start as usize..range.end as usize;
-        let needs_widening = !self.is_wide && !string.chars(cx).slice(span.clone()).fits_latin1();
+        let needs_widening = !self.is_wide
+            && string.string().is_wide(cx)
+            && !string.chars(cx).slice(span.clone()).fits_latin1();
         self.reserve(cx, span.len() as u64, needs_widening)?;
         self.buffer.write(cx, self.len, string.chars(cx).slice(span));
         self.len += range.len() as u32;

@@ -12,6 +12,7 @@ use super::argument;
 use crate::Map;
 use crate::dominators::Dominators;
 use crate::ir::{Block, Graph, Node, Op, Region, Terminator, Test, Type};
+use crate::optimizer::UNROLLED_TURNS;
 
 #[derive(Clone, Copy)]
 struct Interval {
@@ -157,6 +158,25 @@ impl Ranges<'_> {
             && (!wanted.is_unsigned || low.least >= 0)
     }
 
+    /// What each of the checked additions that make `value` of `counter` may add. An unrolled loop has several.
+    fn step_between(&self, counter: Node, value: Node) -> Option<Interval> {
+        let last_step = |node: Node| match self.graph[node] {
+            Op::Checked(CheckedOp::Add, left, step, _) => Some((left, self.defined(step))),
+            Op::Checked(CheckedOp::Sub, left, step, _) => {
+                Some((left, Interval { least: -self.defined(step).most, most: -self.defined(step).least }))
+            }
+            _ => None,
+        };
+        let (mut earlier, mut steps) = last_step(value)?;
+        for _ in 1..UNROLLED_TURNS {
+            if earlier != counter {
+                let (before, step) = last_step(earlier)?;
+                (earlier, steps) = (before, steps.union(step));
+            }
+        }
+        (earlier == counter).then_some(steps)
+    }
+
     fn visit_parameter(&mut self, block: Block, index: usize) {
         let (parameter, sources) =
             (self.graph[block].parameters[index], &self.dominators.predecessors[block.index()]);
@@ -173,15 +193,9 @@ impl Ranges<'_> {
             .map(|&(value, point)| self.at(value, point));
         let mut interval = entering.reduce(Interval::union).unwrap_or(WHOLE);
         for &(value, point) in arriving.iter().filter(is_back_edge) {
-            let step = match self.graph[value] {
-                Op::Checked(CheckedOp::Add, left, step, _) if left == parameter => self.defined(step),
-                Op::Checked(CheckedOp::Sub, left, step, _) if left == parameter => {
-                    Interval { least: -self.defined(step).most, most: -self.defined(step).least }
-                }
-                _ => {
-                    interval = interval.union(self.at(value, point));
-                    continue;
-                }
+            let Some(step) = self.step_between(parameter, value) else {
+                interval = interval.union(self.at(value, point));
+                continue;
             };
             interval.least = if step.least < 0 { WHOLE.least } else { interval.least };
             interval.most = if step.most > 0 { WHOLE.most } else { interval.most };

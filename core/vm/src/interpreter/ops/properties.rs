@@ -294,9 +294,11 @@ execute! { DefineProp,
     fast<may_call> |op, m| store_data(m, op.object, op.cache, op.src, may_call),
     slow |op, cx, at| {
         let (object, key) = (at.object(op.object), at.key(cx, op.name)?);
-        if let Some(access @ Access::Add { shape, location, .. }) = object.define_access(cx, key)? {
+        if let Some(access) = object.define_access(cx, key)? {
             at.0.cache(op.cache).remember(cx, at.code(), object.shape(cx), access, None);
-            return add_property(cx, object, shape, location, at.get(op.src));
+            if let Access::Add { shape, location, .. } = access {
+                return add_property(cx, object, shape, location, at.get(op.src));
+            }
         }
         object.create(cx, key, at.get(op.src)).map(|()| Flow::Next)
     },
