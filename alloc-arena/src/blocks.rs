@@ -149,6 +149,11 @@ impl Blocks {
         (self.in_use.get() + self.held_elsewhere.get()).min(self.capacity) << self.block_shift
     }
 
+    /// The part of `used_bytes` that is in the arena.
+    pub fn occupied_bytes(&self) -> u32 {
+        self.in_use.get() << self.block_shift
+    }
+
     /// Counts `bytes` of memory outside the arena against its capacity, in place of the last such amount.
     pub fn hold_elsewhere(&self, bytes: usize) {
         self.held_elsewhere.set(self.count_for(bytes.min(self.capacity_bytes() as usize) as u32));

@@ -7,7 +7,7 @@ use alloc::vec::Vec;
 
 use ferrite_js_vm::{self as vm, JsString, Object, Scope, Vm};
 
-use crate::failure::Fallible;
+use crate::failure::{Fallible, explain};
 use crate::state::State;
 use crate::{Context, Error, Function, Result, Type, Value};
 
@@ -31,6 +31,26 @@ pub(crate) const MAX_SAFE_INTEGER: u64 = (1 << 53) - 1;
 pub trait FromJs: Sized {
     /// Converts `value`, or gives [`Error::Conversion`].
     fn from_js(value: Value, cx: &mut Context) -> Result<Self>;
+
+    #[doc(hidden)]
+    #[inline]
+    fn from_unkept(value: Unkept<'_, '_>) -> Result<Self> {
+        value.convert()
+    }
+}
+
+/// A value that has no handle yet, since making one takes two atomic operations. Users cannot name this.
+pub struct Unkept<'c, 's> {
+    pub(crate) cx: &'c mut Scope<'s>,
+    pub(crate) value: vm::Value<'s>,
+}
+
+impl Unkept<'_, '_> {
+    #[inline]
+    fn convert<T: FromJs>(self) -> Result<T> {
+        let value = Value::keep(self.cx, self.value);
+        Context::within(self.cx, |cx| T::from_js(value, cx))
+    }
 }
 
 /// A Rust type that can become a JavaScript value.
@@ -227,6 +247,12 @@ impl FromJs for String {
         } else {
             Err(mismatch(cx.vm(), "a string", &value))
         }
+    }
+
+    #[inline]
+    fn from_unkept(unkept: Unkept<'_, '_>) -> Result<Self> {
+        let Some(string) = unkept.value.as_string() else { return unkept.convert() };
+        copy_string(unkept.cx, string).map_err(|failure| explain(unkept.cx, failure))
     }
 }
 

@@ -9,6 +9,7 @@ use ferrite_js_builtins::{
 use ferrite_js_vm::{Intrinsic, Outcome, Root, Scope, Value, Vm};
 
 use crate::compile::{Compiled, IMPORTED, compile};
+use crate::convert::Unkept;
 use crate::failure::{Failure, Fallible};
 use crate::source::Purpose;
 use crate::state::State;
@@ -271,12 +272,12 @@ fn run_outermost(
 /// A call that cannot pause. Hosts make these by the million, and most queue no job, so it takes no `Run`
 /// unless one has.
 #[inline]
-fn call_directly(
-    cx: &mut Scope<'_>,
+fn call_directly<'s>(
+    cx: &mut Scope<'s>,
     [function, this]: [&crate::Value; 2],
     args: &[crate::Value],
     is_outermost: bool,
-) -> Fallible<crate::Value> {
+) -> Fallible<Value<'s>> {
     if is_outermost && State::of(cx).paused.get().is_some() {
         cancel(cx);
         cx.set_overdraft(None);
@@ -287,7 +288,7 @@ fn call_directly(
         if is_outermost && !is_idle(cx) {
             Run { phase: Phase::BetweenJobs, ending: Ending::Value }.proceed(cx)?;
         }
-        Ok(crate::Value::keep(cx, result))
+        Ok(result)
     });
     if is_outermost {
         forget(cx);
@@ -355,8 +356,10 @@ impl Context {
         let is_outermost = self.is_outermost();
         self.batch(|cx| {
             args.with_values(cx, |cx, args| {
-                let result = cx.enter(|cx| call_directly(cx, [function, this], args, is_outermost))?;
-                T::from_js(result, cx)
+                cx.enter(|cx| {
+                    let value = call_directly(cx, [function, this], args, is_outermost)?;
+                    Ok(T::from_unkept(Unkept { cx, value })?)
+                })
             })
         })
     }

@@ -112,15 +112,22 @@ fn the_same_run_takes_the_same_fuel() {
 
 #[test]
 fn fuel_does_not_depend_on_when_garbage_is_collected() {
-    let spent = |gc_stress| {
-        let mut engine = Engine::builder().gc_stress(gc_stress).build().unwrap();
-        engine.set_fuel(Some(1_000_000));
-        engine
-            .run("for (let i = 0; i < 400; i++) ({ ['key' + (i % 300)]: i }).missing ?? (() => {}).call()")
-            .unwrap();
-        engine.fuel()
-    };
-    assert_eq!(spent(true), spent(false));
+    // The collector clears caches. Their misses make a built-in's lazy properties, which fires its watchpoint.
+    let miss =
+        "(() => { Object.assign({}, { a: i, b: i, c: i, d: i }); })(); Array.from({ length: 20 }, () => []);";
+    for step in [
+        "({ ['key' + (i % 300)]: i }).missing ?? (() => {}).call()".into(),
+        format!("{miss} for (const key in 0);"),
+        format!("{miss} [] instanceof Map"),
+    ] {
+        let spent = |gc_stress| {
+            let mut engine = Engine::builder().gc_stress(gc_stress).build().unwrap();
+            engine.set_fuel(Some(1_000_000));
+            engine.run(&*format!("for (let i = 0; i < 400; i++) {{ {step} }}")).unwrap();
+            engine.fuel()
+        };
+        assert_eq!(spent(true), spent(false), "{step}");
+    }
 }
 
 #[test]

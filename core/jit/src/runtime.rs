@@ -6,7 +6,7 @@ use ferrite_js_vm::helpers::{self, Stepped};
 use ferrite_js_vm::operators::{self, Operator, Relation};
 use ferrite_js_vm::{
     Env, Frame, Handle, JsString, List, MapCursor, NativeFunction, Object, OrderedMap, PropertyKey, RawCell,
-    Result, Scope, Value, Vm,
+    Result, Scope, Value, Vm, names,
 };
 
 use crate::ir::{Effects, Region};
@@ -215,12 +215,13 @@ fn truth(vm: &Vm, work: impl FnOnce(&mut Scope<'_>) -> Result<bool>) -> Option<u
     helpers::leaf(vm, work).map(|truth| Value::bool(truth).bits())
 }
 
-/// The key for a string or a symbol, unless it is an index.
+/// The key for a string, a symbol or `undefined`, which a read past the end of a string gives.
 #[inline(always)]
-fn name_for<'a>(vm: &Vm, key: Value<'a>) -> Option<PropertyKey<'a>> {
-    let intern =
-        || key.as_string().and_then(|string| helpers::leaf(vm, |cx| PropertyKey::from_string(cx, string)));
-    PropertyKey::at_hand(vm, key).or_else(intern).filter(|key| key.as_index().is_none())
+fn key_for<'a>(vm: &Vm, key: Value<'a>) -> Option<PropertyKey<'a>> {
+    PropertyKey::at_hand(vm, key).or_else(|| match key.as_string() {
+        Some(string) => helpers::leaf(vm, |cx| PropertyKey::from_string(cx, string)),
+        None => key.is_undefined().then_some(names::UNDEFINED),
+    })
 }
 
 leaves! {
@@ -262,22 +263,24 @@ leaves! {
         helpers::load_cached(vm, object, name).map(Value::bits);
     /// The same by any key, or from a dictionary.
     LoadKeyed(vm, object: Object<'_>, key: Value<'_>) writes Effects::of(&[Text]) => {
-        let key = name_for(vm, key)?;
+        let key = key_for(vm, key)?;
+        if let Some(index) = key.as_index() {
+            let absent = || object.has_plain_elements(vm).then_some(Value::UNDEFINED);
+            return object.dense_element(vm, index).or_else(absent).map(Value::bits);
+        }
         let cached = helpers::load_cached(vm, object, key.to_raw_value());
         cached.or_else(|| object.shape(vm).is_dictionary(vm).then(|| object.try_get(vm, key))?).map(Value::bits)
     };
+    HasKeyed(vm, object: Object<'_>, key: Value<'_>) writes Effects::of(&[Text]) =>
+        object.try_has(vm, key_for(vm, key)?).map(|truth| Value::bool(truth).bits());
     StoreKeyed(vm, object: Object<'_>, key: Value<'_>, value: Value<'_>) writes Effects::ALL => {
-        let key = name_for(vm, key)?;
+        let key = key_for(vm, key).filter(|key| key.as_index().is_none())?;
         (object.try_set_cached(vm, key.to_raw_value(), value) || object.try_replace(vm, key, value)).then_some(0)
     };
     /// Whether `prototype` is on a short chain of ordinary objects above `object`.
-    InheritsFrom(vm, object: Object<'_>, prototype: Object<'_>) writes Effects::NONE => {
-        let chain = core::iter::successors(Some(object), |link| link.shape(vm).prototype(vm));
-        chain.take(32).take_while(|link| !link.is_proxy(vm)).find_map(|link| match link.shape(vm).prototype(vm) {
-            None => Some(Value::FALSE.bits()),
-            Some(next) => (next == prototype).then_some(Value::TRUE.bits()),
-        })
-    };
+    InheritsFrom(vm, object: Object<'_>, prototype: Object<'_>) writes Effects::NONE =>
+        object.try_inherits_from(vm, prototype).map(|truth| Value::bool(truth).bits());
+    TypeOf(vm, value: Value<'_>) writes Effects::NONE => Some(Value::type_name(value.type_of(vm)).bits());
     MapGet(vm, table: OrderedMap<'_>, key: Value<'_>) writes Effects::of(&[Text]) =>
         helpers::leaf(vm, |cx| table.get(cx, key).map(|value| value.unwrap_or(Value::UNDEFINED).bits()));
     MapHas(vm, table: OrderedMap<'_>, key: Value<'_>) writes Effects::of(&[Text]) =>

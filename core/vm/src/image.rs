@@ -93,7 +93,7 @@ impl Vm {
     /// Collects all garbage, and appends the heap as it is.
     fn write_heap(&mut self, out: &mut Vec<u8>) -> Result<(), Unsavable> {
         self.enter(|cx| cx.collect_garbage());
-        let size = self.cells.blocks().used_bytes() as usize;
+        let size = self.cells.blocks().occupied_bytes() as usize;
         out.try_reserve(size + size / 4).map_err(|_| Unsavable::OutOfMemory)?;
         out.extend(self.hash_seed.to_le_bytes());
         out.push(self.has_indexed_prototypes().into());

@@ -4,7 +4,8 @@ use core::cmp::Ordering;
 
 use crate::convert::to_int32;
 use crate::{
-    BigInt, BoundFunction, Class, Hint, Object, Result, Scope, Unpacked, Value, WellKnown, names, type_error,
+    BigInt, BoundFunction, Class, Hint, Object, Result, Scope, Unpacked, Value, Vm, WellKnown, names,
+    type_error,
 };
 
 /// The binary operators on numbers and BigInts.
@@ -263,8 +264,25 @@ impl Value<'_> {
 }
 
 impl Object<'_> {
+    /// As `inherits_from`, for a short chain with no proxy on it. That takes no fuel, cached or not.
+    #[inline(always)]
+    pub fn try_inherits_from(self, vm: &Vm, prototype: Object<'_>) -> Option<bool> {
+        let mut object = self;
+        for _ in 0..32 {
+            match object.shape(vm).prototype(vm) {
+                Some(next) if next == prototype => return Some(true),
+                Some(next) => object = next,
+                None => return (!object.is_proxy(vm)).then_some(false),
+            }
+        }
+        None
+    }
+
     /// Whether `prototype` is on this object's prototype chain.
     pub fn inherits_from(self, cx: &mut Scope<'_>, prototype: Object<'_>) -> Result<bool> {
+        if let Some(inherits) = self.try_inherits_from(cx, prototype) {
+            return Ok(inherits);
+        }
         let current = cx.local(self)?;
         loop {
             let cx = &mut cx.turn()?;

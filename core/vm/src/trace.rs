@@ -134,13 +134,16 @@ impl<'a> SourcePlace<'a> {
         let before = &source[..source.len().min(offset as usize)];
         vm.spend_later(offset / 32);
         let ends_line = |at: &usize| match source[*at] {
-            b'\n' => true,
             b'\r' => source.get(at + 1) != Some(&b'\n'),
-            0xA8 | 0xA9 => source[..*at].ends_with(&[0xE2, 0x80]),
-            _ => false,
+            _ => source[..*at].ends_with(&[0xE2, 0x80]),
         };
-        let (lines, start) =
-            (0..before.len()).filter(ends_line).fold((0, 0), |(lines, _), at| (lines + 1, at + 1));
+        let (mut lines, mut start) = (
+            memchr::memchr_iter(b'\n', before).count() as u32,
+            memchr::memrchr(b'\n', before).map_or(0, |at| at + 1),
+        );
+        for at in memchr::memchr3_iter(b'\r', 0xA8, 0xA9, before).filter(ends_line) {
+            (lines, start) = (lines + 1, start.max(at + 1));
+        }
         let characters = before[start..].iter().filter(|&&byte| byte & 0xC0 != 0x80).count();
         let is_wrapped = source.starts_with(Script::WRAPPER_MARK.as_bytes());
         Self { script, offset, line: (lines + u32::from(!is_wrapped)).max(1), column: characters as u32 + 1 }

@@ -58,6 +58,12 @@ impl<'s> Lowering<'_, 's> {
             JumpObject(op) => jump!(op, is Types::OBJECT),
             JumpLooselyNull(op) => jump!(op, [value = self.read(op.src)] self.is_loosely_null(value)),
             JumpTypeOf(op) => jump!(op, [value = self.read(op.src)] self.has_type_name(value, op.type_name)),
+            TypeOf(op) => {
+                let value = self.read(op.src);
+                let value = self.tagged(value);
+                let name = self.leaf(Leaf::TypeOf, &[value], Types::STRING);
+                self.result(op.dst, name)
+            }
             JumpEqual(op) => jump!(op, equality, false),
             JumpStrictEqual(op) => jump!(op, equality, true),
             JumpLess(op) => jump!(op, relation, Relation::Less),

@@ -5,8 +5,8 @@ use alloc::vec::Vec;
 use ferrite_js_bytecode::{Instruction, Reg, RegList};
 use ferrite_js_mir::{Access, BinaryOp, Comparison, Scale};
 use ferrite_js_vm::{
-    ArrayBuffer, Bytes, Class, ElementType, ElementsKind, JsString, List, Object, PropertyKey, Root, Tag,
-    TypedArray, Value, Vm,
+    ArrayBuffer, Bytes, Class, ElementType, ElementsKind, Intrinsic, JsString, List, Object, PropertyKey,
+    Root, Tag, TypedArray, Value, Vm,
 };
 
 use super::guards::Outcome;
@@ -152,6 +152,16 @@ impl<'s> Lowering<'_, 's> {
                 let unit = self.code_unit_at(receiver, hint, index)?;
                 Ok(self.unit_string(unit, hint.detail == Detail::Text { is_wide: true }))
             }
+            _ if hint.types == Types::STRING && self.case.way == Way::OutOfBounds => {
+                // It is watched for elements only once it is known as a prototype.
+                let realm = self.cx.root(self.frame.code.realm(self.cx));
+                realm.intrinsic(self.cx, Intrinsic::StringPrototype)?.become_prototype(self.cx)?;
+                self.assume_plain_prototypes()?;
+                let string = self.expect(receiver, Types::STRING)?;
+                let len = self.field(Access::I32, string, JsString::LEN, Region::TextLength);
+                self.guard(Test(Comparison::GreaterOrEqual, index, len));
+                Ok(self.constant(Value::UNDEFINED))
+            }
             Detail::Dense(_) if self.case.way != Way::Plain => {
                 self.require_absent(receiver, index)?;
                 Ok(self.constant(Value::UNDEFINED))
@@ -196,7 +206,11 @@ impl<'s> Lowering<'_, 's> {
 
     fn has_element(&mut self, object: Reg, key: Reg, dst: Reg) -> Lowered<'s> {
         let (receiver, key) = (self.read(object), self.read(key));
-        if !matches!(self.hint(0).detail, Detail::Dense(_)) {
+        if self.case.way == Way::Leaf {
+            let is_there = self.load_cached(Leaf::HasKeyed, receiver, key)?;
+            self.refine(is_there, Types::BOOL);
+            return self.result(dst, is_there);
+        } else if !matches!(self.hint(0).detail, Detail::Dense(_)) {
             return Err(Unlowered::Generic);
         }
         let is_there = self.virtual_index(receiver, key).is_some() || self.case.way == Way::Plain;

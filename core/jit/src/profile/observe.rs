@@ -121,6 +121,9 @@ impl<'v> Observer<'v> {
             JumpStrictEqual(op) => self.equality(op.lhs, op.rhs, true),
             GetLength(op) => self.length(self.get(op.object)),
             GetElem(op) => self.load(self.get(op.object), self.get(op.key)),
+            In(op) if Types::of(self.get(op.key)).is_within(Types::STRING | Types::SYMBOL) => {
+                case(Way::Leaf, [type_of(self.get(op.object))])
+            }
             In(op) => Some(self.load(self.get(op.object), self.get(op.key)))
                 .filter(|case| case.hints[2].detail == Detail::Loaded)
                 .unwrap_or(GENERIC),
@@ -205,14 +208,18 @@ impl<'v> Observer<'v> {
         let Some(index) = index_of(key) else {
             return match (receiver.is_object(), Types::of(key)) {
                 (_, Types::SYMBOL) => plain([self.receiver(receiver), exact(key)]),
-                (true, Types::STRING) => case(Way::Leaf, [type_of(receiver), type_of(key)]),
+                (true, Types::STRING | Types::UNDEFINED) => {
+                    case(Way::Leaf, [type_of(receiver), type_of(key)])
+                }
                 _ => GENERIC,
             };
         };
         if let Some(string) = receiver.as_string() {
             let text = detailed(receiver, Detail::Text { is_wide: string.is_wide(self.vm) });
-            let case = Case { is_unusual: string.as_flat(self.vm).is_none(), ..plain([text, type_of(key)]) };
-            return if index < string.len(self.vm) { case } else { GENERIC };
+            if index >= string.len(self.vm) {
+                return case(Way::OutOfBounds, [type_of(receiver), type_of(key)]);
+            }
+            return Case { is_unusual: string.as_flat(self.vm).is_none(), ..plain([text, type_of(key)]) };
         }
         let Some(object) = receiver.as_object() else { return GENERIC };
         if let Some(array) = TypedArray::of(self.vm, object) {

@@ -175,8 +175,8 @@ impl Tiers {
     #[inline]
     fn execute(cx: &mut Scope<'_>, frame: Frame, runner: Runner) -> u64 {
         let (vm, heap): (*const Vm, _) = (&**cx, cx.cells().blocks().base().as_ptr());
-        // SAFETY: the code was compiled for this function at this place in its frame, no code is released
-        // while `depth` counts it, and its helpers reach the engine only through its cells.
+        // SAFETY: the code was compiled for this function at this place in its frame, a live function's code is not
+        // released while `depth` counts it, and its helpers reach the engine only through its cells.
         unsafe { runner.run(heap, heap.add(frame.offset() as usize), vm.cast_mut().cast()) }
     }
 

@@ -1,6 +1,6 @@
 //! The JIT's records: each function's code in both tiers, what each exit token means, and code that is
 //! waiting to be released. Code is *retired* when it may still be on the native stack, and released once
-//! none is.
+//! none is, or once its function has died: a frame keeps its function alive.
 
 use alloc::boxed::Box;
 use alloc::collections::{BTreeMap, BTreeSet};
@@ -77,6 +77,8 @@ pub struct FunctionRecord {
     /// Its units, by where they start; `None` is the entry.
     pub units: BTreeMap<Option<u32>, usize>,
     pub history: History,
+    retired: Fragments,
+    retired_units: Vec<usize>,
 }
 
 /// What decides how a function is optimised next.
@@ -124,8 +126,8 @@ pub struct Tables {
     free_functions: Vec<usize>,
     free_tokens: Vec<u32>,
     free_units: Vec<usize>,
-    retired: Fragments,
-    retired_units: Vec<usize>,
+    /// The functions that have retired code.
+    retiring: BTreeSet<usize>,
 }
 
 /// The unit and the exit that a token names, if it is an optimised one.
@@ -155,8 +157,7 @@ impl Tables {
             free_functions: Vec::new(),
             free_tokens: Vec::new(),
             free_units: Vec::new(),
-            retired: Fragments::default(),
-            retired_units: Vec::new(),
+            retiring: BTreeSet::new(),
         }
     }
 
@@ -265,7 +266,8 @@ impl Tables {
         for unit in core::mem::take(&mut self.functions[index].units).into_values() {
             (self.units[unit].is_live, self.units[unit].mailbox) = (false, None);
             self.units[unit].code.inspect(|&code| self.emitter.invalidate(code));
-            self.retired_units.push(unit);
+            self.functions[index].retired_units.push(unit);
+            self.retiring.insert(index);
         }
         self.functions[index].history.unreached_exits = 0;
     }
@@ -279,8 +281,9 @@ impl Tables {
             self.stubs[(token - FIRST_TOKEN) as usize].is_live = false;
         }
         self.live_fragments -= function.fragments.code.len();
-        self.retired.code.append(&mut function.fragments.code);
-        self.retired.tokens.append(&mut function.fragments.tokens);
+        function.retired.code.append(&mut function.fragments.code);
+        function.retired.tokens.append(&mut function.fragments.tokens);
+        self.retiring.insert(index);
     }
 
     /// Throws a function's optimised code away. Frames that are in it leave when they are next returned to.
@@ -310,6 +313,8 @@ impl Tables {
         if is_dead {
             self.retire_fragments(index);
             self.retire_units(index);
+            self.retiring.remove(&index);
+            self.release_retired_of(index);
             self.record_bytes -= core::mem::take(&mut self.functions[index]).size;
             self.free_functions.push(index);
         }
@@ -317,15 +322,23 @@ impl Tables {
     }
 
     pub fn has_retired(&self) -> bool {
-        !self.retired.code.is_empty() || !self.retired_units.is_empty()
+        !self.retiring.is_empty()
     }
 
     /// No compiled code is on the native stack.
     #[cold]
     pub fn release_retired(&mut self) {
-        self.retired.code.drain(..).for_each(|fragment| self.emitter.release(fragment));
-        self.free_tokens.append(&mut self.retired.tokens);
-        for unit in self.retired_units.drain(..) {
+        while let Some(index) = self.retiring.pop_first() {
+            self.release_retired_of(index);
+        }
+    }
+
+    fn release_retired_of(&mut self, index: usize) {
+        let function = &mut self.functions[index];
+        let Fragments { code, tokens } = core::mem::take(&mut function.retired);
+        code.into_iter().for_each(|fragment| self.emitter.release(fragment));
+        self.free_tokens.extend(tokens);
+        for unit in core::mem::take(&mut function.retired_units) {
             let Unit { code, size, .. } = core::mem::take(&mut self.units[unit]);
             code.inspect(|&code| self.emitter.release(code));
             self.record_bytes -= size;

@@ -145,14 +145,14 @@ impl Scope<'_> {
         let survivors = vm.cells.sweep(is_full, collector.is_stressed);
 
         // Scratch memory cannot wait for a collection, so the heap never plans to use all the room.
-        let used = blocks.used_bytes();
+        let (used, heap) = (blocks.used_bytes(), blocks.occupied_bytes());
         // In a tiny one, where each survivor may keep a block, any growth brings on a full collection.
         let room = blocks.capacity_bytes() - used;
         let (growth, nursery) = match blocks.is_tiny() {
             true => (1, blocks.capacity_bytes() / 32),
             false => {
-                let nursery = (used / 4).max(nursery_for(survivors, vm.cells.handed_out_bytes()));
-                (used.max(2 * NURSERY_BYTES).min(room / 2), nursery.min(room / 2))
+                let nursery = (heap / 4).max(nursery_for(survivors, vm.cells.handed_out_bytes()));
+                (heap.max(2 * NURSERY_BYTES).min(room / 2), nursery.min(room / 2))
             }
         };
         let since_full = vm.cells.handed_out_bytes().saturating_sub(collector.last_full.get());
@@ -160,7 +160,7 @@ impl Scope<'_> {
         if is_full {
             collector.full_threshold.set(used + growth);
             collector.last_full.set(vm.cells.handed_out_bytes());
-            blocks.discard_free(used.max(2 * NURSERY_BYTES));
+            blocks.discard_free(heap.max(2 * NURSERY_BYTES));
         } else if used >= collector.full_threshold.get() || is_overdue {
             collector.full_threshold.set(0);
         }

@@ -99,7 +99,11 @@ impl Object<'_> {
         let shape = cx.root(self.shape(cx));
         for wants_symbols in [false, true].into_iter().take(1 + usize::from(wants_all)) {
             for slot in 0..shape.len(cx) {
-                let cx = &mut cx.turn()?;
+                let cx = &mut cx.nested();
+                // Which of a built-in object's properties have been made depends on the caches.
+                let is_static =
+                    shape.entry(cx, slot).is_some_and(|(_, found)| found.contains(Attributes::STATIC));
+                cx.charge((!is_static).into())?;
                 let Some((name, attributes)) = shape.entry(cx, slot) else { continue };
                 let key = cx.root(PropertyKey::from_name(cx, name));
                 let is_listed = wants_all || attributes.contains(Attributes::ENUMERABLE);

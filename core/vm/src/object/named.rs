@@ -261,7 +261,7 @@ impl Object<'_> {
     }
 
     #[inline]
-    pub(crate) fn become_prototype(self, cx: &mut Scope<'_>) -> Result<()> {
+    pub fn become_prototype(self, cx: &mut Scope<'_>) -> Result<()> {
         if self.shape(cx).flags(cx).contains(ShapeFlags::PROTOTYPE) {
             return Ok(());
         }

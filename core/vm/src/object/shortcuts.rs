@@ -34,6 +34,20 @@ impl Object<'_> {
         None
     }
 
+    /// `[[HasProperty]]`.
+    #[inline]
+    pub fn try_has(self, vm: &Vm, key: PropertyKey<'_>) -> Option<bool> {
+        let mut object = self;
+        for _ in 0..MAX_DEPTH {
+            if object.try_find_own(vm, key)?.is_some() {
+                return Some(true);
+            }
+            let Some(prototype) = object.shape(vm).prototype(vm) else { return Some(false) };
+            object = prototype;
+        }
+        None
+    }
+
     /// `[[Set]]` of a dictionary's own data property that nothing takes for a constant.
     #[inline]
     pub fn try_replace(self, vm: &Vm, key: PropertyKey<'_>, value: Value<'_>) -> bool {

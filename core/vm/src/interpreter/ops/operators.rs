@@ -7,7 +7,7 @@ use crate::cache::Load;
 use crate::interpreter::machine::branch;
 use crate::interpreter::{Machine, Site, Step};
 use crate::operators::{Operator, Relation};
-use crate::{Class, Object, StringBuilder, Value, Vm, type_error};
+use crate::{Class, StringBuilder, Value, Vm, type_error};
 
 #[cfg_attr(not(feature = "compact"), inline(always))]
 fn operate<'v>(
@@ -192,27 +192,16 @@ execute! { In,
             return Err(type_error!(cx, "cannot use 'in' on {}", at.get(op.object).show(cx)));
         };
         let key = at.get(op.key).to_property_key(cx)?;
-        at.set(op.dst, object.has_property(cx, key)?)
+        at.set(op.dst, object.try_has(cx, key).map_or_else(|| object.has_property(cx, key), Ok)?)
     },
-}
-
-/// Walks a short prototype chain with no proxy on it.
-#[inline(always)]
-fn inherits<'h>(vm: &'h Vm, value: Value<'h>, prototype: Object<'_>) -> Option<bool> {
-    let Some(mut object) = value.as_object() else { return Some(false) };
-    for _ in 0..32 {
-        match object.shape(vm).prototype(vm) {
-            Some(next) if next == prototype => return Some(true),
-            Some(next) => object = next,
-            None => return (!object.is_proxy(vm)).then_some(false),
-        }
-    }
-    None
 }
 
 execute! { InstanceOf,
     fast |op, m| match m.cache(op.cache).load_guarded(m.vm, or_slow!(m.get(op.constructor).as_object())) {
-        Load::Value(prototype) => m.set(op.dst, or_slow!(inherits(m.vm, m.get(op.value), or_slow!(prototype.as_object())))),
+        Load::Value(prototype) => {
+            let (object, prototype) = (m.get(op.value).as_object(), or_slow!(prototype.as_object()));
+            m.set(op.dst, or_slow!(object.map_or(Some(false), |object| object.try_inherits_from(m.vm, prototype))))
+        }
         _ => Step::Slow,
     },
     slow |op, cx, at| {
