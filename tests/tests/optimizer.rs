@@ -201,7 +201,8 @@ fn abstractions_allocate_nothing_in_optimised_code() {
             engine.run(define.as_str()).unwrap();
             engine.run("run(); run(); run()").unwrap();
             let allocated = allocated_by(&mut engine, "run()");
-            if allocated >= 4000 {
+            // A single object in each call would take at least 16,000.
+            if allocated >= 8000 {
                 failures.push((form, allocated));
             }
         }

@@ -88,7 +88,7 @@ cases! {
     a_small_callee_is_inlined:
         optimize("function twice(x) { return x * 2 } function f(x) { return twice(x) }", "f(i)")
             .finished("Call", 0);
-    a_generator_is_not_inlined:
+    the_call_that_makes_a_generator_is_not_inlined:
         optimize("function* one() { yield 1 } function f() { return one() }", "f()").finished("Call", 1);
     a_temporary_object_is_removed:
         optimize("function f(x) { const point = { x, y: 2 }; return point.x + point.y }", "f(i)")
@@ -100,9 +100,15 @@ cases! {
     a_reassigned_variable_is_loaded:
         optimize("var step = 6; step++; function f(x) { return x + step }", "f(i)").finished(", 7, ", 0);
 
+    // The first turn is peeled besides, so an operation of a tiny loop stands five times in the cases below.
+    a_tiny_loop_is_unrolled:
+        optimize("function f(x, n) { while (n-- > 0) x ^= n; return x }", "f(1, 9)").finished("Xor", 5);
+    a_loop_with_a_call_is_not_unrolled:
+        optimize("function f(x, n) { while (n-- > 0) { x ^= n; Date(); } return x }", "f(1, 9)").finished("Xor", 1);
+
     a_value_that_a_loop_keeps_is_no_parameter:
         optimize("function f(a) { let s = 0; for (const x of a) s ^= x; return s }", "f([1, 2, 3])")
-            .pass(PARAMETERS, "Load U8 ElementsKind Heap(n2, 2)", [1, 2]);
+            .pass(PARAMETERS, "Load U8 ElementsKind Heap(n2, 2)", [1, 5]);
     a_value_that_differs_by_path_stays_a_parameter:
         optimize("function f(x) { let y = 1; if (x & 1) y = 2; return x | y }", "f(i)")
             .pass(PARAMETERS, "[n", [1, 1]);
@@ -133,20 +139,20 @@ cases! {
         optimize("function f(a) { a.x = 1 }", "f({ x: 0 })").pass(DEAD_CODE, "Store I64 Property", [1, 1]);
 
     a_straight_line_is_one_block:
-        optimize("function f(n) { let i = 0; while (i < n) i++; return i }", "f(9)").pass(BLOCKS, "Jump(", [4, 2]);
+        optimize("function f(n) { let i = 0; while (i < n) i++; return i }", "f(9)").pass(BLOCKS, "Jump(", [8, 6]);
     a_join_of_two_paths_stays_a_block:
         optimize("function f(x) { let y = 1; if (x & 1) y = 2; return x | y }", "f(i)").pass(BLOCKS, "[n", [1, 1]);
 
     a_masked_sum_cannot_overflow:
         optimize("function f(a, b) { return (a & 255) + (b & 255) }", "f(i, 1)").pass(RANGES, "Checked", [1, 0]);
     a_counter_below_a_bound_cannot_overflow:
-        optimize("function f(n) { let i = 0; while (i < n) i++; return i }", "f(9)").pass(RANGES, "Checked", [1, 0]);
+        optimize("function f(n) { let i = 0; while (i < n) i++; return i }", "f(9)").pass(RANGES, "Checked", [4, 0]);
     a_counter_that_may_equal_its_bound_can:
-        optimize("function f(n) { let i = 0; while (i <= n) i++; return i }", "f(9)").pass(RANGES, "Checked", [1, 1]);
+        optimize("function f(n) { let i = 0; while (i <= n) i++; return i }", "f(9)").pass(RANGES, "Checked", [4, 4]);
     an_index_below_the_length_needs_no_check:
         optimize("function f(a) { let s = 0; for (let i = 0; i < a.length; i++) s ^= a[i]; return s }", "f([1, 2, 3])")
             .finished("Guard(Test(Below", 0);
     an_index_below_another_bound_is_checked:
         optimize("function f(a, n) { let s = 0; for (let i = 0; i < n; i++) s ^= a[i]; return s }", "f([1, 2, 3], 3)")
-            .finished("Guard(Test(Below", 2);
+            .finished("Guard(Test(Below", 5);
 }
