@@ -3,12 +3,16 @@
 #![cfg(all(target_os = "linux", target_arch = "x86_64"))]
 
 use std::ptr::NonNull;
+use std::sync::Mutex;
 
 use ferrite_js::CodeMemory;
 use ferrite_js_emit_x86::X86Emitter;
 use ferrite_js_mir::{Declined, Emitter, ExecutableMemory, Function};
 
 const PAGE: usize = 4096;
+
+/// Held by each test that maps two views, because one of them counts those of the whole process.
+static TWO_VIEWS: Mutex<()> = Mutex::new(());
 
 fn maps() -> String {
     std::fs::read_to_string("/proc/self/maps").unwrap()
@@ -25,9 +29,9 @@ fn protection(start: NonNull<u8>, offset: usize) -> String {
     found.expect("the address is mapped")
 }
 
-/// One test, because it counts the whole process's mappings of this kind.
 #[test]
 fn two_views_are_mapped_late_protected_apart_and_unmapped() {
+    let _alone = TWO_VIEWS.lock();
     let views = || maps().matches("memfd:ferrite-code").count();
     let mut emitter = X86Emitter::new(CodeMemory::new(4 * PAGE), 1);
     assert_eq!(views(), 0);
@@ -59,6 +63,7 @@ fn flipping_opens_only_the_pages_being_written() {
 
 #[test]
 fn a_space_that_cannot_be_mapped_declines() {
+    let _alone = TWO_VIEWS.lock();
     let mut function = Function::default();
     function.exit(0);
     for capacity in [0, 1 << 62] {

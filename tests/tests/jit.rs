@@ -173,6 +173,25 @@ fn the_code_of_a_function_that_dies_young_is_dropped() {
 }
 
 #[test]
+fn dead_code_is_dropped_under_a_compiled_loop_that_never_returns() {
+    let code_bytes_after = |count: u64| {
+        let script = format!(
+            "for (let i = 0; i < {count}; i++) new Function('x', 'return x[0] + ' + i)(new Array(10000).fill(1))"
+        );
+        let run = |mut engine: Engine| {
+            eval(&mut engine, &script).unwrap();
+            assert!(engine.stats().lazy_blocks >= count);
+            engine.stats().code_bytes
+        };
+        compilers(0).into_iter().map(run).collect::<Vec<_>>()
+    };
+    // Twenty functions are too few for a collection.
+    for (few, many) in code_bytes_after(20).into_iter().zip(code_bytes_after(2000)) {
+        assert!(many < 10 * few, "{few} bytes of code, and then {many}");
+    }
+}
+
+#[test]
 fn an_environment_is_reused_unless_a_closure_was_made_over_it() {
     let define = "function scope(keep) { let x = keep; if (keep) globalThis.kept = () => x; }
         function run(keep) { for (let i = 0; i < 10000; i++) scope(keep); }";
