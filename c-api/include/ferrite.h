@@ -21,7 +21,8 @@
 // The least heap that `ferrite_init` takes.
 #define FERRITE_MIN_HEAP_SIZE 6144
 
-// The least heap, given to `ferrite_init`, with which the JIT can be turned on.
+// The least heap, given to `ferrite_init`, with which the JIT can be turned on. Each engine's JIT takes at most
+// half of the heap's size.
 #define FERRITE_MIN_JIT_HEAP_SIZE 4194304
 
 // Lifts a limit, which is how an engine starts.
