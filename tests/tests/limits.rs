@@ -119,6 +119,13 @@ fn fuel_does_not_depend_on_when_garbage_is_collected() {
         "({ ['key' + (i % 300)]: i }).missing ?? (() => {}).call()".into(),
         format!("{miss} for (const key in 0);"),
         format!("{miss} [] instanceof Map"),
+        // A key that nothing holds stays in the table of atoms until a collection.
+        "({})['a long key, made of two parts: ' + (i % 3)]".into(),
+        "JSON.parse(`{\"${'long key '.repeat(9) + (i % 3)}\": 0}`)".into(),
+        "const keys = [i % 3, i % 3 + 1].map(end => ['long key '.repeat(9), end].join(''));
+         keys.forEach(key => ({})[key]);
+         keys[0] === keys[1], keys.indexOf(keys[1]), keys[0] === Object.keys({ [keys[0]]: 0 })[0]"
+            .into(),
     ] {
         let spent = |gc_stress| {
             let mut engine = Engine::builder().gc_stress(gc_stress).build().unwrap();

@@ -202,7 +202,7 @@ impl<'s> Scope<'s> {
     }
 
     /// Runs a small piece of work whose timing depends on the caches, so that fuel does not.
-    pub(crate) fn without_fuel<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+    pub fn without_fuel<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
         let (fuel, ticks) = (self.limits.fuel.take(), self.ticks.get());
         let result = work(self);
         self.limits.fuel.set(fuel);

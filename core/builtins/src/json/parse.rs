@@ -175,18 +175,24 @@ impl<'p> Parser<'p> {
     fn key<'s>(&mut self, cx: &mut Scope<'s>, expected: Option<PropertyKey<'s>>) -> Result<PropertyKey<'s>> {
         self.expect(cx, b'"')?;
         let (start, has_escapes) = (self.position, self.scan(cx, lexer::string)?);
-        let (end, mut atom) = (self.position - 1, None);
-        if !has_escapes {
-            let spelling = self.text.chars(cx).slice(start as usize..end as usize);
-            let is_spelled =
-                |key: &PropertyKey<'_>| key.as_string().and_then(|name| name.try_chars(cx)) == Some(spelling);
-            if let Some(key) = expected.filter(is_spelled) {
-                return Ok(key);
-            }
-            atom = cx.root(JsString::find_atom(cx, spelling));
+        let end = self.position - 1;
+        let make_key = |cx: &mut Scope<'s>| {
+            let name = self.string(cx, start..end, has_escapes)?;
+            PropertyKey::from_string(cx, name)
+        };
+        if has_escapes {
+            return make_key(cx);
         }
-        let name = atom.map_or_else(|| self.string(cx, start..end, has_escapes), Ok)?;
-        PropertyKey::from_string(cx, name)
+        let spelling = self.text.chars(cx).slice(start as usize..end as usize);
+        let is_spelled =
+            |key: &PropertyKey<'_>| key.as_string().and_then(|name| name.try_chars(cx)) == Some(spelling);
+        if let Some(key) = expected.filter(is_spelled) {
+            return Ok(key);
+        }
+        match cx.root(JsString::find_atom(cx, spelling)) {
+            Some(atom) => PropertyKey::from_string(cx, atom),
+            None => cx.without_fuel(make_key),
+        }
     }
 
     /// Where the guess for the object that begins here is kept. The depth and the first units choose it.

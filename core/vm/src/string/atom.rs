@@ -1,4 +1,5 @@
-//! Atoms: the one direct string for each text that is used as a property key. The table is weak.
+//! Atoms: the one direct string for each text that is used as a property key. The table is weak, so
+//! the collector decides whether a lookup misses: a miss takes no fuel, and gives an atom like a hit's.
 
 use super::{Chars, FlatString, JsString, StringFlags};
 use crate::hash::hash_units;
@@ -56,12 +57,16 @@ impl<'a> JsString<'a> {
         let hash = flat.hash(cx);
         let atom = match cx.root(find_atom(cx, flat.chars(cx), hash)) {
             Some(atom) => atom,
-            None if self.flags(cx).contains(StringFlags::INDIRECT) => {
-                let copy = JsString::blank(cx, self.len(cx), !flat.chars(cx).fits_latin1())?;
+            None => {
+                let is_wide = !flat.chars(cx).fits_latin1();
+                if !self.flags(cx).contains(StringFlags::INDIRECT) && self.is_wide(cx) == is_wide {
+                    return self.add_to_atoms(cx);
+                }
+                let copy = cx.without_fuel(|cx| JsString::blank(cx, self.len(cx), is_wide))?;
                 copy.write(cx, 0, flat.chars(cx));
+                copy.set_hash_field(cx, hash);
                 copy.add_to_atoms(cx)?
             }
-            None => return self.add_to_atoms(cx),
         };
         self.set_flags(cx, self.flags(cx) | StringFlags::FORWARDED);
         self.set_forwarded_atom(cx, atom);
@@ -80,7 +85,7 @@ impl<'a> JsString<'a> {
     pub fn atom_from_chars(cx: &mut Scope<'a>, chars: Chars<'_>) -> Result<Self> {
         match Self::find_atom(cx, chars) {
             Some(atom) => Ok(cx.root(atom)),
-            None => Self::from_chars(cx, chars)?.intern(cx),
+            None => cx.without_fuel(|cx| Self::from_chars(cx, chars)?.intern(cx)),
         }
     }
 

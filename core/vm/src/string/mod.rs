@@ -260,8 +260,10 @@ impl<'a> JsString<'a> {
     /// Compares without reading the units, if that is enough.
     #[inline]
     pub fn equals_at_a_glance(self, vm: &Vm, other: JsString<'_>) -> Option<bool> {
-        let both_atoms = (self.flags(vm) & other.flags(vm)).contains(StringFlags::ATOM);
-        (self == other || both_atoms || self.len(vm) != other.len(vm)).then_some(self == other)
+        if self == other || self.len(vm) != other.len(vm) {
+            return Some(self == other);
+        }
+        Some(self.known_atom(vm)? == other.known_atom(vm)?)
     }
 
     /// The cells that this one keeps alive; zero stands for none.
