@@ -176,7 +176,7 @@ const HELPERS: &str = "
     heat('return n + 1');";
 
 /// Each makes functions of growing size, some of which fit.
-const SHAPES: [(&str, &str); 6] = [
+const SHAPES: [(&str, &str); 7] = [
     ("many functions", "for (let i = 0; i < 2500; i++) heat(`return [n + ${i}, { n }].length`)"),
     ("long functions", "for (let k = 50; k < 4000; k *= 1.5) heat(lines(k, i => `n = (n * 3 + ${i}) % 1001;`) + 'return n')"),
     (
@@ -188,6 +188,10 @@ const SHAPES: [(&str, &str); 6] = [
         "many branches",
         "for (let k = 10; k < 2000; k *= 1.5) heat(lines(100, i => `let v${i} = n ^ ${i};`)
             + lines(k, i => `if (n & ${1 + i % 3}) v${i % 100} ^= 1;`) + 'return 0' + lines(100, i => `^ v${i}`))",
+    ),
+    (
+        "tiny loops",
+        "for (let k = 2; k < 200; k *= 1.5) heat('let s = 0;' + lines(k, () => 'for (let i = 0; i < n; i++) s += i;') + 'return s')",
     ),
     ("switches", "for (let k = 50; k < 20000; k *= 2) heat(`switch (n) { ${lines(k, i => `case ${i}: return ${i};`)} }`)"),
     (

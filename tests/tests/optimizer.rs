@@ -3,7 +3,8 @@
 use std::sync::{Arc, Mutex};
 
 use ferrite_js::{
-    DeoptReason, Engine, Function, FunctionReport, JitSettings, JitTier, ReservedMemory, native_emitter,
+    DeoptReason, Engine, Function, FunctionReport, JitSettings, JitTier, ReservedMemory, ThreadedEmitter,
+    native_emitter,
 };
 use ferrite_js_mir::evaluator::Evaluator;
 
@@ -247,5 +248,19 @@ fn the_more_is_compiled_the_longer_a_function_waits() {
         engine.run("var kept = Array.from({ length: 300 }, () => warm(200))").unwrap();
         assert_eq!(report(&mut engine, "warm(40)").tier, JitTier::Interpreter);
         assert_eq!(report(&mut engine, "warm(200)").tier, JitTier::Lazy);
+    }
+}
+
+#[test]
+fn a_loop_that_runs_in_strides_can_stop_in_any_turn() {
+    let mut engines = vec![interpreter()];
+    engines[0].set_emitter(ThreadedEmitter::new(64 << 20), JitSettings::eager());
+    if let Some(emitter) = native_emitter(64 << 20) {
+        engines.push(interpreter());
+        engines[1].set_emitter(emitter, JitSettings::eager());
+    }
+    for mut engine in engines {
+        engine.run(include_str!("strides.js")).unwrap();
+        assert!(engine.stats().deopts > 100, "{:?}", engine.stats());
     }
 }

@@ -114,13 +114,14 @@ pub struct Graph {
     types: Vec<Option<Type>>,
     blocks: Vec<BlockData>,
     exits: Vec<Exit>,
-    /// How many values the code of all the exits stores.
-    stored_by_exits: usize,
+    weight_of_exits: usize,
     constants: Map<Op, Node>,
     /// The finished blocks, starting with the entry.
     pub order: Vec<Block>,
     /// How many slots of the stack the code may use, from the start of its frame.
     pub extent: u32,
+    /// How much the passes may add to its weight.
+    pub reserved_weight: usize,
 }
 
 impl Graph {
@@ -167,8 +168,7 @@ impl Graph {
     }
 
     pub fn add_exit(&mut self, exit: Exit) -> ExitId {
-        let is_computed = |&&(_, mut pending): &&(u32, Pending)| self.bits(*pending.node_mut()).is_none();
-        self.stored_by_exits += exit.stores.iter().filter(is_computed).count();
+        self.weight_of_exits += self.weight_of_exit(&exit);
         self.exits.push(exit);
         ExitId(self.exits.len() as u32 - 1)
     }
@@ -179,7 +179,13 @@ impl Graph {
 
     /// A measure of the time and the memory that compiling it takes.
     pub fn weight(&self) -> usize {
-        self.ops.len() + self.blocks.len() + self.exits.len() + 2 * self.stored_by_exits
+        self.ops.len() + self.blocks.len() + self.weight_of_exits + self.reserved_weight
+    }
+
+    /// It grows with the values that the exit's code stores.
+    pub fn weight_of_exit(&self, exit: &Exit) -> usize {
+        let is_computed = |&&(_, mut pending): &&(u32, Pending)| self.bits(*pending.node_mut()).is_none();
+        1 + 2 * exit.stores.iter().filter(is_computed).count()
     }
 
     pub fn block_count(&self) -> usize {

@@ -24,6 +24,8 @@ pub enum Place {
     Engine(u32),
     Heap(Node, i32),
     Indexed(Node, Node, Scale),
+    /// As `Indexed`, but this many items further on.
+    Displaced(Node, Node, Scale, u8),
 }
 
 impl Place {
@@ -40,7 +42,9 @@ impl Place {
         match self {
             Self::Frame(_) | Self::Engine(_) => {}
             Self::Heap(base, _) => visit(base),
-            Self::Indexed(base, index, _) => [base, index].into_iter().for_each(visit),
+            Self::Indexed(base, index, _) | Self::Displaced(base, index, ..) => {
+                [base, index].into_iter().for_each(visit)
+            }
         }
     }
 }
@@ -291,7 +295,11 @@ impl Op {
         }
     }
 
-    pub fn exit(self) -> Option<ExitId> {
+    pub fn exit(mut self) -> Option<ExitId> {
+        self.exit_mut().copied()
+    }
+
+    pub fn exit_mut(&mut self) -> Option<&mut ExitId> {
         use Op::*;
         match self {
             Allocate(_, exit) | Checked(.., exit) | Guard(_, exit) | InvalidationPoint(exit) => Some(exit),

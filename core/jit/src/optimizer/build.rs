@@ -81,6 +81,7 @@ pub struct Spent {
     pub inlined_bytes: usize,
     pub duplicated_nodes: usize,
     pub loops: usize,
+    pub unrolled_loops: usize,
 }
 
 pub struct Builder<'a, 's> {
@@ -125,7 +126,9 @@ pub fn build<'a, 's>(cx: &'a mut Scope<'s>, request: Request<'a, 's>) -> Built<O
     builder.specialize_on_callee(pc);
     let path = builder.take_path();
     builder.run(pc, path, None)?;
-    let Builder { lower, has_cold_callee, .. } = builder;
+    let Builder { mut lower, has_cold_callee, spent, .. } = builder;
+    let room = request.most_weight.saturating_sub(lower.graph.weight());
+    lower.graph.reserved_weight = room.min(spent.unrolled_loops * super::passes::STRIDE_WEIGHT);
     Ok(Output { graph: lower.graph, dependencies: lower.dependencies, has_cold_callee })
 }
 

@@ -93,6 +93,7 @@ impl<'s> Builder<'_, 's> {
                 }
             });
             self.spent.loops += 1;
+            self.spent.unrolled_loops += usize::from(plan.unrolls);
         }
         self.loop_depth -= 1;
         self.plans.insert(key, plan);

@@ -116,6 +116,11 @@ fn find_late_steps(graph: &Graph) -> Vec<bool> {
         graph[block].terminator.clone().for_each_operand(|operand| uses[operand.index()] += 1);
     }
     for &block in &graph.order {
+        // A stride has steps that only its exits need.
+        for &node in graph[block].nodes.iter().filter(|node| uses[node.index()] == 0) {
+            is_late[node.index()] = is_step(graph, graph[node])
+                && matches!(graph[node], Op::Binary(_, counter, _) if matches!(graph[counter], Op::Parameter(_)));
+        }
         let Terminator::Jump(header, arguments) = &graph[block].terminator else { continue };
         for (&argument, &parameter) in arguments.iter().zip(&graph[*header].parameters) {
             // In an unrolled loop, the last step starts from an earlier one.
@@ -272,6 +277,10 @@ impl Selector<'_> {
             Place::Heap(base, offset) => Address::heap(self.value(base), offset),
             Place::Indexed(base, index, scale) => {
                 Address::heap(self.value(base), 0).indexed(self.value(index), scale)
+            }
+            Place::Displaced(base, index, scale, items) => {
+                Address::heap(self.value(base), i32::from(items) * scale as i32)
+                    .indexed(self.value(index), scale)
             }
         }
     }
@@ -491,6 +500,7 @@ impl Selector<'_> {
                 }
                 Place::Heap(base, offset) => (this.value(base), this.f.i32(offset)),
                 Place::Frame(_) | Place::Engine(_) => unreachable!("roots need no barrier"),
+                Place::Displaced(..) => unreachable!("only loads and stores are displaced"),
             };
             let arguments = [this.value(owner), this.f.binary(BinaryOp::Add, base, offset)];
             this.f.call_helper(runtime::remember, &arguments);
