@@ -1,6 +1,8 @@
 //! Runs of blocks, and the side tables that describe them.
 //!
 //! Blocks below the *frontier* are committed and have initialised tables; the rest are untouched.
+//!
+//! The last blocks are a [reserve](Reach). Scratch memory may always use it, and cells only once the rest is full.
 
 use alloc::boxed::Box;
 use core::cell::Cell;
@@ -33,6 +35,17 @@ pub(crate) enum Use {
     Tail,
 }
 
+/// How far cells may go into the reserve, which lets a host free a heap that a script has filled.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Reach {
+    /// Not at all.
+    Normal,
+    /// Into its first part. This lasts from running out of memory until there is room again.
+    Recovering,
+    /// To the end. It is for compiling the host's own source while recovering, so no script can use it up.
+    Whole,
+}
+
 /// Ends a list of blocks. Block 0 is reserved, so it is never in one.
 pub(crate) const NO_BLOCK: u32 = 0;
 
@@ -52,6 +65,7 @@ pub struct Blocks {
     base: NonNull<u8>,
     block_shift: u32,
     capacity: u32,
+    reach: Cell<Reach>,
     frontier: Cell<u32>,
     in_use: Cell<u32>,
     peak_in_use: Cell<u32>,
@@ -97,6 +111,7 @@ impl Blocks {
             base: memory.base(),
             block_shift,
             capacity: capacity as u32,
+            reach: Cell::new(Reach::Normal),
             frontier: Cell::new(0),
             in_use: Cell::new(0),
             peak_in_use: Cell::new(0),
@@ -144,9 +159,41 @@ impl Blocks {
         self.capacity << self.block_shift
     }
 
+    pub fn reach_of_cells(&self) -> Reach {
+        self.reach.get()
+    }
+
+    pub(crate) fn set_reach_of_cells(&self, reach: Reach) {
+        self.reach.set(reach);
+    }
+
+    /// How many of the last blocks cells may not use.
+    fn closed_count(&self, reach: Reach) -> u32 {
+        // A short script takes about this many, for its scratch and for a cell of each of several sizes.
+        const PART: u32 = 16;
+        let for_compiling = PART.min(self.capacity / 8);
+        match reach {
+            Reach::Normal => for_compiling + PART.min(self.capacity / 32),
+            Reach::Recovering => for_compiling,
+            Reach::Whole => 0,
+        }
+    }
+
+    /// The index of the first block that cells may not use.
+    pub(crate) fn cell_limit(&self) -> u32 {
+        self.capacity - self.closed_count(self.reach.get())
+    }
+
+    /// Whether the reserve's worth of blocks is free, besides the reserve.
+    pub(crate) fn has_recovered(&self) -> bool {
+        self.in_use.get() + self.held_elsewhere.get() + 2 * self.closed_count(Reach::Normal) <= self.capacity
+    }
+
     /// What counts against the capacity, which it never passes.
     pub fn used_bytes(&self) -> u32 {
-        (self.in_use.get() + self.held_elsewhere.get()).min(self.capacity) << self.block_shift
+        (self.in_use.get() + self.held_elsewhere.get() + self.closed_count(self.reach.get()))
+            .min(self.capacity)
+            << self.block_shift
     }
 
     /// The part of `used_bytes` that is in the arena.
@@ -250,14 +297,22 @@ impl Blocks {
 
     /// Takes `count` consecutive blocks and returns the index of the first.
     pub(crate) fn take(&self, count: u32) -> Option<u32> {
-        if count > self.capacity.saturating_sub(self.in_use.get() + self.held_elsewhere.get()) {
+        self.take_below(self.capacity, count)
+    }
+
+    pub(crate) fn take_for_cells(&self, count: u32) -> Option<u32> {
+        self.take_below(self.cell_limit(), count)
+    }
+
+    fn take_below(&self, limit: u32, count: u32) -> Option<u32> {
+        if count > limit.saturating_sub(self.in_use.get() + self.held_elsewhere.get()) {
             return None;
         }
-        let start = &self.search_start[usize::from(count > 1)];
+        let (start, fits) = (&self.search_start[usize::from(count > 1)], |first: u32| first + count <= limit);
         let first = match self.find_run(start.get(), count) {
-            Ok(first) => first,
-            Err(trailing) if self.advance_frontier(trailing.saturating_add(count)) => trailing,
-            Err(_) => self.find_run(0, count).ok()?,
+            Ok(first) if fits(first) => first,
+            Err(trailing) if fits(trailing) && self.advance_frontier(trailing + count) => trailing,
+            _ => self.find_run(0, count).ok().filter(|&first| fits(first))?,
         };
         start.set(first + count);
         self.set_free(first..first + count, false);

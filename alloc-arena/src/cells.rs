@@ -8,7 +8,7 @@ use core::cell::Cell;
 use core::ops::Range;
 
 use crate::Blocks;
-use crate::blocks::{Descriptor, NO_BLOCK, Use};
+use crate::blocks::{Descriptor, NO_BLOCK, Reach, Use};
 
 pub const CLASS_COUNT: usize = CLASS_SIZES.len();
 const CLASS_SIZES: [u16; 23] = [
@@ -154,6 +154,12 @@ impl Cells {
         }
     }
 
+    /// Lets cells go further into the reserve, or less far.
+    pub fn set_reach(&self, reach: Reach) {
+        self.drop_runs();
+        self.blocks.set_reach_of_cells(reach);
+    }
+
     /// As `drop_runs`, but that allocation goes on in the same block.
     pub fn end_runs(&self) {
         self.handed_out.set(self.allocated_bytes());
@@ -191,9 +197,12 @@ impl Cells {
         while free.is_none() {
             let with_room = &self.with_room[class.index()];
             let (index, is_empty) = match with_room.get() {
-                NO_BLOCK => (self.blocks.take(1)?, true),
+                NO_BLOCK => (self.blocks.take_for_cells(1)?, true),
                 index => {
                     with_room.set(self.descriptor(index).next.get());
+                    if index >= self.blocks.cell_limit() {
+                        continue;
+                    }
                     (index, false)
                 }
             };
@@ -235,7 +244,7 @@ impl Cells {
 
     fn allocate_large(&self, size: u32) -> Option<u32> {
         let count = self.blocks.count_for(size);
-        let first = self.blocks.take(count)?;
+        let first = self.blocks.take_for_cells(count)?;
         self.make_young(first, Use::Large, self.blocks.offset_of(count));
         for tail in first + 1..first + count {
             self.descriptor(tail).usage.set(Use::Tail);
@@ -337,6 +346,9 @@ impl Cells {
             self.with_room.iter().for_each(|list| list.set(NO_BLOCK));
             for index in (0..self.blocks.descriptors().len() as u32).rev() {
                 live += self.sweep_block(index, poison);
+            }
+            if self.blocks.has_recovered() {
+                self.set_reach(Reach::Normal);
             }
         } else {
             while young != NO_BLOCK {

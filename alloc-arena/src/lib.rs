@@ -22,7 +22,7 @@ mod pool;
 mod scratch;
 mod sort;
 
-pub use blocks::{ArenaLayout, Blocks};
+pub use blocks::{ArenaLayout, Blocks, Reach};
 pub use cells::{CLASS_COUNT, Cells, Remembered, Run, SizeClass};
 pub use copy::ArenaCopy;
 pub use job::{Job, JobAllocator, JobVec, Stop, UnlimitedJob};

@@ -11,7 +11,7 @@ use ferrite_js_vm::{
     NativeFunction, Object, Property, PropertyKey, Result, Root, Scope, WellKnown, names,
 };
 
-use crate::class::{ErasedClass, Role, register_prototype};
+use crate::class::{ErasedClass, Role, register_class, registered_class};
 use crate::failure::Fallible;
 use crate::function::Erased;
 use crate::{Context, Value};
@@ -55,16 +55,8 @@ pub(crate) struct Bindings {
     pub definitions: Vec<Definition>,
 }
 
-#[cfg(feature = "image")]
-impl Definition {
-    /// The index of its function or its constructor; `None` for a value.
-    pub fn function_index(&self) -> Option<usize> {
-        match &self.item {
-            Item::Function(bound) | Item::Class(bound, _) => Some(bound.index as usize),
-            Item::Value(_) => None,
-        }
-    }
-}
+/// Says whether to define the function with an index in the engine's table, or with `None`, a value.
+pub(crate) type IsWanted<'a> = &'a dyn Fn(Option<usize>) -> bool;
 
 impl Holder {
     fn qualify(&self, name: &str) -> String {
@@ -75,7 +67,13 @@ impl Holder {
         }
     }
 
-    fn object<'s>(&self, cx: &mut Scope<'s>) -> Result<Object<'s>> {
+    pub fn define(&self, cx: &mut Scope<'_>, name: &str, value: ferrite_js_vm::Value<'_>) -> Result<()> {
+        let attributes = if *self == Self::Global { Attributes::HIDDEN } else { Attributes::PLAIN };
+        let holder = self.object(cx)?;
+        define(cx, holder, name, Property::data(value, attributes).into())
+    }
+
+    pub fn object<'s>(&self, cx: &mut Scope<'s>) -> Result<Object<'s>> {
         let (existing, name) = match self {
             Self::Global => return cx.intrinsic(Intrinsic::Global),
             Self::Loader => (Some(cx.root(cx.root_value(Root::ModuleLoader))), None),
@@ -126,23 +124,38 @@ impl Bindings {
         self.definitions.push(Definition { holder, name: name.into(), item: Item::Value(make) });
     }
 
-    /// Makes the objects that are wanted, once the functions are in the engine's table.
-    pub fn define(&self, cx: &mut Scope<'_>, is_wanted: &dyn Fn(&Definition) -> bool) -> Fallible<()> {
-        for Definition { holder, name, item } in self.definitions.iter().filter(|&it| is_wanted(it)) {
+    /// The module and the name of each value.
+    #[cfg(feature = "image")]
+    pub fn values(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.definitions.iter().filter_map(|definition| match definition {
+            Definition { holder: Holder::Module(module), name, item: Item::Value(_) } => {
+                Some((&**module, &**name))
+            }
+            _ => None,
+        })
+    }
+
+    /// Makes the objects that are wanted, once the functions are in the engine's table. A class that the heap
+    /// has already can still get members.
+    pub fn define(&self, cx: &mut Scope<'_>, is_wanted: IsWanted<'_>) -> Fallible<()> {
+        let wants = |function: &Bound| is_wanted(Some(function.index as usize));
+        for Definition { holder, name, item } in &self.definitions {
             let cx = &mut cx.nested();
             let value = match item {
-                Item::Function(function) => function.make(cx, name, false)?.into(),
+                Item::Function(function) if wants(function) => Some(function.make(cx, name, false)?.into()),
+                Item::Value(make) if is_wanted(None) => Some(Context::within(cx, make)?.open(cx)?),
                 Item::Class(constructor, members) => {
-                    let constructor = constructor.make(cx, name, true)?;
-                    let prototype = complete_class(cx, constructor, name, members)?;
-                    register_prototype(cx, &holder.qualify(name), prototype)?;
-                    constructor.into()
+                    let key = holder.qualify(name);
+                    let made =
+                        wants(constructor).then(|| make_class(cx, constructor, name, &key)).transpose()?;
+                    for (name, role, member) in members.iter().filter(|(_, _, member)| wants(member)) {
+                        add_member(&mut cx.nested(), &key, name, *role, member)?;
+                    }
+                    made.map(Into::into)
                 }
-                Item::Value(make) => Context::within(cx, make)?.open(cx)?,
+                _ => None,
             };
-            let attributes = if *holder == Holder::Global { Attributes::HIDDEN } else { Attributes::PLAIN };
-            let holder = holder.object(cx)?;
-            define(cx, holder, name, Property::data(value, attributes).into())?;
+            value.map_or(Ok(()), |value| holder.define(cx, name, value))?;
         }
         Ok(())
     }
@@ -161,27 +174,25 @@ fn define(cx: &mut Scope<'_>, holder: Object<'_>, name: &str, descriptor: Descri
     holder.define(cx, key, &descriptor)
 }
 
-/// Gives a constructor its members, and returns its prototype.
-fn complete_class<'s>(
-    cx: &mut Scope<'s>,
-    constructor: Object<'_>,
-    name: &str,
-    members: &[(String, Role, Bound)],
-) -> Result<Object<'s>> {
+/// Gives the constructor of a class with no members, and registers it under `key`.
+fn make_class<'s>(cx: &mut Scope<'s>, constructor: &Bound, name: &str, key: &str) -> Result<Object<'s>> {
+    let constructor = constructor.make(cx, name, true)?;
     let (prototype, tag) = (Object::plain(cx)?, Property::data(cx.string(name)?, Attributes::CONFIGURABLE));
     constructor.define(cx, names::PROTOTYPE, &Property::data(prototype, Attributes::FROZEN).into())?;
     prototype.define(cx, names::CONSTRUCTOR, &Property::data(constructor, Attributes::HIDDEN).into())?;
     prototype.define(cx, WellKnown::ToStringTag.key(), &tag.into())?;
-    for (name, role, member) in members {
-        let cx = &mut cx.nested();
-        let function = member.make(cx, name, false)?.into();
-        let accessor = Descriptor { configurable: Some(true), ..Descriptor::default() };
-        let descriptor = match role {
-            Role::Method | Role::Static => Property::data(function, Attributes::HIDDEN).into(),
-            Role::Getter => Descriptor { get: Some(function), ..accessor },
-            Role::Setter => Descriptor { set: Some(function), ..accessor },
-        };
-        define(cx, if *role == Role::Static { constructor } else { prototype }, name, descriptor)?;
-    }
-    Ok(prototype)
+    register_class(cx, key, constructor)?;
+    Ok(constructor)
+}
+
+fn add_member(cx: &mut Scope<'_>, class_key: &str, name: &str, role: Role, member: &Bound) -> Result<()> {
+    let Some((constructor, prototype)) = registered_class(cx, class_key)? else { return Ok(()) };
+    let function = member.make(cx, name, false)?.into();
+    let accessor = Descriptor { configurable: Some(true), ..Descriptor::default() };
+    let descriptor = match role {
+        Role::Method | Role::Static => Property::data(function, Attributes::HIDDEN).into(),
+        Role::Getter => Descriptor { get: Some(function), ..accessor },
+        Role::Setter => Descriptor { set: Some(function), ..accessor },
+    };
+    define(cx, if role == Role::Static { constructor } else { prototype }, name, descriptor)
 }

@@ -4,24 +4,13 @@ use alloc::boxed::Box;
 use alloc::sync::Arc;
 
 use ferrite_js_builtins::{StandardLibrary, install_console, install_test262};
-use ferrite_js_vm::{Config, Parts, Vm};
+use ferrite_js_vm::{Config, NativeStack, Parts, Vm};
 
 use crate::bindings::{Bindings, Holder};
+use crate::layered_host::{BareHost, LayeredHost};
 use crate::module::bind_loader;
 use crate::plan::{Globals, Installer, Plan, Platform};
 use crate::{Buffer, Class, Engine, Error, Host, IntoFunction, Memory, ModuleLoader, NativeModule, Result};
-
-/// The default host, which has at most a clock for timeouts.
-struct NoHost;
-
-impl Host for NoHost {
-    #[cfg(feature = "std")]
-    fn monotonic_ns(&self) -> u64 {
-        static EPOCH: std::sync::LazyLock<std::time::Instant> =
-            std::sync::LazyLock::new(std::time::Instant::now);
-        EPOCH.elapsed().as_nanos() as u64
-    }
-}
 
 /// Makes an [`Engine`]. Get one from [`Engine::builder`].
 #[must_use]
@@ -29,7 +18,7 @@ pub struct Builder {
     memory: Option<Box<dyn Memory>>,
     memory_limit: usize,
     platform: Platform,
-    host: Box<dyn Host>,
+    host: Option<Box<dyn Host>>,
     config: Config,
     globals: Globals,
     test262: Installer,
@@ -38,19 +27,24 @@ pub struct Builder {
 
 impl Builder {
     pub(crate) fn new() -> Self {
+        #[cfg(feature = "std")]
+        let room_below = crate::thread_stack::room_below;
+        #[cfg(not(feature = "std"))]
+        let room_below = |_| None;
         let config = Config {
             stack_size: 2 << 20,
-            native_stack_size: 512 << 10,
+            native_stack: NativeStack { limit: None, room_below },
             gc_stress: false,
             dump_bytecode: false,
         };
         Self {
             memory: None,
-            host: Box::new(NoHost),
+            host: None,
             config,
             memory_limit: 16 << 20,
             platform: Platform {
                 allocate: |size| Some(Box::new(Buffer::allocate(size)?)),
+                host: || Box::new(BareHost),
                 prepare: |_, _| {},
             },
             globals: Globals::default(),
@@ -78,9 +72,10 @@ impl Builder {
         self
     }
 
-    /// The source of time and randomness, and where the console writes.
+    /// Where the console writes, and the source of time and randomness. The clocks, the time zone and
+    /// the randomness that `host` does not implement stay as they were.
     pub fn host(mut self, host: impl Host + 'static) -> Self {
-        self.host = Box::new(host);
+        self.host = Some(Box::new(host));
         self
     }
 
@@ -91,10 +86,14 @@ impl Builder {
         self
     }
 
-    /// How many bytes of the calling thread's stack the engine may use; past that, a script gets a
-    /// `RangeError`. Every thread that calls the engine must have this much left. The default is 512 KiB.
+    /// The most of the calling thread's stack that the engine may use; past that, a script gets a
+    /// `RangeError`.
+    ///
+    /// With an operating system, the engine finds the end of the stack at each call from outside, and this
+    /// can only lower what it takes. On a stack whose end it cannot find, as in firmware or in a stackful
+    /// coroutine, it takes this much, or 512 KiB if this is not called.
     pub fn native_stack_size(mut self, bytes: usize) -> Self {
-        self.config.native_stack_size = bytes;
+        self.config.native_stack.limit = Some(bytes);
         self
     }
 
@@ -178,6 +177,10 @@ impl Builder {
         let Self { memory, memory_limit, platform, host, config, globals, test262, bindings } = self;
         let memory = memory.or_else(|| (platform.allocate)(memory_limit)).ok_or(Error::OutOfMemory)?;
         let memory_size = memory.size();
+        let host = match host {
+            Some(own) => Box::new(LayeredHost { own, platform: (platform.host)() }),
+            None => (platform.host)(),
+        };
         let parts = Parts { memory, config, host, library: &StandardLibrary, interrupt: Arc::default() };
         #[cfg(feature = "std")]
         let (parts, host_panic) = crate::guarded_host::HostPanic::guard(parts);

@@ -1,14 +1,13 @@
 //! Rust types as JavaScript classes.
 
 use alloc::boxed::Box;
-use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 use core::any::{TypeId, type_name};
 use core::cell::{RefCell, RefMut};
 use core::marker::PhantomData;
 
-use ferrite_js_vm::{self as vm, Intrinsic, Object, Root, Scope, Vm};
+use ferrite_js_vm::{self as vm, Intrinsic, Object, Root, Scope, Vm, global_heap};
 
 use crate::failure::Fallible;
 use crate::function::Erased;
@@ -119,7 +118,7 @@ impl<T: Send + 'static> Class<T> {
 /// Demands `new`, and gives the instance the prototype of the class that was named there.
 fn checked_constructor(name: String, constructor: Option<Erased>) -> Erased {
     Erased::new(constructor.as_ref().map_or(0, |constructor| constructor.length), move |cx, args| {
-        let refuse = |reason| Error::named("TypeError", format!("{name} {reason}"));
+        let refuse = |reason| Error::try_named("TypeError", global_heap::concat(&[&name, " ", reason]));
         let constructor = constructor.as_ref().ok_or_else(|| refuse("has no constructor"))?;
         let new_target = args.call.new_target().ok_or_else(|| refuse("must be made with 'new'"))?;
         let instance = constructor.apply(cx, args)?;
@@ -135,25 +134,34 @@ fn checked_constructor(name: String, constructor: Option<Erased>) -> Erased {
     })
 }
 
-pub(crate) fn register_prototype(cx: &mut Scope<'_>, key: &str, prototype: Object<'_>) -> vm::Result<()> {
-    let (key, prototypes) = (cx.string(key)?, cx.root_map(Root::HostPrototypes)?);
-    prototypes.set(cx, key, prototype.into())
+pub(crate) fn register_class(cx: &mut Scope<'_>, key: &str, constructor: Object<'_>) -> vm::Result<()> {
+    let (key, classes) = (cx.string(key)?, cx.root_map(Root::HostClasses)?);
+    classes.set(cx, key, constructor.into())
+}
+
+/// The constructor that was registered under `key`, and its `prototype`, which no script can change.
+pub(crate) fn registered_class<'s>(
+    cx: &mut Scope<'s>,
+    key: &str,
+) -> vm::Result<Option<(Object<'s>, Object<'s>)>> {
+    let key = vm::JsString::atom(cx, key.as_bytes())?;
+    let Some(constructor) = cx.root_map(Root::HostClasses)?.get(cx, key.into())? else { return Ok(None) };
+    Ok(constructor.as_object().zip(constructor.get(cx, vm::names::PROTOTYPE)?.as_object()))
 }
 
 fn prototype_for<'s>(cx: &mut Scope<'s>, type_id: TypeId, type_name: &str) -> Fallible<Object<'s>> {
     let class = State::of(cx).classes.iter().find(|(id, _)| *id == type_id);
-    let key = class.map(|(_, key)| key.clone()).unwrap_or_default();
-    let key = vm::JsString::atom(cx, key.as_bytes())?;
-    let prototype = cx.root_map(Root::HostPrototypes)?.get(cx, key.into())?.and_then(vm::Value::as_object);
-    Ok(prototype.ok_or_else(|| Error::Conversion(format!("the engine has no class for {type_name}")))?)
+    let key = global_heap::concat(&[class.map_or("", |(_, key)| key)])?;
+    let prototype = registered_class(cx, &key)?.map(|(_, prototype)| prototype);
+    Ok(prototype.ok_or_else(|| Error::conversion(format_args!("the engine has no class for {type_name}")))?)
 }
 
 impl<T: Send + 'static> IntoJs for Instance<T> {
     fn into_js(self, cx: &mut Context) -> Result<Value> {
         cx.enter(|cx| {
             let prototype = prototype_for(cx, TypeId::of::<T>(), type_name::<T>())?;
-            let data: Box<Data<T>> = Box::new(Contained::new(RefCell::new(self.0)));
-            Ok(Object::of_host(cx, prototype, data).map(|object| Value::keep(cx, object.into()))?)
+            let data: Box<Data<T>> = global_heap::boxed(Contained::new(RefCell::new(self.0)))?;
+            Ok(Object::of_host(cx, prototype, data).map(|object| Value::keep(cx, object.into()))??)
         })
     }
 }
@@ -167,7 +175,7 @@ pub(crate) fn borrow<'a, T: 'static>(vm: &Vm, value: vm::Value<'a>) -> Result<Re
 #[cold]
 fn refusal(vm: &Vm, type_id: TypeId, relation: &str) -> Error {
     let class = State::of(vm).classes.iter().find(|(id, _)| *id == type_id);
-    Error::Conversion(format!("the value {relation} {}", class.map_or("any class", |(_, name)| name)))
+    Error::conversion(format_args!("the value {relation} {}", class.map_or("any class", |(_, name)| name)))
 }
 
 impl Value {

@@ -2,9 +2,9 @@
 
 use alloc::sync::Arc;
 
+use ferrite_js_arena::Reach;
 use ferrite_js_builtins::{Module, trace_of};
-use ferrite_js_bytecode::Goal;
-use ferrite_js_vm::{Bytes, Closure, JsString, Origin, Result, Scope, Script, Value};
+use ferrite_js_vm::{Bytes, Closure, JsString, Origin, Result, Scope, Script, Value, global_heap};
 
 use crate::failure::{Failure, Fallible};
 use crate::source;
@@ -22,10 +22,22 @@ pub(crate) fn compile<'s>(cx: &mut Scope<'s>, source: Source<'_>) -> Fallible<Co
     compile_from(cx, source, Origin::Lazy)
 }
 
+/// As `compile`, for source that starts a run. After running out of memory, that may be the code that frees it.
+pub(crate) fn compile_outermost<'s>(cx: &mut Scope<'s>, source: Source<'_>) -> Fallible<Compiled<'s>> {
+    let change_reach = |cx: &Scope<'_>, from, to| {
+        if cx.cells().blocks().reach_of_cells() == from {
+            cx.cells().set_reach(to);
+        }
+    };
+    change_reach(cx, Reach::Recovering, Reach::Whole);
+    let compiled = compile(cx, source);
+    change_reach(cx, Reach::Whole, Reach::Recovering);
+    compiled
+}
+
 fn compile_from<'s>(cx: &mut Scope<'s>, source: Source<'_>, origin: Origin<'_>) -> Fallible<Compiled<'s>> {
     let origin = source.program.map_or(origin, |program| Origin::Copy(&program.0.bytecode));
-    let (name, text) = (JsString::new(cx, source.name)?, Bytes::from_slice(cx, source.code().as_bytes())?);
-    let script_goal = Goal::Script { strict: source.is_strict };
+    let (name, text) = (JsString::new(cx, source.name)?, Bytes::from_slice(cx, source.code()?.as_bytes())?);
     // Of two failed readings, the one that got further is the one that was meant.
     let mut furthest = None;
     for kind in [SourceKind::Script, SourceKind::Module] {
@@ -33,7 +45,7 @@ fn compile_from<'s>(cx: &mut Scope<'s>, source: Source<'_>, origin: Origin<'_>) 
             _ if source.kind != kind && source.kind != SourceKind::Detect => continue,
             SourceKind::Module => Module::parse(cx, name, text, origin).map(Compiled::Module),
             _ => Script::new(cx, cx.realm(), name, text)
-                .and_then(|script| Closure::top_level(cx, script, script_goal, origin))
+                .and_then(|script| Closure::top_level(cx, script, source.script_goal(), origin))
                 .map(Compiled::Script),
         };
         let error = match compiled {
@@ -58,10 +70,10 @@ impl Context {
             Ok(Program(Arc::new(source::Compiled {
                 kind,
                 name: source.name.into(),
-                text: source.code().into(),
+                text: global_heap::concat(&[&source.code()?])?,
                 is_strict: source.is_strict,
                 purpose: source.purpose,
-                bytecode: code.precompiled(cx),
+                bytecode: code.precompiled(cx)?,
             })))
         })
     }

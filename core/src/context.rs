@@ -49,6 +49,11 @@ impl Context {
         unsafe { self.0.vm.as_ref() }
     }
 
+    /// About how many bytes the engine can hold. A loader need not read a file that is larger.
+    pub fn memory_limit(&self) -> usize {
+        self.vm().cells().blocks().capacity_bytes() as usize
+    }
+
     #[inline]
     pub(crate) fn is_outermost(&self) -> bool {
         self.0.is_outermost
@@ -67,7 +72,7 @@ impl Context {
         let is_outermost = self.is_outermost();
         let cx = &mut self.scope();
         if is_outermost {
-            State::begin_entry(cx);
+            State::begin_entry(cx)?;
         }
         let outcome = match cx.termination() {
             Some(limit) => Err(cx.terminate(limit).into()),

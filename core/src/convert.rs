@@ -1,11 +1,10 @@
 //! Conversions between Rust's types and the language's. They never coerce: a string is not a number.
 
 use alloc::boxed::Box;
-use alloc::format;
-use alloc::string::{String, ToString};
+use alloc::string::String;
 use alloc::vec::Vec;
 
-use ferrite_js_vm::{self as vm, JsString, Object, Scope, Vm};
+use ferrite_js_vm::{self as vm, JsString, Object, Scope, Vm, global_heap};
 
 use crate::failure::{Fallible, explain};
 use crate::state::State;
@@ -48,7 +47,7 @@ pub struct Unkept<'c, 's> {
 impl Unkept<'_, '_> {
     #[inline]
     fn convert<T: FromJs>(self) -> Result<T> {
-        let value = Value::keep(self.cx, self.value);
+        let value = Value::keep(self.cx, self.value)?;
         Context::within(self.cx, |cx| T::from_js(value, cx))
     }
 }
@@ -88,37 +87,66 @@ pub struct Rest<T>(pub Vec<T>);
 #[cold]
 pub(crate) fn mismatch(vm: &Vm, expected: &str, found: &Value) -> Error {
     match found.peek(vm) {
-        Ok(found) => Error::Conversion(format!("expected {expected}, found {}", found.show(vm))),
+        Ok(found) => Error::conversion(format_args!("expected {expected}, found {}", found.show(vm))),
         Err(foreign) => foreign,
     }
 }
 
 pub(crate) fn copy_string(cx: &mut Scope<'_>, string: JsString<'_>) -> Fallible<String> {
-    let len = string.len(cx) as usize;
-    State::spend_on_copy(cx, len)?;
-    cx.charge_bulk(len)?;
-    Ok(string.flatten(cx)?.chars(cx).to_utf8())
+    cx.charge_bulk(string.len(cx) as usize)?;
+    let chars = string.flatten(cx)?.chars(cx);
+    State::spend_on_copy(cx, chars.len())?;
+    Ok(chars.to_utf8()?)
 }
 
-/// A whole number, or a BigInt of up to 127 bits.
-pub(crate) fn as_integer(vm: &Vm, value: vm::Value<'_>) -> Option<i128> {
-    let Some(bigint) = value.as_bigint() else {
-        return value
-            .as_number()
-            .map(|number| number as i128)
-            .filter(|&whole| Some(whole as f64) == value.as_number());
-    };
-    let digits = Some(bigint.digits(vm)).filter(|digits| digits.len() <= 4)?;
-    let magnitude = digits.iter().rev().fold(0, |high, &digit| high << 32 | u128::from(digit));
-    let magnitude = i128::try_from(magnitude).ok()?;
-    Some(if bigint.is_negative(vm) { -magnitude } else { magnitude })
+/// A value of any of Rust's integer types. Zero is not negative.
+#[derive(Clone, Copy)]
+pub(crate) struct Integer {
+    pub is_negative: bool,
+    pub magnitude: u128,
 }
 
-pub(crate) fn new_integer<'s>(cx: &mut Scope<'s>, number: i128) -> vm::Result<vm::Value<'s>> {
-    if number.unsigned_abs() <= MAX_SAFE_INTEGER.into() {
-        return Ok((number as i64).into());
+impl From<i128> for Integer {
+    #[inline]
+    fn from(number: i128) -> Self {
+        Self { is_negative: number < 0, magnitude: number.unsigned_abs() }
     }
-    vm::BigInt::from_i128(cx, number).map(Into::into)
+}
+
+impl Integer {
+    /// A whole number or a BigInt, if its magnitude has at most 128 bits.
+    #[inline]
+    pub fn of(vm: &Vm, value: vm::Value<'_>) -> Option<Self> {
+        value.as_int().map(|small| i128::from(small).into()).or_else(|| Self::of_large(vm, value))
+    }
+
+    fn of_large(vm: &Vm, value: vm::Value<'_>) -> Option<Self> {
+        if let Some(number) = value.as_number() {
+            // The cast saturates, and no double is the greatest `u128`.
+            let magnitude = number.abs() as u128;
+            let is_whole = magnitude != u128::MAX && magnitude as f64 == number.abs();
+            return is_whole.then_some(Self { is_negative: number < 0.0, magnitude });
+        }
+        let bigint = value.as_bigint().filter(|bigint| bigint.digits(vm).len() <= 4)?;
+        let magnitude = bigint.digits(vm).iter().rev().fold(0, |high, &digit| high << 32 | u128::from(digit));
+        Some(Self { is_negative: bigint.is_negative(vm), magnitude })
+    }
+
+    #[inline]
+    pub fn to<T: TryFrom<i128> + TryFrom<u128>>(self) -> Option<T> {
+        match self.is_negative {
+            true => T::try_from(0i128.checked_sub_unsigned(self.magnitude)?).ok(),
+            false => T::try_from(self.magnitude).ok(),
+        }
+    }
+
+    /// A number, or a BigInt if no number is exact.
+    pub fn to_value<'s>(self, cx: &mut Scope<'s>) -> vm::Result<vm::Value<'s>> {
+        match self.to::<i64>().filter(|number| number.unsigned_abs() <= MAX_SAFE_INTEGER) {
+            Some(number) => Ok(number.into()),
+            None => vm::BigInt::from_magnitude(cx, self.is_negative, self.magnitude).map(Into::into),
+        }
+    }
 }
 
 macro_rules! integers {
@@ -126,12 +154,9 @@ macro_rules! integers {
         impl FromJs for $type {
             #[inline]
             fn from_js(value: Value, cx: &mut Context) -> Result<Self> {
-                let integer = match value.as_immediate().and_then(vm::Value::as_int) {
-                    Some(small) => Some(small.into()),
-                    None => as_integer(cx.vm(), value.peek(cx.vm())?),
-                };
+                let integer = Integer::of(cx.vm(), value.peek(cx.vm())?);
                 let expected = concat!("an integer that fits ", stringify!($type));
-                integer.and_then(|integer| integer.try_into().ok()).ok_or_else(|| mismatch(cx.vm(), expected, &value))
+                integer.and_then(Integer::to).ok_or_else(|| mismatch(cx.vm(), expected, &value))
             }
         }
 
@@ -152,7 +177,7 @@ integers!(i8 i16 i32 i64 isize u8 u16 u32 u64 usize);
 
 impl Context {
     fn large_integer(&mut self, number: i128) -> Result<Value> {
-        self.make(|cx| new_integer(cx, number))
+        self.make(|cx| Integer::from(number).to_value(cx))
     }
 }
 
@@ -292,13 +317,17 @@ impl<T: IntoJs> IntoJs for Option<T> {
 impl<T: IntoJs, E: Into<Box<dyn core::error::Error + Send + Sync>>> IntoJs for core::result::Result<T, E> {
     #[inline]
     fn into_js(self, cx: &mut Context) -> Result<Value> {
-        self.map_err(|error| adopt(error.into()))?.into_js(cx)
+        self.map_err(adopt)?.into_js(cx)
     }
 }
 
 #[cold]
-fn adopt(error: Box<dyn core::error::Error + Send + Sync>) -> Error {
-    error.downcast::<Error>().map_or_else(|other| Error::new(other.to_string()), |ours| *ours)
+fn adopt(error: impl Into<Box<dyn core::error::Error + Send + Sync>>) -> Error {
+    // One of ours needs no box, for which there may be no memory.
+    castaway::cast!(error, Error).unwrap_or_else(|error| match error.into().downcast::<Error>() {
+        Ok(ours) => *ours,
+        Err(other) => Error::try_named("Error", global_heap::format(format_args!("{other}"), usize::MAX)),
+    })
 }
 
 /// The length of an array or a typed array.
@@ -324,7 +353,7 @@ impl<T: FromJs> FromJs for Vec<T> {
             items.try_reserve_exact(len as usize).map_err(|_| Error::OutOfMemory)?;
             for index in 0..len {
                 let cx = &mut cx.turn()?;
-                let item = array.get(cx, index).map(|item| Value::keep(cx, item))?;
+                let item = array.get(cx, index).map(|item| Value::keep(cx, item))??;
                 items.push(Context::within(cx, |cx| T::from_js(item, cx))?);
             }
             Ok(items)
@@ -341,7 +370,7 @@ fn array_of<T: IntoJs>(cx: &mut Context, items: impl ExactSizeIterator<Item = T>
             let item = Context::within(cx, |cx| item.into_js(cx))?.open(cx)?;
             array.push_dense(cx, item)?;
         }
-        Ok(Value::keep(cx, array.into()))
+        Ok(Value::keep(cx, array.into())?)
     })
 }
 
@@ -363,7 +392,7 @@ impl<A: IntoJs> IntoArgs for Rest<A> {
         cx: &mut Context,
         call: impl FnOnce(&mut Context, &[Value]) -> Result<T>,
     ) -> Result<T> {
-        let values = self.0.into_iter().map(|arg| arg.into_js(cx)).collect::<Result<Vec<_>>>()?;
+        let values = global_heap::collect(self.0.into_iter().map(|arg| arg.into_js(cx)))?;
         call(cx, &values)
     }
 }

@@ -139,8 +139,9 @@ impl Engine {
         State::of(&self.vm).overdraft.set(fuel);
     }
 
-    /// Limits the time of each later call that runs code; `None`, the default, lifts the limit. It
-    /// needs a host that implements [`Host::monotonic_ns`](crate::Host::monotonic_ns).
+    /// Limits the time of each later call that runs code; `None`, the default, lifts the limit. With no
+    /// operating system, the host has to implement [`Host::monotonic_ns`](crate::Host::monotonic_ns), or each
+    /// such call fails with [`Error::NoClock`].
     pub fn set_timeout(&mut self, timeout: Option<Duration>) {
         let timeout_ns = timeout.map(|timeout| u64::try_from(timeout.as_nanos()).unwrap_or(u64::MAX));
         State::of(&self.vm).timeout_ns.set(timeout_ns);

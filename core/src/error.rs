@@ -5,7 +5,12 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use core::fmt;
 
+use ferrite_js_vm::global_heap::{self, Exhausted, Reserved};
+
 use crate::Value;
+
+/// The most bytes of a message that the engine makes of a script's data.
+const MAX_MESSAGE_LEN: usize = 1024;
 
 /// The result of anything that can run a script.
 pub type Result<T> = core::result::Result<T, Error>;
@@ -24,12 +29,15 @@ pub enum Error {
     UnhandledRejection(Box<Exception>),
     /// A module's top-level `await` is still waiting, and no job is left that could end it.
     UnsettledAwait,
-    /// The memory limit was reached.
+    /// The memory limit was reached, or the global allocator refused what a script needed of it.
     OutOfMemory,
     /// The timeout passed, or an [`InterruptHandle`](crate::InterruptHandle) was used.
     Interrupted,
     /// The fuel was spent.
     OutOfFuel,
+    /// A timeout is set, but there is no operating system and the [`Host`](crate::Host) has no
+    /// [clock](crate::Host::monotonic_ns) to measure it on. Nothing ran.
+    NoClock,
     /// [`resume`](crate::Engine::resume) was called, but no run is paused.
     NotPaused,
     /// A value is not of the type that Rust asked for. A script sees a `TypeError`.
@@ -43,6 +51,9 @@ pub enum Error {
 }
 
 /// A thrown value and its description. It displays as `name: message`, and equality ignores the value.
+///
+/// The description takes at most a quarter of the engine's memory limit. To fit that, or a global heap that is
+/// nearly full, it loses its outer frames and then the end of its message.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Exception {
@@ -111,6 +122,28 @@ impl Error {
         Self::Exception(Box::new(Exception { value: Some(value), ..Exception::default() }))
     }
 
+    /// As [`named`](Self::named), for an error that a script can cause.
+    #[cold]
+    pub(crate) fn try_named(name: &str, message: Reserved<String>) -> Self {
+        let make = |message| {
+            global_heap::boxed(Exception {
+                name: global_heap::concat(&[name])?,
+                message,
+                ..Exception::default()
+            })
+        };
+        message.and_then(make).map_or(Self::OutOfMemory, Self::Exception)
+    }
+
+    pub(crate) fn range(message: &str) -> Self {
+        Self::try_named("RangeError", global_heap::concat(&[message]))
+    }
+
+    #[cold]
+    pub(crate) fn conversion(message: fmt::Arguments<'_>) -> Self {
+        global_heap::format(message, MAX_MESSAGE_LEN).map_or(Self::OutOfMemory, Self::Conversion)
+    }
+
     /// What was thrown, if anything was.
     pub fn exception(&self) -> Option<&Exception> {
         match self {
@@ -121,6 +154,17 @@ impl Error {
         }
     }
 }
+
+#[doc(hidden)]
+impl From<Exhausted> for Error {
+    fn from(_: Exhausted) -> Self {
+        Self::OutOfMemory
+    }
+}
+
+// SAFETY: it has no lifetime parameter.
+#[allow(unsafe_code)]
+unsafe impl castaway::LifetimeFree for Error {}
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -133,6 +177,7 @@ impl fmt::Display for Error {
             Self::OutOfMemory => f.write_str("out of memory"),
             Self::Interrupted => f.write_str("out of time, or interrupted"),
             Self::OutOfFuel => f.write_str("out of fuel"),
+            Self::NoClock => f.write_str("a timeout is set, but the host has no monotonic clock"),
             Self::NotPaused => f.write_str("no run is paused"),
             Self::Conversion(message) | Self::Image(message) => f.write_str(message),
             Self::ForeignValue => f.write_str("the value belongs to another engine"),

@@ -6,7 +6,7 @@ use core::future::poll_fn;
 use core::pin::Pin;
 use core::task::{self, Poll};
 
-use ferrite_js_vm::{Root, Scope};
+use ferrite_js_vm::{Root, Scope, global_heap};
 
 use crate::failure::Fallible;
 use crate::run::{self, Run, Start};
@@ -58,8 +58,7 @@ impl EventLoop<'_> {
     fn poll(&mut self, cx: &mut Scope<'_>, waiter: &mut task::Context<'_>) -> Fallible<Poll<Value>> {
         if self.start.is_some() {
             run::abandon(cx);
-            let timeout_ns = State::of(cx).timeout_ns.get();
-            self.deadline_ns = timeout_ns.map(|ns| cx.host.monotonic_ns().saturating_add(ns));
+            self.deadline_ns = State::deadline_ns(cx)?;
         }
         let state = State::of(cx);
         let paused = state.paused.take();
@@ -140,7 +139,7 @@ impl Engine {
 
     /// As [`eval_async`](Self::eval_async), for a call of `function`.
     pub async fn call_async<T: FromJs>(&mut self, function: &Function, args: impl IntoArgs) -> Result<T> {
-        let args = args.with_values(self, |_, args| Ok(args.to_vec()))?;
+        let args = args.with_values(self, |_, args| global_heap::collect(args.iter().cloned().map(Ok)))?;
         self.drive(Start::Call { function, args: &args }, Until::Settled).await
     }
 

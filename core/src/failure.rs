@@ -1,9 +1,11 @@
 //! Errors as they cross between the engine and the host, in both directions.
 
 use alloc::boxed::Box;
-use alloc::string::ToString;
 
-use ferrite_js_vm::{Attributes, ErrorKind, JsString, Property, Scope, Termination, Throw, Value, names};
+use ferrite_js_vm::global_heap::{self, Exhausted};
+use ferrite_js_vm::{
+    Attributes, ErrorKind, JsString, Property, Root, Scope, Termination, Throw, Value, names,
+};
 
 use crate::report::describe;
 use crate::state::State;
@@ -29,6 +31,12 @@ impl From<Error> for Failure {
     }
 }
 
+impl From<Exhausted> for Failure {
+    fn from(exhausted: Exhausted) -> Self {
+        Self::Described(exhausted.into())
+    }
+}
+
 impl Failure {
     #[cold]
     pub fn thrown(cx: &mut Scope<'_>, variant: fn(Box<Exception>) -> Error, thrown: Value<'_>) -> Self {
@@ -43,8 +51,12 @@ pub(crate) fn explain(cx: &mut Scope<'_>, failure: Failure) -> Error {
         Failure::Described(error) => return error,
         Failure::Pending(throw) => cx.catch(throw).and_then(|thrown| describe(cx, thrown)),
     };
-    let exception = described.or_else(|throw| cx.catch(throw).map(|_| Box::default()));
-    State::ending(cx).unwrap_or_else(|| Error::Exception(exception.unwrap_or_default()))
+    // Describing can throw too, when the stack is short.
+    let exception = described.ok().or_else(|| {
+        cx.set_root_value(Root::Exception, Value::UNDEFINED);
+        global_heap::boxed(Exception::default()).ok()
+    });
+    State::ending(cx).unwrap_or_else(|| exception.map_or(Error::OutOfMemory, Error::Exception))
 }
 
 /// Puts a failure into the engine.
@@ -71,8 +83,12 @@ pub(crate) fn raise(cx: &mut Scope<'_>, failure: Failure) -> Throw {
                 _ => new_error(cx, &exception.name, &exception.message),
             }
         }
-        Error::Conversion(_) | Error::ForeignValue => new_error(cx, "TypeError", &error.to_string()),
-        _ => new_error(cx, "Error", &error.to_string()),
+        Error::Conversion(message) => new_error(cx, "TypeError", &message),
+        _ => {
+            let name = if error == Error::ForeignValue { "TypeError" } else { "Error" };
+            let message = cx.or_out_of_memory(global_heap::format(format_args!("{error}"), usize::MAX));
+            message.and_then(|message| new_error(cx, name, &message))
+        }
     };
     thrown.map_or_else(|throw| throw, |thrown| cx.throw(thrown))
 }

@@ -1,11 +1,9 @@
 //! Rust closures as JavaScript functions.
 
 use alloc::boxed::Box;
-use alloc::format;
-use alloc::vec::Vec;
 
 use ferrite_js_vm::{
-    self as vm, Call, HostFunction, HostSignature, HostTarget, JsString, NativeFunction, Scope,
+    self as vm, Call, HostFunction, HostSignature, HostTarget, JsString, NativeFunction, Scope, global_heap,
 };
 
 use crate::class::borrow;
@@ -20,9 +18,15 @@ use crate::{Context, Error, FromJs, Function, IntoJs, Rest, Result, Value};
 /// Write out the parameters' types. A missing argument is `undefined`, so `Option` makes one optional; an
 /// argument of the wrong type is a `TypeError`. The closure is `Fn` because a script can call it while it
 /// runs; keep its state in a `Cell` or a `RefCell`.
-pub trait IntoFunction<Marker> {
+pub trait IntoFunction<Marker>: Sized {
     #[doc(hidden)]
-    fn erase(self) -> Erased;
+    fn into_body(self) -> (u8, impl Body);
+
+    #[doc(hidden)]
+    fn erase(self) -> Erased {
+        let (length, body) = self.into_body();
+        Erased::new(length, body)
+    }
 }
 
 /// As [`IntoFunction`], with a first parameter `&mut T` for the instance of a [`Class`](crate::Class).
@@ -57,7 +61,7 @@ impl<T: FromJs> FromArgs for T {
 
     #[inline]
     fn take(args: &mut Args<'_>, cx: &mut Context) -> Result<Self> {
-        let value = Value::keep(cx.vm(), args.call.arg(args.next));
+        let value = Value::keep(cx.vm(), args.call.arg(args.next))?;
         args.next += 1;
         T::from_js(value, cx).map_err(|error| blame_argument(error, args.next))
     }
@@ -66,29 +70,32 @@ impl<T: FromJs> FromArgs for T {
 #[cold]
 fn blame_argument(error: Error, position: usize) -> Error {
     match error {
-        Error::Conversion(message) => Error::Conversion(format!("argument {position}: {message}")),
+        Error::Conversion(message) => Error::conversion(format_args!("argument {position}: {message}")),
         other => other,
     }
 }
 
 impl<T: FromJs> FromArgs for Rest<T> {
     fn take(args: &mut Args<'_>, cx: &mut Context) -> Result<Self> {
-        (args.next..args.call.args().len()).map(|_| T::take(args, cx)).collect::<Result<Vec<_>>>().map(Self)
+        global_heap::collect((args.next..args.call.args().len()).map(|_| T::take(args, cx))).map(Self)
     }
 }
 
 impl<T: FromJs> FromArgs for This<T> {
     fn take(args: &mut Args<'_>, cx: &mut Context) -> Result<Self> {
-        T::from_js(Value::keep(cx.vm(), args.call.this()), cx).map(Self)
+        T::from_js(Value::keep(cx.vm(), args.call.this())?, cx).map(Self)
     }
 }
 
-type Body = dyn Fn(&mut Context, &mut Args<'_>) -> Result<Value> + Send;
+/// A host function that converts its own arguments and result.
+pub trait Body: Fn(&mut Context, &mut Args<'_>) -> Result<Value> + Send + 'static {}
+
+impl<F: Fn(&mut Context, &mut Args<'_>) -> Result<Value> + Send + 'static> Body for F {}
 
 /// A host function, with its types forgotten.
 pub struct Erased {
     pub(crate) length: u8,
-    body: Contained<Box<Body>>,
+    body: Contained<Box<dyn Body>>,
 }
 
 impl Erased {
@@ -128,8 +135,8 @@ macro_rules! signatures {
         where
             Closure: Fn($($type),*) -> R + Send + 'static,
         {
-            fn erase(self) -> Erased {
-                Erased::new(0 $(+ $type::LENGTH)*, move |cx, _args| {
+            fn into_body(self) -> (u8, impl Body) {
+                (0 $(+ $type::LENGTH)*, move |cx: &mut Context, _args: &mut Args<'_>| {
                     $(let $arg = $type::take(_args, cx)?;)*
                     self($($arg),*).into_js(cx)
                 })
@@ -140,8 +147,8 @@ macro_rules! signatures {
         where
             Closure: Fn(&mut Context, $($type),*) -> R + Send + 'static,
         {
-            fn erase(self) -> Erased {
-                Erased::new(0 $(+ $type::LENGTH)*, move |cx, _args| {
+            fn into_body(self) -> (u8, impl Body) {
+                (0 $(+ $type::LENGTH)*, move |cx: &mut Context, _args: &mut Args<'_>| {
                     $(let $arg = $type::take(_args, cx)?;)*
                     self(cx, $($arg),*).into_js(cx)
                 })
@@ -192,14 +199,16 @@ signatures! {
 impl Context {
     /// Makes a function of a closure, which is dropped when the function is collected.
     pub fn function<Marker>(&mut self, name: &str, function: impl IntoFunction<Marker>) -> Result<Function> {
-        self.erased_function(name, function.erase())
+        let (length, body) = function.into_body();
+        self.erased_function(name, Erased { length, body: Contained::new(global_heap::boxed(body)?) })
     }
 
     fn erased_function(&mut self, name: &str, function: Erased) -> Result<Function> {
+        let (length, function) = (function.length, global_heap::boxed(function)?);
         let made = self.make(|cx| {
             let name = JsString::new(cx, name)?;
-            let signature = HostSignature { name, length: function.length, is_constructor: false };
-            NativeFunction::of_host(cx, signature, HostTarget::Owned(Box::new(function))).map(Into::into)
+            let signature = HostSignature { name, length, is_constructor: false };
+            NativeFunction::of_host(cx, signature, HostTarget::Owned(function)).map(Into::into)
         });
         made.map(Function)
     }

@@ -28,6 +28,12 @@ impl HostPanic {
         (Parts { host, ..parts }, panic)
     }
 
+    /// Runs the host's code where no error can be returned. Its panic ends the run at the next check.
+    #[inline]
+    pub fn contain<T>(&self, work: impl FnOnce() -> T) -> Option<T> {
+        contain(work).map_err(|error| self.record(error)).ok()
+    }
+
     #[cold]
     fn record(&self, error: Error) {
         self.first.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(error);
@@ -63,10 +69,7 @@ macro_rules! guarded {
         #[deny(clippy::missing_trait_methods)]
         impl Host for GuardedHost {$(
             fn $name(&self, $($parameter: $type),*) -> $result {
-                contain(|| self.host.get().$name($($parameter),*)).unwrap_or_else(|error| {
-                    self.panic.record(error);
-                    $default
-                })
+                self.panic.contain(|| self.host.get().$name($($parameter),*)).unwrap_or_else(|| $default)
             }
         )*}
     };

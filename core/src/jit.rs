@@ -8,7 +8,32 @@ use ferrite_js_jit::{CompileJob, FunctionReport, JitSettings, Refusal, Tiers};
 use ferrite_js_mir::{Declined, Emitter};
 use ferrite_js_vm::{Closure, Code, Scope};
 
+use crate::panic::Contained;
 use crate::{Engine, Function};
+
+/// A closure of the host's that the JIT calls, with compiled frames under it. Its panic ends the run.
+struct HostClosure<F> {
+    closure: Contained<F>,
+    #[cfg(feature = "std")]
+    panic: alloc::sync::Arc<crate::guarded_host::HostPanic>,
+}
+
+impl<F> HostClosure<F> {
+    fn new(_engine: &Engine, closure: F) -> Self {
+        Self {
+            closure: Contained::new(closure),
+            #[cfg(feature = "std")]
+            panic: crate::state::State::of(&_engine.vm).host_panic.clone(),
+        }
+    }
+
+    fn call(&mut self, call: impl FnOnce(&mut F)) {
+        #[cfg(feature = "std")]
+        self.panic.contain(|| call(self.closure.get_mut()));
+        #[cfg(not(feature = "std"))]
+        call(self.closure.get_mut());
+    }
+}
 
 impl Engine {
     /// Compiles hot code through `emitter` from now on, in place of any earlier one. Compiled code
@@ -26,7 +51,8 @@ impl Engine {
     /// goes on. It lasts as long as the present emitter, and does nothing if there is none.
     pub fn set_compile_worker(&mut self, worker: impl FnMut(CompileJob) + Send + 'static) {
         if let Some(tiers) = Tiers::of(&self.vm) {
-            tiers.set_worker(Box::new(worker));
+            let mut worker = HostClosure::new(self, worker);
+            tiers.set_worker(Box::new(move |job| worker.call(|worker| worker(job))));
         }
     }
 
@@ -34,7 +60,8 @@ impl Engine {
     /// needs. It lasts as long as the present emitter, and does nothing if there is none.
     pub fn on_machine_code(&mut self, listener: impl FnMut(&str, Range<usize>) + Send + 'static) {
         if let Some(tiers) = Tiers::of(&self.vm) {
-            tiers.set_listener(Box::new(listener));
+            let mut listener = HostClosure::new(self, listener);
+            tiers.set_listener(Box::new(move |name, code| listener.call(|listener| listener(name, code))));
         }
     }
 

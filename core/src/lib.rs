@@ -42,6 +42,7 @@ mod guarded_host;
 mod image;
 #[cfg(feature = "jit")]
 mod jit;
+mod layered_host;
 mod module;
 mod output;
 mod panic;
@@ -55,6 +56,8 @@ mod state;
 mod stats;
 #[cfg(feature = "async")]
 mod tasks;
+#[cfg(feature = "std")]
+mod thread_stack;
 mod value;
 
 pub use builder::Builder;

@@ -39,6 +39,11 @@ impl<T> Contained<T> {
     pub fn get(&self) -> &T {
         self.0.as_ref().expect("it is taken only when it is dropped")
     }
+
+    #[cfg(feature = "jit")]
+    pub fn get_mut(&mut self) -> &mut T {
+        self.0.as_mut().expect("it is taken only when it is dropped")
+    }
 }
 
 impl<T> Drop for Contained<T> {

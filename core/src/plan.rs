@@ -7,13 +7,15 @@ use ferrite_js_vm::{Scope, Vm};
 use crate::bindings::Bindings;
 use crate::failure::{Fallible, explain};
 use crate::state::State;
-use crate::{Engine, Error, Memory, Result};
+use crate::{Engine, Error, Host, Memory, Result};
 
 /// How `ferrite-js` changes a builder's defaults. It is not part of the stable API.
 #[derive(Clone, Copy)]
 pub struct Platform {
     /// Gives memory of a size.
     pub allocate: fn(usize) -> Option<Box<dyn Memory>>,
+    /// Gives the services that the builder's own host leaves out.
+    pub host: fn() -> Box<dyn Host>,
     /// Is called with each new engine, and the size of its memory.
     pub prepare: fn(&mut Engine, usize),
 }

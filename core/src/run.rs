@@ -6,9 +6,9 @@ use alloc::vec::Vec;
 use ferrite_js_builtins::{
     JobOutcome, Module, Promise, discard_jobs, is_idle, resume_job, run_next_job, take_unhandled_rejection,
 };
-use ferrite_js_vm::{Intrinsic, Outcome, Root, Scope, Value, Vm};
+use ferrite_js_vm::{Intrinsic, Outcome, Root, Scope, Value, Vm, global_heap};
 
-use crate::compile::{Compiled, IMPORTED, compile};
+use crate::compile::{Compiled, IMPORTED, compile, compile_outermost};
 use crate::convert::Unkept;
 use crate::failure::{Failure, Fallible};
 use crate::source::Purpose;
@@ -124,14 +124,10 @@ impl Ending {
             (Self::Module(purpose), _) => {
                 let module = Module::from_value(result);
                 let namespace = module.namespace(cx)?;
-                match purpose {
-                    Purpose::Run => namespace,
-                    Purpose::Import => namespace.get(cx, IMPORTED)?,
-                    Purpose::Interact => module.publish(cx).map(|()| namespace)?,
-                }
+                if purpose == Purpose::Import { namespace.get(cx, IMPORTED)? } else { namespace }
             }
         };
-        Ok(crate::Value::keep(cx, result))
+        Ok(crate::Value::keep(cx, result)?)
     }
 }
 
@@ -176,24 +172,29 @@ enum Launched<'s> {
     Module(Module<'s>, Promise<'s>, Ending),
 }
 
-fn launch<'s>(cx: &mut Scope<'s>, start: Start<'_>, can_pause: bool) -> Fallible<Launched<'s>> {
-    let call = |cx: &mut Scope<'s>, function: Value<'_>, this: Value<'_>, args: &[Value<'_>]| match can_pause
-    {
+/// Only a run of its own can pause.
+fn launch<'s>(cx: &mut Scope<'s>, start: Start<'_>, is_run: bool) -> Fallible<Launched<'s>> {
+    let call = |cx: &mut Scope<'s>, function: Value<'_>, this: Value<'_>, args: &[Value<'_>]| match is_run {
         true => function.start(cx, this, args),
         false => function.call(cx, this, args).map(Outcome::Returned),
     };
     Ok(Launched::Code(match start {
         Start::Value(value) => Outcome::Returned(value.open(cx)?),
-        Start::Source(source) => match compile(cx, source)? {
-            Compiled::Script(function) => {
-                let global = cx.intrinsic(Intrinsic::Global)?;
-                call(cx, function.into(), global.into(), &[])?
+        Start::Source(source) => {
+            match if is_run { compile_outermost(cx, source) } else { compile(cx, source) }? {
+                Compiled::Script(function) => {
+                    let global = cx.intrinsic(Intrinsic::Global)?;
+                    call(cx, function.into(), global.into(), &[])?
+                }
+                Compiled::Module(module) => {
+                    let evaluation = module.run_as_main(cx)?;
+                    if source.purpose == Purpose::Interact {
+                        module.publish(cx)?;
+                    }
+                    return Ok(Launched::Module(module, evaluation, Ending::Module(source.purpose)));
+                }
             }
-            Compiled::Module(module) => {
-                let ending = Ending::Module(source.purpose);
-                return Ok(Launched::Module(module, module.run_as_main(cx)?, ending));
-            }
-        },
+        }
         Start::Call { function, args } => {
             let function = function.open(cx)?;
             with_arguments(cx, args, |cx, args| Ok(call(cx, function, Value::UNDEFINED, args)?))?
@@ -223,13 +224,13 @@ fn with_arguments<'s, T>(
         }
         &few[..args.len()]
     } else {
-        many = args.iter().map(open).collect::<Result<_>>()?;
+        many = global_heap::collect(args.iter().map(open))?;
         &many
     };
     work(cx, values)
 }
 
-/// Runs code under a host function, which leaves the job queue to the run around it.
+/// Runs code under a host function or above a paused run, which leaves the job queue to that run.
 fn run_nested(cx: &mut Scope<'_>, start: Start<'_>) -> Fallible<crate::Value> {
     let result = match launch(cx, start, false)? {
         Launched::Code(Outcome::Returned(value)) => value,
@@ -239,7 +240,7 @@ fn run_nested(cx: &mut Scope<'_>, start: Start<'_>) -> Fallible<crate::Value> {
             return ending.apply(cx, module.into());
         }
     };
-    Ok(crate::Value::keep(cx, result))
+    Ok(crate::Value::keep(cx, result)?)
 }
 
 /// Begins a run, or goes on with the paused one. `None` is a pause.
@@ -270,7 +271,7 @@ fn run_outermost(
 }
 
 /// A call that cannot pause. Hosts make these by the million, and most queue no job, so it takes no `Run`
-/// unless one has.
+/// unless one has. Under a host function or above a paused run, it leaves the jobs to that run.
 #[inline]
 fn call_directly<'s>(
     cx: &mut Scope<'s>,
@@ -278,19 +279,16 @@ fn call_directly<'s>(
     args: &[crate::Value],
     is_outermost: bool,
 ) -> Fallible<Value<'s>> {
-    if is_outermost && State::of(cx).paused.get().is_some() {
-        cancel(cx);
-        cx.set_overdraft(None);
-    }
+    let is_run = is_outermost && State::of(cx).paused.get().is_none();
     let (function, this) = (function.open(cx)?, this.open(cx)?);
     let outcome = with_arguments(cx, args, |cx, args| {
         let result = function.call(cx, this, args)?;
-        if is_outermost && !is_idle(cx) {
+        if is_run && !is_idle(cx) {
             Run { phase: Phase::BetweenJobs, ending: Ending::Value }.proceed(cx)?;
         }
         Ok(result)
     });
-    if is_outermost {
+    if is_run {
         forget(cx);
     }
     outcome
@@ -336,9 +334,11 @@ impl Context {
     }
 
     pub(crate) fn run_to_end<T: FromJs>(&mut self, start: Start<'_>) -> Result<T> {
-        let is_outermost = self.is_outermost();
+        let joins_paused_run =
+            matches!(start, Start::Construct { .. }) && State::of(self.vm()).paused.get().is_some();
+        let is_run = self.is_outermost() && !joins_paused_run;
         self.enter(|cx| {
-            let result = match is_outermost {
+            let result = match is_run {
                 true => run_outermost(cx, Some(start), false)?.unwrap_or_default(),
                 false => run_nested(cx, start)?,
             };

@@ -1,11 +1,12 @@
 //! Code to run.
 
 use alloc::borrow::Cow;
-use alloc::format;
 use alloc::string::String;
 use alloc::sync::Arc;
 use core::fmt;
 
+use ferrite_js_bytecode::Goal;
+use ferrite_js_vm::global_heap::{self, Reserved};
 use ferrite_js_vm::{Precompiled, Script};
 
 use crate::compile::IMPORTED;
@@ -30,6 +31,8 @@ pub(crate) enum Purpose {
     Import,
     /// A module's declarations become globals.
     Interact,
+    /// The text is the body of the function that the wrapper begins.
+    FunctionBody,
 }
 
 /// Source that [`Context::compile`](crate::Context::compile) has turned into bytecode, inner functions
@@ -123,14 +126,22 @@ impl<'a> Source<'a> {
         Self { purpose: Purpose::Import, ..Self::module("<import>", specifier) }
     }
 
-    /// For CommonJS and the REPL: puts the text between two lines that places do not count.
+    /// For the REPL: puts the text between two lines that places do not count.
     #[doc(hidden)]
     #[must_use]
     pub fn wrapped(self, before: &'a str, after: &'a str) -> Self {
         Self { wrapper: Some([before, after]), ..self }
     }
 
-    /// For the REPL: when a module has run, its declarations are copied to the global scope.
+    /// For CommonJS: running the source gives a function, and the text has to be valid as just its body.
+    /// `head` is `function (PARAMETERS) {`.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn function_body(self, head: &'a str) -> Self {
+        Self { purpose: Purpose::FunctionBody, ..self.wrapped(head, "}") }
+    }
+
+    /// For the REPL: a module's declarations can be seen in the global scope.
     #[doc(hidden)]
     #[must_use]
     pub fn interactive(self) -> Self {
@@ -138,17 +149,30 @@ impl<'a> Source<'a> {
     }
 
     /// What the parser is to read.
-    pub(crate) fn code(self) -> Cow<'a, str> {
-        match (self.program, self.purpose, self.wrapper) {
+    pub(crate) fn code(self) -> Reserved<Cow<'a, str>> {
+        Ok(match (self.program, self.purpose, self.wrapper) {
             (None, Purpose::Import, _) => {
-                format!("export * as {IMPORTED} from '{}'", self.text.escape_unicode()).into()
+                let code = format_args!("export * as {IMPORTED} from '{}'", self.text.escape_unicode());
+                global_heap::format(code, usize::MAX)?.into()
             }
             (None, _, Some([before, after])) => {
                 let (comment, text) =
                     self.text.strip_prefix("#!").map_or(("", self.text), |rest| ("//", rest));
-                [Script::WRAPPER_MARK, before, "\n", comment, text, "\n", after].concat().into()
+                global_heap::concat(&[Script::WRAPPER_MARK, before, "\n", comment, text, "\n", after])?.into()
             }
             _ => self.text.into(),
+        })
+    }
+
+    /// How the parser is to read it, if it is no module.
+    pub(crate) fn script_goal(self) -> Goal {
+        match self
+            .wrapper
+            .and_then(|[head, _]| head.rfind(')'))
+            .filter(|_| self.purpose == Purpose::FunctionBody)
+        {
+            Some(end) => Goal::DynamicFunction { parameters_end: (Script::WRAPPER_MARK.len() + end) as u32 },
+            None => Goal::Script { strict: self.is_strict },
         }
     }
 

@@ -5,7 +5,8 @@ use alloc::vec::Vec;
 use core::any::TypeId;
 use core::cell::Cell;
 
-use ferrite_js_vm::{Root, Scope, Value, Vm};
+use ferrite_js_arena::Reach;
+use ferrite_js_vm::{Root, Scope, Value, Vm, unanswered};
 
 use crate::plan::Plan;
 use crate::run::{self, Run};
@@ -20,7 +21,7 @@ pub(crate) struct State {
     pub panic: Cell<Option<String>>,
     /// How many more bytes may be copied out of the heap for the call in progress.
     pub copy_budget: Cell<usize>,
-    /// Each host class's key in `Root::HostPrototypes`.
+    /// Each host class's key in `Root::HostClasses`.
     pub classes: Vec<(TypeId, String)>,
     #[cfg(feature = "async")]
     pub tasks: crate::tasks::Tasks,
@@ -69,18 +70,28 @@ impl State {
 
     /// Starts the limits of a call from outside.
     #[inline]
-    pub fn begin_entry(vm: &Vm) {
+    pub fn begin_entry(vm: &Vm) -> Result<()> {
         let state = Self::of(vm);
         vm.begin_entry();
         #[cfg(feature = "image")]
         state.origin.is_fresh.set(false);
         if state.timeout_ns.get().is_some() || state.paused.get().is_some() || !vm.is_unlimited() {
-            vm.set_deadline_ns(state.timeout_ns.get().map(|ns| vm.host.monotonic_ns().saturating_add(ns)));
+            vm.set_deadline_ns(Self::deadline_ns(vm)?);
             // The fuel of a paused run is spent, yet the host may look at values.
             vm.set_overdraft(state.paused.get().map(|_| state.overdraft.get()));
             vm.set_yield(None);
         }
         state.copy_budget.set(Self::full_copy_budget(vm));
+        Ok(())
+    }
+
+    /// When the timeout ends a run that begins now.
+    pub fn deadline_ns(vm: &Vm) -> Result<Option<u64>> {
+        let Some(timeout_ns) = Self::of(vm).timeout_ns.get() else { return Ok(None) };
+        match vm.host.monotonic_ns() {
+            unanswered::CLOCK => Err(Error::NoClock),
+            now_ns => Ok(Some(now_ns.saturating_add(timeout_ns))),
+        }
     }
 
     /// Fails if a limit was met, even if the host's code ignored that.
@@ -104,6 +115,9 @@ impl State {
         }
         let Some(error) = Self::ending(cx) else { return Ok(()) };
         Self::of(cx).panic.set(None);
+        if error == Error::OutOfMemory {
+            cx.cells().set_reach(Reach::Recovering);
+        }
         run::cancel(cx);
         Err(error)
     }
@@ -134,7 +148,7 @@ impl State {
     pub fn spend_on_copy(vm: &Vm, bytes: usize) -> Result<()> {
         let budget = &Self::of(vm).copy_budget;
         let left = budget.get().checked_sub(bytes);
-        budget.set(left.ok_or_else(|| Error::named("RangeError", "the value is too large to copy"))?);
+        budget.set(left.ok_or_else(|| Error::range("the value is too large to copy"))?);
         Ok(())
     }
 }

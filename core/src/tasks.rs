@@ -8,6 +8,7 @@ use core::task::{self, Poll};
 
 use ferrite_js_builtins::Promise;
 use ferrite_js_vm::Scope;
+use ferrite_js_vm::global_heap::{self, Reserved};
 use futures_util::stream::{FuturesUnordered, StreamExt};
 use futures_util::task::AtomicWaker;
 
@@ -29,7 +30,10 @@ pub struct Async<F>(pub F);
 type MakeValue = Box<dyn FnOnce(&mut Context) -> Result<Value> + Send>;
 
 /// Gives a promise, and what to settle it with.
-type Task = Pin<Box<dyn Future<Output = (Value, MakeValue)> + Send>>;
+type Task = Pin<Box<dyn Future<Output = (Value, Reserved<MakeValue>)> + Send>>;
+
+/// More than the set of tasks allocates to add one.
+const TASK_RECORD_SIZE: usize = 512;
 
 pub(crate) struct Tasks {
     running: RefCell<Option<FuturesUnordered<Task>>>,
@@ -83,7 +87,7 @@ impl Tasks {
             Err(panic) => return Err(raise(cx, panic.into()).into()),
         };
         let promise = Promise::of(cx, promise.open(cx)?).expect("a task has a promise");
-        let made = Context::within(cx, |cx| contain(|| make(cx))).flatten();
+        let made = Context::within(cx, |cx| contain(|| make?(cx))).flatten();
         let settlement = match made.and_then(|value| value.open(cx)) {
             Ok(value) => Ok(value),
             Err(error) => {
@@ -104,10 +108,11 @@ where
     fn into_js(self, cx: &mut Context) -> Result<Value> {
         let promise = cx.make(|cx| Promise::new(cx).map(Into::into))?;
         let kept = promise.clone();
-        let task: Task = Box::pin(async move {
+        let task: Task = Box::into_pin(global_heap::boxed(async move {
             let output = self.0.await;
-            (kept, Box::new(|cx: &mut Context| output.into_js(cx)) as MakeValue)
-        });
+            (kept, global_heap::boxed(|cx: &mut Context| output.into_js(cx)).map(|make| make as MakeValue))
+        })?);
+        global_heap::probe(TASK_RECORD_SIZE)?;
         State::of(cx.vm()).tasks.running.borrow_mut().get_or_insert_default().push(task);
         Ok(promise)
     }

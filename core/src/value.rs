@@ -6,6 +6,7 @@ use core::fmt;
 use core::ops::Deref;
 
 use ferrite_js_builtins::Promise;
+use ferrite_js_vm::global_heap::{self, Reserved};
 use ferrite_js_vm::{self as vm, IntoKey, Intrinsic, Object, Persistent, PropertyKey, Scope, Tag, Vm};
 
 use crate::convert::{copy_string, mismatch};
@@ -101,8 +102,8 @@ impl Value {
     }
 
     #[inline]
-    pub(crate) fn keep(vm: &Vm, value: vm::Value<'_>) -> Self {
-        Self(vm.persist(value))
+    pub(crate) fn keep(vm: &Vm, value: vm::Value<'_>) -> Reserved<Self> {
+        vm.persist(value).map(Self)
     }
 
     #[inline]
@@ -174,7 +175,7 @@ impl Value {
         cx.enter(|cx| {
             let key = key.open(cx)?;
             let value = self.open(cx)?.get(cx, key)?;
-            Ok(Self::keep(cx, value))
+            Ok(Self::keep(cx, value)?)
         })
     }
 
@@ -198,7 +199,7 @@ impl Value {
                 let cx = &mut cx.turn()?;
                 let name = keys.get(cx, index).to_string(cx)?;
                 State::spend_on_copy(cx, size_of::<String>())?;
-                names.push(copy_string(cx, name)?);
+                global_heap::push(&mut names, copy_string(cx, name)?)?;
             }
             Ok(names)
         })
@@ -222,7 +223,7 @@ impl Value {
 
     fn settled_value(&self, cx: &mut Context) -> Result<Option<Self>> {
         cx.enter(|cx| match Promise::of(cx, self.open(cx)?) {
-            Some(promise) => Ok(settled(cx, promise)?.map(|value| Self::keep(cx, value))),
+            Some(promise) => Ok(settled(cx, promise)?.map(|value| Self::keep(cx, value)).transpose()?),
             None => Ok(Some(self.clone())),
         })
     }
@@ -247,7 +248,9 @@ pub struct Function(pub(crate) Value);
 
 impl Function {
     /// Calls it with a tuple of arguments, and `undefined` for `this`. From outside the engine, that is
-    /// a run.
+    /// a run. While another run is paused, the call is part of that one, as an interrupt handler would be:
+    /// it may take the [overdraft](crate::Engine::set_overdraft), its promise jobs wait for that run, and
+    /// only a limit ends both.
     pub fn call<T: FromJs>(&self, cx: &mut Context, args: impl IntoArgs) -> Result<T> {
         cx.call_to_end(self, &Value::UNDEFINED, args)
     }
@@ -307,6 +310,6 @@ impl Context {
         &mut self,
         make: impl for<'s> FnOnce(&mut Scope<'s>) -> vm::Result<vm::Value<'s>>,
     ) -> Result<Value> {
-        self.enter(|cx| Ok(make(cx).map(|value| Value::keep(cx, value))?))
+        self.enter(|cx| Ok(make(cx).map(|value| Value::keep(cx, value))??))
     }
 }

@@ -1,9 +1,9 @@
 //! The host that an operating system provides.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell};
 use std::fmt;
 use std::hash::{BuildHasher, RandomState};
-use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
+use std::io::{self, Stdout, Write};
 use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Wake, Waker};
@@ -15,17 +15,17 @@ use ferrite_js_core::{ConsoleStream, Host};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
+use crate::sleep::Sleep;
+
 /// Gives scripts the system's clock, time zone and randomness, and the standard streams for their
-/// console. `Atomics.wait`
-/// can block the engine's thread, within the engine's limits.
+/// console. `Atomics.wait` can block the engine's thread, within the engine's limits.
 ///
-/// Standard output is buffered unless it is a terminal, and flushed at the end of each run.
+/// Each line is written as soon as it is whole, so none is lost if the process is killed.
 pub struct StdHost {
     epoch: Instant,
     time_zone: OnceCell<TimeZone>,
-    /// Made on first use, to keep a new engine cheap.
-    stdout: RefCell<Option<BufWriter<Stdout>>>,
-    is_terminal: OnceCell<bool>,
+    /// Whether standard output may hold part of a line of ours.
+    is_flush_due: Cell<bool>,
     on_output_error: Box<dyn Fn(io::Error) + Send>,
     agent: Option<Box<dyn Test262Agent>>,
 }
@@ -50,8 +50,7 @@ impl StdHost {
         Self {
             epoch: Instant::now(),
             time_zone: OnceCell::new(),
-            stdout: RefCell::new(None),
-            is_terminal: OnceCell::new(),
+            is_flush_due: Cell::new(false),
             on_output_error: Box::new(drop),
             agent: None,
         }
@@ -70,9 +69,10 @@ impl StdHost {
         Self { agent: Some(Box::new(agent)), ..self }
     }
 
-    fn with_stdout(&self, write: impl FnOnce(&mut BufWriter<Stdout>) -> io::Result<()>) {
-        write(self.stdout.borrow_mut().get_or_insert_with(|| BufWriter::new(io::stdout())))
-            .unwrap_or_else(&self.on_output_error);
+    /// The standard library buffers that stream by lines, whatever it is connected to.
+    fn write_to_stdout(&self, write: impl FnOnce(&mut Stdout) -> io::Result<()>) {
+        self.is_flush_due.set(true);
+        write(&mut io::stdout()).unwrap_or_else(&self.on_output_error);
     }
 }
 
@@ -112,7 +112,7 @@ impl Host for StdHost {
     }
 
     fn sleep(&self, duration_ns: u64) -> Option<Pin<Box<dyn Future<Output = ()> + Send>>> {
-        Some(Box::pin(futures_timer::Delay::new(Duration::from_nanos(duration_ns))))
+        Some(Box::pin(Sleep::new(Duration::from_nanos(duration_ns))))
     }
 
     fn test262_agent(&self) -> Option<&dyn Test262Agent> {
@@ -126,19 +126,16 @@ impl Host for StdHost {
             let _ = io::stderr().write_all(text.as_bytes());
             return;
         }
-        self.with_stdout(|stdout| stdout.write_all(text.as_bytes()));
-        if text.ends_with('\n') && *self.is_terminal.get_or_init(|| io::stdout().is_terminal()) {
-            self.flush_console();
-        }
+        self.write_to_stdout(|stdout| stdout.write_all(text.as_bytes()));
     }
 
     fn flush_console(&self) {
-        if self.stdout.borrow().is_some() {
-            self.with_stdout(Write::flush);
+        if self.is_flush_due.take() {
+            io::stdout().flush().unwrap_or_else(&self.on_output_error);
         }
     }
 
     fn write_dump(&self, text: fmt::Arguments<'_>) {
-        self.with_stdout(|stdout| stdout.write_fmt(text));
+        self.write_to_stdout(|stdout| stdout.write_fmt(text));
     }
 }

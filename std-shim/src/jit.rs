@@ -9,13 +9,15 @@ use std::{process, thread};
 use ferrite_js_core::CompileJob;
 
 /// Starts a thread, and gives a worker for [`Engine::set_compile_worker`](crate::Engine::set_compile_worker)
-/// that sends jobs to it. Its clones share the thread, which ends when they have all been dropped.
+/// that sends jobs to it. Its clones share the thread, which ends when they have all been dropped. In a
+/// child of `fork`, which lacks that thread, the worker runs each job itself.
 pub fn compile_thread() -> io::Result<impl FnMut(CompileJob) + Clone + Send + 'static> {
     let (sender, jobs) = mpsc::channel();
     thread::Builder::new()
         .name("ferrite-jit".into())
         .spawn(move || jobs.into_iter().for_each(CompileJob::run))?;
-    Ok(move |job| _ = sender.send(job))
+    let parent = process::id();
+    Ok(move |job: CompileJob| if process::id() == parent { drop(sender.send(job)) } else { job.run() })
 }
 
 /// Gives a listener for [`Engine::on_machine_code`](crate::Engine::on_machine_code) that appends to

@@ -25,6 +25,8 @@ mod host;
 mod image_file;
 mod jit;
 mod memory;
+mod per_process;
+mod sleep;
 
 pub use code_memory::CodeMemory;
 pub use ferrite_js_core::*;
@@ -42,9 +44,10 @@ pub use memory::ReservedMemory;
 pub fn builder() -> Builder {
     let platform = Platform {
         allocate: |size| Some(Box::new(ReservedMemory::new(size.min(ReservedMemory::MAX_SIZE)).ok()?)),
+        host: || Box::new(StdHost::new()),
         prepare: start_jit,
     };
-    Engine::builder().platform(platform).memory_limit(256 << 20).host(StdHost::new())
+    Engine::builder().platform(platform).memory_limit(256 << 20)
 }
 
 /// Compiled code may take an eighth as much as the engine's memory.
@@ -57,7 +60,7 @@ fn start_jit(engine: &mut Engine, memory_size: usize) {
 }
 
 /// The emitter for this machine, with a code space of at most `code_size` bytes, if there is one and
-/// the system allows executable memory. Pass it to [`Engine::set_emitter`] to turn the JIT on. Where
+/// the system has executable memory to give. Pass it to [`Engine::set_emitter`] to turn the JIT on. Where
 /// there is none, use a [`ThreadedEmitter`].
 #[cfg(feature = "x86")]
 pub fn native_emitter(code_size: usize) -> Option<impl mir::Emitter> {
@@ -66,11 +69,12 @@ pub fn native_emitter(code_size: usize) -> Option<impl mir::Emitter> {
 
 /// As [`native_emitter`], in a code space of the caller's choice.
 #[cfg(feature = "x86")]
-pub fn native_emitter_in(memory: CodeMemory) -> Option<impl mir::Emitter> {
+pub fn native_emitter_in(mut memory: CodeMemory) -> Option<impl mir::Emitter> {
     use mir::ExecutableMemory;
     // The answer is the same for the whole process, and asking takes several system calls.
     static CAN_EXECUTE: std::sync::LazyLock<bool> =
         std::sync::LazyLock::new(|| CodeMemory::new(4096).map().is_some());
-    let seed = StdHost::new().random_seed();
-    CAN_EXECUTE.then(|| ferrite_js_emit_x86::X86Emitter::new(memory, seed))
+    // A space is mapped at its first use, unless that may fail, when it would be too late to choose another emitter.
+    let is_usable = *CAN_EXECUTE && (!code_memory::is_address_space_limited() || memory.map().is_some());
+    is_usable.then(|| ferrite_js_emit_x86::X86Emitter::new(memory, StdHost::new().random_seed()))
 }

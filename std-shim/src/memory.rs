@@ -13,12 +13,14 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use ferrite_js_core::Memory;
 use region::{Allocation, Protection};
 
+use crate::per_process::PerProcess;
+
 /// Committing is a system call, so it is done in steps of this size, a multiple of any page size.
 const CHUNK_SIZE: usize = 1 << 20;
 
 /// Mappings that engines have finished with. They keep their contents, which no engine reads before it
 /// has written them.
-static POOL: Mutex<Vec<Mapping>> = Mutex::new(Vec::new());
+static POOL: PerProcess<Mutex<Vec<Mapping>>> = PerProcess::new();
 const MAX_POOLED: usize = 16;
 /// A mapping whose heap grew past this goes back to the system.
 const MAX_POOLED_HEAP: usize = 8 * CHUNK_SIZE;
@@ -36,7 +38,7 @@ struct Mapping {
 unsafe impl Send for Mapping {}
 
 fn pool() -> MutexGuard<'static, Vec<Mapping>> {
-    POOL.lock().unwrap_or_else(PoisonError::into_inner)
+    POOL.get().lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Memory for an engine that costs only as much as the engine uses. Up to 16 that were little used are

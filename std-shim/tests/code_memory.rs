@@ -32,7 +32,7 @@ fn protection(start: NonNull<u8>, offset: usize) -> String {
 #[test]
 fn two_views_are_mapped_late_protected_apart_and_unmapped() {
     let _alone = TWO_VIEWS.lock();
-    let views = || maps().matches("memfd:ferrite-code").count();
+    let views = || maps().matches("/dev/zero (deleted)").count();
     let mut emitter = X86Emitter::new(CodeMemory::new(4 * PAGE), 1);
     assert_eq!(views(), 0);
     let mut function = Function::default();

@@ -66,3 +66,23 @@ fn a_session_keeps_its_state() {
     repl.press("\r", "counter is not defined");
     repl.leave();
 }
+
+#[test]
+fn an_input_with_await_shares_its_variables() {
+    let directory = TempDir::new().unwrap();
+    std::fs::write(
+        directory.path().join("tally.mjs"),
+        "export let tally = 500; export const add = () => tally++",
+    )
+    .unwrap();
+    let mut repl = Repl::start(directory.path());
+    repl.enter("let c = 1, peek = () => c\r", "undefined");
+    repl.enter("peek() + 110\r", "111");
+    repl.enter("let c = 0, inc = () => ++c; await 1\r", "undefined");
+    repl.enter("inc(); inc(); c * 1000 + peek()\r", "2002");
+    repl.enter("c = 40; inc() * 3\r", "123");
+    repl.enter("import { tally, add } from './tally.mjs'; const kept = 6; await null.x\r", "TypeError");
+    repl.enter("add(); tally + kept\r", "507");
+    repl.enter("kept = 1\r", "constant");
+    repl.leave();
+}

@@ -1,7 +1,10 @@
 //! Support for the tests that span Ferrite's crates.
 
+mod backend;
 pub mod differential;
 pub mod test262;
+
+pub use backend::Backend;
 
 /// The README's program is compiled and run as a test.
 #[cfg(doctest)]

@@ -153,23 +153,95 @@ fn a_damaged_file_is_refused_with_its_cause() {
     }
     let changed = |at: usize| {
         let mut file = file.clone();
-        file[at] ^= 2;
+        file[at] ^= 1;
         refusal(file)
     };
     assert_eq!(changed(0), "it is not a Ferrite image");
-    assert_eq!(changed(8), "the image has version 3, which is newer than this build's 1");
+    assert_eq!(changed(8), "the image has version 3, which is newer than this build's 2");
     assert!((16..file.len()).step_by(499).all(|at| changed(at) == "the image is corrupt"));
 }
 
 #[test]
-fn sources_run_again_under_the_limits_of_a_reset_engine() {
+fn sources_that_run_again_are_not_held_to_the_openers_limits() {
+    for (script, expected) in [
+        ("var result = 0; while (result < 1e5) result++", 100_000),
+        ("var result = new Uint8Array(3 << 20).length", 3 << 20),
+        (
+            "function depth(n) { return n ? depth(n - 1) + 1 : 0 } try { var result = depth(5000) } catch {}",
+            5000,
+        ),
+        ("try { var result = JSON.parse('['.repeat(150) + ']'.repeat(150)).length } catch {}", 1),
+    ] {
+        let file = preinitialize(ferrite_js::builder(), &[script.into()]).unwrap().file;
+        for image in both_ways(&file) {
+            let builder =
+                ferrite_js::builder().memory_limit(1 << 20).stack_size(16 << 10).native_stack_size(64 << 10);
+            let mut engine = builder.build().unwrap();
+            engine.set_fuel(Some(1000));
+            let mut engine = engine.reset(&image).unwrap();
+            assert_eq!((engine.fuel(), engine.global("result")), (Some(1000), Ok(expected)), "{script}");
+            assert_eq!(engine.run("new Uint8Array(2 << 20)"), Err(Error::OutOfMemory));
+        }
+    }
+}
+
+#[test]
+fn the_timeout_of_a_reset_engine_ends_sources_that_run_again() {
     let file = preinitialize(Engine::builder(), &["for (let n = 0; n < 1e5; n++);".into()]).unwrap().file;
-    let outcomes = both_ways(&file).map(|image| {
-        let mut engine = Engine::builder().build().unwrap();
-        engine.set_fuel(Some(1000));
-        engine.reset(&image).map(|engine| engine.fuel())
-    });
-    assert_eq!(outcomes, [Ok(Some(1000)), Err(Error::OutOfFuel)]);
+    let mut engine = Engine::builder().build().unwrap();
+    engine.set_timeout(Some(std::time::Duration::ZERO));
+    assert_eq!(engine.reset(&Image::open(file).unwrap()).err(), Some(Error::Interrupted));
+}
+
+#[test]
+fn an_image_keeps_the_values_of_native_modules() {
+    let with = |limit: u32, tags: Vec<&'static str>| {
+        let bytes = ferrite_js::Serde((std::collections::BTreeMap::from([("__proto__", u64::MAX)]), -0.0));
+        ferrite_js::builder().module(
+            NativeModule::new("config").value("limit", limit).value("tags", tags).value("more", bytes),
+        )
+    };
+    let setup = "import { limit, tags, more } from 'config';
+        globalThis.seen = `${limit} ${tags} ${Object.entries(more[0])} ${1 / more[1]}`";
+    let file = preinitialize(with(100, vec!["a", "'\"\n"]), &[Source::module("setup", setup)]).unwrap().file;
+    for image in both_ways(&file) {
+        for opener in [with(200, vec![]), ferrite_js::builder()] {
+            let seen: String = opener.build_from(&image).unwrap().global("seen").unwrap();
+            assert_eq!(seen, "100 a,'\"\n __proto__,18446744073709551615 -Infinity");
+        }
+    }
+}
+
+#[test]
+fn members_that_a_class_has_gained_are_added_after_the_sources() {
+    let class = || Class::new("Token").constructor(|| Instance(Token(3)));
+    let setup = "var had = 'id' in Token.prototype, Kept = Token";
+    let file = preinitialize(Engine::builder().class(class()), &[setup.into()]).unwrap().file;
+    for image in both_ways(&file) {
+        let grown = class().method("id", |token: &mut Token| token.0).static_method("first", || 1);
+        let engine = &mut Engine::builder().class(grown).build_from(&image).unwrap();
+        assert_eq!(engine.eval("`${had} ${new Kept().id()} ${Kept.first()}`"), Ok("false 3 1".to_owned()));
+    }
+}
+
+#[test]
+fn an_image_has_the_right_offset_for_each_season() {
+    /// It is December of 1970, and summer time lasts from April to September.
+    struct Winter;
+    impl Host for Winter {
+        fn now_ms(&self) -> f64 {
+            350.0 * 864e5
+        }
+
+        fn time_zone_offset_ms(&self, utc_ms: f64) -> f64 {
+            if (90.0..270.0).contains(&(utc_ms / 864e5)) { 2.0 * 36e5 } else { 36e5 }
+        }
+    }
+    let setup = "var hours = [11, 6, 0, 7].map(month => new Date(Date.UTC(1970, month, 5, 10)).getHours())";
+    let file = preinitialize(Engine::builder().host(Winter), &[setup.into()]).unwrap().file;
+    for image in both_ways(&file) {
+        assert_eq!(Engine::builder().build_from(&image).unwrap().global("hours"), Ok(vec![11, 12, 11, 12]));
+    }
 }
 
 struct Token(u32);

@@ -7,9 +7,9 @@ use std::time::Duration;
 
 use ferrite_js::{
     Builder, Engine, Error, FileLoader, JitSettings, JitTier, ReservedMemory, Source, SourceKind, StdHost,
-    ThreadedEmitter, compile_thread, native_emitter,
+    ThreadedEmitter, compile_thread,
 };
-use ferrite_js_mir::evaluator::Evaluator;
+use ferrite_js_tests::Backend;
 use walkdir::WalkDir;
 
 /// Makes a test of each configuration: a function from the common settings to an engine.
@@ -68,13 +68,9 @@ fn up_to_lazy(mut settings: JitSettings) -> JitSettings {
     settings
 }
 
-/// Compiles to machine code where there is an emitter for it, and evaluates machine IR elsewhere.
 fn with_jit(builder: Builder, settings: JitSettings) -> Result<Engine, Error> {
     let mut engine = builder.build()?;
-    match native_emitter(16 << 20) {
-        Some(emitter) => engine.set_emitter(emitter, settings),
-        None => engine.set_emitter(Evaluator::new(), settings),
-    }
+    Backend::DEFAULT.install(&mut engine, 16 << 20, settings);
     Ok(engine)
 }
 

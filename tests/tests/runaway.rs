@@ -5,7 +5,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 use std::{fs, thread};
 
-use ferrite_js::{Engine, Error, Host, JitSettings, ReservedMemory, Source, ThreadedEmitter, native_emitter};
+use ferrite_js::{Engine, Error, Host, JitSettings, ReservedMemory, Source};
+use ferrite_js_tests::Backend;
 
 /// A clock that gains a millisecond whenever it is read, so that no test depends on real time.
 #[derive(Default)]
@@ -17,22 +18,13 @@ impl Host for SteppingClock {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
-enum Tier {
-    Interpreter,
-    Native,
-    Threaded,
-}
+/// `None` is the interpreter.
+type Tier = Option<Backend>;
 
-fn engine(tier: Tier, memory_size: usize, native_stack_size: usize) -> Engine {
+fn engine(tier: Tier, memory_size: usize) -> Engine {
     let builder = Engine::builder().memory(ReservedMemory::new(memory_size).unwrap()).console(true);
-    let mut engine =
-        builder.host(SteppingClock::default()).native_stack_size(native_stack_size).build().unwrap();
-    match (tier, native_emitter(memory_size / 8)) {
-        (Tier::Interpreter, _) => {}
-        (Tier::Native, Some(native)) => engine.set_emitter(native, JitSettings::default()),
-        _ => engine.set_emitter(ThreadedEmitter::new(memory_size / 8), JitSettings::default()),
-    }
+    let mut engine = builder.host(SteppingClock::default()).build().unwrap();
+    tier.inspect(|backend| backend.install(&mut engine, memory_size / 8, JitSettings::default()));
     engine
 }
 
@@ -43,9 +35,8 @@ fn for_each_case(prefix: &str, check: impl Fn(Tier, Source<'_>)) {
     for entry in entries.map(Result::unwrap) {
         let name = entry.file_name().into_string().unwrap();
         if name.starts_with(prefix) {
-            // In a function, so that what the script holds is garbage once it has ended.
-            let text = format!("(function () {{ {}\n}})()", fs::read_to_string(entry.path()).unwrap());
-            for tier in [Tier::Interpreter, Tier::Native, Tier::Threaded] {
+            let text = fs::read_to_string(entry.path()).unwrap();
+            for tier in Backend::ALL.iter().copied().map(Some).chain([None]) {
                 // The harness shows this after a failure.
                 println!("{name} in {tier:?}");
                 check(tier, Source::script(&name, &text));
@@ -66,7 +57,7 @@ fn assert_works(engine: &mut Engine) {
 #[test]
 fn the_deadline_ends_every_endless_script() {
     for_each_case("time-", |tier, source| {
-        let engine = &mut engine(tier, 64 << 20, 512 << 10);
+        let engine = &mut engine(tier, 64 << 20);
         engine.set_timeout(Some(Duration::from_millis(12)));
         assert_eq!(engine.run(source), Err(Error::Interrupted));
         assert_works(engine);
@@ -76,8 +67,11 @@ fn the_deadline_ends_every_endless_script() {
 #[test]
 fn the_memory_limit_ends_every_greedy_script() {
     for_each_case("memory-", |tier, source| {
-        let engine = &mut engine(tier, 2 << 20, 512 << 10);
+        let engine = &mut engine(tier, 2 << 20);
         assert_eq!(engine.run(source), Err(Error::OutOfMemory));
+        // What the script holds in its globals is still alive.
+        assert_eq!(engine.eval("1 + 1"), Ok(2));
+        assert_eq!(engine.run("if (typeof kept == 'object') kept.size ? kept.clear() : kept.length = 0"), Ok(()));
         assert_works(engine);
     });
 }
@@ -89,7 +83,7 @@ fn no_script_overflows_a_thread_of_64_kib() {
             // In a debug build, this stack lets the parser take only a few levels of the script itself.
             let compile = || Engine::builder().build().unwrap().compile(source).unwrap();
             let program = thread::scope(|scope| scope.spawn(compile).join().unwrap());
-            let engine = &mut engine(tier, 32 << 20, 52 << 10);
+            let engine = &mut engine(tier, 32 << 20);
             assert_eq!(engine.run(&program), Ok(()));
             assert_works(engine);
         });

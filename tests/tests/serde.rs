@@ -93,3 +93,72 @@ fn no_value_exhausts_the_host() {
     }
     assert!(read::<Vec<()>>("new Array(2 ** 32 - 1)").is_err());
 }
+
+#[derive(Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Verdict {
+    deny: bool,
+}
+
+#[test]
+fn an_object_with_hidden_contents_is_not_read_as_empty() {
+    for code in
+        ["(async () => ({ deny: true }))()", "new Error('no')", "new WeakMap()", "/deny/", "[true].values()"]
+    {
+        assert!(matches!(read::<Verdict>(code), Err(Error::Conversion(_))), "{code}");
+    }
+    let error = read::<serde_json::Value>("({ verdict: Promise.resolve() })").unwrap_err().to_string();
+    assert!(error.contains("a promise") && error.ends_with("at .verdict"), "{error}");
+    assert_eq!(
+        read("Object.assign(new TypeError('no'), { code: 7 })"),
+        Ok(serde_json::json!({ "name": "TypeError", "message": "no", "code": 7 }))
+    );
+    assert_eq!(read("[new Number(1), new String('a'), new Boolean(true)]"), Ok((1, 'a', true)));
+}
+
+#[test]
+fn getters_of_a_class_are_read() {
+    let class = "class Rule { #deny = true; get deny() { return this.#deny } method() {} }";
+    let derived = format!("{class}; new (class extends Rule {{ get unused() {{ throw 1 }} }})");
+    assert_eq!(read(&derived), Ok(Verdict { deny: true }));
+    assert_eq!(read(&format!("{class}; new Rule")), Ok(serde_json::json!({ "deny": true })));
+    assert_eq!(read("Object.create({ deny: true })"), Ok(Verdict { deny: true }));
+    assert_eq!(read("Object.prototype.deny = true; new (class {})"), Ok(Verdict { deny: false }));
+}
+
+#[test]
+fn integers_are_read_as_the_plain_conversions_read_them() {
+    #[derive(Debug, PartialEq, Deserialize)]
+    #[serde(tag = "kind")]
+    enum Tagged {
+        Move { by: i32, to: u64 },
+    }
+
+    assert_eq!(read("[Math.round(-0.2), 2 ** 53, -(2 ** 63)]"), Ok((0i32, 1u64 << 53, i64::MIN)));
+    assert_eq!(read("({ kind: 'Move', by: -0, to: 2 ** 53 })"), Ok(Tagged::Move { by: 0, to: 1 << 53 }));
+    assert!(read::<f64>("-0").unwrap().is_sign_negative());
+    assert!(
+        read::<u64>("2 ** 64").is_err() && read::<i128>("2 ** 127").is_err() && read::<u8>("0.5").is_err()
+    );
+}
+
+#[test]
+fn extreme_integers_and_any_keys_come_back_whole() {
+    let value = (
+        (i128::MIN, u128::MAX),
+        BTreeMap::from([(Some(1), 'a')]),
+        BTreeMap::from([(None, 'a'), (Some("null".to_owned()), 'b')]),
+        BTreeMap::from([((1, 2), 'a')]),
+    );
+    let engine = &mut Engine::builder().gc_stress(true).build().unwrap();
+    let same: Function = engine.eval("x => x").unwrap();
+    assert_eq!(same.call(engine, (Serde(&value),)), Ok(Serde(value)));
+}
+
+#[test]
+fn to_json_is_applied_once_whatever_is_read() {
+    assert_eq!(read("({ toJSON: () => 'Dot' })"), Ok(Shape::Dot));
+    assert_eq!(read("({ toJSON: () => ({ Circle: { toJSON: () => 2 } }) })"), Ok(Shape::Circle(2.0)));
+    assert_eq!(read("new Date(NaN)"), Ok(None::<String>));
+    assert_eq!(read("let calls = 0; ({ toJSON: () => ++calls })"), Ok(Some(1)));
+}

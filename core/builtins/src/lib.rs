@@ -55,7 +55,7 @@ mod web;
 
 #[cfg(feature = "typed-arrays")]
 pub use binary::{locate_bytes, new_uint8_array};
-pub use collection::collection_entries;
+pub use collection::{collection_entries, new_map};
 pub use console::install_console;
 pub use error::stack::trace_of;
 pub use module::{Module, without_byte_order_mark};

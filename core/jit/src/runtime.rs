@@ -130,7 +130,7 @@ pure_functions! {
     Trunc = |number, _| libm::trunc(number),
     Sin = |number, _| libm::sin(number),
     Cos = |number, _| libm::cos(number),
-    Exp = |number, _| libm::exp(number),
+    Exp = |number, _| operators::exp(number),
     Log = |number, _| libm::log(number),
     Min = libm::fminimum,
     Max = libm::fmaximum,

@@ -1,4 +1,4 @@
-//! The image file, version 1. `docs/images.md` describes it.
+//! The image file. `docs/images.md` describes it. Version 2 only adds to the end of version 1's recipe.
 //!
 //! The *recipe* has all that is needed to reach the state again, and every later build can read it. The
 //! *cache* is that state, and only a build with the same fingerprint looks into it.
@@ -8,14 +8,14 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use core::ops::Range;
 
-use ferrite_js_vm::Recording;
+use ferrite_js_vm::{RecordedZone, Recording};
 use xxhash_rust::xxh32::xxh32;
 
 use crate::{Error, Result, Source, SourceKind};
 
 /// Its last bytes do not survive a transfer that takes the file for text.
 const MAGIC: &[u8; 8] = b"\x89FJS\r\n\x1A\n";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 /// The magic, the version, the length and the checksum, which covers all that follows.
 const HEADER_LEN: usize = 20;
 const KINDS: [SourceKind; 3] = [SourceKind::Script, SourceKind::Module, SourceKind::Detect];
@@ -40,10 +40,15 @@ pub(super) struct Setting<'a> {
 /// A question to the module loader, and its answer.
 pub(super) type Exchange = [Vec<String>; 2];
 
+#[derive(Default)]
 pub(super) struct Steps<'a> {
     pub recording: Recording,
     pub sources: Vec<Source<'a>>,
     pub exchanges: Vec<Exchange>,
+    /// The module, the name and the source text of each native module's value; `None` in version 1.
+    pub values: Option<Vec<[String; 3]>>,
+    /// Whether the sources are known to have run without overflowing a stack.
+    pub had_enough_stack: bool,
 }
 
 #[derive(Default)]
@@ -74,7 +79,7 @@ impl Writer {
     }
 
     /// All of a file up to the cache's contents.
-    pub fn begin(setting: &Setting<'_>, steps: &Steps<'_>) -> Self {
+    pub fn begin(setting: &Setting<'_>, steps: &Steps<'_>) -> Result<Self> {
         let mut writer = Self::default();
         writer.file.extend(MAGIC);
         [VERSION as usize, 0, 0, 0].into_iter().for_each(|word| writer.word(word));
@@ -83,9 +88,9 @@ impl Writer {
                 + u32::from(setting.has_web_globals) * HAS_WEB_GLOBALS) as usize,
         );
         writer.list(&setting.functions);
-        let Recording { now_ms, time_zone_offset_ms, random_seed } = steps.recording;
+        let Recording { now_ms, time_zone, random_seed } = &steps.recording;
         writer.file.extend(
-            [now_ms.to_bits(), time_zone_offset_ms.to_bits(), random_seed]
+            [now_ms.to_bits(), time_zone.first_offset.to_bits(), *random_seed]
                 .map(u64::to_le_bytes)
                 .as_flattened(),
         );
@@ -94,13 +99,17 @@ impl Writer {
             writer.word(KINDS.iter().position(|&kind| kind == source.kind).unwrap_or(0));
             writer.word(source.is_strict.into());
             writer.text(source.name);
-            writer.text(&source.code());
+            writer.text(&source.code()?);
         }
         writer.word(steps.exchanges.len());
         steps.exchanges.iter().flatten().for_each(|list| writer.list(list));
+        writer.word(time_zone.changes.len());
+        writer.file.extend(time_zone.changes.iter().flatten().flat_map(|ms| ms.to_le_bytes()));
+        writer.list(steps.values.as_deref().unwrap_or_default().as_flattened());
+        writer.word(steps.had_enough_stack.into());
         writer.patch(HEADER_LEN, writer.file.len() as u32);
         fingerprint().into_iter().for_each(|word| writer.word(word as usize));
-        writer
+        Ok(writer)
     }
 
     /// The file, whose heap has been written from `heap_start` on.
@@ -131,6 +140,10 @@ impl<'a> Reader<'a> {
         self.bytes().map(u32::from_le_bytes)
     }
 
+    fn number(&mut self) -> Result<f64> {
+        self.bytes().map(f64::from_le_bytes)
+    }
+
     fn text(&mut self) -> Result<&'a str> {
         let len = self.word()? as usize;
         self.0.split_off(..len).and_then(|bytes| str::from_utf8(bytes).ok()).ok_or_else(corrupt)
@@ -153,19 +166,29 @@ impl<'a> Reader<'a> {
         Ok((Setting { has_console, has_web_globals, functions }, reader))
     }
 
-    /// The rest of the recipe.
-    pub fn steps(mut self) -> Result<Steps<'a>> {
-        let (now_ms, time_zone_offset_ms) =
-            (f64::from_le_bytes(self.bytes()?), f64::from_le_bytes(self.bytes()?));
-        let recording =
-            Recording { now_ms, time_zone_offset_ms, random_seed: u64::from_le_bytes(self.bytes()?) };
+    /// The rest of the recipe of `file`.
+    pub fn steps(mut self, file: &[u8]) -> Result<Steps<'a>> {
+        let (now_ms, first_offset, random_seed) =
+            (self.number()?, self.number()?, u64::from_le_bytes(self.bytes()?));
+        let time_zone = RecordedZone { first_offset, changes: Vec::new() };
         let texts = |reader: &mut Self| reader.list(|reader| reader.text().map(String::from));
-        let sources = self.list(Self::source)?;
-        Ok(Steps { recording, sources, exchanges: self.list(|reader| Ok([texts(reader)?, texts(reader)?]))? })
+        let mut steps = Steps {
+            recording: Recording { now_ms, time_zone, random_seed },
+            sources: self.list(Self::source)?,
+            exchanges: self.list(|reader| Ok([texts(reader)?, texts(reader)?]))?,
+            ..Steps::default()
+        };
+        if Reader(&file[MAGIC.len()..]).word()? >= 2 {
+            steps.recording.time_zone.changes =
+                self.list(|reader| Ok([reader.number()?, reader.number()?]))?;
+            steps.values = Some(texts(&mut self)?.as_chunks().0.to_vec());
+            steps.had_enough_stack = self.word()? != 0;
+        }
+        Ok(steps)
     }
 }
 
-/// Fails unless `file` is a whole image of this version.
+/// Fails unless `file` is a whole image, of this version or an earlier one.
 pub(super) fn check(file: &[u8]) -> Result<()> {
     let refuse = |message: String| Err(Error::Image(message));
     if !file.starts_with(&MAGIC[..file.len().min(MAGIC.len())]) {
@@ -179,7 +202,7 @@ pub(super) fn check(file: &[u8]) -> Result<()> {
         refuse(format!("the image has version {version}, which is newer than this build's {VERSION}"))
     } else if file.len() < len {
         refuse(format!("the image is truncated: it has {} of its {len} bytes", file.len()))
-    } else if version != VERSION || file.len() != len || checksum != xxh32(header.0, 0) {
+    } else if version == 0 || file.len() != len || checksum != xxh32(header.0, 0) {
         Err(corrupt())
     } else {
         Ok(())

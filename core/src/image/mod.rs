@@ -5,6 +5,7 @@
 
 mod format;
 mod rehearse;
+mod replay;
 
 use alloc::borrow::Cow;
 use alloc::boxed::Box;
@@ -17,11 +18,11 @@ use core::fmt;
 use core::ops::Range;
 use core::sync::atomic::Ordering;
 
-use ferrite_js_vm::{Parts, Recording, Root, SharedFile, Unsavable, Vm};
+use ferrite_js_vm::{Parts, RecordedZone, Recording, Root, SharedFile, Unsavable, Vm};
 
 use self::format::{Exchange, Reader, Setting, Steps, Writer};
 use self::rehearse::rehearse;
-use crate::bindings::Definition;
+use self::replay::{Replay, record_values};
 use crate::plan::{Globals, Plan};
 use crate::state::State;
 use crate::{Builder, Engine, Error, Result, Source};
@@ -55,7 +56,7 @@ pub struct Image {
 pub struct Preinitialized {
     /// The image file.
     pub file: Vec<u8>,
-    /// A sentence for each thing that the sources read which is now fixed: the clock, and randomness.
+    /// A sentence for each thing that the sources read which is now fixed, such as the clock.
     pub warnings: Vec<&'static str>,
 }
 
@@ -105,32 +106,28 @@ impl Image {
     }
 
     /// Makes an engine in this state. `restore` gives it its limits, before any source runs.
-    fn start(&self, parts: Parts, mut plan: Plan, restore: impl FnOnce(&mut Engine)) -> Result<Engine> {
+    fn start(&self, parts: Parts, mut plan: Plan, restore: &dyn Fn(&mut Engine)) -> Result<Engine> {
         let (setting, recipe) = Reader::setting(&self.file)?;
         let indices = plan.indices_of(&setting.functions)?;
-        let mut engine = plan.assemble(match self.heap.clone() {
-            // SAFETY: a heap is named only by `snapshot`, or by `adopt` on its caller's promise.
-            Some(heap) => unsafe { Vm::adopt(parts, &self.file, heap, &indices) },
-            None => Vm::new(parts),
-        })?;
-        restore(&mut engine);
-
+        let mut engine = match self.heap.clone() {
+            Some(heap) => {
+                // SAFETY: a heap is named only by `snapshot`, or by `adopt` on its caller's promise.
+                let mut engine = plan.assemble(unsafe { Vm::adopt(parts, &self.file, heap, &indices) })?;
+                restore(&mut engine);
+                engine
+            }
+            None => Replay { setting: &setting, steps: recipe.steps(&self.file)?, restore }
+                .run(parts, &mut plan)?,
+        };
         let (had, wants) = (setting.globals(), plan.globals);
-        let is_in_image = |definition: &Definition| plan.is_among(definition, &setting.functions);
-        if self.heap.is_none() {
-            let Steps { recording, sources, exchanges } = recipe.steps()?;
-            engine.set_up(|cx| {
-                [had.console, had.web].into_iter().flatten().try_for_each(|install| install(cx))?;
-                plan.bindings.define(cx, &|it| is_in_image(it) || it.function_index().is_none())
-            })?;
-            rehearse(&mut engine, recording, &sources, Some(exchanges))?;
-        }
         // What the image lacks is defined last, so that it cannot change what its sources do.
         engine.set_up(|cx| {
             let console = wants.console.filter(|_| had.console.or(had.web).is_none());
             let missing = [console, wants.web.filter(|_| had.web.is_none()), plan.test262];
             missing.into_iter().flatten().try_for_each(|install| install(cx))?;
-            plan.bindings.define(cx, &|it| !is_in_image(it))
+            plan.bindings.define(cx, &|function| {
+                !function.is_some_and(|index| plan.is_among(index, &setting.functions))
+            })
         })?;
         let globals = Globals { console: had.console.or(wants.console), web: had.web.or(wants.web) };
         State::of(&engine.vm).origin.record(globals, plan, false);
@@ -183,9 +180,16 @@ impl Plan {
         wanted.iter().enumerate().map(index_of).collect()
     }
 
-    fn is_among(&self, definition: &Definition, functions: &[&str]) -> bool {
-        let name = definition.function_index().map(|index| &*self.bindings.names[index]);
-        name.is_some_and(|name| !name.is_empty() && functions.contains(&name))
+    /// Whether the function at `index` in this engine's table is one of an image's `functions`.
+    fn is_among(&self, index: usize, functions: &[&str]) -> bool {
+        let name = &*self.bindings.names[index];
+        !name.is_empty() && (functions.get(index) == Some(&name) || functions.contains(&name))
+    }
+
+    /// Drops the heap of `engine`, and takes back what `assemble` gave it.
+    fn dismantle(&mut self, mut engine: Engine) -> Parts {
+        self.bindings.functions = core::mem::take(&mut engine.vm.bound_functions);
+        engine.vm.into_box().into_parts()
     }
 }
 
@@ -197,11 +201,11 @@ impl Builder {
     ///
     /// # Errors
     /// [`Error::Image`] if a host function is missing, and [`Error::OutOfMemory`] if the heap does not
-    /// fit. If the image's sources have to run, any error of theirs; to put limits on them, build an
-    /// engine, set its limits, and [`reset`](Engine::reset) it.
+    /// fit. If the image's sources have to run, any error of theirs; to limit their time, build an
+    /// engine, set its timeout, and [`reset`](Engine::reset) it.
     pub fn build_from(self, image: &Image) -> Result<Engine> {
         let (parts, plan) = self.into_parts()?;
-        image.start(parts, plan, |_| {})
+        image.start(parts, plan, &|_| {})
     }
 }
 
@@ -212,8 +216,7 @@ impl Engine {
     /// [`Error::Image`] if a script can reach an instance of a host class or a function that
     /// [`Context::function`](crate::Context::function) made, or if a paused run, a future or a timer is waiting.
     pub fn snapshot(&mut self) -> Result<Image> {
-        let recording = Recording { now_ms: 0.0, time_zone_offset_ms: 0.0, random_seed: 0 };
-        let file = self.save(&Steps { recording, sources: Vec::new(), exchanges: Vec::new() })?;
+        let file = self.save(&Steps::default())?;
         Ok(Image { file: Arc::new(file.into()), heap: None }.with_heap())
     }
 
@@ -225,10 +228,9 @@ impl Engine {
         let old = core::mem::replace(&mut self.vm.embedder, Box::new(()));
         let old = old.downcast::<State>().expect("the builder gives each engine its state");
         let mut plan = old.origin.plan.take().expect("an engine keeps its plan");
-        plan.bindings.functions = core::mem::take(&mut self.vm.bound_functions);
         // An interrupt that came too late for its run is not meant for the next.
         self.vm.interrupt_flag().store(false, Ordering::Relaxed);
-        image.start(self.vm.into_box().into_parts(), plan, |engine| {
+        image.start(plan.dismantle(self), plan, &|engine| {
             engine.set_fuel(fuel);
             State::of(&engine.vm).copy_settings(&old);
         })
@@ -245,14 +247,15 @@ impl Engine {
         if !State::of(&self.vm).origin.is_fresh.get() {
             return Err(Error::Image("only a new engine can be preinitialised".into()));
         }
+        let plan = State::of(&self.vm).origin.plan.take().expect("an engine keeps its plan");
+        let values = Some(record_values(&mut self, &plan)?);
+        State::of(&self.vm).origin.plan.replace(Some(plan));
         let (host, now_ms) = (&self.vm.host, self.vm.host.now_ms());
-        let recording = Recording {
-            now_ms,
-            time_zone_offset_ms: host.time_zone_offset_ms(now_ms),
-            random_seed: host.random_seed(),
-        };
+        let time_zone = RecordedZone { first_offset: host.time_zone_offset_ms(now_ms), changes: Vec::new() };
+        let recording = Recording { now_ms, time_zone, random_seed: host.random_seed() };
         self.vm.compile_eagerly();
-        let (readings, exchanges) = rehearse(&mut self, recording, sources, None)?;
+        let (readings, exchanges) = rehearse(&mut self, &recording, sources, None)?;
+        let had_enough_stack = !self.vm.has_stack_overflowed();
         let warnings = [
             (
                 readings.clock,
@@ -262,17 +265,19 @@ impl Engine {
                 readings.randomness,
                 "the sources used randomness, so every engine from the image has what they drew",
             ),
+            (
+                !had_enough_stack,
+                "the sources caught a stack overflow, which another build may meet at another depth",
+            ),
         ];
         let warnings =
             warnings.into_iter().filter_map(|(applies, warning)| applies.then_some(warning)).collect();
-        Ok(Preinitialized {
-            file: self.save(&Steps { recording, sources: sources.to_vec(), exchanges })?,
-            warnings,
-        })
+        let recording = readings.recording.ok_or(Error::OutOfMemory)?;
+        let steps = Steps { recording, sources: sources.to_vec(), exchanges, values, had_enough_stack };
+        Ok(Preinitialized { file: self.save(&steps)?, warnings })
     }
 
     fn save(&mut self, steps: &Steps<'_>) -> Result<Vec<u8>> {
-        let refuse = |what: &str| Error::Image(format!("an image cannot have {what}"));
         let state = State::of(&self.vm);
         let is_waiting = state.paused.get().is_some() || !self.vm.root_value(Root::Timers).is_undefined();
         #[cfg(feature = "async")]
@@ -286,13 +291,22 @@ impl Engine {
         let (has_console, has_web_globals) = (console.is_some(), web.is_some());
         let setting =
             Setting { has_console, has_web_globals, functions: names.iter().map(|name| &**name).collect() };
-        let mut writer = Writer::begin(&setting, steps);
-        let heap_start = self.vm.save(&mut writer.file, &writer.texts).map_err(|reason| match reason {
+        let mut writer = Writer::begin(&setting, steps)?;
+        let heap_start = self.save_heap(&mut writer.file, &writer.texts)?;
+        writer.finish(heap_start)
+    }
+
+    /// Appends the heap to `file`, which has `texts` already, and gives where it starts.
+    fn save_heap(&mut self, file: &mut Vec<u8>, texts: &[Range<usize>]) -> Result<usize> {
+        self.vm.save(file, texts).map_err(|reason| match reason {
             Unsavable::OutOfMemory => Error::OutOfMemory,
             Unsavable::HostObject => refuse("an instance of a host class"),
             Unsavable::UnboundFunction => refuse("a host function that its builder did not define"),
             Unsavable::SharedMemory => refuse("a buffer that is shared with another agent"),
-        })?;
-        writer.finish(heap_start)
+        })
     }
+}
+
+fn refuse(what: &str) -> Error {
+    Error::Image(format!("an image cannot have {what}"))
 }

@@ -25,16 +25,15 @@ struct Relay {
     name: &'static str,
     /// The real loader, the first time.
     loader: Option<Value>,
-    recording: Recording,
 }
 
 impl Relay {
     /// Asks the real loader, which is allowed its effects.
     fn ask(&self, cx: &mut Context, loader: &Value, args: &[Value]) -> Result<Vec<String>> {
         let function: Function = loader.get(cx, self.name)?;
-        cx.vm().set_recording(None);
+        cx.vm().set_rehearsing(false);
         let answer = function.call::<Value>(cx, Rest(args.to_vec()));
-        cx.vm().set_recording(Some(self.recording));
+        cx.vm().set_rehearsing(true);
         let (answer, mut texts) = (answer?, Vec::new());
         if self.name == "describe" {
             for key in args[1].keys(cx)? {
@@ -83,17 +82,19 @@ impl Relay {
 
 impl HostFunction for Relay {
     fn call<'s>(&self, cx: &mut Scope<'s>, call: Call<'s>) -> vm::Result<vm::Value<'s>> {
-        let args: Vec<_> = call.args().iter().map(|&arg| Value::keep(cx, arg)).collect();
+        let args = cx.or_out_of_memory(vm::global_heap::collect(
+            call.args().iter().map(|&arg| Value::keep(cx, arg)),
+        ))?;
         let result = Context::within(cx, |cx| self.relay(cx, &args));
         result.and_then(|value| value.open(cx)).map_err(|error| raise(cx, error.into()))
     }
 }
 
-fn install_relays(cx: &mut Scope<'_>, loader: Option<&Value>, recording: Recording) -> vm::Result<()> {
+fn install_relays(cx: &mut Scope<'_>, loader: Option<&Value>) -> vm::Result<()> {
     let relays = Object::new(cx, vm::Class::Ordinary, None, &[])?;
     for name in ["resolve", "load", "describe"] {
         let signature = HostSignature { name: JsString::empty(), length: 0, is_constructor: false };
-        let relay = Box::new(Relay { name, loader: loader.cloned(), recording });
+        let relay = Box::new(Relay { name, loader: loader.cloned() });
         let function = NativeFunction::of_host(cx, signature, HostTarget::Owned(relay))?;
         relays.create(cx, name, function)?;
     }
@@ -122,16 +123,16 @@ fn refusal(engine: &mut Engine) -> Result<Option<Error>> {
 /// Runs `sources`. With `earlier` exchanges it repeats those; otherwise it asks the engine's loader.
 pub(super) fn rehearse(
     engine: &mut Engine,
-    recording: Recording,
+    recording: &Recording,
     sources: &[Source<'_>],
     earlier: Option<Vec<Exchange>>,
 ) -> Result<(Readings, Vec<Exchange>)> {
-    let loader = Value::keep(&engine.vm, engine.vm.root_value(Root::ModuleLoader));
+    let loader = Value::keep(&engine.vm, engine.vm.root_value(Root::ModuleLoader))?;
     let asked = Some(&loader).filter(|loader| earlier.is_none() && loader.type_of() == Type::Object);
-    engine.enter(|cx| Ok(install_relays(cx, asked, recording)?))?;
+    engine.enter(|cx| Ok(install_relays(cx, asked)?))?;
+    engine.vm.begin_rehearsal(recording.clone(), earlier.is_none());
     State::of(&engine.vm).origin.exchanges.replace(earlier.unwrap_or_default());
 
-    engine.vm.begin_rehearsal(recording);
     let outcome = sources.iter().try_for_each(|&source| engine.run(source));
     let readings = engine.vm.end_rehearsal();
     engine.vm.set_root_value(Root::ModuleLoader, loader.peek(&engine.vm)?);

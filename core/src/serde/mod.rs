@@ -1,24 +1,33 @@
 //! Conversions through serde, straight to and from the heap.
 
+mod budget;
 mod de;
+mod keys;
 mod ser;
 
-use alloc::format;
-use alloc::string::{String, ToString};
+use alloc::boxed::Box;
+use alloc::string::String;
 use core::fmt;
 
 use ::serde::Serialize;
 use ::serde::de::DeserializeOwned;
 use ferrite_js_vm::Throw;
+use ferrite_js_vm::global_heap::{self, Exhausted};
 
 use crate::failure::Failure;
 use crate::{Context, Error, FromJs, IntoJs, Result, Value};
 
 /// Converts any type that implements serde's traits, in the shapes that `serde_json` would give it.
 ///
-/// It differs from JSON in that an integer past 2^53 − 1 is a BigInt, bytes are a `Uint8Array`, and
-/// NaN and the infinities are kept. A `Map`, a `Set`, a typed array and an object with `toJSON` can be
-/// read, and a property that is `undefined` counts as absent. An error names the path to its place.
+/// It differs from JSON in that an integer past 2^53 − 1 is a BigInt, bytes are a `Uint8Array`, NaN and
+/// the infinities are kept, and a map is a `Map` if one of its keys is `None` or has parts.
+///
+/// A `Map`, a `Set`, a typed array and an object with `toJSON` can be read. So can the getters of a class, and
+/// an error's `name` and `message`. A property that is `undefined` counts as absent. An object whose contents
+/// are not in properties, such as a promise, is refused. An error names the path to its place.
+///
+/// Reading gives a `RangeError` if the standard collections could take more than four times the engine's
+/// memory limit for the result, or if an untagged or internally tagged enum is more than 128 levels deep.
 ///
 /// ```
 /// use std::collections::BTreeMap;
@@ -35,7 +44,7 @@ pub struct Serde<T>(pub T);
 
 impl<T: Serialize> IntoJs for Serde<T> {
     fn into_js(self, cx: &mut Context) -> Result<Value> {
-        cx.enter(|cx| Ok(self.0.serialize(ser::Serializer(cx)).map(|value| Value::keep(cx, value))?))
+        cx.enter(|cx| Ok(self.0.serialize(ser::Serializer(cx)).map(|value| Value::keep(cx, value))??))
     }
 }
 
@@ -43,13 +52,14 @@ impl<T: DeserializeOwned> FromJs for Serde<T> {
     fn from_js(value: Value, cx: &mut Context) -> Result<Self> {
         cx.enter(|cx| {
             let value = value.open(cx)?;
-            Ok(Self(T::deserialize(de::Deserializer { cx, value })?))
+            Ok(Self(T::deserialize(de::Deserializer::new(cx, &budget::Budget::default(), value))?))
         })
     }
 }
 
-/// A failure, and the way to its place from the outermost value so far. It is boxed to keep results small.
-struct Fault(alloc::boxed::Box<(Failure, String)>);
+/// A failure, and the way to its place from the outermost value so far. It is boxed to keep results small,
+/// and is `None` if the global heap is exhausted.
+struct Fault(Option<Box<(Failure, String)>>);
 
 /// The most of a path that is kept, from its inner end.
 const MAX_PATH_LEN: usize = 200;
@@ -57,43 +67,61 @@ const MAX_PATH_LEN: usize = 200;
 impl Fault {
     #[cold]
     fn inside(mut self, step: fmt::Arguments<'_>) -> Self {
-        if self.0.1.len() < MAX_PATH_LEN {
-            self.0.1.insert_str(0, &step.to_string());
+        if let Some((_, path)) = self.0.as_deref_mut().filter(|(_, path)| path.len() < MAX_PATH_LEN) {
+            match global_heap::format(format_args!("{step}{path}"), usize::MAX) {
+                Ok(longer) => *path = longer,
+                Err(exhausted) => return exhausted.into(),
+            }
         }
         self
     }
 }
 
-impl From<Throw> for Fault {
+impl From<Failure> for Fault {
     #[cold]
+    fn from(failure: Failure) -> Self {
+        Self(global_heap::boxed((failure, String::new())).ok())
+    }
+}
+
+impl From<Throw> for Fault {
     fn from(throw: Throw) -> Self {
-        Self((throw.into(), String::new()).into())
+        Failure::from(throw).into()
     }
 }
 
 impl From<Error> for Fault {
-    #[cold]
     fn from(error: Error) -> Self {
-        Self((error.into(), String::new()).into())
+        Failure::from(error).into()
+    }
+}
+
+impl From<Exhausted> for Fault {
+    fn from(_: Exhausted) -> Self {
+        Self(None)
     }
 }
 
 impl From<Fault> for Failure {
     fn from(fault: Fault) -> Self {
-        match *fault.0 {
-            (Self::Described(Error::Conversion(message)), path) if !path.is_empty() => {
-                Error::Conversion(format!("{message} at {path}")).into()
+        match fault.0.map(|boxed| *boxed) {
+            Some((Self::Described(Error::Conversion(message)), path)) if !path.is_empty() => {
+                global_heap::concat(&[&message, " at ", &path])
+                    .map_or(Error::OutOfMemory, Error::Conversion)
+                    .into()
             }
-            (failure, _) => failure,
+            Some((failure, _)) => failure,
+            None => Exhausted.into(),
         }
     }
 }
 
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.0.0 {
-            Failure::Described(error) => error.fmt(f),
-            Failure::Pending(_) => f.write_str("an exception was thrown"),
+        match self.0.as_deref() {
+            Some((Failure::Described(error), _)) => error.fmt(f),
+            Some((Failure::Pending(_), _)) => f.write_str("an exception was thrown"),
+            None => Error::OutOfMemory.fmt(f),
         }
     }
 }
@@ -108,12 +136,12 @@ impl core::error::Error for Fault {}
 
 impl ::serde::ser::Error for Fault {
     fn custom<T: fmt::Display>(message: T) -> Self {
-        Error::Conversion(message.to_string()).into()
+        Error::conversion(format_args!("{message}")).into()
     }
 }
 
 impl ::serde::de::Error for Fault {
     fn custom<T: fmt::Display>(message: T) -> Self {
-        Error::Conversion(message.to_string()).into()
+        Error::conversion(format_args!("{message}")).into()
     }
 }

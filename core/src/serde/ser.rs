@@ -1,10 +1,11 @@
 //! Makes values from anything that implements `Serialize`.
 
-use ferrite_js_vm::{Local, Object, PropertyKey, Scope, Value};
-use serde::ser::{self, Error as _, Serialize};
+use ferrite_js_builtins::new_map;
+use ferrite_js_vm::{Object, OrderedMap, PropertyKey, Scope, Value, Vector};
+use serde::ser::{self, Serialize};
 
 use super::Fault;
-use crate::convert::new_integer;
+use crate::convert::Integer;
 
 type Made<'s> = Result<Value<'s>, Fault>;
 
@@ -16,8 +17,12 @@ pub(super) struct Container<'a, 's> {
     object: Object<'s>,
     /// The variant of an enum that it is the content of.
     variant: Option<&'static str>,
-    /// The key of the entry whose value comes next.
-    key: Option<Local<'s>>,
+}
+
+/// The keys and values of a map, in turn. What they become depends on all of the keys.
+pub(super) struct Entries<'a, 's> {
+    cx: &'a mut Scope<'s>,
+    list: Vector<'s>,
 }
 
 fn tagged<'s>(cx: &mut Scope<'s>, variant: &str, content: Value<'_>) -> Made<'s> {
@@ -30,13 +35,13 @@ impl<'a, 's> Serializer<'a, 's> {
     fn array(self, len: usize, variant: Option<&'static str>) -> Result<Container<'a, 's>, Fault> {
         self.0.check_depth()?;
         let object = Object::new_array(self.0, len.min(1 << 16) as u32)?;
-        Ok(Container { cx: self.0, object, variant, key: None })
+        Ok(Container { cx: self.0, object, variant })
     }
 
     fn object(self, variant: Option<&'static str>) -> Result<Container<'a, 's>, Fault> {
         self.0.check_depth()?;
         let object = Object::plain(self.0)?;
-        Ok(Container { cx: self.0, object, variant, key: None })
+        Ok(Container { cx: self.0, object, variant })
     }
 }
 
@@ -56,7 +61,7 @@ impl<'a, 's> ser::Serializer for Serializer<'a, 's> {
     type SerializeTuple = Container<'a, 's>;
     type SerializeTupleStruct = Container<'a, 's>;
     type SerializeTupleVariant = Container<'a, 's>;
-    type SerializeMap = Container<'a, 's>;
+    type SerializeMap = Entries<'a, 's>;
     type SerializeStruct = Container<'a, 's>;
     type SerializeStructVariant = Container<'a, 's>;
 
@@ -81,11 +86,11 @@ impl<'a, 's> ser::Serializer for Serializer<'a, 's> {
     }
 
     fn serialize_i128(self, number: i128) -> Made<'s> {
-        Ok(new_integer(self.0, number)?)
+        Ok(Integer::from(number).to_value(self.0)?)
     }
 
     fn serialize_u128(self, number: u128) -> Made<'s> {
-        self.serialize_i128(number.try_into().map_err(|_| Fault::custom("the integer is past 2^127 - 1"))?)
+        Ok(Integer { is_negative: false, magnitude: number }.to_value(self.0)?)
     }
 
     fn serialize_char(self, character: char) -> Made<'s> {
@@ -166,9 +171,9 @@ impl<'a, 's> ser::Serializer for Serializer<'a, 's> {
         self.array(len, Some(variant))
     }
 
-    fn serialize_map(self, _: Option<usize>) -> Result<Container<'a, 's>, Fault> {
-        let key = Some(self.0.local(Value::UNDEFINED)?);
-        Ok(Container { key, ..self.object(None)? })
+    fn serialize_map(self, _: Option<usize>) -> Result<Entries<'a, 's>, Fault> {
+        self.0.check_depth()?;
+        Ok(Entries { list: Vector::new(self.0)?, cx: self.0 })
     }
 
     fn serialize_struct(self, _: &'static str, _: usize) -> Result<Container<'a, 's>, Fault> {
@@ -230,28 +235,40 @@ containers! {
     SerializeStructVariant::serialize_field(name: &'static str) => field,
 }
 
-impl<'s> ser::SerializeMap for Container<'_, 's> {
+impl<'s> ser::SerializeMap for Entries<'_, 's> {
     type Ok = Value<'s>;
     type Error = Fault;
 
     fn serialize_key<T: ?Sized + Serialize>(&mut self, key: &T) -> Result<(), Fault> {
-        let cx = &mut self.cx.turn()?;
-        let key = key.serialize(Serializer(cx))?;
-        if key.is_object() || key.is_nullish() {
-            return Err(Fault::custom("a map's key must be a string, a number or a boolean"));
-        }
-        self.key.inspect(|next| next.set(cx, key));
-        Ok(())
+        self.serialize_value(key)
     }
 
     fn serialize_value<T: ?Sized + Serialize>(&mut self, item: &T) -> Result<(), Fault> {
-        let cx = &mut self.cx.nested();
-        let key = self.key.map_or(Value::UNDEFINED, |key| key.get(cx)).to_property_key(cx)?;
+        let cx = &mut self.cx.turn()?;
         let item = item.serialize(Serializer(cx))?;
-        Ok(self.object.create(cx, key, item)?)
+        Ok(self.list.push(cx, item)?)
     }
 
     fn end(self) -> Made<'s> {
-        self.finish()
+        let Self { cx, list } = self;
+        let key_indices = (0..list.len(cx) / 2).map(|entry| 2 * entry);
+        let needs_map = key_indices
+            .clone()
+            .map(|index| list.peek(cx, index))
+            .any(|key| key.is_object() || key.is_nullish());
+        let table = needs_map.then(|| OrderedMap::new(cx)).transpose()?;
+        let object = match table {
+            Some(table) => new_map(cx, table)?,
+            None => Object::plain(cx)?,
+        };
+        for index in key_indices {
+            let cx = &mut cx.turn()?;
+            let (key, item) = (list.get(cx, index), list.get(cx, index + 1));
+            match table {
+                Some(table) => table.set(cx, key, item)?,
+                None => key.to_property_key(cx).and_then(|key| object.create(cx, key, item))?,
+            }
+        }
+        Ok(object.into())
     }
 }

@@ -5,6 +5,7 @@ use ferrite_js_bytecode::{
     CompileError, Constant, Enclosing, FunctionFlags, FunctionKind, Goal, Request, ScopeId, Unit,
 };
 
+use crate::global_heap::{self, Reserved};
 use crate::{
     Bytes, Closure, Code, Env, ErrorKind, FunctionInfo, Intrinsic, JsString, Realm, RealmSlot, Result, Scope,
     Script, StackTrace, Value, Vm, syntax_error, type_error,
@@ -18,7 +19,7 @@ impl Script<'_> {
 }
 
 /// The bytecode of a top level and of all its functions, which any engine can copy.
-pub struct Precompiled(alloc::boxed::Box<[u8]>);
+pub struct Precompiled(alloc::vec::Vec<u8>);
 
 /// Where a top level's bytecode comes from.
 #[derive(Clone, Copy)]
@@ -33,8 +34,8 @@ pub enum Origin<'a> {
 
 impl Code<'_> {
     /// A copy of this top level, whose origin was [`Origin::Eager`].
-    pub fn precompiled(self, vm: &Vm) -> Precompiled {
-        Precompiled(self.unit(vm).bytes().into())
+    pub fn precompiled(self, vm: &Vm) -> Reserved<Precompiled> {
+        global_heap::collect(self.unit(vm).bytes().iter().copied().map(Ok)).map(Precompiled)
     }
 }
 

@@ -4,26 +4,34 @@ use alloc::boxed::Box;
 use core::pin::Pin;
 use core::task::Waker;
 
-/// The services that a host supplies. Every method has a default that needs no operating system.
+/// What the default methods of [`Host`] give, to say that the host has no answer of its own. For the date
+/// and the time zone that is NaN.
+pub mod unanswered {
+    pub const CLOCK: u64 = u64::MAX;
+    pub const SEED: u64 = 0x2545_F491_4F6C_DD1D;
+}
+
+/// The services that a host supplies. Implement only those that you want to change: the clocks, the time
+/// zone, randomness and sleeping otherwise stay as the builder had them.
 pub trait Host: Send {
     /// Nanoseconds on a clock that never goes back. Deadlines are measured on it.
     fn monotonic_ns(&self) -> u64 {
-        0
+        unanswered::CLOCK
     }
 
     /// Milliseconds since 1970 in UTC, for `Date`.
     fn now_ms(&self) -> f64 {
-        0.0
+        f64::NAN
     }
 
     /// How many milliseconds local time is ahead of UTC at the instant `utc_ms`.
     fn time_zone_offset_ms(&self, _utc_ms: f64) -> f64 {
-        0.0
+        f64::NAN
     }
 
     /// Unpredictable bits, which seed `Math.random` and the hashes of keys that scripts control.
     fn random_seed(&self) -> u64 {
-        0x2545_F491_4F6C_DD1D
+        unanswered::SEED
     }
 
     /// Whether `Atomics.wait` may hold up the engine's thread. If so, [`Host::wait`] and

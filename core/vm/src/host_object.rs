@@ -10,6 +10,7 @@ use core::any::Any;
 use core::cell::RefCell;
 
 use crate::function::NativeId;
+use crate::global_heap::{self, Reserved};
 use crate::heap::Handle;
 use crate::library::NativeSpec;
 use crate::{Call, Class, Intrinsic, JsString, NativeFunction, Object, Result, Scope, Value, Vm};
@@ -53,19 +54,28 @@ struct Table {
     young: Vec<u32>,
 }
 
+impl Table {
+    /// Adds an empty entry. Both lists get room for all entries now, since a collection cannot fail.
+    fn grow(&mut self) -> Reserved<u32> {
+        let index = self.entries.len();
+        for list in [&mut self.free, &mut self.young] {
+            list.try_reserve(index + 1 - list.len())?;
+        }
+        global_heap::push(&mut self.entries, None)?;
+        Ok(index as u32)
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct HostParts(RefCell<Table>);
 
 impl HostParts {
-    fn add(&self, object: Object<'_>, part: Part) -> u32 {
+    fn add(&self, object: Object<'_>, part: Part) -> Reserved<u32> {
         let table = &mut *self.0.borrow_mut();
-        let index = table.free.pop().unwrap_or_else(|| {
-            table.entries.push(None);
-            table.entries.len() as u32 - 1
-        });
+        let index = table.free.pop().map_or_else(|| table.grow(), Ok)?;
         table.entries[index as usize] = Some((object.offset(), part));
         table.young.push(index);
-        index
+        Ok(index)
     }
 
     /// After marking: drops the parts of dead objects. Their destructors cannot reach the engine.
@@ -113,7 +123,9 @@ impl NativeFunction<'_> {
         let object = Self::new(cx, realm, Some(prototype), id, &[Value::UNDEFINED, signature.name.into()])?;
         let index = match target {
             HostTarget::Bound(index) => !index,
-            HostTarget::Owned(function) => cx.host_parts.add(object, Part::Function(function)),
+            HostTarget::Owned(function) => {
+                cx.or_out_of_memory(cx.host_parts.add(object, Part::Function(function)))?
+            }
         };
         object.set_internal(cx, Self::FIRST_CAPTURE + INDEX, index as i32);
         Ok(object)
@@ -141,7 +153,7 @@ impl<'a> Object<'a> {
     /// An object of class `Host` that owns `data`.
     pub fn of_host(cx: &mut Scope<'a>, prototype: Object<'_>, data: Box<dyn Any + Send>) -> Result<Self> {
         let object = Self::new(cx, Class::Host, Some(prototype), &[Value::UNDEFINED])?;
-        object.set_internal(cx, 0, cx.host_parts.add(object, Part::Data(data)));
+        object.set_internal(cx, 0, cx.or_out_of_memory(cx.host_parts.add(object, Part::Data(data)))?);
         Ok(object)
     }
 

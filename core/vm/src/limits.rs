@@ -1,4 +1,4 @@
-//! Time, fuel and native stack.
+//! Time, fuel and depth.
 //!
 //! All work counts down one counter, `ticks`. When it goes negative, [`Vm::poll`] moves a new slice
 //! of fuel into it and looks at the interrupt flag and the clock. So the hot check is one subtraction,
@@ -14,8 +14,6 @@ use crate::{Result, Scope, Termination, Throw, Vm, range_error};
 
 /// The most fuel that is spent between two looks at the clock.
 const SLICE: i64 = 20_000;
-/// Native stack that is kept back for the work between two depth checks, and for throwing.
-const STACK_RESERVE: usize = if cfg!(debug_assertions) { 24 << 10 } else { 3 << 10 };
 
 pub(crate) struct Limits {
     /// Fuel that is not in `ticks`; negative once overdrawn.
@@ -43,13 +41,6 @@ pub(crate) enum Poll {
     Continue,
     /// The fuel is spent, and no native frame is in the way.
     Pause,
-}
-
-/// An address near the top of the native stack.
-#[inline(always)]
-pub(crate) fn native_stack_pointer() -> usize {
-    let marker = core::mem::MaybeUninit::<u8>::uninit();
-    marker.as_ptr().addr()
 }
 
 impl Vm {
@@ -108,18 +99,6 @@ impl Vm {
     /// Setting this flag ends the current run, which clears it.
     pub fn interrupt_flag(&self) -> &Arc<AtomicBool> {
         &self.limits.interrupt
-    }
-
-    /// Lets the engine use `budget` bytes of native stack below the caller's frame.
-    #[inline(always)]
-    pub(crate) fn set_native_stack_budget(&self, budget: usize) {
-        let usable = budget.saturating_sub(STACK_RESERVE);
-        self.native_stack_limit.set(native_stack_pointer().saturating_sub(usable) as u64);
-    }
-
-    #[inline(always)]
-    pub(crate) fn is_native_stack_short(&self) -> bool {
-        (native_stack_pointer() as u64) < self.native_stack_limit.get()
     }
 
     /// Accounts for work, in units of roughly ten nanoseconds, and ends the run if a limit says so.
@@ -215,6 +194,7 @@ impl<'s> Scope<'s> {
 
     #[cold]
     pub fn stack_overflow(&mut self) -> Throw {
+        self.rehearsal.has_stack_overflowed.set(true);
         range_error!(self, "too much recursion")
     }
 

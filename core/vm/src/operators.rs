@@ -3,6 +3,7 @@
 use core::cmp::Ordering;
 
 use crate::convert::to_int32;
+pub use crate::power::{exp, power};
 use crate::{
     BigInt, BoundFunction, Class, Hint, Object, Result, Scope, Unpacked, Value, Vm, WellKnown, names,
     type_error,
@@ -44,11 +45,6 @@ impl Relation {
             Self::GreaterEqual => left >= right,
         }
     }
-}
-
-/// Number::exponentiate.
-pub fn power(base: f64, exponent: f64) -> f64 {
-    if base.abs() == 1.0 && !exponent.is_finite() { f64::NAN } else { libm::pow(base, exponent) }
 }
 
 /// `Math.round`: halves round up. `floor(x + 0.5)` would be wrong wherever the addition itself rounds.

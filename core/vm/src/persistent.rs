@@ -5,10 +5,13 @@
 //! and can happen on any thread or after the engine has gone. No other engine has that token, which
 //! is how a foreign handle is told.
 
-use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::cell::RefCell;
 
+// Unlike the standard one, it can be refused memory.
+use triomphe::Arc;
+
+use crate::global_heap::{Exhausted, Reserved};
 use crate::heap::Marker;
 use crate::{Value, Vm};
 
@@ -63,14 +66,23 @@ struct Table {
 impl Table {
     /// Lists the entries that were let go, and adds enough to pay for the search.
     #[cold]
-    fn refill(&mut self) {
+    fn refill(&mut self) -> Reserved<()> {
         let len = self.entries.len();
+        // There has been room to list them all since they were added.
         self.free.extend(self.entries.iter().filter(|entry| !entry.is_held()).map(|entry| *entry.token));
         let held = len - self.free.len();
-        for index in len as u32..(held + held / 2 + 4) as u32 {
-            self.entries.push(Entry { token: Arc::new(index), bits: 0 });
+        let grown = self.grow_to(held + held / 2 + 4);
+        if self.free.is_empty() { grown } else { Ok(()) }
+    }
+
+    fn grow_to(&mut self, len: usize) -> Reserved<()> {
+        self.free.try_reserve_exact(len.saturating_sub(self.free.len()))?;
+        self.entries.try_reserve_exact(len.saturating_sub(self.entries.len()))?;
+        for index in self.entries.len() as u32..len as u32 {
+            self.entries.push(Entry { token: Arc::try_new(index).map_err(|_| Exhausted)?, bits: 0 });
             self.free.push(index);
         }
+        Ok(())
     }
 }
 
@@ -92,20 +104,21 @@ impl Persistents {
 impl Vm {
     /// Keeps `value` alive until the result and all its clones are dropped.
     #[inline]
-    pub fn persist(&self, value: Value<'_>) -> Persistent {
-        Persistent { bits: value.bits(), token: value.is_reference().then(|| self.hold(value.bits())) }
+    pub fn persist(&self, value: Value<'_>) -> Reserved<Persistent> {
+        let token = if value.is_reference() { Some(self.hold(value.bits())?) } else { None };
+        Ok(Persistent { bits: value.bits(), token })
     }
 
-    fn hold(&self, bits: u64) -> Arc<u32> {
+    fn hold(&self, bits: u64) -> Reserved<Arc<u32>> {
         let table = &mut *self.persistents.0.borrow_mut();
         loop {
             let Some(index) = table.free.pop() else {
-                table.refill();
+                table.refill()?;
                 continue;
             };
             let entry = &mut table.entries[index as usize];
             entry.bits = bits;
-            return Arc::clone(&entry.token);
+            return Ok(Arc::clone(&entry.token));
         }
     }
 

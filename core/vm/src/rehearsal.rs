@@ -1,41 +1,73 @@
 //! A *rehearsal* is a run that must be repeatable, because an image is made from it. The clock and
 //! randomness give recorded values, and any effect on the host ends the run.
 
-use core::cell::Cell;
+use alloc::vec::Vec;
+use core::cell::{Cell, RefCell};
 
-use crate::{Result, Root, Scope, StackTrace, Termination, Vm};
+use crate::{Result, Root, Scope, StackTrace, Termination, Vm, global_heap};
 
 /// All that a rehearsal learns from outside.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Recording {
     pub now_ms: f64,
-    pub time_zone_offset_ms: f64,
     pub random_seed: u64,
+    pub time_zone: RecordedZone,
 }
 
-/// Which parts of the recording a rehearsal used.
-#[derive(Clone, Copy, Debug, Default)]
+/// As much of a time zone as a rehearsal asked about. All is in milliseconds.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct RecordedZone {
+    /// The offset before the first change.
+    pub first_offset: f64,
+    /// In order: an instant, and the offset from then on.
+    pub changes: Vec<[f64; 2]>,
+}
+
+impl RecordedZone {
+    fn offset_at(&self, utc_ms: f64) -> f64 {
+        let earlier = &self.changes[..self.changes.partition_point(|&[instant, _]| instant <= utc_ms)];
+        earlier.last().map_or(self.first_offset, |&[_, offset]| offset)
+    }
+}
+
+/// What a rehearsal used.
+#[derive(Clone, Debug, Default)]
 pub struct Readings {
     pub clock: bool,
     pub randomness: bool,
+    /// The recording, with what the host said of its time zone; `None` if that was too much to keep.
+    pub recording: Option<Recording>,
 }
 
 #[derive(Default)]
 pub(crate) struct Rehearsal {
-    recording: Cell<Option<Recording>>,
+    is_on: Cell<bool>,
+    recording: RefCell<Option<Recording>>,
+    /// The first time, the host is asked about the time zone, and its answers join the recording.
+    is_first: Cell<bool>,
+    has_lost_answers: Cell<bool>,
     has_read_clock: Cell<bool>,
+    pub has_stack_overflowed: Cell<bool>,
     pub compiles_eagerly: bool,
 }
 
 impl Vm {
-    pub fn begin_rehearsal(&self, recording: Recording) {
-        self.rehearsal.recording.set(Some(recording));
+    pub fn begin_rehearsal(&self, recording: Recording, is_first: bool) {
         self.random_state.set(recording.random_seed);
+        self.rehearsal.recording.replace(Some(recording));
+        self.rehearsal.is_first.set(is_first);
+        self.rehearsal.is_on.set(true);
     }
 
-    /// `None` suspends a rehearsal, for the module loader, and its recording resumes it.
-    pub fn set_recording(&self, recording: Option<Recording>) {
-        self.rehearsal.recording.set(recording);
+    /// Suspends and resumes a rehearsal, for the module loader.
+    pub fn set_rehearsing(&self, is_on: bool) {
+        self.rehearsal.is_on.set(is_on);
+    }
+
+    /// Whether any script has run out of stack, which it may have caught. What it did next depends on the
+    /// size of the stacks.
+    pub fn has_stack_overflowed(&self) -> bool {
+        self.rehearsal.has_stack_overflowed.get()
     }
 
     /// From now on, inner functions are compiled with their top level.
@@ -45,35 +77,57 @@ impl Vm {
 
     /// Goes back to the host's clock, and to fresh randomness.
     pub fn end_rehearsal(&self) -> Readings {
-        let (recording, state) =
-            (self.rehearsal.recording.take(), self.random_state.replace(self.host.random_seed()));
-        let randomness = recording.is_some_and(|recording| recording.random_seed != state);
-        Readings { clock: self.rehearsal.has_read_clock.take(), randomness }
+        self.rehearsal.is_on.set(false);
+        let state = self.random_state.replace(self.host.random_seed());
+        let mut recording = self.rehearsal.recording.take().unwrap_or_default();
+        let changes = &mut recording.time_zone.changes;
+        ferrite_js_arena::sort_by(changes, |left, right| left[0].total_cmp(&right[0]));
+        changes.dedup_by_key(|&mut [_, offset]| offset);
+        Readings {
+            clock: self.rehearsal.has_read_clock.take(),
+            randomness: recording.random_seed != state,
+            recording: (!self.rehearsal.has_lost_answers.take()).then_some(recording),
+        }
     }
 
     #[inline]
     pub fn is_rehearsing(&self) -> bool {
-        self.rehearsal.recording.get().is_some()
+        self.rehearsal.is_on.get()
     }
 
-    fn recorded_clock(&self) -> Option<Recording> {
-        self.rehearsal.recording.get().inspect(|_| self.rehearsal.has_read_clock.set(true))
+    fn read_recorded_clock(&self, read: impl FnOnce(&mut Recording) -> f64) -> Option<f64> {
+        let mut recording = self.is_rehearsing().then(|| self.rehearsal.recording.borrow_mut())?;
+        self.rehearsal.has_read_clock.set(true);
+        recording.as_mut().map(read)
     }
 
     /// The date as scripts see it.
     pub fn now_ms(&self) -> f64 {
-        self.recorded_clock().map_or_else(|| self.host.now_ms(), |recording| recording.now_ms)
+        self.read_recorded_clock(|recording| recording.now_ms).unwrap_or_else(|| self.host.now_ms())
     }
 
     /// The time zone as scripts see it.
     pub fn time_zone_offset_ms(&self, utc_ms: f64) -> f64 {
-        self.recorded_clock()
-            .map_or_else(|| self.host.time_zone_offset_ms(utc_ms), |it| it.time_zone_offset_ms)
+        let read = |Recording { time_zone, .. }: &mut Recording| {
+            if !self.rehearsal.is_first.get() {
+                return time_zone.offset_at(utc_ms);
+            }
+            let (answer, answers) = ([utc_ms, self.host.time_zone_offset_ms(utc_ms)], &mut time_zone.changes);
+            let has_room = size_of_val(&answers[..]) < self.cells.blocks().capacity_bytes() as usize;
+            if answers.last() != Some(&answer) && !(has_room && global_heap::push(answers, answer).is_ok()) {
+                self.rehearsal.has_lost_answers.set(true);
+            }
+            answer[1]
+        };
+        self.read_recorded_clock(read).unwrap_or_else(|| self.host.time_zone_offset_ms(utc_ms))
     }
 
     /// The monotonic clock as scripts see it.
     pub fn monotonic_ms(&self) -> f64 {
-        self.recorded_clock().map_or_else(|| self.host.monotonic_ns() as f64 / 1e6, |_| 0.0)
+        self.read_recorded_clock(|_| 0.0).unwrap_or_else(|| match self.host.monotonic_ns() {
+            crate::unanswered::CLOCK => 0.0,
+            now_ns => now_ns as f64 / 1e6,
+        })
     }
 }
 

@@ -62,22 +62,36 @@ impl<'a> BigInt<'a> {
 
     /// `digits` are little-endian, and may have leading zeros.
     pub fn new(cx: &mut Scope<'a>, is_negative: bool, digits: &[u32]) -> Result<Self> {
+        Self::from_fn(cx, is_negative, digits.len(), |index| digits[index])
+    }
+
+    /// As `new`, with a function that gives each of `len` digits.
+    #[inline]
+    pub fn from_fn(
+        cx: &mut Scope<'a>,
+        is_negative: bool,
+        len: usize,
+        digit: impl Fn(usize) -> u32,
+    ) -> Result<Self> {
         if !cfg!(feature = "bigint") {
             return crate::library::absent(cx, "BigInt");
         }
-        let digits = &digits[..digits.iter().rposition(|&digit| digit != 0).map_or(0, |last| last + 1)];
-        let bigint: Self = cx.allocate_array(Self::DIGITS, digits.len() as u32, 4)?;
-        bigint.set_is_negative(cx, is_negative && !digits.is_empty());
-        bigint.set_len(cx, digits.len() as u32);
+        let len = (0..len).rposition(|index| digit(index) != 0).map_or(0, |last| last + 1);
+        let bigint: Self = cx.allocate_array(Self::DIGITS, len as u32, 4)?;
+        bigint.set_is_negative(cx, is_negative && len > 0);
+        bigint.set_len(cx, len as u32);
+        let digits = cx.pointer(bigint.offset() + Self::DIGITS).cast::<u32>();
         // SAFETY: the new cell has room for the digits.
-        unsafe {
-            cx.pointer(bigint.offset() + Self::DIGITS).cast::<u32>().copy_from(digits.as_ptr(), digits.len())
-        };
+        (0..len).for_each(|index| unsafe { digits.add(index).write(digit(index)) });
         Ok(bigint)
     }
 
+    pub fn from_magnitude(cx: &mut Scope<'a>, is_negative: bool, magnitude: u128) -> Result<Self> {
+        Self::new(cx, is_negative, &[0, 32, 64, 96].map(|shift| (magnitude >> shift) as u32))
+    }
+
     pub fn from_i128(cx: &mut Scope<'a>, number: i128) -> Result<Self> {
-        Self::new(cx, number < 0, &[0, 32, 64, 96].map(|shift| (number.unsigned_abs() >> shift) as u32))
+        Self::from_magnitude(cx, number < 0, number.unsigned_abs())
     }
 
     pub fn digits(self, vm: &Vm) -> &[u32] {

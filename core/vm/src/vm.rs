@@ -24,8 +24,7 @@ use crate::{CollectorStats, Host, List, Realm, Result, Scope, Termination, Value
 pub struct Config {
     /// The size of the JavaScript stack, which is part of the arena and at most an eighth of it.
     pub stack_size: u32,
-    /// How much native stack the engine may use below the frame that enters it.
-    pub native_stack_size: usize,
+    pub native_stack: crate::NativeStack,
     /// Collect at every allocation, and poison what is freed.
     pub gc_stress: bool,
     /// Show each unit through [`Host::write_dump`] when it is compiled.
@@ -81,11 +80,11 @@ pub enum Root {
     NativeModules,
     /// While any timer is set: an object with the time that the next is `due`, and a function to `fire` it.
     Timers,
-    /// Maps the name of each of the host's classes to its prototype.
-    HostPrototypes,
+    /// Maps the name of each of the host's classes to its constructor.
+    HostClasses,
 }
 
-pub(crate) const ROOT_COUNT: usize = Root::HostPrototypes as usize + 1;
+pub(crate) const ROOT_COUNT: usize = Root::HostClasses as usize + 1;
 
 pub(crate) struct Base(pub core::ptr::NonNull<u8>);
 
@@ -167,7 +166,12 @@ impl Vm {
 
     /// Returns `None` if the memory is too small.
     pub fn new(parts: Parts) -> Option<Box<Self>> {
-        let mut vm = Self::blank(parts, None)?;
+        Self::with_block_size(parts, None)
+    }
+
+    /// As `new`. Without a `block_size`, that follows the size of the memory.
+    pub fn with_block_size(parts: Parts, block_size: Option<u32>) -> Option<Box<Self>> {
+        let mut vm = Self::blank(parts, block_size.map(u32::ilog2))?;
         vm.enter(|cx| cx.bootstrap()).ok()?;
         Some(vm)
     }
@@ -252,7 +256,7 @@ impl Vm {
     /// Prepares for an outermost scope. The native stack budget starts from here.
     #[inline]
     pub fn begin_entry(&self) {
-        self.set_native_stack_budget(self.config.native_stack_size);
+        self.start_native_stack_budget();
         self.termination.set(None);
     }
 

@@ -11,9 +11,11 @@ use oxc_resolver::{ModuleType, Resolution, ResolveOptions, Resolver};
 const RUNTIME: &str = "ferrite:commonjs";
 /// The engine refuses longer source.
 const MAX_FILE_SIZE: u64 = 1 << 29;
+const EXTENSIONS: [&str; 4] = ["js", "mjs", "cjs", "json"];
 
 /// Loads modules by path or by package name, through `node_modules` and the `exports` and `imports` of
-/// `package.json`. **It lets a script read any JavaScript or JSON file that the process can.**
+/// `package.json`. **It lets a script read any `.js`, `.mjs`, `.cjs` or `.json` file that the process can**,
+/// and no other.
 ///
 /// A `.cjs` file is CommonJS, and so is any other that has no module syntax, unless it ends in `.mjs`
 /// or its package has `"type": "module"`. An importer gets `module.exports` as the default export, and
@@ -52,11 +54,19 @@ fn failure(cause: impl fmt::Display) -> Error {
     Error::new(cause.to_string())
 }
 
-fn read(name: &str) -> io::Result<String> {
-    if fs::metadata(name)?.len() > MAX_FILE_SIZE {
-        return Err(io::ErrorKind::FileTooLarge.into());
+/// Reads a file of code or JSON. Any other could be a secret, which an error would quote.
+fn read(cx: &Context, name: &str) -> Result<String> {
+    if !Path::new(name)
+        .extension()
+        .is_some_and(|extension| EXTENSIONS.iter().any(|known| extension == *known))
+    {
+        return Err(failure("only .js, .mjs, .cjs and .json files can be loaded"));
     }
-    fs::read_to_string(name)
+    match fs::metadata(name).map_err(failure)?.len() {
+        size if size > MAX_FILE_SIZE => Err(failure(io::Error::from(io::ErrorKind::FileTooLarge))),
+        size if size > cx.memory_limit() as u64 => Err(Error::OutOfMemory),
+        _ => fs::read_to_string(name).map_err(failure),
+    }
 }
 
 fn unicode(path: &Path) -> Result<String> {
@@ -129,7 +139,7 @@ impl FileLoader {
             return Ok(None);
         }
         let source = Source::script(name, text);
-        match cx.eval(source.wrapped("(function (exports, require, module, __filename, __dirname) {", "})")) {
+        match cx.eval(source.function_body("function (exports, require, module, __filename, __dirname) {")) {
             Err(Error::Syntax(_)) if !name.ends_with(".cjs") => Ok(None),
             compiled => compiled.map(Some),
         }
@@ -137,7 +147,10 @@ impl FileLoader {
 
     /// For `require`: a CommonJS body, JSON text, or a module's namespace.
     fn load_required(&self, cx: &mut Context, name: &str) -> Result<Value> {
-        let text = read(name).map_err(|cause| failure(format_args!("cannot load {name}: {cause}")))?;
+        let text = read(cx, name).map_err(|error| match error.exception() {
+            Some(cause) => failure(format_args!("cannot load {name}: {}", cause.message)),
+            None => error,
+        })?;
         if name.ends_with(".json") {
             return cx.value(ModuleSource::Text(text));
         }
@@ -182,7 +195,7 @@ impl ModuleLoader for FileLoader {
         if name == RUNTIME {
             return Ok(ModuleSource::Text(include_str!("commonjs.mjs").into()));
         }
-        let text = read(name).map_err(failure)?;
+        let text = read(cx, name)?;
         Ok(match self.compile_common_js(cx, name, &text)? {
             Some(body) => {
                 ModuleSource::Factory(self.runtime(cx)?.call_method(cx, "makeFactory", (name, body))?)

@@ -3,7 +3,8 @@
 use ferrite_js_vm::operators::Operator;
 use ferrite_js_vm::{BigInt, Result, Scope, Vm, range_error, type_error};
 
-use super::large::{self, Cost, Large};
+use super::cost::Cost;
+use super::large::{Large, Worked};
 use super::{MAX_BITS, bit_length, check_size, to_i128, to_i128_wrapping};
 
 pub fn operate<'s>(
@@ -47,19 +48,26 @@ fn operate_large<'s>(
 ) -> Result<BigInt<'s>> {
     let (left_bits, right_bits) = (bit_length(left.digits(cx)), bit_length(right.digits(cx)));
     let (long, short) = (left_bits.max(right_bits), left_bits.min(right_bits));
-    let (cost, apply): (Cost, fn(Large, &Large) -> Large) = match operator {
-        Operator::Add => (Cost::linear(long), |left, right| left + right),
-        Operator::Sub => (Cost::linear(long), |left, right| left - right),
-        Operator::BitAnd => (Cost::linear(long), |left, right| left & right),
-        Operator::BitOr => (Cost::linear(long), |left, right| left | right),
-        Operator::BitXor => (Cost::linear(long), |left, right| left ^ right),
+    type Apply = for<'j> fn(Large<'j>, Large<'j>) -> Worked<Large<'j>>;
+    let (cost, apply): (Cost, Apply) = match operator {
+        Operator::Add => (Cost::linear(long), |left, right| left.plus(right)),
+        Operator::Sub => (Cost::linear(long), |left, right| left.plus(right.negated())),
+        Operator::BitAnd => {
+            (Cost::linear(long), |left, right| left.bitwise(right, |left, right| left & right))
+        }
+        Operator::BitOr => {
+            (Cost::linear(long), |left, right| left.bitwise(right, |left, right| left | right))
+        }
+        Operator::BitXor => {
+            (Cost::linear(long), |left, right| left.bitwise(right, |left, right| left ^ right))
+        }
         Operator::Mul => {
             check_size(cx, (long + short).saturating_sub(1))?;
-            (Cost::product(long, short), |left, right| left * right)
+            (Cost::product(long, short), |left, right| left.times(&right))
         }
         Operator::Div | Operator::Rem if right_bits == 0 => return Err(range_error!(cx, "division by zero")),
-        Operator::Div => (Cost::product(long, short), |left, right| &left / right),
-        Operator::Rem => (Cost::product(long, short), |left, right| &left % right),
+        Operator::Div => (Cost::product(long, short), |left, right| Ok(left.divided_by(&right)?.0)),
+        Operator::Rem => (Cost::product(long, short), |left, right| Ok(left.divided_by(&right)?.1)),
         Operator::Pow => return power(cx, left, right),
         Operator::Shl | Operator::Shr => {
             let (is_left, count) =
@@ -68,9 +76,7 @@ fn operate_large<'s>(
         }
         Operator::UShr => return Err(type_error!(cx, "a BigInt has no unsigned shift; use '>>'")),
     };
-    cost.pay(cx)?;
-    let result = apply(large::load(cx, left), &large::load(cx, right));
-    large::store(cx, &result)
+    cost.compute(cx, |vm, scratch| apply(Large::load(vm, scratch, left)?, Large::load(vm, scratch, right)?))
 }
 
 /// The magnitude of an exponent or of a shift. All those past the size limit have the same effect.
@@ -88,9 +94,10 @@ fn shift<'s>(cx: &mut Scope<'s>, bigint: BigInt<'_>, is_left: bool, count: u64) 
     }
     let bits = bit_length(bigint.digits(cx)) + if is_left { count } else { 0 };
     check_size(cx, bits)?;
-    Cost::linear(bits).pay(cx)?;
-    let large = large::load(cx, bigint);
-    large::store(cx, &if is_left { large << count } else { large >> count })
+    Cost::linear(bits).compute(cx, |vm, scratch| {
+        let large = Large::load(vm, scratch, bigint)?;
+        if is_left { large.shifted_left(count) } else { Ok(large.shifted_right(count)) }
+    })
 }
 
 fn power<'s>(cx: &mut Scope<'s>, base: BigInt<'_>, exponent: BigInt<'_>) -> Result<BigInt<'s>> {
@@ -107,9 +114,8 @@ fn power<'s>(cx: &mut Scope<'s>, base: BigInt<'_>, exponent: BigInt<'_>) -> Resu
     // The result has at least this many bits, and less than twice as many.
     let least_bits = (bit_length(base.digits(cx)) - 1) * count + 1;
     check_size(cx, least_bits)?;
-    Cost::product(least_bits, least_bits).pay(cx)?;
-    let result = large::load(cx, base).pow(count as u32);
-    large::store(cx, &result)
+    Cost::product(least_bits, least_bits)
+        .compute(cx, |vm, scratch| Large::load(vm, scratch, base)?.power(count))
 }
 
 /// `BigInt.asIntN` or `BigInt.asUintN`.
@@ -129,8 +135,6 @@ pub fn wrap<'s>(cx: &mut Scope<'s>, bigint: BigInt<'_>, bits: u64, is_signed: bo
         return BigInt::from_i128(cx, wrapped);
     }
     check_size(cx, bits)?;
-    Cost::linear(2 * bits).pay(cx)?;
-    let modulus = Large::ONE << bits;
-    let low = large::load(cx, bigint) & &(modulus.clone() - &Large::ONE);
-    large::store(cx, &if is_signed && low.bits() == bits { low - &modulus } else { low })
+    Cost::linear(2 * bits)
+        .compute(cx, |vm, scratch| Large::load(vm, scratch, bigint)?.wrapped(bits, is_signed))
 }

@@ -1,56 +1,178 @@
-//! The way to num-bigint and back, and what its work costs.
+//! Integers of any size, in a job's scratch memory. So their working space counts against the memory
+//! limit, and running out of it is an error.
 
-use ferrite_js_arena::{Job, JobVec};
-use ferrite_js_vm::{BigInt, Result, Scope, Vm};
-pub use num_bigint::BigInt as Large;
-use num_bigint::Sign;
+use ferrite_js_arena::{JobAllocator, JobVec, Stop};
+use ferrite_js_vm::{BigInt, Scope, Vm};
 
-/// What one operation needs.
-#[derive(Clone, Copy)]
-pub struct Cost {
-    /// In the engine's units of work.
-    time: u64,
-    bytes: u64,
+use super::limbs::{self, Limb};
+
+pub type Worked<T> = Result<T, Stop>;
+
+const LIMB_BITS: u64 = Limb::BITS as u64;
+
+/// A sign and a magnitude. The magnitude may have leading zeros, and zero may have either sign.
+pub struct Large<'j> {
+    pub is_negative: bool,
+    pub limbs: JobVec<'j, Limb>,
 }
 
-impl Cost {
-    /// An operation that goes over `bits` a few times.
-    pub fn linear(bits: u64) -> Self {
-        Self { time: 10 + bits / 256, bytes: bits / 2 }
+pub fn zeros(allocator: JobAllocator<'_>, len: usize) -> Worked<JobVec<'_, Limb>> {
+    let mut limbs = JobVec::new(allocator);
+    limbs.resize(len, 0).map(|()| limbs)
+}
+
+impl<'j> Large<'j> {
+    pub fn natural(allocator: JobAllocator<'j>, magnitude: &[Limb]) -> Worked<Self> {
+        // A carry often needs one more.
+        let mut limbs = zeros(allocator, magnitude.len() + 1)?;
+        limbs[..magnitude.len()].copy_from_slice(magnitude);
+        Ok(Self { is_negative: false, limbs })
     }
 
-    /// Multiplying or dividing, where the larger side has `long` bits and the smaller has `short`.
-    pub fn product(long: u64, short: u64) -> Self {
-        // Per word of the longer side, the work grows about as the shorter's square root.
-        Self { time: 10 + long / 64 * (short / 64 + 1).isqrt(), bytes: 2 * (long + short) }
-    }
-
-    /// Converting `bits` to or from text.
-    pub fn text(bits: u64, radix: u32) -> Self {
-        let Self { time, bytes } =
-            if radix.is_power_of_two() { Self::linear(bits) } else { Self::product(bits, bits) };
-        let characters = bits / u64::from(radix.ilog2());
-        Self { time: 2 * time + characters / 4, bytes: bytes + 2 * characters }
-    }
-
-    /// Charges the time, and makes sure that the memory limit has room for the working memory.
-    pub fn pay(self, cx: &mut Scope<'_>) -> Result<()> {
-        /// No more than any native call may take from the native stack.
-        const NEGLIGIBLE_BYTES: u64 = 2048;
-        cx.charge(self.time as u32)?;
-        if self.bytes <= NEGLIGIBLE_BYTES {
-            return Ok(());
+    pub fn load(vm: &Vm, allocator: JobAllocator<'j>, bigint: BigInt<'_>) -> Worked<Self> {
+        let (pairs, odd) = bigint.digits(vm).as_chunks();
+        let mut limbs = zeros(allocator, pairs.len() + 2)?;
+        for (limb, &[low, high]) in limbs.iter_mut().zip(pairs) {
+            *limb = Limb::from(high) << 32 | Limb::from(low);
         }
-        cx.run_job(|_, job| JobVec::<u8>::new(job.allocator()).reserve(self.bytes as usize))
+        limbs[pairs.len()] = odd.first().map_or(0, |&top| top.into());
+        Ok(Self { is_negative: bigint.is_negative(vm), limbs })
     }
-}
 
-pub fn load(vm: &Vm, bigint: BigInt<'_>) -> Large {
-    Large::from_slice(if bigint.is_negative(vm) { Sign::Minus } else { Sign::Plus }, bigint.digits(vm))
-}
+    pub fn store<'s>(&self, cx: &mut Scope<'s>) -> ferrite_js_vm::Result<BigInt<'s>> {
+        super::check_size(cx, self.bit_length())?;
+        let limbs = self.magnitude();
+        BigInt::from_fn(cx, self.is_negative, 2 * limbs.len(), |index| {
+            (limbs[index / 2] >> (index % 2 * 32)) as u32
+        })
+    }
 
-pub fn store<'s>(cx: &mut Scope<'s>, large: &Large) -> Result<BigInt<'s>> {
-    super::check_size(cx, large.bits())?;
-    let (sign, digits) = large.to_u32_digits();
-    BigInt::new(cx, sign == Sign::Minus, &digits)
+    pub fn magnitude(&self) -> &[Limb] {
+        limbs::trimmed(&self.limbs)
+    }
+
+    pub fn bit_length(&self) -> u64 {
+        let limbs = self.magnitude();
+        limbs.last().map_or(0, |top| LIMB_BITS * limbs.len() as u64 - u64::from(top.leading_zeros()))
+    }
+
+    pub fn negated(self) -> Self {
+        Self { is_negative: !self.is_negative, ..self }
+    }
+
+    pub fn plus(self, other: Self) -> Worked<Self> {
+        let is_smaller = limbs::compare(&self.limbs, &other.limbs).is_lt();
+        let (mut larger, smaller) = if is_smaller { (other, self) } else { (self, other) };
+        if larger.is_negative != smaller.is_negative {
+            limbs::subtract(&mut larger.limbs, smaller.magnitude());
+        } else if limbs::add(&mut larger.limbs, smaller.magnitude()) {
+            larger.limbs.push(1)?;
+        }
+        Ok(larger)
+    }
+
+    pub fn times(&self, other: &Self) -> Worked<Self> {
+        let (left, right, allocator) = (self.magnitude(), other.magnitude(), self.limbs.allocator());
+        let mut product = zeros(allocator, left.len() + right.len())?;
+        let mut workspace = zeros(allocator, limbs::product_workspace(left.len().min(right.len())))?;
+        limbs::multiply(&mut product, left, right, &mut workspace);
+        Ok(Self { is_negative: self.is_negative != other.is_negative, limbs: product })
+    }
+
+    /// The quotient, rounded towards zero, and the remainder. The divisor is not zero.
+    pub fn divided_by(mut self, divisor: &Self) -> Worked<(Self, Self)> {
+        let (allocator, is_negative) = (self.limbs.allocator(), self.is_negative != divisor.is_negative);
+        let (len, divisor) = (self.magnitude().len(), divisor.magnitude());
+        if let &[limb] = divisor {
+            let remainder = Self::natural(allocator, &[limbs::divide_by_limb(&mut self.limbs, limb)])?;
+            return Ok((Self { is_negative, ..self }, Self { is_negative: self.is_negative, ..remainder }));
+        }
+        let mut quotient = zeros(allocator, (len + 1).saturating_sub(divisor.len()))?;
+        if !quotient.is_empty() {
+            let shift = divisor[divisor.len() - 1].leading_zeros();
+            self.limbs.resize(len + 1, 0)?;
+            let mut normalized = Self::natural(allocator, divisor)?;
+            limbs::shift_left(&mut normalized.limbs, shift);
+            limbs::shift_left(&mut self.limbs, shift);
+            let mut workspace = zeros(allocator, limbs::division_workspace(divisor.len(), quotient.len()))?;
+            limbs::divide(&mut quotient, &mut self.limbs, normalized.magnitude(), &mut workspace);
+            self.limbs.truncate(divisor.len());
+            limbs::shift_right(&mut self.limbs, shift);
+        }
+        Ok((Self { is_negative, limbs: quotient }, self))
+    }
+
+    /// For a positive `exponent` and a base that is not zero.
+    pub fn power(self, exponent: u64) -> Worked<Self> {
+        // Factors of two cost only a shift.
+        let zero_limbs = self.limbs.iter().take_while(|&&limb| limb == 0).count();
+        let twos = LIMB_BITS * zero_limbs as u64 + u64::from(self.limbs[zero_limbs].trailing_zeros());
+        let odd = self.shifted_right(twos);
+        let mut result =
+            Self { is_negative: odd.is_negative, ..Self::natural(odd.limbs.allocator(), &odd.limbs)? };
+        for bit in (0..exponent.ilog2()).rev() {
+            result = result.times(&result)?;
+            if exponent >> bit & 1 != 0 {
+                result = result.times(&odd)?;
+            }
+        }
+        result.shifted_left(twos * exponent)
+    }
+
+    pub fn shifted_left(self, count: u64) -> Worked<Self> {
+        let (whole, magnitude) = ((count / LIMB_BITS) as usize, self.magnitude());
+        let mut limbs = zeros(self.limbs.allocator(), whole + magnitude.len() + 1)?;
+        limbs[whole..whole + magnitude.len()].copy_from_slice(magnitude);
+        limbs::shift_left(&mut limbs[whole..], (count % LIMB_BITS) as u32);
+        Ok(Self { is_negative: self.is_negative, limbs })
+    }
+
+    /// Rounds towards minus infinity.
+    pub fn shifted_right(mut self, count: u64) -> Self {
+        let (len, bits) = (self.limbs.len(), (count % LIMB_BITS) as u32);
+        let whole = len.min((count / LIMB_BITS) as usize);
+        let is_inexact = self.limbs[..whole].iter().any(|&limb| limb != 0)
+            || self.limbs.get(whole).is_some_and(|limb| limb.trailing_zeros() < bits);
+        self.limbs.copy_within(whole.., 0);
+        self.limbs[len - whole..].fill(0);
+        limbs::shift_right(&mut self.limbs, bits);
+        if self.is_negative && is_inexact {
+            limbs::add(&mut self.limbs, &[1]);
+        }
+        self
+    }
+
+    /// The low `len` limbs of its two's complement.
+    fn into_twos_complement(mut self, len: usize) -> Worked<JobVec<'j, Limb>> {
+        self.limbs.resize(len, 0)?;
+        if self.is_negative {
+            limbs::negate(&mut self.limbs);
+        }
+        Ok(self.limbs)
+    }
+
+    fn from_twos_complement(mut limbs: JobVec<'j, Limb>) -> Self {
+        let is_negative = limbs.last().is_some_and(|top| top.cast_signed() < 0);
+        if is_negative {
+            limbs::negate(&mut limbs);
+        }
+        Self { is_negative, limbs }
+    }
+
+    pub fn bitwise(self, other: Self, combine: impl Fn(Limb, Limb) -> Limb) -> Worked<Self> {
+        let len = self.magnitude().len().max(other.magnitude().len()) + 1;
+        let (mut left, right) = (self.into_twos_complement(len)?, other.into_twos_complement(len)?);
+        left.iter_mut().zip(right.iter()).for_each(|(left, &right)| *left = combine(*left, right));
+        Ok(Self::from_twos_complement(left))
+    }
+
+    /// Its low `bits` bits, of which there is at least one, as a signed or an unsigned number.
+    pub fn wrapped(self, bits: u64, is_signed: bool) -> Worked<Self> {
+        let mut limbs = self.into_twos_complement(bits.div_ceil(LIMB_BITS) as usize)?;
+        let (spare, last) = (bits.wrapping_neg() % LIMB_BITS, limbs.len() - 1);
+        let raised = limbs[last] << spare;
+        limbs[last] =
+            if is_signed { (raised.cast_signed() >> spare).cast_unsigned() } else { raised >> spare };
+        Ok(if is_signed { Self::from_twos_complement(limbs) } else { Self { is_negative: false, limbs } })
+    }
 }

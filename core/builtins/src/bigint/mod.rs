@@ -1,12 +1,14 @@
 //! `BigInt`: the global, and the engine's hooks.
 //!
-//! Values that fit an `i128` are worked on in registers. Larger ones go to num-bigint, which can be
-//! neither interrupted nor refused memory. So no BigInt has more than [`MAX_BITS`] bits, and each
-//! operation pays for its time and its memory before it starts.
+//! Values that fit an `i128` are worked on in registers, and larger ones in scratch memory. An operation
+//! is not interrupted, so no BigInt has more than [`MAX_BITS`] bits, and each pays for its time first.
 
 mod arithmetic;
+mod cost;
 mod large;
+mod limbs;
 mod number;
+mod radix;
 mod text;
 
 use ferrite_js_vm::library::{NativeSpec, ObjectSpec, intrinsic, method, prototype, to_string_tag};

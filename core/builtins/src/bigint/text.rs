@@ -1,27 +1,42 @@
 //! BigInts to text and back.
 
-use alloc::vec::Vec;
-
+use ferrite_js_arena::{Job, JobVec};
 use ferrite_js_vm::{BigInt, Chars, JsString, Result, Scope};
-use num_bigint::Sign;
 
-use super::large::{self, Cost, Large};
+use super::cost::Cost;
+use super::large::Large;
+use super::radix::Radix;
 use super::{bit_length, check_size, to_i128};
+
+const DIGITS: &[u8; 36] = b"0123456789abcdefghijklmnopqrstuvwxyz";
 
 /// BigInt::toString.
 pub fn to_string<'s>(cx: &mut Scope<'s>, bigint: BigInt<'_>, radix: u32) -> Result<JsString<'s>> {
-    let Some(small) = to_i128(cx, bigint) else {
-        Cost::text(bit_length(bigint.digits(cx)), radix).pay(cx)?;
-        let text = large::load(cx, bigint).to_str_radix(radix);
-        return JsString::new(cx, &text);
-    };
+    let Some(small) = to_i128(cx, bigint) else { return large_to_string(cx, bigint, radix) };
     let (mut text, mut start, mut rest) = ([b'-'; 128], 128, small.unsigned_abs());
     while start == text.len() || rest != 0 {
         start -= 1;
-        text[start] = b"0123456789abcdefghijklmnopqrstuvwxyz"[(rest % u128::from(radix)) as usize];
+        text[start] = DIGITS[(rest % u128::from(radix)) as usize];
         rest /= u128::from(radix);
     }
     JsString::from_chars(cx, Chars::Latin1(&text[start - usize::from(small < 0)..]))
+}
+
+fn large_to_string<'s>(cx: &mut Scope<'s>, bigint: BigInt<'_>, radix: u32) -> Result<JsString<'s>> {
+    let bits = bit_length(bigint.digits(cx));
+    Cost::text(bits, radix).pay(cx)?;
+    // It is a digit or two more than is needed, which leaves room for the sign.
+    let len = (bits as f64 / libm::log2(radix.into())) as usize + 3;
+    cx.run_job(|cx, job| {
+        let (scratch, mut text) = (job.allocator(), JobVec::new(job.allocator()));
+        text.resize(len, 0)?;
+        Radix::new(scratch, radix, len)?.write(Large::load(cx, scratch, bigint)?, &mut text)?;
+        let zero_count = text.iter().take_while(|&&digit| digit == 0).count();
+        text.iter_mut().for_each(|digit| *digit = DIGITS[usize::from(*digit)]);
+        text[zero_count - 1] = b'-';
+        let start = zero_count - usize::from(bigint.is_negative(cx));
+        Ok(JsString::from_chars(cx, Chars::Latin1(&text[start..])))
+    })?
 }
 
 /// StringToBigInt.
@@ -52,19 +67,12 @@ pub fn parse<'s>(cx: &mut Scope<'s>, text: JsString<'_>) -> Result<Option<BigInt
     }
     let least_bits = (count as u64 - 1) * u64::from(radix.ilog2());
     check_size(cx, least_bits)?;
-    Cost::text(least_bits, radix).pay(cx)?;
-    let significant = text.chars(cx).slice(trimmed.end - count..trimmed.end);
-    let digits: Vec<u8> = significant.units().filter_map(value_of).map(|digit| digit as u8).collect();
-    let magnitude = from_digits(&digits, radix);
-    large::store(cx, &if is_negative { -magnitude } else { magnitude }).map(Some)
-}
-
-/// num-bigint reads decimal digits in quadratic time, so a long run is read as two halves. The size
-/// limit keeps this to a few levels.
-fn from_digits(digits: &[u8], radix: u32) -> Large {
-    if radix.is_power_of_two() || digits.len() <= 20_000 {
-        return Large::from_radix_be(Sign::Plus, digits, radix).expect("the digits were checked");
-    }
-    let (high, low) = digits.split_at(digits.len() / 2);
-    from_digits(high, radix) * &Large::from(radix).pow(low.len() as u32) + &from_digits(low, radix)
+    let parsed = Cost::text(least_bits, radix).compute(cx, |vm, scratch| {
+        let (significant, mut digits) =
+            (text.chars(vm).slice(trimmed.end - count..trimmed.end), JobVec::new(scratch));
+        digits.reserve(count)?;
+        significant.units().filter_map(value_of).try_for_each(|digit| digits.push(digit as u8))?;
+        Ok(Large { is_negative, ..Radix::new(scratch, radix, count)?.read(&digits)? })
+    });
+    parsed.map(Some)
 }

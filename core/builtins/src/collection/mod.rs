@@ -76,6 +76,11 @@ fn construct<'s>(
     Ok(collection)
 }
 
+/// A `Map` around `table`, whose keys are canonical.
+pub fn new_map<'s>(cx: &mut Scope<'s>, table: OrderedMap<'_>) -> Result<Object<'s>> {
+    Object::of_intrinsic(cx, Class::Map, Intrinsic::MapPrototype, &[table.into()])
+}
+
 /// The values of a `Set`, or the keys and values of a `Map` in turn.
 pub fn collection_entries<'s>(cx: &mut Scope<'s>, object: Object<'_>) -> Result<Option<Vector<'s>>> {
     if !matches!(object.class(cx), Class::Map | Class::Set) {

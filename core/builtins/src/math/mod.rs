@@ -1,4 +1,4 @@
-//! `Math`. Its functions come from libm, so they give the same bits on every target.
+//! `Math`. Its functions are all in software, mostly from libm, so they give the same bits on every target.
 
 #[cfg(feature = "extras")]
 mod exact_sum;
@@ -6,7 +6,7 @@ mod exact_sum;
 use core::f64::consts;
 
 use ferrite_js_vm::library::{Known, ObjectSpec, StaticProperty, method, number, to_string_tag};
-use ferrite_js_vm::operators::{power, round};
+use ferrite_js_vm::operators::{exp, power, round};
 use ferrite_js_vm::{Call, ElementType, Result, Scope, Value};
 
 /// The table entry for a function from one number to another.
@@ -40,7 +40,7 @@ const PROPERTIES: &[StaticProperty] = &[
     method("clz32", 1, clz32).known(Known::MathClz32),
     unary!("cos", libm::cos).known(Known::MathCos),
     unary!("cosh", libm::cosh),
-    unary!("exp", libm::exp).known(Known::MathExp),
+    unary!("exp", exp).known(Known::MathExp),
     unary!("expm1", libm::expm1),
     method("f16round", 1, f16round),
     unary!("floor", libm::floor).known(Known::MathFloor),

@@ -12,6 +12,8 @@ pub(crate) static CLOSURES: ObjectSpec = ObjectSpec::plain(&[]).closures(&[
     &LOAD_AGAIN,
     &super::RUN_AGAIN,
     &GIVE_NAMESPACE,
+    &super::publish::GET,
+    &super::publish::SET,
     &evaluate::ON_BODY_SETTLED[0],
     &evaluate::ON_BODY_SETTLED[1],
 ]);

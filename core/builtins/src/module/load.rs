@@ -4,7 +4,7 @@
 //! source, a promise of source, or a function that will give the exports. `describe(name, meta)` fills
 //! `import.meta`. While any source is on its way, a graph is loaded as far as it can be, and then again.
 
-use alloc::string::{String, ToString};
+use alloc::string::String;
 use core::fmt;
 
 use ferrite_js_bytecode::ModuleEntryKind;
@@ -88,7 +88,7 @@ pub(super) fn next_async_order(cx: &mut Scope<'_>) -> Result<u32> {
 
 pub(super) fn host_text(cx: &mut Scope<'_>, string: JsString<'_>) -> Result<String> {
     let chars = string.flatten(cx)?.chars(cx);
-    Ok(chars.slice(0..chars.len().min(MAX_SPECIFIER_LEN as usize)).to_string())
+    cx.or_out_of_memory(chars.prefix(MAX_SPECIFIER_LEN as usize).to_utf8())
 }
 
 /// Throws with a message of any length, as one that names files can be.

@@ -6,13 +6,14 @@ mod evaluate;
 mod link;
 mod load;
 mod namespace;
+mod publish;
 mod synthetic;
 
 use ferrite_js_bytecode::{DeclarationKind, Goal, ModuleEntryKind, Unit};
 use ferrite_js_vm::library::NativeSpec;
 use ferrite_js_vm::{
-    Binding, Bytes, CellKind, Class, Closure, Code, Intrinsic, JsString, List, Object, OrderedMap, Origin,
-    PropertyKey, Result, Scope, Script, Value, Vector, Vm,
+    Binding, Bytes, CellKind, Class, Closure, Code, JsString, List, Object, OrderedMap, Origin, PropertyKey,
+    Result, Scope, Script, Value, Vector, Vm,
 };
 
 pub(crate) use dynamic::{CLOSURES, import_call};
@@ -167,22 +168,6 @@ impl<'a> Module<'a> {
             }
             Err(awaited) => awaited.then_call(cx, &RUN_AGAIN, &[self.into()]),
         }
-    }
-
-    /// Copies its variables and imports to the global scope, for the next input of a REPL.
-    pub fn publish(self, cx: &mut Scope<'_>) -> Result<()> {
-        let Some(bindings) = self.get(cx, Slot::Bindings).as_object() else { return Ok(()) };
-        let (global, lexicals) = (cx.intrinsic(Intrinsic::Global)?, cx.intrinsic(Intrinsic::GlobalLexicals)?);
-        let keys = bindings.own_keys(cx)?;
-        for index in 0..keys.len(cx) {
-            let cx = &mut cx.turn()?;
-            let key = keys.key(cx, index);
-            if !key.as_string().and_then(|name| name.try_chars(cx)).is_some_and(|name| name.is("*default*")) {
-                let value = bindings.get(cx, key)?;
-                if lexicals.has_own_property(cx, key)? { lexicals } else { global }.set(cx, key, value)?;
-            }
-        }
-        Ok(())
     }
 
     /// The namespace object of a module that is linked.

@@ -13,6 +13,11 @@ pub(super) enum Form {
 }
 
 impl Form {
+    #[cfg(feature = "unicode")]
+    fn composes(self) -> bool {
+        matches!(self, Self::C | Self::Kc)
+    }
+
     /// Text whose units are all below this is already in the form.
     fn first_affected_unit(self) -> u16 {
         match self {
@@ -62,70 +67,135 @@ mod tables {
     }
 }
 
+/// ICU's normalisers sort a run of marks in the global allocator, and a script chooses its length. So ICU
+/// is asked about one character or one pair at a time, and the runs are kept in scratch memory.
 #[cfg(feature = "unicode")]
 mod tables {
-    use ferrite_js_arena::{Job, JobVec, Stop};
-    use ferrite_js_vm::{Chars, FlatString, JsString, Result, Scope};
-    use icu_normalizer::properties::CanonicalCombiningClassMapBorrowed;
-    use icu_normalizer::{ComposingNormalizerBorrowed, DecomposingNormalizerBorrowed};
+    use ferrite_js_arena::{Job, JobVec, Stop, sort_by};
+    use ferrite_js_vm::{Chars, FlatString, JsString, Scope};
+    use icu_normalizer::DecomposingNormalizerBorrowed;
+    use icu_normalizer::properties::{
+        CanonicalCombiningClassMapBorrowed, CanonicalCompositionBorrowed, CanonicalDecompositionBorrowed,
+        Decomposed,
+    };
 
     use super::Form;
-    use crate::string::units::find_lone_surrogate;
 
-    pub fn apply<'s>(cx: &mut Scope<'s>, string: FlatString<'_>, form: Form) -> Result<FlatString<'s>> {
+    pub fn apply<'s>(
+        cx: &mut Scope<'s>,
+        string: FlatString<'_>,
+        form: Form,
+    ) -> ferrite_js_vm::Result<FlatString<'s>> {
         let normalized = cx.run_job(|cx, job| {
-            let (chars, mut output, mut start) = (string.chars(cx), JobVec::new(job.allocator()), 0);
-            let _room = reserve_room_for_marks(chars, job)?;
-            // A lone surrogate stays as it is, and nothing combines across it.
-            while let Some(lone) = find_lone_surrogate(chars, start) {
-                push_normalized(chars.slice(start..lone), form, &mut output, job)?;
-                output.push(chars.at(lone))?;
-                start = lone + 1;
+            let (marks, output) = (JobVec::new(job.allocator()), JobVec::new(job.allocator()));
+            let mut normalizer = Normalizer { form, starter: None, marks, output };
+            for decoded in char::decode_utf16(string.chars(cx).units()) {
+                job.charge(3)?;
+                match decoded {
+                    Ok(character) => normalizer.decompose(character)?,
+                    // It stays as it is, and nothing combines across it.
+                    Err(lone) => normalizer
+                        .finish()
+                        .and_then(|()| normalizer.output.push(lone.unpaired_surrogate()))?,
+                }
             }
-            push_normalized(chars.slice(start..chars.len()), form, &mut output, job)?;
-            Ok(JsString::from_chars(cx, Chars::Utf16(&output)))
+            normalizer.finish()?;
+            Ok(JsString::from_chars(cx, Chars::Utf16(&normalizer.output)))
         })?;
         normalized?.flatten(cx)
     }
 
-    /// ICU sorts each run of combining marks in the global allocator, so as much of the engine's
-    /// memory as the longest run needs is held back meanwhile.
-    fn reserve_room_for_marks<'j>(
-        chars: Chars<'_>,
-        job: &'j dyn Job,
-    ) -> core::result::Result<JobVec<'j, u8>, Stop> {
-        const INLINE_MARKS: usize = 8;
-        const BYTES_PER_MARK: usize = 32;
-        let (mut run, mut longest) = (0, 0usize);
-        for code_point in chars.code_points() {
-            job.charge(1)?;
-            let decomposes_to_marks = matches!(code_point, 0xF73 | 0xF75 | 0xF81 | 0xFF9E | 0xFF9F);
-            let is_mark = CanonicalCombiningClassMapBorrowed::new().get32_u8(code_point) != 0;
-            run = if is_mark || decomposes_to_marks { run + 1 } else { 0 };
-            longest = run.max(longest);
-        }
-        let mut room = JobVec::new(job.allocator());
-        room.reserve(longest.saturating_sub(INLINE_MARKS).saturating_mul(BYTES_PER_MARK))?;
-        Ok(room)
+    /// The order of its fields is the canonical order.
+    #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+    struct Mark {
+        combining_class: u8,
+        position: u32,
+        character: char,
     }
 
-    fn push_normalized(
-        chars: Chars<'_>,
+    struct Normalizer<'j> {
         form: Form,
-        output: &mut JobVec<'_, u16>,
-        job: &dyn Job,
-    ) -> core::result::Result<(), Stop> {
-        let input = chars.code_points().filter_map(char::from_u32);
-        let normalized: &mut dyn Iterator<Item = char> = match form {
-            Form::C => &mut ComposingNormalizerBorrowed::new_nfc().normalize_iter(input),
-            Form::Kc => &mut ComposingNormalizerBorrowed::new_nfkc().normalize_iter(input),
-            Form::D => &mut DecomposingNormalizerBorrowed::new_nfd().normalize_iter(input),
-            Form::Kd => &mut DecomposingNormalizerBorrowed::new_nfkd().normalize_iter(input),
-        };
-        for character in normalized {
-            job.charge(2)?;
-            output.extend_from_slice(character.encode_utf16(&mut [0; 2]))?;
+        /// The last character of combining class zero, and the marks after it. Both may still change.
+        starter: Option<char>,
+        marks: JobVec<'j, Mark>,
+        output: JobVec<'j, u16>,
+    }
+
+    impl Normalizer<'_> {
+        fn decompose(&mut self, character: char) -> Result<(), Stop> {
+            if character.is_ascii() {
+                // It is never the second of a pair.
+                self.finish()?;
+                self.starter = Some(character);
+                return Ok(());
+            } else if matches!(self.form, Form::Kc | Form::Kd) {
+                let mut parts =
+                    DecomposingNormalizerBorrowed::new_nfkd().normalize_iter(core::iter::once(character));
+                return parts.try_for_each(|part| self.add(part));
+            }
+            match CanonicalDecompositionBorrowed::new().decompose(character) {
+                Decomposed::Default => self.add(character),
+                Decomposed::Singleton(other) => self.decompose(other),
+                Decomposed::Expansion(first, second) => {
+                    self.decompose(first).and_then(|()| self.decompose(second))
+                }
+            }
         }
-        Ok(())
+
+        fn add(&mut self, character: char) -> Result<(), Stop> {
+            let combining_class = CanonicalCombiningClassMapBorrowed::new().get_u8(character);
+            if combining_class != 0 {
+                return self.marks.push(Mark {
+                    combining_class,
+                    position: self.marks.len() as u32,
+                    character,
+                });
+            }
+            self.settle_marks();
+            if !(self.marks.is_empty() && self.compose(character)) {
+                self.flush()?;
+                self.starter = Some(character);
+            }
+            Ok(())
+        }
+
+        /// Makes `character` part of the starter, if the form and the pair allow.
+        fn compose(&mut self, character: char) -> bool {
+            let starter = self.starter.filter(|_| self.form.composes());
+            let composite =
+                starter.and_then(|starter| CanonicalCompositionBorrowed::new().compose(starter, character));
+            self.starter = composite.or(self.starter);
+            composite.is_some()
+        }
+
+        /// Orders the marks, and composes each that no earlier one of its class blocks.
+        fn settle_marks(&mut self) {
+            sort_by(&mut self.marks, Ord::cmp);
+            let mut kept = 0;
+            for index in 0..self.marks.len() {
+                let mark = self.marks[index];
+                let is_blocked = kept > 0 && self.marks[kept - 1].combining_class == mark.combining_class;
+                if is_blocked || !self.compose(mark.character) {
+                    self.marks[kept] = mark;
+                    kept += 1;
+                }
+            }
+            self.marks.truncate(kept);
+        }
+
+        fn flush(&mut self) -> Result<(), Stop> {
+            for character in
+                self.starter.take().into_iter().chain(self.marks.iter().map(|mark| mark.character))
+            {
+                self.output.extend_from_slice(character.encode_utf16(&mut [0; 2]))?;
+            }
+            self.marks.clear();
+            Ok(())
+        }
+
+        fn finish(&mut self) -> Result<(), Stop> {
+            self.settle_marks();
+            self.flush()
+        }
     }
 }

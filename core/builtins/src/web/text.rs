@@ -5,7 +5,7 @@ use ferrite_js_vm::{Call, Result, Scope, StringBuilder, Value, type_error};
 use crate::binary::{locate_bytes, new_uint8_array};
 
 /// How much is converted between two checks for interruption.
-const CHUNK: usize = 1 << 12;
+const CHUNK: usize = 1 << 9;
 
 /// `encodeUtf8(string)` is a `Uint8Array`, with U+FFFD for each lone surrogate.
 pub(super) fn encode_utf8<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
@@ -37,8 +37,13 @@ pub(super) fn decode_utf8<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Valu
         if call.arg(1).to_boolean(cx) && str::from_utf8(&rest[..len]).is_err() {
             return Err(type_error!(cx, "the data is not valid UTF-8"));
         }
-        let piece = alloc::string::String::from_utf8_lossy(&rest[..len]).into_owned();
-        text.push_str(cx, &piece)?;
+        // Appending can collect garbage, so the piece is copied out of the heap first.
+        let mut piece = [0; CHUNK + 3];
+        piece[..len].copy_from_slice(&rest[..len]);
+        for chunk in piece[..len].utf8_chunks() {
+            text.push_str(cx, chunk.valid())?;
+            text.push_str(cx, if chunk.invalid().is_empty() { "" } else { "\u{FFFD}" })?;
+        }
         cx.charge_bulk(len)?;
         range.start += len;
     }

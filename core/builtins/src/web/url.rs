@@ -2,7 +2,7 @@
 
 use alloc::string::String;
 
-use ferrite_js_vm::{Call, Object, Result, Scope, Value, range_error};
+use ferrite_js_vm::{Call, Object, Result, Scope, Value, global_heap, range_error};
 use url::{Url, quirks};
 
 /// The parser works outside the engine's memory, so its input is bounded.
@@ -14,7 +14,9 @@ fn text(cx: &mut Scope<'_>, value: Value<'_>) -> Result<String> {
         return Err(range_error!(cx, "a URL cannot be longer than {MAX_LEN} code units"));
     }
     cx.charge(100 + text.len(cx))?;
-    Ok(text.chars(cx).to_utf8())
+    // The parser cannot be refused memory. Escapes triple the text, and it holds a few growing copies.
+    let working_bytes = text.chars(cx).utf8_len() * 16 + 1024;
+    cx.or_out_of_memory(global_heap::probe(working_bytes).and_then(|()| text.chars(cx).to_utf8()))
 }
 
 fn parts<'s>(cx: &mut Scope<'s>, url: Option<Url>) -> Result<Value<'s>> {

@@ -6,11 +6,12 @@
 
 use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
+use core::cell::Cell;
 use core::cmp::Reverse;
 
 use ferrite_js_bytecode::{Instruction, Reg};
 use ferrite_js_mir::{Access, BinaryOp, Comparison, Tier};
-use ferrite_js_vm::{Closure, Code, Scope, helpers};
+use ferrite_js_vm::{Closure, Code, Scope, global_heap, helpers};
 
 use super::Refusal;
 use super::loops::Plan;
@@ -19,6 +20,7 @@ use crate::analysis::Loop;
 use crate::ir::{ExitReason, Graph, Node, Op, Place, Region, Terminator, Test};
 use crate::lower::{Dependencies, Failure, Lowering, Next, Operand, Path, State, Unlowered};
 use crate::profile::{Case, Profile, Site};
+use crate::tiers::budget::BYTES_PER_WEIGHT;
 use crate::types::Types;
 
 /// Limits on one compilation, which bound its time and memory.
@@ -95,6 +97,8 @@ pub struct Builder<'a, 's> {
     /// Some callee could not be inlined for lack of a profile.
     pub has_cold_callee: bool,
     steps: usize,
+    /// The global heap has been found to have room for compiling a graph of this weight.
+    probed_weight: Cell<usize>,
 }
 
 /// Nothing may be collected while this runs.
@@ -115,6 +119,7 @@ pub fn build<'a, 's>(cx: &'a mut Scope<'s>, request: Request<'a, 's>) -> Built<O
         spent,
         has_cold_callee: false,
         steps: 0,
+        probed_weight: Cell::new(0),
     };
     if request.pc.is_none() {
         builder.lower.enter();
@@ -198,8 +203,16 @@ impl<'a, 's> Builder<'a, 's> {
     fn check_size(&self, path_count: usize, state: &State<'_>) -> Built {
         let graph = &self.lower.graph;
         let slots = state.slots.len() * (path_count + graph.block_count() / 16);
-        let fits = graph.weight() + slots / SLOTS_PER_WEIGHT <= self.request.most_weight.min(MAX_WEIGHT);
-        if fits && self.steps <= MAX_STEPS { Ok(()) } else { Err(Refusal::TooLarge) }
+        let (weight, most) =
+            (graph.weight() + slots / SLOTS_PER_WEIGHT, self.request.most_weight.min(MAX_WEIGHT));
+        if weight > most || self.steps > MAX_STEPS {
+            return Err(Refusal::TooLarge);
+        } else if weight >= self.probed_weight.get() {
+            self.probed_weight.set(most.min(weight + weight / 4 + 64));
+            global_heap::probe(self.probed_weight.get() * BYTES_PER_WEIGHT)
+                .map_err(|_| Refusal::OutOfResources)?;
+        }
+        Ok(())
     }
 
     fn go_on(&mut self, pc: u32, work: &mut Worklist<'s>) -> Built {

@@ -1,10 +1,10 @@
 //! The JIT's memory: its code, its records, and the compilers' working space.
 //!
-//! All of it comes from the emitter or the global allocator, which cannot fail. So it is estimated, from above,
-//! and work that would not fit is declined before it starts. Unless the JIT has a limit of its own, the
-//! estimate is counted against the engine's.
+//! All of it comes from the emitter or the global allocator, and the compilers cannot stop half way. So it is
+//! estimated, from above, and work is declined before it starts unless both the budget and the allocator have
+//! that much. Unless the JIT has a limit of its own, the estimate is counted against the engine's.
 
-use ferrite_js_vm::{Code, Vm};
+use ferrite_js_vm::{Code, Vm, global_heap};
 
 use super::Tiers;
 
@@ -17,6 +17,9 @@ const BYTES_PER_BYTECODE: usize = 16;
 const BYTES_PER_FUNCTION: usize = 128 * size_of::<usize>();
 /// Analysing a function, or lowering one of its switches, takes this many times what its records do.
 const PEAK_OF_RECORDS: usize = 4;
+
+/// Enough to lower the longest fragment.
+const BYTES_TO_TRACE: usize = 4096 * size_of::<usize>();
 
 pub fn size_of_records(vm: &Vm, code: Code<'_>) -> usize {
     BYTES_PER_FUNCTION + BYTES_PER_BYTECODE * code.unit(vm).code().len()
@@ -41,7 +44,19 @@ impl Tiers {
     }
 
     pub(super) fn has_room_for_records(&self, vm: &Vm, code: Code<'_>) -> bool {
-        PEAK_OF_RECORDS * size_of_records(vm, code) <= self.room(vm)
+        self.can_take(vm, PEAK_OF_RECORDS * size_of_records(vm, code))
+    }
+
+    pub(super) fn can_take(&self, vm: &Vm, bytes: usize) -> bool {
+        bytes <= self.room(vm) && self.can_allocate(bytes)
+    }
+
+    pub(super) fn can_trace(&self) -> bool {
+        self.can_allocate(BYTES_TO_TRACE)
+    }
+
+    fn can_allocate(&self, bytes: usize) -> bool {
+        global_heap::probe(bytes + self.tables.borrow().next_growth()).is_ok()
     }
 
     /// The weight of the largest graph that can be compiled now. The working space of earlier ones is used again,

@@ -143,6 +143,10 @@ impl Tiers {
         goal: Option<&Goal>,
         from: Option<(CodeId, u32)>,
     ) -> Result<(Progress, Option<Emitted>)> {
+        if !self.can_trace() {
+            self.give_up_fragment(cx, code, Declined::Unsupported);
+            return Ok((Progress::NotReady, None));
+        }
         self.timed(cx, |cx| {
             let (index, cx) = (code.jit_id(cx) as usize - 1, &mut cx.nested());
             let (code, analysis) = (cx.root(code), self.profiles.borrow()[index].analysis(code.unit(cx)));
@@ -176,7 +180,7 @@ impl Tiers {
             if !is_wanted || !self.register(cx, code, Kept::Lazy, &dependencies) {
                 return Ok((progress, None));
             }
-            let emitted = match graph.weight() * BYTES_PER_WEIGHT <= self.room(cx) {
+            let emitted = match self.can_take(cx, graph.weight() * BYTES_PER_WEIGHT) {
                 true => self.tables.borrow_mut().emit_fragment(cx, code, &graph, from),
                 false => Err(Declined::CodeSpaceFull),
             };

@@ -5,7 +5,7 @@
 //! borrowed across them.
 
 mod background;
-mod budget;
+pub(crate) mod budget;
 mod control;
 mod fragments;
 mod optimized;

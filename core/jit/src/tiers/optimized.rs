@@ -185,6 +185,9 @@ impl Tiers {
         pc: Option<u32>,
         may_inline: bool,
     ) -> core::result::Result<(usize, Job), Refusal> {
+        if !self.can_trace() {
+            return Err(Refusal::OutOfResources);
+        }
         // Building can itself change what it relies on, by making a lazy property or by giving up on a constant.
         for _ in 0..3 {
             let (invalidations, failures, outgrown, is_provisional) = {

@@ -5,7 +5,7 @@
 use ferrite_js_arena::Stop;
 use ferrite_js_mir::{CodeId, Emitter, Runner};
 use ferrite_js_regexp::{Program, Text};
-use ferrite_js_vm::{Bytes, Chars, Handle, Vm, helpers};
+use ferrite_js_vm::{Bytes, Chars, Handle, Vm, global_heap, helpers};
 use hashbrown::HashMap;
 use rustc_hash::FxBuildHasher;
 
@@ -88,6 +88,9 @@ impl Tiers {
         {
             regexps.retain(&mut *tables.emitter, |_| false);
         }
+        if regexps.records.try_reserve(1).is_err() {
+            return Status::Declined;
+        }
         let status =
             &mut regexps.records.entry(cell.offset()).or_insert([Status::Warming(0); 2])[width as usize];
         let Status::Warming(warmth) = status else { return *status };
@@ -96,7 +99,8 @@ impl Tiers {
         {
             return *status;
         }
-        if Workspace::SIZE + BYTES_PER_PROGRAM_BYTE * cell.as_slice(vm).len() > room {
+        let needed = Workspace::SIZE + BYTES_PER_PROGRAM_BYTE * cell.as_slice(vm).len();
+        if needed > room || global_heap::probe(needed).is_err() {
             *status = Status::Declined;
             return *status;
         }

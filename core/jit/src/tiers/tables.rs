@@ -168,6 +168,15 @@ impl Tables {
         self.emitter.code_bytes() + self.working_bytes + self.record_bytes + slots + fragments
     }
 
+    /// What the tables that are nearly full will ask the allocator for when they double.
+    pub fn next_growth(&self) -> usize {
+        fn growth<T>(table: &Vec<T>, wanted: usize) -> usize {
+            if table.len() + wanted > table.capacity() { 2 * table.capacity() * size_of::<T>() } else { 0 }
+        }
+        // Each function has a profile as well, in a table of its own.
+        growth(&self.stubs, 64) + growth(&self.units, 1) + 2 * growth(&self.functions, 1)
+    }
+
     pub fn resize_unit(&mut self, unit: usize, size: usize) {
         self.record_bytes = self.record_bytes + size - core::mem::replace(&mut self.units[unit].size, size);
     }

@@ -304,7 +304,7 @@ impl Parser<'_> {
     /// A named function that binds its name nowhere, as the `Function` constructor makes.
     pub(super) fn unbound_function(&mut self) -> Parsed<FunctionId> {
         let heading = self.function_keywords()?;
-        let name = Some(self.function_name()?);
+        let name = if self.at(TokenKind::LeftParen) { None } else { Some(self.function_name()?) };
         self.inner_function(&Heading { name, ..heading }, In::Allowed)
     }
 

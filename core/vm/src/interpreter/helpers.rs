@@ -208,7 +208,7 @@ pub fn leave_after(vm: &Vm, _: crate::Throw) -> Handoff {
 /// Whether there is enough native stack to run the compiler, which does not check for itself.
 pub fn has_native_stack_to_compile(vm: &Vm) -> bool {
     const NEEDED: u64 = if cfg!(debug_assertions) { 96 << 10 } else { 16 << 10 };
-    crate::limits::native_stack_pointer() as u64 > vm.native_stack_limit.get().saturating_add(NEEDED)
+    crate::native_stack::native_stack_pointer() as u64 > vm.native_stack_limit.get().saturating_add(NEEDED)
 }
 
 /// Makes `frame` the running one, before the instruction at `pc`, so that the JIT can allocate.

@@ -1,8 +1,11 @@
 //! A borrowed run of code units, in either width.
 
+use alloc::string::String;
 use core::cmp::Ordering;
 use core::fmt::{self, Write};
 use core::ops::Range;
+
+use crate::global_heap::{self, Reserved};
 
 /// Code units. Equality and order are by unit, whatever the width.
 #[derive(Clone, Copy, Debug)]
@@ -139,24 +142,51 @@ impl PartialOrd for Chars<'_> {
     }
 }
 
-impl Chars<'_> {
-    /// The text as UTF-8, with U+FFFD for each lone surrogate.
-    pub fn to_utf8(self) -> alloc::string::String {
+impl<'a> Chars<'a> {
+    /// The first `max_len` units, or one fewer if that would split a pair of surrogates.
+    pub fn prefix(self, max_len: usize) -> Self {
+        let len = self.len().min(max_len);
+        let splits_pair = len > 0 && self.code_point_at(len - 1) > 0xFFFF;
+        self.slice(0..len - usize::from(splits_pair))
+    }
+
+    #[inline]
+    pub fn as_ascii(self) -> Option<&'a str> {
         match self {
-            Self::Latin1(units) => match str::from_utf8(units) {
-                Ok(text) if text.is_ascii() => text.into(),
-                _ => units.iter().copied().map(char::from).collect(),
-            },
-            Self::Utf16(units) => alloc::string::String::from_utf16_lossy(units),
+            Self::Latin1(units) if units.is_ascii() => str::from_utf8(units).ok(),
+            _ => None,
         }
+    }
+
+    /// The characters, with U+FFFD for each lone surrogate.
+    fn scalar_values(self) -> impl Iterator<Item = char> + 'a {
+        char::decode_utf16(self.units()).map(|decoded| decoded.unwrap_or(char::REPLACEMENT_CHARACTER))
+    }
+
+    /// The length of what [`to_utf8`](Self::to_utf8) gives.
+    pub fn utf8_len(self) -> usize {
+        match self {
+            Self::Latin1(units) => units.len() + units.iter().filter(|unit| !unit.is_ascii()).count(),
+            Self::Utf16(_) => self.scalar_values().map(char::len_utf8).sum(),
+        }
+    }
+
+    /// The text as UTF-8, with U+FFFD for each lone surrogate.
+    pub fn to_utf8(self) -> Reserved<String> {
+        if let Some(text) = self.as_ascii() {
+            return global_heap::concat(&[text]);
+        }
+        let mut text = String::new();
+        text.try_reserve_exact(self.utf8_len())?;
+        self.scalar_values().for_each(|character| text.push(character));
+        Ok(text)
     }
 }
 
 /// Lone surrogates show as U+FFFD.
 impl fmt::Display for Chars<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        char::decode_utf16(self.units())
-            .try_for_each(|c| f.write_char(c.unwrap_or(char::REPLACEMENT_CHARACTER)))
+        self.scalar_values().try_for_each(|character| f.write_char(character))
     }
 }
 

@@ -58,7 +58,7 @@ impl Agent {
 
     fn run(self, source: &str) -> Status {
         let options = Arc::clone(&self.options);
-        match crate::build_engine(&options, self) {
+        match crate::build_engine(&options, crate::memory_size(&options), self) {
             Ok(mut engine) => {
                 engine.set_fuel(options.fuel);
                 engine

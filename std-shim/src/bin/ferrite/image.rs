@@ -19,9 +19,7 @@ pub fn save(engine: Engine, inputs: &[Input], path: &Path) -> Status {
         Ok(image) => image,
         Err(error) => return report::error(&error),
     };
-    for warning in &image.warnings {
-        complain(format_args!("warning: {warning}"), Status::Success);
-    }
+    image.warnings.iter().for_each(report::warn);
     match save_image(&image, path) {
         Ok(()) => Status::Success,
         Err(error) => complain(format_args!("cannot write {}: {error}", path.display()), Status::Usage),

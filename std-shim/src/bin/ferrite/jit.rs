@@ -5,10 +5,11 @@ use ferrite_js::{
 };
 
 use crate::options::{Dump, EmitterName, Options, Tier};
+use crate::report::warn;
 
 const MAX_CODE_SIZE: usize = 256 << 20;
 
-pub fn start(engine: &mut Engine, options: &Options) -> Result<(), String> {
+pub fn start(engine: &mut Engine, options: &Options, memory_size: usize) -> Result<(), String> {
     let mut settings = if options.eager { JitSettings::eager() } else { JitSettings::default() };
     settings.highest_tier = match options.jit {
         Tier::Off => return Ok(()),
@@ -17,11 +18,17 @@ pub fn start(engine: &mut Engine, options: &Options) -> Result<(), String> {
     };
     settings.dump_ir = options.dump == Some(Dump::Ir);
     settings.dump_asm = options.dump == Some(Dump::Asm);
-    let code_size = options.memory_limit.map_or(MAX_CODE_SIZE, |limit| (limit / 8).min(MAX_CODE_SIZE));
+    let code_size = (memory_size / 8).min(MAX_CODE_SIZE);
     let memory = if options.perf_map { CodeMemory::flipping(code_size) } else { CodeMemory::new(code_size) };
-    match native_emitter_in(memory).filter(|_| options.emitter != Some(EmitterName::Threaded)) {
+    let wants_machine_code = cfg!(target_arch = "x86_64") && options.emitter != Some(EmitterName::Threaded);
+    match wants_machine_code.then(|| native_emitter_in(memory)).flatten() {
         Some(native) => engine.set_emitter(native, settings),
-        None => engine.set_emitter(ThreadedEmitter::new(code_size), settings),
+        None => {
+            if wants_machine_code {
+                warn("the system gives no executable memory, so the slower threaded code is used");
+            }
+            engine.set_emitter(ThreadedEmitter::new(code_size), settings);
+        }
     }
     if options.background_jit {
         let worker =

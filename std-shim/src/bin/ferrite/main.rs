@@ -13,7 +13,7 @@ use std::io::{self, IsTerminal};
 use std::process::{self, ExitCode};
 use std::sync::Arc;
 use std::time::Instant;
-use std::{panic, thread};
+use std::{env, panic, thread};
 
 use clap::Parser;
 use ferrite_js::{Engine, Error, FileLoader, ReservedMemory, StdHost};
@@ -23,24 +23,24 @@ use input::Input;
 use options::{Dump, Options};
 use report::{Status, complain};
 
-/// What the engine may use of its thread's stack.
-const NATIVE_STACK_SIZE: usize = 8 << 20;
-/// The rest of that stack, for the frames of this program and of its host.
-const OWN_STACK_SIZE: usize = 1 << 20;
+const THREAD_STACK_SIZE: usize = 9 << 20;
+/// The default memory limit is never lowered past this.
+const LEAST_DEFAULT_MEMORY: usize = 1 << 20;
 
 fn main() -> ExitCode {
     let options = Arc::new(Options::parse());
-    let worker = engine_thread().spawn(move || run(&options));
-    let status = match worker {
+    let shared = Arc::clone(&options);
+    let status = match engine_thread().spawn(move || run(&shared)) {
         Ok(worker) => worker.join().unwrap_or_else(|payload| panic::resume_unwind(payload)),
-        Err(error) => complain(format_args!("no memory for a thread: {error}"), Status::Limit),
+        // A limit on threads or on address space. This thread's stack may be smaller, but it will do.
+        Err(_) => run(&options),
     };
     ExitCode::from(status as u8)
 }
 
 /// The size of the main thread's stack depends on the system, so each engine gets a thread of its own.
 fn engine_thread() -> thread::Builder {
-    thread::Builder::new().stack_size(NATIVE_STACK_SIZE + OWN_STACK_SIZE)
+    thread::Builder::new().stack_size(THREAD_STACK_SIZE)
 }
 
 fn run(options: &Arc<Options>) -> Status {
@@ -52,7 +52,9 @@ fn run(options: &Arc<Options>) -> Status {
         Ok(inputs) => inputs,
         Err(message) => return complain(message, Status::Usage),
     };
-    let mut engine = match build_engine(options, Agent::main(Arc::clone(options))) {
+    warn_of_unknown_time_zone();
+    let memory_size = memory_size(options);
+    let mut engine = match build_engine(options, memory_size, Agent::main(Arc::clone(options))) {
         Ok(engine) => engine,
         Err(message) => return complain(message, Status::Limit),
     };
@@ -65,7 +67,7 @@ fn run(options: &Arc<Options>) -> Status {
             Err(status) => return status,
         };
     }
-    if let Err(message) = jit::start(&mut engine, options) {
+    if let Err(message) = jit::start(&mut engine, options, memory_size) {
         return complain(message, Status::Usage);
     }
     if let Some(path) = &options.save_image {
@@ -85,15 +87,31 @@ fn run(options: &Arc<Options>) -> Status {
     status
 }
 
-fn build_engine(options: &Options, agent: Agent) -> Result<Engine, String> {
-    let size = options.memory_limit.unwrap_or(ReservedMemory::DEFAULT_SIZE);
+fn warn_of_unknown_time_zone() {
+    if let Some(name) = env::var_os("TZ").filter(|_| jiff::tz::TimeZone::try_system().is_err()) {
+        report::warn(format_args!("TZ={} is not a known time zone, so local time is UTC", name.display()));
+    }
+}
+
+/// The size of an engine's memory. The default is halved until it fits the address space that the process
+/// may have, with as much again for compiled code and for everything else.
+fn memory_size(options: &Options) -> usize {
+    options.memory_limit.unwrap_or_else(|| {
+        let mut size = ReservedMemory::DEFAULT_SIZE;
+        while size > LEAST_DEFAULT_MEMORY && region::alloc(2 * size, region::Protection::NONE).is_err() {
+            size /= 2;
+        }
+        size
+    })
+}
+
+fn build_engine(options: &Options, size: usize, agent: Agent) -> Result<Engine, String> {
     let memory = ReservedMemory::new(size)
         .map_err(|error| format!("cannot reserve {size} bytes of memory; lower --memory-limit: {error}"))?;
     Engine::builder()
         .memory(memory)
         .host(StdHost::new().agent(agent).on_output_error(end_for_lack_of_output))
         .stack_size(options.stack_size)
-        .native_stack_size(NATIVE_STACK_SIZE)
         .console(true)
         .web_globals(!options.test262)
         .module_loader(FileLoader::new().common_js(!options.test262))

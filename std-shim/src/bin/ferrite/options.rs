@@ -77,7 +77,7 @@ pub struct Options {
     #[arg(long)]
     pub gc_stress: bool,
 
-    /// Limit the engine's memory, as in 64M [default: 3G]
+    /// Limit the engine's memory, as in 64M [default: 3G, or what `ulimit -v` leaves room for]
     #[arg(long, value_name = "SIZE", value_parser = parse_size)]
     pub memory_limit: Option<usize>,
 

@@ -33,6 +33,10 @@ fn as_text(text: impl Display) -> String {
         .replace(|character: char| character.is_control() && !"\t\n".contains(character), "\u{FFFD}")
 }
 
+pub fn warn(message: impl Display) {
+    say(format_args!("ferrite: warning: {message}"));
+}
+
 pub fn complain(message: impl Display, status: Status) -> Status {
     say(format_args!("ferrite: {message}"));
     status

@@ -8,8 +8,8 @@ use ferrite_js_bytecode::Reg;
 use super::{execute, or_slow};
 use crate::interpreter::{Flow, Site, Step};
 use crate::{
-    Attributes, Class, Intrinsic, IteratorRecord, List, Object, OrderedMap, Property, Result, Scope,
-    StackTrace, Value, Vector, Vm, Watchpoint,
+    Attributes, Class, Intrinsic, IteratorRecord, List, Object, OrderedMap, Property, PropertyKey, Result,
+    Scope, StackTrace, Value, Vector, Vm, Watchpoint,
 };
 
 execute! { TryArrayIterator,
@@ -103,9 +103,12 @@ fn collect_keys<'s>(cx: &mut Scope<'s>, start: Object<'s>) -> Result<List<'s>> {
                     is_hidden || earlier.map_or(Ok(false), |earlier| earlier.has_own_property(cx, key))?;
             }
             if !is_hidden && is_exotic {
-                let Some(property) = object.get_own_property(cx, key)? else { continue };
+                // A proxy is asked about each key once, when its turn comes.
+                if !object.is_proxy(cx) {
+                    let Some(property) = object.get_own_property(cx, key)? else { continue };
+                    is_hidden = !property.is_enumerable();
+                }
                 seen_by_exotic.set(cx, key.to_raw_value(), Value::TRUE)?;
-                is_hidden = !property.is_enumerable();
             }
             if !is_hidden {
                 let name = key.to_value(cx)?;
@@ -133,6 +136,26 @@ fn collect_keys<'s>(cx: &mut Scope<'s>, start: Object<'s>) -> Result<List<'s>> {
         cx.refund_fuel(fuel);
     }
     Ok(list)
+}
+
+/// Whether a listed key is visited now that its turn has come. It is not if it has been deleted meanwhile.
+fn is_still_enumerated(cx: &mut Scope<'_>, start: Object<'_>, key: PropertyKey<'_>) -> Result<bool> {
+    let (current, mut has_met_proxy) = (cx.local(start)?, false);
+    loop {
+        let cx = &mut cx.nested();
+        let Some(object) = current.get(cx).as_object() else { return Ok(false) };
+        has_met_proxy |= object.is_proxy(cx);
+        if has_met_proxy {
+            cx.charge(1)?;
+            if let Some(property) = object.get_own_property(cx, key)? {
+                return Ok(property.is_enumerable());
+            }
+        } else if object.has_own_property(cx, key)? {
+            return Ok(true);
+        }
+        let next = object.get_prototype_of(cx)?;
+        current.set(cx, next.map_or(Value::NULL, Value::from));
+    }
 }
 
 execute! { ForInPrepare,
@@ -172,8 +195,7 @@ execute! { ForInNext,
             let cx = &mut cx.turn()?;
             let name = keys.get(cx, index);
             let key = name.to_property_key(cx)?;
-            // A key that has been deleted meanwhile is skipped; asking a proxy would be observable.
-            if object.is_proxy(cx) || object.has_property(cx, key)? {
+            if is_still_enumerated(cx, object, key)? {
                 at.set(op.state.plus(2), index as i32 + 1)?;
                 return at.set(op.dst, name);
             }

@@ -1,5 +1,8 @@
 //! Executable memory from the operating system.
 
+#[cfg(target_os = "linux")]
+mod views;
+
 use std::ops::Range;
 use std::ptr::NonNull;
 
@@ -15,10 +18,7 @@ const SPARE_BYTES: usize = 64;
 /// Nothing is mapped until the emitter first has code to write, and pages take memory only once
 /// they are written.
 ///
-/// # Forking
-/// On Linux, [`new`](Self::new) maps one file in memory twice, and such mappings stay shared after
-/// `fork`: parent and child would patch each other's code. If both are to go on using the engine,
-/// use [`flipping`](Self::flipping).
+/// After `fork`, parent and child can both go on using it, and neither sees what the other writes.
 #[derive(Debug)]
 pub struct CodeMemory {
     capacity: usize,
@@ -30,7 +30,7 @@ pub struct CodeMemory {
 enum Pages {
     /// One view to write and one to run, so that a write needs no system call.
     #[cfg(target_os = "linux")]
-    Twice(memfd::Views),
+    Twice(views::Views),
     /// One view, whose pages are writable only during a write.
     Flipping(Private),
 }
@@ -52,7 +52,7 @@ impl CodeMemory {
         Self { capacity, may_map_twice: true, pages: None }
     }
 
-    /// A space of `capacity` bytes that is private to the process. Each write to it changes the
+    /// A space of `capacity` bytes in one private mapping. Each write to it changes the
     /// protection of its pages twice, so compiling is slower.
     pub fn flipping(capacity: usize) -> Self {
         Self { may_map_twice: false, ..Self::new(capacity) }
@@ -61,7 +61,7 @@ impl CodeMemory {
     fn map_pages(&self) -> Option<Pages> {
         if self.may_map_twice {
             #[cfg(target_os = "linux")]
-            if let Some(views) = memfd::Views::new(self.capacity + SPARE_BYTES) {
+            if let Some(views) = views::Views::new(self.capacity + SPARE_BYTES) {
                 return Some(Pages::Twice(views));
             }
         }
@@ -107,6 +107,10 @@ unsafe impl ExecutableMemory for CodeMemory {
     }
 
     fn begin_write(&mut self, range: Range<usize>) {
+        #[cfg(target_os = "linux")]
+        if let Some(Pages::Twice(views)) = &mut self.pages {
+            return views.begin_write(range);
+        }
         self.protect(range, Protection::READ_WRITE);
     }
 
@@ -115,64 +119,16 @@ unsafe impl ExecutableMemory for CodeMemory {
     }
 }
 
-#[cfg(target_os = "linux")]
-mod memfd {
-    use std::fs::File;
-    use std::os::fd::{AsRawFd, FromRawFd};
-    use std::ptr::{self, NonNull};
-
-    use ferrite_js_mir::Mapping;
-
-    /// Two mappings of one anonymous file.
-    #[derive(Debug)]
-    pub struct Views {
-        write: View,
-        execute: View,
+/// Whether the process has a limit on its address space, as `ulimit -v` sets.
+#[cfg(feature = "x86")]
+pub(crate) fn is_address_space_limited() -> bool {
+    #[cfg(target_os = "linux")]
+    {
+        let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+        // SAFETY: it only fills `limit`.
+        unsafe { libc::getrlimit(libc::RLIMIT_AS, &raw mut limit) };
+        limit.rlim_cur != libc::RLIM_INFINITY
     }
-
-    impl Views {
-        pub fn new(bytes: usize) -> Option<Self> {
-            // SAFETY: the name is a C string.
-            let descriptor = unsafe { libc::memfd_create(c"ferrite-code".as_ptr(), libc::MFD_CLOEXEC) };
-            // SAFETY: the descriptor is open, and nothing else owns it.
-            let file = (descriptor >= 0).then(|| unsafe { File::from_raw_fd(descriptor) })?;
-            file.set_len(bytes as u64).ok()?;
-            Some(Self {
-                write: View::new(&file, bytes, libc::PROT_READ | libc::PROT_WRITE)?,
-                execute: View::new(&file, bytes, libc::PROT_READ | libc::PROT_EXEC)?,
-            })
-        }
-
-        pub fn mapping(&self) -> Mapping {
-            Mapping { write: self.write.start, execute: self.execute.start }
-        }
-    }
-
-    #[derive(Debug)]
-    struct View {
-        start: NonNull<u8>,
-        bytes: usize,
-    }
-
-    // SAFETY: a mapping belongs to the process, not to the thread that made it.
-    unsafe impl Send for View {}
-
-    impl View {
-        fn new(file: &File, bytes: usize, protection: libc::c_int) -> Option<Self> {
-            // SAFETY: the kernel picks the address, so no other mapping is disturbed.
-            let start = unsafe {
-                libc::mmap(ptr::null_mut(), bytes, protection, libc::MAP_SHARED, file.as_raw_fd(), 0)
-            };
-            NonNull::new(start.cast())
-                .filter(|_| start != libc::MAP_FAILED)
-                .map(|start| Self { start, bytes })
-        }
-    }
-
-    impl Drop for View {
-        fn drop(&mut self) {
-            // SAFETY: this is the whole of a mapping that `new` made, and its users are gone.
-            unsafe { libc::munmap(self.start.as_ptr().cast(), self.bytes) };
-        }
-    }
+    #[cfg(not(target_os = "linux"))]
+    false
 }

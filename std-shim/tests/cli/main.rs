@@ -2,6 +2,10 @@
 
 #![cfg(feature = "cli")]
 
+mod files;
+#[cfg(target_os = "linux")]
+mod process;
+
 use std::fs;
 use std::io::{Read, Write};
 use std::process::{Command, Stdio};
@@ -237,7 +241,7 @@ fn ends_quietly_when_its_reader_does() {
 
 #[test]
 fn agents_share_a_buffer() {
-    let ended = run(&["--test262", "-e", include_str!("scripts/agents.js")]);
+    let ended = run(&["--test262", "-e", include_str!("../scripts/agents.js")]);
     let expected = "ok 5 32 1\nok 5 32 2\nok 5 32 3\n1500,1500,77\n01010105070809 8,9,0\n1\nok\n";
     assert_eq!(ended, Ended { status: 0, stdout: expected.into(), stderr: String::new() });
 }
@@ -267,8 +271,8 @@ fn summer_time_holds_at_its_changes_and_in_far_years() {
 
 #[test]
 fn the_web_globals_print_what_node_prints() {
-    run(&["-e", include_str!("web/console.js")]).printed(include_str!("web/console.out"));
-    run(&["-e", include_str!("web/globals.js")]).printed(include_str!("web/globals.out"));
+    run(&["-e", include_str!("../web/console.js")]).printed(include_str!("../web/console.out"));
+    run(&["-e", include_str!("../web/globals.js")]).printed(include_str!("../web/globals.out"));
 }
 
 #[test]

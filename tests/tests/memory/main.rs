@@ -1,39 +1,16 @@
 //! Every allocation can fail, work outside the arena keeps to its limit, and memory goes back.
 
-use std::alloc::{GlobalAlloc, Layout, System};
-use std::cell::Cell;
+mod global_heap;
+mod heap;
+
 use std::ops::Range;
 use std::ptr::NonNull;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use ferrite_js::{Engine, Error, JitSettings, Memory, ReservedMemory, ThreadedEmitter, native_emitter};
-
-thread_local! {
-    /// The bytes that this thread has from the global allocator, and the most that it has had.
-    static HELD: Cell<(isize, isize)> = const { Cell::new((0, 0)) };
-}
-
-struct Counting;
-
-#[global_allocator]
-static ALLOCATOR: Counting = Counting;
-
-// SAFETY: it passes everything on to the system's allocator.
-unsafe impl GlobalAlloc for Counting {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        let now = HELD.get().0 + layout.size() as isize;
-        HELD.set((now, now.max(HELD.get().1)));
-        // SAFETY: the caller's promises are those that `System` needs.
-        unsafe { System.alloc(layout) }
-    }
-
-    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
-        HELD.set((HELD.get().0 - layout.size() as isize, HELD.get().1));
-        // SAFETY: as above.
-        unsafe { System.dealloc(pointer, layout) }
-    }
-}
+use ferrite_js::{Engine, Error, JitSettings, Memory, ReservedMemory};
+use ferrite_js_tests::Backend;
+use heap::{held, peak_of};
 
 fn engine(memory_size: usize) -> Engine {
     Engine::builder().memory(ReservedMemory::new(memory_size).unwrap()).build().unwrap()
@@ -70,32 +47,11 @@ fn allocations_can_fail_under_the_compilers_too() {
     let compiling = || {
         let (mut engine, mut settings) = (engine(4 << 20), JitSettings::default());
         settings.lazy_threshold = 0;
-        native_emitter(1 << 20).into_iter().for_each(|native| engine.set_emitter(native, settings));
+        Backend::DEFAULT.install(&mut engine, 1 << 20, settings);
         engine
     };
     // Compiling is slow in a debug build, so this takes a sample.
     fail_each_allocation(compiling, 29);
-}
-
-#[test]
-fn work_in_the_global_allocator_fits_in_the_engines_free_memory() {
-    for script in [
-        "for (let n = 3n; ; ) n *= n",
-        "for (let bits = 1000n; ; bits *= 2n) ((1n << bits) - 1n).toString()",
-        "for (let bits = 1000n; ; bits *= 2n) (1n << bits) / (3n << bits / 2n)",
-        "for (let digits = '9'; ; digits += digits) BigInt(digits)",
-        "for (let marks = '\\u0301\\u0323'; ; marks += marks) marks.normalize('NFD')",
-    ] {
-        let size = 128 << 10;
-        let engine = &mut engine(size);
-        HELD.set((0, 0));
-        assert_eq!(engine.run(script), Err(Error::OutOfMemory), "{script}");
-        let (outside, inside) = (HELD.get().1 as usize, engine.stats().peak_heap_bytes as usize);
-        assert!(
-            (1000..size.min(inside)).contains(&outside),
-            "{script} took {outside} bytes, and held {inside}"
-        );
-    }
 }
 
 #[test]
@@ -104,16 +60,14 @@ fn dropped_engines_and_discarded_code_leave_nothing_behind() {
         "for (let i = 0; i < 20; i++) new Function('n', 'let s = 0; while (n--) s += n; return s')(300)";
     let used_engine = || {
         let mut engine = engine(4 << 20);
-        native_emitter(1 << 20)
-            .into_iter()
-            .for_each(|native| engine.set_emitter(native, JitSettings::default()));
+        Backend::DEFAULT.install(&mut engine, 1 << 20, JitSettings::default());
         engine.run(churn).unwrap();
         engine
     };
     drop(used_engine());
-    let before = HELD.get().0;
+    let before = held();
     (0..3).for_each(|_| drop(used_engine()));
-    assert_eq!(HELD.get().0, before);
+    assert_eq!(held(), before);
 
     let engine = &mut used_engine();
     let mut held_after = |rounds| {
@@ -121,7 +75,7 @@ fn dropped_engines_and_discarded_code_leave_nothing_behind() {
             engine.run(churn).unwrap();
             engine.collect_garbage();
         }
-        HELD.get().0
+        held()
     };
     assert_eq!(held_after(4), held_after(12));
 }
@@ -207,17 +161,12 @@ const SHAPES: [(&str, &str); 7] = [
 fn compiling_takes_at_most_a_quarter_of_the_limit() {
     const MEMORY_SIZE: usize = 16 << 20;
     for (name, script) in SHAPES {
-        for is_threaded in [false, true] {
+        for backend in Backend::ALL {
             let mut engine = engine(MEMORY_SIZE);
-            match native_emitter(MEMORY_SIZE).filter(|_| !is_threaded) {
-                Some(native) => engine.set_emitter(native, JitSettings::eager()),
-                None => engine.set_emitter(ThreadedEmitter::new(MEMORY_SIZE), JitSettings::eager()),
-            }
-            let before = HELD.get().0;
-            HELD.set((before, before));
-            engine.run(HELPERS).unwrap();
-            engine.run(script).unwrap();
-            let (peak, stats) = ((HELD.get().1 - before) as usize, engine.stats());
+            backend.install(&mut engine, MEMORY_SIZE, JitSettings::eager());
+            let ((), peak) =
+                peak_of(|| [HELPERS, script].into_iter().for_each(|code| engine.run(code).unwrap()));
+            let stats = engine.stats();
             assert!(stats.optimized_functions > 0, "{name}");
             assert!(peak <= MEMORY_SIZE / 4, "{name}: {peak} bytes");
         }
@@ -226,9 +175,8 @@ fn compiling_takes_at_most_a_quarter_of_the_limit() {
 
 #[test]
 fn compiled_code_that_calls_natives_still_collects() {
-    let Some(native) = native_emitter(1 << 20) else { return };
     let mut engine = engine(256 << 20);
-    engine.set_emitter(native, JitSettings::default());
+    Backend::DEFAULT.install(&mut engine, 1 << 20, JitSettings::default());
     // The spread polls the limits, and the literals are allocated by compiled code, which cannot collect.
     let script = "const from = { a: 1, b: 2, c: 3 }; for (let i = 0; i < 500000; i++) globalThis.last = { ...from, d: i }";
     engine.run(script).unwrap();

@@ -1,0 +1,121 @@
+//! Reaches an image's state by running its sources again.
+//!
+//! That stands in for copying a heap, so it must not depend on the limits of the engine that opens the image.
+//! It takes none of that engine's fuel. If it is short of memory or stack there, it runs in a larger
+//! *workshop* engine, whose heap is then copied.
+
+use alloc::boxed::Box;
+use alloc::sync::Arc;
+use alloc::vec::Vec;
+
+use ferrite_js_vm::{Parts, Vm};
+
+use super::format::{Setting, Steps};
+use super::rehearse::rehearse;
+use crate::bindings::Holder;
+use crate::plan::Plan;
+use crate::{Context, Engine, Error, Memory, Result, Source, Value};
+
+/// What sources may take in an engine that has less fuel, so that a file from anywhere still ends.
+const SET_UP_FUEL: u64 = 1 << 30;
+/// A workshop has at most the defaults of a hosted engine.
+const WORKSHOP_MEMORY_SIZE: usize = 256 << 20;
+const WORKSHOP_STACK_SIZE: u32 = 2 << 20;
+
+pub(super) struct Replay<'a> {
+    pub setting: &'a Setting<'a>,
+    pub steps: Steps<'a>,
+    /// Gives a new engine the limits that its host has set.
+    pub restore: &'a dyn Fn(&mut Engine),
+}
+
+impl Replay<'_> {
+    pub fn run(&self, parts: Parts, plan: &mut Plan) -> Result<Engine> {
+        let (config, mut size) = (parts.config, parts.memory.size());
+        let mut engine = self.assemble(plan, Vm::new(parts))?;
+        let block_size = engine.vm.cells().blocks().block_size();
+        // The opener's memory, while a workshop's is in its place.
+        let mut own_memory: Option<Box<dyn Memory>> = None;
+        loop {
+            let outcome = self.attempt(&mut engine, plan);
+            let has_overflowed = engine.vm.has_stack_overflowed();
+            let can_grow = size < WORKSHOP_MEMORY_SIZE || (has_overflowed && own_memory.is_none());
+            size = size.saturating_mul(4).min(WORKSHOP_MEMORY_SIZE.max(size));
+            let is_short = has_overflowed || outcome == Err(Error::OutOfMemory);
+            let Some(larger) = (is_short && can_grow).then(|| (plan.platform.allocate)(size)).flatten()
+            else {
+                outcome?;
+                if has_overflowed && self.steps.had_enough_stack {
+                    return Err(Error::Image(
+                        "the image's sources need more stack than this thread has".into(),
+                    ));
+                }
+                break;
+            };
+            let mut parts = plan.dismantle(engine);
+            own_memory.get_or_insert(core::mem::replace(&mut parts.memory, larger));
+            parts.config.stack_size = config.stack_size.max(WORKSHOP_STACK_SIZE);
+            parts.config.native_stack = config.native_stack.as_large_as_is_safe();
+            engine = self.assemble(plan, Vm::with_block_size(parts, Some(block_size)))?;
+        }
+        let Some(memory) = own_memory else { return Ok(engine) };
+
+        let mut file = Vec::new();
+        let heap = engine.save_heap(&mut file, &[])?..file.len();
+        let parts = Parts { memory, config, ..plan.dismantle(engine) };
+        let indices: Vec<u32> = (0..plan.bindings.functions.len() as u32).collect();
+        // SAFETY: this build has just saved the heap, with the same host functions.
+        let vm = unsafe { Vm::adopt(parts, &Arc::new(file.into()), heap, &indices) };
+        self.assemble(plan, vm)
+    }
+
+    fn assemble(&self, plan: &mut Plan, vm: Option<Box<Vm>>) -> Result<Engine> {
+        let mut engine = plan.assemble(vm)?;
+        (self.restore)(&mut engine);
+        Ok(engine)
+    }
+
+    fn attempt(&self, engine: &mut Engine, plan: &Plan) -> Result<()> {
+        let (had, Steps { recording, sources, exchanges, values, .. }) =
+            (self.setting.globals(), &self.steps);
+        engine.set_up(|cx| {
+            [had.console, had.web].into_iter().flatten().try_for_each(|install| install(cx))?;
+            // A file that did not record its values gets the opener's.
+            plan.bindings.define(cx, &|function| {
+                function.map_or(values.is_none(), |index| plan.is_among(index, &self.setting.functions))
+            })
+        })?;
+        let fuel = engine.fuel();
+        engine.set_fuel(fuel.map(|fuel| fuel.max(SET_UP_FUEL)));
+        for [module, name, literal] in values.iter().flatten() {
+            let value: Value = engine.eval(Source::script("<value>", literal))?;
+            engine.set_up(|cx| {
+                let value = value.open(cx)?;
+                Ok(Holder::Module(module.clone()).define(cx, name, value)?)
+            })?;
+        }
+        rehearse(engine, recording, sources, Some(exchanges.clone()))?;
+        engine.set_fuel(fuel);
+        Ok(())
+    }
+}
+
+/// The module, the name and the source text of each value that the native modules of a new engine export.
+pub(super) fn record_values(engine: &mut Engine, plan: &Plan) -> Result<Vec<[alloc::string::String; 3]>> {
+    let mut values = Vec::new();
+    for (module, name) in plan.bindings.values() {
+        engine.set_up(|cx| {
+            let exports = Holder::Module(module.into()).object(cx)?;
+            let exports = Value::keep(cx, exports.into())?;
+            let literal = Context::within(cx, |cx| {
+                let value: Value = exports.get(cx, name)?;
+                cx.eval::<crate::Function>(include_str!("literal.js"))?.call(cx, (value,))
+            });
+            let refuse =
+                |cause| Error::Image(alloc::format!("an image cannot have {name} of '{module}': {cause}"));
+            values.push([module.into(), name.into(), literal.map_err(refuse)?]);
+            Ok(())
+        })?;
+    }
+    Ok(values)
+}
