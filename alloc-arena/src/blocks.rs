@@ -171,7 +171,7 @@ impl Blocks {
     fn closed_count(&self, reach: Reach) -> u32 {
         // A short script takes about this many, for its scratch and for a cell of each of several sizes.
         const PART: u32 = 16;
-        let for_compiling = PART.min(self.capacity / 8);
+        let for_compiling = PART.min(self.capacity / 12);
         match reach {
             Reach::Normal => for_compiling + PART.min(self.capacity / 32),
             Reach::Recovering => for_compiling,
@@ -180,8 +180,15 @@ impl Blocks {
     }
 
     /// The index of the first block that cells may not use.
-    pub(crate) fn cell_limit(&self) -> u32 {
+    fn cell_limit(&self) -> u32 {
         self.capacity - self.closed_count(self.reach.get())
+    }
+
+    /// Whether more cells may go in a block that has some. A script would otherwise fill, and so keep, the blocks
+    /// that compiling it took from the reserve.
+    pub(crate) fn is_open_to_cells(&self, index: u32) -> bool {
+        let is_overdrawn = self.in_use.get() + self.held_elsewhere.get() > self.cell_limit();
+        index < self.cell_limit() && !(is_overdrawn && self.reach.get() == Reach::Recovering)
     }
 
     /// Whether the reserve's worth of blocks is free, besides the reserve.

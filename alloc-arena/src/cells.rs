@@ -200,7 +200,7 @@ impl Cells {
                 NO_BLOCK => (self.blocks.take_for_cells(1)?, true),
                 index => {
                     with_room.set(self.descriptor(index).next.get());
-                    if index >= self.blocks.cell_limit() {
+                    if !self.blocks.is_open_to_cells(index) {
                         continue;
                     }
                     (index, false)

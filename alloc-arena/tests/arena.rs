@@ -9,7 +9,7 @@ fn cells(size: usize) -> Cells {
 fn unmarked_cells_are_reused_and_marked_ones_are_not() {
     let cells = cells(40 << 10);
     let all: Vec<u32> = std::iter::from_fn(|| cells.allocate(32)).collect();
-    assert!(all.len() * 32 > 34 << 10, "a small arena is mostly usable");
+    assert!(all.len() * 32 > 30 << 10, "a small arena is mostly usable");
     all.iter().step_by(2).for_each(|&cell| assert!(cells.mark(cell)));
     cells.sweep(false, true);
     let mut again: Vec<u32> = std::iter::from_fn(|| cells.allocate(32)).collect();

@@ -22,7 +22,8 @@ static SETUP: Once<(usize, FerriteFatal)> = Once::new();
 
 /// Gives the library its heap, once and for ever. All engines share it, for what is not a script's data.
 ///
-/// `fatal` is called if that heap runs out, or on a bug in Ferrite. If it is null, the library spins.
+/// `fatal` is called on a bug in Ferrite. If it is null, the library spins. A full heap is not fatal: it gives
+/// `FERRITE_OUT_OF_MEMORY`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ferrite_init(heap: *mut c_void, size: usize, fatal: FerriteFatal) -> FerriteStatus {
     status_of(|| {

@@ -62,7 +62,8 @@ pub unsafe extern "C" fn ferrite_eval(
     }
 }
 
-/// Calls a function, and then runs jobs as `ferrite_eval` does. `result` may be null.
+/// Calls a function, and then runs jobs as `ferrite_eval` does. A paused run stays paused, and the jobs wait
+/// for it. `result` may be null.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ferrite_call(
     engine: *mut FerriteEngine,

@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 use ferrite_js_core::test262::Test262Agent;
 use ferrite_js_core::{ConsoleStream, Host};
 use jiff::Timestamp;
-use jiff::tz::TimeZone;
+use jiff::tz::{TimeZone, TimeZoneDatabase};
 
 use crate::sleep::Sleep;
 
@@ -38,6 +38,12 @@ impl Wake for Unparker {
     }
 }
 
+/// The system's rules are the newer, but it may have few or none. So the program carries a copy of them all.
+fn system_time_zone() -> Option<TimeZone> {
+    let bundled = || TimeZoneDatabase::bundled().get(std::env::var("TZ").ok()?.trim_start_matches(':')).ok();
+    TimeZone::try_system().ok().or_else(bundled)
+}
+
 impl Default for StdHost {
     fn default() -> Self {
         Self::new()
@@ -60,6 +66,11 @@ impl StdHost {
     #[must_use]
     pub fn on_output_error(self, handler: impl Fn(io::Error) + Send + 'static) -> Self {
         Self { on_output_error: Box::new(handler), ..self }
+    }
+
+    /// The value of `TZ`, if that names no known time zone. Local time is then UTC.
+    pub fn unknown_time_zone() -> Option<std::ffi::OsString> {
+        std::env::var_os("TZ").filter(|_| system_time_zone().is_none())
     }
 
     /// Links the engine to the other agents of a test262 test.
@@ -91,7 +102,12 @@ impl Host for StdHost {
         let utc_ms = utc_ms as i64;
         let folded_ms = if utc_ms > 2 * CYCLE_MS { CYCLE_MS + utc_ms % CYCLE_MS } else { utc_ms };
         let instant = Timestamp::from_millisecond(folded_ms).unwrap_or(Timestamp::MIN);
-        f64::from(self.time_zone.get_or_init(TimeZone::system).to_offset(instant).seconds()) * 1000.0
+        f64::from(
+            self.time_zone
+                .get_or_init(|| system_time_zone().unwrap_or(TimeZone::UTC))
+                .to_offset(instant)
+                .seconds(),
+        ) * 1000.0
     }
 
     fn random_seed(&self) -> u64 {

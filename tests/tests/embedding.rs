@@ -7,7 +7,7 @@ use std::thread;
 
 use ferrite_js::{
     Builder, Class, ConsoleStream, Context, Engine, Error, Function, Host, Instance, JitSettings, Progress,
-    Rest, Result, Source, This, Type, Value, native_emitter,
+    Rest, Result, Source, This, Type, Value,
 };
 
 /// Runs `test` in the interpreter, with a collection at each allocation, and under compiled frames.
@@ -16,9 +16,7 @@ fn in_each_engine(configure: impl Fn(Builder) -> Builder, test: impl Fn(&mut Eng
     test(&mut configure(Engine::builder().gc_stress(true)).build().unwrap());
     let (mut engine, mut settings) = (configure(Engine::builder()).build().unwrap(), JitSettings::default());
     settings.lazy_threshold = 0;
-    if let Some(emitter) = native_emitter(1 << 20) {
-        engine.set_emitter(emitter, settings);
-    }
+    ferrite_js_tests::Backend::DEFAULT.install(&mut engine, 1 << 20, settings);
     test(&mut engine);
 }
 

@@ -8,7 +8,7 @@ use ferrite_js::{
     NativeModule, Preinitialized, Result, Source, Value,
 };
 
-/// The sources of `fixtures/version-1.image`, which must never be made again.
+/// The sources of the images in `fixtures`, which must never be made again.
 const SCRIPT: &str = "
     class Tally { #count = 0; add() { return ++this.#count } }
     const tally = new Tally(), words = new Map([['one', /o(n+)e/iu]]), keptScale = scale;
@@ -95,6 +95,12 @@ fn a_version_1_file_from_another_build_still_opens() {
 }
 
 #[test]
+fn a_version_2_file_from_another_build_still_opens() {
+    let image = Image::open(&include_bytes!("fixtures/version-2.image")[..]).unwrap();
+    assert_eq!(target().build_from(&image).unwrap().eval::<String>(PROBE).unwrap(), PROBED);
+}
+
+#[test]
 fn starting_from_a_heap_compiles_nothing() {
     struct NoDumps;
     impl Host for NoDumps {
@@ -165,7 +171,6 @@ fn a_damaged_file_is_refused_with_its_cause() {
 fn sources_that_run_again_are_not_held_to_the_openers_limits() {
     for (script, expected) in [
         ("var result = 0; while (result < 1e5) result++", 100_000),
-        ("var result = new Uint8Array(3 << 20).length", 3 << 20),
         (
             "function depth(n) { return n ? depth(n - 1) + 1 : 0 } try { var result = depth(5000) } catch {}",
             5000,

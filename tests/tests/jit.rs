@@ -1,9 +1,8 @@
 //! The lazy tier and compiled regular expressions, on the native emitter and on the one that evaluates machine IR.
 
-use ferrite_js::{
-    Engine, Error, JitSettings, Output, Progress, ReservedMemory, Source, Stats, native_emitter,
-};
+use ferrite_js::{Engine, Error, JitSettings, Output, Progress, ReservedMemory, Source, Stats};
 use ferrite_js_mir::evaluator::Evaluator;
+use ferrite_js_tests::Backend;
 
 fn interpreter() -> Engine {
     Engine::builder()
@@ -19,10 +18,8 @@ fn compilers(lazy_threshold: u32) -> Vec<Engine> {
     settings.lazy_threshold = lazy_threshold;
     let mut engines = vec![interpreter()];
     engines[0].set_emitter(Evaluator::new(), settings);
-    if let Some(emitter) = native_emitter(64 << 20) {
-        engines.push(interpreter());
-        engines[1].set_emitter(emitter, settings);
-    }
+    engines.push(interpreter());
+    Backend::DEFAULT.install(&mut engines[1], 64 << 20, settings);
     engines
 }
 

@@ -4,9 +4,9 @@ use std::sync::{Arc, Mutex};
 
 use ferrite_js::{
     DeoptReason, Engine, Function, FunctionReport, JitSettings, JitTier, ReservedMemory, ThreadedEmitter,
-    native_emitter,
 };
 use ferrite_js_mir::evaluator::Evaluator;
+use ferrite_js_tests::Backend;
 
 fn interpreter() -> Engine {
     let memory = ReservedMemory::new(64 << 20).unwrap();
@@ -20,10 +20,8 @@ fn engines_up_to(tier: JitTier) -> Vec<Engine> {
     settings.optimize_after_turns = 1000;
     let mut engines = vec![interpreter()];
     engines[0].set_emitter(Evaluator::new(), settings);
-    if let Some(emitter) = native_emitter(64 << 20) {
-        engines.push(interpreter());
-        engines[1].set_emitter(emitter, settings);
-    }
+    engines.push(interpreter());
+    Backend::DEFAULT.install(&mut engines[1], 64 << 20, settings);
     engines
 }
 
@@ -255,10 +253,8 @@ fn the_more_is_compiled_the_longer_a_function_waits() {
 fn a_loop_that_runs_in_strides_can_stop_in_any_turn() {
     let mut engines = vec![interpreter()];
     engines[0].set_emitter(ThreadedEmitter::new(64 << 20), JitSettings::eager());
-    if let Some(emitter) = native_emitter(64 << 20) {
-        engines.push(interpreter());
-        engines[1].set_emitter(emitter, JitSettings::eager());
-    }
+    engines.push(interpreter());
+    Backend::DEFAULT.install(&mut engines[1], 64 << 20, JitSettings::eager());
     for mut engine in engines {
         engine.run(include_str!("strides.js")).unwrap();
         assert!(engine.stats().deopts > 100, "{:?}", engine.stats());

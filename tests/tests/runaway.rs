@@ -71,7 +71,10 @@ fn the_memory_limit_ends_every_greedy_script() {
         assert_eq!(engine.run(source), Err(Error::OutOfMemory));
         // What the script holds in its globals is still alive.
         assert_eq!(engine.eval("1 + 1"), Ok(2));
-        assert_eq!(engine.run("if (typeof kept == 'object') kept.size ? kept.clear() : kept.length = 0"), Ok(()));
+        assert_eq!(
+            engine.run("if (typeof kept == 'object') kept.size ? kept.clear() : kept.length = 0"),
+            Ok(())
+        );
         assert_works(engine);
     });
 }

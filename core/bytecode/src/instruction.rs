@@ -65,7 +65,8 @@ macro_rules! define_instructions {
                 const SIZE: usize = 1 $(+ <<$role as Role>::Type>::SIZE)*;
                 type Bytes = [u8; Self::SIZE];
 
-                #[inline(always)]
+                // Unoptimised, all of these together would give `Instruction::decode` a frame of 90 KiB.
+                #[cfg_attr(not(debug_assertions), inline(always))]
                 fn decode(bytes: &[u8]) -> Self {
                     let rest = after(bytes, 1);
                     $(

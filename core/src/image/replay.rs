@@ -5,16 +5,19 @@
 //! *workshop* engine, whose heap is then copied.
 
 use alloc::boxed::Box;
+use alloc::format;
+use alloc::string::String;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 
 use ferrite_js_vm::{Parts, Vm};
 
 use super::format::{Setting, Steps};
+use super::refuse;
 use super::rehearse::rehearse;
 use crate::bindings::Holder;
 use crate::plan::Plan;
-use crate::{Context, Engine, Error, Memory, Result, Source, Value};
+use crate::{Context, Engine, Error, Function, Memory, Result, Source, Value};
 
 /// What sources may take in an engine that has less fuel, so that a file from anywhere still ends.
 const SET_UP_FUEL: u64 = 1 << 30;
@@ -101,21 +104,19 @@ impl Replay<'_> {
 }
 
 /// The module, the name and the source text of each value that the native modules of a new engine export.
-pub(super) fn record_values(engine: &mut Engine, plan: &Plan) -> Result<Vec<[alloc::string::String; 3]>> {
-    let mut values = Vec::new();
-    for (module, name) in plan.bindings.values() {
-        engine.set_up(|cx| {
-            let exports = Holder::Module(module.into()).object(cx)?;
-            let exports = Value::keep(cx, exports.into())?;
-            let literal = Context::within(cx, |cx| {
-                let value: Value = exports.get(cx, name)?;
-                cx.eval::<crate::Function>(include_str!("literal.js"))?.call(cx, (value,))
-            });
-            let refuse =
-                |cause| Error::Image(alloc::format!("an image cannot have {name} of '{module}': {cause}"));
-            values.push([module.into(), name.into(), literal.map_err(refuse)?]);
-            Ok(())
-        })?;
-    }
-    Ok(values)
+pub(super) fn record_values(engine: &mut Engine, plan: &Plan) -> Result<Vec<[String; 3]>> {
+    let record = |cx: &mut Context, module: &str, name: &str| {
+        let exports = cx.make(|cx| Holder::Module(module.into()).object(cx).map(Into::into))?;
+        let value: Value = exports.get(cx, name)?;
+        cx.eval::<Function>(include_str!("literal.js"))?.call(cx, (value,))
+    };
+    let fuel = engine.fuel();
+    engine.set_fuel(None);
+    let values = plan.bindings.values().map(|(module, name)| match record(engine, module, name) {
+        Ok(literal) => Ok([module.into(), name.into(), literal]),
+        Err(cause) => Err(refuse(&format!("{name} of '{module}': {cause}"))),
+    });
+    let values = values.collect();
+    engine.set_fuel(fuel);
+    values
 }

@@ -33,17 +33,17 @@ impl Frame {
 
     /// # Safety
     /// `offset` is aligned and on the stack, and each register that is used is below the stack's limit.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub unsafe fn at(offset: u32) -> Self {
         Self(offset)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn offset(self) -> u32 {
         self.0
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn running(vm: &Vm) -> Option<Self> {
         Some(Self(vm.frame.get())).filter(|frame| frame.0 != 0)
     }
@@ -54,7 +54,7 @@ impl Frame {
         core::iter::successors(running, |(frame, _)| Some((frame.caller(vm)?, frame.return_pc(vm))))
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn word(self, vm: &Vm, offset: u32) -> u32 {
         // SAFETY: the header is part of every frame.
         unsafe { vm.load_field(self.0, offset) }
@@ -67,53 +67,53 @@ impl Frame {
     }
 
     /// The first link word.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub const fn link(return_pc: u32, distance: u32) -> u64 {
         (distance as u64) << 32 | return_pc as u64
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn set_link(self, vm: &Vm, return_pc: u32, distance: u32) {
         // SAFETY: the header is part of every frame.
         unsafe { vm.store_field(self.0, Self::LINK, Self::link(return_pc, distance)) }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn set_call(self, vm: &Vm, argument_count: u32, new_target: Option<Object<'_>>) {
         let word = u64::from(new_target.map_or(0, Handle::offset)) << 32 | u64::from(argument_count);
         // SAFETY: the header is part of every frame.
         unsafe { vm.store_field(self.0, Self::ARGUMENT_COUNT, word) }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn return_pc(self, vm: &Vm) -> u32 {
         self.word(vm, Self::LINK)
     }
 
     /// The distance, with its flag.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn distance(self, vm: &Vm) -> u32 {
         self.word(vm, Self::LINK + 4)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn caller(self, vm: &Vm) -> Option<Self> {
         let distance = self.distance(vm) & !Self::DISCARD_RESULT;
         (distance != 0).then(|| Self(self.0 - distance))
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn argument_count(self, vm: &Vm) -> u32 {
         self.word(vm, Self::ARGUMENT_COUNT)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn new_target(self, vm: &Vm) -> Option<Object<'_>> {
         // SAFETY: the word is zero, or an object that is alive.
         unsafe { vm.load_field(self.0, Self::NEW_TARGET) }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn get(self, vm: &Vm, reg: Reg) -> Value<'_> {
         // SAFETY: the promise made to `at`.
         unsafe { vm.load_field(self.0, 8 * u32::from(reg.0)) }
@@ -123,40 +123,40 @@ impl Frame {
     ///
     /// # Safety
     /// As for `at`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub unsafe fn above(self, slots: u32) -> Self {
         Self(self.0 + 8 * slots)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn set(self, vm: &Vm, reg: Reg, value: Value<'_>) {
         // SAFETY: the promise made to `at`.
         unsafe { vm.store_field(self.0, 8 * u32::from(reg.0), value) }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn argument(self, vm: &Vm, index: u32) -> Value<'_> {
         Self(self.0 + 8 * index).get(vm, Reg::FIRST_PARAMETER)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn set_argument(self, vm: &Vm, index: u32, value: Value<'_>) {
         Self(self.0 + 8 * index).set(vm, Reg::FIRST_PARAMETER, value);
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn callee(self, vm: &Vm) -> Value<'_> {
         self.get(vm, Reg::CALLEE)
     }
 
     /// The code of a frame that is running bytecode.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn code(self, vm: &Vm) -> Option<Code<'_>> {
         Closure::of(vm, self.callee(vm).as_object()?)?.code(vm)
     }
 
     /// For a variadic function's frame: the frame that its caller wrote, with the actual arguments.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn original(self, vm: &Vm) -> Self {
         Self(self.0 - Self::HEADER_SIZE - 8 * self.argument_count(vm))
     }

@@ -4,12 +4,14 @@
 use crate::Vm;
 
 /// Native stack that is kept back for the work between two depth checks, and for throwing.
-const RESERVE: usize = if cfg!(debug_assertions) { 24 << 10 } else { 3 << 10 };
+const RESERVE: usize = if cfg!(debug_assertions) { 20 << 10 } else { 3 << 10 };
 /// The budget on a stack whose end is unknown, if the host has named none.
 const ASSUMED_BUDGET: usize = 512 << 10;
 /// The most that is taken unasked. A stack that has no limit would otherwise be no bound on memory.
 const MAX_DEFAULT_BUDGET: usize = 16 << 20;
-/// A quarter of a known stack, up to this much, is left for host functions and signal handlers.
+/// This part of a known stack, up to a bound, is left for host functions and signal handlers. In a debug build
+/// they also have most of the larger reserve.
+const HOST_SHARE_DIVISOR: usize = if cfg!(debug_assertions) { 8 } else { 4 };
 const MAX_HOST_SHARE: usize = 256 << 10;
 
 /// What an engine knows of the stacks that it runs on.
@@ -33,9 +35,8 @@ impl NativeStack {
     #[inline]
     fn budget_below(self, address: usize) -> usize {
         match (self.room_below)(address) {
-            Some(room) => {
-                (room - (room / 4).min(MAX_HOST_SHARE)).min(self.limit.unwrap_or(MAX_DEFAULT_BUDGET))
-            }
+            Some(room) => (room - (room / HOST_SHARE_DIVISOR).min(MAX_HOST_SHARE))
+                .min(self.limit.unwrap_or(MAX_DEFAULT_BUDGET)),
             None => self.limit.unwrap_or(ASSUMED_BUDGET),
         }
     }

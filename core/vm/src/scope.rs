@@ -100,7 +100,7 @@ impl<'s> Scope<'s> {
         Ok(self.root(unsafe { Value::from_bits(bits) }))
     }
 
-    #[cfg_attr(not(feature = "compact"), inline(always))]
+    #[cfg_attr(not(any(debug_assertions, feature = "compact")), inline(always))]
     fn push(&self, value: Value<'_>) -> u32 {
         let roots = &self.vm.roots;
         let index = roots.len.replace(roots.len.get() + 1);
@@ -113,7 +113,7 @@ impl<'s> Scope<'s> {
     }
 
     /// Keeps `handle` alive until this scope ends.
-    #[cfg_attr(not(feature = "compact"), inline(always))]
+    #[cfg_attr(not(any(debug_assertions, feature = "compact")), inline(always))]
     pub fn root<T: Rootable>(&self, handle: T) -> T::For<'s> {
         if handle.as_root().is_reference() {
             self.push(handle.as_root());

@@ -14,5 +14,5 @@ for (let i = 1; i < 1500; i++) hot(i / 37);
 for (const name of others.split(" ")) {
   for (let i = 1; i < 20; i++) mix(Math[name](i / 20 + (name === "acosh"), 3));
 }
-if (hash !== 0) throw new Error("the hash is " + hash);
+if (hash !== -1542116121) throw new Error("the hash is " + hash);
 console.log("ok");

@@ -4,7 +4,7 @@ use clap::ValueEnum;
 use fastrand::Rng;
 use ferrite_js::{
     Engine, Error, JitSettings, JitTier, Output, Progress, ReservedMemory, Source, ThreadedEmitter,
-    compile_thread, native_emitter,
+    compile_thread,
 };
 use ferrite_js_mir::evaluator::Evaluator;
 
@@ -115,15 +115,13 @@ fn set_emitter(engine: &mut Engine, configuration: Configuration, random: &mut R
     if configuration == Configuration::Lazy {
         settings.highest_tier = JitTier::Lazy;
     }
-    match (configuration, native_emitter(CODE_SIZE)) {
-        (Configuration::Interpreter | Configuration::Collecting, _) => {}
-        (Configuration::BrokenOverflow, _) => {
-            engine.set_emitter(Saboteur::without_overflow_checks(), settings)
-        }
-        (Configuration::BrokenBounds, _) => engine.set_emitter(Saboteur::with_loose_bounds(), settings),
-        (Configuration::Threaded, _) => engine.set_emitter(ThreadedEmitter::new(CODE_SIZE), settings),
-        (Configuration::Evaluated, _) | (_, None) => engine.set_emitter(Evaluator::new(), settings),
-        (_, Some(native)) => engine.set_emitter(native, settings),
+    match configuration {
+        Configuration::Interpreter | Configuration::Collecting => {}
+        Configuration::BrokenOverflow => engine.set_emitter(Saboteur::without_overflow_checks(), settings),
+        Configuration::BrokenBounds => engine.set_emitter(Saboteur::with_loose_bounds(), settings),
+        Configuration::Threaded => engine.set_emitter(ThreadedEmitter::new(CODE_SIZE), settings),
+        Configuration::Evaluated => engine.set_emitter(Evaluator::new(), settings),
+        _ => crate::Backend::DEFAULT.install(engine, CODE_SIZE, settings),
     }
     if configuration == Configuration::Background {
         engine.set_compile_worker(compile_thread().expect("a thread"));

@@ -132,7 +132,8 @@ fn bigints_and_normalisation_work_in_the_arena() {
         "for (let marks = '\\uFDFA\\u0323'; ; marks += marks) marks.normalize('NFKC')",
     ] {
         let engine = &mut engine(128 << 10);
-        assert_eq!(peak_of(|| engine.run(script)), (Err(Error::OutOfMemory), 0), "{script}");
+        let (outcome, peak) = peak_of(|| engine.run(script));
+        assert!(outcome == Err(Error::OutOfMemory) && peak < 512, "{script}: {outcome:?}, {peak} bytes");
     }
 }
 
@@ -148,14 +149,14 @@ fn the_jit_compiles_only_what_the_global_heap_has_room_for() {
     let expected = engine(16 << 20).eval::<u32>(script);
     for backend in Backend::ALL {
         let mut compiled_counts = Vec::new();
-        for room in (0..9).map(|step| 2048 * 5isize.pow(step) / 2isize.pow(step)) {
+        for room in (0..12).map(|step| 40_000 * 3isize.pow(step) / 2isize.pow(step)) {
             let engine = &mut engine(64 << 20);
             backend.install(engine, 1 << 20, JitSettings::eager());
             let (outcome, _) = refusing(Refuse::Above(held() + room), || engine.eval::<u32>(script));
             assert_eq!(outcome, expected, "{room} bytes");
             compiled_counts.push(engine.stats().lazy_blocks + engine.stats().optimized_functions);
         }
-        assert!(compiled_counts[0] == 0 && compiled_counts[8] > 0, "{compiled_counts:?}");
+        assert!(compiled_counts[0] == 0 && compiled_counts[11] > 0, "{compiled_counts:?}");
     }
 }
 
@@ -186,8 +187,8 @@ fn read<T: DeserializeOwned>(script: &str) -> Result<T> {
 #[test]
 fn serde_takes_at_most_four_times_the_limit() {
     for script in [
-        "let a = 0; for (let i = 0; i < 50; i++) a = { x: a }; Array(1e5).fill(a)",
-        "let a = 0; for (let i = 0; i < 50; i++) a = [a]; Array(1e5).fill(a)",
+        "let a = 0; for (let i = 0; i < 50; i++) a = { x: a }; Array(4e4).fill(a)",
+        "let a = 0; for (let i = 0; i < 50; i++) a = [a]; Array(4e4).fill(a)",
         "let a = Array(300).fill(Array(300).fill([1, 2])); for (let i = 0; i < 100; i++) a = { x: a }; a",
         "let a = {}; for (let i = 0; i < 40; i++) a = { left: a, right: a }; a",
         "Array(1e3).fill(Object.fromEntries(Array.from({ length: 3000 }, (_, i) => ['key' + i, i])))",
@@ -196,7 +197,7 @@ fn serde_takes_at_most_four_times_the_limit() {
         assert_eq!(read::<serde_json::Value>(script).err().map(|error| error.to_string()), too_large);
         assert_eq!(read::<Untagged>(script).err().map(|error| error.to_string()), too_large);
     }
-    assert!(read::<Vec<HashMap<String, String>>>("Array(1e5).fill({ a: 'é'.repeat(99) })").is_err());
+    assert!(read::<Vec<HashMap<String, String>>>("Array(4e4).fill({ a: 'é'.repeat(99) })").is_err());
     // A buffer counts only for as long as it lasts.
     let events: Vec<Event> = read("Array(5000).fill({ kind: 'Click', x: 3 })").unwrap();
     assert!(events.len() == 5000 && events.iter().all(|Event::Click { x }| *x == 3));

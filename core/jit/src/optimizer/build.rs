@@ -20,7 +20,7 @@ use crate::analysis::Loop;
 use crate::ir::{ExitReason, Graph, Node, Op, Place, Region, Terminator, Test};
 use crate::lower::{Dependencies, Failure, Lowering, Next, Operand, Path, State, Unlowered};
 use crate::profile::{Case, Profile, Site};
-use crate::tiers::budget::BYTES_PER_WEIGHT;
+use crate::tiers::budget::{BYTES_PER_WEIGHT, SLACK};
 use crate::types::Types;
 
 /// Limits on one compilation, which bound its time and memory.
@@ -42,6 +42,8 @@ pub struct Request<'a, 's> {
     pub profiles: &'a [Profile],
     /// The most that the graph may [weigh](Graph::weight).
     pub most_weight: usize,
+    /// How much of the space for compiling earlier graphs is held still, to be used again.
+    pub reusable_bytes: usize,
     pub trusts_globals: bool,
     pub may_inline: bool,
     /// No guard may leave.
@@ -209,8 +211,9 @@ impl<'a, 's> Builder<'a, 's> {
             return Err(Refusal::TooLarge);
         } else if weight >= self.probed_weight.get() {
             self.probed_weight.set(most.min(weight + weight / 4 + 64));
-            global_heap::probe(self.probed_weight.get() * BYTES_PER_WEIGHT)
-                .map_err(|_| Refusal::OutOfResources)?;
+            let bytes =
+                (self.probed_weight.get() * BYTES_PER_WEIGHT).saturating_sub(self.request.reusable_bytes);
+            global_heap::probe(bytes + SLACK).map_err(|_| Refusal::OutOfResources)?;
         }
         Ok(())
     }

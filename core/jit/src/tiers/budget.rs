@@ -18,8 +18,8 @@ const BYTES_PER_FUNCTION: usize = 128 * size_of::<usize>();
 /// Analysing a function, or lowering one of its switches, takes this many times what its records do.
 const PEAK_OF_RECORDS: usize = 4;
 
-/// Enough to lower the longest fragment.
-const BYTES_TO_TRACE: usize = 4096 * size_of::<usize>();
+/// What any compilation may take besides its estimate. It is also enough to lower the longest fragment.
+pub const SLACK: usize = 8192 * size_of::<usize>();
 
 pub fn size_of_records(vm: &Vm, code: Code<'_>) -> usize {
     BYTES_PER_FUNCTION + BYTES_PER_BYTECODE * code.unit(vm).code().len()
@@ -52,11 +52,11 @@ impl Tiers {
     }
 
     pub(super) fn can_trace(&self) -> bool {
-        self.can_allocate(BYTES_TO_TRACE)
+        self.can_allocate(0)
     }
 
     fn can_allocate(&self, bytes: usize) -> bool {
-        global_heap::probe(bytes + self.tables.borrow().next_growth()).is_ok()
+        global_heap::probe(bytes + SLACK + self.tables.borrow().next_growth()).is_ok()
     }
 
     /// The weight of the largest graph that can be compiled now. The working space of earlier ones is used again,

@@ -211,6 +211,8 @@ impl Tiers {
                 callee: cx.root(callee),
                 profiles: &profiles,
                 most_weight: self.most_weight(cx),
+                // The graph itself is dropped; the emitter keeps its part.
+                reusable_bytes: self.tables.borrow().working_bytes / 4,
                 trusts_globals: invalidations < DISTRUSTFUL_AFTER,
                 may_inline: may_inline && !is_conservative,
                 is_conservative,

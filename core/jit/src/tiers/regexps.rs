@@ -10,6 +10,7 @@ use hashbrown::HashMap;
 use rustc_hash::FxBuildHasher;
 
 use super::Tiers;
+use super::budget::SLACK;
 use crate::regexp::{Width, Workspace, translate};
 
 /// With more live programs than this, all are forgotten, and those that are still hot warm up again.
@@ -99,7 +100,7 @@ impl Tiers {
         {
             return *status;
         }
-        let needed = Workspace::SIZE + BYTES_PER_PROGRAM_BYTE * cell.as_slice(vm).len();
+        let needed = SLACK + Workspace::SIZE + BYTES_PER_PROGRAM_BYTE * cell.as_slice(vm).len();
         if needed > room || global_heap::probe(needed).is_err() {
             *status = Status::Declined;
             return *status;

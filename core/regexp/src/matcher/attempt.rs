@@ -18,7 +18,7 @@ type Thread = (usize, usize);
 
 impl<U: Unit> Matcher<'_, U> {
     /// Returns the end of the match. After a failure the stack is empty, but groups may be left set.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn attempt(&mut self, mut position: usize) -> Result<Option<usize>, Stop> {
         let (instructions, input) = (self.tables.instructions, self.input);
         let (mut pc, mut stretch_start) = (0, 0);
@@ -196,7 +196,7 @@ impl<U: Unit> Matcher<'_, U> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn backtrack(&mut self) -> Result<Option<Thread>, Stop> {
         while let Some(entry) = self.stack.pop() {
             let (pc, resumed) = match entry {
@@ -223,7 +223,7 @@ impl<U: Unit> Matcher<'_, U> {
     }
 
     /// The set and the guard of the repeat at `pc`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn repeat_operands(&self, pc: u32) -> (u32, u32) {
         match Instruction::decode(&self.tables.instructions[pc as usize]) {
             Instruction::RepeatGreedy { set, follow, .. } | Instruction::RepeatLazy { set, follow, .. } => {
@@ -234,7 +234,7 @@ impl<U: Unit> Matcher<'_, U> {
     }
 
     /// Finds where the greedy repeat at `pc` can stop next, at or before `from`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn give_back(
         &mut self,
         pc: usize,
@@ -255,7 +255,7 @@ impl<U: Unit> Matcher<'_, U> {
     }
 
     /// Finds where the lazy repeat at `pc` can stop next, at or after `from`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn take_more(
         &mut self,
         pc: usize,
@@ -299,7 +299,7 @@ impl<U: Unit> Matcher<'_, U> {
         Ok(copy.map(|copy| if backward { copy } else { copy + length }))
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn write(&mut self, register: u32, value: u32) -> Result<(), Stop> {
         if self.registers[register as usize] != value {
             self.remember(register)?;
@@ -309,7 +309,7 @@ impl<U: Unit> Matcher<'_, U> {
     }
 
     /// Makes backtracking restore a register, unless there is nowhere to backtrack to.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn remember(&mut self, register: u32) -> Result<(), Stop> {
         if self.stack.depth() == 0 {
             return Ok(());

@@ -47,7 +47,7 @@ impl<'s> Scope<'s> {
     ///
     /// # Safety
     /// Whatever the collector reads of it is filled before the next allocation.
-    #[cfg_attr(not(feature = "compact"), inline(always))]
+    #[cfg_attr(not(any(debug_assertions, feature = "compact")), inline(always))]
     pub(crate) unsafe fn allocate_unfilled(&mut self, first_word: u64, size: u32) -> Result<RawCell<'s>> {
         let offset = match SizeClass::of(size).and_then(|class| self.cells.bump(class)) {
             Some(offset) => offset,
@@ -96,7 +96,7 @@ impl<'s> Scope<'s> {
 
 impl Vm {
     /// Allocates a small cell, if that takes no more than a bump. Only its first word is set.
-    #[cfg_attr(not(feature = "compact"), inline(always))]
+    #[cfg_attr(not(any(debug_assertions, feature = "compact")), inline(always))]
     pub(crate) fn try_allocate(&self, first_word: u64, size: u32) -> Option<u32> {
         let offset = self.cells.bump(SizeClass::of(size)?)?;
         // SAFETY: the arena just gave us the cell.
@@ -111,7 +111,7 @@ impl Vm {
     }
 
     /// The write barrier: follows any store of a reference into `owner`'s own fields.
-    #[cfg_attr(not(feature = "compact"), inline(always))]
+    #[cfg_attr(not(any(debug_assertions, feature = "compact")), inline(always))]
     pub(crate) fn barrier<'a>(&self, owner: impl Handle<'a>) {
         let owner = RawCell::of(owner);
         if owner.age(self) == Age::Old {
@@ -133,7 +133,7 @@ impl Vm {
 
     /// # Safety
     /// `slot` holds a value, and is in `owner` or in storage that is traced with it.
-    #[cfg_attr(not(feature = "compact"), inline(always))]
+    #[cfg_attr(not(any(debug_assertions, feature = "compact")), inline(always))]
     pub(crate) unsafe fn store_value<'a>(&self, owner: impl Handle<'a>, slot: u32, value: Value<'_>) {
         // SAFETY: the caller's promise.
         unsafe { self.store(slot, value) };

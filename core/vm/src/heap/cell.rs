@@ -129,6 +129,9 @@ pub(crate) use handle;
 /// Declares fields: `OFFSET_NAME = offset, getter, setter: Type;`. A reference's type uses the
 /// lifetime `'h`, and its setter is marked `barrier`. Cells start zeroed, so a constructor sets each
 /// field whose type has no zero before anything reads it.
+///
+/// Here and in other small, common functions, debug builds do not inline: unoptimised, each copy has its own
+/// stack slots, and frames of 10 KiB would leave nothing of a small thread's stack.
 macro_rules! fields {
     ($name:ident { $(
         $(#[$doc:meta])*
@@ -139,7 +142,7 @@ macro_rules! fields {
             $vis const $offset_name: u32 = $offset;
 
             $(#[$doc])*
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             #[allow(clippy::needless_lifetimes)]
             $vis fn $get<'h>(self, vm: &'h $crate::Vm) -> $type {
                 // SAFETY: the cell is alive and has this field; a referent lives while `vm` is borrowed.
@@ -151,7 +154,7 @@ macro_rules! fields {
     };
     (@setter $offset_name:ident, $type:ty) => {};
     (@setter $offset_name:ident, $type:ty, $set:ident $($barrier:ident)?) => {
-        #[inline(always)]
+        #[cfg_attr(not(debug_assertions), inline(always))]
         #[allow(clippy::extra_unused_lifetimes, clippy::needless_lifetimes)]
         pub(crate) fn $set<'h>(self, vm: &$crate::Vm, value: $type) {
             let cell = $crate::heap::Handle::offset(self);

@@ -53,7 +53,7 @@ impl<'a> List<'a> {
     }
 
     /// Views a cell that `new_as` made.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn view(cell: impl CellKind<'a>) -> Self {
         // SAFETY: such a cell has a list's layout.
         unsafe { Self::from_offset(cell.offset()) }

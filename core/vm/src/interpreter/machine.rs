@@ -46,7 +46,7 @@ pub(super) trait Execute: Op {
     const HAS_FALLBACK: bool = false;
 
     /// Unless `MAY_CALL`, this calls nothing, so its handler saves no registers. It never collects.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn fast<'v, const MAY_CALL: bool>(self, _: Machine<'v>) -> Step<'v> {
         Step::Slow
     }
@@ -59,7 +59,7 @@ pub(super) trait Execute: Op {
 
 impl<'v> Machine<'v> {
     /// The state for `frame`, which is running bytecode, at a code offset.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn at(vm: &'v Vm, frame: Frame, pc: u32) -> Self {
         // SAFETY: a frame that runs bytecode has a closure for its callee, and that has its code.
         let code = unsafe { Closure::from_offset(frame.callee(vm).payload()).code(vm).unwrap_unchecked() };
@@ -71,24 +71,24 @@ impl<'v> Machine<'v> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn decode<O: Op>(self) -> O {
         // SAFETY: the verifier saw a whole instruction here, and its opcode chose `O`.
         O::decode(unsafe { core::slice::from_raw_parts(self.pc, O::SIZE) })
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn pc_offset(self) -> u32 {
         (self.pc.addr() - self.code.bytecode(self.vm).addr()) as u32
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn frame(self) -> Frame {
         self.frame_at(Reg(0))
     }
 
     /// The frame that starts at one of this one's registers.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn frame_at(self, base: Reg) -> Frame {
         // SAFETY: it is on the stack; whoever makes it a running frame checks its size.
         unsafe {
@@ -96,41 +96,41 @@ impl<'v> Machine<'v> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn get(self, reg: Reg) -> Value<'v> {
         // SAFETY: the register is in the frame.
         unsafe { self.registers.add(reg.index()).read() }
     }
 
     /// Sets a register, and goes on.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn set<'a>(self, reg: Reg, value: impl Into<Value<'a>>) -> Step<'v> {
         // SAFETY: the register is in the frame, which keeps the value alive.
         unsafe { self.registers.add(reg.index()).write(value.into().extend()) };
         Step::Next
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn list(self, list: RegList) -> &'v [Value<'v>] {
         // SAFETY: the registers are in the frame, and instructions write only after they have read.
         unsafe { core::slice::from_raw_parts(self.registers.add(list.first.index()), list.count.into()) }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn callee(self) -> Closure<'v> {
         // SAFETY: as in `at`.
         unsafe { Closure::from_offset(self.get(Reg::CALLEE).payload()) }
     }
 
     /// The environment in a register.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn env(self, reg: Reg) -> Env<'v> {
         debug_assert!(self.get(reg).as_cell::<Env>(self.vm).is_some());
         // SAFETY: the compiler uses environment instructions only on registers that hold one.
         unsafe { Env::from_offset(self.get(reg).payload()) }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn outer_env(self, hops: u16) -> Env<'v> {
         let env = (0..hops).fold(self.callee().env(self.vm), |env, _| env?.parent(self.vm));
         // SAFETY: the compiler counted the environments that the closure was made over.
@@ -138,20 +138,20 @@ impl<'v> Machine<'v> {
     }
 
     /// A constant, which is empty until a slow path has made it.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn constant(self, id: ConstantId) -> Value<'v> {
         // SAFETY: the verifier checked the index.
         unsafe { self.vm.load(self.code.constants(self.vm).offset() + List::ITEMS + 8 * id.0) }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn cache(self, id: CacheId) -> Cache<'v> {
         self.code.cache(self.vm, id)
     }
 }
 
 /// Jumps if a test gave what the instruction expects; `None` is a test that needs the slow path.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) fn branch<'v>(result: Option<bool>, expect: bool, target: Offset) -> Step<'v> {
     match result {
         Some(result) if result == expect => Step::Jump(target),

@@ -13,7 +13,7 @@ use std::io::{self, IsTerminal};
 use std::process::{self, ExitCode};
 use std::sync::Arc;
 use std::time::Instant;
-use std::{env, panic, thread};
+use std::{panic, thread};
 
 use clap::Parser;
 use ferrite_js::{Engine, Error, FileLoader, ReservedMemory, StdHost};
@@ -88,7 +88,7 @@ fn run(options: &Arc<Options>) -> Status {
 }
 
 fn warn_of_unknown_time_zone() {
-    if let Some(name) = env::var_os("TZ").filter(|_| jiff::tz::TimeZone::try_system().is_err()) {
+    if let Some(name) = StdHost::unknown_time_zone() {
         report::warn(format_args!("TZ={} is not a known time zone, so local time is UTC", name.display()));
     }
 }

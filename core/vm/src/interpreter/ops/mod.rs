@@ -20,7 +20,7 @@ macro_rules! execute {
             $(
                 const HAS_FALLBACK: bool = !stringify!($($may_call)?).is_empty();
 
-                #[inline(always)]
+                #[cfg_attr(not(debug_assertions), inline(always))]
                 fn fast<'v, const CAN_CALL: bool>(self, $machine: $crate::interpreter::Machine<'v>) -> $crate::interpreter::Step<'v> {
                     $(let $may_call = CAN_CALL;)?
                     let $fast_op = self;
