@@ -215,7 +215,8 @@ FerriteStatus ferrite_new_function(FerriteEngine *engine,
 
 // Gives the library its heap, once and for ever. All engines share it, for what is not a script's data.
 //
-// `fatal` is called if that heap runs out, or on a bug in Ferrite. If it is null, the library spins.
+// `fatal` is called on a bug in Ferrite. If it is null, the library spins. A full heap is not fatal: it gives
+// `FERRITE_OUT_OF_MEMORY`.
 FerriteStatus ferrite_init(void *heap, size_t size, FerriteFatal fatal);
 
 // Compiles hot code to x86-64 from now on. SSE2 must be on, and saved wherever threads are switched.
@@ -243,7 +244,8 @@ FerriteStatus ferrite_eval(FerriteEngine *engine,
                            uint32_t flags,
                            FerriteValue *result);
 
-// Calls a function, and then runs jobs as `ferrite_eval` does. `result` may be null.
+// Calls a function, and then runs jobs as `ferrite_eval` does. A paused run stays paused, and the jobs wait
+// for it. `result` may be null.
 FerriteStatus ferrite_call(FerriteEngine *engine,
                            FerriteValue function,
                            FerriteValue this_value,

@@ -119,6 +119,7 @@ impl State {
             cx.cells().set_reach(Reach::Recovering);
         }
         run::cancel(cx);
+        cx.clear_unused_stack();
         Err(error)
     }
 

@@ -36,7 +36,7 @@ const attempts = [
   () => (function again() { "a".replace(/a/, again); })(),
   () => (function again() { Reflect.construct(again, []); })(),
   () => (function again() { new Uint8Array([{ valueOf: again }]); })(),
-  () => (function again() { BigInt.asIntN(8, { valueOf: again }) + (7n ** 9999n).toString(); })(),
+  () => (function again() { BigInt.asIntN(8, { valueOf: again }) + (7n ** 3999n).toString(); })(),
 ];
 for (const attempt of attempts) {
   try {

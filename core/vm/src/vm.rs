@@ -322,7 +322,11 @@ impl Vm {
         marker.mark_values(self.roots.slots());
         self.persistents.trace(marker);
         marker.mark_values(self.stack.start..self.top.get());
-        // Frames are not cleared on entry, so what is not marked here must not be left for them to find.
+        self.clear_unused_stack();
+    }
+
+    /// Frames are not cleared on entry. So what ended frames held would seem alive under later ones, or dangle.
+    pub fn clear_unused_stack(&self) {
         let unused = self.top.get()..self.stack_limit.get();
         // SAFETY: the range is in the stack, above every live slot.
         unsafe { self.pointer(unused.start).write_bytes(0, unused.len()) };

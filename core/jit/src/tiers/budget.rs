@@ -63,7 +63,7 @@ impl Tiers {
     /// and some of the budget is always left for code.
     pub(super) fn most_weight(&self, vm: &Vm) -> usize {
         let space = self.room(vm) + self.tables.borrow().working_bytes;
-        space.min(self.budget(vm) / 4 * 3) / BYTES_PER_WEIGHT
+        space.min(self.budget(vm) / 4 * 3).saturating_sub(SLACK) / BYTES_PER_WEIGHT
     }
 
     /// After anything that has changed what the JIT holds.

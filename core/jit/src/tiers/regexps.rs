@@ -105,6 +105,8 @@ impl Tiers {
             *status = Status::Declined;
             return *status;
         }
+        // The emitter keeps its part of the working space.
+        tables.working_bytes = tables.working_bytes.max(needed / 4);
         let started = vm.host.monotonic_ns();
         let workspace = regexps.workspace.get_or_insert_with(Workspace::new);
         let emitted = translate(Program::new(cell.as_slice(vm)), width, workspace).and_then(|function| {
