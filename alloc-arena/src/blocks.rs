@@ -68,6 +68,8 @@ pub struct Blocks {
     reach: Cell<Reach>,
     frontier: Cell<u32>,
     in_use: Cell<u32>,
+    /// The part of `in_use` that is scratch memory.
+    lent: Cell<u32>,
     peak_in_use: Cell<u32>,
     /// The most that has been in use since free blocks were last discarded.
     recent_peak: Cell<u32>,
@@ -114,6 +116,7 @@ impl Blocks {
             reach: Cell::new(Reach::Normal),
             frontier: Cell::new(0),
             in_use: Cell::new(0),
+            lent: Cell::new(0),
             peak_in_use: Cell::new(0),
             recent_peak: Cell::new(0),
             held_elsewhere: Cell::new(0),
@@ -188,7 +191,7 @@ impl Blocks {
     /// that compiling it took from the reserve.
     pub(crate) fn is_open_to_cells(&self, index: u32) -> bool {
         let is_overdrawn = self.in_use.get() + self.held_elsewhere.get() > self.cell_limit();
-        index < self.cell_limit() && !(is_overdrawn && self.reach.get() == Reach::Recovering)
+        self.reach.get() != Reach::Recovering || (index < self.cell_limit() && !is_overdrawn)
     }
 
     /// Whether the reserve's worth of blocks is free, besides the reserve.
@@ -302,13 +305,20 @@ impl Blocks {
         unsafe { slice::from_raw_parts(self.base.as_ptr().add(start).cast(), len) }
     }
 
-    /// Takes `count` consecutive blocks and returns the index of the first.
-    pub(crate) fn take(&self, count: u32) -> Option<u32> {
-        self.take_below(self.capacity, count)
+    /// Takes `count` consecutive blocks for scratch memory, and returns the index of the first.
+    pub(crate) fn lend(&self, count: u32) -> Option<u32> {
+        self.take_below(self.capacity, count).inspect(|_| self.lent.update(|lent| lent + count))
     }
 
-    pub(crate) fn take_for_cells(&self, count: u32) -> Option<u32> {
-        self.take_below(self.cell_limit(), count)
+    pub(crate) fn end_loan(&self, first: u32, count: u32) {
+        self.lent.update(|lent| lent - count);
+        self.give_back(first, count);
+    }
+
+    /// Takes `count` consecutive blocks for cells, and returns the index of the first.
+    pub(crate) fn take(&self, count: u32) -> Option<u32> {
+        // Scratch memory counts against the reserve first, wherever it lies.
+        self.take_below(self.capacity.min(self.cell_limit() + self.lent.get()), count)
     }
 
     fn take_below(&self, limit: u32, count: u32) -> Option<u32> {

@@ -197,7 +197,7 @@ impl Cells {
         while free.is_none() {
             let with_room = &self.with_room[class.index()];
             let (index, is_empty) = match with_room.get() {
-                NO_BLOCK => (self.blocks.take_for_cells(1)?, true),
+                NO_BLOCK => (self.blocks.take(1)?, true),
                 index => {
                     with_room.set(self.descriptor(index).next.get());
                     if !self.blocks.is_open_to_cells(index) {
@@ -244,7 +244,7 @@ impl Cells {
 
     fn allocate_large(&self, size: u32) -> Option<u32> {
         let count = self.blocks.count_for(size);
-        let first = self.blocks.take_for_cells(count)?;
+        let first = self.blocks.take(count)?;
         self.make_young(first, Use::Large, self.blocks.offset_of(count));
         for tail in first + 1..first + count {
             self.descriptor(tail).usage.set(Use::Tail);

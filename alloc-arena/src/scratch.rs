@@ -44,7 +44,7 @@ impl<'arena> Scratch<'arena> {
                 self.cursor.set(start + size);
                 return Some(start);
             }
-            let index = self.blocks.take(1)?;
+            let index = self.blocks.lend(1)?;
             let block = self.blocks.offset_of(index);
             // SAFETY: the block is ours, and aligned.
             unsafe { self.pointer(block).cast::<u32>().write(self.latest_block.replace(index)) };
@@ -64,7 +64,7 @@ unsafe impl Allocator for Scratch<'_> {
             None
         } else if self.is_large(size) {
             // A run is only as aligned as the arena's base, so leave room to align within it.
-            let run = self.blocks.take(self.blocks.count_for(size.saturating_add(self.slack(layout))));
+            let run = self.blocks.lend(self.blocks.count_for(size.saturating_add(self.slack(layout))));
             run.map(|index| self.blocks.offset_of(index) + self.slack(layout))
         } else {
             self.bump(size, layout.align())
@@ -77,7 +77,7 @@ unsafe impl Allocator for Scratch<'_> {
         let size = layout.size() as u32;
         if self.is_large(size) {
             let count = self.blocks.count_for(size + self.slack(layout));
-            self.blocks.give_back(self.blocks.index_of(offset), count);
+            self.blocks.end_loan(self.blocks.index_of(offset), count);
         } else if offset + size == self.cursor.get() {
             self.cursor.set(offset);
         }
@@ -96,7 +96,7 @@ impl Drop for Scratch<'_> {
         while index != NO_BLOCK {
             // SAFETY: `bump` wrote the link.
             let next = unsafe { self.pointer(self.blocks.offset_of(index)).cast::<u32>().read() };
-            self.blocks.give_back(index, 1);
+            self.blocks.end_loan(index, 1);
             index = next;
         }
     }

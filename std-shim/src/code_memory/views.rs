@@ -43,13 +43,9 @@ pub struct Views {
 impl Views {
     pub fn new(bytes: usize) -> Option<Self> {
         let forks_before = ARE_FORKS_COUNTED.then(|| FORKS_ENDED.load(Ordering::SeqCst))?;
-        let (write, execute) = (View::reserve(bytes)?, View::reserve(bytes)?);
-        (write.back_with_new_memory() && execute.mirror(&write)).then_some(Self {
-            write,
-            execute,
-            unwritten: 0..bytes,
-            forks_before,
-        })
+        let write = View::reserve(bytes).filter(View::back_with_new_memory)?;
+        let execute = write.second_view().filter(View::make_executable)?;
+        Some(Self { write, execute, unwritten: 0..bytes, forks_before })
     }
 
     pub fn mapping(&self) -> Mapping {
@@ -80,7 +76,7 @@ impl Views {
                 source.copy_to_nonoverlapping(self.write.start.add(written.start), written.len());
             }
         }
-        assert!(self.execute.mirror(&self.write), "{EXPECTATION}");
+        assert!(self.execute.mirror(&self.write) && self.execute.make_executable(), "{EXPECTATION}");
     }
 }
 
@@ -110,15 +106,23 @@ impl View {
         unsafe { libc::mmap(start, self.bytes, protection, flags, -1, 0) == start }
     }
 
-    /// Shows the memory of `original`, to be run, in place of what it showed.
+    /// With an old size of zero, `mremap` maps shared memory a second time. Emulators may refuse that.
+    fn second_view(&self) -> Option<Self> {
+        // SAFETY: the kernel picks the address, and leaves this view in place.
+        let start = unsafe { libc::mremap(self.start.as_ptr().cast(), 0, self.bytes, libc::MREMAP_MAYMOVE) };
+        NonNull::new(start.cast()).filter(|_| start != libc::MAP_FAILED).map(|start| Self { start, bytes: self.bytes })
+    }
+
+    /// Shows the memory of `original` in place of what it showed.
     fn mirror(&self, original: &Self) -> bool {
         let (start, flags) = (self.start.as_ptr().cast(), libc::MREMAP_MAYMOVE | libc::MREMAP_FIXED);
-        // SAFETY: the addresses are ours, and no code runs there during a write. With an old size of zero,
-        // `mremap` maps shared memory a second time and leaves the original in place.
-        unsafe {
-            libc::mremap(original.start.as_ptr().cast(), 0, self.bytes, flags, start) == start
-                && libc::mprotect(start, self.bytes, libc::PROT_READ | libc::PROT_EXEC) == 0
-        }
+        // SAFETY: the addresses are ours, and no code runs there during a write.
+        unsafe { libc::mremap(original.start.as_ptr().cast(), 0, self.bytes, flags, start) == start }
+    }
+
+    fn make_executable(&self) -> bool {
+        // SAFETY: the addresses are ours, and nothing writes through this view.
+        unsafe { libc::mprotect(self.start.as_ptr().cast(), self.bytes, libc::PROT_READ | libc::PROT_EXEC) == 0 }
     }
 }
 
