@@ -176,8 +176,9 @@ impl Blocks {
         const PART: u32 = 16;
         let for_compiling = PART.min(self.capacity / 12);
         match reach {
-            Reach::Normal => for_compiling + PART.min(self.capacity / 32),
-            Reach::Recovering => for_compiling,
+            // A tiny arena has nothing to spare besides the scratch memory that it needs anyway.
+            Reach::Normal if !self.is_tiny() => for_compiling + PART.min(self.capacity / 32),
+            Reach::Normal | Reach::Recovering => for_compiling,
             Reach::Whole => 0,
         }
     }
