@@ -69,20 +69,43 @@ pub struct Output {
     pub stdout: String,
     pub elapsed: Duration,
     pub peak_resident_bytes: u64,
+    /// Only Ferrite tells.
+    pub compiling: Option<Compiling>,
+}
+
+/// What compiling took on the engine's own thread.
+#[derive(Clone, Copy)]
+pub struct Compiling {
+    /// As a part of the process's time.
+    pub share: f64,
+    pub longest: Duration,
+}
+
+impl Compiling {
+    /// From what `--stats` prints.
+    fn parse(stderr: &str, elapsed: Duration) -> Option<Self> {
+        let stats: serde_json::Value = serde_json::from_str(stderr.lines().last()?).ok()?;
+        let time = |key| stats[key].as_u64().map(Duration::from_micros).unwrap_or_default();
+        Some(Self {
+            share: time("compile_us").div_duration_f64(elapsed),
+            longest: time("longest_compile_us"),
+        })
+    }
 }
 
 impl Engine {
     pub fn run(&self, script: &Path) -> Result<Output> {
         let (stdout, stderr) = (script.with_extension("out"), script.with_extension("err"));
         let mut command = Command::new(&self.program);
-        command.args(self.kind.arguments()).arg(script);
+        command.args((!self.kind.is_peer()).then_some("--stats")).args(self.kind.arguments()).arg(script);
         command.stdin(Stdio::null()).stdout(File::create(&stdout)?).stderr(File::create(&stderr)?);
         let start = Instant::now();
         let child = command.spawn().with_context(|| format!("cannot start {}", self.program.display()))?;
         let (usage, elapsed) = (child.wait4()?, start.elapsed());
         let text = |path| fs::read(path).map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-        ensure!(usage.status.success(), "{}\n{:.1000}", usage.status, text(stderr)?);
-        Ok(Output { stdout: text(stdout)?, elapsed, peak_resident_bytes: usage.rusage.maxrss })
+        ensure!(usage.status.success(), "{}\n{:.1000}", usage.status, text(&stderr)?);
+        let compiling = Compiling::parse(&text(&stderr)?, elapsed);
+        Ok(Output { stdout: text(&stdout)?, elapsed, compiling, peak_resident_bytes: usage.rusage.maxrss })
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod chart;
 mod engine;
+mod jetstream;
 mod octane;
 mod table;
 mod workload;
@@ -18,17 +19,21 @@ use engine::{Engine, Kind};
 use table::{Cell, Row};
 use workload::{Measure, Workload};
 
-/// Runs the kernels, and optionally Octane and npm libraries, in each engine.
+/// Runs the kernels, and optionally the idioms, Octane, JetStream and npm libraries, in each engine.
 #[derive(Parser)]
 #[command(name = "bench")]
 struct Options {
     /// A checkout of chromium/octane
     #[arg(long, value_name = "DIR")]
     octane: Option<PathBuf>,
+    /// A checkout of WebKit/JetStream
+    #[arg(long, value_name = "DIR")]
+    jetstream: Option<PathBuf>,
     /// A directory where the npm packages of libraries/INDEX.tsv are installed
     #[arg(long, value_name = "DIR")]
     libraries: Option<PathBuf>,
-    /// Run only these programs or groups (kernels, octane, libraries); zlib runs only when named
+    /// Run only these programs or groups (kernels, idioms, octane, jetstream, libraries); the idioms
+    /// and zlib run only when named
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     only: Vec<String>,
     /// The engines [default: off, lazy, full, and the peers on PATH]
@@ -43,6 +48,9 @@ struct Options {
     /// Also draw the speeds, as ratios to QuickJS's, in this SVG file
     #[arg(long, value_name = "PATH", conflicts_with = "check")]
     chart: Option<PathBuf>,
+    /// Keep the scripts that were run in this directory, for a profiler
+    #[arg(long, value_name = "DIR")]
+    keep: Option<PathBuf>,
     /// The ferrite binary [default: build it in release]
     #[arg(long, value_name = "PATH")]
     ferrite: Option<PathBuf>,
@@ -73,7 +81,8 @@ fn run(options: &Options) -> Result<bool> {
         let mut rows = Vec::new();
         println!("\n{}", table::heading(group[0].group, &kinds));
         for workload in group {
-            let script = scratch.path().join(format!("{}.js", workload.name));
+            let script =
+                options.keep.as_deref().unwrap_or(scratch.path()).join(format!("{}.js", workload.name));
             workload.write_script(&script)?;
             let row = measure(workload, &script, &engines, options.runs.get());
             println!("{}", row.render(&kinds));
@@ -86,6 +95,8 @@ fn run(options: &Options) -> Result<bool> {
         if !options.check {
             println!("\n{}", table::heading("peak memory", &kinds));
             rows.iter().for_each(|row| println!("{}", row.render_memory()));
+            println!("\n{}", table::heading("compiling: share, longest", &kinds));
+            rows.iter().for_each(|row| println!("{}", row.render_compiling()));
         }
         all_rows.extend(rows.into_iter().map(|row| (group[0].group, row)));
     }
@@ -93,8 +104,8 @@ fn run(options: &Options) -> Result<bool> {
         fs::write(path, chart::draw(&all_rows, &kinds)?)
             .with_context(|| format!("cannot write {}", path.display()))?;
     }
-    if !options.check && kinds.contains(&Kind::Qjs) {
-        println!("\nA ratio is speed relative to QuickJS; higher is faster.");
+    if !options.check {
+        println!("\nA ratio is speed relative to {}; higher is faster.", kinds[table::baseline(&kinds)]);
     }
     Ok(all_right)
 }
@@ -104,12 +115,18 @@ fn select_workloads(options: &Options) -> Result<Vec<Workload>> {
     if let Some(checkout) = &options.octane {
         workloads.extend(octane::workloads(checkout, options.check)?);
     }
+    if let Some(checkout) = &options.jetstream {
+        workloads.extend(jetstream::workloads(checkout)?);
+    }
+    if !options.only.is_empty() {
+        workloads.extend(workload::idioms()?);
+    }
     if let Some(directory) = &options.libraries {
         workloads.extend(workload::libraries(directory)?);
     }
     for name in &options.only {
         let known = workloads.iter().any(|workload| workload.answers_to(name));
-        ensure!(known, "no program is called {name}; does it need --octane or --libraries?");
+        ensure!(known, "no program is called {name}; does it need --octane, --jetstream or --libraries?");
     }
     workloads.retain(|workload| match &options.only[..] {
         [] => !workload.only_when_named,
@@ -123,19 +140,31 @@ fn select_workloads(options: &Options) -> Result<Vec<Workload>> {
 
 /// The engines take turns within each round, so that a slow spell of the machine hits them alike.
 fn measure(workload: &Workload, script: &Path, engines: &[Engine], runs: usize) -> Row {
-    let (mut cells, mut peak_resident_bytes) = (vec![Cell::Right; engines.len()], vec![0; engines.len()]);
-    for _ in 0..runs {
-        let columns = engines.iter().zip(&mut cells).zip(&mut peak_resident_bytes);
-        for ((engine, cell), peak) in columns.filter(|((_, cell), _)| **cell != Cell::Wrong) {
-            let output = engine.run(script).inspect(|output| *peak = output.peak_resident_bytes.max(*peak));
-            *cell = match output.and_then(|output| workload.judge(&output)) {
-                Ok(result) => cell.best(result),
-                Err(error) => {
-                    eprintln!("{} in {}: {error:#}", workload.name, engine.kind);
-                    Cell::Wrong
+    let count = engines.len();
+    let mut row = Row {
+        name: workload.name.clone(),
+        cells: vec![Cell::Right; count],
+        peak_resident_bytes: vec![0; count],
+        compiling: vec![None; count],
+    };
+    for (column, engine) in (0..runs).flat_map(|_| engines.iter().enumerate()) {
+        if row.cells[column] == Cell::Wrong {
+            continue;
+        }
+        match engine.run(script).and_then(|output| Ok((workload.judge(&output)?, output))) {
+            Ok((result, output)) => {
+                row.cells[column] = row.cells[column].best(result);
+                row.peak_resident_bytes[column] =
+                    row.peak_resident_bytes[column].max(output.peak_resident_bytes);
+                if row.cells[column] == result {
+                    row.compiling[column] = output.compiling;
                 }
-            };
+            }
+            Err(error) => {
+                eprintln!("{} in {}: {error:#}", workload.name, engine.kind);
+                row.cells[column] = Cell::Wrong;
+            }
         }
     }
-    Row { name: workload.name.clone(), cells, peak_resident_bytes }
+    row
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 
-use crate::workload::{Measure, Workload};
+use crate::workload::{Measure, Part, Workload, shipped};
 
 /// Each program's name and files.
 const PROGRAMS: &[(&str, &[&str])] = &[
@@ -36,20 +36,15 @@ pub fn workloads(checkout: &Path, check_only: bool) -> Result<Vec<Workload>> {
             println!("{name}: left out, since {} is missing", missing.display());
             continue;
         }
-        workloads.push(Workload {
-            group: "octane",
-            name: name.to_owned(),
-            prologue: include_str!("../octane/shell.js"),
-            files,
-            epilogue: if check_only {
-                include_str!("../octane/check.js")
-            } else {
-                include_str!("../octane/score.js")
-            },
-            expected: "passed".to_owned(),
-            measure: Measure::Score,
-            only_when_named: name == ONLY_WHEN_NAMED,
-        });
+        let own = |file| shipped("octane").join(file);
+        let files = [own("shell.js")].into_iter().chain(files).chain([own(if check_only {
+            "check.js"
+        } else {
+            "score.js"
+        })]);
+        let workload =
+            Workload::new("octane", name, files.map(Part::File).collect(), "passed", Measure::Score);
+        workloads.push(Workload { only_when_named: name == ONLY_WHEN_NAMED, ..workload });
     }
     Ok(workloads)
 }

@@ -1,6 +1,6 @@
-//! The table of results: each figure, and its speed as a ratio to QuickJS's.
+//! The table of results: each figure, and its speed as a ratio to that of a baseline.
 
-use crate::engine::Kind;
+use crate::engine::{Compiling, Kind};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Cell {
@@ -39,12 +39,18 @@ pub struct Row {
     /// One for each engine.
     pub cells: Vec<Cell>,
     pub peak_resident_bytes: Vec<u64>,
+    /// In the best run.
+    pub compiling: Vec<Option<Compiling>>,
+}
+
+/// The column that ratios are relative to: QuickJS's, or else node's, or else the first.
+pub fn baseline(kinds: &[Kind]) -> usize {
+    [Kind::Qjs, Kind::Node].iter().find_map(|peer| kinds.iter().position(|kind| kind == peer)).unwrap_or(0)
 }
 
 impl Row {
     pub fn ratio(&self, column: usize, kinds: &[Kind]) -> Option<f64> {
-        let baseline = kinds.iter().position(|&kind| kind == Kind::Qjs)?;
-        Some(self.cells[column].speed()? / self.cells[baseline].speed()?)
+        Some(self.cells[column].speed()? / self.cells[baseline(kinds)].speed()?)
     }
 
     pub fn render(&self, kinds: &[Kind]) -> String {
@@ -54,15 +60,24 @@ impl Row {
         )
     }
 
+    pub fn render_compiling(&self) -> String {
+        let show =
+            |Compiling { share, longest }| format!("{:.1}% {:>3} ms", 100.0 * share, longest.as_millis());
+        line(
+            &self.name,
+            self.compiling.iter().map(|compiling| (compiling.map(show).unwrap_or_default(), None)),
+        )
+    }
+
     pub fn render_memory(&self) -> String {
         line(&self.name, self.peak_resident_bytes.iter().map(|bytes| (format!("{} MiB", bytes >> 20), None)))
     }
 }
 
 fn line(label: &str, columns: impl Iterator<Item = (String, Option<f64>)>) -> String {
-    let mut line = format!("{label:<16}");
+    let mut line = format!("{label:<30}");
     for (figure, ratio) in columns {
-        line += &format!("{figure:>11}{:>8}", ratio.map(|ratio| format!("{ratio:.2}x")).unwrap_or_default());
+        line += &format!("{figure:>13}{:>8}", ratio.map(|ratio| format!("{ratio:.2}x")).unwrap_or_default());
     }
     line.trim_end().to_owned()
 }
@@ -95,6 +110,7 @@ mod tests {
             name: String::new(),
             cells: cells.into(),
             peak_resident_bytes: Vec::new(),
+            compiling: Vec::new(),
         };
         let rows = [
             row([Cell::Seconds(1.0), Cell::Seconds(0.5), Cell::Seconds(2.0)]),

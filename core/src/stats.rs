@@ -38,6 +38,8 @@ pub struct Stats {
     pub code_bytes: u64,
     /// The time spent compiling to machine code, on the host's clock.
     pub compile_time: Duration,
+    /// The longest that one compilation has held the engine's thread.
+    pub longest_compile: Duration,
 }
 
 impl Engine {
@@ -56,6 +58,14 @@ impl Engine {
         let stats = stats.with_jit(
             ferrite_js_jit::Tiers::of(&self.vm).map(ferrite_js_jit::Tiers::stats).unwrap_or_default(),
         );
+        #[cfg(all(feature = "jit", feature = "std"))]
+        if std::env::var_os("DBG").is_some() {
+            std::eprintln!(
+                "work {} {:?}",
+                self.vm.work_done(),
+                ferrite_js_jit::Tiers::of(&self.vm).map(|t| t.debug())
+            );
+        } // TMP
         stats
     }
 }
@@ -74,6 +84,7 @@ impl Stats {
             invalidations: jit.invalidations,
             code_bytes: jit.code_bytes,
             compile_time: Duration::from_nanos(jit.compile_ns),
+            longest_compile: Duration::from_nanos(jit.longest_compile_ns),
             ..self
         }
     }

@@ -6,14 +6,15 @@ use core::{fmt, mem, ptr};
 
 use ferrite_js_mir::regalloc::Allocator;
 use ferrite_js_mir::{
-    CodeId, CodeTable, Declined, Emitter, ExecutableMemory, Function, Helper, Kind, Runner, Schedule, Tier,
+    Assembled, CodeId, CodeTable, Declined, Emitter, ExecutableMemory, Function, Helper, Kind, Runner,
+    Schedule, Tier,
 };
 
 use crate::assembler::{Assembler, Placement, Section};
 use crate::code_space::CodeSpace;
 use crate::convention::ALLOCATABLE;
 use crate::exits::{Exits, Jump};
-use crate::lower::{Blinder, Input, Lowered, has_prologue, lower};
+use crate::lower::{Blinder, Input, Lowered, lower};
 use crate::runtime::Runtime;
 use crate::select::Selection;
 
@@ -37,25 +38,67 @@ struct Code {
     invalidation: Box<[Jump]>,
 }
 
+/// The stages before encoding. Their memory serves for one function after another.
+#[derive(Default)]
+struct Stages {
+    schedule: Schedule,
+    selection: Selection,
+    allocator: Allocator,
+}
+
+/// A function's machine code, before it has a place.
+struct Unplaced {
+    asm: Assembler,
+    lowered: Lowered,
+    kind: Kind,
+    tier: Tier,
+}
+
 /// What is set up when there is first something to compile.
 struct Started {
-    asm: Assembler,
+    latest: Unplaced,
     runtime: Runtime,
+}
+
+impl Unplaced {
+    fn new() -> Self {
+        Self { asm: Assembler::default(), lowered: Lowered::default(), kind: Kind::Entry, tier: Tier::Lazy }
+    }
+}
+
+impl Stages {
+    fn assemble(
+        &mut self,
+        function: &Function,
+        runtime: &Runtime,
+        blinder: &mut Blinder,
+        output: &mut Unplaced,
+    ) -> Result<(), Declined> {
+        let Self { schedule, selection, allocator } = self;
+        function.debug_verify();
+        schedule.compute(function);
+        selection.compute(function, schedule, &mut allocator.program)?;
+        allocator.run(function, ALLOCATABLE);
+        (output.kind, output.tier) = (function.kind(), function.tier());
+        lower(
+            Input { function, schedule, selection, allocator, runtime },
+            &mut output.asm,
+            blinder,
+            &mut output.lowered,
+        )
+    }
 }
 
 /// The x86-64 [`Emitter`]. It serves both tiers, and on any other processor neither.
 ///
-/// Making one is free: it maps its memory and builds the encoder's tables on first use.
+/// Making one is free: it maps its memory on first use.
 pub struct X86Emitter {
     space: CodeSpace,
     started: Option<Started>,
     codes: CodeTable<Code>,
     code_bytes: usize,
     blinder: Blinder,
-    schedule: Schedule,
-    selection: Selection,
-    allocator: Allocator,
-    lowered: Lowered,
+    stages: Stages,
 }
 
 const HAS_STARTED: &str = "there is code only once the emitter has started";
@@ -71,44 +114,28 @@ impl X86Emitter {
             codes: CodeTable::default(),
             code_bytes: 0,
             blinder: Blinder(seed),
-            schedule: Schedule::default(),
-            selection: Selection::default(),
-            allocator: Allocator::default(),
-            lowered: Lowered::default(),
+            stages: Stages::default(),
         }
     }
 
-    fn start(&mut self) -> Result<(), Declined> {
-        if self.started.is_none() {
-            self.space.map()?;
-            let mut asm = Assembler::new();
-            let runtime = Runtime::install(&mut asm, &mut self.space)?;
-            self.started = Some(Started { asm, runtime });
+    fn start(&mut self) -> Result<Runtime, Declined> {
+        if let Some(started) = &self.started {
+            return Ok(started.runtime);
         }
-        Ok(())
+        self.space.map()?;
+        let mut latest = Unplaced::new();
+        let runtime = Runtime::install(&mut latest.asm, &mut self.space)?;
+        Ok(self.started.insert(Started { latest, runtime }).runtime)
     }
 
-    fn assemble(&mut self, function: &Function) -> Result<(), Declined> {
-        let Self { schedule, selection, allocator, .. } = self;
-        let Started { asm, runtime } = self.started.as_mut().expect(HAS_STARTED);
-        schedule.compute(function);
-        selection.compute(function, schedule, &mut allocator.program)?;
-        allocator.run(function, ALLOCATABLE);
-        lower(
-            Input { function, schedule, selection, allocator, runtime },
-            asm,
-            &mut self.blinder,
-            &mut self.lowered,
-        )
-    }
-
-    /// Writes what has been assembled to the code space, at `wanted` if that is free.
-    fn place(&mut self, function: &Function, wanted: Option<u32>) -> Result<Code, Declined> {
-        let asm = &mut self.started.as_mut().expect(HAS_STARTED).asm;
+    /// Writes code to the code space, at `wanted` if that is free. With no `other`, it is the latest of our own.
+    fn place(&mut self, other: Option<&mut Unplaced>, wanted: Option<u32>) -> Result<CodeId, Declined> {
+        let &mut Unplaced { ref mut asm, ref lowered, kind, tier } =
+            other.unwrap_or(&mut self.started.as_mut().expect(HAS_STARTED).latest);
         let hot_bytes = asm.length(Section::Hot);
-        let alignment = match function.tier() {
-            Tier::Lazy if has_prologue(function) => ENTRY_ALIGNMENT,
-            Tier::Lazy => 1,
+        let alignment = match (tier, kind) {
+            (Tier::Lazy, Kind::Entry) => ENTRY_ALIGNMENT,
+            (Tier::Lazy, _) => 1,
             _ => crate::lower::LOOP_ALIGNMENT,
         };
         let hot = self.space.allocate_hot(hot_bytes, alignment, wanted).ok_or(Declined::CodeSpaceFull)?;
@@ -118,22 +145,23 @@ impl X86Emitter {
         };
         let placement = Placement { hot: hot.end - hot_bytes, cold: cold.start };
         self.space.write(asm, placement);
-        let invalidation = self.lowered.invalidation_points.iter().map(|&(at, target)| Jump {
+        let invalidation = lowered.invalidation_points.iter().map(|&(at, target)| Jump {
             at: placement.offset_of(at),
             flag: None,
             to: placement.offset_of(asm.position_of(target)),
         });
-        Ok(Code {
-            kind: function.kind(),
-            tier: function.tier(),
+        self.code_bytes += hot.len() + cold.len();
+        Ok(self.codes.insert(Code {
+            kind,
+            tier,
             hot,
             cold,
             start: placement.hot,
-            body: placement.hot + self.lowered.body_offset,
-            tables: placement.cold + self.lowered.cold_code_bytes,
-            exits: Exits::new(&self.lowered, asm, placement),
+            body: placement.hot + lowered.body_offset,
+            tables: placement.cold + lowered.cold_code_bytes,
+            exits: Exits::new(lowered, asm, placement),
             invalidation: invalidation.collect(),
-        })
+        }))
     }
 }
 
@@ -147,16 +175,27 @@ unsafe impl Emitter for X86Emitter {
         if !self.serves(function.tier()) {
             return Err(Declined::Unsupported);
         }
-        function.debug_verify();
-        self.start()?;
-        self.assemble(function)?;
-        let code = self.place(function, follows.map(|(previous, _)| self.codes[previous].hot.end))?;
-        self.code_bytes += code.hot.len() + code.cold.len();
-        let code = self.codes.insert(code);
+        let runtime = self.start()?;
+        let latest = &mut self.started.as_mut().expect(HAS_STARTED).latest;
+        self.stages.assemble(function, &runtime, &mut self.blinder, latest)?;
+        let code = self.place(None, follows.map(|(previous, _)| self.codes[previous].hot.end))?;
         if let Some((previous, token)) = follows {
             self.link(previous, token, code);
         }
         Ok(code)
+    }
+
+    fn assembler(&mut self) -> Option<ferrite_js_mir::Assembler> {
+        let (runtime, mut blinder) = (self.start().ok()?, self.blinder.split());
+        Some(Box::new(move |function| {
+            let mut output = Box::new(Unplaced::new());
+            Stages::default().assemble(function, &runtime, &mut blinder, &mut output)?;
+            Ok(output)
+        }))
+    }
+
+    fn install(&mut self, mut assembled: Assembled) -> Result<CodeId, Declined> {
+        self.place(Some(assembled.downcast_mut().ok_or(Declined::Unsupported)?), None)
     }
 
     fn entry(&self, code: CodeId) -> u64 {
@@ -176,13 +215,14 @@ unsafe impl Emitter for X86Emitter {
     fn link(&mut self, code: CodeId, token: u32, target: CodeId) {
         let are_fragments = self.codes[code].tier == Tier::Lazy && self.codes[target].tier == Tier::Lazy;
         assert!(are_fragments, "only the lazy tier's code can be linked");
-        let (body, asm) = (self.codes[target].body, &mut self.started.as_mut().expect(HAS_STARTED).asm);
+        let (body, asm) =
+            (self.codes[target].body, &mut self.started.as_mut().expect(HAS_STARTED).latest.asm);
         self.codes[code].exits.link(token, body, asm, &mut self.space);
     }
 
     fn invalidate(&mut self, code: CodeId) {
         for jump in mem::take(&mut self.codes[code].invalidation) {
-            jump.write(&mut self.started.as_mut().expect(HAS_STARTED).asm, &mut self.space);
+            jump.write(&mut self.started.as_mut().expect(HAS_STARTED).latest.asm, &mut self.space);
         }
     }
 

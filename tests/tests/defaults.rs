@@ -111,7 +111,11 @@ fn a_host_can_free_a_heap_that_a_script_has_filled() {
             (0..attempts).for_each(|_| assert_eq!(engine.run(fill), Err(Error::OutOfMemory)));
             assert_eq!(engine.eval("1 + 1"), Ok(2), "{size}: {fill}, {attempts} times");
             assert_eq!(engine.run("log = null"), Ok(()), "{size}: {fill}");
-            assert_eq!(engine.eval("Array.from({ length: 500 }, (_, i) => i).length"), Ok(500), "{size}: {fill}, {attempts} times");
+            assert_eq!(
+                engine.eval("Array.from({ length: 500 }, (_, i) => i).length"),
+                Ok(500),
+                "{size}: {fill}, {attempts} times"
+            );
         }
     }
 }

@@ -83,7 +83,6 @@ const VALUES: &str = "numbering values";
 const DEAD_CODE: &str = "removing dead code";
 const BLOCKS: &str = "joining blocks";
 const RANGES: &str = "analysing ranges";
-const STRIDES: &str = "adding strides";
 
 cases! {
     a_small_callee_is_inlined:
@@ -156,10 +155,4 @@ cases! {
     an_index_below_another_bound_is_checked:
         optimize("function f(a, n) { let s = 0; for (let i = 0; i < n; i++) s ^= a[i]; return s }", "f([1, 2, 3], 3)")
             .finished("Guard(Test(Below", 5);
-
-    a_counted_loop_gets_a_stride:
-        optimize("function f(a) { let s = 0; for (let i = 0; i < a.length; i++) s ^= a[i]; return s }", "f([1, 2, 3])")
-            .pass(STRIDES, "Displaced", [0, 16]);
-    a_loop_with_a_moving_bound_gets_no_stride:
-        optimize("function f(n) { let i = 0; while (i < n) { i++; n ^= 1 } return i }", "f(9)").pass(STRIDES, "Spend", [1, 1]);
 }

@@ -174,6 +174,11 @@ impl Analysis {
         self.loops.binary_search_by_key(&header, |found| found.header).ok().map(|index| self.loops[index])
     }
 
+    /// The loops whose headers are at `pc` or later.
+    pub fn loops_from(&self, pc: u32) -> impl Iterator<Item = Loop> {
+        self.loops[self.loops.partition_point(|found| found.header < pc)..].iter().copied()
+    }
+
     pub fn is_innermost(&self, outer: Loop) -> bool {
         let next = self.loops.partition_point(|found| found.header <= outer.header);
         self.loops.get(next).is_none_or(|found| found.header > outer.last)

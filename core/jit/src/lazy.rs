@@ -7,10 +7,11 @@
 use alloc::vec::Vec;
 use core::cell::RefCell;
 
-use ferrite_js_bytecode::{Instruction, Usage};
+use ferrite_js_bytecode::{Instruction, Reg, Usage};
 use ferrite_js_vm::helpers::{self, Stepped};
 use ferrite_js_vm::{Frame, Throw};
 
+use crate::analysis::Live;
 use crate::context::Context;
 use crate::ir::{ExitReason, Op, Terminator, Test};
 use crate::lower::{Failure, Lowering, Next, Unlowered};
@@ -195,6 +196,9 @@ impl<'s> Tracer<'_, '_, 's> {
 
     fn store_oldest(&mut self) {
         let state = &self.lower.state;
+        if state.live_slots().filter(|(_, known)| !known.is_stored).count() <= MAX_UNSTORED {
+            return;
+        }
         let mut unstored: Vec<_> = state
             .live_slots()
             .filter(|(_, known)| !known.is_stored)
@@ -202,15 +206,14 @@ impl<'s> Tracer<'_, '_, 's> {
             .collect();
         unstored.sort_unstable();
         unstored.truncate(unstored.len().saturating_sub(MAX_UNSTORED));
-        if !unstored.is_empty() {
-            self.lower.store_where(|slot| unstored.iter().any(|&(_, oldest)| oldest == slot));
-        }
+        self.lower.store_where(|slot| unstored.iter().any(|&(_, oldest)| oldest == slot));
     }
 
     fn store_live(&mut self, targets: &[u32]) {
-        let live: Vec<_> = targets.iter().map(|&target| self.lower.frame.analysis.live_at(target)).collect();
-        self.lower
-            .store_where(|slot| live.iter().any(|live| live.contains(ferrite_js_bytecode::Reg(slot as u16))));
+        let live = targets
+            .iter()
+            .fold(Live::default(), |live, &pc| live.union(self.lower.frame.analysis.live_at(pc)));
+        self.lower.store_where(|slot| live.contains(Reg(slot as u16)));
     }
 
     /// Gives the instruction that the fragment can go on to, unless it has ended. The frame went to `actual`.

@@ -25,12 +25,16 @@ pub struct JitSettings {
     /// No function goes beyond this tier.
     pub highest_tier: JitTier,
     /// How many calls make a function warm: it is then profiled, and compiled by the lazy tier. Eight turns
-    /// of a loop count as one call. As a program's compiled code grows, it takes up to 25 times as many.
+    /// of a loop count as one call.
     pub lazy_threshold: u32,
     /// How many more calls of a warm function have it optimised.
     pub optimize_after_calls: u32,
     /// How many turns of its loops do, in which case a running loop goes on in the optimised code.
     pub optimize_after_turns: u32,
+    /// How much work each compiler may do on the engine's thread, as a percentage of the program's own, after
+    /// a first few milliseconds. Functions that are due wait until that allows, so a short run cannot lose much
+    /// by compiling. With `None` they never wait.
+    pub compile_percent: Option<u32>,
     /// The most memory that compiling, code and the JIT's records may take, apart from the engine's limit. That
     /// suits an engine in a fixed buffer. With `None`, the default, they count against the engine's limit, and
     /// may take a quarter of it.
@@ -50,6 +54,7 @@ impl Default for JitSettings {
             lazy_threshold: 30,
             optimize_after_calls: 8000,
             optimize_after_turns: 40_000,
+            compile_percent: Some(10),
             memory_limit: None,
             deopt_seed: None,
             dump_ir: false,
@@ -61,7 +66,13 @@ impl Default for JitSettings {
 impl JitSettings {
     /// For tests: the lazy tier at once, and the optimising tier after two profiled runs.
     pub fn eager() -> Self {
-        Self { lazy_threshold: 0, optimize_after_calls: 1, optimize_after_turns: 2, ..Self::default() }
+        Self {
+            lazy_threshold: 0,
+            optimize_after_calls: 1,
+            optimize_after_turns: 2,
+            compile_percent: None,
+            ..Self::default()
+        }
     }
 }
 
@@ -89,6 +100,15 @@ pub struct JitStats {
     pub code_bytes: u64,
     /// The time that the engine's own thread has spent compiling, by the host's clock.
     pub compile_ns: u64,
+    /// The longest that one compilation has held that thread.
+    pub longest_compile_ns: u64,
+}
+
+impl JitStats {
+    pub(crate) fn note_compilation(&mut self, duration_ns: u64) {
+        self.compile_ns += duration_ns;
+        self.longest_compile_ns = self.longest_compile_ns.max(duration_ns);
+    }
 }
 
 /// Why optimised code was left.

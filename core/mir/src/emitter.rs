@@ -1,5 +1,7 @@
 //! The interface between the compilers and whatever runs their output.
 
+use alloc::boxed::Box;
+use core::any::Any;
 use core::fmt;
 
 use crate::{Function, Helper, Tier};
@@ -70,6 +72,12 @@ impl Runner {
     }
 }
 
+/// Code that is ready but for being put in its place, in a form that only its emitter knows.
+pub type Assembled = Box<dyn Any + Send>;
+
+/// Does, on any thread, all of [`Emitter::emit`] that comes before [`Emitter::install`].
+pub type Assembler = Box<dyn FnOnce(&Function) -> Result<Assembled, Declined> + Send>;
+
 /// Turns machine IR into something that runs.
 ///
 /// Any method can be called from a helper, while code is running. A method may panic if it is given
@@ -87,6 +95,17 @@ pub unsafe trait Emitter: Send {
     /// With `follows`, it also [links](Self::link) that code's exits with that token to the new
     /// code, and tries to place the new code so that they fall through into it.
     fn emit(&mut self, function: &Function, follows: Option<(CodeId, u32)>) -> Result<CodeId, Declined>;
+
+    /// A way to assemble one function of the optimising tier elsewhere. With none, `emit` does it all.
+    fn assembler(&mut self) -> Option<Assembler> {
+        None
+    }
+
+    /// Finishes what one of this emitter's own [assemblers](Self::assembler) has made.
+    fn install(&mut self, assembled: Assembled) -> Result<CodeId, Declined> {
+        drop(assembled);
+        Err(Declined::Unsupported)
+    }
 
     /// The target that calls an [`Entry`](crate::Kind::Entry) in a
     /// [`CallCode`](crate::Instruction::CallCode). It is never zero.

@@ -44,7 +44,9 @@ mod verify;
 
 pub use code_table::CodeTable;
 pub use condition::{Comparison, Condition};
-pub use emitter::{CodeId, Declined, EXIT_FRAME_OFFSET, EXIT_TOKEN_OFFSET, EXITED, Emitter, Runner};
+pub use emitter::{
+    Assembled, Assembler, CodeId, Declined, EXIT_FRAME_OFFSET, EXIT_TOKEN_OFFSET, EXITED, Emitter, Runner,
+};
 pub use function::{Function, Kind, Tier};
 pub use helper::Helper;
 pub use instruction::{BinaryOp, CheckedOp, Instruction, Terminator, UnaryOp};

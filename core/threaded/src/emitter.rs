@@ -1,10 +1,11 @@
 //! The [`Emitter`] itself: it owns the code, and keeps it within a size.
 
+use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::cell::Cell;
 use core::{fmt, ptr};
 
-use ferrite_js_mir::{CodeId, CodeTable, Declined, Emitter, Function, Runner, Tier};
+use ferrite_js_mir::{Assembled, Assembler, CodeId, CodeTable, Declined, Emitter, Function, Runner, Tier};
 
 use crate::assemble::{Assembly, assemble};
 use crate::machine;
@@ -40,6 +41,11 @@ impl ThreadedEmitter {
     }
 }
 
+fn assemble_checked(function: &Function) -> Result<Assembly, Declined> {
+    function.debug_verify();
+    assemble(function)
+}
+
 ferrite_js_mir::helper! {
     fn enter(context, frame, heap, entry) {
         // SAFETY: only `Runner::run` calls this, with the entry that `runner` gave it.
@@ -57,8 +63,15 @@ unsafe impl Emitter for ThreadedEmitter {
         if !self.serves(function.tier()) || follows.is_some() {
             return Err(Declined::Unsupported);
         }
-        function.debug_verify();
-        let assembly: Assembly = assemble(function)?;
+        self.install(Box::new(assemble_checked(function)?))
+    }
+
+    fn assembler(&mut self) -> Option<Assembler> {
+        Some(Box::new(|function| Ok(Box::new(assemble_checked(function)?))))
+    }
+
+    fn install(&mut self, assembled: Assembled) -> Result<CodeId, Declined> {
+        let assembly: Assembly = *assembled.downcast().map_err(|_| Declined::Unsupported)?;
         let mut words = Vec::new();
         words.try_reserve_exact(assembly.words.len()).map_err(|_| Declined::CodeSpaceFull)?;
         words.extend(assembly.words.into_iter().map(Cell::new));

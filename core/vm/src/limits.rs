@@ -26,12 +26,14 @@ pub(crate) struct Limits {
     pub interrupt: Arc<AtomicBool>,
     /// Set by a long collection: the next check also looks at the clock.
     clock_is_due: Cell<bool>,
+    /// All that has ever been put in `ticks`, less what was taken out unspent.
+    issued: Cell<i64>,
 }
 
 impl Limits {
     pub fn new(interrupt: Arc<AtomicBool>) -> Self {
-        let (fuel, overdraft, until_yield, deadline_ns, clock_is_due) = Default::default();
-        Self { fuel, overdraft, until_yield, deadline_ns, interrupt, clock_is_due }
+        let (fuel, overdraft, until_yield, deadline_ns, clock_is_due, issued) = Default::default();
+        Self { fuel, overdraft, until_yield, deadline_ns, interrupt, clock_is_due, issued }
     }
 }
 
@@ -48,7 +50,17 @@ impl Vm {
     pub fn set_fuel(&self, fuel: Option<u64>, overdraft: Option<u32>) {
         self.limits.fuel.set(fuel.map(|fuel| fuel.min(i64::MAX as u64) as i64));
         self.limits.overdraft.set(overdraft);
-        self.ticks.set(0);
+        self.replace_ticks(0);
+    }
+
+    /// Changes `ticks` by something other than work.
+    fn replace_ticks(&self, ticks: i32) {
+        self.limits.issued.update(|issued| issued + i64::from(ticks) - i64::from(self.ticks.replace(ticks)));
+    }
+
+    /// The fuel that all runs so far have used, whether or not it was limited.
+    pub fn work_done(&self) -> u64 {
+        (self.limits.issued.get() - i64::from(self.ticks.get())).max(0) as u64
     }
 
     /// Changes only whether a run that spends its fuel pauses.
@@ -124,19 +136,27 @@ impl Vm {
     pub fn check_clock_soon(&self) {
         if !self.limits.clock_is_due.replace(true) {
             let unspent = self.ticks.get().max(0);
-            self.ticks.set(self.ticks.get() - unspent);
+            self.replace_ticks(self.ticks.get() - unspent);
             for budget in [&self.limits.fuel, &self.limits.until_yield] {
                 budget.set(budget.get().map(|fuel| fuel.saturating_add(i64::from(unspent))));
             }
         }
     }
 
+    fn is_late(&self) -> bool {
+        self.limits.deadline_ns.get().is_some_and(|deadline| self.host.monotonic_ns() >= deadline)
+    }
+
+    /// Whether the next check will end the run. Work that the run can do without, such as compiling, then stops.
+    pub fn is_interrupt_due(&self) -> bool {
+        self.limits.interrupt.load(Ordering::Relaxed) || self.is_late()
+    }
+
     /// Ends the run if the interrupt flag or the deadline says so.
     pub fn check_interrupt(&self) -> Result<()> {
         let limits = &self.limits;
         limits.clock_is_due.set(false);
-        let is_late = limits.deadline_ns.get().is_some_and(|deadline| self.host.monotonic_ns() >= deadline);
-        if is_late
+        if self.is_late()
             || (limits.interrupt.load(Ordering::Relaxed) && limits.interrupt.swap(false, Ordering::Relaxed))
         {
             return Err(self.terminate(Termination::Interrupted));
@@ -155,7 +175,7 @@ impl Vm {
         // A yield that is due waits for the next place that can pause, unless this run has none.
         let before_yield = until_yield.filter(|&left| left >= 0 || self.can_pause.get());
         let slice = fuel.unwrap_or(SLICE).min(before_yield.unwrap_or(SLICE)).clamp(0, SLICE);
-        self.ticks.set(slice as i32);
+        self.replace_ticks(slice as i32);
         self.limits.fuel.set(fuel.map(|fuel| fuel - slice));
         self.limits.until_yield.set(until_yield.map(|left| left - slice));
         let fuel = fuel.unwrap_or(0);
@@ -182,10 +202,11 @@ impl<'s> Scope<'s> {
 
     /// Runs a small piece of work whose timing depends on the caches, so that fuel does not.
     pub fn without_fuel<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
-        let (fuel, ticks) = (self.limits.fuel.take(), self.ticks.get());
+        let (fuel, ticks, issued) = (self.limits.fuel.take(), self.ticks.get(), self.limits.issued.get());
         let result = work(self);
         self.limits.fuel.set(fuel);
         self.ticks.set(ticks);
+        self.limits.issued.set(issued);
         if self.limits.clock_is_due.take() {
             self.check_clock_soon();
         }

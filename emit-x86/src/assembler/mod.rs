@@ -1,14 +1,15 @@
-//! A small assembler over iced-x86: two sections, labels and jumps here, and the operations in
-//! `operations`. Nothing outside this module names an encoding.
+//! A small assembler: two sections, labels and jumps here, and the operations in `operations`. Nothing
+//! outside this module names an encoding. A general encoder would take a fifth of the time of each fragment.
 
+mod encoding;
 mod operand;
 mod operations;
+#[cfg(test)]
+mod tests;
 
 use alloc::vec::Vec;
 
-use iced_x86::{Code, Encoder, IcedError, Instruction, MemoryOperand};
-
-use crate::convention::SCRATCH;
+use encoding::Opcode;
 use ferrite_js_mir::Value;
 use ferrite_js_mir::regalloc::Register;
 pub use operand::{Flag, Memory, Operand, Width};
@@ -19,8 +20,21 @@ pub const JUMP_BYTES: u32 = 5;
 pub const CONDITIONAL_JUMP_BYTES: u32 = 6;
 const SHORT_JUMP_BYTES: u32 = 2;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// The no-op of each length from one byte to eight.
+const NO_OPS: [&[u8]; 8] = [
+    &[0x90],
+    &[0x66, 0x90],
+    &[0x0F, 0x1F, 0],
+    &[0x0F, 0x1F, 0x40, 0],
+    &[0x0F, 0x1F, 0x44, 0, 0],
+    &[0x66, 0x0F, 0x1F, 0x44, 0, 0],
+    &[0x0F, 0x1F, 0x80, 0, 0, 0, 0],
+    &[0x0F, 0x1F, 0x84, 0, 0, 0, 0, 0],
+];
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Section {
+    #[default]
     Hot,
     Cold,
     /// Code that is already in the code space. Its offsets count from the start of that space.
@@ -72,12 +86,11 @@ struct Fixup {
     label: Label,
 }
 
+#[derive(Default)]
 pub struct Assembler {
-    /// An encoder owns its output, so each section has its own.
-    encoders: [Encoder; 2],
+    sections: [Vec<u8>; 2],
     /// What the last [`note_scratch`](Self::note_scratch) said, for as long as it must hold.
     scratch: Option<Value>,
-    lengths: [u32; 2],
     section: Section,
     labels: Vec<Option<Position>>,
     fixups: Vec<Fixup>,
@@ -86,20 +99,6 @@ pub struct Assembler {
 }
 
 impl Assembler {
-    /// The first call in a process builds iced-x86's tables, which takes about a millisecond.
-    pub fn new() -> Self {
-        Self {
-            encoders: [Encoder::new(64), Encoder::new(64)],
-            scratch: None,
-            lengths: [0; 2],
-            section: Section::Hot,
-            labels: Vec::new(),
-            fixups: Vec::new(),
-            last_hot_label: None,
-            failed: false,
-        }
-    }
-
     /// Notes that the scratch register now holds the address of the cell at offset `base`, or that it may not.
     pub fn note_scratch(&mut self, base: Option<Value>) {
         self.scratch = base;
@@ -111,12 +110,7 @@ impl Assembler {
 
     pub fn clear(&mut self) {
         self.scratch = None;
-        for encoder in &mut self.encoders {
-            let mut buffer = encoder.take_buffer();
-            buffer.clear();
-            encoder.set_buffer(buffer);
-        }
-        self.lengths = [0; 2];
+        self.sections.iter_mut().for_each(Vec::clear);
         self.section = Section::Hot;
         self.labels.clear();
         self.fixups.clear();
@@ -134,7 +128,7 @@ impl Assembler {
     }
 
     pub fn length(&self, section: Section) -> u32 {
-        self.lengths[section as usize]
+        self.sections[section as usize].len() as u32
     }
 
     pub fn here(&self) -> Position {
@@ -197,56 +191,34 @@ impl Assembler {
 
     /// Does nothing until the section's length is a multiple of `alignment`.
     pub fn align(&mut self, alignment: u32) {
-        let (rax, none) = (iced_x86::Register::RAX, iced_x86::Register::None);
-        while !self.failed {
-            let instruction = match self.here().offset.wrapping_neg() % alignment {
-                0 => return,
-                1 | 2 => Ok(Instruction::with(Code::Nopd)),
-                3 | 4 => Instruction::with1(Code::Nop_rm32, MemoryOperand::with_base(rax)),
-                5..=7 => {
-                    Instruction::with1(Code::Nop_rm32, MemoryOperand::new(rax, rax, 1, 0, 1, false, none))
-                }
-                _ => {
-                    Instruction::with1(Code::Nop_rm32, MemoryOperand::new(rax, rax, 1, 0x100, 8, false, none))
-                }
-            };
-            self.encode(instruction);
+        while let missing @ 1.. = self.here().offset.wrapping_neg() % alignment {
+            self.write(NO_OPS[NO_OPS.len().min(missing as usize) - 1]);
         }
     }
 
     /// Does nothing, in the space of a long jump.
     pub fn jump_sized_nop(&mut self) {
-        let (rax, none) = (iced_x86::Register::RAX, iced_x86::Register::None);
-        self.encode(Instruction::with1(Code::Nop_rm32, MemoryOperand::new(rax, rax, 1, 0, 1, false, none)));
+        self.write(NO_OPS[JUMP_BYTES as usize - 1]);
     }
 
     pub fn load_label_address(&mut self, destination: Register, label: Label) {
-        let source = MemoryOperand::with_base_displ(iced_x86::Register::RIP, 0);
-        self.encode(Instruction::with2(
-            Code::Lea_r64_m,
-            operand::register(destination, Width::Qword),
-            source,
-        ));
+        self.encode_relative(Opcode::of(0x8D).at(Width::Qword), destination);
         self.refer_to(Field::Relative32, label);
     }
 
     /// Writes a label's address as eight bytes of data.
     pub fn table_entry(&mut self, label: Label) {
-        for _ in 0..size_of::<u64>() {
-            self.encoders[self.section as usize].write_u8(0);
-            self.lengths[self.section as usize] += 1;
-        }
+        self.write(&[0; size_of::<u64>()]);
         self.refer_to(Field::Absolute64, label);
     }
 
     /// Resolves the labels, and passes each section that has bytes to `write` with its offset.
     /// `origin` is the address at which the code space runs.
     pub fn finish(&mut self, placement: Placement, origin: u64, mut write: impl FnMut(u32, &[u8])) {
-        let mut buffers = self.encoders.each_mut().map(Encoder::take_buffer);
         for &Fixup { field, end, label } in &self.fixups {
             let target = placement.offset_of(self.position_of(label));
             let distance = target.wrapping_sub(placement.offset_of(end)) as i32;
-            let before_end = &mut buffers[end.section as usize][..end.offset as usize];
+            let before_end = &mut self.sections[end.section as usize][..end.offset as usize];
             let mut fill =
                 |bytes: &[u8]| before_end[end.offset as usize - bytes.len()..].copy_from_slice(bytes);
             match field {
@@ -257,46 +229,24 @@ impl Assembler {
                 Field::Absolute64 => fill(&(origin + u64::from(target)).to_le_bytes()),
             }
         }
-        for ((encoder, buffer), offset) in
-            self.encoders.iter_mut().zip(buffers).zip([placement.hot, placement.cold])
-        {
-            if !buffer.is_empty() {
-                write(offset, &buffer);
+        for (bytes, offset) in self.sections.iter().zip([placement.hot, placement.cold]) {
+            if !bytes.is_empty() {
+                write(offset, bytes);
             }
-            encoder.set_buffer(buffer);
         }
     }
 
     fn jump_with(&mut self, field: Field, flag: Option<Flag>, label: Label) {
-        let near = flag.map_or(Code::Jmp_rel32_64, Flag::jump_code);
-        let code = if matches!(field, Field::Relative8) { near.as_short_branch() } else { near };
-        self.encode(Instruction::with_branch(code, 0));
+        match (field, flag) {
+            (Field::Relative8, Some(flag)) => self.write(&[0x70 | flag as u8, 0]),
+            (Field::Relative8, None) => self.write(&[0xEB, 0]),
+            (_, Some(flag)) => self.write(&[0x0F, 0x80 | flag as u8, 0, 0, 0, 0]),
+            (_, None) => self.write(&[0xE9, 0, 0, 0, 0]),
+        }
         self.refer_to(field, label);
     }
 
     fn refer_to(&mut self, field: Field, label: Label) {
         self.fixups.push(Fixup { field, end: self.here(), label });
     }
-
-    fn encode(&mut self, instruction: Result<Instruction, IcedError>) {
-        let section = self.section as usize;
-        if self.scratch.is_some() && instruction.as_ref().is_ok_and(may_change_scratch) {
-            self.scratch = None;
-        }
-        match instruction.and_then(|instruction| self.encoders[section].encode(&instruction, 0)) {
-            Ok(length) => self.lengths[section] += length as u32,
-            Err(error) => {
-                debug_assert!(false, "an operation has no encoding: {error}");
-                self.failed = true;
-            }
-        }
-    }
-}
-
-/// Of the operations that this assembles, only calls write a general register that is not their first operand,
-/// but for a division's fixed ones.
-fn may_change_scratch(instruction: &Instruction) -> bool {
-    let widths = [Width::Byte, Width::Word, Width::Dword, Width::Qword];
-    instruction.code() == Code::Call_rm64
-        || widths.into_iter().any(|width| instruction.op0_register() == operand::register(SCRATCH, width))
 }

@@ -95,7 +95,7 @@ struct Lowering<'a> {
 }
 
 /// Whether a function sets up its own native frame.
-pub fn has_prologue(function: &Function) -> bool {
+fn has_prologue(function: &Function) -> bool {
     function.kind() == Kind::Entry || function.tier() != Tier::Lazy
 }
 

@@ -12,6 +12,11 @@ use crate::select::{immediate, simplify};
 pub struct Blinder(pub u64);
 
 impl Blinder {
+    /// Another stream, for another thread.
+    pub fn split(&mut self) -> Self {
+        Self(u64::from(self.key().cast_unsigned()) << 32 | u64::from(self.key().cast_unsigned()))
+    }
+
     fn key(&mut self) -> i32 {
         self.0 = self.0.wrapping_add(0x9E37_79B9_7F4A_7C15);
         let mixed = (self.0 ^ self.0 >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);

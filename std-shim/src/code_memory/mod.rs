@@ -10,7 +10,6 @@ use ferrite_js_mir::{ExecutableMemory, Mapping};
 use region::Protection;
 
 /// Valgrind reads a little past the last instruction.
-#[cfg(target_os = "linux")]
 const SPARE_BYTES: usize = 64;
 
 /// A code space for a native emitter. No page of it is ever both writable and executable.
@@ -67,7 +66,7 @@ impl CodeMemory {
         }
         // Asking for execution now finds out whether the system forbids it, while it is still
         // possible to decline.
-        let pages = region::alloc(self.capacity, Protection::READ_WRITE).ok()?;
+        let pages = region::alloc(self.capacity + SPARE_BYTES, Protection::READ_WRITE).ok()?;
         // SAFETY: the pages are new, and nothing refers to them.
         unsafe { region::protect(pages.as_ptr::<u8>(), pages.len(), Protection::READ_EXECUTE) }.ok()?;
         Some(Pages::Flipping(Private(pages)))

@@ -110,7 +110,9 @@ impl View {
     fn second_view(&self) -> Option<Self> {
         // SAFETY: the kernel picks the address, and leaves this view in place.
         let start = unsafe { libc::mremap(self.start.as_ptr().cast(), 0, self.bytes, libc::MREMAP_MAYMOVE) };
-        NonNull::new(start.cast()).filter(|_| start != libc::MAP_FAILED).map(|start| Self { start, bytes: self.bytes })
+        NonNull::new(start.cast())
+            .filter(|_| start != libc::MAP_FAILED)
+            .map(|start| Self { start, bytes: self.bytes })
     }
 
     /// Shows the memory of `original` in place of what it showed.
@@ -122,7 +124,9 @@ impl View {
 
     fn make_executable(&self) -> bool {
         // SAFETY: the addresses are ours, and nothing writes through this view.
-        unsafe { libc::mprotect(self.start.as_ptr().cast(), self.bytes, libc::PROT_READ | libc::PROT_EXEC) == 0 }
+        unsafe {
+            libc::mprotect(self.start.as_ptr().cast(), self.bytes, libc::PROT_READ | libc::PROT_EXEC) == 0
+        }
     }
 }
 

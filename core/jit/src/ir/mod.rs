@@ -22,6 +22,9 @@ pub use op::{Callee, Effects, Op, Origin, Place, Prologue, Region, Test};
 
 use crate::Map;
 
+/// An unrolled loop has this many turns for each back edge.
+pub const UNROLLED_TURNS: usize = 4;
+
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Node(u32);
 
@@ -116,17 +119,29 @@ pub struct Graph {
     exits: Vec<Exit>,
     weight_of_exits: usize,
     constants: Map<Op, Node>,
+    /// An empty list with room, for the next block.
+    spare_nodes: Vec<Node>,
     /// The finished blocks, starting with the entry.
     pub order: Vec<Block>,
     /// How many slots of the stack the code may use, from the start of its frame.
     pub extent: u32,
-    /// How much the passes may add to its weight.
-    pub reserved_weight: usize,
 }
 
 impl Graph {
+    /// Empties it, and keeps its memory for the next.
+    pub fn clear(&mut self) {
+        self.spare_nodes = self.blocks.drain(..).next().map(|entry| entry.nodes).unwrap_or_default();
+        self.spare_nodes.clear();
+        self.ops.clear();
+        self.types.clear();
+        self.exits.clear();
+        self.constants.clear();
+        self.order.clear();
+        (self.weight_of_exits, self.extent) = (0, 0);
+    }
+
     pub fn new_block(&mut self) -> Block {
-        self.blocks.push(BlockData::default());
+        self.blocks.push(BlockData { nodes: core::mem::take(&mut self.spare_nodes), ..BlockData::default() });
         Block(self.blocks.len() as u32 - 1)
     }
 
@@ -179,7 +194,7 @@ impl Graph {
 
     /// A measure of the time and the memory that compiling it takes.
     pub fn weight(&self) -> usize {
-        self.ops.len() + self.blocks.len() + self.weight_of_exits + self.reserved_weight
+        self.ops.len() + self.blocks.len() + self.weight_of_exits
     }
 
     /// It grows with the values that the exit's code stores.

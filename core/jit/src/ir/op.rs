@@ -24,8 +24,6 @@ pub enum Place {
     Engine(u32),
     Heap(Node, i32),
     Indexed(Node, Node, Scale),
-    /// As `Indexed`, but this many items further on.
-    Displaced(Node, Node, Scale, u8),
 }
 
 impl Place {
@@ -42,9 +40,7 @@ impl Place {
         match self {
             Self::Frame(_) | Self::Engine(_) => {}
             Self::Heap(base, _) => visit(base),
-            Self::Indexed(base, index, _) | Self::Displaced(base, index, ..) => {
-                [base, index].into_iter().for_each(visit)
-            }
+            Self::Indexed(base, index, _) => [base, index].into_iter().for_each(visit),
         }
     }
 }

@@ -72,9 +72,7 @@ impl Graph {
         match place {
             Place::Frame(_) | Place::Engine(_) => true,
             Place::Heap(base, _) => self.is(base, Type::Word),
-            Place::Indexed(base, index, _) | Place::Displaced(base, index, ..) => {
-                self.is(base, Type::Word) && self.is(index, Type::Word)
-            }
+            Place::Indexed(base, index, _) => self.is(base, Type::Word) && self.is(index, Type::Word),
         }
     }
 

@@ -402,6 +402,10 @@ impl<'s> Lowering<'_, 's> {
         if let Some(dst) = site.dst {
             let result = self.of_tagged(result, Types::ANY);
             self.write(dst, result);
+            if !self.is_optimizing() && self.frame.analysis.live_at(self.next_pc).contains(dst) {
+                // The fragment ends here, and each of its two exits would otherwise store it.
+                self.store_where(|_| true);
+            }
         }
         let exit = self.exit_to(self.next_pc, ExitReason::Invalidated);
         self.push(Op::InvalidationPoint(exit));

@@ -159,15 +159,18 @@ pub struct Lowering<'a, 's> {
 }
 
 impl<'a, 's> Lowering<'a, 's> {
+    /// `graph` gives only its memory.
     pub fn new(
         cx: &'a mut Scope<'s>,
         tier: Tier,
         code: Code<'s>,
         analysis: Arc<Analysis>,
         trusts_globals: bool,
+        mut graph: Graph,
     ) -> Self {
-        let mut graph = Graph::default();
-        graph.extent = code.frame_size(cx) / 8;
+        graph.clear();
+        let frame_slots = code.frame_size(cx) / 8;
+        graph.extent = frame_slots;
         Self {
             cx,
             tier,
@@ -176,7 +179,7 @@ impl<'a, 's> Lowering<'a, 's> {
             graph,
             dependencies: Dependencies::default(),
             frame: Activation { code, analysis, base: 0, id: 0, inlined: None, restored: Vec::new() },
-            state: State::default(),
+            state: State::with_room_for(frame_slots),
             side_paths: Vec::new(),
             pc: 0,
             next_pc: 0,

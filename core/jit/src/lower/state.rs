@@ -135,6 +135,11 @@ impl<'s> IndexMut<Operand> for State<'s> {
 }
 
 impl<'s> State<'s> {
+    pub fn with_room_for(slot_count: u32) -> Self {
+        let (operands, slots) = (Vec::with_capacity(12), Vec::with_capacity(slot_count.min(64) as usize + 8));
+        Self { operands, slots, ..Self::default() }
+    }
+
     pub fn add(&mut self, facts: Facts<'s>) -> Operand {
         self.operands.push(facts);
         Operand(self.operands.len() as u32 - 1)

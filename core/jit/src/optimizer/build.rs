@@ -19,7 +19,7 @@ use crate::Map;
 use crate::analysis::Loop;
 use crate::ir::{ExitReason, Graph, Node, Op, Place, Region, Terminator, Test};
 use crate::lower::{Dependencies, Failure, Lowering, Next, Operand, Path, State, Unlowered};
-use crate::profile::{Case, Profile, Site};
+use crate::profile::{Counted, Frequency, Profile, Site};
 use crate::tiers::budget::{BYTES_PER_WEIGHT, SLACK};
 use crate::types::Types;
 
@@ -28,6 +28,7 @@ const MAX_BYTECODE: usize = 60_000;
 const MAX_REGISTERS: u32 = 512;
 const MAX_WEIGHT: usize = 400_000;
 const MAX_STEPS: usize = 60_000;
+const STEPS_BETWEEN_POLLS: usize = 512;
 /// So many slots in the state of a path weigh as much as one node.
 const SLOTS_PER_WEIGHT: usize = 4;
 
@@ -44,6 +45,8 @@ pub struct Request<'a, 's> {
     pub most_weight: usize,
     /// How much of the space for compiling earlier graphs is held still, to be used again.
     pub reusable_bytes: usize,
+    /// With fewer samples than this, it says nothing that a path has none.
+    pub telling_samples: u32,
     pub trusts_globals: bool,
     pub may_inline: bool,
     /// No guard may leave.
@@ -85,7 +88,8 @@ pub struct Spent {
     pub inlined_bytes: usize,
     pub duplicated_nodes: usize,
     pub loops: usize,
-    pub unrolled_loops: usize,
+    /// The weight of that code, when this was last brought up to date.
+    weight: usize,
 }
 
 pub struct Builder<'a, 's> {
@@ -98,6 +102,12 @@ pub struct Builder<'a, 's> {
     pub spent: Spent,
     /// Some callee could not be inlined for lack of a profile.
     pub has_cold_callee: bool,
+    /// How often the current function runs, for each run of the outermost.
+    pub frequency: Frequency,
+    /// The part of the current instruction's runs that the current case has.
+    pub case_share: f32,
+    /// The weight of the attempts at loops that were thrown away.
+    dropped_weight: usize,
     steps: usize,
     /// The global heap has been found to have room for compiling a graph of this weight.
     probed_weight: Cell<usize>,
@@ -110,7 +120,7 @@ pub fn build<'a, 's>(cx: &'a mut Scope<'s>, request: Request<'a, 's>) -> Built<O
         return Err(Refusal::TooLarge);
     }
     let analysis = request.profiles[code.jit_id(cx) as usize - 1].analysis(code.unit(cx));
-    let lower = Lowering::new(cx, Tier::Optimizing, code, analysis, request.trusts_globals);
+    let lower = Lowering::new(cx, Tier::Optimizing, code, analysis, request.trusts_globals, Graph::default());
     let (plans, spent) = (Map::default(), Spent::default());
     let mut builder = Builder {
         lower,
@@ -120,6 +130,9 @@ pub fn build<'a, 's>(cx: &'a mut Scope<'s>, request: Request<'a, 's>) -> Built<O
         loop_depth: 0,
         spent,
         has_cold_callee: false,
+        frequency: Frequency::UNKNOWN,
+        case_share: 1.0,
+        dropped_weight: 0,
         steps: 0,
         probed_weight: Cell::new(0),
     };
@@ -133,9 +146,7 @@ pub fn build<'a, 's>(cx: &'a mut Scope<'s>, request: Request<'a, 's>) -> Built<O
     builder.specialize_on_callee(pc);
     let path = builder.take_path();
     builder.run(pc, path, None)?;
-    let Builder { mut lower, has_cold_callee, spent, .. } = builder;
-    let room = request.most_weight.saturating_sub(lower.graph.weight());
-    lower.graph.reserved_weight = room.min(spent.unrolled_loops * super::passes::STRIDE_WEIGHT);
+    let Builder { lower, has_cold_callee, .. } = builder;
     Ok(Output { graph: lower.graph, dependencies: lower.dependencies, has_cold_callee })
 }
 
@@ -151,6 +162,18 @@ impl<'a, 's> Builder<'a, 's> {
             let operand = lower.read(Reg::CALLEE);
             _ = lower.pin(operand, callee.object().into());
         }
+    }
+
+    pub fn live_weight(&self) -> usize {
+        self.lower.graph.weight() - self.dropped_weight
+    }
+
+    pub fn spent_so_far(&self) -> Spent {
+        Spent { weight: self.live_weight(), ..self.spent }
+    }
+
+    pub fn roll_back_to(&mut self, earlier: Spent) {
+        (self.spent, self.dropped_weight) = (earlier, self.lower.graph.weight() - earlier.weight);
     }
 
     pub fn profile_of(&self, code: Code<'_>) -> Option<&'a Profile> {
@@ -187,6 +210,11 @@ impl<'a, 's> Builder<'a, 's> {
         let mut work = Worklist { waiting, within, leaving: Vec::new() };
         while let Some(((position, header), paths)) = work.waiting.pop_first() {
             let pc = header.map_or(position, |header| header.0);
+            if self.steps % STEPS_BETWEEN_POLLS + paths.len() >= STEPS_BETWEEN_POLLS
+                && self.lower.cx.is_interrupt_due()
+            {
+                return Err(Refusal::Interrupted);
+            }
             self.steps += paths.len();
             self.check_size(work.waiting.len() + paths.len(), &paths[0].state)?;
             for (index, path) in self.gather(pc, paths).into_iter().enumerate() {
@@ -262,7 +290,7 @@ impl<'a, 's> Builder<'a, 's> {
     }
 
     fn instruction(&mut self, pc: u32, work: &mut Worklist<'s>) -> Built {
-        let (profile, blank) = (self.profile(), [Case::default()]);
+        let (profile, blank) = (self.profile(), [Counted::default()]);
         let site = profile.site(pc);
         let cases = site.map(|site| &site.cases[..]).filter(|cases| !cases.is_empty()).unwrap_or(&blank);
         let reason = ExitReason::Speculation { revision: site.map_or(0, |site| site.revision) };
@@ -272,10 +300,12 @@ impl<'a, 's> Builder<'a, 's> {
         let instruction = self.lower.move_to(pc);
         self.add_stress(pc);
         let mut has_inline_code = false;
-        for (index, &case) in cases.iter().enumerate() {
+        for (index, &Counted { case, count }) in cases.iter().enumerate() {
+            self.case_share = site.map_or(1.0, |site| site.share_of(count));
             let later = &cases[index + 1..];
             let has_next_case = is_open || !later.is_empty();
-            let needs_object = !is_open && later.iter().all(|case| case.hints[0].types == Types::OBJECT);
+            let needs_object =
+                !is_open && later.iter().all(|later| later.case.hints[0].types == Types::OBJECT);
             let before = has_next_case.then(|| self.lower.state.clone());
             self.lower.on_failure(Failure { reason, has_next_case, next_block: None, is_open, needs_object });
             let lowered = self.lower.specialize(instruction, case);
@@ -376,6 +406,9 @@ impl<'a, 's> Builder<'a, 's> {
         };
         if self.is_reachable(far) {
             let mut path = self.lower.fork(test);
+            for (block, target) in [(path.block, far), (self.lower.block, near)] {
+                self.lower.graph[block].is_cold = self.is_rare_way(target);
+            }
             learn(&mut path.state, !holds);
             self.jump(work, self.lower.pc, far, path);
         } else {
@@ -384,6 +417,16 @@ impl<'a, 's> Builder<'a, 's> {
         }
         learn(&mut self.lower.state, holds);
         near
+    }
+
+    /// Whether the current instruction has often been seen, and never to go to `target`. A way that leads to a
+    /// hot loop is not rare however seldom it is taken.
+    fn is_rare_way(&self, target: u32) -> bool {
+        let (profile, pc) = (self.profile(), self.lower.pc);
+        crate::tune(8, 1) == 1
+            && profile.samples_at(pc) >= self.request.telling_samples
+            && profile.samples_at(target) == 0
+            && self.lower.frame.analysis.loops_from(target).all(|later| profile.samples_at(later.header) == 0)
     }
 
     fn switch(&mut self, index: Node, targets: &[u32], work: &mut Worklist<'s>) {

@@ -10,6 +10,7 @@ use ferrite_js_vm::{Code, Handle, Value};
 use super::build::{Builder, Built};
 use crate::analysis::Analysis;
 use crate::lower::{Activation, CallSite, InlinedCall, Path, Target};
+use crate::profile::Frequency;
 
 /// Sizes are in bytes of bytecode, of which an instruction takes about eight.
 const TINY: usize = 130;
@@ -18,6 +19,10 @@ const LARGEST_IN_LOOP: usize = 1400;
 const BUDGET: usize = 4500;
 /// What tiny functions, and those that are handed a virtual object, may bring the total to.
 const GENEROUS_BUDGET: usize = 9000;
+/// The same two budgets for the graph's weight: one call can bring many cases, and exits with many values.
+const WEIGHT_BUDGET: usize = 6000;
+/// Nothing more is inlined once this much has been built, counting the attempts at loops that were thrown away.
+const MAX_EFFORT: usize = 40_000;
 const MAX_DEPTH: usize = 9;
 /// How often a function may be on the stack of inlined frames.
 const MAX_RECURSION: usize = 3;
@@ -69,6 +74,12 @@ impl<'s> Builder<'_, 's> {
             .analysis(code.unit(self.lower.cx))
     }
 
+    /// How often the current case of the current instruction runs.
+    fn frequency_here(&self) -> Frequency {
+        let within = self.profile().frequency_at(self.lower.pc, self.request.telling_samples);
+        self.frequency.then(within).times(self.case_share)
+    }
+
     fn is_worth_inlining(&self, site: &CallSite<'s>, code: Code<'s>) -> bool {
         let (size, state) = (code.unit(self.lower.cx).code().len(), &self.lower.state);
         let takes_virtual = state
@@ -77,7 +88,19 @@ impl<'s> Builder<'_, 's> {
         let largest = if self.loop_depth > 0 || takes_virtual { LARGEST_IN_LOOP } else { LARGEST };
         let budget = if size <= TINY || takes_virtual { GENEROUS_BUDGET } else { BUDGET };
         let recursion = self.callers.iter().filter(|&&caller| caller == code).count();
-        size <= largest
+        // The more of the budget has gone, the hotter a call has to be. So late, hot calls are not crowded out.
+        let used = (self.spent.inlined_bytes as f32 / BUDGET as f32)
+            .max(self.live_weight() as f32 / crate::tune(4, WEIGHT_BUDGET as u64) as f32);
+        let is_hot_enough = match self.frequency_here().0 {
+            None => used < 1.0 || size <= TINY,
+            Some(0.0) => size <= TINY / 2 && used < 1.0,
+            Some(_) if size <= TINY || takes_virtual => true,
+            Some(frequency) => frequency >= used * crate::tune(5, 50) as f32 / 100.0 && used < 1.0,
+        };
+        is_hot_enough
+            && self.live_weight() <= 2 * crate::tune(4, WEIGHT_BUDGET as u64) as usize
+            && self.lower.graph.weight() <= crate::tune(6, MAX_EFFORT as u64) as usize
+            && size <= largest
             && self.spent.inlined_bytes + size <= budget
             && self.callers.len() <= MAX_DEPTH
             && (recursion == 0 || takes_virtual || (recursion < MAX_RECURSION && size <= 2 * TINY))
@@ -92,6 +115,8 @@ impl<'s> Builder<'_, 's> {
         pc: u32,
         restored: Vec<(Reg, u32)>,
     ) -> Built<Vec<Path<'s>>> {
+        let frequency = self.frequency_here();
+        let callers_frequency = core::mem::replace(&mut self.frequency, frequency);
         let (unit, lower) = (code.unit(self.lower.cx), &mut self.lower);
         lower.keep(code);
         lower.state.debt += code.call_cost(lower.cx);
@@ -111,7 +136,7 @@ impl<'s> Builder<'_, 's> {
         let path = self.take_path();
         let returning = self.run(pc, path, None)?;
         self.callers.pop();
-        self.lower.frame = caller;
+        (self.lower.frame, self.frequency) = (caller, callers_frequency);
         Ok(returning.into_iter().map(|(_, path)| self.end_frame(site, base, path)).collect())
     }
 

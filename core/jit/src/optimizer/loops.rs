@@ -16,14 +16,13 @@ use super::build::{Builder, Built, Destination, Spent};
 use super::merge::{carried, carry};
 use crate::Map;
 use crate::analysis::Loop;
-use crate::ir::{Block, ExitReason, Op, Terminator, Type};
+use crate::ir::{Block, ExitReason, Op, Terminator, Type, UNROLLED_TURNS};
 use crate::lower::{Failure, Operand, Path, State};
 use crate::types::Types;
 
 const MAX_PEELED_BYTES: u32 = 2000;
 const MAX_PEELED_NODES: usize = 1500;
 const MAX_UNROLLED_NODES: usize = 80;
-pub const UNROLLED_TURNS: usize = 4;
 
 /// Where a value is at a loop's header.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -93,7 +92,6 @@ impl<'s> Builder<'_, 's> {
                 }
             });
             self.spent.loops += 1;
-            self.spent.unrolled_loops += usize::from(plan.unrolls);
         }
         self.loop_depth -= 1;
         self.plans.insert(key, plan);
@@ -103,7 +101,7 @@ impl<'s> Builder<'_, 's> {
     fn mark(&mut self) -> Mark<'s> {
         let Path { block, state } = self.take_path();
         self.lower.graph.finish(block, Terminator::Unfinished);
-        Mark { block, state, finished_blocks: self.lower.graph.order.len(), spent: self.spent }
+        Mark { block, state, finished_blocks: self.lower.graph.order.len(), spent: self.spent_so_far() }
     }
 
     fn restart(&mut self, mark: &Mark<'s>) {
@@ -111,7 +109,7 @@ impl<'s> Builder<'_, 's> {
         let block = graph.new_block();
         graph.order.truncate(mark.finished_blocks);
         graph[mark.block].terminator = Terminator::Jump(block, Vec::new());
-        self.spent = mark.spent;
+        self.roll_back_to(mark.spent);
         self.resume(Path { block, state });
     }
 
@@ -157,7 +155,7 @@ impl<'s> Builder<'_, 's> {
             return Ok(false);
         }
         // The copy that is left gets the same share of inlining as this one did.
-        self.spent = mark.spent;
+        self.roll_back_to(mark.spent);
         self.align(found.header, &mut back_edges);
         let path = self.join(back_edges);
         self.resume(path);
@@ -166,13 +164,13 @@ impl<'s> Builder<'_, 's> {
 
     fn try_plan(&mut self, found: Loop, plan: &mut Plan) -> Built<Option<Leaving<'s>>> {
         let header = self.open_loop(found, plan);
-        let (spent, (mut back_edges, mut leaving)) = (self.spent, self.turn(found)?);
+        let (spent, (mut back_edges, mut leaving)) = (self.spent_so_far(), self.turn(found)?);
         for _ in 1..UNROLLED_TURNS {
             if !plan.unrolls || back_edges.len() != 1 {
                 break;
             }
             self.resume(back_edges.remove(0));
-            self.spent = spent;
+            self.roll_back_to(spent);
             let ways_out;
             (back_edges, ways_out) = self.turn(found)?;
             leaving.extend(ways_out);

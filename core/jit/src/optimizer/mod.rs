@@ -1,8 +1,8 @@
 //! The optimising tier.
 //!
 //! [`build`] walks a function's bytecode with what its profile says, inlining calls and removing
-//! allocations as it goes. That needs the heap, and gives a [`Job`], which does not: the passes and the
-//! selection of machine IR can run on any thread.
+//! allocations as it goes. That needs the heap, and gives a [`Job`], which does not: the passes, the
+//! selection of machine IR and the emitter's assembler can run on any thread.
 
 mod build;
 mod deopt;
@@ -11,15 +11,15 @@ mod loops;
 mod merge;
 mod passes;
 
+use alloc::boxed::Box;
 use alloc::string::String;
 use alloc::vec::Vec;
 use core::fmt::{self, Write};
 
-use ferrite_js_mir::{Declined, Function, Tier};
+use ferrite_js_mir::{Assembled, Assembler, Declined, Function, Tier};
 
 pub use build::{Output, Request, build};
 pub use deopt::rebuild_frames;
-pub use loops::UNROLLED_TURNS;
 pub use passes::evaluate;
 
 use crate::ir::Graph;
@@ -35,6 +35,8 @@ pub enum Refusal {
     OutOfResources,
     /// What it relies on kept changing.
     Unstable,
+    /// The deadline passed, or the run was interrupted.
+    Interrupted,
     /// The emitter declined it.
     Emitter(Declined),
 }
@@ -45,6 +47,7 @@ impl fmt::Display for Refusal {
             Self::TooLarge => f.write_str("the function is too large"),
             Self::OutOfResources => f.write_str("memory or native stack was short"),
             Self::Unstable => f.write_str("what it relies on keeps changing"),
+            Self::Interrupted => f.write_str("the run was interrupted"),
             Self::Emitter(declined) => declined.fmt(f),
         }
     }
@@ -56,10 +59,16 @@ pub struct Job {
     /// The exits' tokens count up from this.
     pub first_token: u32,
     pub dumps_ir: bool,
+    pub assembler: Option<Assembler>,
+}
+
+pub enum Product {
+    MachineIr(Box<Function>),
+    Assembled(Assembled),
 }
 
 pub struct Compiled {
-    pub function: Function,
+    pub code: Product,
     /// In the order of their tokens.
     pub departures: Vec<Departure>,
     /// How many bytes of stack the code may use.
@@ -68,7 +77,9 @@ pub struct Compiled {
 }
 
 impl Job {
-    pub fn run(mut self) -> Compiled {
+    /// Asks `should_stop` between its stages.
+    pub fn run(mut self, should_stop: &dyn Fn() -> bool) -> Result<Compiled, Refusal> {
+        let poll = || if should_stop() { Err(Refusal::Interrupted) } else { Ok(()) };
         let mut dump = String::new();
         let mut after = |stage: &str, graph: &Graph| {
             debug_assert_eq!(graph.verify(), Ok(()), "after {stage}:\n{graph}");
@@ -78,6 +89,7 @@ impl Job {
         };
         after("building", &self.graph);
         for (name, pass) in passes::ALL {
+            poll()?;
             pass(&mut self.graph);
             after(name, &self.graph);
         }
@@ -89,6 +101,11 @@ impl Job {
         if self.dumps_ir {
             _ = write!(dump, "-- with exits\n{}-- as machine IR\n{function}", self.graph);
         }
-        Compiled { function, departures, frame_size: 8 * self.graph.extent, dump }
+        poll()?;
+        let code = match self.assembler {
+            Some(assemble) => Product::Assembled(assemble(&function).map_err(Refusal::Emitter)?),
+            None => Product::MachineIr(Box::new(function)),
+        };
+        Ok(Compiled { code, departures, frame_size: 8 * self.graph.extent, dump })
     }
 }

@@ -10,6 +10,7 @@ use alloc::collections::BTreeMap;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::cell::OnceCell;
+use core::cmp::Reverse;
 
 use ferrite_js_bytecode::Unit;
 use ferrite_js_vm::{Closure, ElementType, ElementsKind, Handle, Vm};
@@ -124,10 +125,35 @@ impl Case {
     }
 }
 
+/// A case, and how many samples have met it.
+#[derive(Clone, Copy, Default)]
+pub struct Counted {
+    pub case: Case,
+    pub count: u32,
+}
+
+/// How often something runs for each run of a function; `None` if the samples are too few to tell.
+#[derive(Clone, Copy)]
+pub struct Frequency(pub Option<f32>);
+
+impl Frequency {
+    pub const UNKNOWN: Self = Self(None);
+
+    /// Of something in a callee that runs `within` times for each call.
+    pub fn then(self, within: Self) -> Self {
+        Self(self.0.zip(within.0).map(|(outer, inner)| outer * inner).or(self.0).or(within.0))
+    }
+
+    pub fn times(self, share: f32) -> Self {
+        Self(self.0.map(|frequency| frequency * share))
+    }
+}
+
 /// An instruction's cases.
 #[derive(Clone, Default)]
 pub struct Site {
-    pub cases: Vec<Case>,
+    /// In the order in which to try them: by way, and then the most frequent first.
+    pub cases: Vec<Counted>,
     /// Its cases may not be all, so its code must end in the interpreter's path.
     pub is_open: bool,
     /// It has met too many cases to tell apart, and keeps none.
@@ -136,12 +162,22 @@ pub struct Site {
     pub revision: u8,
 }
 
+impl Site {
+    /// The part of its runs that a case with `count` samples has. Each case has been met at least once.
+    pub fn share_of(&self, count: u32) -> f32 {
+        (count + 1) as f32 / self.cases.iter().map(|known| known.count + 1).sum::<u32>().max(1) as f32
+    }
+}
+
 #[derive(Default)]
 pub struct Profile {
     analysis: OnceCell<Arc<Analysis>>,
     /// A bit for each code offset.
     visited: Vec<u64>,
     sites: BTreeMap<u32, Site>,
+    /// How many samples have run each code offset, and how many there have been.
+    samples: Vec<u16>,
+    sample_count: u32,
     has_young_cells: bool,
     /// A loop was once entered with a value of another type than its turns make.
     pub has_mixed_loop_entry: bool,
@@ -164,6 +200,39 @@ impl Profile {
         self.visited[pc as usize / 64] |= 1 << (pc % 64);
     }
 
+    pub fn begin_sample(&mut self, code_len: usize) {
+        self.samples.resize(code_len, 0);
+        self.sample_count += 1;
+    }
+
+    /// A sample has run the instruction at `pc`, which met `case` if it has cases.
+    pub fn count(&mut self, vm: &Vm, pc: u32, case: Option<Case>) {
+        if self.samples[pc as usize] == u16::MAX {
+            return;
+        }
+        self.samples[pc as usize] += 1;
+        let Some((site, case)) = self.sites.get_mut(&pc).zip(case) else { return };
+        let Some(mut index) = site.cases.iter().position(|known| known.case.merge(vm, case).is_some()) else {
+            return;
+        };
+        site.cases[index].count += 1;
+        let rank = |known: Counted| (known.case.way, Reverse(known.count));
+        while index > 0 && rank(site.cases[index]) < rank(site.cases[index - 1]) {
+            site.cases.swap(index - 1, index);
+            index -= 1;
+        }
+    }
+
+    pub fn samples_at(&self, pc: u32) -> u32 {
+        self.samples.get(pc as usize).map_or(0, |&count| count.into())
+    }
+
+    /// Calls and loop turns are sampled equally often, so the counts stand for frequencies.
+    pub fn frequency_at(&self, pc: u32, telling_samples: u32) -> Frequency {
+        let frequency = self.samples_at(pc) as f32 / self.samples_at(0).max(1) as f32;
+        Frequency((self.sample_count >= telling_samples).then_some(frequency))
+    }
+
     pub fn site(&self, pc: u32) -> Option<&Site> {
         self.sites.get(&pc)
     }
@@ -171,24 +240,30 @@ impl Profile {
     /// `case`, widened to cover the one that it would be merged with.
     pub fn widened(&self, vm: &Vm, pc: u32, case: Case) -> Case {
         self.site(pc)
-            .and_then(|site| site.cases.iter().find_map(|known| known.merge(vm, case)))
+            .and_then(|site| site.cases.iter().find_map(|known| known.case.merge(vm, case)))
             .unwrap_or(case)
     }
 
     pub fn record(&mut self, vm: &Vm, pc: u32, case: Case) {
         let site = self.sites.entry(pc).or_default();
-        let merged =
-            site.cases.iter().enumerate().find_map(|(index, known)| Some((index, known.merge(vm, case)?)));
+        let merged = site
+            .cases
+            .iter()
+            .enumerate()
+            .find_map(|(index, known)| Some((index, known.case.merge(vm, case)?)));
         match merged {
             _ if case.way == Way::Generic && site.is_open => return,
             _ if case.way == Way::Generic => site.is_open = true,
             _ if site.is_megamorphic => return,
-            Some((index, merged)) if site.cases[index] == merged => return,
-            Some((index, merged)) => site.cases[index] = merged,
+            Some((index, merged)) if site.cases[index].case == merged => return,
+            Some((index, merged)) => site.cases[index].case = merged,
             None if site.cases.len() == Self::MAX_CASES => return self.note_megamorphic(pc),
             None => {
                 site.cases.reserve_exact(1);
-                site.cases.insert(site.cases.partition_point(|known| known.way <= case.way), case);
+                site.cases.insert(
+                    site.cases.partition_point(|known| known.case.way <= case.way),
+                    Counted { case, count: 0 },
+                );
             }
         }
         site.revision = site.revision.wrapping_add(1);
@@ -218,7 +293,7 @@ impl Profile {
             return;
         }
         for site in self.sites.values_mut() {
-            site.cases.retain_mut(|case| {
+            site.cases.retain_mut(|Counted { case, .. }| {
                 case.hints.iter_mut().all(|hint| {
                     if !vm.is_live(hint.cell) {
                         *hint = hint.for_any_closure(vm);

@@ -12,12 +12,19 @@ use super::{Case, Detail, Hint, Way};
 use crate::lower::{Rhs, operation};
 use crate::types::Types;
 
+#[derive(Clone, Copy)]
 pub enum Observed {
     /// The instruction's code never depends on what it meets.
     Nothing,
     Case(Case),
     /// Running it once more will tell.
     NotReady,
+}
+
+impl Observed {
+    pub fn case(self) -> Option<Case> {
+        if let Self::Case(case) = self { Some(case) } else { None }
+    }
 }
 
 const GENERIC: Case = Case { way: Way::Generic, ..BLANK };

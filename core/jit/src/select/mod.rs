@@ -16,8 +16,8 @@ use ferrite_js_vm::{Age, RawCell, Tag, Vm};
 
 pub use exits::Departure;
 
+use crate::ir::UNROLLED_TURNS;
 use crate::ir::{Block, ExitId, Graph, Node, Op, Origin, Place, Terminator, Test, Type};
-use crate::optimizer::UNROLLED_TURNS;
 use crate::runtime::{self, Leaf};
 
 /// The exit after a slow path threw or paused.
@@ -116,11 +116,6 @@ fn find_late_steps(graph: &Graph) -> Vec<bool> {
         graph[block].terminator.clone().for_each_operand(|operand| uses[operand.index()] += 1);
     }
     for &block in &graph.order {
-        // A stride has steps that only its exits need.
-        for &node in graph[block].nodes.iter().filter(|node| uses[node.index()] == 0) {
-            is_late[node.index()] = is_step(graph, graph[node])
-                && matches!(graph[node], Op::Binary(_, counter, _) if matches!(graph[counter], Op::Parameter(_)));
-        }
         let Terminator::Jump(header, arguments) = &graph[block].terminator else { continue };
         for (&argument, &parameter) in arguments.iter().zip(&graph[*header].parameters) {
             // In an unrolled loop, the last step starts from an earlier one.
@@ -277,10 +272,6 @@ impl Selector<'_> {
             Place::Heap(base, offset) => Address::heap(self.value(base), offset),
             Place::Indexed(base, index, scale) => {
                 Address::heap(self.value(base), 0).indexed(self.value(index), scale)
-            }
-            Place::Displaced(base, index, scale, items) => {
-                Address::heap(self.value(base), i32::from(items) * scale as i32)
-                    .indexed(self.value(index), scale)
             }
         }
     }
@@ -500,7 +491,6 @@ impl Selector<'_> {
                 }
                 Place::Heap(base, offset) => (this.value(base), this.f.i32(offset)),
                 Place::Frame(_) | Place::Engine(_) => unreachable!("roots need no barrier"),
-                Place::Displaced(..) => unreachable!("only loads and stores are displaced"),
             };
             let arguments = [this.value(owner), this.f.binary(BinaryOp::Add, base, offset)];
             this.f.call_helper(runtime::remember, &arguments);

@@ -5,7 +5,7 @@ use alloc::sync::Arc;
 
 use spin::Mutex;
 
-use crate::optimizer::{Compiled, Job};
+use crate::optimizer::{Compiled, Job, Refusal};
 
 /// Takes each job, and runs it sooner or later on any thread.
 pub type Worker = Box<dyn FnMut(CompileJob) + Send>;
@@ -14,11 +14,11 @@ pub type Worker = Box<dyn FnMut(CompileJob) + Send>;
 /// the result up if its assumptions still hold. A job that is dropped only leaves its function slower.
 pub struct CompileJob {
     job: Job,
-    result: Arc<Mutex<Option<Compiled>>>,
+    result: Arc<Mutex<Option<Result<Compiled, Refusal>>>>,
 }
 
 /// The engine's end of a job.
-pub struct Mailbox(Arc<Mutex<Option<Compiled>>>);
+pub struct Mailbox(Arc<Mutex<Option<Result<Compiled, Refusal>>>>);
 
 impl CompileJob {
     pub(super) fn new(job: Job) -> (Self, Mailbox) {
@@ -28,16 +28,14 @@ impl CompileJob {
 
     /// Does the work, unless the engine has stopped waiting for it.
     pub fn run(self) {
-        if Arc::strong_count(&self.result) > 1 {
-            let compiled = self.job.run();
-            *self.result.lock() = Some(compiled);
-        }
+        let compiled = self.job.run(&|| Arc::strong_count(&self.result) == 1);
+        *self.result.lock() = Some(compiled);
     }
 }
 
 impl Mailbox {
     /// It never waits, since the worker may have been interrupted while it held the lock.
-    pub fn take(&self) -> Option<Compiled> {
+    pub fn take(&self) -> Option<Result<Compiled, Refusal>> {
         self.0.try_lock()?.take()
     }
 }

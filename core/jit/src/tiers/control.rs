@@ -6,7 +6,6 @@ use alloc::vec::Vec;
 use ferrite_js_vm::{Closure, Code, Scope, Vm};
 
 use super::background::CompileJob;
-use super::optimized::CONSERVATIVE_AFTER;
 use super::{CodeListener, Tiers};
 use crate::optimizer::Refusal;
 use crate::settings::{FunctionReport, JitStats, JitTier};
@@ -17,6 +16,9 @@ impl Tiers {
         JitStats { code_bytes: tables.emitter.code_bytes() as u64, ..tables.stats }
     }
 
+    pub fn debug(&self) -> [u64; 2] {
+        self.pace.debug()
+    } // TMP
     pub fn set_worker(&self, worker: Box<dyn FnMut(CompileJob) + Send>) {
         self.tables.borrow_mut().worker = Some(worker);
     }
@@ -40,9 +42,8 @@ impl Tiers {
 
     /// Throws a function's code away. It is compiled again if it warms up again.
     pub fn uncompile(&self, vm: &Vm, code: Code<'_>) {
-        let mut tables = self.tables.borrow_mut();
         if code.jit_id(vm) != 0 {
-            tables.discard(vm, code);
+            self.tables.borrow_mut().discard(vm, code);
             self.restart_countdown(vm, code, 0);
             code.reset_heat(vm, vm.initial_heat());
         }
@@ -64,9 +65,9 @@ impl Tiers {
             name,
             tier,
             lazy_blocks: function.fragment_count() as u32,
-            optimizations: history.optimizations,
-            failed_speculations: history.failures,
-            is_conservative: history.failures >= CONSERVATIVE_AFTER,
+            optimizations: function.policy.optimizations,
+            failed_speculations: function.policy.failures,
+            is_conservative: function.policy.is_conservative(),
             invalidations: function.invalidations,
             deopts: history.deopts.clone(),
             declined: history.declined,

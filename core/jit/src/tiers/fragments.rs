@@ -11,6 +11,7 @@ use ferrite_js_vm::helpers::{self, Stepped};
 use ferrite_js_vm::{Code, Frame, Handoff, Result, Scope};
 
 use super::budget::BYTES_PER_WEIGHT;
+use super::pace::Effort;
 use super::tables::Stub;
 use super::{DISTRUSTFUL_AFTER, Kept, Resume, Tiers};
 use crate::context::{Choice, Context, choose_version};
@@ -20,6 +21,8 @@ use crate::lower::Lowering;
 
 /// The bytecode instructions in one fragment, at most.
 const MAX_INSTRUCTIONS: usize = 64;
+/// What starting and linking a fragment costs, as weight.
+const WEIGHT_OF_ANY_FRAGMENT: usize = 10;
 
 /// A fragment and the tokens of its exits.
 type Emitted = (CodeId, Vec<u32>);
@@ -159,7 +162,14 @@ impl Tiers {
                 )
             };
             let mut tracer = Tracer {
-                lower: Lowering::new(cx, Tier::Lazy, code, analysis, invalidations < DISTRUSTFUL_AFTER),
+                lower: Lowering::new(
+                    cx,
+                    Tier::Lazy,
+                    code,
+                    analysis,
+                    invalidations < DISTRUSTFUL_AFTER,
+                    self.spare_graph.take(),
+                ),
                 frame,
                 profiles: &self.profiles,
                 is_compiled: &|pc| self.tables.borrow().functions[index].compiled_joins.contains(&pc),
@@ -175,6 +185,7 @@ impl Tiers {
             };
             let Tracer { lower: Lowering { graph, dependencies, .. }, joins, .. } = tracer;
             debug_assert_eq!(graph.verify(), Ok(()), "{graph}");
+            self.pace.spend(Effort::Fragment, graph.weight() + WEIGHT_OF_ANY_FRAGMENT);
             let is_wanted = !matches!(progress, Progress::NotReady)
                 && self.tables.borrow().functions[index].epoch == epoch;
             if !is_wanted || !self.register(cx, code, Kept::Lazy, &dependencies) {
@@ -200,6 +211,7 @@ impl Tiers {
                     ir = alloc::format!("{graph}{}", tables.machine_ir);
                 }
             }
+            self.spare_graph.set(graph);
             self.announce(cx, code, emitted.0, Tier::Lazy, goal.map(|goal| goal.pc), &ir);
             Ok((progress, Some(emitted)))
         })

@@ -9,8 +9,11 @@ pub(crate) mod budget;
 mod control;
 mod fragments;
 mod optimized;
+mod pace;
+mod policy;
 #[cfg(feature = "regexp")]
 mod regexps;
+mod sampling;
 mod tables;
 
 use alloc::boxed::Box;
@@ -28,6 +31,7 @@ use crate::lower::Dependencies;
 use crate::profile::Profile;
 use crate::select::{TOKEN_CALL, TOKEN_PENDING};
 use crate::settings::{JitSettings, JitTier};
+use pace::Pace;
 use tables::{Tables, split_token};
 
 /// Is told the name and the addresses of each piece of machine code.
@@ -37,9 +41,8 @@ pub type CodeListener = Box<dyn FnMut(&str, Range<usize>) + Send>;
 const MAX_FUNCTION_BYTES: usize = 1 << 20;
 /// After this many invalidations a function stops treating globals as constants.
 const DISTRUSTFUL_AFTER: u32 = 4;
-/// For each so many fragments, a function must reach the lazy tier's threshold once more.
-const FRAGMENTS_PER_WAIT: usize = 200;
-const MAX_WAITS: usize = 24;
+/// A warm function that has to wait for compile time asks again after this many times its first heat.
+const WAITS_WHEN_DEFERRED: i32 = 8;
 
 /// The JIT.
 pub struct Tiers {
@@ -50,6 +53,9 @@ pub struct Tiers {
     regexps: RefCell<regexps::Regexps>,
     /// The memory that they take, besides their code.
     regexp_bytes: Cell<usize>,
+    pace: Pace,
+    /// The last fragment's graph, whose memory serves for the next.
+    spare_graph: Cell<crate::ir::Graph>,
     settings: JitSettings,
     has_lazy_tier: bool,
     optimizes: bool,
@@ -73,6 +79,8 @@ enum Resume {
     Stub(Frame, u32),
     /// Profile a frame from this instruction on.
     Study(Frame, u32),
+    /// The same, and count it as a sample.
+    Sample(Frame, u32),
     Done(Handoff),
 }
 
@@ -93,6 +101,8 @@ impl Tiers {
             #[cfg(feature = "regexp")]
             regexps: RefCell::default(),
             regexp_bytes: Cell::new(0),
+            pace: Pace::default(),
+            spare_graph: Cell::default(),
             settings,
             has_lazy_tier,
             optimizes,
@@ -128,16 +138,20 @@ impl Tiers {
         code.jit_id(vm) != 0
     }
 
-    /// A fragment takes some hundreds of runs to pay for itself. In a small program that hardly matters, but a
-    /// large one has many functions that are only lukewarm. So the more has been compiled, the longer each waits.
+    /// Whether to take on a function that has become warm. If not, it is offered again later.
     #[inline(never)]
-    fn is_due_when_first_offered(&self, vm: &Vm, code: Code<'_>) -> bool {
-        let waits = (self.tables.borrow().live_fragments / FRAGMENTS_PER_WAIT).min(MAX_WAITS) as i32;
-        let heat = if self.admit(vm, code) { vm.initial_heat() * waits } else { Code::COLDEST };
-        if heat > 0 {
-            code.reset_heat(vm, heat.min(Code::COLDEST));
+    fn welcome(&self, vm: &Vm, code: Code<'_>) -> bool {
+        if self.has_lazy_tier && !self.pace.allows(vm, Tier::Lazy, self.settings.compile_percent) {
+            code.reset_heat(
+                vm,
+                vm.initial_heat()
+                    .max(Code::HEAT_PER_CALL)
+                    .saturating_mul(crate::tune(7, WAITS_WHEN_DEFERRED as u64) as i32),
+            );
+        } else if !self.admit(vm, code) {
+            code.reset_heat(vm, Code::COLDEST);
         }
-        heat == 0
+        code.jit_id(vm) != 0
     }
 
     /// Acts on the exit that compiled code has just taken, and on all that follows from it.
@@ -156,7 +170,8 @@ impl Tiers {
                 }),
                 Resume::Exit => self.take_exit(cx),
                 Resume::Stub(frame, token) => self.take_stub(cx, frame, token),
-                Resume::Study(frame, pc) => Ok(self.study(cx, frame, pc).into()),
+                Resume::Study(frame, pc) => Ok(self.study(cx, frame, pc, false).into()),
+                Resume::Sample(frame, pc) => Ok(self.study(cx, frame, pc, true).into()),
                 Resume::Done(handoff) => break handoff,
             };
             resume = next.unwrap_or_else(|throw| helpers::leave_after(cx, throw).into());
@@ -331,7 +346,7 @@ impl Tiers {
     fn timed<T>(&self, cx: &mut Scope<'_>, compile: impl FnOnce(&mut Scope<'_>) -> T) -> T {
         let started = cx.host.monotonic_ns();
         let result = compile(cx);
-        self.tables.borrow_mut().stats.compile_ns += cx.host.monotonic_ns().saturating_sub(started);
+        self.tables.borrow_mut().stats.note_compilation(cx.host.monotonic_ns().saturating_sub(started));
         cx.check_clock_soon();
         self.charge_memory(cx);
         result
@@ -340,7 +355,7 @@ impl Tiers {
 
 impl Jit for Tiers {
     fn run(&self, cx: &mut Scope<'_>, frame: Frame, code: Code<'_>, start: Start) -> Handoff {
-        if code.jit_id(cx) == 0 && !self.is_due_when_first_offered(cx, code) {
+        if code.jit_id(cx) == 0 && !self.welcome(cx, code) {
             return Handoff::Declined;
         } else if self.depth.get() == 0 && self.tables.borrow().has_retired() {
             self.tables.borrow_mut().release_retired();
@@ -386,6 +401,7 @@ impl Jit for Tiers {
             function.invalidations += 1;
             let invalidations = function.invalidations;
             code.reset_heat(vm, (Code::HEAT_PER_CALL << invalidations.min(16)).min(Code::COLDEST));
+            drop(tables);
             self.restart_countdown(vm, code, invalidations - 1);
         }
     }

@@ -1,50 +1,43 @@
-//! The optimising tier's policy: when to compile, and what to learn when its code is left.
-//!
-//! Every deoptimisation makes progress. A failed guard gives its instruction a new case or else opens it, and
-//! code that is reached is marked as such; so a function is compiled only so often, and each time waits longer.
+//! Carries out the [policy](super::policy) of the optimising tier: compiles, installs, and learns when the code
+//! is left. Every deoptimisation makes progress. A failed guard gives its instruction a new case or else opens
+//! it, and code that is reached is marked as such.
 
-use ferrite_js_bytecode::Instruction;
 use ferrite_js_mir::{CodeId, Declined, Tier};
-use ferrite_js_vm::helpers::{self, Stepped};
+use ferrite_js_vm::helpers;
 use ferrite_js_vm::{Closure, Code, Frame, Handoff, Result, Scope, Vm};
 
 use super::background::CompileJob;
 use super::budget::BYTES_PER_WEIGHT;
-use super::tables::{EXIT_BITS, first_token};
+use super::pace::Effort;
+use super::policy::{self, Action, Counter, Transition};
+use super::sampling::decode;
+use super::tables::{EXIT_BITS, FunctionRecord, first_token};
 use super::{DISTRUSTFUL_AFTER, Kept, Resume, Tiers};
 use crate::ir::ExitReason;
-use crate::lazy::step;
-use crate::optimizer::{Compiled, Job, Output, Refusal, Request, build, rebuild_frames};
-use crate::profile::{Observed, observe};
+use crate::optimizer::{Compiled, Job, Output, Product, Refusal, Request, build, rebuild_frames};
+use crate::profile::Observed;
 use crate::select::Departure;
 use crate::settings::{Deopt, DeoptReason};
 
-pub const CONSERVATIVE_AFTER: u32 = 5;
-/// Code that reaches new ground this often is compiled again. After so many such compilations, nothing is left out.
-const MAX_UNREACHED_EXITS: u32 = 8;
-const MAX_OUTGROWN: u32 = 6;
 /// After this many invalidations a function is left to the lazy tier.
 const MAX_INVALIDATIONS: u32 = 12;
-/// How many instructions one study of a frame may take.
-const STUDY_LENGTH: u32 = 400;
-/// With no lazy tier: how many runs are studied in a row, and how much heat passes between later ones.
-const FIRST_STUDIES: u32 = 16;
-const HEAT_BETWEEN_STUDIES: i32 = 200;
-/// How many calls or turns pass between looks at a job that is under way.
-const JOB_POLL: i32 = 200;
-/// A function with a hot loop is optimised after this many more calls, which profile what is around the loop.
-const CALLS_AFTER_HOT_LOOP: i32 = 2;
 const MAX_LOGGED_DEOPTS: usize = 16;
+/// A path that none of this many samples took is taken to be rare.
+const TELLING_SAMPLES: u32 = 16;
 
 impl Tiers {
-    /// Starts counting down to optimisation, for longer after each of `setbacks`.
+    /// Tells a function's policy of an event.
+    fn transition<T>(&self, vm: &Vm, code: Code<'_>, event: impl FnOnce(&mut Transition<'_>) -> T) -> T {
+        let (mut tables, counters) =
+            (self.tables.borrow_mut(), &mut [code.calls_left(vm), code.turns_left(vm)]);
+        let (policy, settings) = (&mut tables.function(vm, code).policy, &self.settings);
+        let result = event(&mut Transition { policy, counters, settings, takes_samples: self.has_lazy_tier });
+        code.reset_countdown(vm, counters[Counter::Calls as usize], counters[Counter::Turns as usize]);
+        result
+    }
+
     pub(super) fn restart_countdown(&self, vm: &Vm, code: Code<'_>, setbacks: u32) {
-        let scaled = |count: u32| (u64::from(count) << setbacks.min(10)).min(i32::MAX as u64) as i32;
-        code.reset_countdown(
-            vm,
-            scaled(self.settings.optimize_after_calls),
-            scaled(self.settings.optimize_after_turns / 2),
-        );
+        self.transition(vm, code, |function| function.restart(setbacks));
     }
 
     /// Counts calls and turns, and says whether each has run out.
@@ -84,42 +77,29 @@ impl Tiers {
         code: Code<'_>,
         pc: Option<u32>,
     ) -> Option<Resume> {
-        let (calls, turns) = (code.calls_left(cx), code.turns_left(cx));
-        let has_unit = self.tables.borrow_mut().function(cx, code).units.contains_key(&pc);
-        let has_entry = self.tables.borrow_mut().function(cx, code).units.contains_key(&None);
-        if pc.is_some() && !has_unit {
-            let mut tables = self.tables.borrow_mut();
-            let history = &mut tables.function(cx, code).history;
-            history.has_hot_loop = !history.has_hot_loop;
-            // If the function is called again soon, its entry is all that needs compiling.
-            if history.has_hot_loop {
-                history.is_early |= calls > CALLS_AFTER_HOT_LOOP && history.optimizations == 0;
-                code.reset_countdown(
-                    cx,
-                    if has_entry { calls } else { calls.min(CALLS_AFTER_HOT_LOOP) },
-                    countdown(self.settings.optimize_after_turns / 2),
-                );
+        let counter = if pc.is_some() { Counter::Turns } else { Counter::Calls };
+        let [has_unit, has_entry] =
+            [pc, None].map(|start| self.tables.borrow_mut().function(cx, code).units.contains_key(&start));
+        let compiled = policy::Compiled { has_entry, has_unit };
+        match self.transition(cx, code, |function| function.on_run_out(counter, compiled)) {
+            Action::GoOn => return None,
+            Action::Sample => return Some(Resume::Sample(frame, pc.unwrap_or(0))),
+            Action::Optimize
+                if has_unit || self.pace.allows(cx, Tier::Optimizing, self.settings.compile_percent) => {}
+            Action::Optimize => {
+                self.transition(cx, code, |function| function.on_deferred(counter));
                 return None;
             }
         }
         let callee = cx.root(frame.callee(cx).as_object().and_then(|callee| Closure::of(cx, callee)))?;
-        let outcome =
-            if has_unit { self.collect_job(cx, code, pc) } else { self.optimize(cx, callee, code, pc, true) };
-        let wait = match outcome {
-            Ok(true) => 0,
-            Ok(false) => JOB_POLL,
-            Err(refusal) => {
-                self.note_refusal(cx, code, refusal);
-                return None;
-            }
-        };
-        match pc {
-            Some(_) => code.reset_countdown(cx, calls, wait),
-            None if wait > 0 => code.reset_countdown(cx, wait, turns),
-            None if self.tables.borrow_mut().function(cx, code).history.awaits_profiles => {
-                code.reset_countdown(cx, countdown(self.settings.optimize_after_calls / 4), turns);
-            }
-            None => code.reset_countdown(cx, i32::MAX, turns),
+        match if has_unit {
+            self.collect_job(cx, code, pc)
+        } else {
+            self.optimize(cx, callee, code, pc, true)
+        } {
+            Ok(true) => self.transition(cx, code, |function| function.on_code_ready(counter)),
+            Ok(false) => self.transition(cx, code, |function| function.on_job_pending(counter)),
+            Err(refusal) => self.note_refusal(cx, code, refusal),
         }
         Some(Resume::Run(frame, self.enter_optimized(cx, frame, code, Some(pc?))?))
     }
@@ -128,16 +108,13 @@ impl Tiers {
         if let Refusal::Emitter(declined) = refusal {
             self.make_room(vm, declined);
         }
-        let mut tables = self.tables.borrow_mut();
-        tables.discard_optimized(vm, code);
-        let function = tables.function(vm, code);
-        let is_passing =
-            matches!(refusal, Refusal::OutOfResources | Refusal::Emitter(Declined::CodeSpaceFull));
-        if function.history.declined.replace(refusal).is_none() && is_passing {
-            self.restart_countdown(vm, code, 3);
-        } else {
-            code.reset_countdown(vm, i32::MAX, i32::MAX);
-        }
+        self.tables.borrow_mut().discard_optimized(vm, code);
+        self.tables.borrow_mut().function(vm, code).history.declined = Some(refusal);
+        self.transition(vm, code, |function| match refusal {
+            Refusal::Interrupted => function.restart(0),
+            Refusal::OutOfResources | Refusal::Emitter(Declined::CodeSpaceFull) => function.on_refusal(true),
+            _ => function.on_refusal(false),
+        });
     }
 
     /// Compiles the code that starts at `pc`, and says whether it is ready or has been handed to a worker.
@@ -152,19 +129,22 @@ impl Tiers {
         self.timed(cx, |cx| {
             let mut may_inline = true;
             loop {
-                let result = self.prepare(cx, callee, code, pc, may_inline).and_then(|(unit, job)| {
-                    let (mut tables, bytes) =
-                        (self.tables.borrow_mut(), job.graph.weight() * BYTES_PER_WEIGHT);
-                    tables.working_bytes = tables.working_bytes.max(bytes);
-                    if let Some(worker) = tables.worker.as_mut().filter(|_| may_hand_out) {
+                let result = self.prepare(cx, callee, code, pc, may_inline).and_then(|(unit, mut job)| {
+                    let (mut tables, weight) = (self.tables.borrow_mut(), job.graph.weight());
+                    self.pace.spend(Effort::Building, weight);
+                    if may_hand_out && tables.worker.is_some() {
+                        job.assembler = tables.emitter.assembler();
                         let (job, mailbox) = CompileJob::new(job);
-                        worker(job);
+                        tables.worker.as_mut().expect("there is a worker")(job);
                         tables.units[unit].mailbox = Some(mailbox);
-                        tables.resize_unit(unit, bytes);
+                        tables.resize_unit(unit, weight * BYTES_PER_WEIGHT);
                         return Ok(false);
                     }
+                    tables.working_bytes = tables.working_bytes.max(weight * BYTES_PER_WEIGHT);
                     drop(tables);
-                    self.install_unit(cx, code, pc, unit, job.run()).map(|()| true)
+                    self.pace.spend(Effort::Finishing, weight);
+                    let compiled = job.run(&|| cx.is_interrupt_due())?;
+                    self.install_unit(cx, code, pc, unit, compiled).map(|()| true)
                 });
                 let is_too_large =
                     matches!(result, Err(Refusal::TooLarge | Refusal::Emitter(Declined::TooComplex)));
@@ -190,21 +170,15 @@ impl Tiers {
         }
         // Building can itself change what it relies on, by making a lazy property or by giving up on a constant.
         for _ in 0..3 {
-            let (invalidations, failures, outgrown, is_provisional) = {
+            let (invalidations, is_conservative, compiles_everything, is_provisional) = {
                 let mut tables = self.tables.borrow_mut();
-                let function = tables.function(cx, code);
-                (
-                    function.invalidations,
-                    function.history.failures,
-                    function.history.outgrown,
-                    function.history.is_early,
-                )
+                let FunctionRecord { invalidations, policy, .. } = &*tables.function(cx, code);
+                (*invalidations, policy.is_conservative(), policy.compiles_everything(), policy.is_early())
             };
             if invalidations > MAX_INVALIDATIONS {
                 break;
             }
-            let (cx, profiles, is_conservative) =
-                (&mut cx.nested(), self.profiles.borrow(), failures >= CONSERVATIVE_AFTER);
+            let (cx, profiles) = (&mut cx.nested(), self.profiles.borrow());
             let request = Request {
                 code: cx.root(code),
                 pc,
@@ -217,7 +191,8 @@ impl Tiers {
                 may_inline: may_inline && !is_conservative,
                 is_conservative,
                 is_provisional,
-                compiles_everything: is_conservative || outgrown >= MAX_OUTGROWN,
+                compiles_everything,
+                telling_samples: TELLING_SAMPLES.min(self.settings.optimize_after_calls.max(1)),
                 stress_seed: self
                     .settings
                     .deopt_seed
@@ -227,8 +202,7 @@ impl Tiers {
             let Output { graph, dependencies, has_cold_callee } =
                 built.unwrap_or(Err(Refusal::OutOfResources))?;
             if pc.is_none() {
-                self.tables.borrow_mut().function(cx, code).history.awaits_profiles =
-                    is_provisional && has_cold_callee;
+                self.tables.borrow_mut().function(cx, code).policy.note_entry_built(has_cold_callee);
             }
             if dependencies.watchpoints.iter().all(|watchpoint| watchpoint.is_valid(cx)) {
                 let unit = self
@@ -237,7 +211,12 @@ impl Tiers {
                 let unit = unit.flatten().ok_or(Refusal::OutOfResources)?;
                 return Ok((
                     unit,
-                    Job { graph, first_token: first_token(unit), dumps_ir: self.settings.dump_ir },
+                    Job {
+                        graph,
+                        first_token: first_token(unit),
+                        dumps_ir: self.settings.dump_ir,
+                        assembler: None,
+                    },
                 ));
             }
         }
@@ -258,7 +237,7 @@ impl Tiers {
         };
         drop(tables);
         // Had an assumption changed meanwhile, the unit would have been discarded.
-        self.timed(cx, |cx| self.install_unit(cx, code, pc, unit, compiled)).map(|()| true)
+        self.timed(cx, |cx| self.install_unit(cx, code, pc, unit, compiled?)).map(|()| true)
     }
 
     fn install_unit(
@@ -273,15 +252,20 @@ impl Tiers {
             return Err(Refusal::TooLarge);
         }
         let mut tables = self.tables.borrow_mut();
-        let emitted = tables.emitter.emit(&compiled.function, None).map_err(Refusal::Emitter)?;
+        let emitted = match compiled.code {
+            Product::MachineIr(function) => tables.emitter.emit(&function, None),
+            Product::Assembled(assembled) => tables.emitter.install(assembled),
+        };
+        let emitted = emitted.map_err(Refusal::Emitter)?;
         tables.resize_unit(unit, compiled.departures.iter().map(Departure::size).sum());
         let record = &mut tables.units[unit];
         (record.code, record.mailbox) = (Some(emitted), None);
         (record.departures, record.frame_size) = (compiled.departures.into(), compiled.frame_size);
         tables.publish_entry(cx, code);
         tables.stats.optimized_functions += 1;
-        let history = &mut tables.function(cx, code).history;
-        (history.optimizations, history.declined) = (history.optimizations + 1, None);
+        let function = tables.function(cx, code);
+        function.policy.note_installed();
+        function.history.declined = None;
         drop(tables);
         code.reset_heat(cx, -1);
         self.announce(cx, code, emitted, Tier::Optimizing, pc, &compiled.dump);
@@ -314,10 +298,8 @@ impl Tiers {
         let reason = match departure.reason {
             ExitReason::Limit => return Ok(Handoff::Pending.into()),
             ExitReason::Hot { .. } => {
-                let mut tables = self.tables.borrow_mut();
-                tables.function(cx, root).history.is_early = false;
-                tables.discard_optimized(cx, root);
-                root.reset_countdown(cx, 0, countdown(self.settings.optimize_after_turns / 2));
+                self.tables.borrow_mut().discard_optimized(cx, root);
+                self.transition(cx, root, |function| function.on_provisional_end());
                 return Ok(Handoff::Interpret(frame, pc).into());
             }
             ExitReason::Speculation { .. } | ExitReason::LoopEntry | ExitReason::OtherClosure => {
@@ -331,34 +313,19 @@ impl Tiers {
         if !matches!(reason, DeoptReason::Speculation | DeoptReason::Unreached) {
             return Ok(Handoff::Interpret(frame, pc).into());
         }
-        let is_ready = self.observe_at(cx, frame, code, pc);
+        let is_ready = !matches!(self.observe_at(cx, frame, code, pc), Observed::NotReady);
         let profile = &mut self.profiles.borrow_mut()[code.jit_id(cx) as usize - 1];
         match departure.reason {
             ExitReason::Speculation { revision } if is_ready => profile.note_failure(pc, revision),
             ExitReason::LoopEntry => profile.has_mixed_loop_entry = true,
             _ => {}
         }
-        if is_live {
-            self.note_setback(cx, root, reason);
+        if is_live && self.transition(cx, root, |function| function.on_setback(reason)) {
+            let mut tables = self.tables.borrow_mut();
+            tables.function(cx, root).studies = 0;
+            tables.discard_optimized(cx, root);
         }
         Ok(Resume::Study(frame, pc))
-    }
-
-    fn note_setback(&self, vm: &Vm, code: Code<'_>, reason: DeoptReason) {
-        let mut tables = self.tables.borrow_mut();
-        let history = &mut tables.function(vm, code).history;
-        if reason == DeoptReason::Speculation {
-            history.failures += 1;
-        } else if history.unreached_exits < MAX_UNREACHED_EXITS {
-            history.unreached_exits += 1;
-            return;
-        } else {
-            history.outgrown += 1;
-        }
-        // The lazy tier gets time to learn what else has changed.
-        self.restart_countdown(vm, code, (history.failures + history.outgrown / 2).saturating_sub(1));
-        (history.has_hot_loop, history.studies) = (false, 0);
-        tables.discard_optimized(vm, code);
     }
 
     fn log(&self, vm: &Vm, root: Code<'_>, code: Code<'_>, departure: &Departure, reason: DeoptReason) {
@@ -375,74 +342,4 @@ impl Tiers {
             deopts.push(Deopt { reason, source_offset, instruction, count: 1 });
         }
     }
-
-    /// Teaches the profile what a frame is about to do, and says whether that could be told yet.
-    fn observe_at(&self, vm: &Vm, frame: Frame, code: Code<'_>, pc: u32) -> bool {
-        let profile = &mut self.profiles.borrow_mut()[code.jit_id(vm) as usize - 1];
-        profile.visit(pc);
-        match observe(vm, frame, code, decode(vm, code, pc)) {
-            Observed::Case(case) => profile.record(vm, pc, case),
-            Observed::NotReady => return false,
-            Observed::Nothing => {}
-        }
-        true
-    }
-
-    /// Runs a frame one instruction at a time, for its profile, up to the end of a turn or of the call.
-    pub(super) fn study(&self, cx: &mut Scope<'_>, frame: Frame, mut pc: u32) -> Handoff {
-        let code = cx.root(frame.code(cx)).expect("only a closure's frame is studied");
-        for _ in 0..STUDY_LENGTH {
-            self.observe_at(cx, frame, code, pc);
-            match step(cx, frame, pc) {
-                Stepped::To(next) if next > pc => pc = next,
-                Stepped::To(header) => return Handoff::Interpret(frame, header),
-                Stepped::Returned(bits) => return Handoff::Returned(frame, bits),
-                Stepped::Pending => return Handoff::Pending,
-            }
-        }
-        Handoff::Interpret(frame, pc)
-    }
-
-    /// With an emitter that does not serve the lazy tier, the profile comes from a sample of the runs.
-    pub(super) fn sample(&self, cx: &mut Scope<'_>, frame: Frame, code: Code<'_>, pc: Option<u32>) -> Resume {
-        let studies = {
-            let mut tables = self.tables.borrow_mut();
-            let history = &mut tables.function(cx, code).history;
-            if history.declined.is_some() && code.turns_left(cx) > i32::MAX / 2 {
-                code.reset_heat(cx, Code::COLDEST);
-                return Handoff::Declined.into();
-            }
-            history.studies = history.studies.saturating_add(1);
-            history.studies
-        };
-        let heat = if studies > FIRST_STUDIES { HEAT_BETWEEN_STUDIES } else { 0 };
-        let is_due = match pc {
-            Some(_) => self.count(cx, code, 0, 1 + heat).1,
-            None => self.count(cx, code, 1 + heat / Code::HEAT_PER_CALL, 0).0,
-        };
-        let has_units = !self.tables.borrow_mut().function(cx, code).units.is_empty();
-        code.reset_heat(cx, if has_units { -1 } else { heat - 1 });
-        if is_due && studies > 1 {
-            let resume = self
-                .heat_up(cx, frame, code, pc)
-                .or_else(|| Some(Resume::Run(frame, self.enter_optimized(cx, frame, code, pc)?)));
-            if let Some(resume) = resume {
-                return resume;
-            }
-        }
-        match pc {
-            Some(pc) => Resume::Study(frame, pc),
-            None => {
-                helpers::begin_frame(cx, frame).map_or_else(Resume::Done, |frame| Resume::Study(frame, 0))
-            }
-        }
-    }
-}
-
-fn decode(vm: &Vm, code: Code<'_>, pc: u32) -> Instruction {
-    Instruction::decode(&code.unit(vm).code()[pc as usize..]).expect("the unit was verified")
-}
-
-fn countdown(count: u32) -> i32 {
-    count.try_into().unwrap_or(i32::MAX)
 }

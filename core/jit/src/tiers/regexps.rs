@@ -119,7 +119,7 @@ impl Tiers {
         });
         let outcome = emitted.unwrap_or(Status::Declined);
         *status = outcome;
-        tables.stats.compile_ns += vm.host.monotonic_ns().saturating_sub(started);
+        tables.stats.note_compilation(vm.host.monotonic_ns().saturating_sub(started));
         drop(tables);
         self.regexp_bytes.set(Workspace::SIZE + regexps.records.allocation_size());
         self.charge_memory(vm);

@@ -12,6 +12,7 @@ use ferrite_js_vm::{Code, Handle, Value, Vm};
 
 use super::background::{Mailbox, Worker};
 use super::budget::size_of_records;
+use super::policy::Policy;
 use super::{CodeListener, Kept};
 use crate::context::Context;
 use crate::ir::Graph;
@@ -76,27 +77,17 @@ pub struct FunctionRecord {
     fragments: Fragments,
     /// Its units, by where they start; `None` is the entry.
     pub units: BTreeMap<Option<u32>, usize>,
+    pub policy: Policy,
+    /// With no lazy tier: how many runs have been sampled since its last setback.
+    pub studies: u32,
     pub history: History,
     retired: Fragments,
     retired_units: Vec<usize>,
 }
 
-/// What decides how a function is optimised next.
+/// What is kept only to be reported.
 #[derive(Default)]
 pub struct History {
-    pub optimizations: u32,
-    pub failures: u32,
-    /// How often its present code has reached new code, and how often that has had it thrown away.
-    pub unreached_exits: u32,
-    pub outgrown: u32,
-    /// A loop has used up its turns once already.
-    pub has_hot_loop: bool,
-    /// Its entry is compiled because of a loop, before its calls have run out; and that code is to be replaced
-    /// when they do, since it calls functions that had no profile.
-    pub is_early: bool,
-    pub awaits_profiles: bool,
-    /// How many runs have been profiled one instruction at a time.
-    pub studies: u32,
     pub declined: Option<Refusal>,
     pub deopts: Vec<Deopt>,
 }
@@ -278,7 +269,7 @@ impl Tables {
             self.functions[index].retired_units.push(unit);
             self.retiring.insert(index);
         }
-        self.functions[index].history.unreached_exits = 0;
+        self.functions[index].policy.note_discarded();
     }
 
     fn retire_fragments(&mut self, index: usize) {

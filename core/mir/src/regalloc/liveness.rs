@@ -10,6 +10,9 @@ use crate::live_sets::LiveSets;
 use crate::operand::Span;
 use crate::{Block, Function, Value};
 
+/// A longer loop has no register to spare for a constant, and its many constants would be in every block's set.
+const MAX_STEPS_FOR_CONSTANTS: usize = 400;
+
 /// One operand, as a link in the chain of its value's uses.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Use {
@@ -43,7 +46,7 @@ pub(super) struct Liveness {
     deaths: Vec<Value>,
     step_deaths: Vec<Span>,
     is_reentered: Vec<bool>,
-    is_in_loop: Vec<bool>,
+    is_in_short_loop: Vec<bool>,
 }
 
 impl Liveness {
@@ -118,9 +121,10 @@ impl Liveness {
             }
         }
         let mut loops_end = 0;
-        self.is_in_loop.clear();
-        self.is_in_loop.extend(program.blocks.iter().zip(&self.loops).map(|(block, headed)| {
-            loops_end = headed.map_or(0, |found| found.steps.end).max(loops_end);
+        self.is_in_short_loop.clear();
+        self.is_in_short_loop.extend(program.blocks.iter().zip(&self.loops).map(|(block, headed)| {
+            let short = headed.filter(|found| found.steps.range().len() <= MAX_STEPS_FOR_CONSTANTS);
+            loops_end = short.map_or(0, |found| found.steps.end).max(loops_end);
             block.steps.start < loops_end
         }));
     }
@@ -147,8 +151,8 @@ impl Liveness {
             for &parameter in function.parameters(block.block) {
                 self.sets.remove(parameter);
             }
-            // Only in a loop is a constant worth keeping in a register from one block to the next.
-            let is_kept = |value| self.is_in_loop[position] || function.as_constant(value).is_none();
+            // Only in a short loop is a constant worth keeping in a register from one block to the next.
+            let is_kept = |value| self.is_in_short_loop[position] || function.as_constant(value).is_none();
             is_stale |= self.sets.commit(block.block, is_kept) && self.is_reentered[position];
         }
         is_stale

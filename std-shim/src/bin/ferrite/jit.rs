@@ -1,7 +1,10 @@
 //! Sets the JIT up as the options say.
 
+use std::thread;
+
 use ferrite_js::{
-    CodeMemory, Engine, JitSettings, JitTier, ThreadedEmitter, compile_thread, native_emitter_in, perf_map,
+    CodeMemory, CompileJob, Engine, JitSettings, JitTier, ThreadedEmitter, compile_thread, native_emitter_in,
+    perf_map,
 };
 
 use crate::options::{Dump, EmitterName, Options, Tier};
@@ -34,9 +37,26 @@ pub fn start(engine: &mut Engine, options: &Options, memory_size: usize) -> Resu
         let worker =
             compile_thread().map_err(|error| format!("cannot start a thread for the JIT: {error}"))?;
         engine.set_compile_worker(worker);
+    } else if is_worker_welcome(options) {
+        // A short script should not pay for a thread, and one that cannot be had only costs speed.
+        let mut worker = None;
+        engine.set_compile_worker(move |job| match worker.get_or_insert_with(start_worker_on_spare_core) {
+            Some(worker) => worker(job),
+            None => job.run(),
+        });
     }
     if options.perf_map {
         engine.on_machine_code(perf_map().map_err(|error| format!("cannot write the perf map: {error}"))?);
     }
     Ok(())
+}
+
+/// When a worker's code arrives depends on timing. Fuel, and whatever shows the JIT's work, must be repeatable.
+fn is_worker_welcome(options: &Options) -> bool {
+    let is_watched = options.eager || options.jit_report || options.dump.is_some() || options.gc_stress;
+    !options.no_background_jit && options.fuel.is_none() && !is_watched
+}
+
+fn start_worker_on_spare_core() -> Option<impl FnMut(CompileJob) + Send> {
+    thread::available_parallelism().ok().filter(|cores| cores.get() > 1).and_then(|_| compile_thread().ok())
 }

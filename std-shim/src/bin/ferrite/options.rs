@@ -53,9 +53,14 @@ pub struct Options {
     #[arg(long)]
     pub eager: bool,
 
-    /// Optimise on a worker thread, while the script goes on
+    /// Optimise on a worker thread, while the script goes on. It is the default, unless fuel is limited or
+    /// the JIT's work is shown
     #[arg(long)]
     pub background_jit: bool,
+
+    /// Optimise on the script's own thread, so that each run compiles the same code
+    #[arg(long, conflicts_with = "background_jit")]
+    pub no_background_jit: bool,
 
     /// Print each warm function's tier and deoptimisations on standard error
     #[arg(long)]

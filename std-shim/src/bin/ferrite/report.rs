@@ -90,6 +90,7 @@ pub fn stats(stats: &Stats) {
         ("invalidations", stats.invalidations),
         ("code_bytes", stats.code_bytes),
         ("compile_us", stats.compile_time.as_micros() as u64),
+        ("longest_compile_us", stats.longest_compile.as_micros() as u64),
     ];
     let members = counters.map(|(name, count)| format!("\"{name}\":{count}"));
     say(format_args!("{{{}}}", members.join(",")));

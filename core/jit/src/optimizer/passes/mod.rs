@@ -3,20 +3,18 @@
 mod cleanup;
 mod fold;
 mod ranges;
-mod strides;
 mod values;
 
 use alloc::vec::Vec;
 
 pub use fold::evaluate;
-pub use strides::STRIDE_WEIGHT;
 
 use crate::ir::{Block, Graph, Node, Terminator};
 
 type Pass = fn(&mut Graph);
 
 /// In the order in which they run.
-pub const ALL: [(&str, Pass); 8] = [
+pub const ALL: [(&str, Pass); 7] = [
     ("removing needless parameters", cleanup::remove_trivial_parameters),
     ("numbering values", values::number_values),
     ("removing dead code", cleanup::remove_dead_code),
@@ -24,7 +22,6 @@ pub const ALL: [(&str, Pass); 8] = [
     ("numbering values again", values::number_values_with_checks),
     ("analysing ranges", ranges::remove_checks),
     ("removing dead code again", cleanup::remove_dead_code),
-    ("adding strides", strides::add_strides),
 ];
 
 /// The nodes that stand in for others.

@@ -11,8 +11,8 @@ use ferrite_js_vm::Object;
 use super::argument;
 use crate::Map;
 use crate::dominators::Dominators;
+use crate::ir::UNROLLED_TURNS;
 use crate::ir::{Block, Graph, Node, Op, Region, Terminator, Test, Type};
-use crate::optimizer::UNROLLED_TURNS;
 
 #[derive(Clone, Copy)]
 struct Interval {
