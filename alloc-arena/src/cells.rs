@@ -331,14 +331,20 @@ impl Cells {
     }
 
     /// Forgets all marks and cards, before a full collection.
-    pub fn clear_marks(&self) {
+    ///
+    /// # Safety
+    /// Each cell that is in use is marked again before anything is allocated.
+    pub unsafe fn clear_marks(&self) {
         self.blocks.marks().iter().for_each(|word| word.set(0));
         self.drain_remembered(|_| {});
     }
 
     /// After marking: frees empty blocks and lists those with room. With `poison`, it also overwrites
     /// every free cell. Returns the bytes that are marked in the blocks that it looked at.
-    pub fn sweep(&self, is_full: bool, poison: bool) -> u32 {
+    ///
+    /// # Safety
+    /// Each cell that is in use is marked.
+    pub unsafe fn sweep(&self, is_full: bool, poison: bool) -> u32 {
         self.drop_runs();
         let mut young = self.young.replace(NO_BLOCK);
         let mut live = 0;

@@ -118,7 +118,8 @@ impl Cells {
                     .copy_from(contents.as_ptr(), block_size)
             };
         }
-        self.sweep(true, false);
+        // SAFETY: the copy's marks are those of its cells.
+        unsafe { self.sweep(true, false) };
         Some(())
     }
 }

@@ -11,7 +11,8 @@ fn unmarked_cells_are_reused_and_marked_ones_are_not() {
     let all: Vec<u32> = std::iter::from_fn(|| cells.allocate(32)).collect();
     assert!(all.len() * 32 > 30 << 10, "a small arena is mostly usable");
     all.iter().step_by(2).for_each(|&cell| assert!(cells.mark(cell)));
-    cells.sweep(false, true);
+    // SAFETY: the test uses only the cells that it has marked.
+    unsafe { cells.sweep(false, true) };
     let mut again: Vec<u32> = std::iter::from_fn(|| cells.allocate(32)).collect();
     again.sort();
     assert_eq!(again, all.iter().copied().skip(1).step_by(2).collect::<Vec<_>>());
@@ -22,7 +23,8 @@ fn freed_blocks_join_into_a_large_cell() {
     let cells = cells(2 << 20);
     while cells.allocate(100).is_some() {}
     assert_eq!(cells.allocate(1 << 20), None);
-    cells.sweep(true, false);
+    // SAFETY: the test uses only the cells that it has marked.
+    unsafe { cells.sweep(true, false) };
     let large = cells.allocate(1 << 20).unwrap();
     assert_eq!(cells.cell_containing(large + 700_000), large);
     assert_eq!(cells.allocate(u32::MAX), None);

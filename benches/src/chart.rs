@@ -64,7 +64,12 @@ mod tests {
     #[test]
     fn each_right_result_is_a_dot_at_its_ratio() {
         let cells = vec![Cell::Seconds(0.5), Cell::Wrong, Cell::Seconds(2.0)];
-        let row = Row { name: "fib".to_owned(), cells, peak_resident_bytes: Vec::new() };
+        let row = Row {
+            name: "fib".to_owned(),
+            cells,
+            peak_resident_bytes: Vec::new(),
+            compiling: Default::default(),
+        };
         let chart = draw(&[("kernels", row)], &[Kind::Full, Kind::Node, Kind::Qjs]).unwrap();
         assert_eq!(chart.matches("<circle").count(), 1);
         assert!(chart.contains(&format!(r#"<circle cx="{:.0}""#, x_of(4.0))), "{chart}");

@@ -29,6 +29,10 @@ impl CodeSpace {
         Self { memory, mapping: None, capacity, free: Vec::new() }
     }
 
+    pub fn capacity(&self) -> u32 {
+        self.capacity
+    }
+
     /// Maps the memory if that is still to do. Until then there is no room.
     pub fn map(&mut self) -> Result<(), Declined> {
         if self.mapping.is_none() {

@@ -1,6 +1,7 @@
 //! The [`Emitter`] itself: it drives the stages and keeps track of placed code.
 
 use alloc::boxed::Box;
+use core::num::NonZeroU32;
 use core::ops::Range;
 use core::{fmt, mem, ptr};
 
@@ -14,6 +15,7 @@ use crate::assembler::{Assembler, Placement, Section};
 use crate::code_space::CodeSpace;
 use crate::convention::ALLOCATABLE;
 use crate::exits::{Exits, Jump};
+use crate::gates::{self, Gates};
 use crate::lower::{Blinder, Input, Lowered, lower};
 use crate::runtime::Runtime;
 use crate::select::Selection;
@@ -33,6 +35,8 @@ struct Code {
     body: u32,
     /// Where the cold code ends and its switch tables start.
     tables: u32,
+    /// An entry's own.
+    gate: Option<NonZeroU32>,
     exits: Exits,
     /// The jumps that invalidation has yet to write.
     invalidation: Box<[Jump]>,
@@ -58,6 +62,7 @@ struct Unplaced {
 struct Started {
     latest: Unplaced,
     runtime: Runtime,
+    gates: Gates,
 }
 
 impl Unplaced {
@@ -124,12 +129,25 @@ impl X86Emitter {
         }
         self.space.map()?;
         let mut latest = Unplaced::new();
-        let runtime = Runtime::install(&mut latest.asm, &mut self.space)?;
-        Ok(self.started.insert(Started { latest, runtime }).runtime)
+        let gates = Gates::new(&mut self.space).ok_or(Declined::CodeSpaceFull)?;
+        let runtime = Runtime::install(&mut latest.asm, &mut self.space, gates.mask())?;
+        Ok(self.started.insert(Started { latest, runtime, gates }).runtime)
     }
 
     /// Writes code to the code space, at `wanted` if that is free. With no `other`, it is the latest of our own.
     fn place(&mut self, other: Option<&mut Unplaced>, wanted: Option<u32>) -> Result<CodeId, Declined> {
+        let code = self.write(other, wanted)?;
+        if self.codes[code].kind == Kind::Entry {
+            self.codes[code].gate = self.new_gate(code);
+            if self.codes[code].gate.is_none() {
+                self.release(code);
+                return Err(Declined::CodeSpaceFull);
+            }
+        }
+        Ok(code)
+    }
+
+    fn write(&mut self, other: Option<&mut Unplaced>, wanted: Option<u32>) -> Result<CodeId, Declined> {
         let &mut Unplaced { ref mut asm, ref lowered, kind, tier } =
             other.unwrap_or(&mut self.started.as_mut().expect(HAS_STARTED).latest);
         let hot_bytes = asm.length(Section::Hot);
@@ -159,6 +177,7 @@ impl X86Emitter {
             start: placement.hot,
             body: placement.hot + lowered.body_offset,
             tables: placement.cold + lowered.cold_code_bytes,
+            gate: None,
             exits: Exits::new(lowered, asm, placement),
             invalidation: invalidation.collect(),
         }))
@@ -199,8 +218,26 @@ unsafe impl Emitter for X86Emitter {
     }
 
     fn entry(&self, code: CodeId) -> u64 {
-        assert_eq!(self.codes[code].kind, Kind::Entry, "only an entry can be called");
-        self.space.address(self.codes[code].start)
+        self.codes[code].gate.expect("only an entry can be called").get().into()
+    }
+
+    fn new_gate(&mut self, code: CodeId) -> Option<NonZeroU32> {
+        let gate = self.started.as_mut().expect(HAS_STARTED).gates.take()?;
+        self.redirect_gate(gate, code);
+        Some(gate)
+    }
+
+    fn redirect_gate(&mut self, gate: NonZeroU32, code: CodeId) {
+        let Started { latest, gates, .. } = self.started.as_mut().expect(HAS_STARTED);
+        assert!(
+            self.codes[code].kind == Kind::Entry && gate.get() <= gates.mask(),
+            "a gate leads to an entry"
+        );
+        gates::point(gate, self.codes[code].start, &mut latest.asm, &mut self.space);
+    }
+
+    fn release_gate(&mut self, gate: NonZeroU32) {
+        self.started.as_mut().expect(HAS_STARTED).gates.give_back(gate);
     }
 
     fn runner(&self, code: CodeId) -> Runner {
@@ -231,6 +268,7 @@ unsafe impl Emitter for X86Emitter {
         self.code_bytes -= code.hot.len() + code.cold.len();
         self.space.free(code.hot);
         self.space.free(code.cold);
+        code.gate.into_iter().for_each(|gate| self.release_gate(gate));
     }
 
     fn code_bytes(&self) -> usize {

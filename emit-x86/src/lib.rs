@@ -16,6 +16,7 @@ mod convention;
 mod disassemble;
 mod emitter;
 mod exits;
+mod gates;
 mod lower;
 mod runtime;
 mod select;

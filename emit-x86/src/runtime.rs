@@ -18,6 +18,8 @@ pub struct Runtime {
     pub enter: u32,
     /// Code to call that makes a lazy frame, and jumps to the body at `r8`.
     pub enter_body: u32,
+    /// What makes any number an index into the table of gates.
+    pub gate_mask: u32,
     /// Exits from a lazy frame, with the token in `eax`.
     exit_lazy_frame: u32,
     /// The same, once the spill slots have been popped.
@@ -25,7 +27,7 @@ pub struct Runtime {
 }
 
 impl Runtime {
-    pub fn install(asm: &mut Assembler, space: &mut CodeSpace) -> Result<Self, Declined> {
+    pub fn install(asm: &mut Assembler, space: &mut CodeSpace, gate_mask: u32) -> Result<Self, Declined> {
         // With the return address these are an even number of words, so the stack is aligned.
         const PRESERVED_FOR_RUST: [Register; 5] = [RBX, R12, R13, CONTEXT, HEAP];
         asm.clear();
@@ -55,6 +57,7 @@ impl Runtime {
         space.write(asm, Placement { hot: 0, cold: start });
         Ok(Self {
             enter: start,
+            gate_mask,
             enter_body: start + enter_body,
             exit_lazy_frame: start + exit_lazy_frame,
             exit: start + exit,

@@ -250,13 +250,13 @@ fn the_more_is_compiled_the_longer_a_function_waits() {
 }
 
 #[test]
-fn a_loop_that_runs_in_strides_can_stop_in_any_turn() {
+fn a_tiny_counted_loop_can_stop_in_any_turn() {
     let mut engines = vec![interpreter()];
     engines[0].set_emitter(ThreadedEmitter::new(64 << 20), JitSettings::eager());
     engines.push(interpreter());
     Backend::DEFAULT.install(&mut engines[1], 64 << 20, JitSettings::eager());
     for mut engine in engines {
-        engine.run(include_str!("strides.js")).unwrap();
+        engine.run(include_str!("counted-loops.js")).unwrap();
         assert!(engine.stats().deopts > 100, "{:?}", engine.stats());
     }
 }

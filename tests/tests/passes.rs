@@ -100,6 +100,22 @@ cases! {
     a_reassigned_variable_is_loaded:
         optimize("var step = 6; step++; function f(x) { return x + step }", "f(i)").finished(", 7, ", 0);
 
+    a_stable_shape_is_tested_once:
+        optimize("function f(a) { const x = a.only; Date(); return x + a.only }", "f({ only: 1 })")
+            .finished("Load I32 Shape", 1);
+    a_shape_that_objects_leave_is_tested_after_a_call:
+        optimize("({ only: 1 }).more = 2; function f(a) { const x = a.only; Date(); return x + a.only }", "f({ only: 1 })")
+            .finished("Load I32 Shape", 2);
+    a_field_of_one_type_is_not_tested:
+        optimize("function P(x) { this.x = x } function f(p) { return p.x | 1 }", "f(new P(i))").finished("TagOf", 1);
+    a_field_of_two_types_is_tested:
+        optimize("function P(x) { this.x = x } new P(''); function f(p) { return p.x | 1 }", "f(new P(i))")
+            .finished("TagOf", 2);
+    an_object_stays_virtual_across_a_pure_native:
+        optimize("function f(x) { const point = { x }; return Math.cbrt(x) + point.x }", "f(i)").finished("Allocate", 0);
+    an_object_stays_virtual_across_a_pure_slow_path:
+        optimize("function f(x) { const point = { x }; return `${x}px` + point.x }", "f(i)").finished("Allocate", 0);
+
     // The first turn is peeled besides, so an operation of a tiny loop stands five times in the cases below.
     a_tiny_loop_is_unrolled:
         optimize("function f(x, n) { while (n-- > 0) x ^= n; return x }", "f(1, 9)").finished("Xor", 5);

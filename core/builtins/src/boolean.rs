@@ -4,7 +4,7 @@ use ferrite_js_vm::library::{NativeSpec, ObjectKind, ObjectSpec, intrinsic, meth
 use ferrite_js_vm::{Call, Class, Intrinsic, Object, Result, Scope, Value, type_error};
 
 pub static CONSTRUCTOR: ObjectSpec = ObjectSpec::function(
-    NativeSpec::constructor("Boolean", 1, boolean),
+    NativeSpec::constructor("Boolean", 1, boolean).pure(),
     &[prototype(Intrinsic::BooleanPrototype)],
 );
 

@@ -10,10 +10,12 @@ use ferrite_js_vm::{
 
 use crate::array_buffer::attached_length;
 
-const BUFFER: u8 = 0;
-const BYTE_OFFSET: u8 = 1;
-/// Undefined if the length tracks the buffer's.
-const BYTE_LENGTH: u8 = 2;
+ferrite_js_vm::slots! {
+    BUFFER,
+    BYTE_OFFSET,
+    /// Undefined if the length tracks the buffer's.
+    BYTE_LENGTH,
+}
 
 pub static CONSTRUCTOR: ObjectSpec = ObjectSpec::function(
     NativeSpec::constructor("DataView", 1, construct),

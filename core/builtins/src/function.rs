@@ -3,7 +3,7 @@
 use ferrite_js_arena::{Job, JobVec};
 use ferrite_js_bytecode::{FunctionFlags, FunctionKind, Goal};
 use ferrite_js_vm::library::{
-    Known, NativeSpec, ObjectKind, ObjectSpec, StaticValue, intrinsic, method, property, prototype,
+    Conduct, NativeSpec, ObjectKind, ObjectSpec, StaticValue, intrinsic, method, property, prototype,
     to_string_tag,
 };
 use ferrite_js_vm::{
@@ -30,9 +30,9 @@ pub(crate) static PROTOTYPE: ObjectSpec = ObjectSpec::plain(&[
     property("arguments", StaticValue::Restricted),
     property("caller", StaticValue::Restricted),
     intrinsic("constructor", Intrinsic::Function),
-    method("apply", 2, apply).known(Known::Apply),
+    method("apply", 2, apply).conduct(Conduct::Apply),
     method("bind", 1, bind),
-    method("call", 1, |cx, call| call.this().call(cx, call.arg(0), call.args_from(1))).known(Known::Call),
+    method("call", 1, |cx, call| call.this().call(cx, call.arg(0), call.args_from(1))).conduct(Conduct::Call),
     method("toString", 0, to_string),
     method("", 1, has_instance).keyed(WellKnown::HasInstance).frozen(),
 ])

@@ -2,16 +2,16 @@
 //! see only the other states.
 
 use ferrite_js_bytecode::ResumeMode;
-use ferrite_js_vm::library::{Known, ObjectSpec, intrinsic, method, to_string_tag};
+use ferrite_js_vm::library::{Conduct, ObjectSpec, intrinsic, method, to_string_tag};
 use ferrite_js_vm::{
     Call, Class, Coroutine, CoroutineState, Intrinsic, Object, Result, Scope, Value, type_error,
 };
 
 pub(crate) static PROTOTYPE: ObjectSpec = ObjectSpec::plain(&[
     intrinsic("constructor", Intrinsic::GeneratorFunctionPrototype).read_only(),
-    method("next", 1, resume).variant(ResumeMode::Next as u8).known(Known::GeneratorNext),
-    method("return", 1, resume).variant(ResumeMode::Return as u8).known(Known::GeneratorReturn),
-    method("throw", 1, resume).variant(ResumeMode::Throw as u8).known(Known::GeneratorThrow),
+    method("next", 1, resume).variant(ResumeMode::Next as u8).conduct(Conduct::GeneratorNext),
+    method("return", 1, resume).variant(ResumeMode::Return as u8).conduct(Conduct::GeneratorReturn),
+    method("throw", 1, resume).variant(ResumeMode::Throw as u8).conduct(Conduct::GeneratorThrow),
     to_string_tag("Generator"),
 ])
 .inherits(Some(Intrinsic::IteratorPrototype));

@@ -13,18 +13,18 @@ pub(crate) static GLOBAL: ObjectSpec = ObjectSpec::plain(&[
     number("NaN", f64::NAN),
     property("undefined", StaticValue::Undefined).frozen(),
     intrinsic("eval", Intrinsic::Eval),
-    method("isFinite", 1, |cx, call| Ok(call.arg(0).to_number(cx)?.is_finite().into())),
-    method("isNaN", 1, |cx, call| Ok(call.arg(0).to_number(cx)?.is_nan().into())),
+    method("isFinite", 1, |cx, call| Ok(call.arg(0).to_number(cx)?.is_finite().into())).pure(),
+    method("isNaN", 1, |cx, call| Ok(call.arg(0).to_number(cx)?.is_nan().into())).pure(),
     intrinsic("parseFloat", Intrinsic::ParseFloat),
     intrinsic("parseInt", Intrinsic::ParseInt),
     #[cfg(feature = "extras")]
-    method("decodeURI", 1, uri::decode_uri),
+    method("decodeURI", 1, uri::decode_uri).pure(),
     #[cfg(feature = "extras")]
-    method("decodeURIComponent", 1, uri::decode_uri_component),
+    method("decodeURIComponent", 1, uri::decode_uri_component).pure(),
     #[cfg(feature = "extras")]
-    method("encodeURI", 1, uri::encode_uri),
+    method("encodeURI", 1, uri::encode_uri).pure(),
     #[cfg(feature = "extras")]
-    method("encodeURIComponent", 1, uri::encode_uri_component),
+    method("encodeURIComponent", 1, uri::encode_uri_component).pure(),
     #[cfg(feature = "extras")]
     method("escape", 1, uri::escape),
     #[cfg(feature = "extras")]

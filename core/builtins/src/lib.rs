@@ -1,7 +1,7 @@
 //! The standard library: a module for each global, described by static tables.
 
 #![no_std]
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 extern crate alloc;
 

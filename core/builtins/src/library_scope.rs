@@ -1,7 +1,7 @@
 //! What the free names of the library's JavaScript mean. No script can reach this object, so that
 //! code is blind to patched globals. The build script lists and compiles the sources.
 
-use ferrite_js_vm::library::{Known, ObjectSpec, StaticValue, intrinsic, method, property};
+use ferrite_js_vm::library::{ObjectSpec, StaticValue, intrinsic, method, property};
 use ferrite_js_vm::{Call, Intrinsic, Result, Scope, Value, WellKnown, type_error};
 
 use crate::array::{constructor, elements, sort};
@@ -15,7 +15,11 @@ macro_rules! library_unit {
     ($path:literal) => {
         ferrite_js_vm::library::StaticValue::Script({
             static UNIT: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/", $path, ".bytecode"));
-            UNIT
+            // SAFETY: the build script compiled it.
+            #[allow(unsafe_code)]
+            unsafe {
+                ferrite_js_vm::library::LibraryUnit::new(UNIT)
+            }
         })
     };
 }
@@ -28,17 +32,18 @@ pub static LIBRARY_SCOPE: ObjectSpec = ObjectSpec::plain(&[
     property("iteratorSymbol", StaticValue::Symbol(WellKnown::Iterator)).frozen(),
     property("asObject", HELPERS),
     property("lengthOf", HELPERS),
-    method("toObject", 1, |cx, call| call.arg(0).to_object(cx).map(Value::from)),
-    method("toLength", 1, |cx, call| call.arg(0).to_length(cx).map(Value::from)),
-    method("isArray", 1, constructor::is_array).known(Known::IsArray),
-    method("requireCallable", 1, |cx, call| call.arg(0).require_callable(cx).map(Value::from)),
+    method("toObject", 1, |cx, call| call.arg(0).to_object(cx).map(Value::from)).pure(),
+    method("toLength", 1, |cx, call| call.arg(0).to_length(cx).map(Value::from)).pure(),
+    method("isArray", 1, constructor::is_array).pure(),
+    method("requireCallable", 1, |cx, call| call.arg(0).require_callable(cx).map(Value::from)).pure(),
     method("throwTypeError", 1, |cx, call| Err(type_error!(cx, "{}", call.arg(0).show_bare(cx)))),
-    method("define", 3, define).known(Known::Define),
-    method("arraySpeciesCreate", 2, array_species_create),
+    method("define", 3, define),
+    method("arraySpeciesCreate", 2, array_species_create).pure(),
     method("constructArray", 2, constructor::construct_for_from),
     method("copyOfPlainArray", 2, constructor::copy_of_plain_array),
     intrinsic("arrayValues", Intrinsic::ArrayValues),
-    method("iteratesByIndex", 1, |cx, call| Ok(cx.current_realm().iterates_by_index(cx, call.arg(0)).into())),
+    method("iteratesByIndex", 1, |cx, call| Ok(cx.current_realm().iterates_by_index(cx, call.arg(0)).into()))
+        .pure(),
     property("iterableOf", crate::array::FROM),
     method("newList", 1, sort::new_list),
     method("listToSort", 3, sort::list_to_sort),

@@ -9,9 +9,12 @@ use ferrite_js_vm::{
 
 use crate::object::{descriptor, require_object, require_prototype};
 
-// Slot 0 says whether the proxy is a constructor. The other two are null once it is revoked.
-const TARGET: u8 = 1;
-const HANDLER: u8 = 2;
+ferrite_js_vm::slots! {
+    after Object::PROXY_IS_CONSTRUCTOR;
+    /// Both are null once it is revoked.
+    TARGET,
+    HANDLER,
+}
 
 pub static CONSTRUCTOR: ObjectSpec =
     ObjectSpec::function(NativeSpec::constructor("Proxy", 2, proxy), &[method("revocable", 2, revocable)])

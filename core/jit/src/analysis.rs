@@ -40,10 +40,10 @@ struct Facts {
 struct Effect {
     reads: u128,
     writes: u128,
-    /// Which of its ways it writes on, if not on all. Jumps count in operand order, then falling through.
-    written_way: Option<usize>,
+    /// Which of its edges it writes on, if not on all. Jumps count in operand order, then falling through.
+    written_edge: Option<usize>,
     /// Its part of the list of successors.
-    ways: core::ops::Range<usize>,
+    edges: core::ops::Range<usize>,
     /// The instruction that catches what it throws, and the register that gets the exception.
     handler: Option<(usize, u128)>,
 }
@@ -101,8 +101,8 @@ impl Analysis {
                 successors.extend((1..=switch.count).map(|case| index as u32 + case));
             }
             changes.push(changed | writes);
-            // An instruction that may jump writes its destination on one of its ways at most.
-            let written_way = match instruction {
+            // An instruction that may jump writes its destination on one of its edges at most.
+            let written_edge = match instruction {
                 Instruction::TryArrayIterator(_) => Some(0),
                 Instruction::ArrayIteratorNext(_) | Instruction::ForInNext(_) => Some(1),
                 _ if successors.len() > first => Some(usize::MAX),
@@ -119,7 +119,13 @@ impl Analysis {
                     last_back_edges.insert(successor as usize, index);
                 }
             }
-            effects.push(Effect { reads, writes, written_way, ways: first..successors.len(), handler: None });
+            effects.push(Effect {
+                reads,
+                writes,
+                written_edge,
+                edges: first..successors.len(),
+                handler: None,
+            });
         }
         let describe = |(header, last): (usize, usize)| Loop {
             header: analysis.offsets[header],
@@ -141,8 +147,8 @@ impl Analysis {
             for (index, effect) in effects.iter().enumerate().rev() {
                 let live_at = |index: usize| analysis.facts[index].live.0;
                 let mut after = 0;
-                for (way, &successor) in successors[effect.ways.clone()].iter().enumerate() {
-                    let is_written = effect.written_way.is_none_or(|written| written == way);
+                for (edge, &successor) in successors[effect.edges.clone()].iter().enumerate() {
+                    let is_written = effect.written_edge.is_none_or(|written| written == edge);
                     after |= live_at(successor as usize) & !if is_written { effect.writes } else { 0 };
                 }
                 let on_throw = effect.handler.map_or(0, |(target, exception)| live_at(target) & !exception);
@@ -188,4 +194,8 @@ impl Analysis {
 /// The offset of a `Switch`'s `case`-th jump.
 pub fn switch_entry(switch_pc: u32, case: u32) -> u32 {
     switch_pc + opcodes::Switch::SIZE as u32 + case * opcodes::Jump::SIZE as u32
+}
+
+pub fn decode(unit: Unit<'_>, pc: u32) -> Instruction {
+    Instruction::decode(&unit.code()[pc as usize..]).expect("the unit was verified")
 }

@@ -9,13 +9,15 @@ use core::cell::RefCell;
 
 use ferrite_js_bytecode::{Instruction, Reg, Usage};
 use ferrite_js_vm::helpers::{self, Stepped};
-use ferrite_js_vm::{Frame, Throw};
+use ferrite_js_vm::{Frame, Scope, Throw};
 
-use crate::analysis::Live;
+use crate::analysis::{Live, decode};
 use crate::context::Context;
+use crate::feedback::{Rank, Record};
 use crate::ir::{ExitReason, Op, Terminator, Test};
 use crate::lower::{Failure, Lowering, Next, Unlowered};
-use crate::profile::{Case, Observed, Profile, Way, observe};
+use crate::observe::observe;
+use crate::profile::{Observed, Profile};
 
 /// More writes than this are not held back, since every exit has to repeat them.
 const MAX_UNSTORED: usize = 3;
@@ -58,14 +60,25 @@ pub struct Tracer<'t, 'a, 's> {
     pub joins: Vec<u32>,
 }
 
-/// Runs the instruction at `pc` of a frame that is wholly on the stack, and spends the fuel for a back edge.
-pub fn step(vm: &ferrite_js_vm::Vm, frame: Frame, pc: u32) -> Stepped {
+/// Runs the instruction at `pc` of a frame that is wholly on the stack, and spends the fuel for a back edge. The
+/// profile learns whether it could have run in isolation.
+pub fn step(cx: &mut Scope<'_>, profiles: &RefCell<Vec<Profile>>, frame: Frame, pc: u32) -> Stepped {
+    let code = cx.root(frame.code(cx)).expect("only a closure's frame is stepped");
+    let mut expected_calls = helpers::call_count(cx);
+    decode(code.unit(cx), pc).for_each_operand(&mut |usage| {
+        if matches!(usage, Usage::Call(_) | Usage::CallWithoutThis(_)) {
+            expected_calls = expected_calls.wrapping_add(1);
+        }
+    });
     // SAFETY: the frame is an interpreter's, and whatever its callers hold is rooted.
-    let stepped = unsafe { helpers::step(vm, frame, pc) };
+    let stepped = unsafe { helpers::step(cx, frame, pc) };
+    if helpers::call_count(cx) != expected_calls || stepped == Stepped::Pending {
+        profiles.borrow_mut()[code.jit_id(cx) as usize - 1].note_call_from_slow_path(pc);
+    }
     if let Stepped::To(next) = stepped
         && next <= pc
     {
-        vm.spend_later(helpers::back_edge_cost(pc - next));
+        cx.spend_later(helpers::back_edge_cost(pc - next));
     }
     stepped
 }
@@ -116,7 +129,7 @@ impl<'s> Tracer<'_, '_, 's> {
             let progress = if is_deferred {
                 Progress::Before(pc)
             } else {
-                Progress::After(step(self.lower.cx, self.frame, pc))
+                Progress::After(step(&mut self.lower.cx.nested(), self.profiles, self.frame, pc))
             };
             let actual = if let Progress::After(Stepped::To(next)) = progress { Some(next) } else { None };
             let Some(target) = self.follow(next, actual) else { return Ok(progress) };
@@ -147,49 +160,46 @@ impl<'s> Tracer<'_, '_, 's> {
         instruction: Instruction,
         goal: Option<&Goal>,
     ) -> Result<Option<Next<'s>>, Throw> {
-        let (pc, (attempt, waits)) = (self.lower.pc, goal.map_or((0, 0), |goal| (goal.attempt, goal.waits)));
+        let (pc, (attempt, waits)) =
+            (self.lower.current.pc, goal.map_or((0, 0), |goal| (goal.attempt, goal.waits)));
         helpers::stop_at(self.lower.cx, self.frame, pc);
         self.store_oldest();
-        let generic = Case { way: Way::Generic, ..Case::default() };
-        let observed = match observe(self.lower.cx, self.frame, self.lower.frame.code, instruction) {
+        let (profiles, cx) = (self.profiles.borrow(), &*self.lower.cx);
+        let profile = &profiles[self.lower.frame.code.jit_id(cx) as usize - 1];
+        let observed = match observe(cx, self.frame, self.lower.frame.code, instruction) {
             Observed::NotReady if waits < MAX_WAITS => return Ok(None),
-            Observed::Case(case)
-                if case.way == Way::Generic && attempt == 0 && waits < MAX_WAITS_FOR_BETTER =>
-            {
-                return Ok(None);
+            Observed::Generic if attempt == 0 && waits < MAX_WAITS_FOR_BETTER => return Ok(None),
+            // Lowering may collect.
+            Observed::Case(case) if attempt < MAX_ATTEMPTS => {
+                Observed::Case(profile.widened(cx, pc, case).rooted(cx))
             }
-            _ if attempt >= MAX_ATTEMPTS => Some(generic),
-            Observed::NotReady => Some(generic),
-            Observed::Case(case) => {
-                Some(self.with_profile(|profile| profile.widened(self.lower.cx, pc, case)))
-            }
-            Observed::Nothing => (attempt > 0).then_some(generic),
+            Observed::Nothing if attempt == 0 => Observed::Nothing,
+            _ => Observed::Generic,
         };
-        let is_megamorphic =
-            self.with_profile(|profile| profile.site(pc).is_some_and(|site| site.is_megamorphic));
+        let is_megamorphic = profile.site(pc).is_some_and(|site| site.is_megamorphic);
+        drop(profiles);
         let is_last_guess = is_megamorphic && (2..MAX_ATTEMPTS).contains(&attempt);
-        let case = if is_last_guess { Case::default() } else { observed.unwrap_or_default() };
+        let case = observed.case().filter(|_| !is_last_guess);
         // A leaf that gives up would do so again, so a chain of them only wastes time.
-        let ends_guessing = is_last_guess || (case.way == Way::Leaf && attempt >= 2);
-        self.lower.on_failure(Failure::leaving(ExitReason::Retry {
-            attempt: if ends_guessing { MAX_ATTEMPTS } else { attempt + 1 },
-        }));
-        // Lowering may collect, and the profile must not be handed a cell that has died.
-        let roots = case.hints.iter().chain(observed.iter().flat_map(|case| &case.hints));
-        roots.for_each(|hint| self.lower.root_hint(*hint));
-        let next = match self.lower.specialize(instruction, case) {
+        let ends_guessing =
+            is_last_guess || (attempt >= 2 && case.is_some_and(|case| case.rank() == Rank::Leaf));
+        let next_attempt = if ends_guessing { MAX_ATTEMPTS } else { attempt + 1 };
+        self.lower.on_failure(Failure::leaving(ExitReason::Retry { attempt: next_attempt }));
+        let lowered = match observed {
+            Observed::Generic if !is_last_guess => Err(Unlowered::Generic),
+            _ => self.lower.specialize(instruction, case),
+        };
+        let next = match lowered {
             Ok(next) => next,
             Err(Unlowered::NotReady) if waits < MAX_WAITS => return Ok(None),
             Err(Unlowered::Stopped(throw)) => return Err(throw),
             Err(_) => self.lower.generic(instruction),
         };
-        let wants_fallback = core::mem::take(&mut self.lower.wants_fallback);
         self.with_profile(|profile| {
-            profile.visit(pc);
-            observed
-                .into_iter()
-                .chain(wants_fallback.then_some(generic))
-                .for_each(|case| profile.record(self.lower.cx, pc, case));
+            profile.record(self.lower.cx, pc, observed);
+            if self.lower.current.wants_fallback {
+                profile.record(self.lower.cx, pc, Observed::Generic);
+            }
         });
         Ok(Some(next))
     }
@@ -218,7 +228,7 @@ impl<'s> Tracer<'_, '_, 's> {
 
     /// Gives the instruction that the fragment can go on to, unless it has ended. The frame went to `actual`.
     fn follow(&mut self, next: Next<'s>, actual: Option<u32>) -> Option<u32> {
-        let pc = self.lower.pc;
+        let pc = self.lower.current.pc;
         let target = match next {
             Next::To(target) => target,
             Next::Branch { test, if_true, if_false, .. } => {
@@ -243,7 +253,7 @@ impl<'s> Tracer<'_, '_, 's> {
             }
             Next::Call(site) => {
                 self.lower.make_call(&site);
-                self.lower.next_pc
+                self.lower.current.next_pc
             }
             Next::Ended => return None,
         };

@@ -1,17 +1,15 @@
 //! The functions that compiled code calls. One that can fail returns `EXITED` when it has.
 
-use ferrite_js_mir::{EXITED, Helper, helper};
+use ferrite_js_mir::{EXITED, helper};
 use ferrite_js_vm::convert::to_int32;
 use ferrite_js_vm::helpers::{self, Stepped};
-use ferrite_js_vm::operators::{self, Operator, Relation};
-use ferrite_js_vm::{
-    Env, Frame, Handle, JsString, List, MapCursor, NativeFunction, Object, OrderedMap, PropertyKey, RawCell,
-    Result, Scope, Value, Vm, names,
-};
+use ferrite_js_vm::{Code, Frame, Handle, NativeFunction, RawCell, Vm};
 
-use crate::ir::{Effects, Region};
-use crate::select::TOKEN_PENDING;
-use crate::tiers::Tiers;
+/// The exit after a slow path threw or paused.
+pub const TOKEN_PENDING: u32 = 0;
+/// The exit from a prologue that cannot go on; the frame is as its caller wrote it.
+pub const TOKEN_CALL: u32 = 1;
+pub const FIRST_TOKEN: u32 = 2;
 
 /// The engine, and the frame that is `distance` bytes above the one that compiled code passes.
 ///
@@ -58,13 +56,32 @@ helper! {
         }
     }
 
+    pub fn step_in_isolation(context, frame, distance, pc, code) {
+        // SAFETY: compiled code stores the instruction's operands before it calls this, and keeps its code alive.
+        unsafe {
+            let (vm, frame) = pinned(context, frame, distance);
+            helpers::step_in_isolation(vm, frame, Code::from_offset(code as u32), pc as u32).unwrap_or(EXITED)
+        }
+    }
+
+    pub fn call_in_isolation(context, frame, distance) {
+        // SAFETY: compiled code has written the callee's frame, and a guard has shown the callee to be pure.
+        unsafe {
+            let (vm, callee) = pinned(context, frame, distance);
+            let native = NativeFunction::from_offset(callee.callee(vm).payload());
+            helpers::call_in_isolation(vm, callee, native).unwrap_or(EXITED)
+        }
+    }
+
     /// After a call has returned `EXITED`. If this does too, the engine has the exit to pass on.
     pub fn finish_call(context, frame, distance) {
         // SAFETY: as for `call`.
         let (vm, callee) = unsafe { pinned(context, frame, distance) };
-        let Some(tiers) = Tiers::of(vm).filter(|_| !helpers::is_native_stack_short(vm)) else { return EXITED };
+        if helpers::is_native_stack_short(vm) {
+            return EXITED;
+        }
         // SAFETY: as for `call`.
-        let result = unsafe { helpers::finish_exited_call(vm, callee, |cx| tiers.follow_exit(cx)) };
+        let result = unsafe { helpers::finish_exited_call(vm, callee) };
         vm.set_exit_token(TOKEN_PENDING);
         result.unwrap_or(EXITED)
     }
@@ -93,202 +110,4 @@ helper! {
     pub fn truncate(_, _, number) {
         to_int32(f64::from_bits(number)) as u64
     }
-}
-
-macro_rules! pure_functions {
-    ($($name:ident = $function:expr,)*) => {
-        /// A function of one or two doubles that has no machine instruction.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        pub enum Pure {
-            $($name,)*
-        }
-
-        impl Pure {
-            pub fn helper(self) -> Helper {
-                match self {$(
-                    Self::$name => {
-                        helper! {
-                            fn run(_, _, left, right) {
-                                let function: fn(f64, f64) -> f64 = $function;
-                                Value::double(function(f64::from_bits(left), f64::from_bits(right))).bits()
-                            }
-                        }
-                        run
-                    }
-                )*}
-            }
-        }
-    };
-}
-
-pure_functions! {
-    Remainder = operators::remainder,
-    Power = operators::power,
-    Round = |number, _| operators::round(number),
-    Floor = |number, _| libm::floor(number),
-    Ceil = |number, _| libm::ceil(number),
-    Trunc = |number, _| libm::trunc(number),
-    Sin = |number, _| libm::sin(number),
-    Cos = |number, _| libm::cos(number),
-    Exp = |number, _| operators::exp(number),
-    Log = |number, _| libm::log(number),
-    Min = libm::fminimum,
-    Max = libm::fmaximum,
-}
-
-/// How a leaf's parameter is passed.
-trait Argument {
-    /// # Safety
-    /// The bits are of this type, and nothing is collected while it is in use.
-    unsafe fn from_argument(bits: u64) -> Self;
-}
-
-impl Argument for u32 {
-    unsafe fn from_argument(bits: u64) -> Self {
-        bits as u32
-    }
-}
-
-impl Argument for Value<'_> {
-    unsafe fn from_argument(bits: u64) -> Self {
-        // SAFETY: the caller's promise.
-        unsafe { Value::from_bits(bits) }
-    }
-}
-
-macro_rules! handle_arguments {
-    ($($name:ident),*) => {$(
-        impl Argument for $name<'_> {
-            unsafe fn from_argument(bits: u64) -> Self {
-                // SAFETY: the caller's promise.
-                unsafe { Self::from_offset(bits as u32) }
-            }
-        }
-    )*};
-}
-handle_arguments!(Object, JsString, List, OrderedMap);
-
-macro_rules! leaves {
-    ($($(#[$doc:meta])* $name:ident($vm:ident $(, $argument:ident: $ty:ty)*) writes $effects:expr => $body:expr;)*) => {
-        /// A helper that needs no frame, runs no script and never collects.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        pub enum Leaf {
-            $($(#[$doc])* $name,)*
-        }
-
-        impl Leaf {
-            pub fn effects(self) -> Effects {
-                use Region::*;
-                match self {
-                    $(Self::$name => $effects,)*
-                }
-            }
-
-            /// The function, and the number of its arguments.
-            pub fn helper(self) -> (Helper, usize) {
-                match self {$(
-                    Self::$name => {
-                        #[inline(always)]
-                        fn body($vm: &Vm $(, $argument: $ty)*) -> Option<u64> {
-                            $body
-                        }
-                        helper! {
-                            fn run(context, _ $(, $argument)*) {
-                                // SAFETY: the context is the engine, and guards have shown the arguments' types.
-                                unsafe { body(&*context.cast::<Vm>() $(, Argument::from_argument($argument))*) }
-                                    .unwrap_or(EXITED)
-                            }
-                        }
-                        (run, <[&str]>::len(&[$(stringify!($argument)),*]))
-                    }
-                )*}
-            }
-        }
-    };
-}
-
-fn effect(vm: &Vm, work: impl FnOnce(&mut Scope<'_>) -> Result<()>) -> Option<u64> {
-    helpers::leaf(vm, work).map(|()| 0)
-}
-
-fn truth(vm: &Vm, work: impl FnOnce(&mut Scope<'_>) -> Result<bool>) -> Option<u64> {
-    helpers::leaf(vm, work).map(|truth| Value::bool(truth).bits())
-}
-
-/// The key for a string, a symbol or `undefined`, which a read past the end of a string gives.
-#[inline(always)]
-fn key_for<'a>(vm: &Vm, key: Value<'a>) -> Option<PropertyKey<'a>> {
-    PropertyKey::at_hand(vm, key).or_else(|| match key.as_string() {
-        Some(string) => helpers::leaf(vm, |cx| PropertyKey::from_string(cx, string)),
-        None => key.is_undefined().then_some(names::UNDEFINED),
-    })
-}
-
-leaves! {
-    CaptureEnv(vm, env: Value<'_>) writes Effects::NONE => {
-        env.as_cell::<Env>(vm).inspect(|env| env.capture(vm));
-        Some(0)
-    };
-    ReserveOverflow(vm, object: Object<'_>, len: u32) writes Effects::of(&[Overflow]) =>
-        effect(vm, |cx| object.reserve_overflow(cx, len));
-    GrowElements(vm, object: Object<'_>, len: u32) writes Effects::of(&[Storage]) =>
-        effect(vm, |cx| object.make_room_for(cx, len + 1));
-    /// Stores into plain elements, whatever that does to their kind and size.
-    SetElement(vm, object: Object<'_>, index: u32, value: Value<'_>)
-        writes Effects::of(&[ElementsKind, Storage, Length, Element, Settled]) => {
-        let is_plain = object.has_plain_elements(vm) && index as i32 >= 0;
-        let store = |cx: &mut Scope<'_>| match index == object.dense_len(cx) {
-            true => object.push_dense(cx, value),
-            false => object.create(cx, PropertyKey::from_index(index), value),
-        };
-        is_plain.then(|| effect(vm, store))?
-    };
-    Flatten(vm, string: JsString<'_>) writes Effects::of(&[Text]) => effect(vm, |cx| string.flatten(cx).map(|_| ()));
-    /// `+` on primitives, of which one is a string.
-    Concat(vm, left: Value<'_>, right: Value<'_>) writes Effects::of(&[Text]) =>
-        helpers::leaf(vm, |cx| match left.as_string().zip(right.as_string()) {
-            Some((left, right)) => left.concat(cx, right).map(|joined| Value::from(joined).bits()),
-            None => Operator::Add.apply(cx, left, right).map(Value::bits),
-        });
-    StringsEqual(vm, left: JsString<'_>, right: JsString<'_>) writes Effects::of(&[Text]) =>
-        left.equals_at_a_glance(vm, right).map(|truth| Value::bool(truth).bits()).or_else(|| truth(vm, |cx| left.equals(cx, right)));
-    StringIsLess(vm, left: JsString<'_>, right: JsString<'_>) writes Effects::of(&[Text]) =>
-        truth(vm, |cx| Value::from(left).relates(cx, Relation::Less, right.into()));
-    UnitString(vm, unit: u32) writes Effects::NONE =>
-        JsString::cached_unit(vm, unit as u16).map(|string| Value::from(string).bits()).or_else(|| {
-            helpers::leaf(vm, |cx| JsString::from_unit(cx, unit as u16).map(|string| Value::from(string).bits()))
-        });
-    /// Reads a data property through the cache that all sites share. `name` is an atom or a symbol.
-    LoadNamed(vm, object: Object<'_>, name: Value<'_>) writes Effects::NONE =>
-        helpers::load_cached(vm, object, name).map(Value::bits);
-    /// The same by any key, or from a dictionary.
-    LoadKeyed(vm, object: Object<'_>, key: Value<'_>) writes Effects::of(&[Text]) => {
-        let key = key_for(vm, key)?;
-        if let Some(index) = key.as_index() {
-            let absent = || object.has_plain_elements(vm).then_some(Value::UNDEFINED);
-            return object.dense_element(vm, index).or_else(absent).map(Value::bits);
-        }
-        let cached = helpers::load_cached(vm, object, key.to_raw_value());
-        cached.or_else(|| object.shape(vm).is_dictionary(vm).then(|| object.try_get(vm, key))?).map(Value::bits)
-    };
-    HasKeyed(vm, object: Object<'_>, key: Value<'_>) writes Effects::of(&[Text]) =>
-        object.try_has(vm, key_for(vm, key)?).map(|truth| Value::bool(truth).bits());
-    StoreKeyed(vm, object: Object<'_>, key: Value<'_>, value: Value<'_>) writes Effects::ALL => {
-        let key = key_for(vm, key).filter(|key| key.as_index().is_none())?;
-        (object.try_set_cached(vm, key.to_raw_value(), value) || object.try_replace(vm, key, value)).then_some(0)
-    };
-    /// Whether `prototype` is on a short chain of ordinary objects above `object`.
-    InheritsFrom(vm, object: Object<'_>, prototype: Object<'_>) writes Effects::NONE =>
-        object.try_inherits_from(vm, prototype).map(|truth| Value::bool(truth).bits());
-    TypeOf(vm, value: Value<'_>) writes Effects::NONE => Some(Value::type_name(value.type_of(vm)).bits());
-    MapGet(vm, table: OrderedMap<'_>, key: Value<'_>) writes Effects::of(&[Text]) =>
-        helpers::leaf(vm, |cx| table.get(cx, key).map(|value| value.unwrap_or(Value::UNDEFINED).bits()));
-    MapHas(vm, table: OrderedMap<'_>, key: Value<'_>) writes Effects::of(&[Text]) =>
-        truth(vm, |cx| table.get(cx, key).map(|value| value.is_some()));
-    MapSet(vm, table: OrderedMap<'_>, key: Value<'_>, value: Value<'_>) writes Effects::of(&[Text]) =>
-        effect(vm, |cx| table.set(cx, key, value));
-    /// Gives the two halves of [`OrderedMap::try_next`].
-    MapNext(vm, table: OrderedMap<'_>, storage: List<'_>, index: u32) writes Effects::NONE =>
-        table.try_next(vm, MapCursor { storage, index }).map(|(next, key)| u64::from(next) << 32 | u64::from(key));
-    Random(vm) writes Effects::NONE => Some(vm.random_fraction().to_bits());
 }

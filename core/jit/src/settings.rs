@@ -4,7 +4,35 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use core::fmt;
 
-use crate::optimizer::Refusal;
+use ferrite_js_mir::Declined;
+
+/// Why a function was not optimised.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Refusal {
+    /// It has too much code, too many registers or too many paths.
+    TooLarge,
+    /// The engine was short of memory or of native stack.
+    OutOfResources,
+    /// What it relies on kept changing.
+    Unstable,
+    /// The deadline passed, or the run was interrupted.
+    Interrupted,
+    /// The emitter declined it.
+    Emitter(Declined),
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::TooLarge => f.write_str("the function is too large"),
+            Self::OutOfResources => f.write_str("memory or native stack was short"),
+            Self::Unstable => f.write_str("what it relies on keeps changing"),
+            Self::Interrupted => f.write_str("the run was interrupted"),
+            Self::Emitter(declined) => declined.fmt(f),
+        }
+    }
+}
 
 /// The ways in which a function can run, slowest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -25,6 +25,13 @@ const fn bit(tag: Tag) -> u16 {
     2 << (tag as u32 - Tag::Int as u32)
 }
 
+/// Nothing is known.
+impl Default for Types {
+    fn default() -> Self {
+        Self::ANY
+    }
+}
+
 impl Types {
     pub const ANY: Self = Self::all();
     pub const NUMBER: Self = Self::DOUBLE.union(Self::INT);

@@ -3,6 +3,7 @@
 use alloc::boxed::Box;
 use core::any::Any;
 use core::fmt;
+use core::num::NonZeroU32;
 
 use crate::{Function, Helper, Tier};
 
@@ -110,6 +111,23 @@ pub unsafe trait Emitter: Send {
     /// The target that calls an [`Entry`](crate::Kind::Entry) in a
     /// [`CallCode`](crate::Instruction::CallCode). It is never zero.
     fn entry(&self, code: CodeId) -> u64;
+
+    /// A *gate*: a target for a [`CallCode`](crate::Instruction::CallCode) that leads to an entry, and later to
+    /// others. Callers can have it as a constant. With none, they look the current entry up at each call.
+    fn new_gate(&mut self, code: CodeId) -> Option<NonZeroU32> {
+        _ = code;
+        None
+    }
+
+    /// Makes one of this emitter's [gates](Self::new_gate) lead to another entry.
+    fn redirect_gate(&mut self, gate: NonZeroU32, code: CodeId) {
+        _ = (gate, code);
+    }
+
+    /// Reclaims a gate that no code will call again.
+    fn release_gate(&mut self, gate: NonZeroU32) {
+        _ = gate;
+    }
 
     /// A way to run code of either kind from Rust.
     fn runner(&self, code: CodeId) -> Runner;

@@ -1,93 +1,72 @@
 //! Ferrite's virtual machine: values, objects, the collector, the interpreter and its inline caches.
 //! It knows the standard library and the JIT only as traits. This crate is internal to Ferrite.
 //!
+//! Its folders are its layers. Each builds on those before it in this list.
+//!
+//! - `heap`: cells, their layouts, rooting and the collector
+//! - `values`: primitives, conversions and operators
+//! - `objects`: shapes, properties, functions and realms
+//! - `code`: compiled functions, frames, environments and caches
+//! - `interpreter`: the meaning of each opcode, and calls
+//! - `engine`: the [`Vm`] that holds it all, with its limits and errors
+//! - `embedding`: what it has of its host
+//!
 //! Start with [`Scope`], which explains rooting, then [`Value`], [`Object`] and [`library`].
 
 #![no_std]
 
 extern crate alloc;
 
-mod agent;
-mod cache;
 mod code;
-mod compile;
-pub mod convert;
-mod coroutine;
-pub mod digits;
-mod env;
-mod error;
-mod frame;
-mod function;
-pub mod global_heap;
-mod hash;
+mod embedding;
+mod engine;
 mod heap;
-mod host;
-mod host_object;
-mod image;
 mod interpreter;
-mod iterator;
-mod key;
-pub mod library;
-mod limits;
-pub mod names;
-mod native_stack;
-mod object;
-pub mod operators;
-mod ordered_map;
-mod persistent;
-mod power;
-mod property;
-mod realm;
-mod rehearsal;
-mod scope;
-mod shape;
-mod shared_memory;
-mod string;
-mod symbol;
-mod tiering;
-mod trace;
-mod value;
-mod vm;
-mod watchpoint;
+mod objects;
+mod values;
 
-pub use agent::{Broadcast, Test262Agent};
-pub use cache::{Access, Cache, GlobalBinding};
+pub use code::cache::{Access, Cache, GlobalBinding};
+pub use code::compile::{Origin, Precompiled};
+pub use code::env::Env;
+pub use code::frame::Frame;
 pub use code::{Code, FunctionInfo, Script};
-pub use compile::{Origin, Precompiled};
-pub use convert::Hint;
-pub use coroutine::{Coroutine, CoroutineState};
-pub use env::Env;
-pub use error::{ErrorKind, Result, Termination, Throw};
-pub use frame::Frame;
-pub use function::{BoundFunction, Call, Closure, NativeFn, NativeFunction};
+pub use embedding::agent::{Broadcast, Test262Agent};
+pub use embedding::host::{ConsoleStream, Host, unanswered};
+pub use embedding::host_object::{HostFunction, HostSignature, HostTarget};
+pub use embedding::image::{SharedFile, Unsavable};
+pub use embedding::persistent::Persistent;
+pub use embedding::rehearsal::{Readings, RecordedZone, Recording};
+pub use embedding::shared_memory::{SharedMemory, WaitTicket};
+pub use engine::error::{ErrorKind, Result, Termination, Throw};
+pub use engine::limits::EngineJob;
+pub use engine::native_stack::NativeStack;
+pub use engine::tiering::{Handoff, Jit, Start};
+pub use engine::trace::{SourcePlace, StackFrame, StackTrace};
+pub use engine::{Config, Parts, Root, Vm};
+pub use heap::global_heap;
+pub use heap::scope::{Exit, Local, Scope};
 pub use heap::{Age, Bytes, CellKind, CollectorStats, Handle, List, RawCell, Rootable, Vector, WeakTable};
-pub use host::{ConsoleStream, Host, unanswered};
-pub use host_object::{HostFunction, HostSignature, HostTarget};
-pub use image::{SharedFile, Unsavable};
 pub use interpreter::{Outcome, helpers};
-pub use iterator::IteratorRecord;
-pub use key::{IntoKey, PropertyKey};
-pub use limits::EngineJob;
-pub use names::WellKnown;
-pub use native_stack::NativeStack;
-pub use object::{
+pub use objects::coroutine::{Coroutine, CoroutineState};
+pub use objects::function::{BoundFunction, Call, Closure, NativeFn, NativeFunction};
+pub use objects::internal_slots::{self, IterationKind};
+pub use objects::iterator::IteratorRecord;
+pub use objects::library;
+pub use objects::object::{
     ArrayBuffer, Class, ElementType, ElementsKind, Exotic, IntegrityLevel, Keys, Object, TypedArray, Visit,
 };
-pub use ordered_map::{MapCursor, OrderedMap};
-pub use persistent::Persistent;
-pub use property::{Attributes, Descriptor, Property};
-pub use realm::{Intrinsic, Realm, RealmShape, RealmSlot};
-pub use rehearsal::{Readings, RecordedZone, Recording};
-pub use scope::{Exit, Local, Scope};
-pub use shape::{Capacity, Shape, SlotLocation};
-pub use shared_memory::{SharedMemory, WaitTicket};
-pub use string::{Chars, FlatString, JsString, StringBuilder, StringFlags, decode_wtf8};
-pub use symbol::{BigInt, Symbol, SymbolKind};
-pub use tiering::{Handoff, Jit, Start};
-pub use trace::{SourcePlace, StackFrame, StackTrace};
-pub use value::{Tag, Unpacked, Value};
-pub use vm::{Config, Parts, Root, Vm};
-pub use watchpoint::{Binding, BindingState, Watchpoint};
+pub use objects::ordered_map::{MapCursor, OrderedMap};
+pub use objects::property::{Attributes, Descriptor, Property};
+pub use objects::realm::{Intrinsic, Realm, RealmShape, RealmSlot};
+pub use objects::shape::{Capacity, FieldType, Shape, SlotLocation};
+pub use objects::watchpoint::{Binding, BindingState, Watchpoint};
+pub use values::convert::Hint;
+pub use values::key::{IntoKey, PropertyKey};
+pub use values::names::WellKnown;
+pub use values::string::{Chars, FlatString, JsString, StringBuilder, StringFlags, decode_wtf8};
+pub use values::symbol::{BigInt, Symbol, SymbolKind};
+pub use values::value::{Tag, Unpacked, Value};
+pub use values::{convert, digits, names, operators};
 
 /// Whether this build leaves out shortcuts that only save time.
 pub const IS_COMPACT: bool = cfg!(feature = "compact");

@@ -206,6 +206,13 @@ impl Assembler {
         self.refer_to(Field::Relative32, label);
     }
 
+    /// Calls the address that is stored at a label.
+    pub fn call_through(&mut self, label: Label) {
+        self.write(&[0xFF, 0x15, 0, 0, 0, 0]);
+        self.refer_to(Field::Relative32, label);
+        self.scratch = None;
+    }
+
     /// Writes a label's address as eight bytes of data.
     pub fn table_entry(&mut self, label: Label) {
         self.write(&[0; size_of::<u64>()]);

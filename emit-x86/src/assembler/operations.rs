@@ -297,7 +297,7 @@ impl Assembler {
         self.encode_short(Opcode::of(0x58), destination);
     }
 
-    pub fn call(&mut self, target: Register) {
+    pub fn call(&mut self, target: impl Into<Operand>) {
         self.encode(Opcode::of(0xFF), Extension(2), target);
         self.note_scratch(None);
     }

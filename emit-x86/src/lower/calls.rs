@@ -7,12 +7,13 @@ use ferrite_js_mir::regalloc::{Class, Location, Move, Register, RegisterSet, seq
 use ferrite_js_mir::{Helper, Value};
 
 use super::Lowering;
-use crate::assembler::Width::Qword;
+use crate::assembler::Width::{Dword, Qword};
 use crate::assembler::{Alu, Memory};
 use crate::convention::{
     ALLOCATABLE, CLOBBERED_BY_CODE, CLOBBERED_BY_HELPER, CONTEXT, FRAME, HELPER_ARGUMENTS, RAX, RDI, RSI,
-    RSP, SLOT_BYTES, XMM0,
+    RSP, SCRATCH, SLOT_BYTES, XMM0,
 };
+use crate::gates::GATE_BYTES;
 use crate::runtime::adjust_stack;
 
 impl Lowering<'_> {
@@ -37,13 +38,19 @@ impl Lowering<'_> {
 
     pub(super) fn call_code(&mut self, target: Value, frame_delta: i32) {
         let saved = self.save(CLOBBERED_BY_CODE);
-        let register = match self.location(target) {
-            Location::Register(register) if register != RDI => register,
-            _ => RAX,
-        };
-        self.fetch(register, target);
-        self.asm.lea(Qword, RDI, Memory::at(FRAME, frame_delta));
-        self.asm.call(register);
+        let mask = self.gate_mask;
+        if let Some(gate) = self.function.as_constant(target) {
+            let slot = self.asm.placed_label((gate.bits as u32 & mask) * GATE_BYTES);
+            self.asm.lea(Qword, RDI, Memory::at(FRAME, frame_delta));
+            self.asm.call_through(slot);
+        } else {
+            let table = self.asm.placed_label(0);
+            self.fetch(RAX, target);
+            self.asm.alu(Alu::And, Dword, RAX, mask as i32);
+            self.asm.load_label_address(SCRATCH, table);
+            self.asm.lea(Qword, RDI, Memory::at(FRAME, frame_delta));
+            self.asm.call(Memory::at(SCRATCH, 0).indexed(RAX, GATE_BYTES as u8));
+        }
         self.finish_call(saved);
     }
 

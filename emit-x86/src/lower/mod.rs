@@ -75,6 +75,7 @@ pub struct Input<'a> {
 }
 
 struct Lowering<'a> {
+    gate_mask: u32,
     function: &'a Function,
     schedule: &'a Schedule,
     selection: &'a Selection,
@@ -121,6 +122,7 @@ pub fn lower(
     out.body_offset = asm.length(Section::Hot);
     let step = Step::default();
     Lowering {
+        gate_mask: runtime.gate_mask,
         function,
         schedule,
         selection,

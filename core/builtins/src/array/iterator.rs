@@ -1,33 +1,21 @@
 //! Array iterators, which also serve typed arrays and any other array-like object.
 
-use ferrite_js_vm::library::{Known, NativeSpec, ObjectSpec, intrinsic, to_string_tag};
+pub use ferrite_js_vm::IterationKind as Kind;
+use ferrite_js_vm::internal_slots::array_iterator::{self, ITERATED, KIND, NEXT_INDEX};
+use ferrite_js_vm::library::{NativeSpec, ObjectSpec, intrinsic, to_string_tag};
 use ferrite_js_vm::{Call, Class, Intrinsic, Object, Result, Scope, TypedArray, Value, type_error};
 
 use super::elements;
-
-/// The array-like object, or undefined once the iterator is done.
-const ITERATED: u8 = 0;
-const NEXT_INDEX: u8 = 1;
-const KIND: u8 = 2;
-
-/// What an iterator gives.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
-    Values = 0,
-    Keys,
-    Entries,
-}
 
 pub static PROTOTYPE: ObjectSpec =
     ObjectSpec::plain(&[intrinsic("next", Intrinsic::ArrayIteratorNext), to_string_tag("Array Iterator")])
         .inherits(Some(Intrinsic::IteratorPrototype));
 
-pub static NEXT: ObjectSpec =
-    ObjectSpec::function(NativeSpec::new("next", 0, next).known(Known::ArrayIteratorNext), &[]);
+pub static NEXT: ObjectSpec = ObjectSpec::function(NativeSpec::new("next", 0, next), &[]);
 
 /// CreateArrayIterator.
 pub fn create<'s>(cx: &mut Scope<'s>, iterated: Object<'_>, kind: Kind) -> Result<Object<'s>> {
-    let slots = [iterated.into(), Value::int(0), Value::int(kind as i32)];
+    let slots = array_iterator::slots(iterated.into(), Value::int(0), kind.into());
     Object::of_intrinsic(cx, Class::ArrayIterator, Intrinsic::ArrayIteratorPrototype, &slots)
 }
 

@@ -24,11 +24,11 @@ pub use text::{parse, to_string};
 const MAX_BITS: u64 = 1 << 20;
 
 pub static CONSTRUCTOR: ObjectSpec = ObjectSpec::function(
-    NativeSpec::constructor("BigInt", 1, convert),
+    NativeSpec::constructor("BigInt", 1, convert).pure(),
     &[
         prototype(Intrinsic::BigIntPrototype),
-        method("asIntN", 2, wrap).variant(SIGNED),
-        method("asUintN", 2, wrap),
+        method("asIntN", 2, wrap).pure().variant(SIGNED),
+        method("asUintN", 2, wrap).pure(),
     ],
 );
 
@@ -37,7 +37,7 @@ pub static PROTOTYPE: ObjectSpec = ObjectSpec::plain(&[
     method("toLocaleString", 0, |cx, call| {
         this_bigint(cx, call).and_then(|this| Value::from(this).to_string(cx)).map(Value::from)
     }),
-    method("toString", 0, to_string_in_radix),
+    method("toString", 0, to_string_in_radix).pure(),
     method("valueOf", 0, |cx, call| this_bigint(cx, call).map(Value::from)),
     to_string_tag("BigInt"),
 ]);

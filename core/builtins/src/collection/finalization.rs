@@ -13,9 +13,12 @@ use super::keyed::every_entry;
 use super::weak::{require_weak_key, watch};
 use super::{TABLE, require_new, wrong_receiver};
 
-/// A weak table from each unregister token to its group: the set of watchers registered with it.
-const GROUPS: u8 = 1;
-const CALLBACK: u8 = 2;
+ferrite_js_vm::slots! {
+    after TABLE;
+    /// A weak table from each unregister token to its group: the set of watchers registered with it.
+    GROUPS,
+    CALLBACK,
+}
 
 // The record of a registration.
 const HELD_VALUE: u32 = 0;

@@ -1,32 +1,27 @@
 //! The iterators of maps and sets.
 
-use ferrite_js_vm::library::{Known, ObjectSpec, method, to_string_tag};
+use ferrite_js_vm::internal_slots::table_iterator::{self, ENTRY, KIND, STORAGE, TABLE};
+use ferrite_js_vm::library::{ObjectSpec, method, to_string_tag};
 use ferrite_js_vm::{
-    Call, Class, Intrinsic, MapCursor, Object, OrderedMap, Result, Scope, Value, type_error,
+    Call, Class, Intrinsic, IterationKind, MapCursor, Object, OrderedMap, Result, Scope, Value, type_error,
 };
 
 use super::keyed::CLASSES;
-use super::{SET, class_of, table_of};
+use super::{class_of, table_of};
 
-/// The table, or undefined once the iterator is done.
-const ITERATED: u8 = 0;
-const CURSOR_STORAGE: u8 = 1;
-const CURSOR_INDEX: u8 = 2;
-const KIND: u8 = 3;
-
-// What an iterator gives, as bits of the variant of the method that makes it.
-pub(super) const KEYS: u8 = 0;
-pub(super) const VALUES: u8 = 2;
-pub(super) const ENTRIES: u8 = 4;
+// What an iterator gives, as the variant of the method that makes it, above the bit for a set.
+pub(super) const KEYS: u8 = (IterationKind::Keys as u8) << 1;
+pub(super) const VALUES: u8 = (IterationKind::Values as u8) << 1;
+pub(super) const ENTRIES: u8 = (IterationKind::Entries as u8) << 1;
 
 pub static MAP_PROTOTYPE: ObjectSpec = ObjectSpec::plain(&[
-    method("next", 0, |cx, call| next(cx, call, Class::MapIterator)).known(Known::MapIteratorNext),
+    method("next", 0, |cx, call| next(cx, call, Class::MapIterator)),
     to_string_tag("Map Iterator"),
 ])
 .inherits(Some(Intrinsic::IteratorPrototype));
 
 pub static SET_PROTOTYPE: ObjectSpec = ObjectSpec::plain(&[
-    method("next", 0, |cx, call| next(cx, call, Class::SetIterator)).known(Known::SetIteratorNext),
+    method("next", 0, |cx, call| next(cx, call, Class::SetIterator)),
     to_string_tag("Set Iterator"),
 ])
 .inherits(Some(Intrinsic::IteratorPrototype));
@@ -34,12 +29,12 @@ pub static SET_PROTOTYPE: ObjectSpec = ObjectSpec::plain(&[
 pub(super) fn create<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
     let class = class_of(cx, call, CLASSES);
     let table: OrderedMap = table_of(cx, call, class)?;
-    let (cursor, kind) = (table.start(cx), i32::from(call.variant(cx) & !SET));
+    let (cursor, kind) = (table.start(cx), i32::from(call.variant(cx) >> 1));
     let (class, prototype) = match class {
         Class::Map => (Class::MapIterator, Intrinsic::MapIteratorPrototype),
         _ => (Class::SetIterator, Intrinsic::SetIteratorPrototype),
     };
-    let slots = [table.into(), cursor.storage.into(), cursor.index.into(), kind.into()];
+    let slots = table_iterator::slots(table.into(), cursor.storage.into(), cursor.index.into(), kind.into());
     Object::of_intrinsic(cx, class, prototype, &slots).map(Value::from)
 }
 
@@ -49,24 +44,26 @@ fn next<'s>(cx: &mut Scope<'s>, call: Call<'s>, class: Class) -> Result<Value<'s
         return Err(type_error!(cx, "{} is not a {collection} iterator", call.this().show(cx)));
     };
     let Some((key, value)) = advance(cx, iterator) else {
-        iterator.set_internal(cx, ITERATED, Value::UNDEFINED);
-        iterator.set_internal(cx, CURSOR_STORAGE, Value::UNDEFINED);
+        iterator.set_internal(cx, TABLE, Value::UNDEFINED);
+        iterator.set_internal(cx, STORAGE, Value::UNDEFINED);
         return crate::iterator::result(cx, None);
     };
-    let item = match iterator.peek_internal(cx, KIND).payload() as u8 {
-        KEYS => key,
-        VALUES => value,
-        _ => Object::array_from(cx, &[key, if class == Class::SetIterator { key } else { value }])?.into(),
+    let item = match IterationKind::of(iterator.peek_internal(cx, KIND).payload()) {
+        IterationKind::Keys => key,
+        IterationKind::Values => value,
+        IterationKind::Entries => {
+            Object::array_from(cx, &[key, if class == Class::SetIterator { key } else { value }])?.into()
+        }
     };
     crate::iterator::result(cx, Some(item))
 }
 
 fn advance<'s>(cx: &Scope<'s>, iterator: Object<'_>) -> Option<(Value<'s>, Value<'s>)> {
-    let table: OrderedMap = iterator.peek_internal(cx, ITERATED).as_cell(cx)?;
-    let storage = iterator.peek_internal(cx, CURSOR_STORAGE).as_cell(cx)?;
-    let index = iterator.peek_internal(cx, CURSOR_INDEX).payload();
+    let table: OrderedMap = iterator.peek_internal(cx, TABLE).as_cell(cx)?;
+    let storage = iterator.peek_internal(cx, STORAGE).as_cell(cx)?;
+    let index = iterator.peek_internal(cx, ENTRY).payload();
     let (key, value, cursor) = table.next(cx, MapCursor { storage, index })?;
-    iterator.set_internal(cx, CURSOR_STORAGE, cursor.storage);
-    iterator.set_internal(cx, CURSOR_INDEX, cursor.index);
+    iterator.set_internal(cx, STORAGE, cursor.storage);
+    iterator.set_internal(cx, ENTRY, cursor.index);
     Some((key, value))
 }

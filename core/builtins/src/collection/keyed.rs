@@ -1,7 +1,7 @@
 //! `Map` and `Set`. A set is a map whose values are undefined.
 
 use ferrite_js_vm::library::{
-    Known, NativeSpec, ObjectSpec, getter, intrinsic, method, prototype, species, to_string_tag,
+    NativeSpec, ObjectSpec, getter, intrinsic, method, prototype, species, to_string_tag,
 };
 use ferrite_js_vm::{
     Call, Class, Intrinsic, IteratorRecord, MapCursor, Object, OrderedMap, Result, Scope, Value, WellKnown,
@@ -21,9 +21,9 @@ pub static MAP: ObjectSpec = ObjectSpec::function(
 
 pub static MAP_PROTOTYPE: ObjectSpec = ObjectSpec::plain(&[
     intrinsic("constructor", Intrinsic::Map),
-    method("get", 1, get).known(Known::MapGet),
-    method("set", 2, set).known(Known::MapSet),
-    method("has", 1, |cx, call| has(cx, call, Class::Map)).known(Known::MapHas),
+    method("get", 1, get),
+    method("set", 2, set),
+    method("has", 1, |cx, call| has(cx, call, Class::Map)),
     method("delete", 1, |cx, call| delete(cx, call, Class::Map)),
     method("clear", 0, clear),
     intrinsic("entries", Intrinsic::MapEntries),
@@ -32,17 +32,15 @@ pub static MAP_PROTOTYPE: ObjectSpec = ObjectSpec::plain(&[
     method("getOrInsert", 2, get_or_insert),
     #[cfg(feature = "extras")]
     method("getOrInsertComputed", 2, get_or_insert_computed),
-    method("keys", 0, iterator::create).variant(KEYS).known(Known::MapKeys),
-    getter("size", |cx, call| size(cx, call, Class::Map)),
-    method("values", 0, iterator::create).variant(VALUES).known(Known::MapValues),
+    method("keys", 0, iterator::create).variant(KEYS),
+    getter("size", |cx, call| size(cx, call, Class::Map)).pure(),
+    method("values", 0, iterator::create).variant(VALUES),
     to_string_tag("Map"),
     intrinsic("", Intrinsic::MapEntries).keyed(WellKnown::Iterator),
 ]);
 
-pub static MAP_ENTRIES: ObjectSpec = ObjectSpec::function(
-    NativeSpec::new("entries", 0, iterator::create).variant(ENTRIES).known(Known::MapEntries),
-    &[],
-);
+pub static MAP_ENTRIES: ObjectSpec =
+    ObjectSpec::function(NativeSpec::new("entries", 0, iterator::create).variant(ENTRIES), &[]);
 
 pub static SET_CONSTRUCTOR: ObjectSpec = ObjectSpec::function(
     NativeSpec::constructor("Set", 0, construct).variant(SET),
@@ -51,13 +49,13 @@ pub static SET_CONSTRUCTOR: ObjectSpec = ObjectSpec::function(
 
 pub static SET_PROTOTYPE: ObjectSpec = ObjectSpec::plain(&[
     intrinsic("constructor", Intrinsic::Set),
-    method("has", 1, |cx, call| has(cx, call, Class::Set)).known(Known::SetHas),
-    method("add", 1, add).known(Known::SetAdd),
+    method("has", 1, |cx, call| has(cx, call, Class::Set)),
+    method("add", 1, add),
     method("delete", 1, |cx, call| delete(cx, call, Class::Set)),
     method("clear", 0, clear).variant(SET),
     method("entries", 0, iterator::create).variant(SET | ENTRIES),
     method("forEach", 1, for_each).variant(SET),
-    getter("size", |cx, call| size(cx, call, Class::Set)),
+    getter("size", |cx, call| size(cx, call, Class::Set)).pure(),
     intrinsic("values", Intrinsic::SetValues),
     intrinsic("keys", Intrinsic::SetValues),
     #[cfg(feature = "extras")]
@@ -78,10 +76,8 @@ pub static SET_PROTOTYPE: ObjectSpec = ObjectSpec::plain(&[
     intrinsic("", Intrinsic::SetValues).keyed(WellKnown::Iterator),
 ]);
 
-pub static SET_VALUES: ObjectSpec = ObjectSpec::function(
-    NativeSpec::new("values", 0, iterator::create).variant(SET | KEYS).known(Known::SetValues),
-    &[],
-);
+pub static SET_VALUES: ObjectSpec =
+    ObjectSpec::function(NativeSpec::new("values", 0, iterator::create).variant(SET | KEYS), &[]);
 
 /// Looks at a key and its value, and says whether to go on.
 pub(super) type Visitor<'v> = &'v mut dyn for<'i> FnMut(&mut Scope<'i>, Value<'i>, Value<'i>) -> Result<bool>;

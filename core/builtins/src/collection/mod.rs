@@ -9,12 +9,11 @@ mod set_algebra;
 #[cfg(feature = "weak")]
 pub mod weak;
 
+use ferrite_js_vm::internal_slots::collection::TABLE;
 use ferrite_js_vm::{
     Call, CellKind, Class, Intrinsic, IteratorRecord, Object, OrderedMap, Result, Scope, Throw, Value,
     Vector, names, type_error,
 };
-
-const TABLE: u8 = 0;
 
 fn class_name(class: Class) -> &'static str {
     match class {

@@ -15,9 +15,9 @@ pub static MAP: ObjectSpec = ObjectSpec::function(
 pub static MAP_PROTOTYPE: ObjectSpec = ObjectSpec::plain(&[
     intrinsic("constructor", Intrinsic::WeakMap),
     method("delete", 1, |cx, call| delete(cx, call, Class::WeakMap)),
-    method("get", 1, get),
+    method("get", 1, get).pure(),
     method("set", 2, |cx, call| insert(cx, call, Class::WeakMap, call.arg(1))),
-    method("has", 1, |cx, call| has(cx, call, Class::WeakMap)),
+    method("has", 1, |cx, call| has(cx, call, Class::WeakMap)).pure(),
     method("getOrInsert", 2, |cx, call| get_or_insert(cx, call, false)),
     method("getOrInsertComputed", 2, |cx, call| get_or_insert(cx, call, true)),
     to_string_tag("WeakMap"),
@@ -31,7 +31,7 @@ pub static SET_CONSTRUCTOR: ObjectSpec = ObjectSpec::function(
 pub static SET_PROTOTYPE: ObjectSpec = ObjectSpec::plain(&[
     intrinsic("constructor", Intrinsic::WeakSet),
     method("delete", 1, |cx, call| delete(cx, call, Class::WeakSet)),
-    method("has", 1, |cx, call| has(cx, call, Class::WeakSet)),
+    method("has", 1, |cx, call| has(cx, call, Class::WeakSet)).pure(),
     method("add", 1, |cx, call| insert(cx, call, Class::WeakSet, Value::UNDEFINED)),
     to_string_tag("WeakSet"),
 ]);

@@ -13,7 +13,9 @@ use ferrite_js_vm::{
 use calendar::Field::{self, Day, Hour, Millisecond, Minute, Month, Second, Weekday, Year};
 use format::Style;
 
-const TIME_VALUE: u8 = 0;
+ferrite_js_vm::slots! {
+    TIME_VALUE,
+}
 
 /// Added to a [`Field`] in a getter's or a setter's variant.
 const UTC: u8 = 0x10;
@@ -34,9 +36,9 @@ pub static TO_UTC_STRING: ObjectSpec =
 
 pub static PROTOTYPE: ObjectSpec = ObjectSpec::plain(&[
     intrinsic("constructor", Intrinsic::Date),
-    method("getTime", 0, get_time),
-    method("valueOf", 0, get_time),
-    method("getTimezoneOffset", 0, get_timezone_offset),
+    method("getTime", 0, get_time).pure(),
+    method("valueOf", 0, get_time).pure(),
+    method("getTimezoneOffset", 0, get_timezone_offset).pure(),
     field_getter("getFullYear", Year, LOCAL),
     field_getter("getMonth", Month, LOCAL),
     field_getter("getDate", Day, LOCAL),
@@ -85,7 +87,7 @@ pub static PROTOTYPE: ObjectSpec = ObjectSpec::plain(&[
 ]);
 
 const fn field_getter(name: &'static str, field: Field, zone: u8) -> StaticProperty {
-    method(name, 0, get_field).variant(field as u8 | zone)
+    method(name, 0, get_field).variant(field as u8 | zone).pure()
 }
 
 const fn field_setter(name: &'static str, first: Field, zone: u8) -> StaticProperty {

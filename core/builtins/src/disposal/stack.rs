@@ -16,7 +16,9 @@ use crate::library_scope::{call_library, library_unit};
 
 pub const DISPOSE: StaticValue = library_unit!("disposal/dispose.js");
 
-const RESOURCES: u8 = 0;
+ferrite_js_vm::slots! {
+    RESOURCES,
+}
 
 /// The variant of the asynchronous stack's functions.
 const ASYNC: u8 = 1;

@@ -6,7 +6,9 @@ use ferrite_js_vm::{
     type_error,
 };
 
-const TRACE: u8 = 0;
+ferrite_js_vm::slots! {
+    TRACE,
+}
 
 /// The frames that were captured for `value`, if it is an error.
 pub fn trace_of<'s>(cx: &Scope<'s>, value: Value<'_>) -> Option<StackTrace<'s>> {

@@ -13,8 +13,10 @@ use ferrite_js_vm::{Call, Chars, Result, Scope, Value};
 
 pub use parse::parse_text;
 
-/// The internal slot of a raw JSON object that holds its text.
-const RAW_TEXT: u8 = 0;
+ferrite_js_vm::slots! {
+    /// The internal slot of a raw JSON object that holds its text.
+    RAW_TEXT,
+}
 
 pub static JSON: ObjectSpec = ObjectSpec::plain(&[
     method("parse", 2, parse),

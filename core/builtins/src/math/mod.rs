@@ -5,14 +5,14 @@ mod exact_sum;
 
 use core::f64::consts;
 
-use ferrite_js_vm::library::{Known, ObjectSpec, StaticProperty, method, number, to_string_tag};
+use ferrite_js_vm::library::{ObjectSpec, StaticProperty, method, number, to_string_tag};
 use ferrite_js_vm::operators::{exp, power, round};
 use ferrite_js_vm::{Call, ElementType, Result, Scope, Value};
 
 /// The table entry for a function from one number to another.
 macro_rules! unary {
     ($name:literal, $function:expr) => {
-        method($name, 1, |cx, call| apply(cx, call, $function))
+        method($name, 1, |cx, call| apply(cx, call, $function)).pure()
     };
 }
 
@@ -27,44 +27,44 @@ const PROPERTIES: &[StaticProperty] = &[
     number("PI", consts::PI),
     number("SQRT1_2", consts::FRAC_1_SQRT_2),
     number("SQRT2", consts::SQRT_2),
-    unary!("abs", f64::abs).known(Known::MathAbs),
+    unary!("abs", f64::abs),
     unary!("acos", libm::acos),
     unary!("acosh", libm::acosh),
     unary!("asin", libm::asin),
     unary!("asinh", libm::asinh),
     unary!("atan", libm::atan),
-    method("atan2", 2, atan2),
+    method("atan2", 2, atan2).pure(),
     unary!("atanh", libm::atanh),
     unary!("cbrt", libm::cbrt),
-    unary!("ceil", libm::ceil).known(Known::MathCeil),
-    method("clz32", 1, clz32).known(Known::MathClz32),
-    unary!("cos", libm::cos).known(Known::MathCos),
+    unary!("ceil", libm::ceil),
+    method("clz32", 1, clz32).pure(),
+    unary!("cos", libm::cos),
     unary!("cosh", libm::cosh),
-    unary!("exp", exp).known(Known::MathExp),
+    unary!("exp", exp),
     unary!("expm1", libm::expm1),
-    method("f16round", 1, f16round),
-    unary!("floor", libm::floor).known(Known::MathFloor),
+    method("f16round", 1, f16round).pure(),
+    unary!("floor", libm::floor),
     unary!("fround", |x| f64::from(x as f32)),
-    method("hypot", 2, hypot),
-    method("imul", 2, imul).known(Known::MathImul),
-    unary!("log", libm::log).known(Known::MathLog),
+    method("hypot", 2, hypot).pure(),
+    method("imul", 2, imul).pure(),
+    unary!("log", libm::log),
     unary!("log10", libm::log10),
     unary!("log1p", libm::log1p),
     unary!("log2", libm::log2),
-    method("max", 2, |cx, call| fold(cx, call, f64::NEG_INFINITY, libm::fmaximum)).known(Known::MathMax),
-    method("min", 2, |cx, call| fold(cx, call, f64::INFINITY, libm::fminimum)).known(Known::MathMin),
-    method("pow", 2, pow).known(Known::MathPow),
-    method("random", 0, random).known(Known::MathRandom),
-    unary!("round", round).known(Known::MathRound),
+    method("max", 2, |cx, call| fold(cx, call, f64::NEG_INFINITY, libm::fmaximum)).pure(),
+    method("min", 2, |cx, call| fold(cx, call, f64::INFINITY, libm::fminimum)).pure(),
+    method("pow", 2, pow).pure(),
+    method("random", 0, random),
+    unary!("round", round),
     unary!("sign", |x| if x == 0.0 { x } else { x.signum() }),
-    unary!("sin", libm::sin).known(Known::MathSin),
+    unary!("sin", libm::sin),
     unary!("sinh", libm::sinh),
-    unary!("sqrt", libm::sqrt).known(Known::MathSqrt),
+    unary!("sqrt", libm::sqrt),
     #[cfg(feature = "extras")]
     method("sumPrecise", 1, exact_sum::sum_precise),
     unary!("tan", libm::tan),
     unary!("tanh", libm::tanh),
-    unary!("trunc", libm::trunc).known(Known::MathTrunc),
+    unary!("trunc", libm::trunc),
     to_string_tag("Math"),
 ];
 

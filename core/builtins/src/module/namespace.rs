@@ -11,9 +11,11 @@ use ferrite_js_vm::{
 use super::link::Resolution;
 use super::{Module, Slot};
 
-const MODULE: u8 = 0;
-/// Maps each key, in order, to its binding.
-const EXPORTS: u8 = 1;
+ferrite_js_vm::slots! {
+    MODULE,
+    /// Maps each key, in order, to its binding.
+    EXPORTS,
+}
 
 const TAG: PropertyKey<'static> = WellKnown::ToStringTag.key();
 

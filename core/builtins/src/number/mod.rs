@@ -11,13 +11,13 @@ pub use format::IntegerText;
 pub use parse::{PARSE_FLOAT, PARSE_INT};
 
 pub static CONSTRUCTOR: ObjectSpec = ObjectSpec::function(
-    NativeSpec::constructor("Number", 1, construct),
+    NativeSpec::constructor("Number", 1, construct).pure(),
     &[
         prototype(Intrinsic::NumberPrototype),
-        method("isFinite", 1, |_, call| Ok(is_number_that(call, f64::is_finite))),
-        method("isInteger", 1, |_, call| Ok(is_number_that(call, is_integral))),
-        method("isNaN", 1, |_, call| Ok(is_number_that(call, f64::is_nan))),
-        method("isSafeInteger", 1, |_, call| Ok(is_number_that(call, is_safe_integer))),
+        method("isFinite", 1, |_, call| Ok(is_number_that(call, f64::is_finite))).pure(),
+        method("isInteger", 1, |_, call| Ok(is_number_that(call, is_integral))).pure(),
+        method("isNaN", 1, |_, call| Ok(is_number_that(call, f64::is_nan))).pure(),
+        method("isSafeInteger", 1, |_, call| Ok(is_number_that(call, is_safe_integer))).pure(),
         intrinsic("parseFloat", Intrinsic::ParseFloat),
         intrinsic("parseInt", Intrinsic::ParseInt),
         number("MAX_VALUE", f64::MAX),
@@ -33,12 +33,12 @@ pub static CONSTRUCTOR: ObjectSpec = ObjectSpec::function(
 
 pub static PROTOTYPE: ObjectSpec = ObjectSpec::plain(&[
     intrinsic("constructor", Intrinsic::Number),
-    method("toExponential", 1, format::to_exponential),
-    method("toFixed", 1, format::to_fixed),
+    method("toExponential", 1, format::to_exponential).pure(),
+    method("toFixed", 1, format::to_fixed).pure(),
     method("toLocaleString", 0, format::to_locale_string),
-    method("toPrecision", 1, format::to_precision),
-    method("toString", 1, format::to_string),
-    method("valueOf", 0, |cx, call| this_number(cx, call).map(Value::number)),
+    method("toPrecision", 1, format::to_precision).pure(),
+    method("toString", 1, format::to_string).pure(),
+    method("valueOf", 0, |cx, call| this_number(cx, call).map(Value::number)).pure(),
 ])
 .kind(ObjectKind::Number);
 

@@ -6,8 +6,10 @@ use ferrite_js_vm::{Call, Chars, Result, Scope, Value};
 
 use crate::string::units::{digit_at, has_ascii_at, leading_space_len};
 
-pub static PARSE_INT: ObjectSpec = ObjectSpec::function(NativeSpec::new("parseInt", 2, parse_int), &[]);
-pub static PARSE_FLOAT: ObjectSpec = ObjectSpec::function(NativeSpec::new("parseFloat", 1, parse_float), &[]);
+pub static PARSE_INT: ObjectSpec =
+    ObjectSpec::function(NativeSpec::new("parseInt", 2, parse_int).pure(), &[]);
+pub static PARSE_FLOAT: ObjectSpec =
+    ObjectSpec::function(NativeSpec::new("parseFloat", 1, parse_float).pure(), &[]);
 
 fn after_sign(chars: Chars<'_>, index: usize) -> usize {
     index + usize::from(has_ascii_at(chars, index, b"+-"))

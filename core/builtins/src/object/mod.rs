@@ -22,29 +22,31 @@ pub static CONSTRUCTOR: ObjectSpec = ObjectSpec::function(
         method("create", 2, create),
         method("defineProperties", 2, define_properties),
         method("defineProperty", 3, define_property),
-        method("entries", 1, enumerable::entries),
+        method("entries", 1, enumerable::entries).pure(),
         method("freeze", 1, |cx, call| restrict(cx, call.arg(0), IntegrityLevel::Frozen)),
         method("fromEntries", 1, from_entries),
-        method("getOwnPropertyDescriptor", 2, get_own_property_descriptor),
+        method("getOwnPropertyDescriptor", 2, get_own_property_descriptor).pure(),
         method("getOwnPropertyDescriptors", 1, get_own_property_descriptors),
         method("getOwnPropertyNames", 1, |cx, call| {
             own_keys(cx, call.arg(0), |key| key.as_symbol().is_none())
-        }),
+        })
+        .pure(),
         method("getOwnPropertySymbols", 1, |cx, call| {
             own_keys(cx, call.arg(0), |key| key.as_symbol().is_some())
-        }),
-        method("getPrototypeOf", 1, |cx, call| prototype_of(cx, call.arg(0))),
+        })
+        .pure(),
+        method("getPrototypeOf", 1, |cx, call| prototype_of(cx, call.arg(0))).pure(),
         method("groupBy", 2, group_by),
-        method("hasOwn", 2, has_own),
-        method("is", 2, |cx, call| call.arg(0).same_value(cx, call.arg(1)).map(Value::from)),
-        method("isExtensible", 1, is_extensible),
-        method("isFrozen", 1, |cx, call| is_restricted(cx, call.arg(0), IntegrityLevel::Frozen)),
-        method("isSealed", 1, |cx, call| is_restricted(cx, call.arg(0), IntegrityLevel::Sealed)),
-        method("keys", 1, enumerable::keys),
+        method("hasOwn", 2, has_own).pure(),
+        method("is", 2, |cx, call| call.arg(0).same_value(cx, call.arg(1)).map(Value::from)).pure(),
+        method("isExtensible", 1, is_extensible).pure(),
+        method("isFrozen", 1, |cx, call| is_restricted(cx, call.arg(0), IntegrityLevel::Frozen)).pure(),
+        method("isSealed", 1, |cx, call| is_restricted(cx, call.arg(0), IntegrityLevel::Sealed)).pure(),
+        method("keys", 1, enumerable::keys).pure(),
         method("preventExtensions", 1, prevent_extensions),
         method("seal", 1, |cx, call| restrict(cx, call.arg(0), IntegrityLevel::Sealed)),
         method("setPrototypeOf", 2, set_prototype_of),
-        method("values", 1, enumerable::values),
+        method("values", 1, enumerable::values).pure(),
     ],
 );
 

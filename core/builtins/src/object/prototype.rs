@@ -11,12 +11,12 @@ use super::{change_prototype, prototype_of, require_coercible};
 
 pub static PROTOTYPE: ObjectSpec = ObjectSpec::plain(&[
     intrinsic("constructor", Intrinsic::Object),
-    method("hasOwnProperty", 1, has_own_property),
-    method("isPrototypeOf", 1, is_prototype_of),
-    method("propertyIsEnumerable", 1, property_is_enumerable),
+    method("hasOwnProperty", 1, has_own_property).pure(),
+    method("isPrototypeOf", 1, is_prototype_of).pure(),
+    method("propertyIsEnumerable", 1, property_is_enumerable).pure(),
     method("toLocaleString", 0, |cx, call| call.this().invoke(cx, names::TO_STRING, &[])),
-    method("toString", 0, |cx, call| describe(cx, call.this())),
-    method("valueOf", 0, |cx, call| call.this().to_object(cx).map(Value::from)),
+    method("toString", 0, |cx, call| describe(cx, call.this())).pure(),
+    method("valueOf", 0, |cx, call| call.this().to_object(cx).map(Value::from)).pure(),
     accessor("__proto__", |cx, call| prototype_of(cx, call.this()), set_proto),
     #[cfg(feature = "extras")]
     method("__defineGetter__", 2, define_accessor).variant(GETTER),

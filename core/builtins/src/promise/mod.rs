@@ -34,9 +34,11 @@ pub(crate) fn attempt<'s, T>(
 #[derive(Clone, Copy)]
 pub struct Promise<'a>(Object<'a>);
 
-const STATE: u8 = 0;
-/// The result; while it is pending, undefined, its only reaction, or a vector of them.
-const CONTENTS: u8 = 1;
+ferrite_js_vm::slots! {
+    STATE,
+    /// The result; while it is pending, undefined, its only reaction, or a vector of them.
+    CONTENTS,
+}
 
 const PENDING: Value<'static> = Value::int(0);
 const FULFILLED: Value<'static> = Value::int(1);

@@ -10,9 +10,11 @@ use super::matcher::Matcher;
 use super::pattern::Pattern;
 use crate::string::substitution::Matched;
 
-const PATTERN: u8 = 0;
-/// The realm whose `compile` may change this object, or undefined for an instance of a subclass.
-const LEGACY_REALM: u8 = 1;
+ferrite_js_vm::slots! {
+    PATTERN,
+    /// The realm whose `compile` may change this object, or undefined for an instance of a subclass.
+    LEGACY_REALM,
+}
 const LAST_INDEX: u32 = 0;
 
 #[derive(Clone, Copy)]

@@ -8,10 +8,12 @@ use super::instance::Wanted;
 use super::protocol::{exec, step_past_empty_match};
 use crate::string::wrong_this;
 
-/// Undefined once the iteration is done.
-const REGEXP: u8 = 0;
-const INPUT: u8 = 1;
-const FLAGS: u8 = 2;
+ferrite_js_vm::slots! {
+    /// Undefined once the iteration is done.
+    REGEXP,
+    INPUT,
+    FLAGS,
+}
 
 pub static ITERATOR_PROTOTYPE: ObjectSpec =
     ObjectSpec::plain(&[method("next", 0, next), to_string_tag("RegExp String Iterator")])

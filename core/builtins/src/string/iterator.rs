@@ -1,22 +1,18 @@
 //! The iterator over a string's code points.
 
-use ferrite_js_vm::library::{Known, ObjectSpec, method, to_string_tag};
+use ferrite_js_vm::internal_slots::string_iterator::{self, NEXT_INDEX, STRING};
+use ferrite_js_vm::library::{ObjectSpec, method, to_string_tag};
 use ferrite_js_vm::{Call, Class, Intrinsic, Object, Result, Scope, Value};
 
 use super::units::utf16_len;
 use super::{this_string, wrong_this};
 
-const STRING: u8 = 0;
-const NEXT_INDEX: u8 = 1;
-
-pub static ITERATOR_PROTOTYPE: ObjectSpec = ObjectSpec::plain(&[
-    method("next", 0, next).known(Known::StringIteratorNext),
-    to_string_tag("String Iterator"),
-])
-.inherits(Some(Intrinsic::IteratorPrototype));
+pub static ITERATOR_PROTOTYPE: ObjectSpec =
+    ObjectSpec::plain(&[method("next", 0, next), to_string_tag("String Iterator")])
+        .inherits(Some(Intrinsic::IteratorPrototype));
 
 pub(super) fn new<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
-    let slots = [this_string(cx, call)?.into(), Value::int(0)];
+    let slots = string_iterator::slots(this_string(cx, call)?.into(), Value::int(0));
     Object::of_intrinsic(cx, Class::StringIterator, Intrinsic::StringIteratorPrototype, &slots)
         .map(Value::from)
 }

@@ -14,7 +14,7 @@ pub mod search;
 pub mod substitution;
 pub mod units;
 
-use ferrite_js_vm::library::{Known, NativeSpec, ObjectKind, ObjectSpec, intrinsic, method, prototype};
+use ferrite_js_vm::library::{NativeSpec, ObjectKind, ObjectSpec, intrinsic, method, prototype};
 use ferrite_js_vm::{
     Call, Class, FlatString, Intrinsic, JsString, NativeFunction, Object, Result, Scope, StringBuilder,
     Throw, Value, WellKnown, range_error, type_error,
@@ -25,54 +25,54 @@ use access::{TRIM_END, TRIM_START};
 pub use iterator::ITERATOR_PROTOTYPE;
 
 pub static CONSTRUCTOR: ObjectSpec = ObjectSpec::function(
-    NativeSpec::constructor("String", 1, construct),
+    NativeSpec::constructor("String", 1, construct).pure(),
     &[
         prototype(Intrinsic::StringPrototype),
-        method("fromCharCode", 1, from_char_code).known(Known::FromCharCode),
-        method("fromCodePoint", 1, from_code_point),
+        method("fromCharCode", 1, from_char_code).pure(),
+        method("fromCodePoint", 1, from_code_point).pure(),
         method("raw", 1, raw),
     ],
 );
 
 pub static PROTOTYPE: ObjectSpec = ObjectSpec::plain(&[
     intrinsic("constructor", Intrinsic::String),
-    method("at", 1, access::at),
-    method("charAt", 1, access::char_at).known(Known::CharAt),
-    method("charCodeAt", 1, access::char_code_at).known(Known::CharCodeAt),
-    method("codePointAt", 1, access::code_point_at),
-    method("concat", 1, compose::concat),
-    method("endsWith", 1, search::ends_with),
-    method("includes", 1, search::includes),
-    method("indexOf", 1, search::index_of),
-    method("isWellFormed", 0, compose::is_well_formed),
-    method("lastIndexOf", 1, search::last_index_of),
-    method("localeCompare", 1, collation::locale_compare),
+    method("at", 1, access::at).pure(),
+    method("charAt", 1, access::char_at).pure(),
+    method("charCodeAt", 1, access::char_code_at).pure(),
+    method("codePointAt", 1, access::code_point_at).pure(),
+    method("concat", 1, compose::concat).pure(),
+    method("endsWith", 1, search::ends_with).pure(),
+    method("includes", 1, search::includes).pure(),
+    method("indexOf", 1, search::index_of).pure(),
+    method("isWellFormed", 0, compose::is_well_formed).pure(),
+    method("lastIndexOf", 1, search::last_index_of).pure(),
+    method("localeCompare", 1, collation::locale_compare).pure(),
     method("match", 1, |cx, call| patterns::match_or_search(cx, call, WellKnown::Match)),
     method("matchAll", 1, |cx, call| patterns::match_or_search(cx, call, WellKnown::MatchAll)),
-    method("normalize", 0, normalize::normalize),
-    method("padEnd", 1, |cx, call| compose::pad(cx, call, compose::Side::End)),
-    method("padStart", 1, |cx, call| compose::pad(cx, call, compose::Side::Start)),
-    method("repeat", 1, compose::repeat),
+    method("normalize", 0, normalize::normalize).pure(),
+    method("padEnd", 1, |cx, call| compose::pad(cx, call, compose::Side::End)).pure(),
+    method("padStart", 1, |cx, call| compose::pad(cx, call, compose::Side::Start)).pure(),
+    method("repeat", 1, compose::repeat).pure(),
     method("replace", 2, |cx, call| patterns::replace(cx, call, patterns::Occurrences::First)),
     method("replaceAll", 2, |cx, call| patterns::replace(cx, call, patterns::Occurrences::All)),
     method("search", 1, |cx, call| patterns::match_or_search(cx, call, WellKnown::Search)),
-    method("slice", 2, access::slice),
+    method("slice", 2, access::slice).pure(),
     method("split", 2, patterns::split),
-    method("startsWith", 1, search::starts_with),
-    method("substr", 2, access::substr),
-    method("substring", 2, access::substring),
+    method("startsWith", 1, search::starts_with).pure(),
+    method("substr", 2, access::substr).pure(),
+    method("substring", 2, access::substring).pure(),
     method("toLocaleLowerCase", 0, case::to_lower_case),
     method("toLocaleUpperCase", 0, case::to_upper_case),
-    method("toLowerCase", 0, case::to_lower_case),
-    method("toString", 0, value_of),
-    method("toUpperCase", 0, case::to_upper_case),
-    method("toWellFormed", 0, compose::to_well_formed),
-    method("trim", 0, access::trim).variant(TRIM_START | TRIM_END),
+    method("toLowerCase", 0, case::to_lower_case).pure(),
+    method("toString", 0, value_of).pure(),
+    method("toUpperCase", 0, case::to_upper_case).pure(),
+    method("toWellFormed", 0, compose::to_well_formed).pure(),
+    method("trim", 0, access::trim).pure().variant(TRIM_START | TRIM_END),
     intrinsic("trimEnd", Intrinsic::StringTrimEnd),
     intrinsic("trimLeft", Intrinsic::StringTrimStart),
     intrinsic("trimRight", Intrinsic::StringTrimEnd),
     intrinsic("trimStart", Intrinsic::StringTrimStart),
-    method("valueOf", 0, value_of),
+    method("valueOf", 0, value_of).pure(),
     #[cfg(feature = "extras")]
     html::entry(0),
     #[cfg(feature = "extras")]
@@ -99,14 +99,14 @@ pub static PROTOTYPE: ObjectSpec = ObjectSpec::plain(&[
     html::entry(11),
     #[cfg(feature = "extras")]
     html::entry(12),
-    method("", 0, iterator::new).keyed(WellKnown::Iterator).known(Known::StringIterator),
+    method("", 0, iterator::new).keyed(WellKnown::Iterator),
 ])
 .kind(ObjectKind::String);
 
 pub static TRIM_START_FUNCTION: ObjectSpec =
-    ObjectSpec::function(NativeSpec::new("trimStart", 0, access::trim).variant(TRIM_START), &[]);
+    ObjectSpec::function(NativeSpec::new("trimStart", 0, access::trim).pure().variant(TRIM_START), &[]);
 pub static TRIM_END_FUNCTION: ObjectSpec =
-    ObjectSpec::function(NativeSpec::new("trimEnd", 0, access::trim).variant(TRIM_END), &[]);
+    ObjectSpec::function(NativeSpec::new("trimEnd", 0, access::trim).pure().variant(TRIM_END), &[]);
 
 /// The error for a method whose `this` is not `expected`.
 #[cold]

@@ -17,7 +17,7 @@ mod sort;
 mod view;
 
 use ferrite_js_vm::library::{
-    Known, NativeSpec, ObjectSpec, getter, intrinsic, method, property, prototype, species,
+    NativeSpec, ObjectSpec, getter, intrinsic, method, property, prototype, species,
 };
 use ferrite_js_vm::{
     Call, Intrinsic, JsString, Result, Scope, StringBuilder, TypedArray, Value, WellKnown, type_error,
@@ -38,21 +38,18 @@ pub static CONSTRUCTOR: ObjectSpec = ObjectSpec::function(
     ],
 );
 
-pub static VALUES: ObjectSpec = ObjectSpec::function(
-    NativeSpec::new("values", 0, |cx, call| iterate(cx, call, Kind::Values)).known(Known::TypedArrayValues),
-    &[],
-);
+pub static VALUES: ObjectSpec =
+    ObjectSpec::function(NativeSpec::new("values", 0, |cx, call| iterate(cx, call, Kind::Values)), &[]);
 
 pub static PROTOTYPE: ObjectSpec = ObjectSpec::plain(&[
     intrinsic("constructor", Intrinsic::TypedArray),
-    getter("buffer", |cx, call| Ok(view::require(cx, call.this())?.buffer(cx).object().into())),
-    getter("byteLength", byte_length),
-    getter("byteOffset", byte_offset),
-    getter("length", |cx, call| Ok(view::require(cx, call.this())?.len(cx).unwrap_or(0).into()))
-        .known(Known::TypedArrayLength),
-    method("at", 1, at),
+    getter("buffer", |cx, call| Ok(view::require(cx, call.this())?.buffer(cx).object().into())).pure(),
+    getter("byteLength", byte_length).pure(),
+    getter("byteOffset", byte_offset).pure(),
+    getter("length", |cx, call| Ok(view::require(cx, call.this())?.len(cx).unwrap_or(0).into())).pure(),
+    method("at", 1, at).pure(),
     method("copyWithin", 2, copy::copy_within),
-    method("entries", 0, |cx, call| iterate(cx, call, Kind::Entries)).known(Known::TypedArrayEntries),
+    method("entries", 0, |cx, call| iterate(cx, call, Kind::Entries)),
     property("every", SCRIPT),
     method("fill", 1, copy::fill),
     property("filter", SCRIPT),
@@ -61,20 +58,20 @@ pub static PROTOTYPE: ObjectSpec = ObjectSpec::plain(&[
     property("findLast", SCRIPT),
     property("findLastIndex", SCRIPT),
     property("forEach", SCRIPT),
-    method("includes", 1, search::includes),
-    method("indexOf", 1, search::index_of),
+    method("includes", 1, search::includes).pure(),
+    method("indexOf", 1, search::index_of).pure(),
     method("join", 1, join),
-    method("keys", 0, |cx, call| iterate(cx, call, Kind::Keys)).known(Known::TypedArrayKeys),
-    method("lastIndexOf", 1, search::last_index_of),
+    method("keys", 0, |cx, call| iterate(cx, call, Kind::Keys)),
+    method("lastIndexOf", 1, search::last_index_of).pure(),
     property("map", SCRIPT),
     property("reduce", SCRIPT),
     property("reduceRight", SCRIPT),
     method("reverse", 0, copy::reverse),
     method("set", 1, copy::set),
-    method("slice", 2, copy::slice),
+    method("slice", 2, copy::slice).pure(),
     property("some", SCRIPT),
     property("sort", SCRIPT),
-    method("subarray", 2, copy::subarray),
+    method("subarray", 2, copy::subarray).pure(),
     method("toLocaleString", 0, join).variant(LOCALIZED),
     method("toReversed", 0, copy::to_reversed),
     property("toSorted", SCRIPT),

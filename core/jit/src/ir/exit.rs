@@ -30,6 +30,8 @@ pub enum ExitReason {
     OtherClosure,
     /// Optimised code reached an instruction that had never run.
     Unreached,
+    /// Work in isolation was abandoned.
+    Isolation,
     /// Nothing is wrong with the code, but the interpreter must run this instruction: to collect, say.
     Bail,
     /// The run must pause or end.
@@ -52,11 +54,17 @@ pub struct Exit {
     pub references: Vec<(u32, usize)>,
     /// Fuel to give back, and fuel that is owed.
     pub allowance: Option<Node>,
-    pub debt: u32,
+    pub unpaid_fuel: u32,
     pub context: Context,
 }
 
 impl Exit {
+    /// One that has nothing to store.
+    pub fn at(base: u32, pc: u32, reason: ExitReason) -> Self {
+        let (stores, objects, references, allowance, unpaid_fuel, context) = Default::default();
+        Self { reason, base, pc, stores, objects, references, allowance, unpaid_fuel, context }
+    }
+
     pub fn for_each_operand(&mut self, visit: impl FnMut(&mut Node)) {
         let stored = self.stores.iter_mut().map(|(_, pending)| pending.node_mut());
         stored.chain(&mut self.allowance).for_each(visit);

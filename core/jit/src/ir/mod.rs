@@ -7,8 +7,12 @@
 //! predecessors but the ones that close a loop, and a loop's blocks are together. A block that is not
 //! listed is garbage. Nothing here refers to the heap but by offset, so a graph can leave the thread.
 
+mod dominators;
+mod evaluate;
 mod exit;
 mod op;
+#[cfg(test)]
+mod parse;
 mod print;
 mod verify;
 
@@ -17,10 +21,17 @@ use core::ops::{Index, IndexMut};
 
 use ferrite_js_mir::{Access, UnaryOp};
 
+pub use dominators::Dominators;
+pub use evaluate::evaluate;
 pub use exit::{Exit, ExitReason, Field, Layout, Pending, RemovedObject};
-pub use op::{Callee, Effects, Op, Origin, Place, Prologue, Region, Test};
+pub use op::{Callee, Op, Origin, Place, Prologue, Test};
 
 use crate::Map;
+
+/// What compiling takes at its peak, for each unit of a graph's [weight](Graph::weight).
+pub const BYTES_PER_WEIGHT: usize = 256 + 16 * size_of::<usize>();
+/// What any compilation may take besides its estimate. It is also enough to lower the longest fragment.
+pub const SLACK: usize = 8192 * size_of::<usize>();
 
 /// An unrolled loop has this many turns for each back edge.
 pub const UNROLLED_TURNS: usize = 4;
@@ -216,6 +227,12 @@ impl Graph {
         self[self.order[0]].nodes.first().is_some_and(|&node| matches!(self[node], Op::Prologue(_)))
     }
 
+    /// Whether it can call other compiled code.
+    pub fn has_calls(&self) -> bool {
+        let mut nodes = self.order.iter().flat_map(|&block| &self[block].nodes);
+        nodes.any(|&node| matches!(self[node], Op::Call { .. } | Op::Step { .. } | Op::StepOut { .. }))
+    }
+
     /// The bits of a constant.
     pub fn bits(&self, node: Node) -> Option<u64> {
         match self[node] {
@@ -251,6 +268,7 @@ impl Graph {
             Unary(UnaryOp::SignExtend, _) => Type::Tagged,
             Unary(_, operand) | Binary(_, operand, _) | Select(_, operand, _) => self.type_of(operand)?,
             Box(..) | BoxDouble(_) | BoxNumber(_) | Leaf(..) | Call { .. } | StepOut { .. } => Type::Tagged,
+            IsolatedStep { .. } | IsolatedCall { .. } => Type::Tagged,
             UnboxDouble(_) | NumberToDouble(_) | IntToDouble(_) | UintToDouble(_) | CallPure(..) => {
                 Type::Double
             }

@@ -1,11 +1,12 @@
-//! The operations of the typed IR, and what memory each may change.
+//! The operations of the typed IR.
 
 use ferrite_js_arena::SizeClass;
 use ferrite_js_mir::{Access, BinaryOp, CheckedOp, Comparison, Scale, UnaryOp};
 use ferrite_js_vm::Tag;
 
 use super::{ExitId, Node, Type};
-use crate::runtime::{Leaf, Pure};
+use crate::leaves::{Leaf, Pure};
+use crate::regions::{Effects, Region};
 
 /// Who chose a constant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -45,87 +46,6 @@ impl Place {
     }
 }
 
-/// What kind of thing is in a place. Places in different regions never overlap.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Region {
-    /// It is set when its cell is made.
-    Immutable,
-    /// The length of a string, which is immutable too.
-    TextLength,
-    /// It may change at any time, so it is read afresh.
-    Volatile,
-    Shape,
-    ElementsKind,
-    /// Where an object's overflow list is, and its length.
-    Overflow,
-    /// Where an object's elements are, and their capacity.
-    Storage,
-    Length,
-    Element,
-    /// Where a string's characters are, and its flags.
-    Text,
-    /// The bytes of a buffer.
-    Bytes,
-    /// It changes only in a call.
-    Settled,
-    /// A slot of the stack.
-    Frame(u8),
-    /// A named property or an internal slot, by a hash of its name.
-    Property(u8),
-    /// A variable of an environment, or a top-level binding.
-    Variable(u8),
-}
-
-impl Region {
-    pub fn frame(slot: u32) -> Self {
-        Self::Frame(slot as u8)
-    }
-
-    /// A hash of a cell's offset, to tell regions apart by.
-    pub fn hash(offset: u32) -> u8 {
-        (offset.wrapping_mul(0x9E37_79B1) >> 24) as u8
-    }
-
-    pub const fn effects(self) -> Effects {
-        Effects(match self {
-            Self::Immutable | Self::TextLength | Self::Volatile => 0,
-            Self::Shape => 1,
-            Self::ElementsKind => 1 << 1,
-            Self::Overflow => 1 << 2,
-            Self::Storage => 1 << 3,
-            Self::Length => 1 << 4,
-            Self::Element => 1 << 5,
-            Self::Text => 1 << 6,
-            Self::Bytes => 1 << 7,
-            Self::Settled => 1 << 8,
-            Self::Frame(hash) => 1 << (16 + hash % 16),
-            Self::Variable(hash) => 1 << (32 + hash % 32),
-            Self::Property(hash) => 1 << (64 + hash % 64),
-        })
-    }
-}
-
-/// A set of regions that are written. It may hold more than that.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub struct Effects(u128);
-
-impl Effects {
-    pub const NONE: Self = Self(0);
-    pub const ALL: Self = Self(u128::MAX);
-
-    pub fn of(regions: &[Region]) -> Self {
-        regions.iter().fold(Self::NONE, |all, region| all.union(region.effects()))
-    }
-
-    pub fn union(self, other: Self) -> Self {
-        Self(self.0 | other.0)
-    }
-
-    pub fn touches(self, region: Region) -> bool {
-        self.0 & region.effects().0 != 0
-    }
-}
-
 /// A comparison of two nodes of one type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Test(pub Comparison, pub Node, pub Node);
@@ -140,6 +60,8 @@ impl Test {
 pub enum Callee {
     /// A closure with this `Code`.
     Code(Node),
+    /// A function whose code can always be called through this gate.
+    Gate(u32),
     /// This object, which may be anything, or zero for a primitive.
     Object(Node),
     /// The native function in the frame, which the engine does not redirect.
@@ -236,6 +158,18 @@ pub enum Op {
         pc: u32,
     },
 
+    /// As `Step`, for a pure instruction of `code`, with only its operands on the stack. It gives `EXITED` if it
+    /// was abandoned.
+    IsolatedStep {
+        base: u32,
+        pc: u32,
+        code: Node,
+    },
+    /// The same for the call of the pure native function whose frame is at slot `base`.
+    IsolatedCall {
+        base: u32,
+    },
+
     // Fuel. A loop with no calls keeps an *allowance* of it in a register.
     /// Spends fuel and polls the limits when that is due. The collector may then run, and sees what the
     /// exit stores.
@@ -261,7 +195,12 @@ impl Op {
         use Op::*;
         match self {
             Const(..) | Parameter(_) | FrameOffset | Allocate(..) | InvalidationPoint(_) | Prologue(_) => {}
-            Call { callee: Callee::Native, .. } | Step { .. } | StepOut { .. } | Tick { .. } | Withdraw => {}
+            IsolatedCall { .. }
+            | Call { callee: Callee::Native | Callee::Gate(_), .. }
+            | Step { .. }
+            | StepOut { .. }
+            | Tick { .. }
+            | Withdraw => {}
             Load(_, place, _) => place.for_each_operand(&mut visit),
             Store(_, place, _, node) | Initialize(_, place, node) => {
                 place.for_each_operand(&mut visit);
@@ -274,7 +213,8 @@ impl Op {
             TagOf(node) | Payload(node) | Box(_, node) | BoxDouble(node) | BoxNumber(node) => visit(node),
             UnboxDouble(node) | NumberToDouble(node) | IntToDouble(node) | UintToDouble(node) => visit(node),
             Truncate(node) | Unary(_, node) | Deposit(node) | Spend { allowance: node, .. } => visit(node),
-            Call { callee: Callee::Code(node) | Callee::Object(node), .. } => visit(node),
+            Call { callee: Callee::Code(node) | Callee::Object(node), .. }
+            | IsolatedStep { code: node, .. } => visit(node),
             Binary(_, left, right)
             | Checked(_, left, right, _)
             | CallPure(_, left, right)
@@ -312,6 +252,7 @@ impl Op {
             Self::Store(_, _, region, _) => region.effects(),
             Self::Leaf(leaf, _) | Self::Ensure { leaf, .. } => leaf.effects(),
             Self::Call { .. } | Self::Step { .. } | Self::StepOut { .. } => Effects::ALL,
+            Self::IsolatedStep { .. } | Self::IsolatedCall { .. } => Effects::ISOLATED,
             _ => Effects::NONE,
         }
     }

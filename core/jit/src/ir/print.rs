@@ -36,6 +36,9 @@ impl Graph {
                 writeln!(out, "Initialize {access:?} {place:?}, {value:?}")
             }
             Op::Allocate(class, exit) => writeln!(out, "Allocate({}, {exit:?})", class.size()),
+            Op::Call { callee: super::Callee::Gate(_), base } => {
+                writeln!(out, "Call {{ callee: Gate, base: {base} }}")
+            }
             op => writeln!(out, "{op:?}"),
         }
     }

@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 
 use super::{Block, Callee, Graph, Node, Op, Pending, Place, Terminator, Test, Type, access_type};
-use crate::dominators::Dominators;
+use crate::ir::Dominators;
 
 /// What is wrong, and where.
 #[derive(Debug, PartialEq, Eq)]
@@ -112,7 +112,12 @@ impl Graph {
             Op::Leaf(_, arguments) => {
                 arguments.iter().all(|&node| self.is(node, Tagged) || self.is(node, Word))
             }
-            Op::FrameOffset | Op::Allocate(..) | Op::InvalidationPoint(_) | Op::Prologue(_) => true,
+            Op::IsolatedStep { code, .. } => self.is(code, Word),
+            Op::IsolatedCall { .. }
+            | Op::FrameOffset
+            | Op::Allocate(..)
+            | Op::InvalidationPoint(_)
+            | Op::Prologue(_) => true,
             Op::Call { .. } | Op::Step { .. } | Op::StepOut { .. } | Op::Tick { .. } | Op::Withdraw => true,
         };
         operands_fit && op.exit().is_none_or(|exit| self[exit].stores.iter().all(stores_well))

@@ -8,9 +8,8 @@ use ferrite_js_vm::{Code, Handle};
 
 use super::{Lowering, Operand, Path};
 use crate::context::Context;
-use crate::ir::{
-    Exit, ExitId, ExitReason, Field, Op, Origin, Place, Region, RemovedObject, Terminator, Test, Type,
-};
+use crate::ir::{Exit, ExitId, ExitReason, Field, Op, Origin, Place, RemovedObject, Terminator, Test, Type};
+use crate::regions::Region;
 use crate::types::Types;
 
 impl<'s> Lowering<'_, 's> {
@@ -20,15 +19,9 @@ impl<'s> Lowering<'_, 's> {
         let is_needed = |slot: u32| slot < base || self.is_needed(slot - base, live);
         let slots: Vec<_> = self.state.live_slots().filter(|&(slot, _)| is_needed(slot)).collect();
         let mut exit = Exit {
-            reason,
-            base,
-            pc,
-            stores: Vec::new(),
-            objects: Vec::new(),
-            references: Vec::new(),
             allowance: self.state.allowance,
-            debt: self.state.debt,
-            context: Context::default(),
+            unpaid_fuel: self.state.unpaid_fuel,
+            ..Exit::at(base, pc, reason)
         };
         let mut removed = Vec::new();
         for &(slot, known) in slots.iter().filter(|(_, known)| !known.is_stored) {
@@ -70,14 +63,17 @@ impl<'s> Lowering<'_, 's> {
 
     /// Where this instruction's guards go.
     pub(super) fn failure_exit(&mut self) -> ExitId {
-        let exit = self.failure_exit.unwrap_or_else(|| self.exit_to(self.pc, self.failure.reason));
-        *self.failure_exit.insert(exit)
+        let exit = self
+            .current
+            .failure_exit
+            .unwrap_or_else(|| self.exit_to(self.current.pc, self.current.failure.reason));
+        *self.current.failure_exit.insert(exit)
     }
 
     /// Has the interpreter run this instruction. Ask for it before changing any register.
     pub(super) fn bail_exit(&mut self) -> ExitId {
-        let exit = self.bail_exit.unwrap_or_else(|| self.exit_to(self.pc, ExitReason::Bail));
-        *self.bail_exit.insert(exit)
+        let exit = self.current.bail_exit.unwrap_or_else(|| self.exit_to(self.current.pc, ExitReason::Bail));
+        *self.current.bail_exit.insert(exit)
     }
 
     /// Ends the block with an exit.
@@ -107,7 +103,8 @@ impl<'s> Lowering<'_, 's> {
 
     /// Spends fuel, and looks at the limits if that is due, before the instruction at `pc`.
     pub fn tick(&mut self, cost: u32, pc: u32) {
-        let (cost, allowance) = (cost + core::mem::take(&mut self.state.debt), self.state.allowance.take());
+        let (cost, allowance) =
+            (cost + core::mem::take(&mut self.state.unpaid_fuel), self.state.allowance.take());
         let exit = self.exit_to(pc, ExitReason::Limit);
         match allowance {
             Some(allowance) => self.state.allowance = Some(self.push(Op::Spend { allowance, cost, exit })),
@@ -129,8 +126,8 @@ impl<'s> Lowering<'_, 's> {
     }
 
     /// Pays what is owed beyond `remaining`, without looking at the limits.
-    pub fn pay_debt(&mut self, remaining: u32) {
-        let amount = core::mem::replace(&mut self.state.debt, remaining) - remaining;
+    pub fn pay_fuel(&mut self, remaining: u32) {
+        let amount = core::mem::replace(&mut self.state.unpaid_fuel, remaining) - remaining;
         match self.state.allowance {
             _ if amount == 0 => {}
             Some(allowance) => self.state.allowance = Some(self.binary(BinaryOp::Sub, allowance, amount)),
@@ -143,7 +140,7 @@ impl<'s> Lowering<'_, 's> {
 
     /// Makes the engine's count of fuel the only one.
     pub fn settle_fuel(&mut self) {
-        self.pay_debt(0);
+        self.pay_fuel(0);
         self.return_allowance();
     }
 

@@ -1,12 +1,12 @@
-//! Guards, and how the current case's hints meet what is known.
+//! Guards, and how what was seen meets what is known.
 
 use ferrite_js_mir::{BinaryOp, CheckedOp, Comparison, UnaryOp};
-use ferrite_js_vm::{Handle, JsString, Object, Symbol, Tag, Value};
+use ferrite_js_vm::{Tag, Value};
 
 use super::{Lowering, Operand, Unlowered};
-use crate::ir::{Node, Op, Terminator, Test};
-use crate::profile::{Detail, Hint};
-use crate::runtime::Leaf;
+use crate::feedback::Operands;
+use crate::ir::{Graph, Node, Op, Terminator, Test, evaluate};
+use crate::leaves::Leaf;
 use crate::types::Types;
 
 /// The result of a test.
@@ -17,6 +17,10 @@ pub enum Outcome {
 }
 
 impl Outcome {
+    pub fn of(graph: &Graph, test: Test) -> Self {
+        evaluate(graph, test).map_or(Self::Tested(test), Self::Known)
+    }
+
     pub fn holds_if(self, expect: bool) -> Self {
         match self {
             Self::Known(truth) => Self::Known(truth == expect),
@@ -28,13 +32,15 @@ impl Outcome {
 impl<'s> Lowering<'_, 's> {
     /// Goes on only if the test holds.
     pub(super) fn guard(&mut self, test: Test) {
-        if !self.failure.has_next_case {
+        if !self.current.failure.has_next_case {
             return self.guard_or_leave(test);
         }
-        let (passed, failed) =
-            (self.graph.new_block(), self.failure.next_block.unwrap_or_else(|| self.graph.new_block()));
+        let (passed, failed) = (
+            self.graph.new_block(),
+            self.current.failure.next_block.unwrap_or_else(|| self.graph.new_block()),
+        );
         self.graph.finish(self.block, Terminator::Branch(test, passed, failed));
-        (self.block, self.failure.next_block) = (passed, Some(failed));
+        (self.block, self.current.failure.next_block) = (passed, Some(failed));
     }
 
     fn guard_or_leave(&mut self, test: Test) {
@@ -59,7 +65,7 @@ impl<'s> Lowering<'_, 's> {
 
     /// Int32 arithmetic that does not overflow, and for a product does not give -0.
     pub(super) fn checked(&mut self, op: CheckedOp, left: Node, right: Node) -> Node {
-        if !self.failure.is_open {
+        if !self.current.failure.has_fallback {
             let exit = self.failure_exit();
             let result = self.push(Op::Checked(op, left, right, exit));
             let is_positive = |node| self.graph.bits(node).is_some_and(|bits| bits as i32 > 0);
@@ -85,7 +91,7 @@ impl<'s> Lowering<'_, 's> {
     /// Calls a leaf, and guards that it did its work.
     pub(super) fn leaf(&mut self, leaf: Leaf, given: &[Node], types: Types) -> Operand {
         // The exit is of the state before the leaf has had any effect on it.
-        if !self.failure.has_next_case {
+        if !self.current.failure.has_next_case {
             self.failure_exit();
         }
         let mut arguments = [self.word(0); 3];
@@ -101,31 +107,22 @@ impl<'s> Lowering<'_, 's> {
         self.push(Op::Ensure { test, leaf, arguments, exit });
     }
 
-    pub(super) fn hint(&self, index: usize) -> Hint {
-        self.case.hints[index]
-    }
-
-    /// The cell of a hint, which is of the kind that its detail says.
-    pub(super) fn hinted<H: Handle<'s> + ferrite_js_vm::Rootable<For<'s> = H>>(&self, hint: Hint) -> H {
-        // SAFETY: a profile forgets a cell when it dies, and nothing has been collected since the case was read.
-        self.cx.root(unsafe { H::from_offset(hint.cell) })
-    }
-
-    /// Keeps a hint's cell alive while this is lowering.
-    pub fn root_hint(&self, hint: Hint) {
-        if hint.cell != 0 {
-            self.hinted::<ferrite_js_vm::RawCell>(hint);
-        }
-    }
-
     /// The types that an operand is expected to have here.
-    pub(super) fn narrow(&self, operand: Operand, hint: Hint) -> Result<Types, Unlowered> {
+    pub(super) fn narrow(&self, operand: Operand, seen: Types) -> Result<Types, Unlowered> {
         let known = self.state[operand].types;
-        match known & hint.types {
-            _ if hint.types.is_empty() || known.tag().is_some() || known == Types::DOUBLE => Ok(known),
+        match known & seen {
+            _ if seen == Types::ANY || known.tag().is_some() || known == Types::DOUBLE => Ok(known),
             both if !both.is_empty() => Ok(both),
             _ => Err(Unlowered::Impossible),
         }
+    }
+
+    pub(super) fn narrow_both(
+        &self,
+        [left, right]: [Operand; 2],
+        seen: Operands,
+    ) -> Result<[Types; 2], Unlowered> {
+        Ok([self.narrow(left, seen.left)?, self.narrow(right, seen.right)?])
     }
 
     /// Whether it has one of `types`, which are a run of high halves.
@@ -155,9 +152,9 @@ impl<'s> Lowering<'_, 's> {
         Ok(())
     }
 
-    /// Guards that it has the types that a hint expects, and gives those.
-    pub(super) fn specialize_types(&mut self, operand: Operand, index: usize) -> Result<Types, Unlowered> {
-        let types = self.narrow(operand, self.hint(index))?;
+    /// Guards that it has the types that were seen, and gives those.
+    pub(super) fn specialize_types(&mut self, operand: Operand, seen: Types) -> Result<Types, Unlowered> {
+        let types = self.narrow(operand, seen)?;
         if types.tag().is_none() && !types.is_within(Types::NUMBER) {
             return Err(Unlowered::Generic);
         }
@@ -172,10 +169,10 @@ impl<'s> Lowering<'_, 's> {
 
     /// As `expect`, for an instruction's first operand. Cases that all need an object share one test of that.
     pub(super) fn expect_object(&mut self, operand: Operand) -> Result<Node, Unlowered> {
-        let has_next_case = self.failure.has_next_case;
-        self.failure.has_next_case &= !self.failure.needs_object;
+        let has_next_case = self.current.failure.has_next_case;
+        self.current.failure.has_next_case &= !self.current.failure.needs_object;
         let object = self.expect(operand, Types::OBJECT);
-        self.failure.has_next_case = has_next_case;
+        self.current.failure.has_next_case = has_next_case;
         object
     }
 
@@ -202,16 +199,13 @@ impl<'s> Lowering<'_, 's> {
         Ok(())
     }
 
-    /// The value of an operand that is a constant, or is guarded to be what a hint says.
-    pub(super) fn exact(&mut self, operand: Operand, index: usize) -> Result<Value<'s>, Unlowered> {
-        let hint = self.hint(index);
-        let expected = match (self.state[operand].constant, hint.detail, hint.types) {
-            (Some(known), ..) => known,
-            (_, Detail::Exact | Detail::OnlyClosure, Types::OBJECT) => self.hinted::<Object>(hint).into(),
-            (_, Detail::Exact, Types::SYMBOL) => self.hinted::<Symbol>(hint).into(),
-            (_, Detail::Exact, Types::STRING) => self.hinted::<JsString>(hint).into(),
-            _ => return Err(Unlowered::Generic),
-        };
+    /// The value of an operand that is a constant, or is guarded to be the one that was seen.
+    pub(super) fn exact(
+        &mut self,
+        operand: Operand,
+        seen: Option<impl Into<Value<'s>>>,
+    ) -> Result<Value<'s>, Unlowered> {
+        let expected = self.state[operand].constant.or(seen.map(Into::into)).ok_or(Unlowered::Generic)?;
         self.pin(operand, expected).map(|()| expected)
     }
 
@@ -250,8 +244,8 @@ impl<'s> Lowering<'_, 's> {
     }
 
     /// An int32 index, however the number is held.
-    pub(super) fn index(&mut self, key: Operand, hint: Hint) -> Result<Node, Unlowered> {
-        let types = self.narrow(key, hint)?;
+    pub(super) fn index(&mut self, key: Operand, seen: Types) -> Result<Node, Unlowered> {
+        let types = self.narrow(key, seen)?;
         if types == Types::INT {
             return self.int(key);
         }

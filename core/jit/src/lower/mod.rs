@@ -1,42 +1,37 @@
 //! Lowers one bytecode instruction at a time to typed IR. Both tiers drive it.
 //!
-//! An instruction either gets inline code for one [`Case`], or becomes a call of the interpreter's own
-//! path for it. What is known of its operands overrules the case. Its guards and allocations all come
-//! before its effects, so leaving at any of them and running the instruction again repeats nothing.
+//! An instruction either gets inline code for one case of its [`Feedback`], or becomes a call of the interpreter's
+//! own path for it. What is known of its operands overrules the case. Its guards and allocations all come before its
+//! effects, so leaving at any of them and running the instruction again repeats nothing.
+//!
+//! The modules here know no opcode: they keep the state, and make values, guards, objects and exits. [`instructions`]
+//! and [`intrinsics`] are written with them.
 
-mod arguments;
-mod arithmetic;
-mod calls;
-mod collections;
-mod control;
-mod elements;
 mod exits;
-mod generators;
 mod guards;
+mod instructions;
 mod intrinsics;
-mod iteration;
 mod objects;
-mod properties;
+mod slow_paths;
 mod state;
 mod values;
-mod variables;
 
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 
-use ferrite_js_bytecode::{Instruction, Opcode, Reg, Usage};
-use ferrite_js_mir::{Comparison, Tier};
+use ferrite_js_bytecode::{Instruction, Reg};
+use ferrite_js_mir::Tier;
 use ferrite_js_vm::{Code, Object, Scope, Throw, Value, Watchpoint};
 
-pub use arithmetic::{Rhs, operation};
-pub use calls::{CallSite, Target};
-pub use generators::Resumption;
+use guards::Outcome;
+use instructions::Invocation;
+pub use instructions::{CallSite, Target};
+pub use intrinsics::{IntrinsicFunction, SeenCall};
 pub use state::{Facts, Operand, State, VirtualObject};
 
-use crate::analysis::{Analysis, switch_entry};
-use crate::ir::{Block, ExitId, ExitReason, Graph, Node, Op, Prologue, Terminator, Test};
-use crate::profile::{Case, Way};
-use crate::types::Types;
+use crate::analysis::{Analysis, decode};
+use crate::feedback::{Feedback, Variant};
+use crate::ir::{Block, ExitId, ExitReason, Graph, Node, Op, Prologue, Test};
 
 /// Why an instruction got no inline code. It has had no effect, though it may have added guards.
 pub enum Unlowered {
@@ -114,14 +109,14 @@ pub struct Failure {
     pub has_next_case: bool,
     pub next_block: Option<Block>,
     /// If set too, no guard leaves.
-    pub is_open: bool,
+    pub has_fallback: bool,
     /// No later case can take a first operand that is not an object.
     pub needs_object: bool,
 }
 
 impl Failure {
     pub fn leaving(reason: ExitReason) -> Self {
-        Self { reason, has_next_case: false, next_block: None, is_open: false, needs_object: false }
+        Self { reason, has_next_case: false, next_block: None, has_fallback: false, needs_object: false }
     }
 }
 
@@ -131,6 +126,32 @@ pub struct Dependencies<'s> {
     /// The cells that it refers to.
     pub cells: Vec<Value<'s>>,
     pub watchpoints: Vec<Watchpoint<'s>>,
+    /// Only for dumps.
+    pub intrinsics: Vec<&'static IntrinsicFunction>,
+}
+
+/// The instruction that is being lowered.
+pub struct Current<'s> {
+    /// Its offset, and that of the one after it.
+    pub pc: u32,
+    pub next_pc: u32,
+    pub failure: Failure,
+    /// Whether its slow path, if that is pure, is expected to succeed in isolation.
+    pub may_isolate: bool,
+    /// Set by code whose guards are expected to fail now and then, with no other case to go to.
+    pub wants_fallback: bool,
+    case: Option<Feedback<'s>>,
+    /// Its exits, once they have been made.
+    failure_exit: Option<ExitId>,
+    bail_exit: Option<ExitId>,
+}
+
+impl Current<'_> {
+    fn at(pc: u32, next_pc: u32) -> Self {
+        let (may_isolate, wants_fallback, case, failure_exit, bail_exit) = Default::default();
+        let failure = Failure::leaving(ExitReason::Bail);
+        Self { pc, next_pc, failure, may_isolate, wants_fallback, case, failure_exit, bail_exit }
+    }
 }
 
 pub struct Lowering<'a, 's> {
@@ -145,16 +166,7 @@ pub struct Lowering<'a, 's> {
     pub state: State<'s>,
     /// In the optimising tier, the paths that the instruction has branched off, and where each goes.
     pub side_paths: Vec<(u32, Path<'s>)>,
-    /// The instruction being lowered, and the one after it.
-    pub pc: u32,
-    pub next_pc: u32,
-    pub failure: Failure,
-    /// Set by code whose guards are expected to fail now and then, with no other case to go to.
-    pub wants_fallback: bool,
-    case: Case,
-    /// The instruction's exits, once they have been made.
-    failure_exit: Option<ExitId>,
-    bail_exit: Option<ExitId>,
+    pub current: Current<'s>,
     next_id: u32,
 }
 
@@ -181,13 +193,7 @@ impl<'a, 's> Lowering<'a, 's> {
             frame: Activation { code, analysis, base: 0, id: 0, inlined: None, restored: Vec::new() },
             state: State::with_room_for(frame_slots),
             side_paths: Vec::new(),
-            pc: 0,
-            next_pc: 0,
-            failure: Failure::leaving(ExitReason::Bail),
-            wants_fallback: false,
-            case: Case::default(),
-            failure_exit: None,
-            bail_exit: None,
+            current: Current::at(0, 0),
             next_id: 0,
         }
     }
@@ -207,84 +213,35 @@ impl<'a, 's> Lowering<'a, 's> {
 
     /// Moves to just before the instruction at `pc`, and forgets the registers that are dead there.
     pub fn move_to(&mut self, pc: u32) -> Instruction {
-        let bytecode = self.frame.code.unit(self.cx).code();
-        let instruction = Instruction::decode(&bytecode[pc as usize..]).expect("the unit was verified");
-        (self.pc, self.next_pc) = (pc, pc + instruction.opcode().size() as u32);
-        self.on_failure(Failure::leaving(ExitReason::Bail));
+        let instruction = decode(self.frame.code.unit(self.cx), pc);
+        self.current = Current::at(pc, pc + instruction.opcode().size() as u32);
         self.forget_dead(self.frame.analysis.live_at(pc));
         instruction
     }
 
     pub fn on_failure(&mut self, failure: Failure) {
-        (self.failure, self.failure_exit, self.bail_exit) = (failure, None, None);
+        self.current = Current { failure, failure_exit: None, bail_exit: None, ..self.current };
     }
 
     pub fn is_optimizing(&self) -> bool {
         self.tier != Tier::Lazy
     }
 
-    /// Inline code for the instruction that has been moved to.
-    pub fn specialize(&mut self, instruction: Instruction, case: Case) -> Lowered<'s> {
-        const FAMILIES: usize = 9;
-        let families: [fn(&mut Self, Instruction) -> Option<Lowered<'s>>; FAMILIES] = [
-            Self::variable,
-            Self::control,
-            Self::arithmetic,
-            Self::property,
-            Self::element,
-            Self::call_instruction,
-            Self::iteration,
-            Self::argument_instruction,
-            Self::generator_instruction,
-        ];
-        if case.way == Way::Generic {
-            return Err(Unlowered::Generic);
-        }
-        self.case = case;
-        families.iter().find_map(|family| family(self, instruction)).unwrap_or(Err(Unlowered::Generic))
+    /// Whether to rely on facts that are less sure to last than a prototype's layout.
+    fn trusts_shapes(&self) -> bool {
+        self.is_optimizing() && self.trusts_globals
     }
 
-    /// Has the interpreter's path run the instruction.
-    pub fn generic(&mut self, instruction: Instruction) -> Next<'s> {
-        self.prepare_unknown_code();
-        let (opcode, base, pc) = (instruction.opcode(), self.frame.base, self.pc);
-        if ends_frame(opcode) {
-            let result = self.push(Op::StepOut { base, pc });
-            self.graph.finish(self.block, Terminator::Return(result));
-            return Next::Ended;
-        }
-        let next = self.push(Op::Step { base, pc });
-        let (mut changed, mut targets) = (Vec::new(), Vec::new());
-        instruction.for_each_operand(&mut |usage| match usage {
-            Usage::Write(range) | Usage::Update(range) => changed.push(range),
-            Usage::Call(window) | Usage::CallWithoutThis(window) => {
-                changed.push(window.base.0.into()..u32::MAX)
-            }
-            Usage::Jump(offset) | Usage::ForwardJump(offset) => targets.push(offset.from(pc)),
-            _ => {}
-        });
-        self.state.after_unknown_code(|slot| {
-            slot < base || !changed.iter().any(|range| range.contains(&(slot - base)))
-        });
-        if let (Some(types), Some(dst)) = (result_types(opcode), changed.last()) {
-            self.assume(Reg(dst.start as u16), types);
-        }
-        if let Instruction::Switch(switch) = instruction {
-            targets.extend((1..switch.count).map(|case| switch_entry(pc, case)));
-        }
-        let invalidated = self.exit_to(pc, ExitReason::InvalidatedByStep);
-        self.push(Op::InvalidationPoint(invalidated));
-        let Some(last) = targets.pop() else { return Next::To(self.next_pc) };
-        for target in targets {
-            let test = self.test(Comparison::NotEqual, next, target);
-            self.leave_unless(test, target);
-        }
-        Next::Branch {
-            flag: None,
-            test: self.test(Comparison::Equal, next, last),
-            if_true: last,
-            if_false: self.next_pc,
-        }
+    /// The current case, if there is one. It is of the type that is observed for the instruction's opcode.
+    fn case<Record: Variant<Feedback<'s>>>(&self) -> Option<Record> {
+        let record = self.current.case.and_then(Record::unwrap);
+        debug_assert_eq!(record.is_some(), self.current.case.is_some(), "at {}", self.current.pc);
+        record
+    }
+
+    /// As `case`, for a record that can say that nothing is known.
+    fn seen<Record: Variant<Feedback<'s>> + Default>(&self) -> Record {
+        self.case().unwrap_or_default()
     }
 
     fn rely_on(&mut self, watchpoint: Watchpoint<'s>) {
@@ -292,7 +249,7 @@ impl<'a, 's> Lowering<'a, 's> {
     }
 
     fn fall_through(&self) -> Lowered<'s> {
-        Ok(Next::To(self.next_pc))
+        Ok(Next::To(self.current.next_pc))
     }
 
     /// Writes an instruction's result.
@@ -304,25 +261,5 @@ impl<'a, 's> Lowering<'a, 's> {
     fn constant_result(&mut self, dst: Reg, value: Value<'s>) -> Lowered<'s> {
         let operand = self.constant(value);
         self.result(dst, operand)
-    }
-}
-
-/// Whether an instruction with no inline code throws, or returns from its frame.
-pub fn ends_frame(opcode: Opcode) -> bool {
-    (!opcode.falls_through() && opcode != Opcode::Jump)
-        || matches!(opcode, Opcode::StartGenerator | Opcode::Yield | Opcode::Await)
-}
-
-/// The types that an instruction's result always has.
-fn result_types(opcode: Opcode) -> Option<Types> {
-    use Opcode::*;
-    match opcode {
-        NewObject | NewArray | NewClosure | NewRegExp | CreateRest | ToObject => Some(Types::OBJECT),
-        InstanceOf | In | Equal | StrictEqual | Less | LessEqual | Greater | GreaterEqual | Not => {
-            Some(Types::BOOL)
-        }
-        Concat | ToString | TypeOf => Some(Types::STRING),
-        NewEnv | RenewEnv => Some(Types::CELL),
-        _ => None,
     }
 }

@@ -13,7 +13,8 @@ use ferrite_js_vm::{
 };
 
 use super::{Facts, Lowering, Operand, Unlowered, VirtualObject};
-use crate::ir::{Layout, Node, Op, Origin, Place, Region, Type};
+use crate::ir::{Layout, Node, Op, Origin, Place, Type};
+use crate::regions::Region;
 use crate::types::Types;
 
 /// Anything with more fields is made by the interpreter's path.
@@ -28,7 +29,7 @@ impl<'s> Lowering<'_, 's> {
         }
         let facts =
             self.new_facts(if matches!(layout, Layout::Env { .. }) { Types::CELL } else { Types::OBJECT });
-        let site = self.frame.id.wrapping_add(self.pc).wrapping_mul(4)
+        let site = self.frame.id.wrapping_add(self.current.pc).wrapping_mul(4)
             + u32::from(matches!(layout, Layout::Array { .. }));
         let operand = self.state.add(Facts { object: Some(self.state.objects.len()), ..facts });
         self.state.objects.push(VirtualObject { layout, site, fields });

@@ -27,6 +27,8 @@ pub struct Facts<'s> {
     pub constant: Option<Value<'s>>,
     /// An object's shared shape, until anything runs that could change it.
     pub shape: Option<Shape<'s>>,
+    /// One that it had before that.
+    pub former_shape: Option<Shape<'s>>,
     /// Allocated since the last point that could collect, so it needs no barrier.
     pub is_young: bool,
     /// An environment that a closure has been made over.
@@ -39,7 +41,15 @@ pub struct Facts<'s> {
     pub object: Option<usize>,
 }
 
-impl Facts<'_> {
+impl<'s> Facts<'s> {
+    fn latest_shape(&self) -> Option<Shape<'s>> {
+        self.shape.or(self.former_shape)
+    }
+
+    fn forget_shape(&mut self) {
+        self.former_shape = self.shape.take().or(self.former_shape);
+    }
+
     /// What holds of both. It keeps this one's id, and is not virtual.
     pub fn common(self, other: &Self) -> Self {
         let types = self.types | other.types;
@@ -49,6 +59,7 @@ impl Facts<'_> {
             types,
             constant: self.constant.filter(|_| self.constant == other.constant),
             shape: self.shape.filter(|_| self.shape == other.shape),
+            former_shape: self.latest_shape().filter(|_| self.latest_shape() == other.latest_shape()),
             is_young: self.is_young && other.is_young,
             is_captured: self.is_captured && other.is_captured,
             tagged: shared(self.tagged, other.tagged),
@@ -65,6 +76,7 @@ impl Facts<'_> {
             types,
             constant: None,
             shape: None,
+            former_shape: None,
             is_young: false,
             is_captured: false,
             tagged,
@@ -85,7 +97,8 @@ impl Facts<'_> {
 
     /// Forgets what only holds until a collection, or until other code runs.
     pub fn forget_heap(&mut self) {
-        (self.shape, self.is_young) = (None, false);
+        self.forget_shape();
+        self.is_young = false;
     }
 
     pub fn forget_forms(&mut self) {
@@ -115,7 +128,7 @@ pub struct State<'s> {
     pub objects: Vec<VirtualObject>,
     /// The fuel that is in a register, and the fuel that has been used but not yet taken from anywhere.
     pub allowance: Option<Node>,
-    pub debt: u32,
+    pub unpaid_fuel: u32,
     /// For how many instructions this path has been kept apart from another.
     pub time_apart: u32,
 }
@@ -171,10 +184,19 @@ impl<'s> State<'s> {
         self[operand].object.map(|index| &mut self.objects[index])
     }
 
+    /// The slots that `is_picked` picks are dead, or have been written on the stack.
+    pub fn forget_slots(&mut self, is_picked: impl Fn(u32) -> bool) {
+        (0..).zip(&mut self.slots).filter(|(index, _)| is_picked(*index)).for_each(|(_, slot)| *slot = None);
+    }
+
+    pub fn forget_shapes(&mut self) {
+        self.operands.iter_mut().for_each(Facts::forget_shape);
+    }
+
     /// After a call out, with everything stored: values are read from the stack again, and only what
     /// cannot change is still known. `is_kept` picks the slots that the call left alone.
     pub fn after_unknown_code(&mut self, is_kept: impl Fn(u32) -> bool) {
-        (0..).zip(&mut self.slots).filter(|(index, _)| !is_kept(*index)).for_each(|(_, slot)| *slot = None);
+        self.forget_slots(|slot| !is_kept(slot));
         for facts in &mut self.operands {
             facts.forget_heap();
             facts.forget_forms();

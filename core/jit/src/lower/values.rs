@@ -7,7 +7,8 @@ use ferrite_js_vm::{Rootable, Tag, Value};
 use super::state::Slot;
 use super::{Facts, Lowering, Operand};
 use crate::analysis::Live;
-use crate::ir::{Node, Op, Origin, Pending, Place, Region, Test, Type};
+use crate::ir::{Node, Op, Origin, Pending, Place, Test, Type};
+use crate::regions::Region;
 use crate::types::Types;
 
 impl<'s> Lowering<'_, 's> {

@@ -13,14 +13,16 @@ use ferrite_js_bytecode::{Instruction, Reg};
 use ferrite_js_mir::{Access, BinaryOp, Comparison, Tier};
 use ferrite_js_vm::{Closure, Code, Scope, global_heap, helpers};
 
-use super::Refusal;
 use super::loops::Plan;
 use crate::Map;
 use crate::analysis::Loop;
-use crate::ir::{ExitReason, Graph, Node, Op, Place, Region, Terminator, Test};
+use crate::feedback::Record;
+use crate::ir::{BYTES_PER_WEIGHT, SLACK};
+use crate::ir::{ExitReason, Graph, Node, Op, Place, Terminator, Test};
 use crate::lower::{Dependencies, Failure, Lowering, Next, Operand, Path, State, Unlowered};
-use crate::profile::{Counted, Frequency, Profile, Site};
-use crate::tiers::budget::{BYTES_PER_WEIGHT, SLACK};
+use crate::profile::{Frequency, Profile, Site};
+use crate::regions::Region;
+use crate::settings::Refusal;
 use crate::types::Types;
 
 /// Limits on one compilation, which bound its time and memory.
@@ -273,7 +275,7 @@ impl<'a, 's> Builder<'a, 's> {
     /// Sends a path from the instruction at `pc` to `target`.
     pub fn jump(&mut self, work: &mut Worklist<'s>, pc: u32, target: u32, mut path: Path<'s>) {
         if target <= pc {
-            path.state.debt += helpers::back_edge_cost(pc - target);
+            path.state.unpaid_fuel += helpers::back_edge_cost(pc - target);
         }
         self.enqueue(work, pc, target, path);
     }
@@ -290,26 +292,39 @@ impl<'a, 's> Builder<'a, 's> {
     }
 
     fn instruction(&mut self, pc: u32, work: &mut Worklist<'s>) -> Built {
-        let (profile, blank) = (self.profile(), [Counted::default()]);
+        let profile = self.profile();
         let site = profile.site(pc);
-        let cases = site.map(|site| &site.cases[..]).filter(|cases| !cases.is_empty()).unwrap_or(&blank);
+        let cases = site.map_or(&[][..], |site| &site.cases[..]);
         let reason = ExitReason::Speculation { revision: site.map_or(0, |site| site.revision) };
-        let mut is_open = self.request.is_conservative
+        let mut has_fallback = self.request.is_conservative
             || !profile.has_visited(pc)
-            || site.is_some_and(|site: &Site| site.is_open);
+            || site.is_some_and(|site: &Site| site.needs_fallback);
+        let may_isolate = !self.request.is_conservative
+            && !profile.defies_isolation
+            && site.is_none_or(|site| !site.defies_isolation);
         let instruction = self.lower.move_to(pc);
+        self.lower.current.may_isolate = may_isolate;
         self.add_stress(pc);
         let mut has_inline_code = false;
-        for (index, &Counted { case, count }) in cases.iter().enumerate() {
-            self.case_share = site.map_or(1.0, |site| site.share_of(count));
-            let later = &cases[index + 1..];
-            let has_next_case = is_open || !later.is_empty();
+        // With no case, what is known may still be enough.
+        for index in 0..cases.len().max(1) {
+            let case = cases.get(index).map(|known| known.case(self.lower.cx).rooted(self.lower.cx));
+            self.case_share =
+                site.zip(cases.get(index)).map_or(1.0, |(site, known)| site.share_of(known.count));
+            let later = cases.get(index + 1..).unwrap_or_default();
+            let has_next_case = has_fallback || !later.is_empty();
             let needs_object =
-                !is_open && later.iter().all(|later| later.case.hints[0].types == Types::OBJECT);
+                !has_fallback && later.iter().all(|later| later.case(self.lower.cx).needs_object());
             let before = has_next_case.then(|| self.lower.state.clone());
-            self.lower.on_failure(Failure { reason, has_next_case, next_block: None, is_open, needs_object });
+            self.lower.on_failure(Failure {
+                reason,
+                has_next_case,
+                next_block: None,
+                has_fallback,
+                needs_object,
+            });
             let lowered = self.lower.specialize(instruction, case);
-            let mut next_block = self.lower.failure.next_block;
+            let mut next_block = self.lower.current.failure.next_block;
             match lowered {
                 Ok(next) => {
                     has_inline_code = true;
@@ -317,7 +332,7 @@ impl<'a, 's> Builder<'a, 's> {
                 }
                 Err(Unlowered::Stopped(_)) => return Err(Refusal::OutOfResources),
                 Err(unlowered) => {
-                    is_open |= !matches!(unlowered, Unlowered::Impossible);
+                    has_fallback |= !matches!(unlowered, Unlowered::Impossible);
                     self.release_side_paths(work);
                     if let Some(target) = next_block {
                         self.lower.graph.finish(self.lower.block, Terminator::Jump(target, Vec::new()));
@@ -329,11 +344,12 @@ impl<'a, 's> Builder<'a, 's> {
             let state = before.unwrap_or_else(|| core::mem::take(&mut self.lower.state));
             self.resume(Path { block, state });
             self.lower.move_to(pc);
+            self.lower.current.may_isolate = may_isolate;
         }
-        self.fall_back(instruction, is_open.then_some(has_inline_code), reason, work)
+        self.fall_back(instruction, has_fallback.then_some(has_inline_code), reason, work)
     }
 
-    /// After the last case. At an open site, `is_rare` says whether any case had code.
+    /// After the last case. At a site with a fallback, `is_rare` says whether any case had code.
     fn fall_back(
         &mut self,
         instruction: Instruction,
@@ -342,7 +358,7 @@ impl<'a, 's> Builder<'a, 's> {
         work: &mut Worklist<'s>,
     ) -> Built {
         let Some(is_rare) = is_rare else {
-            self.leave(self.lower.pc, reason);
+            self.leave(self.lower.current.pc, reason);
             return Ok(());
         };
         self.lower.graph[self.lower.block].is_cold |= is_rare;
@@ -352,13 +368,13 @@ impl<'a, 's> Builder<'a, 's> {
 
     fn release_side_paths(&mut self, work: &mut Worklist<'s>) {
         for (target, path) in core::mem::take(&mut self.lower.side_paths) {
-            self.jump(work, self.lower.pc, target, path);
+            self.jump(work, self.lower.current.pc, target, path);
         }
     }
 
     fn follow(&mut self, next: Next<'s>, work: &mut Worklist<'s>) -> Built {
         self.release_side_paths(work);
-        let (pc, next_pc) = (self.lower.pc, self.lower.next_pc);
+        let (pc, next_pc) = (self.lower.current.pc, self.lower.current.next_pc);
         let target = match next {
             Next::To(target) => target,
             Next::Branch { test, flag, if_true, if_false } => {
@@ -407,10 +423,10 @@ impl<'a, 's> Builder<'a, 's> {
         if self.is_reachable(far) {
             let mut path = self.lower.fork(test);
             for (block, target) in [(path.block, far), (self.lower.block, near)] {
-                self.lower.graph[block].is_cold = self.is_rare_way(target);
+                self.lower.graph[block].is_cold = self.is_rare_edge(target);
             }
             learn(&mut path.state, !holds);
-            self.jump(work, self.lower.pc, far, path);
+            self.jump(work, self.lower.current.pc, far, path);
         } else {
             let exit = self.lower.exit_to(far, ExitReason::Unreached);
             self.lower.push(Op::Guard(test, exit));
@@ -419,10 +435,10 @@ impl<'a, 's> Builder<'a, 's> {
         near
     }
 
-    /// Whether the current instruction has often been seen, and never to go to `target`. A way that leads to a
+    /// Whether the current instruction has often been seen, and never to go to `target`. An edge that leads to a
     /// hot loop is not rare however seldom it is taken.
-    fn is_rare_way(&self, target: u32) -> bool {
-        let (profile, pc) = (self.profile(), self.lower.pc);
+    fn is_rare_edge(&self, target: u32) -> bool {
+        let (profile, pc) = (self.profile(), self.lower.current.pc);
         crate::tune(8, 1) == 1
             && profile.samples_at(pc) >= self.request.telling_samples
             && profile.samples_at(target) == 0
@@ -430,7 +446,7 @@ impl<'a, 's> Builder<'a, 's> {
     }
 
     fn switch(&mut self, index: Node, targets: &[u32], work: &mut Worklist<'s>) {
-        let (pc, source, unreached) = (self.lower.pc, self.take_path(), self.lower.graph.new_block());
+        let (pc, source, unreached) = (self.lower.current.pc, self.take_path(), self.lower.graph.new_block());
         let mut table = Vec::new();
         for &target in targets {
             let block = if self.is_reachable(target) { self.lower.graph.new_block() } else { unreached };

@@ -28,7 +28,7 @@ pub unsafe fn rebuild_frames(
         // SAFETY: the code keeps its constants alive.
         at(slot).set(cx, Reg(0), unsafe { Value::from_bits(bits) });
     }
-    cx.spend_later(departure.debt);
+    cx.spend_later(departure.unpaid_fuel);
     if departure.objects.is_empty() {
         return Ok(at(departure.base));
     }

@@ -76,7 +76,7 @@ impl<'s> Builder<'_, 's> {
 
     /// How often the current case of the current instruction runs.
     fn frequency_here(&self) -> Frequency {
-        let within = self.profile().frequency_at(self.lower.pc, self.request.telling_samples);
+        let within = self.profile().frequency_at(self.lower.current.pc, self.request.telling_samples);
         self.frequency.then(within).times(self.case_share)
     }
 
@@ -119,8 +119,8 @@ impl<'s> Builder<'_, 's> {
         let callers_frequency = core::mem::replace(&mut self.frequency, frequency);
         let (unit, lower) = (code.unit(self.lower.cx), &mut self.lower);
         lower.keep(code);
-        lower.state.debt += code.call_cost(lower.cx);
-        let id = [lower.pc, code.offset(), pc]
+        lower.state.unpaid_fuel += code.call_cost(lower.cx);
+        let id = [lower.current.pc, code.offset(), pc]
             .iter()
             .fold(lower.frame.id, |id, part| (id ^ part).wrapping_mul(0x9E37_79B1).rotate_left(15));
         let analysis = self.analysis_of(code);

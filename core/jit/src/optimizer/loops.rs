@@ -139,7 +139,7 @@ impl<'s> Builder<'_, 's> {
         let (mark, nodes_before) = (self.mark(), self.lower.graph.node_count());
         self.restart(&mark);
         self.withdraw();
-        let (mut back_edges, ways_out) = self.turn(found)?;
+        let (mut back_edges, exits) = self.turn(found)?;
         // A path that has made no call still has its allowance.
         plan.has_calls |= back_edges.iter().any(|path| path.state.allowance.is_none());
         let pays = back_edges.iter().any(|path| path.state.allowance.is_some())
@@ -150,7 +150,7 @@ impl<'s> Builder<'_, 's> {
             return Ok(true);
         }
         plan.unrolls = !plan.has_calls && self.lower.graph.node_count() - nodes_before <= MAX_UNROLLED_NODES;
-        *leaving = ways_out;
+        *leaving = exits;
         if back_edges.is_empty() {
             return Ok(false);
         }
@@ -171,9 +171,9 @@ impl<'s> Builder<'_, 's> {
             }
             self.resume(back_edges.remove(0));
             self.roll_back_to(spent);
-            let ways_out;
-            (back_edges, ways_out) = self.turn(found)?;
-            leaving.extend(ways_out);
+            let exits;
+            (back_edges, exits) = self.turn(found)?;
+            leaving.extend(exits);
         }
         let mut all_values = Vec::new();
         for path in &mut back_edges {
@@ -236,7 +236,7 @@ impl<'s> Builder<'_, 's> {
                 self.types_for(variable.initial, plan.varying[&variable.position]),
             );
         }
-        self.lower.pay_debt(0);
+        self.lower.pay_fuel(0);
         if plan.has_calls {
             self.lower.return_allowance();
             let state = &self.lower.state;

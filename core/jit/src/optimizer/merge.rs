@@ -241,17 +241,17 @@ impl<'s> Builder<'_, 's> {
 
     fn join_fuel(&mut self, join: &mut Join<'s>) {
         let keeps_allowance = join.paths.iter().all(|path| path.state.allowance.is_some());
-        let debt = join.paths.iter().map(|path| path.state.debt).min().unwrap_or(0);
+        let unpaid_fuel = join.paths.iter().map(|path| path.state.unpaid_fuel).min().unwrap_or(0);
         for path in &mut join.paths {
             self.on_path(path, |lower| {
-                lower.pay_debt(debt);
+                lower.pay_fuel(unpaid_fuel);
                 if !keeps_allowance {
                     lower.return_allowance();
                 }
             });
         }
         let first = join.paths[0].state.allowance;
-        (join.result.state.debt, join.result.state.allowance) = (debt, first);
+        (join.result.state.unpaid_fuel, join.result.state.allowance) = (unpaid_fuel, first);
         if join.paths.iter().any(|path| path.state.allowance != first) {
             join.result.state.allowance = Some(self.lower.graph.parameter(join.result.block, Type::Word));
             join.arguments

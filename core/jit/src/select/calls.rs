@@ -4,9 +4,21 @@ use ferrite_js_bytecode::Reg;
 use ferrite_js_mir::{self as mir, Access, Address, BinaryOp, Comparison, Condition, Tier, UnaryOp};
 use ferrite_js_vm::{Class, Closure, Code, Frame, Object, Tag, Value, Vm};
 
-use super::{Selector, TOKEN_CALL, TOKEN_PENDING};
-use crate::ir::{Callee, Prologue};
-use crate::runtime;
+use super::Selector;
+use crate::ir::{Callee, Node, Prologue};
+use crate::runtime::{self, TOKEN_CALL, TOKEN_PENDING};
+
+/// Fills `function` with what a gate leads to while its function has no code: a call by the interpreter's path.
+pub fn select_uncompiled_entry(function: &mut mir::Function, tier: Tier) {
+    function.clear(mir::Kind::Entry, tier);
+    let distance = function.u32(0);
+    let result = function.call_helper(runtime::call, &[distance]);
+    let pending = function.exit_block(TOKEN_PENDING);
+    let tag = function.unary(UnaryOp::High, result);
+    let has_returned = Condition::new(Comparison::NotEqual, tag, function.u32(Tag::Exit as u32));
+    function.guard(has_returned, pending);
+    function.ret(result);
+}
 
 impl Selector<'_> {
     fn has_returned(&mut self, result: mir::Value) -> Condition {
@@ -26,30 +38,42 @@ impl Selector<'_> {
     }
 
     pub(super) fn call(&mut self, callee: Callee, distance: u32) -> mir::Value {
-        let (Callee::Code(node) | Callee::Object(node)) = callee else {
+        if callee == Callee::Native {
             return self.call_fallible(runtime::call_native, &[distance]);
-        };
-        let (mut code, done) = (self.value(node), self.f.block());
-        let result = self.f.parameter(done, mir::Type::I64);
-        let not_compiled = self.cold(|this| {
-            let result = this.call_fallible(runtime::call, &[distance]);
-            this.f.jump(done, &[result]);
-        });
-        if let Callee::Object(_) = callee {
-            let class = self.f.load(Access::U8, Address::heap(code, Object::CLASS as i32));
-            self.require(Comparison::Equal, class, Class::Closure as u32, not_compiled);
-            code = self.f.load(Access::I32, Address::heap(code, Closure::CODE as i32));
-            self.require(Comparison::NotEqual, code, 0, not_compiled);
         }
-        let (entry, zero) =
-            (self.f.load(Access::I64, Address::heap(code, Code::ENTRY as i32)), self.f.u64(0));
-        self.f.guard(Condition::new(Comparison::NotEqual, entry, zero), not_compiled);
+        let done = self.f.block();
+        let result = self.f.parameter(done, mir::Type::I64);
+        let entry = match callee {
+            Callee::Gate(gate) => self.f.u64(gate.into()),
+            Callee::Code(node) => self.load_entry(node, false, distance, done),
+            Callee::Object(node) => self.load_entry(node, true, distance, done),
+            Callee::Native => unreachable!("a helper has called it"),
+        };
         let returned = self.f.call_code(entry, distance as i32);
         let exited = self.cold(|this| this.after_callee_exited(returned, distance, done));
         let has_returned = self.has_returned(returned);
         self.f.guard(has_returned, exited);
         self.join(done, &[returned]);
         result
+    }
+
+    /// The entry of a `Code`, or of any object. If there is none, the interpreter makes the call, and goes to `done`.
+    fn load_entry(&mut self, callee: Node, is_object: bool, distance: u32, done: mir::Block) -> mir::Value {
+        let mut code = self.value(callee);
+        let not_compiled = self.cold(|this| {
+            let result = this.call_fallible(runtime::call, &[distance]);
+            this.f.jump(done, &[result]);
+        });
+        if is_object {
+            let class = self.f.load(Access::U8, Address::heap(code, Object::CLASS as i32));
+            self.require(Comparison::Equal, class, Class::Closure as u32, not_compiled);
+            code = self.f.load(Access::I32, Address::heap(code, Closure::CODE as i32));
+            self.require(Comparison::NotEqual, code, 0, not_compiled);
+        }
+        let entry = self.f.load(Access::I64, Address::heap(code, Code::ENTRY as i32));
+        let zero = self.f.u64(0);
+        self.f.guard(Condition::new(Comparison::NotEqual, entry, zero), not_compiled);
+        entry
     }
 
     /// The lazy tier leaves too, and the callee's exit stands. Optimised code is dearer to get back into,
@@ -67,9 +91,12 @@ impl Selector<'_> {
 
     pub(super) fn prologue(&mut self, prologue: Prologue) {
         let refuse = self.f.exit_block(TOKEN_CALL);
-        let stack_pointer = self.f.stack_pointer();
-        let native_limit = self.f.load(Access::I64, Address::context(Vm::NATIVE_STACK_LIMIT as i32));
-        self.f.guard(Condition::new(Comparison::AboveOrEqual, stack_pointer, native_limit), refuse);
+        // One more frame always fits, so code that calls no other need not look. A fragment does not know.
+        if self.tier == Tier::Lazy || self.graph.has_calls() {
+            let stack_pointer = self.f.stack_pointer();
+            let native_limit = self.f.load(Access::I64, Address::context(Vm::NATIVE_STACK_LIMIT as i32));
+            self.f.guard(Condition::new(Comparison::AboveOrEqual, stack_pointer, native_limit), refuse);
+        }
         if prologue.needs_new {
             let new_target = self.f.load(Access::I32, Address::frame(Frame::NEW_TARGET as i32));
             self.require(Comparison::NotEqual, new_target, 0, refuse);

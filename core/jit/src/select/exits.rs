@@ -20,7 +20,7 @@ pub struct Departure {
     pub reason: ExitReason,
     pub base: u32,
     pub pc: u32,
-    pub debt: u32,
+    pub unpaid_fuel: u32,
     /// The slots that the exit's code did not store, and their bits.
     pub constants: Box<[(u32, u64)]>,
     pub objects: Box<[RemovedObject]>,
@@ -46,7 +46,7 @@ impl Departure {
             reason: exit.reason,
             base: exit.base,
             pc: exit.pc,
-            debt: exit.debt,
+            unpaid_fuel: exit.unpaid_fuel,
             constants: exit.stores.iter().filter_map(constant).collect(),
             objects: exit.objects.as_slice().into(),
             references: exit.references.as_slice().into(),

@@ -14,17 +14,13 @@ use ferrite_js_mir::{
 };
 use ferrite_js_vm::{Age, RawCell, Tag, Vm};
 
+pub use calls::select_uncompiled_entry;
 pub use exits::Departure;
 
 use crate::ir::UNROLLED_TURNS;
 use crate::ir::{Block, ExitId, Graph, Node, Op, Origin, Place, Terminator, Test, Type};
-use crate::runtime::{self, Leaf};
-
-/// The exit after a slow path threw or paused.
-pub const TOKEN_PENDING: u32 = 0;
-/// The exit from a prologue that cannot go on; the frame is as its caller wrote it.
-pub const TOKEN_CALL: u32 = 1;
-pub const FIRST_TOKEN: u32 = 2;
+use crate::leaves::Leaf;
+use crate::runtime::{self, TOKEN_PENDING};
 
 const _: () = assert!(EXITED >> 32 == Tag::Exit as u64);
 
@@ -53,7 +49,7 @@ pub fn select(
         epoch: 0,
         epoch_count: 0,
         first_epochs: alloc::vec![None; graph.block_count()],
-        ways_in: alloc::vec![0; graph.block_count()],
+        predecessor_counts: alloc::vec![0; graph.block_count()],
         blocks: alloc::vec![None; graph.block_count()],
         tokens: alloc::vec![TOKEN_PENDING; graph.exit_count()],
         exit_blocks: alloc::vec![None; graph.exit_count()],
@@ -65,7 +61,7 @@ pub fn select(
         .order
         .iter()
         .flat_map(|&block| graph[block].terminator.successors())
-        .for_each(|next| selector.ways_in[next.index()] += 1);
+        .for_each(|next| selector.predecessor_counts[next.index()] += 1);
     selector.blocks[graph.order[0].index()] = Some(mir::Block::ENTRY);
     graph.order.iter().for_each(|&block| selector.select_block(block));
     exits.iter().map(|&exit| Departure::new(graph, tier, exit)).collect()
@@ -81,7 +77,7 @@ struct Selector<'a> {
     epoch: u32,
     epoch_count: u32,
     first_epochs: Vec<Option<u32>>,
-    ways_in: Vec<u32>,
+    predecessor_counts: Vec<u32>,
     blocks: Vec<Option<mir::Block>>,
     tokens: Vec<u32>,
     /// Each exit's block, with the epoch that it is good for.
@@ -177,7 +173,7 @@ impl Selector<'_> {
             self.load_epochs[node.index()] = self.epoch;
             self.values[node.index()] = self.op(op);
             let may_collect = matches!(op, Op::Tick { .. } | Op::Spend { .. });
-            if may_collect || op.effects() != crate::ir::Effects::NONE {
+            if may_collect || op.effects() != crate::regions::Effects::NONE {
                 self.new_epoch();
             }
         }
@@ -207,7 +203,7 @@ impl Selector<'_> {
             &Terminator::Exit(exit) => self.leave(exit),
         }
         steps.iter().for_each(|step| self.values[step.index()] = None);
-        for next in data.terminator.successors().filter(|next| self.ways_in[next.index()] == 1) {
+        for next in data.terminator.successors().filter(|next| self.predecessor_counts[next.index()] == 1) {
             self.first_epochs[next.index()] = Some(self.epoch);
         }
     }
@@ -395,6 +391,14 @@ impl Selector<'_> {
                 self.f.unary(UnaryOp::Low, next)
             }
             Op::StepOut { base, pc } => self.call_fallible(runtime::step, &[8 * base, pc]),
+            Op::IsolatedStep { base, pc, code } => {
+                let arguments = [self.f.u32(8 * base), self.f.u32(pc), self.value(code)];
+                self.f.call_helper(runtime::step_in_isolation, &arguments)
+            }
+            Op::IsolatedCall { base } => {
+                let distance = self.f.u32(8 * base);
+                self.f.call_helper(runtime::call_in_isolation, &[distance])
+            }
             Op::Withdraw => self.withdraw(),
             Op::Spend { allowance, cost, exit } => self.spend(allowance, cost, exit),
             _ => {

@@ -5,7 +5,8 @@ use ferrite_js_vm::Tag;
 
 use super::Selector;
 use crate::ir::{ExitId, Node};
-use crate::runtime::{self, Pure};
+use crate::leaves::Pure;
+use crate::runtime;
 
 impl Selector<'_> {
     pub(super) fn box_number(&mut self, node: Node) -> mir::Value {

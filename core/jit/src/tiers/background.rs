@@ -5,7 +5,8 @@ use alloc::sync::Arc;
 
 use spin::Mutex;
 
-use crate::optimizer::{Compiled, Job, Refusal};
+use crate::optimizer::{Compiled, Job};
+use crate::settings::Refusal;
 
 /// Takes each job, and runs it sooner or later on any thread.
 pub type Worker = Box<dyn FnMut(CompileJob) + Send>;

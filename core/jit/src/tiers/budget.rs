@@ -7,19 +7,15 @@
 use ferrite_js_vm::{Code, Vm, global_heap};
 
 use super::Tiers;
+use crate::ir::{BYTES_PER_WEIGHT, SLACK};
 
 /// The JIT may take this part of the engine's limit.
 const SHARE: usize = 4;
-/// What compiling takes at its peak, for each unit of a graph's [weight](crate::ir::Graph::weight).
-pub const BYTES_PER_WEIGHT: usize = 256 + 16 * size_of::<usize>();
 /// A function's analysis and profile, for each byte of its bytecode and besides.
 const BYTES_PER_BYTECODE: usize = 16;
 const BYTES_PER_FUNCTION: usize = 128 * size_of::<usize>();
 /// Analysing a function, or lowering one of its switches, takes this many times what its records do.
 const PEAK_OF_RECORDS: usize = 4;
-
-/// What any compilation may take besides its estimate. It is also enough to lower the longest fragment.
-pub const SLACK: usize = 8192 * size_of::<usize>();
 
 pub fn size_of_records(vm: &Vm, code: Code<'_>) -> usize {
     BYTES_PER_FUNCTION + BYTES_PER_BYTECODE * code.unit(vm).code().len()

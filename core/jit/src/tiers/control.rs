@@ -7,7 +7,7 @@ use ferrite_js_vm::{Closure, Code, Scope, Vm};
 
 use super::background::CompileJob;
 use super::{CodeListener, Tiers};
-use crate::optimizer::Refusal;
+use crate::settings::Refusal;
 use crate::settings::{FunctionReport, JitStats, JitTier};
 
 impl Tiers {

@@ -10,11 +10,11 @@ use ferrite_js_mir::{CodeId, Declined, Tier};
 use ferrite_js_vm::helpers::{self, Stepped};
 use ferrite_js_vm::{Code, Frame, Handoff, Result, Scope};
 
-use super::budget::BYTES_PER_WEIGHT;
 use super::pace::Effort;
 use super::tables::Stub;
 use super::{DISTRUSTFUL_AFTER, Kept, Resume, Tiers};
 use crate::context::{Choice, Context, choose_version};
+use crate::ir::BYTES_PER_WEIGHT;
 use crate::ir::ExitReason;
 use crate::lazy::{Goal, Progress, Tracer, step};
 use crate::lower::Lowering;
@@ -119,7 +119,7 @@ impl Tiers {
         let (progress, emitted) = self.compile_fragment(cx, frame, code, Some(goal), from)?;
         let pc = match progress {
             Progress::NotReady => return Ok(Handoff::Interpret(frame, goal.pc).into()),
-            Progress::Before(pc) => step(cx, frame, pc),
+            Progress::Before(pc) => step(cx, &self.profiles, frame, pc),
             Progress::After(stepped) => stepped,
         };
         let pc = match pc {

@@ -5,7 +5,7 @@
 //! borrowed across them.
 
 mod background;
-pub(crate) mod budget;
+mod budget;
 mod control;
 mod fragments;
 mod optimized;
@@ -29,7 +29,7 @@ pub use background::CompileJob;
 
 use crate::lower::Dependencies;
 use crate::profile::Profile;
-use crate::select::{TOKEN_CALL, TOKEN_PENDING};
+use crate::runtime::{TOKEN_CALL, TOKEN_PENDING};
 use crate::settings::{JitSettings, JitTier};
 use pace::Pace;
 use tables::{Tables, split_token};
@@ -78,7 +78,7 @@ enum Resume {
     /// Compile what a stub of the lazy tier leads to.
     Stub(Frame, u32),
     /// Profile a frame from this instruction on.
-    Study(Frame, u32),
+    Profile(Frame, u32),
     /// The same, and count it as a sample.
     Sample(Frame, u32),
     Done(Handoff),
@@ -154,12 +154,6 @@ impl Tiers {
         code.jit_id(vm) != 0
     }
 
-    /// Acts on the exit that compiled code has just taken, and on all that follows from it.
-    #[inline(never)]
-    pub(crate) fn follow_exit(&self, cx: &mut Scope<'_>) -> Handoff {
-        self.drive(cx, Resume::Exit)
-    }
-
     fn drive(&self, cx: &mut Scope<'_>, mut resume: Resume) -> Handoff {
         let handoff = loop {
             let cx = &mut cx.nested();
@@ -170,8 +164,8 @@ impl Tiers {
                 }),
                 Resume::Exit => self.take_exit(cx),
                 Resume::Stub(frame, token) => self.take_stub(cx, frame, token),
-                Resume::Study(frame, pc) => Ok(self.study(cx, frame, pc, false).into()),
-                Resume::Sample(frame, pc) => Ok(self.study(cx, frame, pc, true).into()),
+                Resume::Profile(frame, pc) => Ok(self.profile_run(cx, frame, pc, false).into()),
+                Resume::Sample(frame, pc) => Ok(self.profile_run(cx, frame, pc, true).into()),
                 Resume::Done(handoff) => break handoff,
             };
             resume = next.unwrap_or_else(|throw| helpers::leave_after(cx, throw).into());
@@ -353,7 +347,13 @@ impl Tiers {
     }
 }
 
-impl Jit for Tiers {
+// SAFETY: its code keeps the interpreter's frames, and each handoff comes from an exit or a step of one.
+unsafe impl Jit for Tiers {
+    #[inline(never)]
+    fn follow_exit(&self, cx: &mut Scope<'_>) -> Handoff {
+        self.drive(cx, Resume::Exit)
+    }
+
     fn run(&self, cx: &mut Scope<'_>, frame: Frame, code: Code<'_>, start: Start) -> Handoff {
         if code.jit_id(cx) == 0 && !self.welcome(cx, code) {
             return Handoff::Declined;
@@ -428,6 +428,8 @@ impl Jit for Tiers {
         for code in tables.codes(vm) {
             tables.discard(vm, code);
             code.attach_jit(vm, 0, None);
+            // SAFETY: it is zero.
+            unsafe { code.install_gate(vm, 0) };
         }
         vm.cells().blocks().hold_elsewhere(0);
     }

@@ -1,23 +1,23 @@
 //! Carries out the [policy](super::policy) of the optimising tier: compiles, installs, and learns when the code
-//! is left. Every deoptimisation makes progress. A failed guard gives its instruction a new case or else opens
-//! it, and code that is reached is marked as such.
+//! is left. Every deoptimisation makes progress. A failed guard gives its instruction a new case or else a
+//! fallback, and code that is reached is marked as such.
 
 use ferrite_js_mir::{CodeId, Declined, Tier};
 use ferrite_js_vm::helpers;
 use ferrite_js_vm::{Closure, Code, Frame, Handoff, Result, Scope, Vm};
 
 use super::background::CompileJob;
-use super::budget::BYTES_PER_WEIGHT;
 use super::pace::Effort;
 use super::policy::{self, Action, Counter, Transition};
-use super::sampling::decode;
 use super::tables::{EXIT_BITS, FunctionRecord, first_token};
 use super::{DISTRUSTFUL_AFTER, Kept, Resume, Tiers};
+use crate::analysis::decode;
+use crate::ir::BYTES_PER_WEIGHT;
 use crate::ir::ExitReason;
-use crate::optimizer::{Compiled, Job, Output, Product, Refusal, Request, build, rebuild_frames};
+use crate::optimizer::{Compiled, Job, Output, Product, Request, build, rebuild_frames};
 use crate::profile::Observed;
 use crate::select::Departure;
-use crate::settings::{Deopt, DeoptReason};
+use crate::settings::{Deopt, DeoptReason, Refusal};
 
 /// After this many invalidations a function is left to the lazy tier.
 const MAX_INVALIDATIONS: u32 = 12;
@@ -208,16 +208,15 @@ impl Tiers {
                 let unit = self
                     .register(cx, code, Kept::Optimized, &dependencies)
                     .then(|| self.tables.borrow_mut().add_unit(cx, code, pc));
+                let dump = self.settings.dump_ir.then(|| {
+                    dependencies
+                        .intrinsics
+                        .iter()
+                        .map(|intrinsic| alloc::format!("inlined {intrinsic}\n"))
+                        .collect()
+                });
                 let unit = unit.flatten().ok_or(Refusal::OutOfResources)?;
-                return Ok((
-                    unit,
-                    Job {
-                        graph,
-                        first_token: first_token(unit),
-                        dumps_ir: self.settings.dump_ir,
-                        assembler: None,
-                    },
-                ));
+                return Ok((unit, Job { graph, first_token: first_token(unit), dump, assembler: None }));
             }
         }
         Err(Refusal::Unstable)
@@ -305,6 +304,7 @@ impl Tiers {
             ExitReason::Speculation { .. } | ExitReason::LoopEntry | ExitReason::OtherClosure => {
                 DeoptReason::Speculation
             }
+            ExitReason::Isolation if !helpers::is_overdrawn(cx) => DeoptReason::Speculation,
             ExitReason::Unreached => DeoptReason::Unreached,
             ExitReason::Invalidated | ExitReason::InvalidatedByStep => DeoptReason::Invalidated,
             _ => DeoptReason::Interrupted,
@@ -317,15 +317,16 @@ impl Tiers {
         let profile = &mut self.profiles.borrow_mut()[code.jit_id(cx) as usize - 1];
         match departure.reason {
             ExitReason::Speculation { revision } if is_ready => profile.note_failure(pc, revision),
+            ExitReason::Isolation => profile.defies_isolation = true,
             ExitReason::LoopEntry => profile.has_mixed_loop_entry = true,
             _ => {}
         }
         if is_live && self.transition(cx, root, |function| function.on_setback(reason)) {
             let mut tables = self.tables.borrow_mut();
-            tables.function(cx, root).studies = 0;
+            tables.function(cx, root).samples = 0;
             tables.discard_optimized(cx, root);
         }
-        Ok(Resume::Study(frame, pc))
+        Ok(Resume::Profile(frame, pc))
     }
 
     fn log(&self, vm: &Vm, root: Code<'_>, code: Code<'_>, departure: &Departure, reason: DeoptReason) {
@@ -338,7 +339,7 @@ impl Tiers {
         {
             known.count = known.count.saturating_add(1);
         } else if deopts.len() < MAX_LOGGED_DEOPTS {
-            let instruction = alloc::format!("{:?}", decode(vm, code, departure.pc).opcode());
+            let instruction = alloc::format!("{:?}", decode(unit, departure.pc).opcode());
             deopts.push(Deopt { reason, source_offset, instruction, count: 1 });
         }
     }

@@ -10,7 +10,7 @@ use hashbrown::HashMap;
 use rustc_hash::FxBuildHasher;
 
 use super::Tiers;
-use super::budget::SLACK;
+use crate::ir::SLACK;
 use crate::regexp::{Width, Workspace, translate};
 
 /// With more live programs than this, all are forgotten, and those that are still hot warm up again.

@@ -6,6 +6,7 @@ use alloc::boxed::Box;
 use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::sync::Arc;
 use alloc::vec::Vec;
+use core::num::NonZeroU32;
 
 use ferrite_js_mir::{CodeId, Declined, Emitter, Function, Runner, Tier};
 use ferrite_js_vm::{Code, Handle, Value, Vm};
@@ -16,8 +17,9 @@ use super::policy::Policy;
 use super::{CodeListener, Kept};
 use crate::context::Context;
 use crate::ir::Graph;
-use crate::optimizer::Refusal;
-use crate::select::{Departure, FIRST_TOKEN, exits_in_use, select};
+use crate::runtime::FIRST_TOKEN;
+use crate::select::{Departure, exits_in_use, select, select_uncompiled_entry};
+use crate::settings::Refusal;
 use crate::settings::{Deopt, JitStats};
 
 /// An optimised unit's tokens have the top bit, the unit's index, and then this many bits for the exit.
@@ -70,6 +72,8 @@ pub struct FunctionRecord {
     pub lazy_entry: Option<CodeId>,
     /// The best entry that it has, and whether that is optimised.
     pub best_entry: Option<(Runner, bool)>,
+    /// What leads to that entry, or to the interpreter while there is none.
+    gate: Option<NonZeroU32>,
     pub versions: BTreeMap<u32, Vec<(Context, CodeId)>>,
     pub compiled_joins: BTreeSet<u32>,
     /// How often a fragment has needed too many registers.
@@ -79,7 +83,7 @@ pub struct FunctionRecord {
     pub units: BTreeMap<Option<u32>, usize>,
     pub policy: Policy,
     /// With no lazy tier: how many runs have been sampled since its last setback.
-    pub studies: u32,
+    pub samples: u32,
     pub history: History,
     retired: Fragments,
     retired_units: Vec<usize>,
@@ -104,6 +108,8 @@ pub struct Tables {
     pub listener: Option<CodeListener>,
     /// The latest fragment's machine IR, whose buffers are used again.
     pub machine_ir: Function,
+    /// Where a gate leads while its function has no code.
+    uncompiled_entry: Option<CodeId>,
     pub stats: JitStats,
     pub live_fragments: usize,
     /// The most that one compilation has needed. Buffers are kept for the next.
@@ -138,6 +144,7 @@ impl Tables {
             worker: None,
             listener: None,
             machine_ir: Function::default(),
+            uncompiled_entry: None,
             stats: JitStats::default(),
             live_fragments: 0,
             working_bytes: 0,
@@ -260,6 +267,26 @@ impl Tables {
             best.map(|entry| (self.emitter.runner(entry), optimized.is_some()));
         // SAFETY: it is the function's entry, and is taken away when it is retired.
         unsafe { code.install_entry(vm, best.map_or(0, |entry| self.emitter.entry(entry))) };
+        match (self.function(vm, code).gate, best.or(self.uncompiled_entry)) {
+            (Some(gate), Some(target)) => self.emitter.redirect_gate(gate, target),
+            (None, Some(target)) if best.is_some() => self.open_gate(vm, code, target),
+            _ => {}
+        }
+    }
+
+    fn open_gate(&mut self, vm: &Vm, code: Code<'_>, entry: CodeId) {
+        let Some(gate) = self.emitter.new_gate(entry) else { return };
+        if self.uncompiled_entry.is_none() {
+            let mut function = Function::default();
+            select_uncompiled_entry(&mut function, Tier::Optimizing);
+            self.uncompiled_entry = self.emitter.emit(&function, None).ok();
+        }
+        if self.uncompiled_entry.is_none() {
+            return self.emitter.release_gate(gate);
+        }
+        self.function(vm, code).gate = Some(gate);
+        // SAFETY: `publish_entry` keeps it right, and it is released only when the function has died.
+        unsafe { code.install_gate(vm, gate.get()) };
     }
 
     fn retire_units(&mut self, index: usize) {
@@ -315,7 +342,9 @@ impl Tables {
             self.retire_units(index);
             self.retiring.remove(&index);
             self.release_retired_of(index);
-            self.record_bytes -= core::mem::take(&mut self.functions[index]).size;
+            let FunctionRecord { size, gate, .. } = core::mem::take(&mut self.functions[index]);
+            gate.into_iter().for_each(|gate| self.emitter.release_gate(gate));
+            self.record_bytes -= size;
             self.free_functions.push(index);
         }
         is_dead

@@ -1,11 +1,12 @@
-//! What all cells share: a four-byte header, and typed access to fields by offset.
+//! What all cells share: a two-byte header, and handles that say what a cell is.
 //!
 //! ```text
-//!  byte 0: `Kind`, or an object's `Class`    byte 1: `Age`    bytes 2, 3: the kind's own
+//!  byte 0: `Kind`, or an object's `Class`    byte 1: `Age`
 //! ```
 //!
 //! The only fields that hold addresses are `Code`'s bytecode and entry, and a native function's target.
 
+use super::{data_fields, layout};
 use crate::{Value, Vm};
 
 /// The kinds of cell that are not objects. Object classes follow them.
@@ -119,6 +120,16 @@ macro_rules! handle {
             }
         }
 
+        // SAFETY: it is a cell's offset.
+        unsafe impl $crate::heap::Field for $name<'_> {
+            const HOLDS: $crate::heap::Holds = $crate::heap::Holds::Reference;
+        }
+
+        // SAFETY: it is a cell's offset, or zero.
+        unsafe impl $crate::heap::Field for Option<$name<'_>> {
+            const HOLDS: $crate::heap::Holds = $crate::heap::Holds::Reference;
+        }
+
         $(impl<'a> $crate::heap::CellKind<'a> for $name<'a> {
             const KIND: $crate::heap::Kind = $crate::heap::Kind::$kind;
         })?
@@ -126,54 +137,16 @@ macro_rules! handle {
 }
 pub(crate) use handle;
 
-/// Declares fields: `OFFSET_NAME = offset, getter, setter: Type;`. A reference's type uses the
-/// lifetime `'h`, and its setter is marked `barrier`. Cells start zeroed, so a constructor sets each
-/// field whose type has no zero before anything reads it.
-///
-/// Here and in other small, common functions, debug builds do not inline: unoptimised, each copy has its own
-/// stack slots, and frames of 10 KiB would leave nothing of a small thread's stack.
-macro_rules! fields {
-    ($name:ident { $(
-        $(#[$doc:meta])*
-        $offset_name:ident = $offset:expr, $vis:vis $get:ident $(, $set:ident $($barrier:ident)?)?: $type:ty;
-    )* }) => {
-        impl $name<'_> {$(
-            /// A field's byte offset.
-            $vis const $offset_name: u32 = $offset;
-
-            $(#[$doc])*
-            #[cfg_attr(not(debug_assertions), inline(always))]
-            #[allow(clippy::needless_lifetimes)]
-            $vis fn $get<'h>(self, vm: &'h $crate::Vm) -> $type {
-                // SAFETY: the cell is alive and has this field; a referent lives while `vm` is borrowed.
-                unsafe { vm.load_field($crate::heap::Handle::offset(self), Self::$offset_name) }
-            }
-
-            $crate::heap::fields!(@setter $offset_name, $type $(, $set $($barrier)?)?);
-        )*}
-    };
-    (@setter $offset_name:ident, $type:ty) => {};
-    (@setter $offset_name:ident, $type:ty, $set:ident $($barrier:ident)?) => {
-        #[cfg_attr(not(debug_assertions), inline(always))]
-        #[allow(clippy::extra_unused_lifetimes, clippy::needless_lifetimes)]
-        pub(crate) fn $set<'h>(self, vm: &$crate::Vm, value: $type) {
-            let cell = $crate::heap::Handle::offset(self);
-            // SAFETY: the cell is alive and has this field.
-            unsafe { vm.store_field(cell, Self::$offset_name, value) };
-            $(vm.$barrier(self);)?
-        }
-    };
-}
-pub(crate) use fields;
-
 handle! {
     /// A cell of any kind.
     pub struct RawCell: Cell
 }
 
-fields! { RawCell {
-    KIND = 0, pub kind_byte: u8;
-    AGE = 1, pub age, set_age: super::Age;
+data_fields!(super::Age);
+
+layout! { RawCell {
+    KIND: pub kind_byte: u8;
+    AGE: pub age, set_age: super::Age;
 } }
 
 impl<'a> RawCell<'a> {

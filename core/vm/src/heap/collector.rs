@@ -8,9 +8,8 @@ use core::ops::Range;
 
 use ferrite_js_arena::Remembered;
 
-use super::{Handle, Kind, List, RawCell, WeakList};
-use crate::shape::PropertyTable;
-use crate::{Class, Code, ElementsKind, JsString, Object, Scope, Value, Vm, names};
+use super::{Handle, Kind, List, RawCell, Visitor, WeakList};
+use crate::{ElementsKind, Object, Scope, Value, Vm, names};
 
 /// A cell's standing with the write barrier.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -130,7 +129,8 @@ impl Scope<'_> {
         let (collector, blocks) = (&vm.collector, vm.cells.blocks());
         let started = vm.host.monotonic_ns();
         if is_full {
-            vm.cells.clear_marks();
+            // SAFETY: everything that is alive is marked again before anything is allocated.
+            unsafe { vm.cells.clear_marks() };
         }
         let mut marker =
             Marker { vm, top: collector.mark_stack.start, is_full, weak_lists: 0, ephemerons: 0 };
@@ -140,9 +140,10 @@ impl Scope<'_> {
             marker.clear_weak_references();
         }
         vm.release_dead_code(is_full);
-        vm.host_parts.drop_dead(vm, is_full);
+        vm.embedding.host_parts.drop_dead(vm, is_full);
         vm.clear_unrooted_caches();
-        let survivors = vm.cells.sweep(is_full, collector.is_stressed);
+        // SAFETY: marking has just ended.
+        let survivors = unsafe { vm.cells.sweep(is_full, collector.is_stressed) };
 
         // Scratch memory cannot wait for a collection, so the heap never plans to use all the room.
         let (used, heap) = (blocks.used_bytes(), blocks.occupied_bytes());
@@ -239,14 +240,6 @@ impl Marker<'_> {
         }
     }
 
-    /// Marks the `count` references that start at `first`.
-    #[inline]
-    fn mark_fields(&mut self, first: u32, count: u32) {
-        for index in 0..count {
-            self.mark(self.word(first + 4 * index));
-        }
-    }
-
     fn drain(&mut self) {
         // Cells wait in a short queue while the processor fetches them.
         let (mut queue, mut next, mut waiting) = ([0u32; PREFETCH_DISTANCE], 0, 0);
@@ -284,12 +277,12 @@ impl Marker<'_> {
     }
 
     fn trace_card(&mut self, cell: u32, card: Range<u32>) {
-        const VALUE_KINDS: [Kind; 5] = [Kind::List, Kind::WeakList, Kind::Ephemerons, Kind::Env, Kind::Realm];
         // A full collection has cards only for cells that it deferred, and traces those whole.
         if self.is_full {
             return;
         }
-        if VALUE_KINDS.iter().any(|&kind| kind as u8 == self.word(cell)) {
+        // SAFETY: only live cells are marked.
+        if unsafe { RawCell::from_offset(cell) }.kind(self.vm).is_some_and(Kind::is_list) {
             let values = self.values_of(cell);
             self.mark_values(card.start.max(values.start)..card.end.min(values.end));
         } else {
@@ -302,7 +295,6 @@ impl Marker<'_> {
         // SAFETY: only live cells are marked.
         let cell = unsafe { RawCell::from_offset(offset) };
         let (kind, age) = (cell.kind_byte(self.vm), cell.age(self.vm));
-        debug_assert!(kind != 0xFF, "a freed cell at {offset:#x} is still referred to");
         cell.set_age(self.vm, Age::Old);
         // An awaited key that was deferred has become a remembered one.
         if age as u8 >= Age::Remembered as u8
@@ -312,75 +304,7 @@ impl Marker<'_> {
         {
             self.wake_entries(offset);
         }
-        if kind >= Kind::FIRST_CLASS {
-            return self.trace_object(offset, kind);
-        }
-        // SAFETY: a header byte below the first class is a `Kind`.
-        match unsafe { core::mem::transmute::<u8, Kind>(kind) } {
-            Kind::BigInt | Kind::Bytes => {}
-            Kind::String => {
-                // SAFETY: the header says so.
-                let string = unsafe { JsString::from_offset(offset) };
-                string.references(self.vm).into_iter().for_each(|cell| self.mark(cell));
-            }
-            Kind::WeakList if self.is_full => self.weak_lists = self.link(offset, self.weak_lists),
-            Kind::Ephemerons if self.is_full && HAS_WEAK_TABLES => {
-                self.ephemerons = self.link(offset, self.ephemerons);
-                self.trace_ephemerons(offset);
-            }
-            Kind::List | Kind::WeakList | Kind::Ephemerons | Kind::Env | Kind::Realm => {
-                self.mark_values(self.values_of(offset));
-            }
-            Kind::Symbol | Kind::Watchpoint | Kind::Vector | Kind::WeakTable | Kind::OrderedMap => {
-                self.mark_fields(offset + 4, 1)
-            }
-            Kind::Binding => {
-                self.mark_fields(offset + 4, 1);
-                self.mark_value(self.word(offset + crate::Binding::VALUE));
-            }
-            Kind::Shape => self.mark_fields(offset + 4, crate::Shape::REFERENCE_COUNT),
-            Kind::Script => self.mark_fields(offset + 4, crate::Script::REFERENCE_COUNT),
-            Kind::FunctionInfo => self.mark_fields(offset + 4, crate::FunctionInfo::REFERENCE_COUNT),
-            Kind::PropertyTable => {
-                self.mark_fields(offset + PropertyTable::KEYS, self.word(offset + PropertyTable::LEN));
-            }
-            Kind::Code => {
-                self.mark_fields(offset + 4, Code::REFERENCE_COUNT);
-                for cache in 0..self.word(offset + Code::CACHE_COUNT) {
-                    self.mark_fields(offset + Code::cache_offset(cache), crate::Cache::REFERENCE_COUNT);
-                }
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn trace_object(&mut self, object: u32, class: u8) {
-        self.mark(self.word(object + Object::SHAPE));
-        let overflow: u32 = self.word(object + Object::OVERFLOW);
-        if overflow != 0 {
-            self.trace_storage(overflow);
-        }
-        let elements: u32 = self.word(object + Object::ELEMENTS);
-        if elements != crate::object::NO_ELEMENTS {
-            let list = self.vm.cells.cell_containing(elements - 8);
-            let kind = self.word::<ElementsKind>(object + Object::ELEMENTS_KIND).storage();
-            let has_only_numbers = kind == ElementsKind::INT32 || kind == ElementsKind::DOUBLE;
-            // A large list has an age of its own, for its cards.
-            if has_only_numbers && !self.vm.cells.is_in_large_cell(list) {
-                self.vm.cells.mark(list);
-            } else {
-                self.trace_storage(list);
-            }
-        }
-        let mut slots = object + Object::SLOTS;
-        let end = slots + 8 * u32::from(self.word::<u8>(object + Object::SLOT_COUNT));
-        if class == Class::Closure as u8 {
-            return self.mark_fields(slots, 4);
-        } else if class == Class::NativeFunction as u8 {
-            self.mark_fields(slots, 1);
-            slots += 16;
-        }
-        self.mark_values(slots..end);
+        cell.visit_references(self.vm, self);
     }
 
     /// The barrier looks only at the object, and ignores stores once that is remembered. So storage is
@@ -471,6 +395,48 @@ impl Marker<'_> {
                     }
                 }
             });
+        }
+    }
+}
+
+impl Visitor for Marker<'_> {
+    #[inline(always)]
+    fn reference(&mut self, place: u32) {
+        self.mark(self.word(place));
+    }
+
+    #[inline(always)]
+    fn values(&mut self, places: Range<u32>) {
+        self.mark_values(places);
+    }
+
+    fn weak_items(&mut self, cell: u32, kind: Kind) {
+        if !self.is_full {
+            self.mark_values(self.values_of(cell));
+        } else if kind == Kind::WeakList {
+            self.weak_lists = self.link(cell, self.weak_lists);
+        } else if HAS_WEAK_TABLES {
+            self.ephemerons = self.link(cell, self.ephemerons);
+            self.trace_ephemerons(cell);
+        }
+    }
+
+    #[inline(always)]
+    fn storage(&mut self, object: Object<'_>) {
+        if let Some(overflow) = object.overflow(self.vm) {
+            self.trace_storage(overflow.offset());
+        }
+        let elements = object.elements(self.vm);
+        if elements != crate::objects::object::NO_ELEMENTS {
+            let list = self.vm.cells.cell_containing(elements - 8);
+            let kind = object.elements_kind(self.vm).storage();
+            let has_only_numbers = kind == ElementsKind::INT32 || kind == ElementsKind::DOUBLE;
+            // A large list has an age of its own, for its cards.
+            if has_only_numbers && !self.vm.cells.is_in_large_cell(list) {
+                self.vm.cells.mark(list);
+            } else {
+                self.trace_storage(list);
+            }
         }
     }
 }

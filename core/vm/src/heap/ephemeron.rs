@@ -1,8 +1,8 @@
 //! A hash table whose entries live only as long as their keys: the store behind WeakMap, WeakSet,
 //! WeakRef and FinalizationRegistry. Keys are objects or symbols, hashed by their offsets.
 
-use super::{Handle, List, WeakList, fields, handle};
-use crate::hash::hash_offset;
+use super::{Handle, List, RawCell, WeakList, handle, layout};
+use crate::values::hash::hash_offset;
 use crate::{Result, Scope, Value, Vm};
 
 handle! {
@@ -55,16 +55,16 @@ handle! {
     pub struct WeakTable: Cell, WeakTable
 }
 
-fields! { WeakTable {
-    STORAGE = 4, storage, set_storage barrier: Ephemerons<'h>;
+layout! { WeakTable after RawCell {
+    STORAGE: storage, set_storage: Ephemerons<'h>;
     /// Entries in use or cleared. One always stays unused, to end a search.
-    USED = 8, used, set_used: u32;
+    USED: used, set_used: u32;
 } }
 
 impl<'a> WeakTable<'a> {
     pub fn new(cx: &mut Scope<'a>) -> Result<Self> {
         let storage = List::new_as(cx, 1 + 2 * 2, Value::EMPTY)?;
-        let table: Self = cx.allocate(16)?;
+        let table: Self = cx.allocate(Self::LAYOUT.size)?;
         table.set_storage(cx, storage);
         Ok(table)
     }

@@ -1,8 +1,9 @@
 //! General-purpose cells: fixed and growable lists of values, weak lists, and bytes.
 
+use core::ops::Range;
 use core::slice;
 
-use super::{CellKind, Handle, Kind, fields, handle};
+use super::{CellKind, Handle, Kind, RawCell, handle, layout};
 use crate::{Result, Scope, Value, Vm};
 
 handle! {
@@ -10,12 +11,12 @@ handle! {
     pub struct List: Cell, List
 }
 
-fields! { List {
-    LEN = 4, pub len: u32;
+layout! { List after RawCell {
+    LEN: pub len: u32;
 } }
 
 impl<'a> List<'a> {
-    pub const ITEMS: u32 = 8;
+    pub const ITEMS: u32 = Self::LAYOUT.size;
 
     /// The first word of a list of `len` items.
     pub const fn header_word(len: u32) -> u64 {
@@ -80,6 +81,13 @@ impl<'a> List<'a> {
         self.len(vm) == 0
     }
 
+    /// Where its items are in the arena.
+    #[inline(always)]
+    pub(crate) fn places(self, vm: &Vm) -> Range<u32> {
+        let first = self.offset() + Self::ITEMS;
+        first..first + 8 * self.len(vm)
+    }
+
     #[cfg_attr(not(feature = "compact"), inline(always))]
     fn slot(self, vm: &Vm, index: u32) -> u32 {
         assert!(index < self.len(vm));
@@ -110,9 +118,9 @@ handle! {
     pub struct Vector: Cell, Vector
 }
 
-fields! { Vector {
-    STORAGE = 4, storage, set_storage barrier: List<'h>;
-    LEN = 8, pub len, set_len: u32;
+layout! { Vector after RawCell {
+    STORAGE: storage, set_storage: List<'h>;
+    LEN: pub len, set_len: u32;
 } }
 
 impl<'a> Vector<'a> {
@@ -122,7 +130,7 @@ impl<'a> Vector<'a> {
 
     pub fn with_capacity(cx: &mut Scope<'a>, capacity: u32) -> Result<Self> {
         let storage = List::new(cx, capacity, Value::UNDEFINED)?;
-        let vector: Self = cx.allocate(16)?;
+        let vector: Self = cx.allocate(Self::LAYOUT.size)?;
         vector.set_storage(cx, storage);
         Ok(vector)
     }
@@ -179,20 +187,21 @@ handle! {
     pub(crate) struct WeakList: Cell, WeakList
 }
 
-fields! { WeakList {
-    /// How many slots have ever been filled.
-    USED = 16, used_slot, set_used_slot: Value<'h>;
-} }
-
 impl<'a> WeakList<'a> {
     pub const CLEARED: Value<'static> = Value::NULL;
     const UNUSED: Value<'static> = Value::UNDEFINED;
+    /// The item that says how many places have ever been filled.
+    const USED: u32 = 1;
     const FIRST: u32 = 2;
 
     fn with_capacity(cx: &mut Scope<'a>, capacity: u32) -> Result<Self> {
         let list: Self = List::new_as(cx, Self::FIRST + capacity, Self::UNUSED)?;
-        list.set_used_slot(cx, Value::int(0));
+        List::view(list).set(cx, Self::USED, 0);
         Ok(list)
+    }
+
+    fn used(self, vm: &Vm) -> u32 {
+        List::view(self).peek(vm, Self::USED).payload()
     }
 
     fn capacity(self, vm: &Vm) -> u32 {
@@ -221,7 +230,7 @@ impl<'a> WeakList<'a> {
         let list = List::view(self);
         if let Some(index) = self.probe(vm, hash).find(|&index| !list.peek(vm, index).is_reference()) {
             let is_new = list.peek(vm, index) == Self::UNUSED;
-            self.set_used_slot(vm, Value::from(self.used_slot(vm).payload() + u32::from(is_new)));
+            list.set(vm, Self::USED, self.used(vm) + u32::from(is_new));
             list.set(vm, index, item);
         }
     }
@@ -234,7 +243,7 @@ impl<'a> WeakList<'a> {
         hash: fn(&Vm, Value<'_>) -> u32,
     ) -> Result<Self> {
         let set = match set {
-            Some(set) if set.used_slot(cx).payload() * 4 < set.capacity(cx) * 3 => set,
+            Some(set) if set.used(cx) * 4 < set.capacity(cx) * 3 => set,
             Some(full) => {
                 let live = full.items(cx).count() as u32;
                 let set = Self::with_capacity(cx, (live * 2 + 1).next_power_of_two())?;
@@ -257,12 +266,12 @@ handle! {
     pub struct Bytes: Cell, Bytes
 }
 
-fields! { Bytes {
-    LEN = 4, pub len, set_len: u32;
+layout! { Bytes after RawCell {
+    LEN: pub len, set_len: u32;
 } }
 
 impl<'a> Bytes<'a> {
-    pub const DATA: u32 = 8;
+    pub const DATA: u32 = Self::LAYOUT.size;
 
     pub fn new(cx: &mut Scope<'a>, len: u32) -> Result<Self> {
         let bytes: Self = cx.allocate_array(Self::DATA, len, 1)?;

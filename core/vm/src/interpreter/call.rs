@@ -9,7 +9,7 @@ use ferrite_js_bytecode::{FunctionKind, Op, Reg, ResumeMode, opcodes};
 
 use super::Action;
 use super::run::{offer_to_jit, poll_then, run};
-use crate::library::Known;
+use crate::library::Conduct;
 use crate::{
     BoundFunction, Call, Capacity, Class, Closure, Code, Coroutine, CoroutineState, Frame, Intrinsic,
     NativeFn, NativeFunction, Object, Result, Scope, Shape, Start, Throw, Value, Vector, Vm, names,
@@ -34,14 +34,14 @@ pub(super) struct Place {
 impl Place {
     #[inline]
     pub fn of(vm: &Vm) -> Self {
-        Self { frame: vm.frame.get(), pc: vm.pc.get(), top: vm.top.get() }
+        Self { frame: vm.running.frame.get(), pc: vm.running.pc.get(), top: vm.running.top.get() }
     }
 
     #[inline]
     pub fn restore(self, vm: &Vm) {
-        vm.frame.set(self.frame);
-        vm.pc.set(self.pc);
-        vm.top.set(self.top);
+        vm.running.frame.set(self.frame);
+        vm.running.pc.set(self.pc);
+        vm.running.top.set(self.top);
     }
 }
 
@@ -53,7 +53,7 @@ impl<'s> Scope<'s> {
         if end > self.stack_limit.get() {
             self.grow_stack(end)?;
         }
-        self.top.set(self.top.get().max(end));
+        self.running.top.set(self.running.top.get().max(end));
         Ok(())
     }
 
@@ -80,10 +80,10 @@ impl<'s> Scope<'s> {
         new_target: Option<Object<'_>>,
     ) -> Result<Frame> {
         // SAFETY: the stack is reserved before the frame is used.
-        let frame = unsafe { Frame::at(self.top.get()) };
+        let frame = unsafe { Frame::at(self.running.top.get()) };
         self.reserve_stack(frame, Frame::HEADER_SIZE + 8 * argument_count)?;
         let distance = Frame::running(self).map_or(0, |caller| frame.offset() - caller.offset());
-        frame.set_link(self, self.pc.get(), distance);
+        frame.set_link(self, self.running.pc.get(), distance);
         frame.set_call(self, argument_count, new_target);
         frame.set(self, Reg::CALLEE, callee);
         frame.set(self, Reg::THIS, this);
@@ -98,11 +98,14 @@ impl<'s> Scope<'s> {
         prepare: impl FnOnce(&mut Self) -> Result<(Frame, Action)>,
     ) -> Result<Outcome<'s>> {
         self.check_depth()?;
-        let (place, could_pause) = (Place::of(self), self.can_pause.replace(can_pause));
+        if self.running.isolated_until.get().is_some() {
+            return Err(self.terminate(crate::Termination::Interrupted));
+        }
+        let (place, could_pause) = (Place::of(self), self.running.can_pause.replace(can_pause));
         let result = prepare(self).and_then(|(entry, action)| Ok((entry, run(self, entry, action)?)));
-        self.can_pause.set(could_pause);
+        self.running.can_pause.set(could_pause);
         if let Ok((entry, None)) = result {
-            self.paused_entry.set(Some(entry));
+            self.running.paused_entry.set(Some(entry));
             return Ok(Outcome::Paused);
         }
         place.restore(self);
@@ -143,7 +146,9 @@ impl<'s> Scope<'s> {
 
     /// Goes on with the run that paused. With none, it returns undefined.
     pub fn resume_paused(&mut self) -> Result<Outcome<'s>> {
-        let Some(entry) = self.paused_entry.take() else { return Ok(Outcome::Returned(Value::UNDEFINED)) };
+        let Some(entry) = self.running.paused_entry.take() else {
+            return Ok(Outcome::Returned(Value::UNDEFINED));
+        };
         let outcome = self.run_from_native(true, |_| Ok((entry, Action::Interpret)));
         if !matches!(outcome, Ok(Outcome::Paused)) {
             self.pop_to(entry);
@@ -153,7 +158,7 @@ impl<'s> Scope<'s> {
 
     /// Drops the run that paused, if there is one. Its `finally` blocks do not run.
     pub fn abandon_paused(&mut self) {
-        if let Some(entry) = self.paused_entry.take() {
+        if let Some(entry) = self.running.paused_entry.take() {
             self.pop_to(entry);
         }
     }
@@ -326,12 +331,12 @@ pub(super) fn begin(cx: &mut Scope<'_>, frame: Frame) -> Result<Action> {
             unbind(cx, frame, bound)?;
         } else if let Some(native) = NativeFunction::of(cx, callee) {
             let this = cx.root(frame.get(cx, Reg::THIS));
-            let mode = match native.known(cx) {
-                Known::Call if this.is_callable(cx) => {
+            let mode = match native.conduct(cx) {
+                Conduct::Call if this.is_callable(cx) => {
                     shift_into_callee(cx, frame);
                     continue;
                 }
-                Known::Apply if this.is_callable(cx) => {
+                Conduct::Apply if this.is_callable(cx) => {
                     let list = cx.root(argument_or_undefined(cx, frame, 1));
                     if !list.is_nullish() && !list.is_object() {
                         // The native throws, in its own realm.
@@ -345,9 +350,9 @@ pub(super) fn begin(cx: &mut Scope<'_>, frame: Frame) -> Result<Action> {
                     arguments.map_or(Ok(()), |arguments| arguments.spread_into(cx, frame))?;
                     continue;
                 }
-                Known::GeneratorNext => Some(ResumeMode::Next),
-                Known::GeneratorThrow => Some(ResumeMode::Throw),
-                Known::GeneratorReturn => Some(ResumeMode::Return),
+                Conduct::GeneratorNext => Some(ResumeMode::Next),
+                Conduct::GeneratorThrow => Some(ResumeMode::Throw),
+                Conduct::GeneratorReturn => Some(ResumeMode::Return),
                 _ => None,
             };
             let generator =
@@ -376,7 +381,7 @@ pub(super) fn begin(cx: &mut Scope<'_>, frame: Frame) -> Result<Action> {
 /// Makes the top of the stack the end of a frame that is about to be called.
 #[inline]
 pub(super) fn cover(vm: &Vm, frame: Frame) {
-    vm.top.set(frame.offset() + Frame::HEADER_SIZE + 8 * frame.argument_count(vm));
+    vm.running.top.set(frame.offset() + Frame::HEADER_SIZE + 8 * frame.argument_count(vm));
 }
 
 fn argument_or_undefined(vm: &Vm, frame: Frame, index: u32) -> Value<'_> {
@@ -387,7 +392,7 @@ fn argument_or_undefined(vm: &Vm, frame: Frame, index: u32) -> Value<'_> {
 #[inline]
 pub(super) fn call_native(cx: &mut Scope<'_>, frame: Frame, target: NativeFn) -> Result<u64> {
     cover(cx, frame);
-    cx.frame.set(frame.offset());
+    cx.running.frame.set(frame.offset());
     let cx = &mut cx.nested();
     // SAFETY: the frame is complete, and is below the top of the stack until the native returns.
     let call = unsafe { Call::of(cx, frame) };
@@ -525,7 +530,7 @@ impl fmt::Display for Subject<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self(vm, value) = *self;
         let text = Frame::running(vm).and_then(|frame| frame.code(vm)).and_then(|code| {
-            let range = code.unit(vm).position_at(vm.pc.get().saturating_sub(1)).subject;
+            let range = code.unit(vm).position_at(vm.running.pc.get().saturating_sub(1)).subject;
             let bytes = code.info(vm).script(vm).text(vm).get(range.start as usize..range.end as usize)?;
             str::from_utf8(bytes).ok().filter(|text| (1..100).contains(&text.len()))
         });

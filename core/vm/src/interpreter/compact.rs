@@ -30,7 +30,7 @@ fn opcode_at(machine: Machine<'_>) -> Opcode {
 
 /// Runs from the engine's `frame` and `pc`.
 pub(super) fn interpret(vm: &Vm, frame: Frame) -> Action {
-    let mut machine = Machine::at(vm, frame, vm.pc.get());
+    let mut machine = Machine::at(vm, frame, vm.running.pc.get());
     let action = loop {
         let opcode = opcode_at(machine);
         match fast_path(&machine, opcode) {
@@ -54,8 +54,8 @@ pub(super) fn interpret(vm: &Vm, frame: Frame) -> Action {
             Step::Slow => break Action::Slow,
         }
     };
-    vm.frame.set(machine.frame().offset());
-    vm.pc.set(machine.pc_offset());
+    vm.running.frame.set(machine.frame().offset());
+    vm.running.pc.set(machine.pc_offset());
     action
 }
 
@@ -63,7 +63,7 @@ pub(super) fn interpret(vm: &Vm, frame: Frame) -> Action {
 pub(super) fn execute<'s>(cx: &mut Scope<'s>, machine: Machine<'s>, try_fast: bool) -> Result<Flow<'s>> {
     let opcode = opcode_at(machine);
     let next_pc = machine.pc_offset() + opcode.size() as u32;
-    cx.pc.set(next_pc);
+    cx.running.pc.set(next_pc);
     Ok(match if try_fast { fast_path(&machine, opcode) } else { Step::Slow } {
         Step::Next => Flow::Next,
         Step::Jump(offset) => Flow::Jump(offset),

@@ -34,17 +34,17 @@ pub(super) fn interpret(vm: &Vm, mut frame: Frame) -> Action {
         return super::compact::interpret(vm, frame);
     }
     loop {
-        let machine = Machine::at(vm, frame, vm.pc.get());
+        let machine = Machine::at(vm, frame, vm.running.pc.get());
         let stop = handler_at(machine.pc)(machine.pc, machine.registers, vm, machine.code);
         // SAFETY: the handlers leave the running frame there.
-        frame = unsafe { Frame::at(vm.frame.get()) };
+        frame = unsafe { Frame::at(vm.running.frame.get()) };
         return match stop {
             Stop::Next => continue,
             Stop::Slow => Action::Slow,
             Stop::BackEdge => Action::BackEdge,
             // SAFETY: the handler wrote this frame.
             Stop::Call => Action::Call(unsafe { Frame::at(vm.exit[1].get()) }),
-            Stop::Return => Action::Return(frame, vm.returned.get()),
+            Stop::Return => Action::Return(frame, vm.running.returned.get()),
         };
     }
 }
@@ -66,8 +66,8 @@ fn go(machine: Machine<'_>) -> Stop {
 
 #[inline(always)]
 fn stop(machine: Machine<'_>, reason: Stop) -> Stop {
-    machine.vm.frame.set(machine.frame().offset());
-    machine.vm.pc.set(machine.pc_offset());
+    machine.vm.running.frame.set(machine.frame().offset());
+    machine.vm.running.pc.set(machine.pc_offset());
     reason
 }
 
@@ -108,7 +108,7 @@ fn handler<'v, O: Execute, const MAY_CALL: bool>(
         Step::Return(value) => match return_to_caller(vm, machine.frame(), value) {
             Some(caller) => go(caller),
             None => {
-                vm.returned.set(value.bits());
+                vm.running.returned.set(value.bits());
                 stop(machine, Stop::Return)
             }
         },
@@ -160,7 +160,7 @@ pub(super) fn enter(vm: &Vm, frame: Frame, argument_count: u32) -> Option<Machin
 /// Delivers a result to the frame's caller, unless that is native code.
 #[inline(always)]
 pub(super) fn return_to_caller<'v>(vm: &'v Vm, frame: Frame, value: Value<'_>) -> Option<Machine<'v>> {
-    let caller = frame.caller(vm).filter(|caller| caller.offset() >= vm.entry_frame.get())?;
+    let caller = frame.caller(vm).filter(|caller| caller.offset() >= vm.running.entry_frame.get())?;
     let machine = Machine::at(vm, caller, frame.return_pc(vm));
     if frame.distance(vm) & Frame::DISCARD_RESULT == 0 {
         // SAFETY: the calling instruction ends with its destination register.
@@ -175,7 +175,7 @@ fn execute<'s, O: Execute, const TRY_FAST: bool>(
     machine: Machine<'s>,
 ) -> Result<Flow<'s>> {
     let (op, next_pc) = (machine.decode::<O>(), machine.pc_offset() + O::SIZE as u32);
-    cx.pc.set(next_pc);
+    cx.running.pc.set(next_pc);
     Ok(match if TRY_FAST { op.fast::<true>(machine) } else { Step::Slow } {
         Step::Next => Flow::Next,
         Step::Jump(offset) => Flow::Jump(offset),
@@ -198,11 +198,16 @@ type Executor = for<'s> fn(&mut Scope<'s>, Machine<'s>) -> Result<Flow<'s>>;
 macro_rules! tables {
     ($($(#[$doc:meta])* $name:ident { $($operands:tt)* })*) => {
         static HANDLERS: [Handler; Opcode::ALL.len()] = [$(handler::<opcodes::$name, false>),*];
+        static IS_PURE: [bool; Opcode::ALL.len()] = [$(opcodes::$name::IS_PURE),*];
         static SLOW_PATHS: [Executor; Opcode::ALL.len()] = [$(execute::<opcodes::$name, false>),*];
         static WHOLE_PATHS: [Executor; Opcode::ALL.len()] = [$(execute::<opcodes::$name, true>),*];
     };
 }
 with_opcode_table!(tables);
+
+pub(super) fn is_pure(opcode: Opcode) -> bool {
+    IS_PURE[opcode as usize]
+}
 
 /// Runs the instruction at `pc` of `frame`, and leaves the engine's `frame`, `pc` and `top` just after it.
 #[inline(always)]
@@ -212,11 +217,19 @@ pub(super) fn execute_at<'s, const TRY_FAST: bool>(
     pc: u32,
 ) -> Result<Flow<'s>> {
     let machine = Machine::at(cx.vm(), frame, pc);
-    cx.frame.set(frame.offset());
-    cx.top.set(frame.offset() + machine.code.frame_size(cx));
+    cx.running.frame.set(frame.offset());
+    cx.running.top.set(frame.offset() + machine.code.frame_size(cx));
     if TRY_FAST {
         cx.collect_if_waiting();
     }
+    execute_on::<TRY_FAST>(cx, machine)
+}
+
+#[inline(always)]
+pub(super) fn execute_on<'s, const TRY_FAST: bool>(
+    cx: &mut Scope<'s>,
+    machine: Machine<'s>,
+) -> Result<Flow<'s>> {
     if cfg!(feature = "compact") {
         return super::compact::execute(cx, machine, TRY_FAST);
     }

@@ -7,11 +7,12 @@ use super::call::{Place, call_native, cover};
 use super::dispatch::execute_at;
 use super::run::{follow, run};
 use super::{Action, Flow};
-use crate::cache::{Load, Use};
-use crate::limits::Poll;
+use crate::code::cache::{Load, Use};
+use crate::engine::limits::Poll;
 use crate::{Frame, Handoff, NativeFunction, Object, Result, Root, Scope, Value, Vm};
 
 pub use super::dispatch::back_edge_cost;
+pub use super::isolation::{call_count, call_in_isolation, can_isolate, is_overdrawn, step_in_isolation};
 
 /// What happened when an instruction ran.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,7 +26,7 @@ pub enum Stepped {
 }
 
 fn pending<T>(vm: &Vm, action: Action) -> Option<T> {
-    vm.pending_action.set(action);
+    vm.running.pending_action.set(action);
     None
 }
 
@@ -38,11 +39,11 @@ pub unsafe fn step(vm: &Vm, frame: Frame, pc: u32) -> Stepped {
     // SAFETY: compiled code holds no handle but those in its frame.
     let cx = &mut unsafe { Scope::open(vm) };
     let went_to = |next_pc| {
-        vm.stepped_to.set(next_pc);
+        vm.running.stepped_to.set(next_pc);
         Stepped::To(next_pc)
     };
     match execute_at::<true>(cx, frame, pc) {
-        Ok(Flow::Next) => went_to(cx.pc.get()),
+        Ok(Flow::Next) => went_to(cx.running.pc.get()),
         Ok(Flow::Jump(offset)) => went_to(offset.from(pc)),
         Ok(Flow::Return(value)) => Stepped::Returned(value.bits()),
         Ok(Flow::Call(callee)) => {
@@ -68,8 +69,8 @@ pub unsafe fn step(vm: &Vm, frame: Frame, pc: u32) -> Stepped {
 pub unsafe fn call(vm: &Vm, callee: Frame) -> Option<u64> {
     // SAFETY: as for `step`.
     let cx = &mut unsafe { Scope::open(vm) };
-    cx.frame.set(callee.caller(cx).map_or(0, Frame::offset));
-    cx.pc.set(callee.return_pc(cx));
+    cx.running.frame.set(callee.caller(cx).map_or(0, Frame::offset));
+    cx.running.pc.set(callee.return_pc(cx));
     finish_call(cx, callee)
 }
 
@@ -109,19 +110,15 @@ fn run_callee(cx: &mut Scope<'_>, callee: Frame, action: Action, restore: impl F
 }
 
 /// After `callee` has left compiled code: runs it to its end, so that its caller need not leave too.
-/// `leave` says how it left. `None` is as `Stepped::Pending`.
+/// `None` is as `Stepped::Pending`.
 ///
 /// # Safety
 /// As for `call`, and the call has just returned `EXITED`.
-pub unsafe fn finish_exited_call(
-    vm: &Vm,
-    callee: Frame,
-    leave: impl FnOnce(&mut Scope<'_>) -> Handoff,
-) -> Option<u64> {
+pub unsafe fn finish_exited_call(vm: &Vm, callee: Frame) -> Option<u64> {
     // SAFETY: as for `step`.
     let cx = &mut unsafe { Scope::open(vm) };
     let (caller, pc) = (callee.caller(cx).expect("compiled code made the call"), callee.return_pc(cx));
-    let handoff = leave(cx);
+    let handoff = vm.jit().expect("compiled code has its JIT").follow_exit(cx);
     let action = follow(cx, handoff).expect("code that has run was not declined");
     run_callee(cx, callee, action, |vm| vm.move_to(caller, pc))
 }
@@ -132,13 +129,13 @@ pub unsafe fn finish_exited_call(
 /// # Safety
 /// Every reference that compiled code still needs is on the stack below `top`, or reachable from there.
 pub unsafe fn poll(vm: &Vm, top: Frame) -> bool {
-    vm.top.set(top.offset());
+    vm.running.top.set(top.offset());
     // SAFETY: the caller's promise.
     unsafe { Scope::open(vm) }.collect_if_waiting();
-    match vm.poll(vm.can_pause.get()) {
+    match vm.poll(vm.running.can_pause.get()) {
         Ok(Poll::Continue) => return true,
-        Ok(Poll::Pause) => vm.pending_action.set(Action::Pause),
-        Err(_) => vm.pending_action.set(Action::Throw),
+        Ok(Poll::Pause) => vm.running.pending_action.set(Action::Pause),
+        Err(_) => vm.running.pending_action.set(Action::Throw),
     }
     false
 }
@@ -150,13 +147,13 @@ pub fn without_collecting<'s, T>(
     cx: &mut Scope<'s>,
     work: impl FnOnce(&mut Scope<'s>) -> Result<T>,
 ) -> Option<T> {
-    let (was_held_off, frame) = (cx.collector.is_held_off.replace(true), cx.frame.replace(0));
+    let (was_held_off, frame) = (cx.collector.is_held_off.replace(true), cx.running.frame.replace(0));
     let termination = cx.termination.get();
     // SAFETY: nothing is collected before it is put back.
     let exception = unsafe { Value::from_bits(cx.root_value(Root::Exception).bits()) };
     let result = work(cx);
     cx.collector.is_held_off.set(was_held_off);
-    cx.frame.set(frame);
+    cx.running.frame.set(frame);
     if result.is_err() {
         cx.termination.set(termination);
         cx.set_root_value(Root::Exception, exception);
@@ -168,8 +165,7 @@ pub fn without_collecting<'s, T>(
 /// been done this way that the limits must be looked at.
 #[inline]
 pub fn leaf<T>(vm: &Vm, work: impl FnOnce(&mut Scope<'_>) -> Result<T>) -> Option<T> {
-    const MOST_OVERDRAWN: i32 = -1_000_000;
-    if vm.ticks.get() < MOST_OVERDRAWN {
+    if is_overdrawn(vm) {
         return None;
     }
     // SAFETY: nothing is collected while this scope is open.
@@ -187,7 +183,7 @@ pub fn load_cached<'h>(vm: &'h Vm, object: Object<'h>, name: Value<'_>) -> Optio
 
 /// Where the instruction that `step` last ran went.
 pub fn pc_after_step(vm: &Vm) -> u32 {
-    vm.stepped_to.get()
+    vm.running.stepped_to.get()
 }
 
 /// Allocates an uninitialised cell, if that needs no collection.
@@ -201,14 +197,15 @@ pub unsafe fn allocate(vm: &Vm, size: u32) -> Option<u32> {
 
 /// How the JIT hands over after the engine has failed it.
 pub fn leave_after(vm: &Vm, _: crate::Throw) -> Handoff {
-    vm.pending_action.set(Action::Throw);
+    vm.running.pending_action.set(Action::Throw);
     Handoff::Pending
 }
 
 /// Whether there is enough native stack to run the compiler, which does not check for itself.
 pub fn has_native_stack_to_compile(vm: &Vm) -> bool {
     const NEEDED: u64 = if cfg!(debug_assertions) { 96 << 10 } else { 16 << 10 };
-    crate::native_stack::native_stack_pointer() as u64 > vm.native_stack_limit.get().saturating_add(NEEDED)
+    crate::engine::native_stack::native_stack_pointer() as u64
+        > vm.native_stack_limit.get().saturating_add(NEEDED)
 }
 
 /// Makes `frame` the running one, before the instruction at `pc`, so that the JIT can allocate.

@@ -45,6 +45,10 @@ pub(super) trait Execute: Op {
     /// Whether `fast` can do more when it may call other functions.
     const HAS_FALLBACK: bool = false;
 
+    /// Whether it can run [in isolation](super::isolation): unless it calls, it changes nothing that a script
+    /// can see, and it reads no register but its operands.
+    const IS_PURE: bool = false;
+
     /// Unless `MAY_CALL`, this calls nothing, so its handler saves no registers. It never collects.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn fast<'v, const MAY_CALL: bool>(self, _: Machine<'v>) -> Step<'v> {
@@ -63,6 +67,11 @@ impl<'v> Machine<'v> {
     pub fn at(vm: &'v Vm, frame: Frame, pc: u32) -> Self {
         // SAFETY: a frame that runs bytecode has a closure for its callee, and that has its code.
         let code = unsafe { Closure::from_offset(frame.callee(vm).payload()).code(vm).unwrap_unchecked() };
+        Self::of(vm, frame, code, pc)
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn of(vm: &'v Vm, frame: Frame, code: Code<'v>, pc: u32) -> Self {
         Self {
             pc: code.bytecode(vm).wrapping_add(pc as usize),
             registers: vm.pointer(frame.offset()).cast(),

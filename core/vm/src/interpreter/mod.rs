@@ -9,10 +9,13 @@ mod call;
 mod compact;
 mod dispatch;
 pub mod helpers;
+mod isolation;
 mod machine;
 mod ops;
 mod run;
+mod running;
 
 pub use call::Outcome;
 use machine::{Execute, Flow, Machine, Site, Step};
 pub(crate) use run::Action;
+pub(crate) use running::Running;

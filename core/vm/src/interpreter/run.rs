@@ -2,7 +2,7 @@
 
 use super::dispatch::{self, execute_at, return_to_caller, take_back_edge};
 use super::{Flow, Machine};
-use crate::limits::Poll;
+use crate::engine::limits::Poll;
 use crate::{Code, Frame, Handoff, Result, Scope, Start, Value, Vm};
 
 /// What to do next. Where it names no frame, the engine's `frame` and `pc` say where.
@@ -26,7 +26,8 @@ pub(crate) enum Action {
 /// which the engine's `frame` and `pc` say where to go on; otherwise the caller restores them.
 #[cfg_attr(not(feature = "compact"), inline(always))]
 pub(super) fn run(cx: &mut Scope<'_>, entry: Frame, action: Action) -> Result<Option<u64>> {
-    let outer_entry = cx.entry_frame.replace(entry.offset());
+    let outer_entry = cx.running.entry_frame.replace(entry.offset());
+    cx.running.call_count.update(|count| count.wrapping_add(1));
     // Compiled code nearly always returns with no need of the loop.
     let action = match action {
         _ if crate::IS_COMPACT => action,
@@ -38,7 +39,7 @@ pub(super) fn run(cx: &mut Scope<'_>, entry: Frame, action: Action) -> Result<Op
         Action::Return(frame, bits) if frame == entry => Ok(Some(bits)),
         _ => take_actions(cx, entry, action),
     };
-    cx.entry_frame.set(outer_entry);
+    cx.running.entry_frame.set(outer_entry);
     result
 }
 
@@ -86,18 +87,18 @@ impl Vm {
     /// Makes `frame`, which runs bytecode, the running one.
     #[inline]
     pub(super) fn move_to(&self, frame: Frame, pc: u32) {
-        self.frame.set(frame.offset());
-        self.pc.set(pc);
-        self.top.set(frame.offset() + Machine::at(self, frame, 0).code.frame_size(self));
+        self.running.frame.set(frame.offset());
+        self.running.pc.set(pc);
+        self.running.top.set(frame.offset() + Machine::at(self, frame, 0).code.frame_size(self));
     }
 }
 
 fn slow_path(cx: &mut Scope<'_>) -> Result<Action> {
-    let (frame, pc) = (running(cx), cx.pc.get());
+    let (frame, pc) = (running(cx), cx.running.pc.get());
     Ok(match execute_at::<false>(cx, frame, pc)? {
         Flow::Next => Action::Interpret,
         Flow::Jump(offset) => {
-            cx.pc.set(offset.from(pc));
+            cx.running.pc.set(offset.from(pc));
             let may_go_on =
                 offset.0 > 0 || take_back_edge(Machine::at(cx, frame, 0), offset.0.unsigned_abs());
             if may_go_on { Action::Interpret } else { Action::BackEdge }
@@ -110,9 +111,9 @@ fn slow_path(cx: &mut Scope<'_>) -> Result<Action> {
 /// At a place where the run could pause: looks at the limits if that is due, and then goes on.
 #[inline]
 pub(super) fn poll_then(cx: &mut Scope<'_>, go_on: fn(&mut Scope<'_>) -> Action) -> Result<Action> {
-    cx.move_to(running(cx), cx.pc.get());
+    cx.move_to(running(cx), cx.running.pc.get());
     cx.collect_if_waiting();
-    if cx.ticks.get() < 0 && cx.poll(cx.can_pause.get())? == Poll::Pause {
+    if cx.ticks.get() < 0 && cx.poll(cx.running.can_pause.get())? == Poll::Pause {
         return Ok(Action::Pause);
     }
     Ok(go_on(cx))
@@ -128,7 +129,7 @@ fn resume(cx: &mut Scope<'_>) -> Result<Action> {
 
 #[inline]
 fn go_on_in_best_tier(cx: &mut Scope<'_>) -> Action {
-    let (frame, pc) = (running(cx), cx.pc.get());
+    let (frame, pc) = (running(cx), cx.running.pc.get());
     let code = cx.root(Machine::at(cx, frame, 0).code);
     offer_to_jit(cx, frame, code, Start::At(pc)).unwrap_or(Action::Interpret)
 }
@@ -166,7 +167,7 @@ pub(super) fn follow(cx: &mut Scope<'_>, handoff: Handoff) -> Option<Action> {
             }
             super::call::begin_in_interpreter(cx, callee).unwrap_or(Action::Throw)
         }
-        Handoff::Pending => cx.pending_action.get(),
+        Handoff::Pending => cx.running.pending_action.get(),
     })
 }
 

@@ -52,15 +52,19 @@ enum State {
     Completed,
 }
 
-const KIND: u8 = 0;
-const STATE: u8 = 1;
-const ARGUMENT: u8 = 2;
-const COUNTER: u8 = 3;
-/// The iterator that values come from, and its `next`.
-const SOURCE: u8 = 4;
-/// The iterator that is being flattened, and its `next`.
-const INNER: u8 = 6;
-const BUFFER: u8 = 8;
+ferrite_js_vm::slots! {
+    KIND,
+    STATE,
+    ARGUMENT,
+    COUNTER,
+    /// The iterator that values come from, and its `next`.
+    SOURCE,
+    _SOURCE_NEXT,
+    /// The iterator that is being flattened, and its `next`.
+    INNER,
+    _INNER_NEXT,
+    BUFFER,
+}
 const SLOT_COUNT: usize = 9;
 
 #[derive(Clone, Copy)]

@@ -49,9 +49,7 @@ pub const PROTOTYPE: ObjectSpec = ObjectSpec::plain(&[
     method("toArray", 0, consumers::to_array),
     method("windows", 1, |cx, call| producers::with_size(cx, call, Kind::Windows)),
     method("", 0, dispose).keyed(WellKnown::Dispose),
-    method("", 0, |_, call| Ok(call.this()))
-        .keyed(WellKnown::Iterator)
-        .known(ferrite_js_vm::library::Known::IteratorSelf),
+    method("", 0, |_, call| Ok(call.this())).keyed(WellKnown::Iterator),
     accessor(
         "",
         |cx, _| cx.string("Iterator"),

@@ -85,10 +85,10 @@ pub fn remove_dead_code(graph: &mut Graph) {
 /// Turns a branch to a block that only exits into a guard, and appends each block that has one way in to
 /// the block that jumps to it.
 pub fn join_blocks(graph: &mut Graph) {
-    let mut ways_in: Vec<usize> = graph.predecessors().iter().map(Vec::len).collect();
-    ways_in[graph.order[0].index()] = 1;
+    let mut predecessor_counts: Vec<usize> = graph.predecessors().iter().map(Vec::len).collect();
+    predecessor_counts[graph.order[0].index()] = 1;
     for block in graph.order.clone() {
-        while ways_in[block.index()] > 0 {
+        while predecessor_counts[block.index()] > 0 {
             let lone_exit = |next: Block| match graph[next].terminator {
                 Terminator::Exit(exit) if graph[next].nodes.is_empty() => Some(exit),
                 _ => None,
@@ -103,19 +103,19 @@ pub fn join_blocks(graph: &mut Graph) {
                     let Some(exit) = lone_exit(other) else { break };
                     graph.push(block, Op::Guard(test.holds_if(holds), exit));
                     graph[block].terminator = Terminator::Jump(next, Vec::new());
-                    ways_in[other.index()] -= 1;
+                    predecessor_counts[other.index()] -= 1;
                 }
                 Terminator::Jump(next, _)
-                    if ways_in[next.index()] == 1 && graph[next].parameters.is_empty() =>
+                    if predecessor_counts[next.index()] == 1 && graph[next].parameters.is_empty() =>
                 {
                     let appended = core::mem::take(&mut graph[next]);
                     graph[block].nodes.extend(appended.nodes);
                     graph[block].terminator = appended.terminator;
-                    ways_in[next.index()] = 0;
+                    predecessor_counts[next.index()] = 0;
                 }
                 _ => break,
             }
         }
     }
-    graph.order.retain(|block| ways_in[block.index()] > 0);
+    graph.order.retain(|block| predecessor_counts[block.index()] > 0);
 }

@@ -3,11 +3,11 @@
 mod cleanup;
 mod fold;
 mod ranges;
+#[cfg(test)]
+mod tests;
 mod values;
 
 use alloc::vec::Vec;
-
-pub use fold::evaluate;
 
 use crate::ir::{Block, Graph, Node, Terminator};
 

@@ -10,9 +10,10 @@ use ferrite_js_vm::Object;
 
 use super::argument;
 use crate::Map;
-use crate::dominators::Dominators;
+use crate::ir::Dominators;
 use crate::ir::UNROLLED_TURNS;
-use crate::ir::{Block, Graph, Node, Op, Region, Terminator, Test, Type};
+use crate::ir::{Block, Graph, Node, Op, Terminator, Test, Type};
+use crate::regions::Region;
 
 #[derive(Clone, Copy)]
 struct Interval {

@@ -10,10 +10,11 @@ use ferrite_js_mir::{Access, Comparison};
 use ferrite_js_vm::Tag;
 
 use super::Aliases;
-use super::fold::{Folded, Whole, decompose, evaluate, exact_bits, fold, simplify_test};
+use super::fold::{Folded, Whole, decompose, exact_bits, fold, simplify_test};
 use crate::Map;
-use crate::dominators::Dominators;
-use crate::ir::{Block, Effects, Graph, Node, Op, Place, Region, Terminator, Test};
+use crate::ir::Dominators;
+use crate::ir::{Block, Graph, Node, Op, Place, Terminator, Test, evaluate};
+use crate::regions::{Effects, Region};
 
 /// Older contents are forgotten, which keeps the pass linear.
 const MAX_CONTENTS: usize = 96;

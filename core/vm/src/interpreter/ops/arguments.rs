@@ -6,7 +6,7 @@ use super::calls::{forward_arguments, link};
 use super::properties::load_slowly;
 use super::{execute, or_slow};
 use crate::interpreter::{Flow, Machine, Site, Step};
-use crate::library::Known;
+use crate::library::Conduct;
 use crate::{
     Attributes, Call, Capacity, Class, Frame, Intrinsic, List, NativeFunction, Object, RealmSlot, Result,
     Scope, Shape, Value, WellKnown, names,
@@ -114,7 +114,7 @@ execute! { ArgumentAt,
 /// For `f.apply(x, arguments)` that needs no object: makes the window a call of `f` on `x`.
 fn unwrap_apply(m: Machine<'_>, op: ferrite_js_bytecode::opcodes::CallApplyArguments) -> bool {
     let apply = m.get(op.window.callee()).as_object().and_then(|callee| NativeFunction::of(m.vm, callee));
-    let is_plain = apply.is_some_and(|apply| apply.known(m.vm) == Known::Apply)
+    let is_plain = apply.is_some_and(|apply| apply.conduct(m.vm) == Conduct::Apply)
         && m.get(op.arguments).is_empty()
         && m.get(op.window.this()).is_callable(m.vm);
     if is_plain {

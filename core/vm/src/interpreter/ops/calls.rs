@@ -17,7 +17,7 @@ fn call<'v>(m: Machine<'v>, window: Window, new_target: Option<Object<'_>>) -> S
 /// Completes the header of the frame in `window`.
 pub(super) fn link(cx: &Scope<'_>, at: Site<'_>, window: Window, new_target: Option<Object<'_>>) -> Frame {
     let frame = at.0.frame_at(window.base);
-    frame.set_link(cx, cx.pc.get(), 8 * u32::from(window.base.0));
+    frame.set_link(cx, cx.running.pc.get(), 8 * u32::from(window.base.0));
     frame.set_call(cx, window.argument_count.into(), new_target);
     frame
 }

@@ -13,7 +13,7 @@ execute!(Jump, fast | op, _ | Step::Jump(op.target));
 
 macro_rules! tests {
     ($($name:ident: |$op:pat_param, $vm:pat_param, $value:ident| $test:expr;)*) => {$(
-        execute! { $name,
+        execute! { $name [pure],
             fast |op, m| {
                 let ($op, $vm, $value) = (op, m.vm, m.get(op.src));
                 branch(Some($test), op.expect, op.target)

@@ -19,7 +19,7 @@ execute! { StartGenerator,
         let prototype = at.object(Reg::CALLEE).prototype_for_instances(cx, default)?;
         let generator = Coroutine::new(cx, class, Some(prototype), at.code())?;
         at.set(op.coroutine, generator.object())?;
-        generator.suspend(cx, at.0.frame(), cx.pc.get(), CoroutineState::SuspendedStart);
+        generator.suspend(cx, at.0.frame(), cx.running.pc.get(), CoroutineState::SuspendedStart);
         Ok(Flow::Return(generator.object().into()))
     },
 }
@@ -29,7 +29,7 @@ execute! { Yield,
         let generator = coroutine_in(cx, at, op.coroutine).expect("a generator is running");
         let needs_wrapping = !op.is_result && generator.object().is(cx, Class::Generator);
         let result = if needs_wrapping { Object::iterator_result(cx, at.get(op.src), false)?.into() } else { at.get(op.src) };
-        generator.suspend(cx, at.0.frame(), cx.pc.get(), CoroutineState::SuspendedYield);
+        generator.suspend(cx, at.0.frame(), cx.running.pc.get(), CoroutineState::SuspendedYield);
         Ok(Flow::Return(result))
     },
 }
@@ -46,7 +46,7 @@ execute! { Await,
             }
         };
         cx.library.await_value(cx, coroutine, at.get(op.src))?;
-        coroutine.suspend(cx, at.0.frame(), cx.pc.get(), CoroutineState::Awaiting);
+        coroutine.suspend(cx, at.0.frame(), cx.running.pc.get(), CoroutineState::Awaiting);
         let is_function = coroutine.object().is(cx, Class::AsyncActivation);
         Ok(Flow::Return(if is_function { coroutine.object().internal(cx, Coroutine::PROMISE) } else { Value::UNDEFINED }))
     },

@@ -45,7 +45,7 @@ fn key_for_write<'s>(cx: &mut Scope<'s>, object: Value<'_>, key: Value<'_>) -> R
     key.to_property_key(cx)
 }
 
-execute! { GetElem,
+execute! { GetElem [pure],
     fast<may_call> |op, m| {
         let (object, key) = (m.get(op.object), m.get(op.key));
         if !may_call {
@@ -87,7 +87,7 @@ execute! { SetElem,
     },
 }
 
-execute! { ToElementKey,
+execute! { ToElementKey [pure],
     fast |op, m| if m.get(op.key).is_object() || m.get(op.object).is_nullish() { Step::Slow } else { m.set(op.dst, m.get(op.key)) },
     slow |op, cx, at| at.set(op.dst, key_for_read(cx, at.get(op.object), at.get(op.key))?.to_raw_value()),
 }

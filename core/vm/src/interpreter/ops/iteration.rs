@@ -12,7 +12,7 @@ use crate::{
     Scope, StackTrace, Value, Vector, Vm, Watchpoint,
 };
 
-execute! { TryArrayIterator,
+execute! { TryArrayIterator [pure],
     fast |op, m| {
         let source = m.get(op.src);
         let Some(array) = source.as_object().filter(|_| m.code.realm(m.vm).iterates_by_index(m.vm, source)) else {
@@ -158,7 +158,7 @@ fn is_still_enumerated(cx: &mut Scope<'_>, start: Object<'_>, key: PropertyKey<'
     }
 }
 
-execute! { ForInPrepare,
+execute! { ForInPrepare [pure],
     fast |op, m| {
         let object = or_slow!(m.get(op.src).as_object());
         let keys = or_slow!(cached_keys(m.vm, object));
@@ -176,7 +176,7 @@ execute! { ForInPrepare,
     },
 }
 
-execute! { ForInNext,
+execute! { ForInNext [pure],
     fast |op, m| {
         let (object, index) = (or_slow!(m.get(op.state).as_object()), m.get(op.state.plus(2)).payload());
         let keys: List = or_slow!(m.get(op.state.plus(1)).as_cell(m.vm));

@@ -15,7 +15,7 @@ use crate::{
 const SLOTS_OF_EMPTY_LITERAL: u8 = 4;
 const MOST_INLINE_SLOTS: u16 = 62;
 
-execute! { NewObject,
+execute! { NewObject [pure],
     fast |op, m| m.set(op.dst, or_slow!(Object::try_with_shape(m.vm, or_slow!(m.cache(op.cache).shape(m.vm))))),
     slow |op, cx, at| {
         let capacity = if op.capacity == 0 { SLOTS_OF_EMPTY_LITERAL } else { op.capacity.min(MOST_INLINE_SLOTS) as u8 };
@@ -26,7 +26,7 @@ execute! { NewObject,
     },
 }
 
-execute!(NewArray, slow | op, cx, at | at.set(op.dst, Object::array_from(cx, at.0.list(op.elements))?));
+execute!(NewArray[pure], slow | op, cx, at | at.set(op.dst, Object::array_from(cx, at.0.list(op.elements))?));
 execute!(
     ArrayAppend,
     slow | op,
@@ -53,7 +53,7 @@ execute! { ArraySpread,
     },
 }
 
-execute! { NewRegExp,
+execute! { NewRegExp [pure],
     slow |op, cx, at| {
         let pattern = at.code().constant(cx, op.pattern)?.to_string(cx)?;
         let flags = at.code().constant(cx, op.flags)?.to_string(cx)?;
@@ -80,7 +80,7 @@ execute! { CopyDataProperties,
     },
 }
 
-execute! { NewClosure,
+execute! { NewClosure [pure],
     fast<may_call> |op, m| {
         let info = or_slow!(m.constant(op.function).as_cell(m.vm).filter(|_| may_call));
         m.set(op.dst, or_slow!(Closure::try_new(m.vm, m.code.realm(m.vm), info, m.get(op.env).as_cell(m.vm))))

@@ -12,11 +12,12 @@ mod properties;
 mod variables;
 
 /// Implements `Execute` for an opcode. It takes a `fast` part, a `slow` part, or both; a fast part that
-/// names a `may_call` flag also gets a fallback handler.
+/// names a `may_call` flag also gets a fallback handler. `[pure]` after the name declares `IS_PURE`.
 macro_rules! execute {
-    ($op:ident $(, fast $(<$may_call:ident>)? |$fast_op:pat_param, $machine:pat_param| $fast:expr)?
+    ($op:ident $([$pure:ident])? $(, fast $(<$may_call:ident>)? |$fast_op:pat_param, $machine:pat_param| $fast:expr)?
         $(, slow |$slow_op:pat_param, $cx:pat_param, $at:pat_param| $slow:expr)? $(,)?) => {
         impl $crate::interpreter::Execute for ferrite_js_bytecode::opcodes::$op {
+            const IS_PURE: bool = !stringify!($($pure)?).is_empty();
             $(
                 const HAS_FALLBACK: bool = !stringify!($($may_call)?).is_empty();
 

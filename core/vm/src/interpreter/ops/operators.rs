@@ -3,7 +3,7 @@
 use ferrite_js_bytecode::Reg;
 
 use super::{execute, or_slow};
-use crate::cache::Load;
+use crate::code::cache::Load;
 use crate::interpreter::machine::branch;
 use crate::interpreter::{Machine, Site, Step};
 use crate::operators::{Operator, Relation};
@@ -31,11 +31,11 @@ fn operate<'v>(
 
 macro_rules! binary_operators {
     ($($operator:ident $($with_int:ident)?),*) => {$(
-        execute! { $operator,
+        execute! { $operator [pure],
             fast<may_call> |op, m| operate(m, Operator::$operator, m.get(op.lhs), m.get(op.rhs), op.dst, may_call),
             slow |op, cx, at| at.set(op.dst, Operator::$operator.apply(cx, at.get(op.lhs), at.get(op.rhs))?),
         }
-        $(execute! { $with_int,
+        $(execute! { $with_int [pure],
             fast<may_call> |op, m| operate(m, Operator::$operator, m.get(op.lhs), op.rhs.into(), op.dst, may_call),
             slow |op, cx, at| at.set(op.dst, Operator::$operator.apply(cx, at.get(op.lhs), op.rhs.into())?),
         })?
@@ -48,7 +48,7 @@ binary_operators!(
 
 macro_rules! unary_operators {
     ($($name:ident = $operator:ident $constant:literal),*) => {$(
-        execute! { $name,
+        execute! { $name [pure],
             fast<may_call> |op, m| operate(m, Operator::$operator, m.get(op.src), Value::int($constant), op.dst, may_call),
             slow |op, cx, at| at.set(op.dst, Operator::$operator.apply_with_constant(cx, at.get(op.src), $constant)?),
         }
@@ -74,12 +74,12 @@ pub(super) fn truthiness(vm: &Vm, value: Value<'_>) -> bool {
     }
 }
 
-execute!(Not, fast | op, m | m.set(op.dst, !truthiness(m.vm, m.get(op.src))));
-execute!(TypeOf, fast | op, m | m.set(op.dst, Value::type_name(m.get(op.src).type_of(m.vm))));
+execute!(Not[pure], fast | op, m | m.set(op.dst, !truthiness(m.vm, m.get(op.src))));
+execute!(TypeOf[pure], fast | op, m | m.set(op.dst, Value::type_name(m.get(op.src).type_of(m.vm))));
 
 macro_rules! conversions {
     ($($name:ident: if $is_done:expr, else |$cx:ident, $value:ident| $convert:expr;)*) => {$(
-        execute! { $name,
+        execute! { $name [pure],
             fast |op, m| if $is_done(m.get(op.src)) { m.set(op.dst, m.get(op.src)) } else { Step::Slow },
             slow |op, $cx, at| {
                 let $value = at.get(op.src);
@@ -97,7 +97,7 @@ conversions! {
         else |cx, value| value.to_property_key(cx)?.to_raw_value();
 }
 
-execute! { Concat,
+execute! { Concat [pure],
     slow |op, cx, at| {
         // Long parts are worth sharing, as ropes.
         const LONGEST_COPY: u64 = 256;
@@ -123,15 +123,15 @@ fn relate(relation: Relation, left: Value<'_>, right: Value<'_>) -> Option<bool>
 
 macro_rules! relations {
     ($($name:ident $jump:ident $jump_int:ident),*) => {$(
-        execute! { $name,
+        execute! { $name [pure],
             fast |op, m| m.set(op.dst, or_slow!(relate(Relation::$name, m.get(op.lhs), m.get(op.rhs)))),
             slow |op, cx, at| at.set(op.dst, at.get(op.lhs).relates(cx, Relation::$name, at.get(op.rhs))?),
         }
-        execute! { $jump,
+        execute! { $jump [pure],
             fast |op, m| branch(relate(Relation::$name, m.get(op.lhs), m.get(op.rhs)), op.expect, op.target),
             slow |op, cx, at| Site::branch(at.get(op.lhs).relates(cx, Relation::$name, at.get(op.rhs))?, op.expect, op.target),
         }
-        execute! { $jump_int,
+        execute! { $jump_int [pure],
             fast |op, m| branch(relate(Relation::$name, m.get(op.lhs), op.rhs.into()), op.expect, op.target),
             slow |op, cx, at| Site::branch(at.get(op.lhs).relates(cx, Relation::$name, op.rhs.into())?, op.expect, op.target),
         }
@@ -162,15 +162,15 @@ fn loosely_equal(vm: &Vm, left: Value<'_>, right: Value<'_>) -> Option<bool> {
 
 macro_rules! equalities {
     ($($name:ident $jump:ident $jump_int:ident: $fast:ident, $slow:ident;)*) => {$(
-        execute! { $name,
+        execute! { $name [pure],
             fast |op, m| m.set(op.dst, or_slow!($fast(m.vm, m.get(op.lhs), m.get(op.rhs))) == op.expect),
             slow |op, cx, at| at.set(op.dst, at.get(op.lhs).$slow(cx, at.get(op.rhs))? == op.expect),
         }
-        execute! { $jump,
+        execute! { $jump [pure],
             fast |op, m| branch($fast(m.vm, m.get(op.lhs), m.get(op.rhs)), op.expect, op.target),
             slow |op, cx, at| Site::branch(at.get(op.lhs).$slow(cx, at.get(op.rhs))?, op.expect, op.target),
         }
-        execute! { $jump_int,
+        execute! { $jump_int [pure],
             fast |op, m| branch($fast(m.vm, m.get(op.lhs), op.rhs.into()), op.expect, op.target),
             slow |op, cx, at| Site::branch(at.get(op.lhs).$slow(cx, op.rhs.into())?, op.expect, op.target),
         }
@@ -181,7 +181,7 @@ equalities! {
     StrictEqual JumpStrictEqual JumpStrictEqualInt: strictly_equal, strictly_equals;
 }
 
-execute! { In,
+execute! { In [pure],
     fast |op, m| {
         let index = or_slow!(m.get(op.key).as_int()) as u32;
         or_slow!(or_slow!(m.get(op.object).as_object()).dense_element(m.vm, index));
@@ -196,7 +196,7 @@ execute! { In,
     },
 }
 
-execute! { InstanceOf,
+execute! { InstanceOf [pure],
     fast |op, m| match m.cache(op.cache).load_guarded(m.vm, or_slow!(m.get(op.constructor).as_object())) {
         Load::Value(prototype) => {
             let (object, prototype) = (m.get(op.value).as_object(), or_slow!(prototype.as_object()));

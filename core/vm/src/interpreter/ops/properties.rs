@@ -3,10 +3,10 @@
 use ferrite_js_bytecode::{CacheId, Reg};
 
 use super::{execute, or_slow};
-use crate::cache::{Load, Store, Use};
+use crate::code::cache::{Load, Store, Use};
 use crate::heap::{Handle, RawCell};
 use crate::interpreter::{Flow, Machine, Site, Step};
-use crate::object::Lookup;
+use crate::objects::object::Lookup;
 use crate::{
     Access, Attributes, Class, Frame, Intrinsic, Object, PropertyKey, Result, Scope, SlotLocation, Value,
     names, type_error,
@@ -138,11 +138,11 @@ fn remember(
         cx.shared_cache.insert(cx, shape, key.to_raw_value().payload(), usage, access);
     }
     if let Some(cache) = cache {
-        cache.remember(cx, at.code(), shape, access, None);
+        cache.remember(cx, at.code(), shape, access, usage, None);
     }
 }
 
-execute! { GetProp,
+execute! { GetProp [pure],
     fast<may_call> |op, m| load(m, m.get(op.object), m.get(op.object), || m.constant(op.name), op.cache, op.dst, may_call),
     slow |op, cx, at| {
         let (object, key) = (at.get(op.object), at.key(cx, op.name)?);
@@ -150,7 +150,7 @@ execute! { GetProp,
     },
 }
 
-execute! { GetLength,
+execute! { GetLength [pure],
     fast<may_call> |op, m| {
         let value = m.get(op.object);
         if let Some(array) = value.as_instance(m.vm, Class::Array) && array.elements_kind(m.vm).is_dense() {
@@ -163,7 +163,7 @@ execute! { GetLength,
     slow |op, cx, at| load_slowly(cx, at, at.get(op.object), at.get(op.object), names::LENGTH, Some(op.cache), op.dst),
 }
 
-execute! { GetMethod,
+execute! { GetMethod [pure],
     fast<may_call> |op, m| {
         let object = m.get(op.object);
         m.set(op.dst.plus(1), object);
@@ -175,7 +175,7 @@ execute! { GetMethod,
     },
 }
 
-execute! { GetSuperProp,
+execute! { GetSuperProp [pure],
     fast<may_call> |op, m| load(m, m.get(op.object), m.get(op.this), || m.constant(op.name), op.cache, op.dst, may_call),
     slow |op, cx, at| {
         let key = at.key(cx, op.name)?;
@@ -295,7 +295,7 @@ execute! { DefineProp,
     slow |op, cx, at| {
         let (object, key) = (at.object(op.object), at.key(cx, op.name)?);
         if let Some(access) = object.define_access(cx, key)? {
-            at.0.cache(op.cache).remember(cx, at.code(), object.shape(cx), access, None);
+            at.0.cache(op.cache).remember(cx, at.code(), object.shape(cx), access, Use::Store, None);
             if let Access::Add { shape, location, .. } = access {
                 return add_property(cx, object, shape, location, at.get(op.src));
             }
@@ -331,6 +331,7 @@ fn find_private<'s>(
     object: Reg,
     name: Reg,
     cache: CacheId,
+    usage: Use,
 ) -> Result<(Object<'s>, u32)> {
     let key = PropertyKey::from_atom(at.get(name));
     let found = at
@@ -346,18 +347,25 @@ fn find_private<'s>(
         ));
     };
     if let Some(location) = object.private_access(cx, key) {
-        at.0.cache(cache).remember(cx, at.code(), object.shape(cx), Access::Own(location), key.as_name());
+        at.0.cache(cache).remember(
+            cx,
+            at.code(),
+            object.shape(cx),
+            Access::Own(location),
+            usage,
+            key.as_name(),
+        );
     }
     Ok((object, slot))
 }
 
-execute! { GetPrivate,
+execute! { GetPrivate [pure],
     fast |op, m| match m.cache(op.cache).load(m.vm, or_slow!(m.get(op.object).as_object())) {
         Load::Value(value) if is_cached_name(m, op.cache, op.name) => m.set(op.dst, value),
         _ => Step::Slow,
     },
     slow |op, cx, at| {
-        let (object, slot) = find_private(cx, at, op.object, op.name, op.cache)?;
+        let (object, slot) = find_private(cx, at, op.object, op.name, op.cache, Use::Load)?;
         at.set(op.dst, object.slot(cx, slot))
     },
 }
@@ -367,7 +375,7 @@ execute! { SetPrivate,
         if is_cached_name(m, op.cache, op.name) { store_data(m, op.object, op.cache, op.src, may_call) } else { Step::Slow }
     },
     slow |op, cx, at| {
-        let (object, slot) = find_private(cx, at, op.object, op.name, op.cache)?;
+        let (object, slot) = find_private(cx, at, op.object, op.name, op.cache, Use::Store)?;
         object.set_slot(cx, slot, at.get(op.src));
         Ok(Flow::Next)
     },
@@ -389,13 +397,13 @@ execute! { DefinePrivate,
         if object.shape(cx).find(cx, name).is_some() {
             return Err(type_error!(cx, "the object already has the private members of {}", key.show(cx)));
         } else if let Some(access) = object.define_access(cx, key)? {
-            at.0.cache(op.cache).remember(cx, at.code(), object.shape(cx), access, None);
+            at.0.cache(op.cache).remember(cx, at.code(), object.shape(cx), access, Use::Store, None);
         }
         object.add_named(cx, name, at.get(op.src), Attributes::WRITABLE).map(|()| Flow::Next)
     },
 }
 
-execute! { HasPrivate,
+execute! { HasPrivate [pure],
     slow |op, cx, at| match at.get(op.object).as_object() {
         Some(object) => at.set(op.dst, object.shape(cx).find(cx, private_name(at, op.name)).is_some()),
         None => Err(type_error!(cx, "cannot use 'in' on {}", at.get(op.object).show(cx))),

@@ -3,7 +3,7 @@
 use ferrite_js_bytecode::{CacheId, ConstantId, Reg};
 
 use super::{execute, or_slow};
-use crate::cache::uninitialized;
+use crate::code::cache::uninitialized;
 use crate::heap::{Handle, RawCell};
 use crate::interpreter::{Flow, Machine, Site, Step};
 use crate::{
@@ -60,7 +60,7 @@ execute!(
     fast | op,
     m | m.set(op.dst, m.callee().env(m.vm).map_or(Value::UNDEFINED, Value::from))
 );
-execute! { NewEnv,
+execute! { NewEnv [pure],
     fast<may_call> |op, m| {
         m.set(op.dst, or_slow!(may_call.then(|| Env::try_new(m.vm, m.get(op.parent), op.size, op.var_count)).flatten()))
     },

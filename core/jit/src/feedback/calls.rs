@@ -1,0 +1,172 @@
+//! Records of calls.
+
+use ferrite_js_vm::{Closure, Code, Handle, Object, Value, Vm};
+
+use super::{Rank, Record, Usage};
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Callee<'a> {
+    #[default]
+    Unknown,
+    /// An object that is no closure.
+    Exact(Object<'a>),
+    /// The only closure that its function had.
+    OnlyClosure(Closure<'a>, Code<'a>),
+    /// Any closure with this code.
+    Code(Code<'a>),
+}
+
+impl<'a> Callee<'a> {
+    /// `None` for a closure that has yet to be compiled.
+    pub fn of(vm: &'a Vm, callee: Value<'a>) -> Option<Self> {
+        let Some(object) = callee.as_object() else { return Some(Self::Unknown) };
+        let Some(closure) = Closure::of(vm, object) else { return Some(Self::Exact(object)) };
+        let code = closure.code(vm)?;
+        let is_only = closure.info(vm).closure_count(vm) == 1;
+        Some(if is_only { Self::OnlyClosure(closure, code) } else { Self::Code(code) })
+    }
+
+    pub fn code(self) -> Option<Code<'a>> {
+        match self {
+            Self::OnlyClosure(_, code) | Self::Code(code) => Some(code),
+            Self::Unknown | Self::Exact(_) => None,
+        }
+    }
+
+    pub fn exact(self) -> Option<Object<'a>> {
+        if let Self::Exact(object) = self { Some(object) } else { None }
+    }
+}
+
+impl<'a> Record<'a> for Callee<'a> {
+    fn merge(self, _: &Vm, other: Self) -> Option<Self> {
+        match self.code() {
+            _ if self == other => Some(self),
+            code => code.filter(|_| code == other.code()).map(Self::Code),
+        }
+    }
+
+    fn for_each_cell(self, visit: &mut dyn FnMut(Value<'a>)) {
+        match self {
+            Self::Exact(object) => visit(object.into()),
+            Self::OnlyClosure(closure, _) => visit(closure.into()),
+            Self::Unknown | Self::Code(_) => {}
+        }
+        self.code().into_iter().for_each(|code| visit(code.into()));
+    }
+
+    fn weakened(self, vm: &Vm) -> Self {
+        match self {
+            Self::OnlyClosure(closure, code) if !vm.is_live(closure.offset()) => Self::Code(code),
+            _ => self,
+        }
+    }
+}
+
+/// Where a suspended generator goes on.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Resumption<'a> {
+    pub code: Code<'a>,
+    pub pc: u32,
+    pub has_started: bool,
+}
+
+/// What a call of a native function came to.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum CallDetail<'a> {
+    #[default]
+    None,
+    /// `call` or `apply` called this.
+    Forwards(Callee<'a>),
+    Resumes(Resumption<'a>),
+    Intrinsic(Usage),
+    /// The function has inline code, but not for these arguments.
+    Declined,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Call<'a> {
+    pub callee: Callee<'a>,
+    pub detail: CallDetail<'a>,
+}
+
+impl<'a> Record<'a> for Call<'a> {
+    fn merge(self, vm: &Vm, other: Self) -> Option<Self> {
+        use CallDetail::*;
+        let callee = self.callee.merge(vm, other.callee)?;
+        let detail = match (self.detail, other.detail) {
+            (Forwards(one), Forwards(other)) => Forwards(one.merge(vm, other)?),
+            (Intrinsic(one), Intrinsic(other)) => Intrinsic(one.merge(vm, other)?),
+            (one, other) => (one == other).then_some(one)?,
+        };
+        Some(Self { callee, detail })
+    }
+
+    fn rank(self) -> Rank {
+        match self.detail {
+            CallDetail::Intrinsic(usage) => usage.rank(),
+            CallDetail::Declined => Rank::Declined,
+            _ => Rank::Common,
+        }
+    }
+
+    fn needs_object(self) -> bool {
+        self.callee != Callee::Unknown
+    }
+
+    fn for_each_cell(self, visit: &mut dyn FnMut(Value<'a>)) {
+        self.callee.for_each_cell(visit);
+        match self.detail {
+            CallDetail::Forwards(callee) => callee.for_each_cell(visit),
+            CallDetail::Resumes(resumption) => visit(resumption.code.into()),
+            _ => {}
+        }
+    }
+
+    fn weakened(self, vm: &Vm) -> Self {
+        let detail = match self.detail {
+            CallDetail::Forwards(callee) => CallDetail::Forwards(callee.weakened(vm)),
+            other => other,
+        };
+        Self { callee: self.callee.weakened(vm), detail }
+    }
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Construct<'a> {
+    pub callee: Option<Object<'a>>,
+    pub new_target: Option<Object<'a>>,
+    /// How many arguments the running function had, if it passed them on.
+    pub forwarded: Option<u8>,
+}
+
+impl<'a> Record<'a> for Construct<'a> {
+    fn for_each_cell(self, visit: &mut dyn FnMut(Value<'a>)) {
+        self.callee.into_iter().chain(self.new_target).for_each(|function| visit(function.into()));
+    }
+}
+
+/// `function.apply(this, arguments)`.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct ApplyArguments<'a> {
+    pub apply: Option<Object<'a>>,
+    pub function: Callee<'a>,
+    /// How many arguments the running function had.
+    pub forwarded: Option<u8>,
+}
+
+impl<'a> Record<'a> for ApplyArguments<'a> {
+    fn merge(self, vm: &Vm, other: Self) -> Option<Self> {
+        let function = self.function.merge(vm, other.function)?;
+        ((self.apply, self.forwarded) == (other.apply, other.forwarded)).then_some(Self { function, ..self })
+    }
+
+    fn for_each_cell(self, visit: &mut dyn FnMut(Value<'a>)) {
+        self.apply.into_iter().for_each(|apply| visit(apply.into()));
+        self.function.for_each_cell(visit);
+    }
+
+    fn weakened(self, vm: &Vm) -> Self {
+        Self { function: self.function.weakened(vm), ..self }
+    }
+}

@@ -1,0 +1,111 @@
+//! Records of plain operands.
+
+use ferrite_js_vm::operators::Operator;
+use ferrite_js_vm::{StringFlags, Value, Vm};
+
+use super::Record;
+use crate::types::Types;
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Operands {
+    pub left: Types,
+    pub right: Types,
+}
+
+impl Operands {
+    pub fn of(left: Value<'_>, right: Value<'_>) -> Self {
+        Self { left: Types::of(left), right: Types::of(right) }
+    }
+}
+
+impl Record<'_> for Operands {
+    fn merge(self, vm: &Vm, other: Self) -> Option<Self> {
+        Some(Self { left: self.left.merge(vm, other.left)?, right: self.right.merge(vm, other.right)? })
+    }
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Arithmetic {
+    pub operands: Operands,
+    /// The result was no int32, though int32 arithmetic would have been used.
+    pub leaves_int32: bool,
+}
+
+impl Arithmetic {
+    pub fn of(operator: Operator, left: Value<'_>, right: Value<'_>) -> Self {
+        let ints = left.as_int().zip(right.as_int());
+        let leaves_int32 = match (operator, left.as_number().zip(right.as_number())) {
+            (Operator::UShr, Some((left, right))) => operator.on_numbers(left, right).as_int().is_none(),
+            _ => ints.is_some_and(|(left, right)| operator.on_ints(left, right).is_none()),
+        };
+        Self { operands: Operands::of(left, right), leaves_int32 }
+    }
+}
+
+impl Record<'_> for Arithmetic {
+    fn merge(self, vm: &Vm, other: Self) -> Option<Self> {
+        let operands = self.operands.merge(vm, other.operands)?;
+        Some(Self { operands, leaves_int32: self.leaves_int32 | other.leaves_int32 })
+    }
+}
+
+/// A function of one number whose result is nearly always an int32.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Rounding {
+    pub operand: Types,
+    pub result: Types,
+}
+
+impl Rounding {
+    pub fn of(operand: Value<'_>, function: fn(f64) -> f64) -> Option<Self> {
+        let result = Value::number(function(operand.as_number()?));
+        Some(Self { operand: Types::of(operand), result: Types::of(result) })
+    }
+}
+
+impl Record<'_> for Rounding {
+    fn merge(self, _: &Vm, other: Self) -> Option<Self> {
+        Some(Self { operand: self.operand | other.operand, result: self.result | other.result })
+    }
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Equality {
+    pub operands: Operands,
+    /// They were strings, and not both atoms.
+    pub compares_text: bool,
+}
+
+impl Equality {
+    pub fn of(vm: &Vm, left: Value<'_>, right: Value<'_>, is_strict: bool) -> Self {
+        let mut operands = Operands::of(left, right);
+        // Against a value that equals only its own bits, the other's type does not matter.
+        if is_strict && operands.right.is_within(Types::UNIQUE) {
+            operands.left = Types::ANY;
+        } else if is_strict && operands.left.is_within(Types::UNIQUE) {
+            operands.right = Types::ANY;
+        }
+        let strings = left.as_string().zip(right.as_string());
+        let shared_flags = strings.map(|(left, right)| left.flags(vm) & right.flags(vm));
+        Self { operands, compares_text: shared_flags.is_some_and(|flags| !flags.contains(StringFlags::ATOM)) }
+    }
+}
+
+impl Record<'_> for Equality {
+    fn merge(self, vm: &Vm, other: Self) -> Option<Self> {
+        let operands = self.operands.merge(vm, other.operands)?;
+        Some(Self { operands, compares_text: self.compares_text | other.compares_text })
+    }
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct RenewEnv {
+    pub size: u16,
+    pub is_captured: bool,
+}
+
+impl Record<'_> for RenewEnv {
+    fn merge(self, _: &Vm, other: Self) -> Option<Self> {
+        Some(Self { size: self.size, is_captured: self.is_captured | other.is_captured })
+    }
+}

@@ -1,0 +1,189 @@
+//! Arithmetic. Int32s stay int32s behind overflow checks, until the profile has seen one fail.
+
+use ferrite_js_bytecode::{Instruction, Reg};
+use ferrite_js_mir::{BinaryOp, CheckedOp, Comparison};
+use ferrite_js_vm::operators::Operator;
+use ferrite_js_vm::{JsString, Tag, Value};
+
+use crate::feedback::Arithmetic;
+use crate::ir::{Node, Op};
+use crate::leaves::{Leaf, Pure};
+use crate::lower::{Lowered, Lowering, Operand, Unlowered};
+use crate::operation::{Operation, Rhs, operation};
+use crate::types::Types;
+
+/// The types whose conversion to a string runs no script, cannot throw and is quick.
+const PRINTABLE: Types = Types::NUMBER.union(Types::NULLISH).union(Types::BOOL).union(Types::STRING);
+
+impl<'s> Lowering<'_, 's> {
+    pub(super) fn arithmetic(&mut self, instruction: Instruction) -> Option<Lowered<'s>> {
+        use Instruction::*;
+        Some(match instruction {
+            ToNumber(op) => self.convert(op.src, self.seen(), op.dst, Types::NUMBER),
+            ToNumeric(op) => self.convert(op.src, self.seen(), op.dst, Types::NUMBER),
+            ToObject(op) => self.convert(op.src, self.seen(), op.dst, Types::OBJECT),
+            ToPropertyKey(op) => self.convert(op.src, self.seen(), op.dst, Types::SYMBOL),
+            ToString(op) => self.stringify(op.src, op.dst),
+            _ => {
+                let operation = operation(instruction)?;
+                self.operate(&operation).and_then(|result| self.result(operation.dst, result))
+            }
+        })
+    }
+
+    /// A conversion, where the value needs none.
+    pub(in crate::lower) fn convert(
+        &mut self,
+        src: Reg,
+        seen: Types,
+        dst: Reg,
+        converted: Types,
+    ) -> Lowered<'s> {
+        let value = self.read(src);
+        if !self.state[value].types.is_within(converted)
+            && !self.specialize_types(value, seen)?.is_within(converted)
+        {
+            return Err(Unlowered::Generic);
+        }
+        self.result(dst, value)
+    }
+
+    fn stringify(&mut self, src: Reg, dst: Reg) -> Lowered<'s> {
+        let value = self.read(src);
+        let string = match self.specialize_types(value, self.seen())? {
+            Types::STRING => value,
+            types if types.is_within(PRINTABLE) => {
+                let empty = self.constant(JsString::empty().into());
+                self.concat(empty, value)
+            }
+            _ => return Err(Unlowered::Generic),
+        };
+        self.result(dst, string)
+    }
+
+    fn concat(&mut self, left: Operand, right: Operand) -> Operand {
+        let arguments = [left, right].map(|operand| self.tagged(operand));
+        self.leaf(Leaf::Concat, &arguments, Types::STRING)
+    }
+
+    pub(in crate::lower) fn constant_numbers(&self, left: Operand, right: Operand) -> Option<(f64, f64)> {
+        self.state[left].constant?.as_number().zip(self.state[right].constant?.as_number())
+    }
+
+    fn operate(&mut self, operation: &Operation) -> Result<Operand, Unlowered> {
+        let (operator, left) = (operation.operator, self.read(operation.lhs));
+        let right = match operation.rhs {
+            Rhs::Register(reg) => self.read(reg),
+            Rhs::Int(int) => self.constant(int.into()),
+        };
+        if let Some((left, right)) = self.constant_numbers(left, right) {
+            let result = operator.on_numbers(left, right).as_number().map_or(Value::NAN, Value::number);
+            return Ok(self.constant(result));
+        }
+        let Arithmetic { operands, leaves_int32 } = self.seen();
+        let types = self.narrow_both([left, right], operands)?;
+        let are_ints = types == [Types::INT; 2];
+        let float_op = match operator {
+            Operator::Add if types.contains(&Types::STRING) && !operation.is_numeric => {
+                if !(types[0] | types[1]).is_within(PRINTABLE) {
+                    return Err(Unlowered::Generic);
+                }
+                self.guard_types(left, types[0])?;
+                self.guard_types(right, types[1])?;
+                return Ok(self.concat(left, right));
+            }
+            Operator::Add => Ok(BinaryOp::FloatAdd),
+            Operator::Sub => Ok(BinaryOp::FloatSub),
+            Operator::Mul => Ok(BinaryOp::FloatMul),
+            Operator::Div => Ok(BinaryOp::FloatDiv),
+            Operator::Rem => Err(Pure::Remainder),
+            Operator::Pow => Err(Pure::Power),
+            _ => {
+                let (left, right) = (self.int32(left, types[0])?, self.int32(right, types[1])?);
+                return Ok(self.bitwise(operator, left, right, leaves_int32));
+            }
+        };
+        if are_ints && !leaves_int32 && operator != Operator::Pow {
+            let (left, right) = (self.int(left)?, self.int(right)?);
+            let node = self.int_arithmetic(operator, left, right);
+            return Ok(self.of_payload(Tag::Int, node));
+        }
+        let (left, right) = (self.number(left, types[0])?, self.number(right, types[1])?);
+        let node =
+            self.push(float_op.map_or_else(
+                |function| Op::CallPure(function, left, right),
+                |op| Op::Binary(op, left, right),
+            ));
+        // As in the interpreter, a whole result of int32s or of a helper is an int32.
+        Ok(self.of_double(node, if are_ints || float_op.is_err() { Types::NUMBER } else { Types::DOUBLE }))
+    }
+
+    /// Fails in exactly the cases where `Operator::on_ints` has no result.
+    fn int_arithmetic(&mut self, operator: Operator, left: Node, right: Node) -> Node {
+        match operator {
+            Operator::Add => return self.checked(CheckedOp::Add, left, right),
+            Operator::Sub => return self.checked(CheckedOp::Sub, left, right),
+            Operator::Mul => return self.checked(CheckedOp::Mul, left, right),
+            _ => {}
+        }
+        let positive = self.graph.bits(right).map(|bits| bits as u32).filter(|&int| int as i32 > 0);
+        if positive.is_none() {
+            self.require(right, Comparison::Greater, 0);
+        }
+        if operator == Operator::Rem {
+            self.require(left, Comparison::GreaterOrEqual, 0);
+        }
+        let power_of_two = positive.filter(|int| int.is_power_of_two());
+        let remainder = match power_of_two {
+            Some(divisor) => self.binary(BinaryOp::And, left, divisor - 1),
+            None => self.push(Op::Binary(BinaryOp::Rem, left, right)),
+        };
+        if operator == Operator::Rem {
+            return remainder;
+        }
+        self.require(remainder, Comparison::Equal, 0);
+        match power_of_two {
+            Some(divisor) => self.binary(BinaryOp::Sar, left, divisor.ilog2()),
+            None => self.push(Op::Binary(BinaryOp::Div, left, right)),
+        }
+    }
+
+    fn bitwise(&mut self, operator: Operator, left: Node, right: Node, leaves_int32: bool) -> Operand {
+        let op = match operator {
+            Operator::BitAnd => BinaryOp::And,
+            Operator::BitOr => BinaryOp::Or,
+            Operator::BitXor => BinaryOp::Xor,
+            Operator::Shl => BinaryOp::Shl,
+            Operator::Shr => BinaryOp::Sar,
+            _ => BinaryOp::Shr,
+        };
+        let [left, right] = [left, right].map(|word| match self.graph[word] {
+            // This tells the optimiser that the check is not needed here.
+            Op::Checked(..) if self.is_optimizing() => {
+                let number = self.push(Op::IntToDouble(word));
+                self.push(Op::Truncate(number))
+            }
+            _ => word,
+        });
+        let constant = self.graph.bits(right);
+        let node = if constant == Some(0) && op != BinaryOp::And {
+            left
+        } else {
+            self.push(Op::Binary(op, left, right))
+        };
+        if operator == Operator::UShr && constant.is_none_or(|count| count % 32 == 0) {
+            return self.of_unsigned(node, leaves_int32);
+        }
+        self.of_payload(Tag::Int, node)
+    }
+
+    /// A uint32, which is guarded to be an int32 unless the profile has seen one that is not.
+    pub(in crate::lower) fn of_unsigned(&mut self, node: Node, leaves_int32: bool) -> Operand {
+        if leaves_int32 {
+            let node = self.push(Op::UintToDouble(node));
+            return self.of_double(node, Types::NUMBER);
+        }
+        self.require(node, Comparison::GreaterOrEqual, 0);
+        self.of_payload(Tag::Int, node)
+    }
+}

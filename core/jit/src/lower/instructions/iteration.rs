@@ -1,0 +1,238 @@
+//! `for-of`, spread and destructuring over arrays, what the built-in iterators share, and `for-in`.
+
+use alloc::vec::Vec;
+
+use ferrite_js_bytecode::{Instruction, Reg, opcodes};
+use ferrite_js_mir::{Access as Width, BinaryOp, Comparison, Scale};
+use ferrite_js_vm::{
+    Access, Capacity, Class, ElementsKind, Intrinsic, IterationKind, IteratorRecord, List, Object,
+    PropertyKey, RealmShape, Shape, SlotLocation, Tag, WellKnown, names,
+};
+
+use super::properties::Found;
+use crate::feedback::{self, IndexStep, Iterable, Receiver};
+use crate::ir::{Op, Place, Test};
+use crate::lower::guards::Outcome;
+use crate::lower::objects::MAX_FIELDS;
+use crate::lower::{Lowered, Lowering, Next, Operand, Unlowered};
+use crate::regions::Region;
+use crate::types::Types;
+
+/// The type of the index that stands in for an array iterator's `next`.
+const POSITION: Types = Types::of_tag(IteratorRecord::INDEX_TAG);
+
+impl<'s> Lowering<'_, 's> {
+    pub(super) fn iteration(&mut self, instruction: Instruction) -> Option<Lowered<'s>> {
+        use Instruction::*;
+        Some(match instruction {
+            TryArrayIterator(op) => self.try_array_iterator(op),
+            ArrayIteratorNext(op) => self.next_by_index(op),
+            IteratorClose(op) => self.iterator_close(op.iterator),
+            ArraySpread(op) => self.spread(op.array, op.src),
+            ForInNext(op) => self.for_in_next(op),
+            _ => return None,
+        })
+    }
+
+    /// How an intrinsic's property is found, for as long as this code lives.
+    fn watched_access(&mut self, owner: Intrinsic, key: PropertyKey<'_>) -> Result<Access<'s>, Unlowered> {
+        let owner = self.cx.root(self.frame.code.realm(self.cx)).intrinsic(self.cx, owner)?;
+        let access = owner.load_access(self.cx, key)?.ok_or(Unlowered::Generic)?;
+        let (Access::Constant { watchpoint, .. } | Access::Missing { watchpoint }) = access else {
+            return Err(Unlowered::Generic);
+        };
+        self.rely_on(watchpoint);
+        Ok(access)
+    }
+
+    /// Makes the code rely on arrays being iterated as the library made them to be, and gives their shape.
+    fn assume_original_iteration(&mut self) -> Result<Shape<'s>, Unlowered> {
+        for (owner, key) in [
+            (Intrinsic::ArrayPrototype, WellKnown::Iterator.key()),
+            (Intrinsic::ArrayIteratorPrototype, names::NEXT),
+        ] {
+            self.watched_access(owner, key)?;
+            if !self.frame.code.realm(self.cx).has_original(self.cx, owner, key) {
+                return Err(Unlowered::Generic);
+            }
+        }
+        self.realm_shape(RealmShape::Array)
+    }
+
+    fn position(&mut self, index: u32) -> Operand {
+        let index = self.word(index);
+        self.of_payload(IteratorRecord::INDEX_TAG, index)
+    }
+
+    fn try_array_iterator(&mut self, op: opcodes::TryArrayIterator) -> Lowered<'s> {
+        let source = self.read(op.src);
+        let seen: Iterable = self.seen();
+        if self.specialize_types(source, seen.types)? != Types::OBJECT {
+            return self.fall_through();
+        }
+        let shape = self.assume_original_iteration()?;
+        let is_array = match self.has_shape(source, shape)? {
+            Outcome::Known(is_array) => is_array,
+            Outcome::Tested(test) => {
+                self.guard(test.holds_if(!seen.needs_protocol));
+                !seen.needs_protocol
+            }
+        };
+        if !is_array {
+            return self.fall_through();
+        }
+        self.state[source].shape = Some(shape);
+        let start = self.position(0);
+        self.write(op.dst, source);
+        self.write(op.dst.plus(1), start);
+        Ok(Next::To(op.target.from(self.current.pc)))
+    }
+
+    fn next_by_index(&mut self, op: opcodes::ArrayIteratorNext) -> Lowered<'s> {
+        let (array, position) = (self.read(op.iterator), self.read(op.iterator.plus(1)));
+        let is_by_index = self.has_types(position, POSITION);
+        let seen: IndexStep = self.seen();
+        if matches!(
+            (is_by_index, seen),
+            (Outcome::Known(false), _) | (Outcome::Tested(_), IndexStep::ByProtocol)
+        ) {
+            return self.require_outcome(is_by_index.holds_if(false)).and(self.fall_through());
+        }
+        let (index, done) = (self.expect(position, POSITION)?, op.done.from(self.current.pc));
+        let (element, next) = if let Some((index, elements)) =
+            self.graph.bits(index).zip(self.virtual_elements(array))
+        {
+            let Some(&element) = elements.get(index as usize) else { return Ok(Next::To(done)) };
+            (element, self.position(index as u32 + 1))
+        } else if let IndexStep::ByIndex { kind, result } = seen {
+            self.refine(array, Types::OBJECT);
+            let object = self.payload(array);
+            let packed = self.guard_packed(object, kind);
+            if packed.is_none() {
+                self.require_dense(array, Class::Array)?;
+            }
+            let (elements, len) = self.dense_elements(object);
+            self.leave_unless(Test(Comparison::Below, index, len), done);
+            let (element, next) =
+                (self.load_element(elements, index, packed, result)?, self.binary(BinaryOp::Add, index, 1));
+            (element, self.of_payload(IteratorRecord::INDEX_TAG, next))
+        } else {
+            return Err(Unlowered::Impossible);
+        };
+        self.write(op.iterator.plus(1), next);
+        self.write(op.dst, element);
+        Ok(Next::To(op.found.from(self.current.pc)))
+    }
+
+    /// An iterator with no `return` method needs no closing.
+    fn iterator_close(&mut self, pair: Reg) -> Lowered<'s> {
+        let (iterator, next) = (self.read(pair), self.read(pair.plus(1)));
+        let seen: feedback::IteratorClose = self.seen();
+        let has_no_method = if self.specialize_types(next, seen.next)? == POSITION {
+            matches!(
+                self.watched_access(Intrinsic::ArrayIteratorPrototype, names::RETURN)?,
+                Access::Missing { .. }
+            )
+        } else if self.known_shape(iterator).is_some() || matches!(seen.iterator, Receiver::Shape(_)) {
+            let found = self.load_property(iterator, names::RETURN, seen.iterator)?;
+            matches!(found, Found::Value(method) if self.state[method].types == Types::UNDEFINED)
+        } else {
+            false
+        };
+        if has_no_method { self.fall_through() } else { Err(Unlowered::Generic) }
+    }
+
+    fn spread(&mut self, array: Reg, src: Reg) -> Lowered<'s> {
+        let (array, source) = (self.read(array), self.read(src));
+        let room = self.virtual_elements(array).map_or(0, |elements| MAX_FIELDS - elements.len());
+        let values = self
+            .virtual_elements(source)
+            .filter(|values| values.len() < room)
+            .ok_or(Unlowered::Generic)?
+            .to_vec();
+        self.assume_original_iteration()?;
+        // The result is nearly always a list of arguments, whose kind does not matter.
+        if let Some(crate::ir::Layout::Array { kind, .. }) =
+            self.state.object_mut(array).map(|array| &mut array.layout)
+        {
+            *kind = ElementsKind::ANY;
+        }
+        if self.append_virtual(array, &values)? { self.fall_through() } else { Err(Unlowered::Generic) }
+    }
+
+    fn for_in_next(&mut self, op: opcodes::ForInNext) -> Lowered<'s> {
+        let [object, keys, position] = [0, 1, 2].map(|offset| self.read(op.state.plus(offset)));
+        self.refine(position, Types::INT);
+        let [object, keys, index] = [object, keys, position].map(|operand| self.payload(operand));
+        let len = self.field(Width::I32, keys, List::LEN, Region::Immutable);
+        self.leave_unless(Test(Comparison::Below, index, len), op.done.from(self.current.pc));
+        // The list starts with the shape that all its keys are own properties of.
+        let expected = self.field(Width::I32, keys, List::ITEMS, Region::Immutable);
+        let actual = self.field(Width::I32, object, Object::SHAPE, Region::Shape);
+        self.guard(Test(Comparison::Equal, actual, expected));
+        let items = self.binary(BinaryOp::Add, keys, List::ITEMS);
+        let key =
+            self.push(Op::Load(Width::I32, Place::Indexed(items, index, Scale::Eight), Region::Immutable));
+        let next = self.binary(BinaryOp::Add, index, 1);
+        let (key, next) = (self.of_payload(Tag::String, key), self.of_payload(Tag::Int, next));
+        self.write(op.state.plus(2), next);
+        self.result(op.dst, key)
+    }
+
+    pub(in crate::lower) fn new_iterator(
+        &mut self,
+        class: Class,
+        prototype: Intrinsic,
+        slots: Vec<Operand>,
+    ) -> Result<Operand, Unlowered> {
+        let prototype = self.cx.root(self.frame.code.realm(self.cx)).intrinsic(self.cx, prototype)?;
+        let shape = Shape::initial(self.cx, class, Some(prototype), slots.len() as u8, Capacity::Fixed(0))?;
+        self.new_object(shape, slots)
+    }
+
+    /// Some internal slots of an object that is guarded to be of `class`.
+    pub(in crate::lower) fn internal_slots<const COUNT: usize>(
+        &mut self,
+        object: Operand,
+        class: Class,
+        slots: [u8; COUNT],
+    ) -> Result<[Operand; COUNT], Unlowered> {
+        self.guard_types(object, Types::OBJECT)?;
+        let has_class = self.class_test(object, Comparison::Equal, class);
+        self.require_outcome(has_class)?;
+        Ok(slots.map(|slot| self.internal_slot(object, slot)))
+    }
+
+    pub(in crate::lower) fn internal_slot(&mut self, object: Operand, index: u8) -> Operand {
+        let (location, region) = Self::internal(index);
+        self.load_slot(object, location, region)
+    }
+
+    pub(in crate::lower) fn set_internal(&mut self, object: Operand, index: u8, value: Operand) {
+        let (location, region) = Self::internal(index);
+        self.store_slot(object, location, region, value);
+    }
+
+    pub(in crate::lower) fn require_kind(
+        &mut self,
+        kind: Operand,
+        expected: IterationKind,
+    ) -> Result<(), Unlowered> {
+        let kind = self.payload(kind);
+        let has_kind = self.test(Comparison::Equal, kind, expected as u32);
+        self.require_outcome(Outcome::of(&self.graph, has_kind))
+    }
+
+    fn internal(index: u8) -> (SlotLocation, Region) {
+        (SlotLocation::Inline(Object::SLOTS + 8 * u32::from(index)), Region::Property(index))
+    }
+
+    pub(in crate::lower) fn iterator_result(
+        &mut self,
+        value: Operand,
+        is_done: bool,
+    ) -> Result<Operand, Unlowered> {
+        let (shape, is_done) = (self.realm_shape(RealmShape::IteratorResult)?, self.constant(is_done.into()));
+        self.new_object(shape, Vec::from([value, is_done]))
+    }
+}

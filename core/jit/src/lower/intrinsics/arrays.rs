@@ -1,0 +1,197 @@
+//! Arrays, typed arrays and their iterator.
+
+use ferrite_js_mir::{Access, BinaryOp, Comparison, Scale};
+use ferrite_js_vm::IterationKind::{self, Entries, Keys, Values};
+use ferrite_js_vm::internal_slots::array_iterator::{self, ITERATED, KIND, NEXT_INDEX};
+use ferrite_js_vm::{Class, ElementsKind, Intrinsic, Tag, TypedArray, Value};
+
+use super::{Arguments, Inlined, IntrinsicFunction, SeenCall, anything, intrinsic, one_operand};
+use crate::feedback::{Destination, IteratorStep, Load, Source, Store};
+use crate::ir::{Op, Origin, Place, Test, Type};
+use crate::lower::{Lowering, Operand, Outcome, Unlowered};
+use crate::regions::Region;
+use crate::types::Types;
+
+#[rustfmt::skip]
+pub static ALL: &[IntrinsicFunction] = &[
+    intrinsic!(Array as New, "new Array()", anything, new_array),
+    intrinsic!(Array."isArray", "Array.isArray(array)", no_proxy, is_array),
+    intrinsic!(LibraryScope."isArray", "array.flatMap(item => item)", no_proxy, is_array),
+    intrinsic!(LibraryScope."define", "array.map(item => item)", definition, define),
+    intrinsic!(ArrayPrototype."push", "array.push(i)", appending, push),
+    intrinsic!(ArrayPrototype."pop", "[x, i].pop()", last_element, pop),
+    intrinsic!(ArrayValues as Call, "first(array.values())", on_object, |lower, call, ()| new_iterator(lower, call.this, Values)),
+    intrinsic!(ArrayPrototype."keys", "first(array.keys())", on_object, |lower, call, ()| new_iterator(lower, call.this, Keys)),
+    intrinsic!(ArrayPrototype."entries", "first(array.entries())", on_object, |lower, call, ()| new_iterator(lower, call.this, Entries)),
+    intrinsic!(TypedArrayValues as Call, "first(typed)", first_typed, |lower, call, seen| new_typed_iterator(lower, call.this, seen, Values)),
+    intrinsic!(TypedArrayPrototype."keys", "first(typed.keys())", first_typed, |lower, call, seen| new_typed_iterator(lower, call.this, seen, Keys)),
+    intrinsic!(TypedArrayPrototype."entries", "first(typed.entries())", first_typed, |lower, call, seen| new_typed_iterator(lower, call.this, seen, Entries)),
+    intrinsic!(TypedArrayPrototype."length", "typed.length", anything, typed_length),
+    intrinsic!(ArrayIteratorNext as Call, "first(array.entries())", step, next),
+];
+
+fn new_array(lower: &mut Lowering<'_, '_>, call: &Arguments<'_>, (): ()) -> Inlined {
+    let [] = call.exactly()?;
+    lower.new_array(ElementsKind::INT32, &[])
+}
+
+fn no_proxy(call: &SeenCall<'_>) -> Option<Types> {
+    let [value] = call.arguments()?;
+    one_operand(call).filter(|_| value.as_object().is_none_or(|object| !object.is_proxy(call.vm)))
+}
+
+fn is_array(lower: &mut Lowering<'_, '_>, call: &Arguments<'_>, seen: Types) -> Inlined {
+    let [value] = call.exactly()?;
+    let mut outcome = Outcome::Known(false);
+    if lower.specialize_types(value, seen)? == Types::OBJECT {
+        for proxy in [Class::Proxy, Class::CallableProxy] {
+            let is_no_proxy = lower.class_test(value, Comparison::NotEqual, proxy);
+            lower.require_outcome(is_no_proxy)?;
+        }
+        outcome = lower.class_test(value, Comparison::Equal, Class::Array);
+    }
+    Ok(lower.of_outcome(outcome))
+}
+
+fn definition(call: &SeenCall<'_>) -> Option<Store> {
+    let [object, key, value] = call.arguments()?;
+    let store = Store::of(call.vm, object, key, value).filter(|store| store.key == Types::INT);
+    store.filter(|store| !matches!(store.destination, Destination::Typed { .. }))
+}
+
+fn define(lower: &mut Lowering<'_, '_>, call: &Arguments<'_>, seen: Store) -> Inlined {
+    let [object, key, value] = call.exactly()?;
+    let index = lower.int(key)?;
+    lower.store_plain(object, seen.destination, Some(index), value)?;
+    Ok(lower.constant(Value::UNDEFINED))
+}
+
+fn appending(call: &SeenCall<'_>) -> Option<Store> {
+    let [value] = call.arguments()?;
+    Store::appending(call.vm, call.this, value)
+}
+
+fn push(lower: &mut Lowering<'_, '_>, call: &Arguments<'_>, seen: Store) -> Inlined {
+    let [value] = call.exactly()?;
+    lower.append(call.this, Some(seen.destination), value)
+}
+
+fn last_element(call: &SeenCall<'_>) -> Option<Load> {
+    let last = call.this_of(Class::Array)?.dense_len(call.vm).checked_sub(1)?;
+    Load::of(call.vm, call.this, last.into()).filter(|load| load.source.is_present())
+}
+
+fn pop(lower: &mut Lowering<'_, '_>, call: &Arguments<'_>, seen: Load) -> Inlined {
+    let Source::Dense { result, .. } = seen.source else { return Err(Unlowered::Generic) };
+    let array = lower.require_dense(call.this, Class::Array)?;
+    let (elements, len) = lower.dense_elements(array);
+    lower.require(len, Comparison::NotEqual, 0);
+    let shorter = lower.binary(BinaryOp::Sub, len, 1);
+    let element = lower.load_element(elements, shorter, None, result)?;
+    let hole = lower.graph.constant(Type::Tagged, Value::EMPTY.bits(), Origin::Engine);
+    lower.push(Op::Store(
+        Access::I64,
+        Place::Indexed(elements, shorter, Scale::Eight),
+        Region::Element,
+        hole,
+    ));
+    lower.set_dense_len(elements, shorter);
+    Ok(element)
+}
+
+fn on_object(call: &SeenCall<'_>) -> Option<()> {
+    call.this.as_object().map(drop)
+}
+
+/// CreateArrayIterator.
+fn new_iterator(lower: &mut Lowering<'_, '_>, iterated: Operand, kind: IterationKind) -> Inlined {
+    lower.guard_types(iterated, Types::OBJECT)?;
+    let slots = array_iterator::slots(iterated, lower.constant(Value::int(0)), lower.constant(kind.into()));
+    lower.new_iterator(Class::ArrayIterator, Intrinsic::ArrayIteratorPrototype, slots.into())
+}
+
+fn first_typed(call: &SeenCall<'_>) -> Option<Load> {
+    call.this_of(Class::TypedArray)?;
+    Load::of(call.vm, call.this, Value::int(0))
+}
+
+fn new_typed_iterator(
+    lower: &mut Lowering<'_, '_>,
+    iterated: Operand,
+    seen: Load,
+    kind: IterationKind,
+) -> Inlined {
+    let Source::Typed { element_type, .. } = seen.source else { return Err(Unlowered::Generic) };
+    let array = lower.require_typed(iterated, element_type)?;
+    // One that is detached or out of bounds has no length here, and must throw.
+    let len = lower.typed_len(array);
+    lower.require(len, Comparison::NotEqual, 0);
+    new_iterator(lower, iterated, kind)
+}
+
+fn typed_length(lower: &mut Lowering<'_, '_>, call: &Arguments<'_>, (): ()) -> Inlined {
+    if lower.known_shape(call.this).is_none_or(|shape| shape.class(lower.cx) != Class::TypedArray) {
+        return Err(Unlowered::Generic);
+    }
+    let array = lower.payload(call.this);
+    let len = lower.typed_len(array);
+    lower.require(len, Comparison::NotEqual, 0);
+    Ok(lower.of_payload(Tag::Int, len))
+}
+
+fn step(call: &SeenCall<'_>) -> Option<IteratorStep> {
+    let (vm, iterator) = (call.vm, call.this_of(Class::ArrayIterator)?);
+    let iterated = iterator.peek_internal(vm, ITERATED);
+    let index = iterator.peek_internal(vm, NEXT_INDEX).as_int()? as u32;
+    let object = iterated.as_object()?;
+    let (len, source_at_end) = match TypedArray::of(vm, object) {
+        Some(array) => (array.len(vm)?, Source::of(vm, iterated, 0)?),
+        None if object.is(vm, Class::Array) && object.elements_kind(vm).is_dense() => {
+            (object.dense_len(vm), Source::PastEnd)
+        }
+        None => return None,
+    };
+    let is_done = index >= len;
+    let source = if is_done {
+        source_at_end
+    } else {
+        Source::of(vm, iterated, index).filter(|source| source.is_present())?
+    };
+    let kind = IterationKind::of(iterator.peek_internal(vm, KIND).payload());
+    Some(IteratorStep { kind, source: Some(source), is_done })
+}
+
+fn next(lower: &mut Lowering<'_, '_>, call: &Arguments<'_>, seen: IteratorStep) -> Inlined {
+    let source = seen.source.ok_or(Unlowered::Generic)?;
+    let [iterated, index, kind] =
+        lower.internal_slots(call.this, Class::ArrayIterator, [ITERATED, NEXT_INDEX, KIND])?;
+    lower.require_kind(kind, seen.kind)?;
+    let index = lower.int(index)?;
+    let len = if let Source::Typed { element_type, .. } = source {
+        let array = lower.require_typed(iterated, element_type)?;
+        let len = lower.typed_len(array);
+        lower.require(len, Comparison::NotEqual, 0);
+        len
+    } else {
+        let array = lower.require_dense(iterated, Class::Array)?;
+        lower.dense_elements(array).1
+    };
+    lower.guard(Test(Comparison::Below, index, len).holds_if(!seen.is_done));
+    if seen.is_done {
+        let undefined = lower.constant(Value::UNDEFINED);
+        let result = lower.iterator_result(undefined, true)?;
+        lower.set_internal(call.this, ITERATED, undefined);
+        return Ok(result);
+    }
+    let pair = [lower.of_payload(Tag::Int, index), lower.present_element(iterated, source, index)?];
+    let value = match seen.kind {
+        Keys => pair[0],
+        Values => pair[1],
+        Entries => lower.new_array(lower.kind_for(&pair), &pair)?,
+    };
+    let result = lower.iterator_result(value, false)?;
+    let next = lower.binary(BinaryOp::Add, index, 1);
+    let next = lower.of_payload(Tag::Int, next);
+    lower.set_internal(call.this, NEXT_INDEX, next);
+    Ok(result)
+}

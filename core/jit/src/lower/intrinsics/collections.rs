@@ -1,0 +1,132 @@
+//! Maps, sets and their iterators.
+
+use ferrite_js_mir::{Access, Comparison};
+use ferrite_js_vm::IterationKind::{self, Entries, Keys, Values};
+use ferrite_js_vm::internal_slots::collection;
+use ferrite_js_vm::internal_slots::table_iterator::{self, ENTRY, KIND, STORAGE, TABLE};
+use ferrite_js_vm::{Class, Intrinsic, MapCursor, OrderedMap, Tag, Value};
+
+use super::{Arguments, Inlined, IntrinsicFunction, SeenCall, anything, intrinsic};
+use crate::feedback::IteratorStep;
+use crate::ir::Place;
+use crate::leaves::Leaf;
+use crate::lower::{Lowering, Operand};
+use crate::regions::Region;
+use crate::types::Types;
+
+#[rustfmt::skip]
+pub static ALL: &[IntrinsicFunction] = &[
+    intrinsic!(MapPrototype."get", "map.get(i & 3)", on_map, |lower, call, ()| find(lower, call, Class::Map, Leaf::MapGet, Types::ANY)),
+    intrinsic!(MapPrototype."has", "map.has(i)", on_map, |lower, call, ()| find(lower, call, Class::Map, Leaf::MapHas, Types::BOOL)),
+    intrinsic!(SetPrototype."has", "set.has(i)", on_set, |lower, call, ()| find(lower, call, Class::Set, Leaf::MapHas, Types::BOOL)),
+    intrinsic!(MapPrototype."set", "map.set(i, x).get(i)", on_map, map_set),
+    intrinsic!(SetPrototype."add", "set.add(i).has(i)", on_set, set_add),
+    intrinsic!(MapPrototype."keys", "first(map.keys())", on_map, |lower, call, ()| new_iterator(lower, call, Class::Map, Keys)),
+    intrinsic!(MapPrototype."values", "first(map.values())", on_map, |lower, call, ()| new_iterator(lower, call, Class::Map, Values)),
+    intrinsic!(MapEntries as Call, "first(map)", on_map, |lower, call, ()| new_iterator(lower, call, Class::Map, Entries)),
+    intrinsic!(SetValues as Call, "first(set)", on_set, |lower, call, ()| new_iterator(lower, call, Class::Set, Keys)),
+    intrinsic!(MapIteratorPrototype."next", "first(map)", |call| step(call, Class::MapIterator), |lower, call, seen| next(lower, call.this, Class::MapIterator, seen)),
+    intrinsic!(SetIteratorPrototype."next", "first(set)", |call| step(call, Class::SetIterator), |lower, call, seen| next(lower, call.this, Class::SetIterator, seen)),
+    intrinsic!(IteratorPrototype[Iterator], "first(map.keys())", anything, |_, call, ()| Ok(call.this)),
+];
+
+fn on_map(call: &SeenCall<'_>) -> Option<()> {
+    call.this_of(Class::Map).map(drop)
+}
+
+fn on_set(call: &SeenCall<'_>) -> Option<()> {
+    call.this_of(Class::Set).map(drop)
+}
+
+fn on_table(
+    lower: &mut Lowering<'_, '_>,
+    this: Operand,
+    class: Class,
+    leaf: Leaf,
+    entry: [Operand; 2],
+    types: Types,
+) -> Inlined {
+    let [table] = lower.internal_slots(this, class, [collection::TABLE])?;
+    let arguments = [lower.payload(table), lower.tagged(entry[0]), lower.tagged(entry[1])];
+    Ok(lower.leaf(leaf, &arguments, types))
+}
+
+fn find(
+    lower: &mut Lowering<'_, '_>,
+    call: &Arguments<'_>,
+    class: Class,
+    leaf: Leaf,
+    types: Types,
+) -> Inlined {
+    let [key] = call.exactly()?;
+    on_table(lower, call.this, class, leaf, [key; 2], types)
+}
+
+fn map_set(lower: &mut Lowering<'_, '_>, call: &Arguments<'_>, (): ()) -> Inlined {
+    on_table(lower, call.this, Class::Map, Leaf::MapSet, call.exactly()?, Types::ANY)?;
+    Ok(call.this)
+}
+
+fn set_add(lower: &mut Lowering<'_, '_>, call: &Arguments<'_>, (): ()) -> Inlined {
+    let [key] = call.exactly()?;
+    let value = lower.constant(Value::UNDEFINED);
+    on_table(lower, call.this, Class::Set, Leaf::MapSet, [key, value], Types::ANY)?;
+    Ok(call.this)
+}
+
+fn new_iterator(
+    lower: &mut Lowering<'_, '_>,
+    call: &Arguments<'_>,
+    class: Class,
+    kind: IterationKind,
+) -> Inlined {
+    let [table] = lower.internal_slots(call.this, class, [collection::TABLE])?;
+    lower.refine(table, Types::CELL);
+    let cell = lower.payload(table);
+    let storage = lower.field(Access::I32, cell, OrderedMap::STORAGE, Region::Volatile);
+    let first = lower.field(Access::I32, cell, OrderedMap::FIRST, Region::Volatile);
+    let storage = lower.of_payload(Tag::Cell, storage);
+    let first = lower.of_payload(Tag::Int, first);
+    let slots = table_iterator::slots(table, storage, first, lower.constant(kind.into())).into();
+    match class {
+        Class::Map => lower.new_iterator(Class::MapIterator, Intrinsic::MapIteratorPrototype, slots),
+        _ => lower.new_iterator(Class::SetIterator, Intrinsic::SetIteratorPrototype, slots),
+    }
+}
+
+fn step(call: &SeenCall<'_>, class: Class) -> Option<IteratorStep> {
+    let iterator = call.this_of(class)?;
+    let slot = |slot| iterator.peek_internal(call.vm, slot);
+    let cursor = MapCursor { storage: slot(STORAGE).as_cell(call.vm)?, index: slot(ENTRY).payload() };
+    let (_, key) = slot(TABLE).as_cell::<OrderedMap>(call.vm)?.try_next(call.vm, cursor)?;
+    Some(IteratorStep { kind: IterationKind::of(slot(KIND).payload()), source: None, is_done: key == 0 })
+}
+
+fn next(lower: &mut Lowering<'_, '_>, iterator: Operand, class: Class, seen: IteratorStep) -> Inlined {
+    let [table, storage, index, kind] =
+        lower.internal_slots(iterator, class, [TABLE, STORAGE, ENTRY, KIND])?;
+    lower.require_kind(kind, seen.kind)?;
+    let arguments = [lower.expect(table, Types::CELL)?, lower.payload(storage), lower.payload(index)];
+    let step = lower.leaf(Leaf::MapNext, &arguments, Types::ANY);
+    let next = lower.tag(step);
+    let entry = lower.payload(step);
+    lower.require(entry, if seen.is_done { Comparison::Equal } else { Comparison::NotEqual }, 0);
+    if seen.is_done {
+        let undefined = lower.constant(Value::UNDEFINED);
+        let result = lower.iterator_result(undefined, true)?;
+        lower.set_internal(iterator, TABLE, undefined);
+        lower.set_internal(iterator, STORAGE, undefined);
+        return Ok(result);
+    }
+    let [key, value] = [0, 8].map(|offset| lower.load(Place::field(entry, offset), Region::Volatile));
+    let pair = [key, if class == Class::SetIterator { key } else { value }];
+    let item = match seen.kind {
+        Keys => key,
+        Values => value,
+        Entries => lower.new_array(lower.kind_for(&pair), &pair)?,
+    };
+    let result = lower.iterator_result(item, false)?;
+    let next = lower.of_payload(Tag::Int, next);
+    lower.set_internal(iterator, ENTRY, next);
+    Ok(result)
+}

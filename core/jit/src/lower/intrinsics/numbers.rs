@@ -1,0 +1,131 @@
+//! `Math`.
+
+use ferrite_js_mir::{BinaryOp, CheckedOp, Comparison, UnaryOp};
+use ferrite_js_vm::{Tag, operators};
+
+use super::{
+    Arguments, Inlined, IntrinsicFunction, SeenCall, anything, intrinsic, one_operand, two_operands,
+};
+use crate::feedback::{Operands, Rounding};
+use crate::ir::{Op, Test};
+use crate::leaves::{Leaf, Pure};
+use crate::lower::Lowering;
+use crate::types::Types;
+
+#[rustfmt::skip]
+pub static ALL: &[IntrinsicFunction] = &[
+    intrinsic!(Math."abs", "Math.abs(i - 9)", |call| rounding(call, f64::abs), abs),
+    intrinsic!(Math."ceil", "Math.ceil(x)", |call| rounding(call, libm::ceil), |lower, call, seen| round(lower, call, seen, Pure::Ceil)),
+    intrinsic!(Math."floor", "Math.floor(x)", |call| rounding(call, libm::floor), |lower, call, seen| round(lower, call, seen, Pure::Floor)),
+    intrinsic!(Math."round", "Math.round(x)", |call| rounding(call, operators::round), |lower, call, seen| round(lower, call, seen, Pure::Round)),
+    intrinsic!(Math."trunc", "Math.trunc(x)", |call| rounding(call, libm::trunc), |lower, call, seen| round(lower, call, seen, Pure::Trunc)),
+    intrinsic!(Math."cos", "Math.cos(x)", one_operand, |lower, call, seen| unary(lower, call, seen, Pure::Cos)),
+    intrinsic!(Math."exp", "Math.exp(x)", one_operand, |lower, call, seen| unary(lower, call, seen, Pure::Exp)),
+    intrinsic!(Math."log", "Math.log(x)", one_operand, |lower, call, seen| unary(lower, call, seen, Pure::Log)),
+    intrinsic!(Math."sin", "Math.sin(x)", one_operand, |lower, call, seen| unary(lower, call, seen, Pure::Sin)),
+    intrinsic!(Math."pow", "Math.pow(x, 3)", two_operands, |lower, call, seen| binary(lower, call, seen, Pure::Power)),
+    intrinsic!(Math."max", "Math.max(i, 9)", two_operands, |lower, call, seen| extreme(lower, call, seen, Pure::Max)),
+    intrinsic!(Math."min", "Math.min(x, 9)", two_operands, |lower, call, seen| extreme(lower, call, seen, Pure::Min)),
+    intrinsic!(Math."sqrt", "Math.sqrt(x)", one_operand, sqrt),
+    intrinsic!(Math."clz32", "Math.clz32(i)", one_operand, clz32),
+    intrinsic!(Math."imul", "Math.imul(i, 0x9e3779b9)", two_operands, imul),
+    intrinsic!(Math."random", "Math.random() < 1", anything, |lower, _, ()| Ok(lower.leaf(Leaf::Random, &[], Types::DOUBLE))),
+];
+
+fn rounding(call: &SeenCall<'_>, function: fn(f64) -> f64) -> Option<Rounding> {
+    let [value] = call.arguments()?;
+    Rounding::of(value, function)
+}
+
+fn unary(lower: &mut Lowering<'_, '_>, call: &Arguments<'_>, seen: Types, function: Pure) -> Inlined {
+    let [value] = call.exactly()?;
+    let number = lower.number_argument(value, seen)?;
+    Ok(lower.of_number(Op::CallPure(function, number, number)))
+}
+
+fn binary(lower: &mut Lowering<'_, '_>, call: &Arguments<'_>, seen: Operands, function: Pure) -> Inlined {
+    let [left, right] = call.exactly()?;
+    let left = lower.number_argument(left, seen.left)?;
+    let right = lower.number_argument(right, seen.right)?;
+    Ok(lower.of_number(Op::CallPure(function, left, right)))
+}
+
+fn sqrt(lower: &mut Lowering<'_, '_>, call: &Arguments<'_>, seen: Types) -> Inlined {
+    let [value] = call.exactly()?;
+    let number = lower.number_argument(value, seen)?;
+    Ok(lower.of_number(Op::Unary(UnaryOp::FloatSqrt, number)))
+}
+
+fn clz32(lower: &mut Lowering<'_, '_>, call: &Arguments<'_>, seen: Types) -> Inlined {
+    let [value] = call.exactly()?;
+    let int = lower.int32_argument(value, seen)?;
+    Ok(lower.of_int(Op::Unary(UnaryOp::CountLeadingZeros, int)))
+}
+
+fn imul(lower: &mut Lowering<'_, '_>, call: &Arguments<'_>, seen: Operands) -> Inlined {
+    let [left, right] = call.exactly()?;
+    let left = lower.int32_argument(left, seen.left)?;
+    let right = lower.int32_argument(right, seen.right)?;
+    Ok(lower.of_int(Op::Binary(BinaryOp::Mul, left, right)))
+}
+
+fn abs(lower: &mut Lowering<'_, '_>, call: &Arguments<'_>, seen: Rounding) -> Inlined {
+    let [value] = call.exactly()?;
+    if lower.narrow(value, seen.operand)? != Types::INT || seen.result != Types::INT {
+        let number = lower.number_argument(value, seen.operand)?;
+        return Ok(lower.of_number(Op::Unary(UnaryOp::FloatAbs, number)));
+    }
+    let int = lower.int(value)?;
+    let zero = lower.word(0);
+    let negated = lower.checked(CheckedOp::Sub, zero, int);
+    Ok(lower.of_int(Op::Select(Test(Comparison::Less, int, zero), negated, int)))
+}
+
+fn extreme(lower: &mut Lowering<'_, '_>, call: &Arguments<'_>, seen: Operands, function: Pure) -> Inlined {
+    let [left, right] = call.exactly()?;
+    if [lower.narrow(left, seen.left)?, lower.narrow(right, seen.right)?] != [Types::INT; 2] {
+        return binary(lower, call, seen, function);
+    }
+    let left = lower.int(left)?;
+    let right = lower.int(right)?;
+    let takes_left = Test(Comparison::Less, left, right).holds_if(function == Pure::Min);
+    Ok(lower.of_int(Op::Select(takes_left, left, right)))
+}
+
+/// Rounding whose result has always been an int32 is done by correcting a truncation.
+fn round(lower: &mut Lowering<'_, '_>, call: &Arguments<'_>, seen: Rounding, function: Pure) -> Inlined {
+    let [value] = call.exactly()?;
+    if lower.narrow(value, seen.operand)? == Types::INT {
+        return lower.int(value).map(|int| lower.of_payload(Tag::Int, int));
+    } else if seen.result != Types::INT {
+        return unary(lower, call, seen.operand, function);
+    }
+    let number = lower.number_argument(value, seen.operand)?;
+    let magnitude = lower.push(Op::Unary(UnaryOp::FloatAbs, number));
+    let limit = lower.float(f64::from(i32::MAX));
+    lower.guard(Test(Comparison::FloatLess, magnitude, limit));
+    let mut int = lower.push(Op::Truncate(number));
+    let whole = lower.push(Op::IntToDouble(int));
+    let fraction = lower.push(Op::Binary(BinaryOp::FloatSub, number, whole));
+    let corrections: &[_] = match function {
+        Pure::Floor => &[(Comparison::FloatLess, 0.0, BinaryOp::Sub)],
+        Pure::Ceil => &[(Comparison::FloatGreater, 0.0, BinaryOp::Add)],
+        Pure::Round => &[
+            (Comparison::FloatGreaterOrEqual, 0.5, BinaryOp::Add),
+            (Comparison::FloatLess, -0.5, BinaryOp::Sub),
+        ],
+        _ => &[],
+    };
+    for &(comparison, bound, op) in corrections {
+        let test = Test(comparison, fraction, lower.float(bound));
+        let step = lower.push(Op::SetIf(test));
+        int = lower.push(Op::Binary(op, int, step));
+    }
+    // A zero result has the sign of the operand.
+    let bits = lower.push(Op::BoxDouble(number));
+    let zero = lower.word(0);
+    let high = lower.push(Op::TagOf(bits));
+    let sign = lower.push(Op::Select(Test(Comparison::Equal, int, zero), high, zero));
+    lower.require(sign, Comparison::GreaterOrEqual, 0);
+    Ok(lower.of_payload(Tag::Int, int))
+}

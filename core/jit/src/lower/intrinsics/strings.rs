@@ -1,0 +1,86 @@
+//! Characters, and a string's iterator.
+
+use ferrite_js_mir::{Access, BinaryOp, Comparison};
+use ferrite_js_vm::internal_slots::string_iterator::{self, NEXT_INDEX, STRING};
+use ferrite_js_vm::{Class, Intrinsic, IterationKind, JsString, Tag, Value};
+
+use super::{Arguments, Inlined, IntrinsicFunction, SeenCall, intrinsic, one_operand};
+use crate::feedback::{IteratorStep, Load, Source};
+use crate::ir::{Node, Test};
+use crate::lower::{Lowering, Unlowered};
+use crate::regions::Region;
+use crate::types::Types;
+
+#[rustfmt::skip]
+pub static ALL: &[IntrinsicFunction] = &[
+    intrinsic!(String."fromCharCode", "String.fromCharCode(65 + i)", one_operand, from_char_code),
+    intrinsic!(StringPrototype."charAt", "s.charAt(i & 3)", character, char_at),
+    intrinsic!(StringPrototype."charCodeAt", "s.charCodeAt(i & 3)", character, char_code_at),
+    intrinsic!(StringPrototype[Iterator], "first(s)", |call| call.this.as_string().map(drop), new_iterator),
+    intrinsic!(StringIteratorPrototype."next", "first(s)", step, next),
+];
+
+fn character(call: &SeenCall<'_>) -> Option<Load> {
+    let [index] = call.arguments()?;
+    Load::of(call.vm, call.this, index).filter(|load| matches!(load.source, Source::Text { .. }))
+}
+
+fn from_char_code(lower: &mut Lowering<'_, '_>, call: &Arguments<'_>, seen: Types) -> Inlined {
+    let [unit] = call.exactly()?;
+    let unit = lower.int32_argument(unit, seen)?;
+    Ok(lower.unit_string(unit, true))
+}
+
+fn code_unit(lower: &mut Lowering<'_, '_>, call: &Arguments<'_>, seen: Load) -> Result<Node, Unlowered> {
+    let [index] = call.exactly()?;
+    let index = lower.index(index, seen.key)?;
+    lower.code_unit_at(call.this, seen.source, index)
+}
+
+fn char_at(lower: &mut Lowering<'_, '_>, call: &Arguments<'_>, seen: Load) -> Inlined {
+    let unit = code_unit(lower, call, seen)?;
+    Ok(lower.unit_string(unit, matches!(seen.source, Source::Text { is_wide: true, .. })))
+}
+
+fn char_code_at(lower: &mut Lowering<'_, '_>, call: &Arguments<'_>, seen: Load) -> Inlined {
+    code_unit(lower, call, seen).map(|unit| lower.of_payload(Tag::Int, unit))
+}
+
+fn new_iterator(lower: &mut Lowering<'_, '_>, call: &Arguments<'_>, (): ()) -> Inlined {
+    lower.guard_types(call.this, Types::STRING)?;
+    let slots = string_iterator::slots(call.this, lower.constant(Value::int(0)));
+    lower.new_iterator(Class::StringIterator, Intrinsic::StringIteratorPrototype, slots.into())
+}
+
+/// A step over a surrogate is left to the native.
+fn step(call: &SeenCall<'_>) -> Option<IteratorStep> {
+    let iterator = call.this_of(Class::StringIterator)?;
+    let string = iterator.peek_internal(call.vm, STRING);
+    let index = iterator.peek_internal(call.vm, NEXT_INDEX).payload();
+    let unit = string.as_string()?.try_chars(call.vm).and_then(|chars| chars.get(index as usize));
+    let source = Source::of(call.vm, string, index).filter(|_| !matches!(unit, Some(0xD800..=0xDFFF)))?;
+    Some(IteratorStep { kind: IterationKind::Values, source: Some(source), is_done: !source.is_present() })
+}
+
+fn next(lower: &mut Lowering<'_, '_>, call: &Arguments<'_>, seen: IteratorStep) -> Inlined {
+    let [string, index] = lower.internal_slots(call.this, Class::StringIterator, [STRING, NEXT_INDEX])?;
+    let cell = lower.expect(string, Types::STRING)?;
+    let index = lower.int(index)?;
+    let Some(source @ Source::Text { is_wide, .. }) = seen.source else {
+        let len = lower.field(Access::I32, cell, JsString::LEN, Region::TextLength);
+        lower.guard(Test(Comparison::AboveOrEqual, index, len));
+        let undefined = lower.constant(Value::UNDEFINED);
+        return lower.iterator_result(undefined, true);
+    };
+    let unit = lower.code_unit_at(string, source, index)?;
+    if is_wide {
+        let high_bits = lower.binary(BinaryOp::And, unit, 0xF800);
+        lower.require(high_bits, Comparison::NotEqual, 0xD800);
+    }
+    let character = lower.unit_string(unit, is_wide);
+    let result = lower.iterator_result(character, false)?;
+    let next = lower.binary(BinaryOp::Add, index, 1);
+    let next = lower.of_payload(Tag::Int, next);
+    lower.set_internal(call.this, NEXT_INDEX, next);
+    Ok(result)
+}

@@ -1,0 +1,279 @@
+//! One engine's view of compiled code: scripts, the functions in them, and each function's constants,
+//! caches and counters. The bytecode itself is immutable, and lies in a `Bytes` cell or in read-only memory.
+
+pub(crate) mod cache;
+pub(crate) mod compile;
+pub(crate) mod env;
+pub(crate) mod frame;
+
+use core::ops::Range;
+
+use ferrite_js_bytecode::{
+    CacheId, Constant, ConstantId, FunctionFlags, FunctionKind, FunctionSummary, SymbolName, TemplatePart,
+    Unit, records,
+};
+
+use crate::heap::{RawCell, data_fields, handle, layout};
+use crate::{
+    Attributes, Bytes, Cache, IntegrityLevel, JsString, List, Object, Property, PropertyKey, Realm, Result,
+    Scope, Value, Vm, WellKnown,
+};
+
+handle! {
+    /// A script, a module, or the source given to `eval` or `Function`.
+    pub struct Script: Cell, Script
+}
+
+layout! { Script after RawCell {
+    /// Whether a script made it from a string, in which case its name is its maker's.
+    IS_DYNAMIC: pub is_dynamic, set_is_dynamic: bool;
+    /// If so, its `source` has only the two words of a range in the shared file.
+    IS_SHARED: pub(crate) is_shared, set_is_shared: bool;
+    /// Read it with [`Script::text`].
+    SOURCE: pub(crate) source, set_source: Bytes<'h>;
+    /// The name in stack traces, and the referrer for `import()`.
+    NAME: pub name, set_name: JsString<'h>;
+    REALM: pub realm, set_realm: Realm<'h>;
+    /// An object with no prototype that is searched before the global scope: a module's bindings.
+    BINDINGS: pub bindings, set_bindings: Option<Object<'h>>;
+    /// The library's record of the module.
+    MODULE: pub module, set_module: Option<Object<'h>>;
+} }
+
+impl<'a> Script<'a> {
+    pub fn new(cx: &mut Scope<'a>, realm: Realm<'_>, name: JsString<'_>, source: Bytes<'_>) -> Result<Self> {
+        let script: Self = cx.allocate(Self::LAYOUT.size)?;
+        script.set_source(cx, source);
+        script.set_name(cx, name);
+        script.set_realm(cx, realm);
+        Ok(script)
+    }
+
+    /// Makes this a module's script. Fill `bindings` with [`Object::put_binding`].
+    pub fn attach_module(self, vm: &Vm, module: Object<'_>, bindings: Object<'_>) {
+        self.set_module(vm, Some(module));
+        self.set_bindings(vm, Some(bindings));
+    }
+}
+
+handle! {
+    /// What all closures of one function in the source share.
+    pub struct FunctionInfo: Cell, FunctionInfo
+}
+
+data_fields!(FunctionFlags, FunctionKind);
+
+layout! { FunctionInfo after RawCell {
+    FLAGS: pub flags, set_flags: FunctionFlags;
+    SCRIPT: pub script, set_script: Script<'h>;
+    /// The code that this function, or this direct eval, is inside.
+    ENCLOSING: pub(crate) enclosing, set_enclosing: Option<Code<'h>>;
+    CODE: pub code, set_code: Option<Code<'h>>;
+    NAME: stored_name, set_name: Option<JsString<'h>>;
+    /// The constant of the enclosing code that describes it; for a direct eval, the scope.
+    POSITION: pub(crate) position, set_position: u32;
+    LENGTH: pub length, set_length: u16;
+    KIND: pub kind, set_kind: FunctionKind;
+    /// How many closures of it have been made, counting no further than two.
+    CLOSURE_COUNT: pub closure_count, set_closure_count: u8;
+} }
+
+impl<'a> FunctionInfo<'a> {
+    pub(crate) fn new(
+        cx: &mut Scope<'a>,
+        script: Script<'_>,
+        kind: FunctionKind,
+        flags: FunctionFlags,
+    ) -> Result<Self> {
+        let info: Self = cx.allocate(Self::LAYOUT.size)?;
+        info.set_script(cx, script);
+        info.set_kind(cx, kind);
+        info.set_flags(cx, flags);
+        Ok(info)
+    }
+
+    pub(crate) fn summary(self, vm: &Vm) -> Option<FunctionSummary> {
+        let enclosing = self.enclosing(vm).filter(|_| self.kind(vm) != FunctionKind::TopLevel)?;
+        match enclosing.unit(vm).constant(ConstantId(self.position(vm))) {
+            Constant::Function(summary) => Some(summary),
+            _ => None,
+        }
+    }
+
+    /// Compiled code makes closures without counting them.
+    pub fn expect_many_closures(self, vm: &Vm) {
+        self.set_closure_count(vm, 2);
+    }
+
+    pub fn is_builtin(self, vm: &Vm) -> bool {
+        self.flags(vm).contains(FunctionFlags::BUILTIN)
+    }
+
+    /// The name that the source gave it.
+    pub fn name<'s>(self, cx: &mut Scope<'s>) -> Result<JsString<'s>> {
+        match (self.summary(cx), cx.root(self.enclosing(cx))) {
+            (Some(summary), Some(enclosing)) => {
+                Ok(enclosing.constant(cx, summary.name)?.as_string().unwrap_or(JsString::empty()))
+            }
+            _ => Ok(cx.root(self.stored_name(cx)).unwrap_or(JsString::empty())),
+        }
+    }
+
+    /// Its text in the script's source, unless it is built in.
+    pub fn source_range(self, vm: &Vm) -> Option<Range<u32>> {
+        self.summary(vm)
+            .filter(|_| !self.is_builtin(vm))
+            .map(|summary| summary.source_start..summary.source_end)
+    }
+}
+
+handle! {
+    /// A compiled function. Its inline caches follow its fields.
+    pub struct Code: Cell, Code
+}
+
+layout! { Code after RawCell {
+    /// Whether a call needs only the frame and the missing parameters: it is neither variadic nor a class.
+    IS_SIMPLE: pub is_simple, set_is_simple: bool;
+    IS_VARIADIC: pub is_variadic, set_is_variadic: bool;
+    INFO: pub info, set_info: FunctionInfo<'h>;
+    /// Each is empty until its first use.
+    CONSTANTS: pub constants, set_constants: List<'h>;
+    REALM: pub realm, set_realm: Realm<'h>;
+    UNIT_OWNER: pub(crate) unit_owner, set_unit_owner: Option<Bytes<'h>>;
+    /// Keeps alive what its compiled code refers to.
+    EMBEDDED: pub embedded, set_embedded: Option<crate::Vector<'h>>;
+    /// The address of the first instruction.
+    BYTECODE: pub bytecode, set_bytecode: *const u8;
+    /// What compiled code calls, or zero.
+    ENTRY: pub entry, set_entry: u64;
+    FRAME_SIZE: pub frame_size, set_frame_size: u32;
+    PARAMETER_COUNT: pub parameter_count, set_parameter_count: u32;
+    /// Counts down at calls and loop turns; below zero, the JIT is asked.
+    HEAT: pub heat, set_heat: i32;
+    /// The fuel that a call costs.
+    CALL_COST: pub call_cost, set_call_cost: u32;
+    UNIT_LEN: unit_len, set_unit_len: u32;
+    /// The JIT's own record of this function, or zero.
+    JIT_ID: pub jit_id, set_jit_id: u32;
+    CACHE_COUNT: pub cache_count, set_cache_count: u32;
+    /// If not zero, compiled code can call this whatever `entry` becomes.
+    GATE: pub gate, set_gate: u32;
+    /// The JIT counts these down, to decide when to optimise.
+    CALLS_LEFT: pub calls_left, set_calls_left: i32;
+    TURNS_LEFT: pub turns_left, set_turns_left: i32;
+} }
+
+/// Bytes of bytecode that cost one more unit of fuel, so that long bodies are polled often enough.
+pub(crate) const BYTES_PER_FUEL: u32 = 128;
+
+impl<'a> Code<'a> {
+    const CACHES: u32 = Self::LAYOUT.size;
+
+    /// The offset of a cache within its code.
+    #[inline(always)]
+    pub const fn cache_offset(index: u32) -> u32 {
+        Self::CACHES + index * Cache::SIZE
+    }
+
+    /// Makes the code of `info`.
+    ///
+    /// # Safety
+    /// `unit` came from the compiler, and is in `owner` or else lives for ever.
+    pub(crate) unsafe fn new(
+        cx: &mut Scope<'a>,
+        info: FunctionInfo<'_>,
+        unit: *const [u8],
+        owner: Option<Bytes<'_>>,
+    ) -> Result<Self> {
+        // SAFETY: the caller's promise; cells do not move.
+        let unit = Unit::new(unsafe { &*unit });
+        let header = unit.header();
+        let constants = List::new(cx, unit.constant_count(), Value::EMPTY)?;
+        let code: Self = cx.allocate_array(Self::CACHES, header.cache_count, Cache::SIZE)?;
+        code.set_is_variadic(cx, header.flags.contains(FunctionFlags::VARIADIC));
+        code.set_is_simple(cx, !code.is_variadic(cx) && !info.is_class_constructor(cx));
+        code.set_info(cx, info);
+        code.set_constants(cx, constants);
+        code.set_realm(cx, info.script(cx).realm(cx));
+        code.set_unit_owner(cx, owner);
+        code.set_cache_count(cx, header.cache_count);
+        code.set_bytecode(cx, unit.bytes().as_ptr().wrapping_add(ferrite_js_bytecode::CODE_START));
+        code.set_unit_len(cx, unit.bytes().len() as u32);
+        code.set_frame_size(cx, 8 * u32::from(header.register_count));
+        code.set_parameter_count(cx, header.parameter_count.into());
+        code.set_heat(cx, cx.tiering.initial_heat());
+        code.set_call_cost(cx, 1 + unit.code().len() as u32 / (4 * BYTES_PER_FUEL));
+        info.set_code(cx, Some(code));
+        Ok(code)
+    }
+
+    /// The bytecode, which lives as long as this handle.
+    #[inline]
+    pub fn unit(self, vm: &Vm) -> Unit<'a> {
+        let start = self.bytecode(vm).wrapping_sub(ferrite_js_bytecode::CODE_START);
+        // SAFETY: the code keeps its unit's owner alive, and nothing else can reach those bytes.
+        Unit::new(unsafe { core::slice::from_raw_parts(start, self.unit_len(vm) as usize) })
+    }
+
+    #[inline(always)]
+    pub fn cache(self, vm: &Vm, id: CacheId) -> Cache<'a> {
+        debug_assert!(id.0 < self.cache_count(vm));
+        Cache::of(self, id)
+    }
+
+    /// A constant's value: an atom, a symbol, a BigInt, a template object or a `FunctionInfo`.
+    #[inline]
+    pub fn constant<'s>(self, cx: &mut Scope<'s>, id: ConstantId) -> Result<Value<'s>> {
+        let value = self.constants(cx).get(cx, id.0);
+        if value.is_empty() { self.make_constant(cx, id) } else { Ok(value) }
+    }
+
+    /// The key for a `name` operand.
+    #[inline]
+    pub fn key<'s>(self, cx: &mut Scope<'s>, id: ConstantId) -> Result<PropertyKey<'s>> {
+        self.constant(cx, id).map(PropertyKey::from_atom)
+    }
+
+    pub fn function<'s>(self, cx: &mut Scope<'s>, id: ConstantId) -> Result<FunctionInfo<'s>> {
+        Ok(self.constant(cx, id)?.as_cell(cx).expect("the constant is a function"))
+    }
+
+    #[cold]
+    fn make_constant<'s>(self, cx: &mut Scope<'s>, id: ConstantId) -> Result<Value<'s>> {
+        let value = match self.unit(cx).constant(id) {
+            Constant::String(text) => JsString::atom(cx, text)?.into(),
+            Constant::BigInt(text) => Value::from(JsString::from_wtf8(cx, text)?).to_bigint(cx)?.into(),
+            Constant::Symbol(SymbolName::Iterator) => WellKnown::Iterator.key().to_raw_value(),
+            Constant::Symbol(SymbolName::AsyncIterator) => WellKnown::AsyncIterator.key().to_raw_value(),
+            Constant::Function(summary) => {
+                let script = cx.root(self.info(cx).script(cx));
+                let info = FunctionInfo::new(cx, script, summary.kind, summary.flags)?;
+                info.set_enclosing(cx, Some(self));
+                info.set_position(cx, id.0);
+                info.set_length(cx, summary.length);
+                info.into()
+            }
+            Constant::Template(parts) => self.make_template(cx, parts)?.into(),
+            Constant::Unit(_) => Value::UNDEFINED,
+        };
+        self.constants(cx).set(cx, id.0, value);
+        Ok(value)
+    }
+
+    /// GetTemplateObject.
+    fn make_template<'s>(self, cx: &mut Scope<'s>, parts: &[u8]) -> Result<Object<'s>> {
+        let (template, raw) = (Object::new_array(cx, 0)?, Object::new_array(cx, 0)?);
+        for part in records::<TemplatePart>(parts) {
+            let cx = &mut cx.turn()?;
+            let cooked = part.cooked.map_or(Ok(Value::UNDEFINED), |id| self.constant(cx, id))?;
+            template.push_dense(cx, cooked)?;
+            let text = self.constant(cx, part.raw)?;
+            raw.push_dense(cx, text)?;
+        }
+        raw.set_integrity_level(cx, IntegrityLevel::Frozen)?;
+        template.put_own(cx, "raw", Property::data(raw, Attributes::FROZEN))?;
+        template.set_integrity_level(cx, IntegrityLevel::Frozen)?;
+        Ok(template)
+    }
+}

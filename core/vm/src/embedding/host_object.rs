@@ -1,0 +1,178 @@
+//! Functions and objects that the host defines. Their Rust parts sit in side tables, by index, so the
+//! heap holds no address of theirs and needs no destructor.
+//!
+//! A *bound* function is fixed when the engine is made, and lasts as long. Any other part is dropped
+//! by the collection that finds its object dead.
+
+use alloc::boxed::Box;
+use alloc::vec::Vec;
+use core::any::Any;
+use core::cell::RefCell;
+
+use crate::global_heap::{self, Reserved};
+use crate::heap::Handle;
+use crate::library::NativeSpec;
+use crate::objects::function::NativeId;
+use crate::{Call, Class, Intrinsic, JsString, NativeFunction, Object, Result, Scope, Value, Vm};
+
+/// The Rust part of a host function. It must not unwind, since compiled frames may be under it.
+pub trait HostFunction: Send {
+    fn call<'s>(&self, cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>>;
+}
+
+/// Where a host function's Rust part is.
+pub enum HostTarget {
+    /// At this index of [`Vm::bound_functions`].
+    Bound(u32),
+    Owned(Box<dyn HostFunction>),
+}
+
+/// What a script can see of a host function.
+#[derive(Clone, Copy)]
+pub struct HostSignature<'a> {
+    pub name: JsString<'a>,
+    pub length: u8,
+    pub is_constructor: bool,
+}
+
+crate::slots! {
+    /// A host function's captures. The index is negated, bit by bit, for a bound function.
+    INDEX,
+    NAME,
+}
+
+/// Dropping a part must not unwind, since compiled frames may be under a collection.
+enum Part {
+    Function(Box<dyn HostFunction>),
+    Data(Box<dyn Any + Send>),
+}
+
+#[derive(Default)]
+struct Table {
+    /// Each part, with the offset of its object.
+    entries: Vec<Option<(u32, Part)>>,
+    free: Vec<u32>,
+    /// The entries since the last collection; a minor one cannot find any other dead.
+    young: Vec<u32>,
+}
+
+impl Table {
+    /// Adds an empty entry. Both lists get room for all entries now, since a collection cannot fail.
+    fn grow(&mut self) -> Reserved<u32> {
+        let index = self.entries.len();
+        for list in [&mut self.free, &mut self.young] {
+            list.try_reserve(index + 1 - list.len())?;
+        }
+        global_heap::push(&mut self.entries, None)?;
+        Ok(index as u32)
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct HostParts(RefCell<Table>);
+
+impl HostParts {
+    fn add(&self, object: Object<'_>, part: Part) -> Reserved<u32> {
+        let table = &mut *self.0.borrow_mut();
+        let index = table.free.pop().map_or_else(|| table.grow(), Ok)?;
+        table.entries[index as usize] = Some((object.offset(), part));
+        table.young.push(index);
+        Ok(index)
+    }
+
+    /// After marking: drops the parts of dead objects. Their destructors cannot reach the engine.
+    pub fn drop_dead(&self, vm: &Vm, is_full: bool) {
+        let Table { entries, free, young } = &mut *self.0.borrow_mut();
+        if is_full {
+            young.clear();
+            young.extend(0..entries.len() as u32);
+        }
+        for index in young.drain(..) {
+            if entries[index as usize].take_if(|(object, _)| !vm.is_live(*object)).is_some() {
+                free.push(index);
+            }
+        }
+    }
+}
+
+pub(crate) const fn host_spec(length: u8, is_constructor: bool) -> NativeSpec {
+    NativeSpec { is_constructor, ..NativeSpec::new("", length, call_host) }
+}
+
+fn call_host<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
+    cx.check_depth()?;
+    let (vm, index) = (cx.vm(), call.capture(cx, INDEX).payload());
+    if (index as i32) < 0 {
+        return vm.bound_functions[!index as usize].call(cx, call);
+    }
+    let function: *const dyn HostFunction = match &vm.embedding.host_parts.0.borrow().entries[index as usize]
+    {
+        Some((_, Part::Function(function))) => &raw const **function,
+        _ => unreachable!("a live host function has its part"),
+    };
+    // SAFETY: the frame keeps the callee alive, and so its part, which stays where it is in its box.
+    unsafe { &*function }.call(cx, call)
+}
+
+impl NativeFunction<'_> {
+    /// A function of the current realm that calls the host.
+    pub fn of_host<'s>(
+        cx: &mut Scope<'s>,
+        signature: HostSignature<'_>,
+        target: HostTarget,
+    ) -> Result<Object<'s>> {
+        let (realm, prototype) = (cx.realm(), cx.intrinsic(Intrinsic::FunctionPrototype)?);
+        let id = NativeId::of_host(signature.length, signature.is_constructor);
+        let object = Self::new(cx, realm, Some(prototype), id, &[Value::UNDEFINED, signature.name.into()])?;
+        let index = match target {
+            HostTarget::Bound(index) => !index,
+            HostTarget::Owned(function) => {
+                cx.or_out_of_memory(cx.embedding.host_parts.add(object, Part::Function(function)))?
+            }
+        };
+        object.set_internal(cx, Self::FIRST_CAPTURE + INDEX, index as i32);
+        Ok(object)
+    }
+
+    fn host_index(self, vm: &Vm) -> i32 {
+        self.object().peek_internal(vm, Self::FIRST_CAPTURE + INDEX).payload() as i32
+    }
+
+    pub(crate) fn owns_host_part(self, vm: &Vm) -> bool {
+        self.is_hosts(vm) && self.host_index(vm) >= 0
+    }
+
+    pub(crate) fn rebind(self, vm: &Vm, indices: &[u32]) {
+        let index = indices[!self.host_index(vm) as usize];
+        self.object().set_internal(vm, Self::FIRST_CAPTURE + INDEX, !index as i32);
+    }
+
+    pub(crate) fn host_name<'s>(self, cx: &Scope<'s>) -> JsString<'s> {
+        self.object().internal(cx, Self::FIRST_CAPTURE + NAME).as_string().unwrap_or(JsString::empty())
+    }
+}
+
+impl<'a> Object<'a> {
+    /// An object of class `Host` that owns `data`.
+    pub fn of_host(cx: &mut Scope<'a>, prototype: Object<'_>, data: Box<dyn Any + Send>) -> Result<Self> {
+        let object = Self::new(cx, Class::Host, Some(prototype), &[Value::UNDEFINED])?;
+        object.set_internal(
+            cx,
+            0,
+            cx.or_out_of_memory(cx.embedding.host_parts.add(object, Part::Data(data)))?,
+        );
+        Ok(object)
+    }
+
+    /// What [`of_host`](Self::of_host) was given, if that made this object.
+    pub fn host_data(self, vm: &Vm) -> Option<&'a (dyn Any + Send)> {
+        let index = self.is(vm, Class::Host).then(|| self.peek_internal(vm, 0).payload())?;
+        let data: *const (dyn Any + Send) =
+            match vm.embedding.host_parts.0.borrow().entries.get(index as usize)? {
+                Some((_, Part::Data(data))) => &raw const **data,
+                _ => return None,
+            };
+        // SAFETY: the object is alive for `'a`, and so is its part, which stays where it is in its box.
+        Some(unsafe { &*data })
+    }
+}

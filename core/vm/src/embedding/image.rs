@@ -1,0 +1,261 @@
+//! A heap as bytes, from which any number of engines can start.
+//!
+//! Source and bytecode leave the heap for the *file* that the bytes are part of, which engines share.
+//! The only addresses in a heap are then `Code`'s bytecode, which is saved as an offset into the file,
+//! and a native function's target, which follows from its id. Both are listed, and set when it is loaded.
+//!
+//! ```text
+//! | hash seed | has indexed prototypes | roots | count, codes | count, native functions | arena |
+//! ```
+
+use alloc::boxed::Box;
+use alloc::sync::Arc;
+use alloc::vec::Vec;
+use core::ops::Range;
+
+use ferrite_js_arena::{ArenaCopy, Buffer};
+use ferrite_js_bytecode::CODE_START;
+
+use crate::heap::{Handle, RawCell};
+use crate::{Bytes, Class, Code, Config, Host, NativeFunction, Parts, Root, Scope, Script, Value, Vm, names};
+
+/// The bytes that engines from one image share.
+pub type SharedFile = Arc<alloc::borrow::Cow<'static, [u8]>>;
+
+/// Why a heap cannot be saved.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unsavable {
+    OutOfMemory,
+    HostObject,
+    UnboundFunction,
+    SharedMemory,
+}
+
+impl Script<'_> {
+    /// Its source, as WTF-8.
+    #[inline]
+    pub fn text(self, vm: &Vm) -> &[u8] {
+        let mut source = self.source(vm).as_slice(vm);
+        match vm.embedding.shared_file.as_ref().filter(|_| self.is_shared(vm)) {
+            Some(file) => &file[take_word(&mut source) as usize..][..take_word(&mut source) as usize],
+            None => source,
+        }
+    }
+}
+
+fn take<const SIZE: usize>(bytes: &mut &[u8]) -> [u8; SIZE] {
+    let (first, rest) = bytes.split_first_chunk().expect("the bytes are whole");
+    *bytes = rest;
+    *first
+}
+
+fn take_word(bytes: &mut &[u8]) -> u32 {
+    u32::from_le_bytes(take(bytes))
+}
+
+fn take_offsets<'a>(bytes: &mut &'a [u8]) -> impl Iterator<Item = u32> + use<'a> {
+    let len = 4 * take_word(bytes) as usize;
+    let list = bytes.split_off(..len).expect("the bytes are whole");
+    list.as_chunks().0.iter().copied().map(u32::from_le_bytes)
+}
+
+fn write_offsets<'a>(cells: impl Iterator<Item: Handle<'a>>, out: &mut Vec<u8>) {
+    let offsets: Vec<_> = cells.map(|cell| cell.offset().to_le_bytes()).collect();
+    out.extend((offsets.len() as u32).to_le_bytes());
+    out.extend(offsets.as_flattened());
+}
+
+/// The lists of a saved heap's cells that hold addresses.
+struct Relocations<'a>(&'a [u8]);
+
+impl Vm {
+    /// Valid only just after a full collection.
+    fn live_cells(&self) -> impl Iterator<Item = RawCell<'_>> {
+        // SAFETY: a marked cell is alive, and nothing is collected during the borrow.
+        self.cells.marked().map(|offset| unsafe { RawCell::from_offset(offset) })
+    }
+
+    fn live_codes(&self) -> impl Iterator<Item = Code<'_>> {
+        self.live_cells().filter_map(|cell| cell.downcast(self))
+    }
+
+    fn live_natives(&self) -> impl Iterator<Item = NativeFunction<'_>> {
+        let natives = self.live_cells().filter(|cell| cell.kind_byte(self) == Class::NativeFunction as u8);
+        // SAFETY: the header says so.
+        natives.map(|cell| unsafe { NativeFunction::from_offset(cell.offset()) })
+    }
+
+    /// Collects all garbage, and appends the heap as it is.
+    fn write_heap(&mut self, out: &mut Vec<u8>) -> Result<(), Unsavable> {
+        self.enter(|cx| cx.collect_garbage());
+        let size = self.cells.blocks().occupied_bytes() as usize;
+        out.try_reserve(size + size / 4).map_err(|_| Unsavable::OutOfMemory)?;
+        out.extend(self.hash_seed.to_le_bytes());
+        out.push(self.has_indexed_prototypes().into());
+        out.extend(self.root_values.iter().flat_map(|root| root.get().bits().to_le_bytes()));
+        write_offsets(self.live_codes(), out);
+        write_offsets(self.live_natives(), out);
+        // SAFETY: it has just been collected, and the exclusive borrow shows that no job is running.
+        unsafe { self.cells.write_copy(names::END, out) };
+        Ok(())
+    }
+
+    /// An engine with a heap as it was written.
+    ///
+    /// # Safety
+    /// `write_heap` made `heap`, in a build with the same layouts.
+    unsafe fn read_heap(parts: Parts, mut heap: &[u8]) -> Option<(Box<Self>, Relocations<'_>)> {
+        let arena = arena_of(heap);
+        let mut vm = Self::blank(parts, Some(arena.block_shift()))?;
+        vm.hash_seed = u64::from_le_bytes(take(&mut heap));
+        vm.has_indexed_prototypes.set(take(&mut heap) != [0]);
+        // SAFETY: the caller's promise, and the roots refer to the cells that are then in the arena.
+        unsafe {
+            vm.cells.read_copy(arena)?;
+            vm.root_values
+                .iter()
+                .for_each(|root| root.set(Value::from_bits(u64::from_le_bytes(take(&mut heap)))));
+        }
+        Some((vm, Relocations(heap)))
+    }
+
+    /// Appends to `file` the source and bytecode that it lacks, and then the heap, whose start it returns.
+    /// `texts` are the places in `file` that may be the source of a script. No run may be paused.
+    pub fn save(&mut self, file: &mut Vec<u8>, texts: &[Range<usize>]) -> Result<usize, Unsavable> {
+        struct Idle;
+        impl Host for Idle {}
+
+        if !self.embedding.shared_memories.is_empty() {
+            return Err(Unsavable::SharedMemory);
+        }
+        // The work is done on a copy, which has no compiled code and which no handle keeps anything in.
+        let mut heap = Vec::new();
+        self.write_heap(&mut heap)?;
+        let extent = arena_of(&heap).extent() as usize;
+        let memory = Buffer::allocate(extent + extent / 4 + (1 << 20)).ok_or(Unsavable::OutOfMemory)?;
+        let config = Config { stack_size: 4096, gc_stress: false, ..self.config };
+        let parts = Parts {
+            memory: Box::new(memory),
+            config,
+            host: Box::new(Idle),
+            library: self.library,
+            interrupt: Arc::default(),
+        };
+        // SAFETY: it was just written. Its bytecode is read where it was, in `self`, and none of it runs.
+        let (mut copy, _) = unsafe { Self::read_heap(parts, &heap) }.ok_or(Unsavable::OutOfMemory)?;
+        drop(heap);
+        copy.embedding.shared_file.clone_from(&self.embedding.shared_file);
+        copy.set_root_value(Root::ModuleLoader, Value::UNDEFINED);
+        for code in copy.live_codes() {
+            code.set_entry(&copy, 0);
+            code.set_gate(&copy, 0);
+            code.attach_jit(&copy, 0, None);
+            code.set_heat(&copy, 30 * Code::HEAT_PER_CALL);
+        }
+        copy.enter(|cx| {
+            cx.collect_garbage();
+            cx.check_savable()?;
+            cx.move_code_to(file, texts)
+        })?;
+        let start = file.len();
+        copy.write_heap(file).map(|()| start)
+    }
+
+    /// An engine whose heap is the one at `start` in `file`, unless the memory is too small. The bound
+    /// function that had the index `i` now has `indices[i]`.
+    ///
+    /// # Safety
+    /// [`save`](Self::save) made `file`, in a build with the same layouts.
+    pub unsafe fn adopt(
+        parts: Parts,
+        file: &SharedFile,
+        heap: Range<usize>,
+        indices: &[u32],
+    ) -> Option<Box<Self>> {
+        // SAFETY: the caller's promise.
+        let (mut vm, Relocations(mut lists)) = unsafe { Self::read_heap(parts, &file[heap]) }?;
+        vm.embedding.shared_file = Some(Arc::clone(file));
+        for offset in take_offsets(&mut lists) {
+            // SAFETY: the list has the heap's codes, and that field an offset into the file, which we keep.
+            let (code, in_file) =
+                unsafe { (Code::from_offset(offset), vm.load::<u32>(offset + Code::BYTECODE)) };
+            code.set_bytecode(&vm, file.as_ptr().wrapping_add(in_file as usize));
+        }
+        for offset in take_offsets(&mut lists) {
+            // SAFETY: the list has the heap's native functions.
+            unsafe { NativeFunction::from_offset(offset) }.relink(&vm, indices);
+        }
+        Some(vm)
+    }
+
+    fn check_savable(&self) -> Result<(), Unsavable> {
+        if self.live_cells().any(|cell| cell.kind_byte(self) == Class::Host as u8) {
+            Err(Unsavable::HostObject)
+        } else if self.live_natives().any(|native| native.owns_host_part(self)) {
+            Err(Unsavable::UnboundFunction)
+        } else {
+            Ok(())
+        }
+    }
+}
+
+fn arena_of(heap: &[u8]) -> ArenaCopy<'_> {
+    let mut rest = &heap[9 + 8 * crate::engine::ROOT_COUNT..];
+    drop((take_offsets(&mut rest), take_offsets(&mut rest)));
+    ArenaCopy(rest)
+}
+
+/// Finds or appends each piece in `file`, and gives its place there. A piece that lies inside another, as
+/// an inner function's bytecode may, takes no room of its own.
+fn place_pieces(pieces: &[&[u8]], file: &mut Vec<u8>, texts: &[Range<usize>]) -> Result<Vec<u32>, Unsavable> {
+    let mut order: Vec<usize> = (0..pieces.len()).collect();
+    order.sort_unstable_by_key(|&index| (pieces[index].as_ptr(), core::cmp::Reverse(pieces[index].len())));
+    let (mut places, mut outer, mut outer_place) = (alloc::vec![0; pieces.len()], 0..0, 0);
+    for index in order {
+        let (piece, start) = (pieces[index], pieces[index].as_ptr().addr());
+        if start + piece.len() > outer.end {
+            let known = texts.iter().find(|&text| file[text.clone()] == *piece);
+            (outer, outer_place) = (start..start + piece.len(), known.map_or(file.len(), |text| text.start));
+            if known.is_none() {
+                file.try_reserve(piece.len()).map_err(|_| Unsavable::OutOfMemory)?;
+                file.extend_from_slice(piece);
+            }
+        }
+        places[index] =
+            u32::try_from(outer_place + (start - outer.start)).map_err(|_| Unsavable::OutOfMemory)?;
+    }
+    Ok(places)
+}
+
+impl Scope<'_> {
+    /// Takes all addresses, source and bytecode out of a heap that has just been collected. Nothing can
+    /// run in it afterwards.
+    fn move_code_to(&mut self, file: &mut Vec<u8>, texts: &[Range<usize>]) -> Result<(), Unsavable> {
+        let vm = self.vm();
+        let codes: Vec<Code<'_>> = vm.live_codes().collect();
+        let scripts: Vec<Script<'_>> = vm.live_cells().filter_map(|cell| cell.downcast(vm)).collect();
+        let units = codes.iter().map(|code| code.unit(vm).bytes());
+        let pieces: Vec<&[u8]> = units.chain(scripts.iter().map(|script| script.text(vm))).collect();
+        let places = place_pieces(&pieces, file, texts)?;
+        let ranges: Vec<_> =
+            places.iter().zip(pieces).map(|(&place, piece)| [place, piece.len() as u32]).collect();
+
+        let store_address = |offset: u32, value: u32| {
+            // SAFETY: both sorts of field have eight bytes on every CPU, and nothing reads them until `adopt`.
+            unsafe { vm.store(offset, u64::from(value)) }
+        };
+        vm.live_natives().for_each(|native| store_address(native.offset() + NativeFunction::TARGET, 0));
+        for (code, [place, _]) in codes.iter().zip(&ranges) {
+            store_address(code.offset() + Code::BYTECODE, place + CODE_START as u32);
+            code.set_unit_owner(vm, None);
+        }
+        // The scripts stay alive through any collection here, since only sources become garbage.
+        for (script, range) in scripts.iter().zip(&ranges[codes.len()..]) {
+            let cx = &mut self.nested();
+            let range = Bytes::from_slice(cx, range.map(u32::to_le_bytes).as_flattened());
+            script.set_source(cx, range.map_err(|_| Unsavable::OutOfMemory)?);
+            script.set_is_shared(cx, true);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,20 @@
+//! What an engine has of its host: services, functions, handles, shared memory and images.
+
+pub(crate) mod agent;
+pub(crate) mod host;
+pub(crate) mod host_object;
+pub(crate) mod image;
+pub(crate) mod persistent;
+pub(crate) mod rehearsal;
+pub(crate) mod shared_memory;
+
+/// The part of an engine that refers to things outside it.
+#[derive(Default)]
+pub(crate) struct Embedding {
+    pub persistents: persistent::Persistents,
+    pub host_parts: host_object::HostParts,
+    pub shared_memories: shared_memory::SharedMemories,
+    /// The source and bytecode of the image that it started from.
+    pub shared_file: Option<crate::SharedFile>,
+    pub rehearsal: rehearsal::Rehearsal,
+}

@@ -1,0 +1,135 @@
+//! Values that the host keeps between calls.
+//!
+//! A [`Persistent`] that refers to a cell shares a token with one entry of its engine's table. The
+//! entry is a root while the token has any other owner, so dropping a handle never touches the engine,
+//! and can happen on any thread or after the engine has gone. No other engine has that token, which
+//! is how a foreign handle is told.
+
+use alloc::vec::Vec;
+use core::cell::RefCell;
+
+// Unlike the standard one, it can be refused memory.
+use triomphe::Arc;
+
+use crate::global_heap::{Exhausted, Reserved};
+use crate::heap::Marker;
+use crate::{Value, Vm};
+
+/// A value with no lifetime.
+#[derive(Clone)]
+pub struct Persistent {
+    bits: u64,
+    /// The index of its entry, if it refers to a cell.
+    token: Option<Arc<u32>>,
+}
+
+impl Persistent {
+    /// For a value that is in no heap; any other becomes undefined.
+    #[inline]
+    pub const fn immediate(value: Value<'_>) -> Self {
+        Self { bits: if value.is_reference() { Value::UNDEFINED.bits() } else { value.bits() }, token: None }
+    }
+
+    /// The value, unless it is in a heap.
+    #[inline]
+    pub fn as_immediate(&self) -> Option<Value<'static>> {
+        // SAFETY: with no token, the bits refer to nothing.
+        self.token.is_none().then(|| unsafe { Value::from_bits(self.bits) })
+    }
+
+    #[inline]
+    pub fn tag(&self) -> Option<crate::Tag> {
+        // SAFETY: the tag is read from the bits alone.
+        unsafe { Value::from_bits(self.bits) }.tag()
+    }
+}
+
+struct Entry {
+    token: Arc<u32>,
+    /// Stale unless the entry is held.
+    bits: u64,
+}
+
+impl Entry {
+    fn is_held(&self) -> bool {
+        Arc::strong_count(&self.token) > 1
+    }
+}
+
+#[derive(Default)]
+struct Table {
+    entries: Vec<Entry>,
+    /// Some of the entries that are not held.
+    free: Vec<u32>,
+}
+
+impl Table {
+    /// Lists the entries that were let go, and adds enough to pay for the search.
+    #[cold]
+    fn refill(&mut self) -> Reserved<()> {
+        let len = self.entries.len();
+        // There has been room to list them all since they were added.
+        self.free.extend(self.entries.iter().filter(|entry| !entry.is_held()).map(|entry| *entry.token));
+        let held = len - self.free.len();
+        let grown = self.grow_to(held + held / 2 + 4);
+        if self.free.is_empty() { grown } else { Ok(()) }
+    }
+
+    fn grow_to(&mut self, len: usize) -> Reserved<()> {
+        self.free.try_reserve_exact(len.saturating_sub(self.free.len()))?;
+        self.entries.try_reserve_exact(len.saturating_sub(self.entries.len()))?;
+        for index in self.entries.len() as u32..len as u32 {
+            self.entries.push(Entry { token: Arc::try_new(index).map_err(|_| Exhausted)?, bits: 0 });
+            self.free.push(index);
+        }
+        Ok(())
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Persistents(RefCell<Table>);
+
+impl Persistents {
+    pub fn trace(&self, marker: &mut Marker<'_>) {
+        let Table { entries, free } = &mut *self.0.borrow_mut();
+        entries.truncate(entries.iter().rposition(Entry::is_held).map_or(0, |last| last + 1));
+        free.clear();
+        for entry in entries.iter().filter(|entry| entry.is_held()) {
+            // SAFETY: the entry has been a root since it was filled.
+            marker.mark_value(unsafe { Value::from_bits(entry.bits) });
+        }
+    }
+}
+
+impl Vm {
+    /// Keeps `value` alive until the result and all its clones are dropped.
+    #[inline]
+    pub fn persist(&self, value: Value<'_>) -> Reserved<Persistent> {
+        let token = if value.is_reference() { Some(self.hold(value.bits())?) } else { None };
+        Ok(Persistent { bits: value.bits(), token })
+    }
+
+    fn hold(&self, bits: u64) -> Reserved<Arc<u32>> {
+        let table = &mut *self.embedding.persistents.0.borrow_mut();
+        loop {
+            let Some(index) = table.free.pop() else {
+                table.refill()?;
+                continue;
+            };
+            let entry = &mut table.entries[index as usize];
+            entry.bits = bits;
+            return Ok(Arc::clone(&entry.token));
+        }
+    }
+
+    /// The value of `handle`, unless it is another engine's.
+    #[inline]
+    pub fn recall<'h>(&'h self, handle: &Persistent) -> Option<Value<'h>> {
+        let is_ours = handle.token.as_ref().is_none_or(|token| {
+            let table = self.embedding.persistents.0.borrow();
+            table.entries.get(**token as usize).is_some_and(|entry| Arc::ptr_eq(&entry.token, token))
+        });
+        // SAFETY: the entry has been a root since it was filled, and nothing is collected during the borrow.
+        is_ours.then(|| unsafe { Value::from_bits(handle.bits) })
+    }
+}

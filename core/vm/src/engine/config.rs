@@ -1,0 +1,30 @@
+//! What an engine is made from.
+
+use alloc::boxed::Box;
+
+use ferrite_js_arena::Memory;
+
+use crate::Host;
+use crate::library::Library;
+
+/// An engine's settings.
+#[derive(Clone, Copy, Debug)]
+pub struct Config {
+    /// The size of the JavaScript stack, which is part of the arena and at most an eighth of it.
+    pub stack_size: u32,
+    pub native_stack: crate::NativeStack,
+    /// Collect at every allocation, and poison what is freed.
+    pub gc_stress: bool,
+    /// Show each unit through [`Host::write_dump`] when it is compiled.
+    pub dump_bytecode: bool,
+}
+
+/// What a new engine is made of.
+pub struct Parts {
+    pub memory: Box<dyn Memory>,
+    pub config: Config,
+    pub host: Box<dyn Host>,
+    pub library: &'static dyn Library,
+    /// See [`Vm::interrupt_flag`](crate::Vm::interrupt_flag).
+    pub interrupt: alloc::sync::Arc<core::sync::atomic::AtomicBool>,
+}

@@ -1,0 +1,202 @@
+//! One engine's state outside its arena. It is only ever shared, with cells inside, because compiled
+//! code and native frames both hold on to it; the right to collect is a `&mut Scope`.
+
+mod config;
+pub(crate) mod error;
+pub(crate) mod limits;
+pub(crate) mod native_stack;
+mod random;
+mod roots;
+pub(crate) mod tiering;
+pub(crate) mod trace;
+
+use alloc::boxed::Box;
+use alloc::vec::Vec;
+use core::any::Any;
+use core::cell::{Cell, RefCell};
+use core::mem::offset_of;
+use core::ops::Range;
+
+use ferrite_js_arena::{ArenaLayout, Blocks, Cells, Pool, Run, SizeClass};
+
+pub use config::{Config, Parts};
+pub(crate) use roots::ROOT_COUNT;
+pub use roots::Root;
+
+use crate::code::cache::SharedCache;
+use crate::embedding::Embedding;
+use crate::engine::limits::Limits;
+use crate::engine::tiering::Tiering;
+use crate::heap::scope::RootStack;
+use crate::heap::{Collector, WeakList};
+use crate::interpreter::Running;
+use crate::library::Library;
+use crate::{CollectorStats, Host, Realm, Result, Scope, Termination, Value, names};
+
+pub(crate) struct Base(pub core::ptr::NonNull<u8>);
+
+// SAFETY: it points into the engine's memory, which is `Send` and moves with it.
+unsafe impl Send for Base {}
+
+/// An engine.
+#[repr(C)]
+pub struct Vm {
+    /// Compiled code leaves its exit token and its frame here, as the machine IR requires.
+    pub(crate) exit: [Cell<u32>; 2],
+    pub(crate) ticks: Cell<i32>,
+    /// The end of the part of the stack that has been used; frames past it take the slow path.
+    pub(crate) stack_limit: Cell<u32>,
+    pub(crate) native_stack_limit: Cell<u64>,
+    pub(crate) running: Running,
+    /// The arena's base, again. This and the roots are near the start, where instructions are short.
+    pub(crate) base: Base,
+    pub(crate) roots: RootStack,
+    pub(crate) cells: Cells,
+    pub(crate) root_values: [Cell<Value<'static>>; ROOT_COUNT],
+    pub(crate) env_pools: [Pool; crate::code::env::POOLED_SIZES],
+    pub(crate) stack: Range<u32>,
+    pub(crate) has_indexed_prototypes: Cell<bool>,
+    pub(crate) shared_cache: SharedCache,
+    pub(crate) collector: Collector,
+    pub(crate) limits: Limits,
+    pub(crate) termination: Cell<Option<Termination>>,
+    pub(crate) message: RefCell<heapless::String<240>>,
+    pub hash_seed: u64,
+    pub(crate) random_state: Cell<u64>,
+    pub(crate) tiering: Tiering,
+    pub(crate) embedding: Embedding,
+    /// The host functions that last as long as the engine. It has each that the heap names.
+    pub bound_functions: Vec<Box<dyn crate::HostFunction>>,
+    /// The state of the API around this engine.
+    pub embedder: Box<dyn Any + Send>,
+    pub(crate) config: Config,
+    pub library: &'static dyn Library,
+    pub host: Box<dyn Host>,
+}
+
+impl Vm {
+    /// Offsets of the fields that compiled code uses.
+    pub const TICKS: u32 = offset_of!(Vm, ticks) as u32;
+    pub const STACK_LIMIT: u32 = offset_of!(Vm, stack_limit) as u32;
+    pub const NATIVE_STACK_LIMIT: u32 = offset_of!(Vm, native_stack_limit) as u32;
+
+    /// The offset of a size class's [`Run`].
+    pub const fn run_offset(class: SizeClass) -> u32 {
+        (offset_of!(Vm, cells) + class.index() * size_of::<Run>()) as u32
+    }
+
+    pub const fn root_offset(root: Root) -> u32 {
+        offset_of!(Vm, root_values) as u32 + 8 * root as u32
+    }
+
+    /// Returns `None` if the memory is too small.
+    pub fn new(parts: Parts) -> Option<Box<Self>> {
+        Self::with_block_size(parts, None)
+    }
+
+    /// As `new`. Without a `block_size`, that follows the size of the memory.
+    pub fn with_block_size(parts: Parts, block_size: Option<u32>) -> Option<Box<Self>> {
+        let mut vm = Self::blank(parts, block_size.map(u32::ilog2))?;
+        vm.enter(|cx| cx.bootstrap()).ok()?;
+        Some(vm)
+    }
+
+    /// Drops the heap and all that belongs to it.
+    pub fn into_parts(self) -> Parts {
+        drop(self.tiering);
+        let (memory, interrupt) = (self.cells.into_blocks().into_memory(), self.limits.interrupt);
+        Parts { memory, config: self.config, host: self.host, library: self.library, interrupt }
+    }
+
+    /// An engine with nothing in its heap, not even what every engine needs.
+    pub(crate) fn blank(parts: Parts, block_shift: Option<u32>) -> Option<Box<Self>> {
+        let Parts { memory, config, host, library, interrupt } = parts;
+        let size = u32::try_from(memory.size()).unwrap_or(u32::MAX);
+        let (stack_share, least_roots) = if size < 64 << 10 { (16, 1280) } else { (8, 2048) };
+        let stack_size = config.stack_size.min(size / stack_share).max(1024) & !7;
+        let roots_size = (stack_size / 4).clamp(least_roots, 512 << 10) & !7;
+        let mark_stack_size = (size / 256).clamp(256, 32 << 10) & !7;
+        // Each collection goes over the shared cache, so under stress it is as small as can be.
+        let cache_size = SharedCache::size_for(if config.gc_stress { 0 } else { size });
+        let fixed = mark_stack_size + cache_size + roots_size + stack_size;
+        let blocks = Blocks::new(memory, ArenaLayout { reserved: names::END, fixed, block_shift })?;
+        let mut rest = blocks.fixed_region();
+        let [mark_stack, cache, roots, stack] =
+            [mark_stack_size, cache_size, roots_size, stack_size].map(|size| {
+                rest.start += size;
+                rest.start - size..rest.start
+            });
+        if !blocks.commit_fixed(blocks.fixed_region()) {
+            return None;
+        }
+        Some(Box::new(Self {
+            exit: Default::default(),
+            ticks: Cell::new(0),
+            stack_limit: Cell::new(stack.start),
+            native_stack_limit: Cell::new(0),
+            running: Running::new(stack.start),
+            embedding: Embedding::default(),
+            has_indexed_prototypes: Cell::new(false),
+            collector: Collector::new(config.gc_stress, mark_stack, blocks.capacity_bytes()),
+            base: Base(blocks.base()),
+            cells: Cells::new(blocks),
+            roots: RootStack::new(roots),
+            root_values: [const { Cell::new(Value::UNDEFINED) }; ROOT_COUNT],
+            env_pools: Default::default(),
+            stack,
+            shared_cache: SharedCache::new(cache),
+            limits: Limits::new(interrupt),
+            termination: Cell::new(None),
+            message: RefCell::default(),
+            hash_seed: host.random_seed(),
+            random_state: Cell::new(host.random_seed()),
+            tiering: Tiering::default(),
+            bound_functions: Vec::new(),
+            embedder: Box::new(()),
+            config,
+            library,
+            host,
+        }))
+    }
+
+    /// Runs `work` in the outermost scope. The native stack budget starts from here.
+    pub fn enter<T>(&mut self, work: impl for<'s> FnOnce(&mut Scope<'s>) -> T) -> T {
+        self.begin_entry();
+        // SAFETY: the exclusive borrow shows that there is no other scope and no handle.
+        work(&mut unsafe { Scope::open(self) })
+    }
+
+    /// Prepares for an outermost scope. The native stack budget starts from here.
+    #[inline]
+    pub fn begin_entry(&self) {
+        self.start_native_stack_budget();
+        self.termination.set(None);
+    }
+
+    /// Whether the arena is large enough to spend a few kilobytes on speed.
+    #[inline]
+    pub fn has_room_for_caches(&self) -> bool {
+        !crate::IS_COMPACT && self.cells.blocks().capacity_bytes() > 256 << 10
+    }
+
+    pub fn collector_stats(&self) -> CollectorStats {
+        self.collector.stats.get()
+    }
+
+    /// The allocator, for its counters.
+    pub fn cells(&self) -> &Cells {
+        &self.cells
+    }
+}
+
+impl<'s> Scope<'s> {
+    fn bootstrap(&mut self) -> Result<()> {
+        let mut permanent = names::initialize(self.vm());
+        let atoms = WeakList::with_room_for(self, 64)?;
+        self.set_root_value(Root::Atoms, atoms.into());
+        permanent.try_for_each(|string| string.add_to_atoms(self).map(|_| ()))?;
+        let realm = Realm::new(self)?;
+        self.set_root_value(Root::Realm, realm.into());
+        Ok(())
+    }
+}

@@ -1,0 +1,103 @@
+//! What keeps cells alive: the engine's own values, the stacks and the host's handles.
+
+use ferrite_js_arena::Pool;
+
+use crate::heap::Marker;
+use crate::{List, Result, Scope, Value, Vm};
+
+/// Values that the engine itself keeps alive. Each starts undefined.
+#[derive(Clone, Copy)]
+pub enum Root {
+    Atoms,
+    UnitStrings,
+    IntStrings,
+    ShapesWithoutPrototype,
+    /// The watchpoint for [`Vm::has_indexed_prototypes`].
+    PlainPrototypes,
+    /// The realm of code that no function called.
+    Realm,
+    Exception,
+    /// See [`StackTrace::of_last_throw`](crate::StackTrace::of_last_throw).
+    LastThrow,
+    /// See [`Scope::check_effect`].
+    RefusedCall,
+    // The rest belong to the library and the host.
+    Jobs,
+    /// The capability that awaits the result of a job that has paused.
+    PausedJob,
+    UnhandledRejections,
+    /// Settles when the module that the host is running has been evaluated.
+    MainPromise,
+    /// What the host's run gives once its jobs have run.
+    RunResult,
+    SymbolRegistry,
+    KeptAlive,
+    FinalizationRegistries,
+    RegExpCache,
+    AsyncWaiters,
+    JoinsInProgress,
+    /// An object with the host's `resolve`, `load` and `describe`.
+    ModuleLoader,
+    /// Maps the name of each module that is on its way to the promise of its source.
+    ModuleFetches,
+    /// Maps the name of each of the host's native modules to an object with its exports.
+    NativeModules,
+    /// While any timer is set: an object with the time that the next is `due`, and a function to `fire` it.
+    Timers,
+    /// Maps the name of each of the host's classes to its constructor.
+    HostClasses,
+}
+
+pub(crate) const ROOT_COUNT: usize = Root::HostClasses as usize + 1;
+
+impl Vm {
+    #[inline(always)]
+    pub fn root_value(&self, root: Root) -> Value<'_> {
+        self.root_values[root as usize].get()
+    }
+
+    pub fn set_root_value(&self, root: Root, value: Value<'_>) {
+        // SAFETY: it is a root from now on, and `root_value` hands it out for no longer than a borrow.
+        self.root_values[root as usize].set(unsafe { Value::from_bits(value.bits()) });
+    }
+
+    pub(crate) fn trace_roots(&self, marker: &mut Marker<'_>) {
+        self.root_values.iter().for_each(|root| marker.mark_value(root.get()));
+        marker.mark_values(self.roots.slots());
+        self.embedding.persistents.trace(marker);
+        marker.mark_values(self.stack.start..self.running.top.get());
+        self.clear_unused_stack();
+    }
+
+    /// Frames are not cleared on entry. So what ended frames held would seem alive under later ones, or dangle.
+    pub fn clear_unused_stack(&self) {
+        let unused = self.running.top.get()..self.stack_limit.get();
+        // SAFETY: the range is in the stack, above every live slot.
+        unsafe { self.pointer(unused.start).write_bytes(0, unused.len()) };
+    }
+
+    pub(crate) fn clear_unrooted_caches(&self) {
+        self.env_pools.iter().for_each(Pool::clear);
+        self.shared_cache.forget_dead_entries(self);
+    }
+}
+
+impl<'s> Scope<'s> {
+    /// The list in `root`, made on first use with `len` undefined items.
+    pub fn root_list(&mut self, root: Root, len: u32) -> Result<List<'s>> {
+        if let Some(list) = self.root_value(root).as_cell::<List>(self) {
+            return Ok(self.root(list));
+        }
+        let list = List::new(self, len, Value::UNDEFINED)?;
+        self.set_root_value(root, list.into());
+        Ok(list)
+    }
+
+    /// The map in `root`, made on first use.
+    pub fn root_map(&mut self, root: Root) -> Result<crate::OrderedMap<'s>> {
+        let existing = self.root(self.root_value(root).as_cell::<crate::OrderedMap>(self));
+        let map = existing.map_or_else(|| crate::OrderedMap::new(self), Ok)?;
+        self.set_root_value(root, map.into());
+        Ok(map)
+    }
+}

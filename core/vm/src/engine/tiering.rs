@@ -1,0 +1,168 @@
+//! The JIT, as the engine knows it: a trait, and the few ways back into the interpreter.
+//!
+//! Compiled code runs on the interpreter's own frames, so it can hand any of them over at any
+//! instruction. When it does, every compiled frame above the nearest native one is handed over too.
+
+use alloc::boxed::Box;
+use core::any::Any;
+
+use ferrite_js_arena::Stop;
+
+use crate::{Bytes, Code, FlatString, Frame, Scope, Vm};
+
+/// Where to start running a frame in compiled code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Start {
+    /// The caller has just written the frame; nothing has been done to it yet.
+    Call,
+    /// At this code offset: a loop's header, an exception's handler, or where a coroutine goes on.
+    At(u32),
+}
+
+/// How compiled code stopped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Handoff {
+    /// Nothing was run.
+    Declined,
+    /// The frame returned a value, given as its bits.
+    Returned(Frame, u64),
+    /// The interpreter goes on in this frame at this code offset.
+    Interpret(Frame, u32),
+    /// The caller has written this frame, and the interpreter is to make the call.
+    Call(Frame),
+    /// A slow path threw, or paused, and the engine has the details.
+    Pending,
+}
+
+/// A compiler to native or threaded code.
+///
+/// # Safety
+/// Each [`Handoff`] names a frame that is on the stack, and a place or a value that is valid for it. What it runs
+/// keeps the heap's invariants as the interpreter would.
+pub unsafe trait Jit: Any + Send {
+    /// Runs `frame`, whose function has become hot, in compiled code if it can.
+    fn run(&self, cx: &mut Scope<'_>, frame: Frame, code: Code<'_>, start: Start) -> Handoff;
+
+    /// Acts on the exit that compiled code has just taken, and on all that follows from it.
+    fn follow_exit(&self, cx: &mut Scope<'_>) -> Handoff;
+
+    /// Searches with a regular expression's program, as its own matcher would, and says whether it matched.
+    /// `None` leaves the search to that matcher.
+    fn search(
+        &self,
+        _vm: &Vm,
+        _program: Bytes<'_>,
+        _input: FlatString<'_>,
+        _start: u32,
+        _captures: &mut [u32],
+    ) -> Result<Option<bool>, Stop> {
+        Ok(None)
+    }
+
+    /// Something that the function's compiled code assumed has changed.
+    fn invalidate(&self, vm: &Vm, code: Code<'_>);
+
+    /// After each collection's marking: drops the compiled code of functions that are not live.
+    fn release_dead_code(&self, vm: &Vm, is_full: bool);
+
+    /// Unhooks all compiled code, before the JIT is dropped.
+    fn detach(&self, vm: &Vm);
+}
+
+#[derive(Default)]
+pub(crate) struct Tiering {
+    jit: Option<Box<dyn Jit>>,
+    initial_heat: i32,
+}
+
+impl Tiering {
+    pub fn initial_heat(&self) -> i32 {
+        if self.jit.is_some() { self.initial_heat } else { Code::COLDEST }
+    }
+}
+
+impl Code<'_> {
+    /// What a call takes off a function's heat; a loop's turn takes one.
+    pub const HEAT_PER_CALL: i32 = 8;
+    /// The heat of a function that the JIT is not to be asked about for a long time.
+    pub const COLDEST: i32 = 1 << 20;
+
+    /// Makes the next call or loop turn ask the JIT if `heat` is not positive.
+    pub fn reset_heat(self, vm: &Vm, heat: i32) {
+        self.set_heat(vm, heat);
+    }
+
+    /// Sets how many more calls, and how many more loop turns, the JIT lets pass before it optimises.
+    pub fn reset_countdown(self, vm: &Vm, calls: i32, turns: i32) {
+        self.set_calls_left(vm, calls);
+        self.set_turns_left(vm, turns);
+    }
+
+    /// # Safety
+    /// `entry` is zero, or compiled code for this function that the registered JIT can call.
+    pub unsafe fn install_entry(self, vm: &Vm, entry: u64) {
+        self.set_entry(vm, entry);
+    }
+
+    /// # Safety
+    /// `gate` is zero, or leads to this function's best code for as long as the function lives.
+    pub unsafe fn install_gate(self, vm: &Vm, gate: u32) {
+        self.set_gate(vm, gate);
+    }
+
+    /// Attaches the JIT's record, and a cell that keeps alive what its code refers to.
+    pub fn attach_jit(self, vm: &Vm, id: u32, embedded: Option<crate::Vector<'_>>) {
+        self.set_jit_id(vm, id);
+        self.set_embedded(vm, embedded);
+    }
+}
+
+impl Vm {
+    /// Registers, replaces or clears the JIT. It is asked about a function after `calls` calls.
+    pub fn set_jit(&mut self, jit: Option<Box<dyn Jit>>, calls: u32) {
+        if let Some(old) = self.tiering.jit.take() {
+            old.detach(self);
+        }
+        let initial_heat = (calls as i32).saturating_mul(Code::HEAT_PER_CALL).clamp(0, Code::COLDEST);
+        self.tiering = Tiering { jit, initial_heat };
+    }
+
+    #[inline]
+    pub fn jit(&self) -> Option<&dyn Jit> {
+        self.tiering.jit.as_deref()
+    }
+
+    /// The heat of a function that has not run yet.
+    pub fn initial_heat(&self) -> i32 {
+        self.tiering.initial_heat()
+    }
+
+    /// The token and the frame of the exit that compiled code last took.
+    pub fn last_exit(&self) -> (u32, u32) {
+        (self.exit[0].get(), self.exit[1].get())
+    }
+
+    /// Makes it seem that the last exit had this token.
+    pub fn set_exit_token(&self, token: u32) {
+        self.exit[0].set(token);
+    }
+
+    pub(crate) fn invalidate(&self, code: Code<'_>) {
+        if let Some(jit) = self.jit() {
+            jit.invalidate(self, code);
+        }
+    }
+
+    pub(crate) fn release_dead_code(&self, is_full: bool) {
+        if let Some(jit) = self.jit() {
+            jit.release_dead_code(self, is_full);
+        }
+    }
+}
+
+impl<'s> Scope<'s> {
+    /// The JIT, which cannot be replaced while a scope is open.
+    pub fn registered_jit(&self) -> Option<&'s dyn Jit> {
+        self.vm().jit()
+    }
+}

@@ -1,0 +1,77 @@
+//! The internal slots that the library and compiled code both know.
+
+/// What an iterator gives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
+pub enum IterationKind {
+    Values,
+    Keys,
+    Entries,
+}
+
+impl IterationKind {
+    /// From its number.
+    pub fn of(number: u32) -> Self {
+        match number {
+            0 => Self::Values,
+            1 => Self::Keys,
+            _ => Self::Entries,
+        }
+    }
+}
+
+impl From<IterationKind> for crate::Value<'_> {
+    fn from(kind: IterationKind) -> Self {
+        Self::int(kind as i32)
+    }
+}
+
+pub mod array_iterator {
+    crate::slots! {
+        /// The array-like object, or undefined once the iterator is done.
+        pub ITERATED,
+        pub NEXT_INDEX,
+        pub KIND,
+    }
+
+    /// A new one's slots, in order.
+    pub fn slots<T>(iterated: T, next_index: T, kind: T) -> [T; KIND as usize + 1] {
+        [iterated, next_index, kind]
+    }
+}
+
+/// A map's or a set's.
+pub mod table_iterator {
+    crate::slots! {
+        /// The `OrderedMap`, or undefined once the iterator is done.
+        pub TABLE,
+        /// The two parts of a `MapCursor`.
+        pub STORAGE,
+        pub ENTRY,
+        pub KIND,
+    }
+
+    /// A new one's slots, in order.
+    pub fn slots<T>(table: T, storage: T, entry: T, kind: T) -> [T; KIND as usize + 1] {
+        [table, storage, entry, kind]
+    }
+}
+
+pub mod string_iterator {
+    crate::slots! {
+        pub STRING,
+        pub NEXT_INDEX,
+    }
+
+    /// A new one's slots, in order.
+    pub fn slots<T>(string: T, next_index: T) -> [T; NEXT_INDEX as usize + 1] {
+        [string, next_index]
+    }
+}
+
+/// The keyed collections and weak references.
+pub mod collection {
+    crate::slots! {
+        pub TABLE,
+    }
+}

@@ -1,0 +1,87 @@
+//! The common cases of reading and writing a named property by a key that no site has cached. They run no
+//! script and cost no fuel. Where one gives `None` or false, it has done nothing, and the internal method must.
+
+use crate::code::cache::{Store, Use};
+use crate::{Access, Attributes, Class, IS_COMPACT, Object, PropertyKey, Result, Scope, Value, Vm, names};
+
+const MAX_DEPTH: u32 = 8;
+
+impl Object<'_> {
+    /// The slot of an own property, or that there is none.
+    #[inline(always)]
+    pub(super) fn try_find_own(self, vm: &Vm, key: PropertyKey<'_>) -> Option<Option<(u32, Attributes)>> {
+        let is_in_shape = match self.class(vm) {
+            Class::Array | Class::StringWrapper => key != names::LENGTH,
+            Class::TypedArray | Class::ModuleNamespace | Class::Proxy | Class::CallableProxy => false,
+            _ => true,
+        };
+        let found = self.shape(vm).find(vm, key.as_name().filter(|_| is_in_shape && !IS_COMPACT)?);
+        (found.is_some() || !self.has_lazy_properties(vm)).then_some(found)
+    }
+
+    /// `[[Get]]` of a data property, or of a missing one.
+    #[inline]
+    pub fn try_get<'h>(self, vm: &'h Vm, key: PropertyKey<'_>) -> Option<Value<'h>> {
+        let mut object = self;
+        for _ in 0..MAX_DEPTH {
+            if let Some((slot, attributes)) = object.try_find_own(vm, key)? {
+                let is_value = !attributes.intersects(Attributes::ACCESSOR | Attributes::BOXED);
+                return is_value.then(|| object.slot(vm, slot));
+            }
+            let Some(prototype) = object.shape(vm).prototype(vm) else { return Some(Value::UNDEFINED) };
+            object = prototype;
+        }
+        None
+    }
+
+    /// `[[HasProperty]]`.
+    #[inline]
+    pub fn try_has(self, vm: &Vm, key: PropertyKey<'_>) -> Option<bool> {
+        let mut object = self;
+        for _ in 0..MAX_DEPTH {
+            if object.try_find_own(vm, key)?.is_some() {
+                return Some(true);
+            }
+            let Some(prototype) = object.shape(vm).prototype(vm) else { return Some(false) };
+            object = prototype;
+        }
+        None
+    }
+
+    /// `[[Set]]` of a dictionary's own data property that nothing takes for a constant.
+    #[inline]
+    pub fn try_replace(self, vm: &Vm, key: PropertyKey<'_>, value: Value<'_>) -> bool {
+        let wanted = Attributes::WRITABLE | Attributes::MUTATED;
+        let is_replaceable = |&(_, attributes): &(u32, Attributes)| {
+            attributes & (wanted | Attributes::ACCESSOR | Attributes::BOXED) == wanted
+                && self.is(vm, Class::Ordinary)
+        };
+        let found = self.try_find_own(vm, key).flatten().filter(is_replaceable);
+        found.inspect(|&(slot, _)| self.set_slot(vm, slot, value)).is_some()
+    }
+
+    /// `[[Set]]` of a data property, if the cache that all sites share knows how.
+    #[inline]
+    pub fn try_set_cached(self, vm: &Vm, name: Value<'_>, value: Value<'_>) -> bool {
+        let entry = vm.shared_cache.find(vm, self.shape(vm), name.payload(), Use::Store);
+        entry.is_some_and(|entry| matches!(entry.store::<true>(vm, self, value), Store::Done))
+    }
+
+    /// As `try_set_cached`, but that cache may learn how.
+    #[inline]
+    pub fn try_set(self, cx: &mut Scope<'_>, key: PropertyKey<'_>, value: Value<'_>) -> Result<bool> {
+        if IS_COMPACT || key.as_index().is_some() || self.shape(cx).is_dictionary(cx) {
+            return Ok(false);
+        }
+        Ok(self.try_set_cached(cx, key.to_raw_value(), value) || self.learn_to_set(cx, key, value)?)
+    }
+
+    fn learn_to_set(self, cx: &mut Scope<'_>, key: PropertyKey<'_>, value: Value<'_>) -> Result<bool> {
+        let cx = &mut cx.nested();
+        let Some(access @ (Access::Own(_) | Access::Add { .. })) = self.store_access(cx, key)? else {
+            return Ok(false);
+        };
+        cx.shared_cache.insert(cx, self.shape(cx), key.to_raw_value().payload(), Use::Store, access);
+        Ok(self.try_set_cached(cx, key.to_raw_value(), value))
+    }
+}

@@ -1,0 +1,249 @@
+//! A hash table of values in insertion order: the store behind Map, Set and sparse elements.
+//!
+//! Its storage is one list: `[successor][buckets ...][key, value, next] ...`. A removed entry keeps
+//! its place, with an empty key, until the table is rebuilt. The old storage then points at the new,
+//! which is how a cursor that is still in it finds its place again.
+
+use crate::heap::{RawCell, handle, layout};
+use crate::values::hash::{hash_offset, hash_units, mix};
+use crate::{List, Result, Scope, Unpacked, Value, Vm};
+
+handle! {
+    /// Keys compare by SameValueZero.
+    pub struct OrderedMap: Cell, OrderedMap
+}
+
+layout! { OrderedMap after RawCell {
+    STORAGE: pub storage_list, set_storage_list: List<'h>;
+    LEN: pub len, set_len: u32;
+    /// Entries in use or removed.
+    USED: used, set_used: u32;
+    /// Every entry before this one is removed, so a map that serves as a queue finds its oldest at once.
+    FIRST: pub first, set_first: u32;
+} }
+
+/// A place in a map that survives changes to it. Both parts are values, so a script's iterator can
+/// keep them in its slots.
+#[derive(Clone, Copy)]
+pub struct MapCursor<'a> {
+    pub storage: List<'a>,
+    pub index: u32,
+}
+
+#[derive(Clone, Copy)]
+struct Storage<'a> {
+    list: List<'a>,
+    buckets: u32,
+}
+
+const SUCCESSOR: u32 = 0;
+const END_OF_CHAIN: Value<'static> = Value::EMPTY;
+
+impl<'a> Storage<'a> {
+    /// There are two entries for each bucket.
+    fn allocate(cx: &mut Scope<'a>, buckets: u32) -> Result<Self> {
+        Ok(Self { list: List::new(cx, buckets.saturating_mul(7).saturating_add(1), Value::EMPTY)?, buckets })
+    }
+
+    #[inline]
+    fn of(vm: &Vm, list: List<'a>) -> Self {
+        Self { list, buckets: list.len(vm) / 7 }
+    }
+
+    #[inline]
+    fn key_slot(self, entry: u32) -> u32 {
+        1 + self.buckets + 3 * entry
+    }
+
+    #[inline]
+    fn bucket_slot(self, hash: u32) -> u32 {
+        1 + (hash & (self.buckets - 1))
+    }
+
+    #[inline]
+    fn is_present(self, vm: &Vm, entry: u32) -> bool {
+        !self.list.peek(vm, self.key_slot(entry)).is_empty()
+    }
+
+    /// The slot of the entry's key.
+    #[inline]
+    fn find(self, vm: &Vm, key: Value<'_>) -> Option<u32> {
+        let mut slot = self.list.peek(vm, self.bucket_slot(hash(vm, key))).as_int()? as u32;
+        while !same_key(vm, self.list.peek(vm, slot), key) {
+            slot = self.list.peek(vm, slot + 2).as_int()? as u32;
+        }
+        Some(slot)
+    }
+
+    fn put(self, vm: &Vm, entry: u32, key: Value<'_>, value: Value<'_>) {
+        let (slot, bucket) = (self.key_slot(entry), self.bucket_slot(hash(vm, key)));
+        self.list.set(vm, slot, key);
+        self.list.set(vm, slot + 1, value);
+        self.list.set(vm, slot + 2, self.list.peek(vm, bucket));
+        self.list.set(vm, bucket, slot as i32);
+    }
+}
+
+/// Gives a key the one form that equal keys share; strings are only flattened.
+#[inline]
+fn normalize<'k>(cx: &mut Scope<'_>, key: Value<'k>) -> Result<Value<'k>> {
+    if let Some(string) = key.as_string() {
+        // Finding it takes one comparison; the others nearly always end at a glance.
+        string.flatten(cx)?;
+        cx.spend_later(string.len(cx) / 64);
+    }
+    Ok(key.as_double().map_or(key, |number| Value::number(number + 0.0)))
+}
+
+#[inline]
+fn hash(vm: &Vm, key: Value<'_>) -> u32 {
+    match key.unpack() {
+        Unpacked::Object(_) | Unpacked::Symbol(_) => hash_offset(key.payload()),
+        Unpacked::String(string) => string.as_flat(vm).map_or(0, |flat| flat.hash(vm)),
+        Unpacked::BigInt(bigint) => {
+            let digits = bigint.digits(vm).iter();
+            vm.spend_later(digits.len() as u32 / 4);
+            hash_units::<u8>(digits.fold(vm.hash_seed, |state, &digit| mix(state, digit.into())), &[])
+        }
+        _ => mix(mix(vm.hash_seed, key.bits()), vm.hash_seed) as u32,
+    }
+}
+
+#[inline]
+fn same_key(vm: &Vm, stored: Value<'_>, key: Value<'_>) -> bool {
+    if stored.bits() == key.bits() {
+        return true;
+    }
+    match (stored.as_string(), key.as_string()) {
+        (Some(left), Some(right)) => {
+            left.equals_at_a_glance(vm, right).unwrap_or_else(|| left.try_chars(vm) == right.try_chars(vm))
+        }
+        _ => stored.as_bigint().zip(key.as_bigint()).is_some_and(|(left, right)| left.equals(vm, right)),
+    }
+}
+
+impl<'a> OrderedMap<'a> {
+    pub fn new(cx: &mut Scope<'a>) -> Result<Self> {
+        let storage = Storage::allocate(cx, 2)?;
+        let map: Self = cx.allocate(Self::LAYOUT.size)?;
+        map.set_storage_list(cx, storage.list);
+        Ok(map)
+    }
+
+    pub fn is_empty(self, vm: &Vm) -> bool {
+        self.len(vm) == 0
+    }
+
+    #[inline]
+    fn storage(self, vm: &Vm) -> Storage<'_> {
+        Storage::of(vm, self.storage_list(vm))
+    }
+
+    pub fn get<'s>(self, cx: &mut Scope<'s>, key: Value<'_>) -> Result<Option<Value<'s>>> {
+        let key = normalize(cx, key)?;
+        let storage = self.storage(cx);
+        Ok(storage.find(cx, key).map(|slot| storage.list.get(cx, slot + 1)))
+    }
+
+    pub fn set(self, cx: &mut Scope<'_>, key: Value<'_>, value: Value<'_>) -> Result<()> {
+        let key = normalize(cx, key)?;
+        if let Some(slot) = self.storage(cx).find(cx, key) {
+            self.storage_list(cx).set(cx, slot + 1, value);
+            return Ok(());
+        }
+        if self.used(cx) == 2 * self.storage(cx).buckets {
+            self.rebuild(cx, self.len(cx))?;
+        }
+        self.storage(cx).put(cx, self.used(cx), key, value);
+        self.set_used(cx, self.used(cx) + 1);
+        self.set_len(cx, self.len(cx) + 1);
+        Ok(())
+    }
+
+    /// Returns whether the key was there.
+    pub fn remove(self, cx: &mut Scope<'_>, key: Value<'_>) -> Result<bool> {
+        let key = normalize(cx, key)?;
+        let Some(slot) = self.storage(cx).find(cx, key) else { return Ok(false) };
+        let storage = self.storage(cx);
+        // Unlinking keeps chains short when one key is added and removed again and again.
+        let mut link = storage.bucket_slot(hash(cx, key));
+        while storage.list.peek(cx, link).payload() != slot {
+            link = storage.list.peek(cx, link).payload() + 2;
+        }
+        storage.list.set(cx, link, storage.list.peek(cx, slot + 2));
+        (slot..slot + 3).for_each(|slot| storage.list.set(cx, slot, END_OF_CHAIN));
+        self.set_len(cx, self.len(cx) - 1);
+        let first = (self.first(cx)..self.used(cx)).find(|&entry| storage.is_present(cx, entry));
+        self.set_first(cx, first.unwrap_or(self.used(cx)));
+        if self.used(cx) > 32 && self.len(cx) < self.used(cx) / 4 {
+            self.rebuild(cx, self.len(cx))?;
+        }
+        Ok(true)
+    }
+
+    pub fn clear(self, cx: &mut Scope<'_>) -> Result<()> {
+        let storage = self.storage(cx);
+        (1..storage.list.len(cx)).for_each(|slot| storage.list.set(cx, slot, Value::EMPTY));
+        self.set_len(cx, 0);
+        self.rebuild(cx, 0)
+    }
+
+    fn rebuild(self, cx: &mut Scope<'_>, len: u32) -> Result<()> {
+        let cx = &mut cx.nested();
+        cx.spend_later(self.used(cx));
+        let new = Storage::allocate(cx, (len * 3 / 4 + 1).next_power_of_two().max(2))?;
+        self.entries(cx).zip(0..).for_each(|((key, value), entry)| new.put(cx, entry, key, value));
+        self.storage_list(cx).set(cx, SUCCESSOR, new.list);
+        self.set_storage_list(cx, new.list);
+        self.set_used(cx, len);
+        self.set_first(cx, 0);
+        Ok(())
+    }
+
+    /// The entries in order, for a loop that runs no script.
+    pub fn entries<'h>(self, vm: &'h Vm) -> impl Iterator<Item = (Value<'h>, Value<'h>)> + use<'h> {
+        let storage = self.storage(vm);
+        let slots = (0..self.used(vm)).map(move |entry| storage.key_slot(entry));
+        let pairs = slots.map(move |slot| (storage.list.peek(vm, slot), storage.list.peek(vm, slot + 1)));
+        pairs.filter(|(key, _)| !key.is_empty())
+    }
+
+    /// A cursor before the first entry.
+    pub fn start<'s>(self, cx: &Scope<'s>) -> MapCursor<'s> {
+        MapCursor { storage: cx.root(self.storage_list(cx)), index: self.first(cx) }
+    }
+
+    /// For compiled code, a step that costs nothing: the index after the entry at `cursor` and the offset of
+    /// its key, which its value follows. Both are zero at the end. `None` is a step that needs `next`.
+    #[inline]
+    pub fn try_next(self, vm: &Vm, cursor: MapCursor<'_>) -> Option<(u32, u32)> {
+        let (storage, used) = (Storage::of(vm, cursor.storage), self.used(vm));
+        if cursor.storage != self.storage_list(vm) {
+            return None;
+        }
+        let entry = (cursor.index..cursor.index + 16)
+            .find(|&entry| entry >= used || storage.is_present(vm, entry))?;
+        let key = crate::Handle::offset(storage.list) + List::ITEMS + 8 * storage.key_slot(entry);
+        Some(if entry < used { (entry + 1, key) } else { (0, 0) })
+    }
+
+    /// The key and value of the entry at `cursor`, and the cursor after it.
+    pub fn next<'s>(
+        self,
+        cx: &Scope<'s>,
+        cursor: MapCursor<'_>,
+    ) -> Option<(Value<'s>, Value<'s>, MapCursor<'s>)> {
+        let (mut storage, mut index) = (Storage::of(cx, cursor.storage), cursor.index);
+        while let Some(successor) = storage.list.peek(cx, SUCCESSOR).as_cell(cx) {
+            cx.spend_later(index / 16);
+            index = (0..index).filter(|&entry| storage.is_present(cx, entry)).count() as u32;
+            storage = Storage::of(cx, successor);
+        }
+        let entry = (index..self.used(cx)).find(|&entry| storage.is_present(cx, entry));
+        cx.spend_later(entry.unwrap_or(self.used(cx)).saturating_sub(index) / 16);
+        let entry = entry?;
+        let slot = storage.key_slot(entry);
+        let cursor = MapCursor { storage: cx.root(storage.list), index: entry + 1 };
+        Some((storage.list.get(cx, slot), storage.list.get(cx, slot + 1), cursor))
+    }
+}

@@ -1,0 +1,218 @@
+//! Realms. A realm is a list of slots that fill on first use, so a new one costs almost nothing.
+
+use crate::heap::{Handle, handle};
+use crate::{Attributes, Capacity, Class, Frame, List, Object, Result, Root, Scope, Shape, Value, Vm, names};
+
+macro_rules! intrinsics {
+    ($($(#[$doc:meta])* $name:ident)*) => {
+        /// A built-in object that each realm has one of. The library describes each.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[repr(u8)]
+        pub enum Intrinsic { $($(#[$doc])* $name),* }
+
+        impl Intrinsic {
+            pub const ALL: &[Self] = &[$(Self::$name),*];
+        }
+    };
+}
+
+intrinsics! {
+    Global
+    /// Holds the global `let`, `const` and `class` bindings.
+    GlobalLexicals
+    /// What the free names of library JavaScript mean.
+    LibraryScope
+    /// Owns the functions that load and evaluate modules; it is never made.
+    ModuleJobs
+    /// Likewise owns the functions that `await using` makes.
+    DisposalJobs
+    Eval ParseFloat ParseInt Console Web Test262 Test262Agent
+    Object ObjectPrototype Function FunctionPrototype ThrowTypeError
+    Boolean BooleanPrototype Number NumberPrototype BigInt BigIntPrototype Symbol SymbolPrototype
+    String StringPrototype StringIteratorPrototype StringTrimStart StringTrimEnd
+    RegExp RegExpPrototype RegExpStringIteratorPrototype
+    Array ArrayPrototype ArrayIteratorPrototype ArrayIteratorNext ArrayValues ArrayToString ArrayUnscopables
+    Error ErrorPrototype EvalError EvalErrorPrototype RangeError RangeErrorPrototype
+    ReferenceError ReferenceErrorPrototype SyntaxError SyntaxErrorPrototype TypeError TypeErrorPrototype
+    UriError UriErrorPrototype AggregateError AggregateErrorPrototype SuppressedError SuppressedErrorPrototype
+    Math Json Reflect Proxy Atomics Date DatePrototype DateToUtcString
+    Map MapPrototype MapEntries MapIteratorPrototype Set SetPrototype SetValues SetIteratorPrototype
+    WeakMap WeakMapPrototype WeakSet WeakSetPrototype WeakRef WeakRefPrototype
+    FinalizationRegistry FinalizationRegistryPrototype
+    Iterator IteratorPrototype IteratorHelperPrototype WrapForValidIteratorPrototype
+    AsyncIteratorPrototype AsyncFromSyncIteratorPrototype Promise PromisePrototype
+    GeneratorFunction GeneratorFunctionPrototype GeneratorPrototype AsyncFunction AsyncFunctionPrototype
+    AsyncGeneratorFunction AsyncGeneratorFunctionPrototype AsyncGeneratorPrototype
+    DisposableStack DisposableStackPrototype DisposableStackDispose
+    AsyncDisposableStack AsyncDisposableStackPrototype AsyncDisposableStackDispose
+    ArrayBuffer ArrayBufferPrototype SharedArrayBuffer SharedArrayBufferPrototype DataView DataViewPrototype
+    TypedArray TypedArrayPrototype TypedArrayValues
+    Int8Array Int8ArrayPrototype Uint8Array Uint8ArrayPrototype Uint8ClampedArray Uint8ClampedArrayPrototype
+    Int16Array Int16ArrayPrototype Uint16Array Uint16ArrayPrototype Int32Array Int32ArrayPrototype
+    Uint32Array Uint32ArrayPrototype Float16Array Float16ArrayPrototype Float32Array Float32ArrayPrototype
+    Float64Array Float64ArrayPrototype BigInt64Array BigInt64ArrayPrototype BigUint64Array BigUint64ArrayPrototype
+}
+
+/// Shapes that a realm keeps at hand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RealmShape {
+    PlainObject,
+    Array,
+    /// `value`, then `done`.
+    IteratorResult,
+    Function,
+    GeneratorFunction,
+    AsyncFunction,
+    AsyncGeneratorFunction,
+}
+
+/// Other state of a realm. Each slot starts undefined.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RealmSlot {
+    LibraryScript,
+    /// The shapes of arguments objects: strict, sloppy, and sloppy and mapped.
+    StrictArgumentsShape,
+    SloppyArgumentsShape,
+    MappedArgumentsShape,
+    // The rest belong to the library.
+    Modules,
+    RegExpShape,
+    RegExpResultShape,
+    LastRegExpMatch,
+    PromiseShape,
+    DescriptorShape,
+}
+
+const FIRST_SHAPE: u32 = Intrinsic::ALL.len() as u32;
+const FIRST_SLOT: u32 = FIRST_SHAPE + RealmShape::AsyncGeneratorFunction as u32 + 1;
+const SLOT_COUNT: u32 = FIRST_SLOT + RealmSlot::DescriptorShape as u32 + 1;
+
+handle! {
+    pub struct Realm: Cell, Realm
+}
+
+impl<'a> Realm<'a> {
+    pub fn new(cx: &mut Scope<'a>) -> Result<Self> {
+        List::new_as(cx, SLOT_COUNT, Value::UNDEFINED)
+    }
+
+    /// An intrinsic, if it has been made. One that has not cannot have been changed.
+    #[inline]
+    pub fn existing(self, vm: &Vm, intrinsic: Intrinsic) -> Option<Object<'_>> {
+        List::view(self).peek(vm, intrinsic as u32).as_object()
+    }
+
+    #[inline]
+    pub fn intrinsic<'s>(self, cx: &mut Scope<'s>, intrinsic: Intrinsic) -> Result<Object<'s>> {
+        if let Some(object) = self.existing(cx, intrinsic) {
+            return Ok(cx.root(object));
+        }
+        let object = crate::library::make_object(cx, self, intrinsic)?;
+        List::view(self).set(cx, intrinsic as u32, object);
+        Ok(object)
+    }
+
+    /// Whether `intrinsic` still has its own property `key` just as the library made it.
+    #[inline]
+    pub fn has_original(self, vm: &Vm, intrinsic: Intrinsic, key: crate::PropertyKey<'_>) -> bool {
+        self.existing(vm, intrinsic).is_none_or(|object| object.has_original(vm, key))
+    }
+
+    #[inline]
+    pub fn slot(self, vm: &Vm, slot: RealmSlot) -> Value<'_> {
+        List::view(self).peek(vm, FIRST_SLOT + slot as u32)
+    }
+
+    pub fn set_slot<'v>(self, vm: &Vm, slot: RealmSlot, value: impl Into<Value<'v>>) {
+        List::view(self).set(vm, FIRST_SLOT + slot as u32, value);
+    }
+
+    #[inline]
+    pub fn existing_shape(self, vm: &Vm, shape: RealmShape) -> Option<Shape<'_>> {
+        let slot = List::view(self).peek(vm, FIRST_SHAPE + shape as u32);
+        // SAFETY: these slots hold only undefined or a shape.
+        slot.is_reference().then(|| unsafe { Shape::from_offset(slot.payload()) })
+    }
+
+    #[inline]
+    pub fn shape<'s>(self, cx: &mut Scope<'s>, shape: RealmShape) -> Result<Shape<'s>> {
+        cx.root(self.existing_shape(cx, shape)).map_or_else(|| self.make_shape(cx, shape), Ok)
+    }
+
+    #[cold]
+    fn make_shape<'s>(self, cx: &mut Scope<'s>, which: RealmShape) -> Result<Shape<'s>> {
+        let (class, prototype, capacity) = match which {
+            RealmShape::PlainObject => (Class::Ordinary, Intrinsic::ObjectPrototype, 4),
+            RealmShape::IteratorResult => (Class::Ordinary, Intrinsic::ObjectPrototype, 2),
+            RealmShape::Array => (Class::Array, Intrinsic::ArrayPrototype, 0),
+            RealmShape::Function => (Class::Closure, Intrinsic::FunctionPrototype, 0),
+            RealmShape::GeneratorFunction => (Class::Closure, Intrinsic::GeneratorFunctionPrototype, 0),
+            RealmShape::AsyncFunction => (Class::Closure, Intrinsic::AsyncFunctionPrototype, 0),
+            RealmShape::AsyncGeneratorFunction => {
+                (Class::Closure, Intrinsic::AsyncGeneratorFunctionPrototype, 0)
+            }
+        };
+        let prototype = self.intrinsic(cx, prototype)?;
+        let internal_slots = if class == Class::Closure { crate::Closure::FIELD_SLOTS } else { 0 };
+        let mut shape =
+            Shape::initial(cx, class, Some(prototype), internal_slots, Capacity::Fixed(capacity))?;
+        if which == RealmShape::IteratorResult {
+            shape = shape.with_key(cx, names::VALUE, Attributes::PLAIN)?.with_key(
+                cx,
+                names::DONE,
+                Attributes::PLAIN,
+            )?;
+        }
+        List::view(self).set(cx, FIRST_SHAPE + which as u32, shape);
+        Ok(shape)
+    }
+}
+
+impl Shape<'_> {
+    /// The shared shape with one more named property, for objects that are made many times.
+    pub fn with_key<'s>(
+        self,
+        cx: &mut Scope<'s>,
+        key: crate::PropertyKey<'_>,
+        attributes: Attributes,
+    ) -> Result<Shape<'s>> {
+        self.with_property(cx, key.as_name().expect("a key that is not an index"), attributes)
+    }
+}
+
+impl Object<'_> {
+    /// Whether this is `intrinsic` of some realm.
+    pub fn is_any_realms(self, vm: &Vm, intrinsic: Intrinsic) -> bool {
+        let least = self.class(vm).field_slots();
+        let last = self.shape(vm).internal_slots(vm).checked_sub(1).filter(|&last| last >= least);
+        let realm = last.and_then(|last| self.peek_internal(vm, last).as_cell::<Realm>(vm));
+        realm.is_some_and(|realm| realm.existing(vm, intrinsic) == Some(self))
+    }
+}
+
+impl Vm {
+    /// The realm of the running function.
+    #[inline]
+    pub fn current_realm(&self) -> Realm<'_> {
+        let own = Frame::running(self).and_then(|frame| frame.callee(self).as_object()?.own_realm(self));
+        own.or_else(|| self.root_value(Root::Realm).as_cell(self)).expect("an engine has a realm")
+    }
+}
+
+impl<'s> Scope<'s> {
+    /// The realm of the running function.
+    #[inline]
+    pub fn realm(&self) -> Realm<'s> {
+        self.root(self.current_realm())
+    }
+
+    #[inline]
+    pub fn intrinsic(&mut self, intrinsic: Intrinsic) -> Result<Object<'s>> {
+        self.realm().intrinsic(self, intrinsic)
+    }
+
+    #[inline]
+    pub fn realm_shape(&mut self, shape: RealmShape) -> Result<Shape<'s>> {
+        self.realm().shape(self, shape)
+    }
+}
