@@ -87,9 +87,6 @@ pub use tasks::Async;
 pub use value::{Function, Key, Type, Value};
 
 #[doc(hidden)]
-#[cfg(feature = "jit")]
-pub use ferrite_js_jit::TUNE; // TMP
-#[doc(hidden)]
 pub use plan::Platform;
 
 /// What the `ferrite` command needs for `$262.agent`. It is not part of the stable API.

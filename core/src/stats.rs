@@ -58,14 +58,6 @@ impl Engine {
         let stats = stats.with_jit(
             ferrite_js_jit::Tiers::of(&self.vm).map(ferrite_js_jit::Tiers::stats).unwrap_or_default(),
         );
-        #[cfg(all(feature = "jit", feature = "std"))]
-        if std::env::var_os("DBG").is_some() {
-            std::eprintln!(
-                "work {} {:?}",
-                self.vm.work_done(),
-                ferrite_js_jit::Tiers::of(&self.vm).map(|t| t.debug())
-            );
-        } // TMP
         stats
     }
 }

@@ -15,7 +15,7 @@ fn interpreter() -> Engine {
 /// An engine for each emitter that this machine has.
 fn compilers(lazy_threshold: u32) -> Vec<Engine> {
     let mut settings = JitSettings::default();
-    settings.lazy_threshold = lazy_threshold;
+    (settings.lazy_threshold, settings.compile_percent) = (lazy_threshold, None);
     let mut engines = vec![interpreter()];
     engines[0].set_emitter(Evaluator::new(), settings);
     engines.push(interpreter());

@@ -238,14 +238,14 @@ fn a_warm_loop_allocates_nothing_in_the_lower_tiers() {
 }
 
 #[test]
-fn the_more_is_compiled_the_longer_a_function_waits() {
+fn compiling_waits_until_the_program_has_earned_it() {
     let warm = "var count = 0; function warm(calls) { const f = Function(`return ${count++}`); while (calls--) f(); return f }";
     for mut engine in engines_up_to(JitTier::Lazy) {
         engine.run(warm).unwrap();
         assert_eq!(report(&mut engine, "warm(40)").tier, JitTier::Lazy);
-        engine.run("var kept = Array.from({ length: 300 }, () => warm(200))").unwrap();
-        assert_eq!(report(&mut engine, "warm(40)").tier, JitTier::Interpreter);
-        assert_eq!(report(&mut engine, "warm(200)").tier, JitTier::Lazy);
+        engine.run("var kept = Array.from({ length: 2000 }, () => warm(40))").unwrap();
+        assert!((50..1000).contains(&engine.stats().lazy_blocks), "{:?}", engine.stats());
+        assert_eq!(report(&mut engine, "warm(100000)").tier, JitTier::Lazy);
     }
 }
 

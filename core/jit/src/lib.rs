@@ -50,12 +50,3 @@ pub fn intrinsic_examples() -> impl Iterator<Item = (alloc::string::String, &'st
 
 /// Its keys are bounded in number by the size of one compilation, so the hash needs no seed.
 type Map<K, V> = hashbrown::HashMap<K, V, rustc_hash::FxBuildHasher>;
-
-pub static TUNE: [core::sync::atomic::AtomicU64; 16] =
-    [const { core::sync::atomic::AtomicU64::new(u64::MAX) }; 16];
-fn tune(k: usize, default: u64) -> u64 {
-    match TUNE[k].load(core::sync::atomic::Ordering::Relaxed) {
-        u64::MAX => default,
-        v => v,
-    }
-}

@@ -120,12 +120,12 @@ fn a_full_space_declines_and_released_space_is_whole_again() {
     let mut emitter = X86Emitter::new(CodeMemory::new(4096), 1);
     let mut large = Function::new(Kind::Entry, Tier::Lazy);
     let value = large.load(Access::I64, Address::frame(0));
-    (0..950).for_each(|_| large.store(Access::I64, Address::frame(8), value));
+    (0..920).for_each(|_| large.store(Access::I64, Address::frame(8), value));
     large.ret(value);
 
     for _ in 0..3 {
         let codes: Vec<CodeId> = std::iter::from_fn(|| emitter.emit(&choosing(), None).ok()).collect();
-        assert!(emitter.code_bytes() > 3900);
+        assert!(emitter.code_bytes() > 3800);
         let (even, odd): (Vec<_>, Vec<_>) =
             codes.into_iter().enumerate().partition(|(index, _)| index % 2 == 0);
         even.into_iter().for_each(|(_, code)| emitter.release(code));

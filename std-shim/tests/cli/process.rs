@@ -26,7 +26,7 @@ fn limits_on_files_and_address_space_leave_the_jit_on() {
     for (resource, bytes) in
         [(libc::RLIMIT_FSIZE, 0), (libc::RLIMIT_AS, 300 << 20), (libc::RLIMIT_AS, 3400 << 20)]
     {
-        let ended = run_limited(resource as _, bytes, &["--stats", "-e", HOT_LOOP]);
+        let ended = run_limited(resource as _, bytes, &["--stats", "--no-background-jit", "-e", HOT_LOOP]);
         assert_eq!((ended.status, &*ended.stdout), (0, "4999950000\n"), "{ended:?}");
         assert!(
             ended.stderr.starts_with('{') && !ended.stderr.contains("\"optimized_functions\":0"),

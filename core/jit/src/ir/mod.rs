@@ -29,7 +29,7 @@ pub use op::{Callee, Op, Origin, Place, Prologue, Test};
 use crate::Map;
 
 /// What compiling takes at its peak, for each unit of a graph's [weight](Graph::weight).
-pub const BYTES_PER_WEIGHT: usize = 256 + 16 * size_of::<usize>();
+pub const BYTES_PER_WEIGHT: usize = 384 + 16 * size_of::<usize>();
 /// What any compilation may take besides its estimate. It is also enough to lower the longest fragment.
 pub const SLACK: usize = 8192 * size_of::<usize>();
 

@@ -439,8 +439,7 @@ impl<'a, 's> Builder<'a, 's> {
     /// hot loop is not rare however seldom it is taken.
     fn is_rare_edge(&self, target: u32) -> bool {
         let (profile, pc) = (self.profile(), self.lower.current.pc);
-        crate::tune(8, 1) == 1
-            && profile.samples_at(pc) >= self.request.telling_samples
+        profile.samples_at(pc) >= self.request.telling_samples
             && profile.samples_at(target) == 0
             && self.lower.frame.analysis.loops_from(target).all(|later| profile.samples_at(later.header) == 0)
     }

@@ -90,16 +90,16 @@ impl<'s> Builder<'_, 's> {
         let recursion = self.callers.iter().filter(|&&caller| caller == code).count();
         // The more of the budget has gone, the hotter a call has to be. So late, hot calls are not crowded out.
         let used = (self.spent.inlined_bytes as f32 / BUDGET as f32)
-            .max(self.live_weight() as f32 / crate::tune(4, WEIGHT_BUDGET as u64) as f32);
+            .max(self.live_weight() as f32 / WEIGHT_BUDGET as f32);
         let is_hot_enough = match self.frequency_here().0 {
             None => used < 1.0 || size <= TINY,
             Some(0.0) => size <= TINY / 2 && used < 1.0,
             Some(_) if size <= TINY || takes_virtual => true,
-            Some(frequency) => frequency >= used * crate::tune(5, 50) as f32 / 100.0 && used < 1.0,
+            Some(frequency) => frequency >= used / 2.0 && used < 1.0,
         };
         is_hot_enough
-            && self.live_weight() <= 2 * crate::tune(4, WEIGHT_BUDGET as u64) as usize
-            && self.lower.graph.weight() <= crate::tune(6, MAX_EFFORT as u64) as usize
+            && self.live_weight() <= 2 * WEIGHT_BUDGET
+            && self.lower.graph.weight() <= MAX_EFFORT
             && size <= largest
             && self.spent.inlined_bytes + size <= budget
             && self.callers.len() <= MAX_DEPTH

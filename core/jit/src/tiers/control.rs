@@ -16,9 +16,6 @@ impl Tiers {
         JitStats { code_bytes: tables.emitter.code_bytes() as u64, ..tables.stats }
     }
 
-    pub fn debug(&self) -> [u64; 2] {
-        self.pace.debug()
-    } // TMP
     pub fn set_worker(&self, worker: Box<dyn FnMut(CompileJob) + Send>) {
         self.tables.borrow_mut().worker = Some(worker);
     }

@@ -43,6 +43,9 @@ const MAX_FUNCTION_BYTES: usize = 1 << 20;
 const DISTRUSTFUL_AFTER: u32 = 4;
 /// A warm function that has to wait for compile time asks again after this many times its first heat.
 const WAITS_WHEN_DEFERRED: i32 = 8;
+/// Fuel says little of how long straight-line code takes. A function that has waited this often has lost about
+/// what its fragments cost, and waits no longer.
+const MAX_DEFERRALS: u8 = 3;
 
 /// The JIT.
 pub struct Tiers {
@@ -141,13 +144,11 @@ impl Tiers {
     /// Whether to take on a function that has become warm. If not, it is offered again later.
     #[inline(never)]
     fn welcome(&self, vm: &Vm, code: Code<'_>) -> bool {
-        if self.has_lazy_tier && !self.pace.allows(vm, Tier::Lazy, self.settings.compile_percent) {
-            code.reset_heat(
-                vm,
-                vm.initial_heat()
-                    .max(Code::HEAT_PER_CALL)
-                    .saturating_mul(crate::tune(7, WAITS_WHEN_DEFERRED as u64) as i32),
-            );
+        let must_wait = self.has_lazy_tier
+            && code.deferrals(vm) < MAX_DEFERRALS
+            && !self.pace.allows(vm, Tier::Lazy, self.settings.compile_percent);
+        if must_wait {
+            code.defer(vm, vm.initial_heat().max(Code::HEAT_PER_CALL).saturating_mul(WAITS_WHEN_DEFERRED));
         } else if !self.admit(vm, code) {
             code.reset_heat(vm, Code::COLDEST);
         }

@@ -9,7 +9,9 @@ use core::cell::Cell;
 use ferrite_js_mir::Tier;
 use ferrite_js_vm::Vm;
 
-use crate::tune;
+/// The work that each tier may do before the program has earned any: a few milliseconds.
+const LAZY_GRANT: u64 = 150_000;
+const OPTIMIZING_GRANT: u64 = 100_000;
 
 /// For each tier, the work that it has done on the engine's thread.
 #[derive(Default)]
@@ -19,9 +21,9 @@ pub struct Pace([Cell<u64>; 2]);
 #[derive(Clone, Copy)]
 pub enum Effort {
     Fragment = 24,
-    Building = 10,
+    Building = 18,
     /// The passes and the emitter, where no worker takes them.
-    Finishing = 30,
+    Finishing = 22,
 }
 
 impl Pace {
@@ -31,17 +33,13 @@ impl Pace {
 
     /// Whether `tier` may start on one more function, if it gets `percent` of the program's work.
     pub fn allows(&self, vm: &Vm, tier: Tier, percent: Option<u32>) -> bool {
-        let k = usize::from(tier != Tier::Lazy);
-        let earned =
-            |percent| tune(k, [150_000, 100_000][k]) + vm.work_done() / 100 * tune(2 + k, u64::from(percent));
+        let grant = if tier == Tier::Lazy { LAZY_GRANT } else { OPTIMIZING_GRANT };
+        let earned = |percent| grant + vm.work_done() / 100 * u64::from(percent);
         percent.is_none_or(|percent| self.account(tier).get() < earned(percent))
     }
 
     pub fn spend(&self, effort: Effort, weight: usize) {
         let tier = if let Effort::Fragment = effort { Tier::Lazy } else { Tier::Optimizing };
         self.account(tier).update(|spent| spent + effort as u64 * weight as u64);
-    }
-    pub fn debug(&self) -> [u64; 2] {
-        [self.0[0].get(), self.0[1].get()]
     }
 }

@@ -136,6 +136,8 @@ layout! { Code after RawCell {
     /// Whether a call needs only the frame and the missing parameters: it is neither variadic nor a class.
     IS_SIMPLE: pub is_simple, set_is_simple: bool;
     IS_VARIADIC: pub is_variadic, set_is_variadic: bool;
+    /// How often the JIT has put off taking it on.
+    DEFERRALS: pub deferrals, set_deferrals: u8;
     INFO: pub info, set_info: FunctionInfo<'h>;
     /// Each is empty until its first use.
     CONSTANTS: pub constants, set_constants: List<'h>;

@@ -92,6 +92,12 @@ impl Code<'_> {
         self.set_heat(vm, heat);
     }
 
+    /// As `reset_heat`, and counts that the JIT has put the function off.
+    pub fn defer(self, vm: &Vm, heat: i32) {
+        self.set_heat(vm, heat);
+        self.set_deferrals(vm, self.deferrals(vm).saturating_add(1));
+    }
+
     /// Sets how many more calls, and how many more loop turns, the JIT lets pass before it optimises.
     pub fn reset_countdown(self, vm: &Vm, calls: i32, turns: i32) {
         self.set_calls_left(vm, calls);

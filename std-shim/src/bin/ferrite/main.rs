@@ -28,11 +28,6 @@ const THREAD_STACK_SIZE: usize = 9 << 20;
 const LEAST_DEFAULT_MEMORY: usize = 1 << 20;
 
 fn main() -> ExitCode {
-    for kv in std::env::var("TUNE").unwrap_or_default().split_terminator(',') {
-        let (k, v) = kv.split_once('=').unwrap();
-        ferrite_js::TUNE[k.parse::<usize>().unwrap()]
-            .store(v.parse().unwrap(), std::sync::atomic::Ordering::Relaxed);
-    } // TMP
     let options = Arc::new(Options::parse());
     let shared = Arc::clone(&options);
     let status = match engine_thread().spawn(move || run(&shared)) {
