@@ -3,6 +3,9 @@
 //! Blocks below the *frontier* are committed and have initialised tables; the rest are untouched.
 //!
 //! The last blocks are a [reserve](Reach). Scratch memory may always use it, and cells only once the rest is full.
+//!
+//! The *capacity* is how many blocks may be in use at once. Where the memory's span allows, more lie beyond it, for a
+//! run that fits nowhere else.
 
 use alloc::boxed::Box;
 use core::cell::Cell;
@@ -19,6 +22,8 @@ pub struct ArenaLayout {
     pub reserved: u32,
     /// The size of the region after the blocks, which the owner commits and uses as it likes.
     pub fixed: u32,
+    /// How much of that the owner [pays for](Blocks::pay_for_fixed) only as it uses it, where the span allows.
+    pub fixed_on_demand: u32,
     /// The logarithm of the block size, if it is not to follow the memory's size.
     pub block_shift: Option<u32>,
 }
@@ -50,14 +55,17 @@ pub enum Reach {
 pub(crate) const NO_BLOCK: u32 = 0;
 
 pub(crate) struct Descriptor {
-    /// One bit for each 64th of the block or large cell that holds something remembered.
+    /// One bit for each 64th of the block that holds something remembered; for a `Mover`, something pinned.
     pub cards: Cell<u64>,
     /// The cell size; for a tail, the index of the first block.
     pub size: Cell<u32>,
     /// Links the young list, or a size class's list of blocks with room.
     pub next: Cell<u32>,
-    pub next_remembered: Cell<u32>,
+    /// Links the remembered blocks; for a `Mover`, says where the block's contents went.
+    pub link: Cell<u32>,
     pub usage: Cell<Use>,
+    /// Differs from the allocator's while a full sweep has yet to reach the block.
+    pub parity: Cell<bool>,
 }
 
 /// The block-level allocator over one [`Memory`].
@@ -65,25 +73,31 @@ pub struct Blocks {
     base: NonNull<u8>,
     block_shift: u32,
     capacity: u32,
+    /// How many blocks have a place.
+    extent: u32,
     reach: Cell<Reach>,
-    frontier: Cell<u32>,
-    in_use: Cell<u32>,
+    pub(crate) frontier: Cell<u32>,
+    pub(crate) in_use: Cell<u32>,
     /// The part of `in_use` that is scratch memory.
     lent: Cell<u32>,
     peak_in_use: Cell<u32>,
     /// The most that has been in use since free blocks were last discarded.
-    recent_peak: Cell<u32>,
-    /// Blocks' worth of memory that counts against the capacity, but lies elsewhere.
-    held_elsewhere: Cell<u32>,
+    pub(crate) recent_peak: Cell<u32>,
+    /// The blocks among which free ones are still to be discarded.
+    pub(crate) releasing: Cell<(u32, u32)>,
+    /// Blocks' worth of memory that counts against the capacity, but lies outside the arena, or in the fixed region.
+    held_outside: Cell<u32>,
+    held_in_fixed: Cell<u32>,
+    prepaid_fixed: u32,
     /// For tests: how many more allocations succeed.
     allowance: Cell<Option<u32>>,
     /// Where the search for a single block, and for a longer run, begins.
-    search_start: [Cell<u32>; 2],
+    pub(crate) search_start: [Cell<u32>; 2],
     fixed: Range<u32>,
     descriptors: usize,
     marks: usize,
     free_bits: usize,
-    memory: Box<dyn Memory>,
+    pub(crate) memory: Box<dyn Memory>,
 }
 
 // SAFETY: `base` points into `memory`, which is `Send` and moves with it.
@@ -101,31 +115,42 @@ impl Blocks {
         let block_shift = layout.block_shift.unwrap_or(match size {
             ..0x1_0000 => Self::TINY_SHIFT,
             0x1_0000..0x10_0000 => 9,
+            0x10_0000..0x40_0000 => 10,
             _ => 12,
         });
         let block_size = 1usize << block_shift;
         let fixed_size = (layout.fixed as usize).next_multiple_of(8);
         let cost_per_block = block_size + size_of::<Descriptor>() + block_size / 64 + 1;
-        let capacity = (size.checked_sub(fixed_size + 8)? / cost_per_block) & !1;
-        let descriptors = capacity * block_size + fixed_size;
-        let marks = descriptors + capacity * size_of::<Descriptor>();
+        let count_in = |bytes: usize, fixed: usize| Some((bytes.checked_sub(fixed + 8)? / cost_per_block) & !1);
+        let extent = count_in(memory.span().clamp(size, Self::MAX_SIZE), fixed_size)?;
+        let prepaid_fixed = fixed_size - layout.fixed_on_demand as usize;
+        let (capacity, prepaid_fixed) = match count_in(size, prepaid_fixed)? {
+            capacity if capacity <= extent => (capacity, prepaid_fixed),
+            _ => (count_in(size, fixed_size)?, fixed_size),
+        };
+        let descriptors = extent * block_size + fixed_size;
+        let marks = descriptors + extent * size_of::<Descriptor>();
         let blocks = Self {
             base: memory.base(),
             block_shift,
             capacity: capacity as u32,
+            extent: extent as u32,
             reach: Cell::new(Reach::Normal),
             frontier: Cell::new(0),
             in_use: Cell::new(0),
             lent: Cell::new(0),
             peak_in_use: Cell::new(0),
             recent_peak: Cell::new(0),
-            held_elsewhere: Cell::new(0),
+            releasing: Cell::default(),
+            held_outside: Cell::new(0),
+            held_in_fixed: Cell::new(0),
+            prepaid_fixed: prepaid_fixed as u32,
             allowance: Cell::new(None),
             search_start: Default::default(),
-            fixed: (capacity * block_size) as u32..descriptors as u32,
+            fixed: (extent * block_size) as u32..descriptors as u32,
             descriptors,
             marks,
-            free_bits: marks + capacity * block_size / 64,
+            free_bits: marks + extent * block_size / 64,
             memory,
         };
         blocks.take(blocks.count_for(layout.reserved.max(1)))?;
@@ -156,6 +181,29 @@ impl Blocks {
     pub fn commit_fixed(&self, range: Range<u32>) -> bool {
         assert!(self.fixed.start <= range.start && range.end <= self.fixed.end);
         self.memory.commit(range.start as usize..range.end as usize)
+    }
+
+    /// Counts the first `bytes` of the fixed region against the capacity, unless there is no room for them.
+    pub fn pay_for_fixed(&self, bytes: u32) -> bool {
+        let (old, new) = (self.held_in_fixed.get(), self.count_for(bytes.saturating_sub(self.prepaid_fixed)));
+        let has_room = new <= old || self.counted() + new - old <= self.cell_limit();
+        self.held_in_fixed.set(if has_room { new } else { old });
+        has_room
+    }
+
+    /// Lets the system have part of the fixed region back. It stays usable.
+    pub fn discard_fixed(&self, range: Range<u32>) {
+        assert!(self.fixed.start <= range.start && range.end <= self.fixed.end);
+        self.memory.discard(range.start as usize..range.end as usize);
+    }
+
+    pub(crate) fn is_overfull(&self) -> bool {
+        self.counted() > self.capacity
+    }
+
+    /// The blocks that count against the capacity.
+    fn counted(&self) -> u32 {
+        self.in_use.get() + self.held_outside.get() + self.held_in_fixed.get()
     }
 
     pub fn capacity_bytes(&self) -> u32 {
@@ -191,18 +239,19 @@ impl Blocks {
     /// Whether more cells may go in a block that has some. A script would otherwise fill, and so keep, the blocks
     /// that compiling it took from the reserve.
     pub(crate) fn is_open_to_cells(&self, index: u32) -> bool {
-        let is_overdrawn = self.in_use.get() + self.held_elsewhere.get() > self.cell_limit();
-        self.reach.get() != Reach::Recovering || (index < self.cell_limit() && !is_overdrawn)
+        let is_overdrawn = self.counted() > self.cell_limit();
+        let is_in_reserve = (self.cell_limit()..self.capacity).contains(&index);
+        self.reach.get() != Reach::Recovering || !(is_in_reserve || is_overdrawn)
     }
 
     /// Whether the reserve's worth of blocks is free, besides the reserve.
     pub(crate) fn has_recovered(&self) -> bool {
-        self.in_use.get() + self.held_elsewhere.get() + 2 * self.closed_count(Reach::Normal) <= self.capacity
+        self.counted() + 2 * self.closed_count(Reach::Normal) <= self.capacity
     }
 
     /// What counts against the capacity, which it never passes.
     pub fn used_bytes(&self) -> u32 {
-        (self.in_use.get() + self.held_elsewhere.get() + self.closed_count(self.reach.get()))
+        (self.counted() + self.closed_count(self.reach.get()))
             .min(self.capacity)
             << self.block_shift
     }
@@ -214,7 +263,7 @@ impl Blocks {
 
     /// Counts `bytes` of memory outside the arena against its capacity, in place of the last such amount.
     pub fn hold_elsewhere(&self, bytes: usize) {
-        self.held_elsewhere.set(self.count_for(bytes.min(self.capacity_bytes() as usize) as u32));
+        self.held_outside.set(self.count_for(bytes.min(self.capacity_bytes() as usize) as u32));
     }
 
     /// For tests: lets `count` more allocations of cells or scratch memory succeed, and no later ones.
@@ -231,27 +280,6 @@ impl Blocks {
             self.allowance.set(Some(count.checked_sub(1)?));
         }
         Some(())
-    }
-
-    /// After a peak, lets the system have the free blocks back, but for the first `kept_bytes` of them.
-    pub fn discard_free(&self, kept_bytes: u32) {
-        /// Shorter runs are not worth a system call.
-        const LEAST_RUN: u32 = 16;
-        let mut kept = self.count_for(kept_bytes);
-        if self.recent_peak.get() / 2 < self.in_use.get() + kept {
-            return;
-        }
-        self.recent_peak.set(0);
-        let is_free = |index: &u32| self.free_bits()[*index as usize / 64].get() >> (index % 64) & 1 != 0;
-        let (mut end, frontier) = (0, self.frontier.get());
-        while let Some(first) = (end..frontier).find(is_free) {
-            end = (first..frontier).find(|index| !is_free(index)).unwrap_or(frontier);
-            let start = first + kept.min(end - first);
-            kept -= start - first;
-            if end - start >= LEAST_RUN {
-                self.memory.discard(self.offset_of(start) as usize..self.offset_of(end) as usize);
-            }
-        }
     }
 
     pub fn peak_bytes(&self) -> u32 {
@@ -283,6 +311,11 @@ impl Blocks {
     pub(crate) fn marks(&self) -> &[Cell<u64>] {
         // SAFETY: as for the descriptors.
         unsafe { self.table(self.marks, self.offset_of(self.frontier.get()) as usize / 512) }
+    }
+
+    /// The word that has the marks of a stretch of 256 bytes, and where they are in it.
+    pub(crate) fn marks_at(&self, stretch: u32) -> (&Cell<u64>, u32) {
+        (&self.marks()[stretch as usize / 512], stretch / 8 % 64)
     }
 
     /// The number of marks in a block.
@@ -323,21 +356,40 @@ impl Blocks {
     }
 
     fn take_below(&self, limit: u32, count: u32) -> Option<u32> {
-        if count > limit.saturating_sub(self.in_use.get() + self.held_elsewhere.get()) {
+        if count > limit.saturating_sub(self.counted()) {
             return None;
         }
         let (start, fits) = (&self.search_start[usize::from(count > 1)], |first: u32| first + count <= limit);
         let first = match self.find_run(start.get(), count) {
             Ok(first) if fits(first) => first,
             Err(trailing) if fits(trailing) && self.advance_frontier(trailing + count) => trailing,
-            _ => self.find_run(0, count).ok().filter(|&first| fits(first))?,
+            _ => match self.find_run(0, count) {
+                Ok(first) if fits(first) => first,
+                _ => self.find_run_beyond_capacity(count)?,
+            },
         };
-        start.set(first + count);
-        self.set_free(first..first + count, false);
-        self.in_use.set(self.in_use.get() + count);
+        start.set(if fits(first) { first + count } else { 0 });
+        self.occupy(first, count);
         self.peak_in_use.set(self.peak_in_use.get().max(self.in_use.get()));
         self.recent_peak.set(self.recent_peak.get().max(self.in_use.get()));
         Some(first)
+    }
+
+    /// The free blocks that are passed over go back to the system, so that the arena stays within its size.
+    fn find_run_beyond_capacity(&self, count: u32) -> Option<u32> {
+        if self.capacity + count > self.extent {
+            return None;
+        }
+        self.reach(self.capacity)?;
+        let (Ok(first) | Err(first)) = self.find_run(self.capacity, count);
+        self.reach(first + count)?;
+        self.discard_free(0..self.frontier.get(), u32::MAX);
+        Some(first)
+    }
+
+    pub(crate) fn occupy(&self, first: u32, count: u32) {
+        self.set_free(first..first + count, false);
+        self.in_use.set(self.in_use.get() + count);
     }
 
     pub(crate) fn give_back(&self, first: u32, count: u32) {
@@ -348,6 +400,9 @@ impl Blocks {
         self.in_use.set(self.in_use.get() - count);
         for start in &self.search_start {
             start.set(start.get().min(first));
+        }
+        if first >= self.capacity {
+            self.memory.discard(self.offset_of(first) as usize..self.offset_of(first + count) as usize);
         }
     }
 
@@ -363,8 +418,7 @@ impl Blocks {
     /// Takes one particular block, unless it is reserved.
     pub(crate) fn claim(&self, index: u32) {
         if self.is_free(index) {
-            self.set_free(index..index + 1, false);
-            self.in_use.set(self.in_use.get() + 1);
+            self.occupy(index, 1);
             self.peak_in_use.set(self.in_use.get());
         }
     }
@@ -374,7 +428,7 @@ impl Blocks {
         self.memory
     }
 
-    fn set_free(&self, indices: Range<u32>, free: bool) {
+    pub(crate) fn set_free(&self, indices: Range<u32>, free: bool) {
         let bits = self.free_bits();
         for index in indices {
             let (word, bit) = (&bits[index as usize / 64], 1 << (index % 64));
@@ -384,7 +438,7 @@ impl Blocks {
 
     /// Finds `count` free blocks from `index` on; failing that, gives the start of the free blocks
     /// that end at the frontier.
-    fn find_run(&self, mut index: u32, count: u32) -> Result<u32, u32> {
+    pub(crate) fn find_run(&self, mut index: u32, count: u32) -> Result<u32, u32> {
         let (bits, frontier) = (self.free_bits(), self.frontier.get());
         let mut first = index;
         while index < frontier {
@@ -402,21 +456,30 @@ impl Blocks {
         Err(first)
     }
 
-    fn advance_frontier(&self, needed: u32) -> bool {
-        let old = self.frontier.get();
-        if needed > self.capacity {
-            return false;
-        }
-        let new = needed.max(old + (old / 4).max(32)).next_multiple_of(2).min(self.capacity);
-        let (from, to) = (old as usize, new as usize);
-        let scaled = |start: usize, size: usize| start + from * size..start + to * size;
+    /// Where the contents of some blocks are, and where their entries are in the descriptors and the marks.
+    pub(crate) fn places_of(&self, indices: Range<u32>) -> [Range<usize>; 3] {
+        let scaled = |start: usize, size: usize| {
+            start + indices.start as usize * size..start + indices.end as usize * size
+        };
         let block_size = self.block_size() as usize;
-        let tables = [
+        [
+            scaled(0, block_size),
             scaled(self.descriptors, size_of::<Descriptor>()),
             scaled(self.marks, block_size / 64),
-            self.free_bits + from.div_ceil(64) * 8..self.free_bits + to.div_ceil(64) * 8,
-        ];
-        if !self.memory.commit(scaled(0, block_size)) || !tables.iter().all(|t| self.memory.commit(t.clone()))
+        ]
+    }
+
+    fn advance_frontier(&self, needed: u32) -> bool {
+        let old = self.frontier.get();
+        if needed > self.extent {
+            return false;
+        }
+        let ahead = (old + (old / 4).clamp(32, 1 << 14)).min(self.capacity);
+        let new = needed.max(ahead).next_multiple_of(2);
+        let [contents, descriptors, marks] = self.places_of(old..new);
+        let free_bits = |index: u32| self.free_bits + index.div_ceil(64) as usize * 8;
+        let tables = [descriptors, marks, free_bits(old)..free_bits(new)];
+        if !self.memory.commit(contents) || !tables.iter().all(|t| self.memory.commit(t.clone()))
         {
             return false;
         }

@@ -1,4 +1,4 @@
-//! Collectable cells: size classes, bump allocation, mark bits and cards.
+//! Collectable cells: size classes, bump allocation and mark bits.
 //!
 //! Mark bits stay set between minor collections, so a marked cell is an old one. Nothing is swept
 //! eagerly: the allocator bumps through the gaps between a block's marks when it reaches that block.
@@ -15,7 +15,6 @@ const CLASS_SIZES: [u16; 23] = [
     16, 24, 32, 40, 48, 56, 64, 80, 96, 112, 128, 168, 208, 256, 312, 368, 448, 512, 680, 816, 1024, 1360,
     2048,
 ];
-const POISON: u8 = 0xFF;
 
 /// One of the sizes that small cells come in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -60,25 +59,21 @@ pub struct Run {
     pub limit: Cell<u32>,
 }
 
-/// Something that was remembered since the last collection.
-pub enum Remembered {
-    /// A marked small cell on a remembered card.
-    Small(u32),
-    /// A marked large cell, and a stretch of it that was written to.
-    Large(u32, Range<u32>),
-}
-
 /// The cell-level allocator.
 #[repr(C)]
 pub struct Cells {
     /// First, so that compiled code finds a class's run by its index.
     runs: [Run; CLASS_COUNT],
-    with_room: [Cell<u32>; CLASS_COUNT],
-    /// Blocks that were allocated from since the last collection.
-    young: Cell<u32>,
-    remembered: Cell<u32>,
-    handed_out: Cell<u64>,
-    blocks: Blocks,
+    pub(crate) with_room: [Cell<u32>; CLASS_COUNT],
+    /// Blocks that were allocated from since the last collection, and the bytes that were marked in them already.
+    pub(crate) young: Cell<u32>,
+    pub(crate) old_in_young: Cell<u32>,
+    pub(crate) remembered: Cell<u32>,
+    /// A full sweep has yet to reach the blocks below this index.
+    pub(crate) unswept: Cell<u32>,
+    pub(crate) parity: Cell<bool>,
+    pub(crate) handed_out: Cell<u64>,
+    pub(crate) blocks: Blocks,
 }
 
 impl Cells {
@@ -87,7 +82,10 @@ impl Cells {
             runs: Default::default(),
             with_room: Default::default(),
             young: Cell::new(NO_BLOCK),
+            old_in_young: Cell::new(0),
             remembered: Cell::new(NO_BLOCK),
+            unswept: Cell::new(0),
+            parity: Cell::new(false),
             handed_out: Cell::new(0),
             blocks,
         }
@@ -116,6 +114,11 @@ impl Cells {
     /// Allocates `size` bytes, if that can be done without a collection.
     pub fn allocate(&self, size: u32) -> Option<u32> {
         self.blocks.spend_allowance()?;
+        self.take(size)
+    }
+
+    #[inline]
+    pub(crate) fn take(&self, size: u32) -> Option<u32> {
         match self.class_for(size) {
             Some(class) => self.bump(class).or_else(|| self.refill(class).and_then(|()| self.bump(class))),
             None => self.allocate_large(size),
@@ -130,7 +133,7 @@ impl Cells {
     }
 
     #[inline]
-    fn class_for(&self, size: u32) -> Option<SizeClass> {
+    pub(crate) fn class_for(&self, size: u32) -> Option<SizeClass> {
         SizeClass::of(size).filter(|class| class.size() <= self.blocks.block_size() / 2)
     }
 
@@ -167,7 +170,7 @@ impl Cells {
     }
 
     #[inline]
-    fn descriptor(&self, index: u32) -> &Descriptor {
+    pub(crate) fn descriptor(&self, index: u32) -> &Descriptor {
         &self.blocks.descriptors()[index as usize]
     }
 
@@ -203,6 +206,7 @@ impl Cells {
                     if !self.blocks.is_open_to_cells(index) {
                         continue;
                     }
+                    self.old_in_young.update(|old| old + size * self.blocks.count_marks(index));
                     (index, false)
                 }
             };
@@ -231,7 +235,7 @@ impl Cells {
         (start < end).then(|| start..self.next_mark(start..end).unwrap_or(end))
     }
 
-    fn next_mark(&self, Range { mut start, end }: Range<u32>) -> Option<u32> {
+    pub(crate) fn next_mark(&self, Range { mut start, end }: Range<u32>) -> Option<u32> {
         while start < end {
             let word = self.blocks.marks()[start as usize / 512].get() >> (start / 8 % 64);
             if word != 0 {
@@ -246,18 +250,23 @@ impl Cells {
         let count = self.blocks.count_for(size);
         let first = self.blocks.take(count)?;
         self.make_young(first, Use::Large, self.blocks.offset_of(count));
+        self.describe_tail(first, count);
+        self.handed_out.set(self.handed_out.get() + u64::from(self.blocks.offset_of(count)));
+        Some(self.blocks.offset_of(first))
+    }
+
+    pub(crate) fn describe_tail(&self, first: u32, count: u32) {
         for tail in first + 1..first + count {
             self.descriptor(tail).usage.set(Use::Tail);
             self.descriptor(tail).size.set(first);
         }
-        self.handed_out.set(self.handed_out.get() + u64::from(self.blocks.offset_of(count)));
-        Some(self.blocks.offset_of(first))
     }
 
     fn make_young(&self, index: u32, usage: Use, size: u32) {
         let descriptor = self.descriptor(index);
         descriptor.usage.set(usage);
         descriptor.size.set(size);
+        descriptor.parity.set(self.parity.get());
         descriptor.next.set(self.young.replace(index));
     }
 
@@ -279,7 +288,7 @@ impl Cells {
     }
 
     #[inline]
-    fn first_block(&self, offset: u32) -> u32 {
+    pub(crate) fn first_block(&self, offset: u32) -> u32 {
         let index = self.blocks.index_of(offset);
         let descriptor = self.descriptor(index);
         if descriptor.usage.get() == Use::Tail { descriptor.size.get() } else { index }
@@ -291,103 +300,14 @@ impl Cells {
         offset - (offset - self.blocks.offset_of(index)) % self.descriptor(index).size.get()
     }
 
-    /// Cards are the smallest power of two of which 64 cover the block or large cell, and hold a word.
-    #[inline]
-    fn card_shift(&self, descriptor: &Descriptor) -> u32 {
-        (descriptor.size.get().max(self.blocks.block_size()).max(512) - 1).ilog2() + 1 - 6
+    /// The cells that are marked in one block.
+    pub(crate) fn marked_in(&self, index: u32) -> impl Iterator<Item = u32> {
+        let mut rest = self.blocks.offset_of(index)..self.blocks.offset_of(index + 1);
+        core::iter::from_fn(move || self.next_mark(rest.clone()).inspect(|cell| rest.start = cell + 8))
     }
 
-    /// Remembers the card of `offset`: the start of a small cell, or any place in a large one.
-    pub fn remember(&self, offset: u32) {
-        let index = self.first_block(offset);
-        let descriptor = self.descriptor(index);
-        let card = (offset - self.blocks.offset_of(index)) >> self.card_shift(descriptor);
-        if descriptor.cards.replace(descriptor.cards.get() | 1 << card) == 0 {
-            descriptor.next_remembered.set(self.remembered.replace(index));
-        }
-    }
-
-    /// Visits and forgets everything remembered, including what `visit` itself remembers.
-    pub fn drain_remembered(&self, mut visit: impl FnMut(Remembered)) {
-        while self.remembered.get() != NO_BLOCK {
-            let index = self.remembered.get();
-            let (descriptor, start) = (self.descriptor(index), self.blocks.offset_of(index));
-            self.remembered.set(descriptor.next_remembered.get());
-            let (mut cards, shift) = (descriptor.cards.take(), self.card_shift(descriptor));
-            while cards != 0 {
-                let card_start = start + (cards.trailing_zeros() << shift);
-                let mut card = card_start..card_start.saturating_add(1 << shift);
-                cards &= cards - 1;
-                if descriptor.usage.get() == Use::Small {
-                    while let Some(cell) = self.next_mark(card.clone()) {
-                        visit(Remembered::Small(cell));
-                        card.start = cell + 8;
-                    }
-                } else if self.is_marked(start) {
-                    visit(Remembered::Large(start, card));
-                }
-            }
-        }
-    }
-
-    /// Forgets all marks and cards, before a full collection.
-    ///
-    /// # Safety
-    /// Each cell that is in use is marked again before anything is allocated.
-    pub unsafe fn clear_marks(&self) {
-        self.blocks.marks().iter().for_each(|word| word.set(0));
-        self.drain_remembered(|_| {});
-    }
-
-    /// After marking: frees empty blocks and lists those with room. With `poison`, it also overwrites
-    /// every free cell. Returns the bytes that are marked in the blocks that it looked at.
-    ///
-    /// # Safety
-    /// Each cell that is in use is marked.
-    pub unsafe fn sweep(&self, is_full: bool, poison: bool) -> u32 {
-        self.drop_runs();
-        let mut young = self.young.replace(NO_BLOCK);
-        let mut live = 0;
-        if is_full {
-            self.with_room.iter().for_each(|list| list.set(NO_BLOCK));
-            for index in (0..self.blocks.descriptors().len() as u32).rev() {
-                live += self.sweep_block(index, poison);
-            }
-            if self.blocks.has_recovered() {
-                self.set_reach(Reach::Normal);
-            }
-        } else {
-            while young != NO_BLOCK {
-                let next = self.descriptor(young).next.get();
-                live += self.sweep_block(young, poison);
-                young = next;
-            }
-        }
-        live
-    }
-
-    fn sweep_block(&self, index: u32, poison: bool) -> u32 {
-        let descriptor = self.descriptor(index);
-        if matches!(descriptor.usage.get(), Use::Other | Use::Tail) {
-            return 0;
-        }
-        let (size, start) = (descriptor.size.get(), self.blocks.offset_of(index));
-        let span = size.max(self.blocks.block_size());
-        let live = size * self.blocks.count_marks(index);
-        if poison {
-            for cell in (0..span / size).map(|n| start + n * size).filter(|&cell| !self.is_marked(cell)) {
-                // SAFETY: the cell is in a committed block, and is garbage.
-                unsafe { self.blocks.base().add(cell as usize).write_bytes(POISON, size as usize) };
-            }
-        }
-        // Bumping through a few scattered gaps is slow, so those are used only when memory is short.
-        let is_short = self.blocks.used_bytes() > self.blocks.capacity_bytes() / 2;
-        let wanted_room = if is_short { size } else { size.max(span / 2) };
-        if live == 0 {
-            self.blocks.give_back(index, self.blocks.count_for(span));
-        } else if let Some(class) = self.class_for(size).filter(|_| span - live >= wanted_room) {
-            descriptor.next.set(self.with_room[class.index()].replace(index));
-        }
-        live
+    /// All marked cells; just after a full collection, those are the live ones.
+    pub fn marked(&self) -> impl Iterator<Item = u32> {
+        (0..self.blocks.descriptors().len() as u32).flat_map(|index| self.marked_in(index))
     }
 }

@@ -6,7 +6,6 @@
 //! ```
 
 use alloc::vec::Vec;
-use core::cell::Cell;
 
 use crate::blocks::Use;
 use crate::{Blocks, Cells};
@@ -37,28 +36,12 @@ impl ArenaCopy<'_> {
 }
 
 impl Blocks {
-    /// The word that has the marks of a stretch, and where they are in it.
-    fn marks_at(&self, stretch: u32) -> (&Cell<u64>, u32) {
-        (&self.marks()[stretch as usize / 512], stretch / 8 % 64)
-    }
-
     fn used_indices(&self) -> impl DoubleEndedIterator<Item = u32> {
         (0..self.descriptors().len() as u32).filter(|&index| !self.is_free(index))
     }
 }
 
 impl Cells {
-    /// The cells that are marked in one block.
-    fn marked_in(&self, index: u32) -> impl Iterator<Item = u32> {
-        let start = self.blocks().offset_of(index);
-        (start..start + self.blocks().block_size()).step_by(8).filter(|&cell| self.is_marked(cell))
-    }
-
-    /// All marked cells; just after a full collection, those are the live ones.
-    pub fn marked(&self) -> impl Iterator<Item = u32> {
-        self.blocks().used_indices().flat_map(|index| self.marked_in(index))
-    }
-
     /// Appends the marked cells, with zeros in place of the others, and the first `reserved` bytes.
     ///
     /// # Safety
@@ -91,11 +74,11 @@ impl Cells {
         }
     }
 
-    /// Fills an arena that has handed out nothing, unless it is too small.
+    /// Fills an arena that has handed out nothing, unless it is too small, and returns the bytes of its cells.
     ///
     /// # Safety
     /// `write_copy` made `copy` in an arena with the same block size and reserved bytes.
-    pub unsafe fn read_copy(&self, copy: ArenaCopy<'_>) -> Option<()> {
+    pub unsafe fn read_copy(&self, copy: ArenaCopy<'_>) -> Option<u32> {
         let blocks = self.blocks();
         blocks.reach(word(copy.0, 1))?;
         let block_size = blocks.block_size() as usize;
@@ -119,7 +102,6 @@ impl Cells {
             };
         }
         // SAFETY: the copy's marks are those of its cells.
-        unsafe { self.sweep(true, false) };
-        Some(())
+        (!blocks.is_overfull()).then(|| unsafe { self.sweep_all(false) })
     }
 }

@@ -7,26 +7,33 @@
 //!
 //! Everything in the blocks is named by a 32-bit offset. The side tables come last, so an offset does
 //! not depend on the arena's size. [`Blocks`] hands out runs of blocks, [`Cells`] cuts them into
-//! collectable cells, [`Scratch`] borrows them for a job, and [`Pool`] recycles cells.
+//! collectable cells, a [`Mover`] compacts those, [`Scratch`] borrows blocks for a job,
+//! and [`Pool`] recycles cells.
 
 #![no_std]
 
 extern crate alloc;
 
 mod blocks;
+mod cards;
 mod cells;
 mod copy;
 mod job;
 mod memory;
+mod mover;
 mod pool;
+mod release;
 mod scratch;
 mod sort;
+mod sweep;
 
 pub use blocks::{ArenaLayout, Blocks, Reach};
-pub use cells::{CLASS_COUNT, Cells, Remembered, Run, SizeClass};
+pub use cards::Remembered;
+pub use cells::{CLASS_COUNT, Cells, Run, SizeClass};
 pub use copy::ArenaCopy;
 pub use job::{Job, JobAllocator, JobVec, Stop, UnlimitedJob};
 pub use memory::{Buffer, Memory};
+pub use mover::Mover;
 pub use pool::Pool;
 pub use scratch::Scratch;
 pub use sort::sort_by;

@@ -9,7 +9,7 @@ use core::ptr::NonNull;
 ///
 /// # Safety
 ///
-/// `base` is aligned to 8 and, like `size`, never changes, even when the value moves. A byte that
+/// `base` is aligned to 8 and, like `size` and `span`, never changes, even when the value moves. A byte that
 /// `commit` has accepted can be read and written until the value is dropped, and nothing else uses it.
 pub unsafe trait Memory: Send {
     /// The first byte.
@@ -17,6 +17,12 @@ pub unsafe trait Memory: Send {
 
     /// The size in bytes.
     fn size(&self) -> usize;
+
+    /// How many bytes from `base` on can be committed, if that is more than `size`. The engine still uses only `size`
+    /// of them at a time, and can then place a large cell however the rest are scattered.
+    fn span(&self) -> usize {
+        self.size()
+    }
 
     /// Makes `range` usable, keeping what it holds, or returns false if the system has no more.
     fn commit(&self, range: Range<usize>) -> bool;

@@ -2,7 +2,7 @@ use ferrite_js_arena::{ArenaLayout, Blocks, Buffer, Cells, JobVec, Pool, Remembe
 
 fn cells(size: usize) -> Cells {
     let memory = Box::new(Buffer::allocate(size).unwrap());
-    Cells::new(Blocks::new(memory, ArenaLayout { reserved: 64, fixed: 1024, block_shift: None }).unwrap())
+    Cells::new(Blocks::new(memory, ArenaLayout { reserved: 64, fixed: 1024, fixed_on_demand: 0, block_shift: None }).unwrap())
 }
 
 #[test]
@@ -12,7 +12,7 @@ fn unmarked_cells_are_reused_and_marked_ones_are_not() {
     assert!(all.len() * 32 > 30 << 10, "a small arena is mostly usable");
     all.iter().step_by(2).for_each(|&cell| assert!(cells.mark(cell)));
     // SAFETY: the test uses only the cells that it has marked.
-    unsafe { cells.sweep(false, true) };
+    unsafe { cells.sweep_young(true) };
     let mut again: Vec<u32> = std::iter::from_fn(|| cells.allocate(32)).collect();
     again.sort();
     assert_eq!(again, all.iter().copied().skip(1).step_by(2).collect::<Vec<_>>());
@@ -24,7 +24,7 @@ fn freed_blocks_join_into_a_large_cell() {
     while cells.allocate(100).is_some() {}
     assert_eq!(cells.allocate(1 << 20), None);
     // SAFETY: the test uses only the cells that it has marked.
-    unsafe { cells.sweep(true, false) };
+    unsafe { cells.sweep_all(false) };
     let large = cells.allocate(1 << 20).unwrap();
     assert_eq!(cells.cell_containing(large + 700_000), large);
     assert_eq!(cells.allocate(u32::MAX), None);
@@ -37,11 +37,11 @@ fn only_the_written_part_of_a_large_cell_is_revisited() {
     cells.mark(large);
     cells.remember(large + 500_000);
     let mut seen = Vec::new();
-    cells.drain_remembered(|remembered| match remembered {
+    cells.take_remembered(|remembered| match remembered {
         Remembered::Large(cell, range) => seen.push((cell, range.contains(&(large + 500_000)), range.len())),
         Remembered::Small(_) => panic!("no small cell was remembered"),
     });
-    assert_eq!(seen, [(large, true, 1 << 14)]);
+    assert_eq!(seen, [(large, true, 16)]);
 }
 
 #[test]

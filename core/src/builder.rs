@@ -34,6 +34,7 @@ impl Builder {
         let config = Config {
             stack_size: 2 << 20,
             native_stack: NativeStack { limit: None, room_below },
+            gc_slice: None,
             gc_stress: false,
             dump_bytecode: false,
         };
@@ -136,7 +137,14 @@ impl Builder {
         self
     }
 
-    /// For testing the engine: collects garbage at every allocation.
+    /// About how many bytes of the heap the collector traces before the script goes on. Pauses are in proportion to it,
+    /// and a smaller one makes more of them. The default is a sixteenth of the memory limit, from 8 KiB to 4 MiB.
+    pub fn gc_slice(mut self, bytes: usize) -> Self {
+        self.config.gc_slice = Some(bytes.try_into().unwrap_or(u32::MAX));
+        self
+    }
+
+    /// For testing the engine: collects garbage at every allocation, and often moves every cell that can move.
     pub fn gc_stress(mut self, is_on: bool) -> Self {
         self.config.gc_stress = is_on;
         self

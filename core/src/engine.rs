@@ -110,7 +110,8 @@ impl Engine {
         self.vm.enter(run::abandon);
     }
 
-    /// Frees all garbage now, and drops the Rust data of the host's objects that are among it.
+    /// Frees all garbage now, and drops the Rust data of the host's objects that are among it. It also compacts the
+    /// heap, and gives the free memory back to the system.
     pub fn collect_garbage(&mut self) {
         self.vm.enter(|cx| cx.collect_garbage());
     }

@@ -12,11 +12,16 @@ pub struct Stats {
     pub allocated_bytes: u64,
     /// The most memory that the heap and scratch space have taken at once.
     pub peak_heap_bytes: u64,
+    /// The bytes of heap in use now. It is exact after [`Engine::collect_garbage`], and otherwise includes the garbage
+    /// that no collection has found yet.
+    pub live_bytes: u64,
+    /// The bytes that the memory limit leaves for more.
+    pub free_bytes: u64,
     /// Garbage collections, minor and full.
     pub collections: u64,
     /// Those collections that traced the whole heap.
     pub full_collections: u64,
-    /// The longest collection, on the host's clock.
+    /// The longest that the collector has held a script up, on the host's clock.
     pub longest_pause: Duration,
     /// Fragments that the lazy tier has compiled. The JIT's counters start again with each emitter.
     pub lazy_blocks: u64,
@@ -49,6 +54,8 @@ impl Engine {
         let stats = Stats {
             allocated_bytes: cells.allocated_bytes(),
             peak_heap_bytes: cells.blocks().peak_bytes().into(),
+            live_bytes: self.vm.live_bytes(),
+            free_bytes: self.vm.free_bytes(),
             collections: collector.collections,
             full_collections: collector.full_collections,
             longest_pause: Duration::from_nanos(collector.longest_pause_ns),

@@ -3,7 +3,7 @@
 /// What kind of thing is in a place. Places in different regions never overlap.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Region {
-    /// It is set when its cell is made.
+    /// It is set when its cell is made, and is no reference to a cell that could move.
     Immutable,
     /// The length of a string, which is immutable too.
     TextLength,
@@ -21,7 +21,7 @@ pub enum Region {
     Text,
     /// The bytes of a buffer.
     Bytes,
-    /// It changes only in a call.
+    /// It changes only in a call, which is also where cells move.
     Settled,
     /// A slot of the stack.
     Frame(u8),

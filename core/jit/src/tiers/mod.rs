@@ -23,7 +23,7 @@ use core::cell::{Cell, RefCell};
 use core::ops::Range;
 
 use ferrite_js_mir::{CodeId, Declined, EXITED, Emitter, Runner, Tier};
-use ferrite_js_vm::{Code, Frame, Handoff, Jit, Result, Scope, Start, Value, Vector, Vm, helpers};
+use ferrite_js_vm::{Code, Frame, Handle, Handoff, Jit, Result, Scope, Start, Value, Vector, Vm, helpers};
 
 pub use background::CompileJob;
 
@@ -288,11 +288,15 @@ impl Tiers {
     /// After an emitter has declined. A full code space is emptied; what is still hot will be compiled again.
     fn make_room(&self, vm: &Vm, declined: Declined) {
         if declined == Declined::CodeSpaceFull {
-            let codes = self.tables.borrow().codes(vm);
-            codes.into_iter().for_each(|code| self.invalidate(vm, code));
-            #[cfg(feature = "regexp")]
-            self.regexps.borrow_mut().retain(&mut *self.tables.borrow_mut().emitter, |_| false);
+            self.discard_all(vm);
         }
+    }
+
+    fn discard_all(&self, vm: &Vm) {
+        let count = self.tables.borrow().functions.len();
+        (0..count).filter_map(|index| self.tables.borrow().code_at(vm, index)).for_each(|code| self.invalidate(vm, code));
+        #[cfg(feature = "regexp")]
+        self.regexps.borrow_mut().retain(&mut *self.tables.borrow_mut().emitter, |_| false);
     }
 
     fn name_of(cx: &mut Scope<'_>, code: Code<'_>) -> String {
@@ -422,6 +426,26 @@ unsafe impl Jit for Tiers {
         }
         drop(tables);
         self.charge_memory(vm);
+    }
+
+    fn for_each_held_cell(&self, vm: &Vm, visit: &mut dyn FnMut(u32)) {
+        for code in self.tables.borrow().each_code(vm) {
+            visit(code.offset());
+            let tiers = code.embedded(vm).into_iter().flat_map(|both| both.values(vm));
+            let kept = tiers.filter_map(|tier| tier.as_cell::<Vector>(vm)).flat_map(|kept| kept.values(vm));
+            kept.filter(|cell| cell.is_reference()).for_each(|cell| visit(cell.payload()));
+        }
+        for profile in self.profiles.borrow().iter() {
+            profile.for_each_cell(vm, &mut |cell| visit(cell.payload()));
+        }
+        #[cfg(feature = "regexp")]
+        self.regexps.borrow().programs().for_each(visit);
+    }
+
+    fn release_memory(&self, vm: &Vm) -> bool {
+        let had_code = self.tables.borrow().emitter.code_bytes() > 0;
+        self.discard_all(vm);
+        had_code
     }
 
     fn detach(&self, vm: &Vm) {

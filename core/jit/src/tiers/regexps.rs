@@ -38,6 +38,10 @@ pub struct Regexps {
 }
 
 impl Regexps {
+    pub fn programs(&self) -> impl Iterator<Item = u32> {
+        self.records.keys().copied()
+    }
+
     /// Releases the code of each program whose cell is not wanted.
     pub fn retain(&mut self, emitter: &mut dyn Emitter, is_wanted: impl Fn(u32) -> bool) {
         for status in self.records.extract_if(|&cell, _| !is_wanted(cell)).flat_map(|(_, record)| record) {

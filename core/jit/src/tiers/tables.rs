@@ -197,11 +197,20 @@ impl Tables {
         &mut self.functions[code.jit_id(vm) as usize - 1]
     }
 
+    /// The function of a record that is in use.
+    pub fn code_at<'v>(&self, _: &'v Vm, index: usize) -> Option<Code<'v>> {
+        let offset = self.functions[index].code;
+        // SAFETY: a record is freed by the collection that its function does not survive, and pins it until then.
+        (offset != 0).then(|| unsafe { Code::from_offset(offset) })
+    }
+
     /// The functions that have records.
-    pub fn codes<'v>(&self, _: &'v Vm) -> Vec<Code<'v>> {
-        let in_use = self.functions.iter().filter(|function| function.code != 0);
-        // SAFETY: a record is freed by the collection that its function does not survive.
-        in_use.map(|function| unsafe { Code::from_offset(function.code) }).collect()
+    pub fn each_code<'v>(&self, vm: &'v Vm) -> impl Iterator<Item = Code<'v>> {
+        (0..self.functions.len()).filter_map(|index| self.code_at(vm, index))
+    }
+
+    pub fn codes<'v>(&self, vm: &'v Vm) -> Vec<Code<'v>> {
+        self.each_code(vm).collect()
     }
 
     pub fn stub(&mut self, token: u32) -> &mut Stub {

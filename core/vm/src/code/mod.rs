@@ -188,7 +188,7 @@ impl<'a> Code<'a> {
         unit: *const [u8],
         owner: Option<Bytes<'_>>,
     ) -> Result<Self> {
-        // SAFETY: the caller's promise; cells do not move.
+        // SAFETY: the caller's promise; a rooted cell does not move.
         let unit = Unit::new(unsafe { &*unit });
         let header = unit.header();
         let constants = List::new(cx, unit.constant_count(), Value::EMPTY)?;
@@ -214,7 +214,7 @@ impl<'a> Code<'a> {
     #[inline]
     pub fn unit(self, vm: &Vm) -> Unit<'a> {
         let start = self.bytecode(vm).wrapping_sub(ferrite_js_bytecode::CODE_START);
-        // SAFETY: the code keeps its unit's owner alive, and nothing else can reach those bytes.
+        // SAFETY: the code keeps its unit's owner alive and in place, and nothing else can reach those bytes.
         Unit::new(unsafe { core::slice::from_raw_parts(start, self.unit_len(vm) as usize) })
     }
 

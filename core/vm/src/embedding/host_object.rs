@@ -80,6 +80,11 @@ impl HostParts {
         Ok(index)
     }
 
+    /// After cells have moved.
+    pub fn relocate(&self, forwarded: impl Fn(u32) -> u32) {
+        self.0.borrow_mut().entries.iter_mut().flatten().for_each(|(object, _)| *object = forwarded(*object));
+    }
+
     /// After marking: drops the parts of dead objects. Their destructors cannot reach the engine.
     pub fn drop_dead(&self, vm: &Vm, is_full: bool) {
         let Table { entries, free, young } = &mut *self.0.borrow_mut();

@@ -16,7 +16,7 @@ use core::ops::Range;
 use ferrite_js_arena::{ArenaCopy, Buffer};
 use ferrite_js_bytecode::CODE_START;
 
-use crate::heap::{Handle, RawCell};
+use crate::heap::{Handle};
 use crate::{Bytes, Class, Code, Config, Host, NativeFunction, Parts, Root, Scope, Script, Value, Vm, names};
 
 /// The bytes that engines from one image share.
@@ -69,12 +69,6 @@ fn write_offsets<'a>(cells: impl Iterator<Item: Handle<'a>>, out: &mut Vec<u8>) 
 struct Relocations<'a>(&'a [u8]);
 
 impl Vm {
-    /// Valid only just after a full collection.
-    fn live_cells(&self) -> impl Iterator<Item = RawCell<'_>> {
-        // SAFETY: a marked cell is alive, and nothing is collected during the borrow.
-        self.cells.marked().map(|offset| unsafe { RawCell::from_offset(offset) })
-    }
-
     fn live_codes(&self) -> impl Iterator<Item = Code<'_>> {
         self.live_cells().filter_map(|cell| cell.downcast(self))
     }
@@ -87,7 +81,7 @@ impl Vm {
 
     /// Collects all garbage, and appends the heap as it is.
     fn write_heap(&mut self, out: &mut Vec<u8>) -> Result<(), Unsavable> {
-        self.enter(|cx| cx.collect_garbage());
+        self.enter(|cx| cx.pack_heap());
         let size = self.cells.blocks().occupied_bytes() as usize;
         out.try_reserve(size + size / 4).map_err(|_| Unsavable::OutOfMemory)?;
         out.extend(self.hash_seed.to_le_bytes());
@@ -111,7 +105,7 @@ impl Vm {
         vm.has_indexed_prototypes.set(take(&mut heap) != [0]);
         // SAFETY: the caller's promise, and the roots refer to the cells that are then in the arena.
         unsafe {
-            vm.cells.read_copy(arena)?;
+            vm.note_live_bytes(vm.cells.read_copy(arena)?);
             vm.root_values
                 .iter()
                 .for_each(|root| root.set(Value::from_bits(u64::from_le_bytes(take(&mut heap)))));
@@ -153,7 +147,7 @@ impl Vm {
             code.set_heat(&copy, 30 * Code::HEAT_PER_CALL);
         }
         copy.enter(|cx| {
-            cx.collect_garbage();
+            cx.pack_heap();
             cx.check_savable()?;
             cx.move_code_to(file, texts)
         })?;

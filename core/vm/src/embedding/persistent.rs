@@ -6,18 +6,18 @@
 //! is how a foreign handle is told.
 
 use alloc::vec::Vec;
-use core::cell::RefCell;
+use core::cell::{Cell, RefCell};
 
 // Unlike the standard one, it can be refused memory.
 use triomphe::Arc;
 
 use crate::global_heap::{Exhausted, Reserved};
-use crate::heap::Marker;
 use crate::{Value, Vm};
 
 /// A value with no lifetime.
 #[derive(Clone)]
 pub struct Persistent {
+    /// For a cell, which may move, only the tag is good.
     bits: u64,
     /// The index of its entry, if it refers to a cell.
     token: Option<Arc<u32>>,
@@ -47,7 +47,9 @@ impl Persistent {
 struct Entry {
     token: Arc<u32>,
     /// Stale unless the entry is held.
-    bits: u64,
+    value: Value<'static>,
+    /// The outermost scope in which it was last read.
+    last_use: Cell<u32>,
 }
 
 impl Entry {
@@ -79,7 +81,8 @@ impl Table {
         self.free.try_reserve_exact(len.saturating_sub(self.free.len()))?;
         self.entries.try_reserve_exact(len.saturating_sub(self.entries.len()))?;
         for index in self.entries.len() as u32..len as u32 {
-            self.entries.push(Entry { token: Arc::try_new(index).map_err(|_| Exhausted)?, bits: 0 });
+            let token = Arc::try_new(index).map_err(|_| Exhausted)?;
+            self.entries.push(Entry { token, value: Value::UNDEFINED, last_use: Cell::new(0) });
             self.free.push(index);
         }
         Ok(())
@@ -87,17 +90,30 @@ impl Table {
 }
 
 #[derive(Default)]
-pub(crate) struct Persistents(RefCell<Table>);
+pub(crate) struct Persistents {
+    table: RefCell<Table>,
+    /// Counts the outermost scopes.
+    scope: Cell<u32>,
+}
 
 impl Persistents {
-    pub fn trace(&self, marker: &mut Marker<'_>) {
-        let Table { entries, free } = &mut *self.0.borrow_mut();
+    #[inline]
+    pub fn begin_scope(&self) {
+        self.scope.set(self.scope.get().wrapping_add(1));
+    }
+
+    /// Replaces each value that is held.
+    pub fn update(&self, update: &mut dyn FnMut(Value<'static>) -> Value<'static>) {
+        let Table { entries, free } = &mut *self.table.borrow_mut();
         entries.truncate(entries.iter().rposition(Entry::is_held).map_or(0, |last| last + 1));
         free.clear();
-        for entry in entries.iter().filter(|entry| entry.is_held()) {
-            // SAFETY: the entry has been a root since it was filled.
-            marker.mark_value(unsafe { Value::from_bits(entry.bits) });
-        }
+        entries.iter_mut().filter(|entry| entry.is_held()).for_each(|entry| entry.value = update(entry.value));
+    }
+
+    /// The cells that the host's side may hold with no root: those that it has read in this scope, or for it.
+    pub fn for_each_in_use(&self, visit: &mut dyn FnMut(u32)) {
+        let is_in_use = |entry: &&Entry| entry.is_held() && self.scope.get().wrapping_sub(entry.last_use.get()) <= 1;
+        self.table.borrow().entries.iter().filter(is_in_use).for_each(|entry| visit(entry.value.payload()));
     }
 }
 
@@ -110,14 +126,15 @@ impl Vm {
     }
 
     fn hold(&self, bits: u64) -> Reserved<Arc<u32>> {
-        let table = &mut *self.embedding.persistents.0.borrow_mut();
+        let table = &mut *self.embedding.persistents.table.borrow_mut();
         loop {
             let Some(index) = table.free.pop() else {
                 table.refill()?;
                 continue;
             };
             let entry = &mut table.entries[index as usize];
-            entry.bits = bits;
+            // SAFETY: it is a root from now on.
+            entry.value = unsafe { Value::from_bits(bits) };
             return Ok(Arc::clone(&entry.token));
         }
     }
@@ -125,11 +142,11 @@ impl Vm {
     /// The value of `handle`, unless it is another engine's.
     #[inline]
     pub fn recall<'h>(&'h self, handle: &Persistent) -> Option<Value<'h>> {
-        let is_ours = handle.token.as_ref().is_none_or(|token| {
-            let table = self.embedding.persistents.0.borrow();
-            table.entries.get(**token as usize).is_some_and(|entry| Arc::ptr_eq(&entry.token, token))
-        });
-        // SAFETY: the entry has been a root since it was filled, and nothing is collected during the borrow.
-        is_ours.then(|| unsafe { Value::from_bits(handle.bits) })
+        let Some(token) = &handle.token else { return handle.as_immediate() };
+        let Persistents { table, scope } = &self.embedding.persistents;
+        let table = table.borrow();
+        let entry = table.entries.get(**token as usize).filter(|entry| Arc::ptr_eq(&entry.token, token))?;
+        entry.last_use.set(scope.get());
+        Some(entry.value)
     }
 }

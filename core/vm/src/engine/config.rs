@@ -13,7 +13,9 @@ pub struct Config {
     /// The size of the JavaScript stack, which is part of the arena and at most an eighth of it.
     pub stack_size: u32,
     pub native_stack: crate::NativeStack,
-    /// Collect at every allocation, and poison what is freed.
+    /// About how many bytes the collector traces before the program goes on, if that is not to follow the arena's size.
+    pub gc_slice: Option<u32>,
+    /// Collect at every allocation, move cells often, and poison what is freed.
     pub gc_stress: bool,
     /// Show each unit through [`Host::write_dump`] when it is compiled.
     pub dump_bytecode: bool,

@@ -242,7 +242,7 @@ impl<'s> Scope<'s> {
         }
     }
 
-    /// Runs `work` as a job. If scratch memory runs short, it collects garbage and tries once more.
+    /// Runs `work` as a job. If scratch memory runs short, it makes room and tries again.
     pub fn run_job<T>(
         &mut self,
         mut work: impl FnMut(&mut Self, &EngineJob<'s>) -> core::result::Result<T, Stop>,
@@ -251,13 +251,8 @@ impl<'s> Scope<'s> {
             let job = cx.job();
             work(cx, &job)
         };
-        let result = match attempt(self) {
-            Err(Stop::OutOfMemory) => {
-                self.collect_garbage();
-                attempt(self)
-            }
-            result => result,
-        };
+        let mut unless_short = |cx: &mut Self| Some(attempt(cx)).filter(|it| !matches!(it, Err(Stop::OutOfMemory)));
+        let result = unless_short(self).map_or_else(|| self.make_room_for(&mut unless_short), Ok)?;
         result.map_err(|stop| self.stopped(stop))
     }
 }

@@ -119,7 +119,8 @@ impl Vm {
         // Each collection goes over the shared cache, so under stress it is as small as can be.
         let cache_size = SharedCache::size_for(if config.gc_stress { 0 } else { size });
         let fixed = mark_stack_size + cache_size + roots_size + stack_size;
-        let blocks = Blocks::new(memory, ArenaLayout { reserved: names::END, fixed, block_shift })?;
+        let layout = ArenaLayout { reserved: names::END, fixed, fixed_on_demand: stack_size / 8 * 7, block_shift };
+        let blocks = Blocks::new(memory, layout)?;
         let mut rest = blocks.fixed_region();
         let [mark_stack, cache, roots, stack] =
             [mark_stack_size, cache_size, roots_size, stack_size].map(|size| {
@@ -137,7 +138,7 @@ impl Vm {
             running: Running::new(stack.start),
             embedding: Embedding::default(),
             has_indexed_prototypes: Cell::new(false),
-            collector: Collector::new(config.gc_stress, mark_stack, blocks.capacity_bytes()),
+            collector: Collector::new(&config, mark_stack, blocks.capacity_bytes()),
             base: Base(blocks.base()),
             cells: Cells::new(blocks),
             roots: RootStack::new(roots),
@@ -171,6 +172,7 @@ impl Vm {
     pub fn begin_entry(&self) {
         self.start_native_stack_budget();
         self.termination.set(None);
+        self.embedding.persistents.begin_scope();
     }
 
     /// Whether the arena is large enough to spend a few kilobytes on speed.

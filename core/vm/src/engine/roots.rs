@@ -1,8 +1,9 @@
 //! What keeps cells alive: the engine's own values, the stacks and the host's handles.
 
+use core::ops::Range;
+
 use ferrite_js_arena::Pool;
 
-use crate::heap::Marker;
 use crate::{List, Result, Scope, Value, Vm};
 
 /// Values that the engine itself keeps alive. Each starts undefined.
@@ -61,12 +62,28 @@ impl Vm {
         self.root_values[root as usize].set(unsafe { Value::from_bits(value.bits()) });
     }
 
-    pub(crate) fn trace_roots(&self, marker: &mut Marker<'_>) {
-        self.root_values.iter().for_each(|root| marker.mark_value(root.get()));
-        marker.mark_values(self.roots.slots());
-        self.embedding.persistents.trace(marker);
-        marker.mark_values(self.stack.start..self.running.top.get());
-        self.clear_unused_stack();
+    /// The slots of the root stack and of the JavaScript stack that are in use.
+    pub(crate) fn stacks(&self) -> [Range<u32>; 2] {
+        [self.roots.slots(), self.stack.start..self.running.top.get()]
+    }
+
+    /// Shows `update` the offset in each root that is on no stack, and stores the one that it gives for the same cell.
+    pub(crate) fn update_roots(&self, update: &mut dyn FnMut(u32) -> u32) {
+        let mut update_value = |value: Value<'static>| match value.tag().filter(|_| value.is_reference()) {
+            Some(tag) => Value::tagged(tag, update(value.payload())),
+            None => value,
+        };
+        self.root_values.iter().for_each(|root| root.update(&mut update_value));
+        self.embedding.persistents.update(&mut update_value);
+    }
+
+    /// With no frame on the stack, lets the system have the pages that earlier ones used.
+    pub(crate) fn release_unused_stack(&self) {
+        if self.running.top.get() == self.stack.start && self.roots.slots().is_empty() {
+            let blocks = self.cells.blocks();
+            blocks.discard_fixed(self.roots.slots().start..self.stack_limit.replace(self.stack.start));
+            blocks.pay_for_fixed(0);
+        }
     }
 
     /// Frames are not cleared on entry. So what ended frames held would seem alive under later ones, or dangle.

@@ -65,6 +65,12 @@ pub unsafe trait Jit: Any + Send {
     /// After each collection's marking: drops the compiled code of functions that are not live.
     fn release_dead_code(&self, vm: &Vm, is_full: bool);
 
+    /// Shows `visit` the offset of each cell that its code or its records name, which must therefore not move.
+    fn for_each_held_cell(&self, vm: &Vm, visit: &mut dyn FnMut(u32));
+
+    /// When memory has run out: throws away what it can, and says whether there was anything.
+    fn release_memory(&self, vm: &Vm) -> bool;
+
     /// Unhooks all compiled code, before the JIT is dropped.
     fn detach(&self, vm: &Vm);
 }

@@ -80,17 +80,17 @@ impl<'s> Scope<'s> {
         if size > self.cells.blocks().capacity_bytes() {
             return Err(self.terminate(Termination::OutOfMemory));
         }
-        self.collect_if_due();
-        let offset = self.cells.allocate(size).or_else(|| {
-            self.collect_garbage();
-            self.cells.allocate(size)
-        });
+        self.collect_if_due(true);
+        let offset = match self.cells.allocate(size) {
+            Some(offset) => Ok(offset),
+            None => self.make_room_for(&mut |cx| cx.cells.allocate(size)),
+        };
         if self.collector.is_stressed {
             self.cells.drop_runs();
         } else if self.cells.blocks().has_allowance() {
             self.cells.end_runs();
         }
-        offset.ok_or_else(|| self.terminate(Termination::OutOfMemory))
+        offset
     }
 }
 

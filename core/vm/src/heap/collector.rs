@@ -1,28 +1,20 @@
-//! The collector: precise, generational through sticky mark bits, and not moving.
+//! The collector: precise, generational through sticky mark bits, and incremental.
 //!
-//! Marking needs no memory. Its stack has a fixed size, and a cell that does not fit is remembered
-//! just as the write barrier would remember it. A minor collection treats weak references as strong.
+//! ```text
+//! Idle ──> Marking ──(minor)──> Idle
+//!             └──(full)──> Sweeping ──> Releasing ──> Idle
+//! ```
+//!
+//! Allocation pays for a collection in *slices*, and the program runs between them. Nothing moves in a slice. Cells
+//! move only when an allocation fails or the host asks, and then all at once: see [`compactor`](super::compactor).
 
 use core::cell::Cell;
 use core::ops::Range;
 
-use ferrite_js_arena::Remembered;
-
-use super::{Handle, Kind, List, RawCell, Visitor, WeakList};
-use crate::{ElementsKind, Object, Scope, Value, Vm, names};
-
-/// A cell's standing with the write barrier.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[repr(u8)]
-pub enum Age {
-    Young = 0,
-    /// Traced, and not written to since.
-    Old,
-    /// To be traced again.
-    Remembered,
-    /// During a full collection: unmarked, and the key of a weak table's entry.
-    AwaitedKey,
-}
+use super::compactor::Movement;
+use super::marker::{Marker, Marking};
+use super::schedule::Schedule;
+use crate::{Config, Result, Scope, Termination, Vm, names};
 
 /// What the collector has done so far.
 #[derive(Clone, Copy, Debug, Default)]
@@ -32,150 +24,58 @@ pub struct CollectorStats {
     pub longest_pause_ns: u64,
 }
 
+#[derive(Clone, Copy)]
+enum Phase {
+    Idle,
+    Marking(Marking),
+    /// With the live bytes that it has found so far.
+    Sweeping(u32),
+    Releasing,
+}
+
 pub(crate) struct Collector {
     pub is_stressed: bool,
     pub stats: Cell<CollectorStats>,
     /// Set while there are references that the collector cannot see; it then only asks for a turn.
     pub is_held_off: Cell<bool>,
     is_waiting: Cell<bool>,
-    mark_stack: Range<u32>,
-    /// The count of handed-out bytes at which the next collection is due.
-    next_collection: Cell<u64>,
-    /// The heap's size at which the next collection is a full one.
-    full_threshold: Cell<u32>,
-    /// The count of handed-out bytes at the last full collection.
-    last_full: Cell<u64>,
+    pub(super) mark_stack: Range<u32>,
+    phase: Cell<Phase>,
+    schedule: Cell<Schedule>,
+    /// The bytes that were live when marking last ended, and all that had been allocated by then.
+    live_bytes: Cell<u32>,
+    allocated_by_then: Cell<u64>,
 }
 
-const NURSERY_BYTES: u32 = 4 << 20;
-const PREFETCH_DISTANCE: usize =
-    if cfg!(all(target_arch = "x86_64", target_feature = "sse")) { 16 } else { 1 };
-
-#[inline(always)]
-fn prefetch(address: *const u8) {
-    #[cfg(all(target_arch = "x86_64", target_feature = "sse"))]
-    // SAFETY: it is only a hint, and the feature is there.
-    unsafe {
-        core::arch::x86_64::_mm_prefetch::<{ core::arch::x86_64::_MM_HINT_T0 }>(address.cast());
-    }
-    _ = address;
-}
-const HAS_WEAK_TABLES: bool = cfg!(feature = "weak");
-/// Old garbage is looked for at the latest when this many times the heap's size has been allocated.
-const FULL_COLLECTION_PERIOD: u64 = 32;
-
-/// Where both an object and a symbol have a reference, whose low bits are therefore clear.
-const LINK: u32 = Object::SHAPE;
-const _: () = assert!(LINK == crate::Symbol::DESCRIPTION);
-const IS_ENTRY: u32 = 1;
-const IS_WAITING: u32 = 2;
-
-/// A small nursery stays in the processor's cache, and a large one gives cells time to die. It grows where
-/// much survives, once a program has allocated enough for that to matter.
-fn nursery_for(survivors: u32, allocated: u64) -> u32 {
-    (16 * u64::from(survivors)).min(allocated / 16).clamp(NURSERY_BYTES.into(), (4 * NURSERY_BYTES).into())
-        as u32
-}
+/// Sweeping a block is as much work as tracing this many bytes.
+const WORK_PER_BLOCK: u32 = 64;
+/// The system takes back this many bytes in the time that it takes to trace one.
+const RELEASED_PER_WORK: u32 = 8;
 
 impl Collector {
-    pub fn new(is_stressed: bool, mark_stack: Range<u32>, capacity: u32) -> Self {
+    pub fn new(config: &Config, mark_stack: Range<u32>, capacity: u32) -> Self {
         Self {
-            is_stressed,
+            is_stressed: config.gc_stress,
             stats: Cell::default(),
             is_held_off: Cell::new(false),
             is_waiting: Cell::new(false),
             mark_stack,
-            next_collection: Cell::new(u64::from((capacity / 4).min(NURSERY_BYTES))),
-            full_threshold: Cell::new((capacity / 2).min(4 * NURSERY_BYTES)),
-            last_full: Cell::new(0),
-        }
-    }
-}
-
-impl Scope<'_> {
-    /// Runs a full collection.
-    pub fn collect_garbage(&mut self) {
-        self.collect(true);
-    }
-
-    /// Runs the collection that was held off, if there is one.
-    #[inline]
-    pub(crate) fn collect_if_waiting(&mut self) {
-        if self.collector.is_waiting.get() {
-            self.collector.is_waiting.set(false);
-            self.collect_if_due();
+            phase: Cell::new(Phase::Idle),
+            schedule: Cell::new(Schedule::new(capacity, config.gc_slice)),
+            live_bytes: Cell::new(0),
+            allocated_by_then: Cell::new(0),
         }
     }
 
-    pub(crate) fn collect_if_due(&mut self) {
-        let (collector, used) = (&self.collector, self.cells.blocks().used_bytes());
-        if collector.is_stressed {
-            // Full collections are spaced out as the heap grows, to keep stress runs linear.
-            let period = u64::from(used / 4096).max(8);
-            self.collect(collector.stats.get().collections.is_multiple_of(period));
-        } else if self.cells.handed_out_bytes() >= collector.next_collection.get() {
-            self.collect(collector.full_threshold.get() == 0);
-        }
+    fn is_idle(&self) -> bool {
+        matches!(self.phase.get(), Phase::Idle)
     }
 
-    fn collect(&mut self, is_full: bool) {
-        if self.collector.is_held_off.get() {
-            self.collector.is_waiting.set(true);
-            return self.check_clock_soon();
-        } else if self.roots.has_overflowed() {
-            return;
-        }
-        let vm: &Vm = self;
-        let (collector, blocks) = (&vm.collector, vm.cells.blocks());
-        let started = vm.host.monotonic_ns();
-        if is_full {
-            // SAFETY: everything that is alive is marked again before anything is allocated.
-            unsafe { vm.cells.clear_marks() };
-        }
-        let mut marker =
-            Marker { vm, top: collector.mark_stack.start, is_full, weak_lists: 0, ephemerons: 0 };
-        vm.trace_roots(&mut marker);
-        marker.finish();
-        if is_full {
-            marker.clear_weak_references();
-        }
-        vm.release_dead_code(is_full);
-        vm.embedding.host_parts.drop_dead(vm, is_full);
-        vm.clear_unrooted_caches();
-        // SAFETY: marking has just ended.
-        let survivors = unsafe { vm.cells.sweep(is_full, collector.is_stressed) };
-
-        // Scratch memory cannot wait for a collection, so the heap never plans to use all the room.
-        let (used, heap) = (blocks.used_bytes(), blocks.occupied_bytes());
-        // In a tiny one, where each survivor may keep a block, any growth brings on a full collection.
-        let room = blocks.capacity_bytes() - used;
-        let (growth, nursery) = match blocks.is_tiny() {
-            true => (1, blocks.capacity_bytes() / 32),
-            false => {
-                let nursery = (heap / 4).max(nursery_for(survivors, vm.cells.handed_out_bytes()));
-                (heap.max(2 * NURSERY_BYTES).min(room / 2), nursery.min(room / 2))
-            }
-        };
-        let since_full = vm.cells.handed_out_bytes().saturating_sub(collector.last_full.get());
-        let is_overdue = used > 4 * NURSERY_BYTES && since_full > FULL_COLLECTION_PERIOD * u64::from(used);
-        if is_full {
-            collector.full_threshold.set(used + growth);
-            collector.last_full.set(vm.cells.handed_out_bytes());
-            blocks.discard_free(heap.max(2 * NURSERY_BYTES));
-        } else if used >= collector.full_threshold.get() || is_overdue {
-            collector.full_threshold.set(0);
-        }
-        let nursery = nursery.max(blocks.capacity_bytes().min(1 << 26) / 64);
-        collector.next_collection.set(vm.cells.handed_out_bytes() + u64::from(nursery));
-        if survivors > 1 << 16 {
-            vm.check_clock_soon();
-        }
-
-        let mut stats = collector.stats.get();
-        stats.collections += 1;
-        stats.full_collections += u64::from(is_full);
-        stats.longest_pause_ns = stats.longest_pause_ns.max(vm.host.monotonic_ns().saturating_sub(started));
-        collector.stats.set(stats);
+    fn reschedule<T>(&self, change: impl FnOnce(&mut Schedule) -> T) -> T {
+        let mut schedule = self.schedule.get();
+        let result = change(&mut schedule);
+        self.schedule.set(schedule);
+        result
     }
 }
 
@@ -184,259 +84,231 @@ impl Vm {
     pub fn is_live(&self, offset: u32) -> bool {
         offset < names::END || self.cells.is_marked(offset)
     }
+
+    /// The bytes in cells that no collection has found dead.
+    pub fn live_bytes(&self) -> u64 {
+        let since = self.cells.allocated_bytes() - self.collector.allocated_by_then.get();
+        (u64::from(self.collector.live_bytes.get()) + since).min(self.cells.blocks().occupied_bytes().into())
+    }
+
+    /// The bytes that the limit leaves for more cells.
+    pub fn free_bytes(&self) -> u64 {
+        let blocks = self.cells.blocks();
+        u64::from(blocks.capacity_bytes() - blocks.used_bytes() + blocks.occupied_bytes()) - self.live_bytes()
+    }
+
+    /// After a whole sweep that was not the collector's own.
+    pub(crate) fn note_live_bytes(&self, bytes: u32) {
+        self.collector.live_bytes.set(bytes);
+    }
 }
 
-pub(crate) struct Marker<'v> {
-    vm: &'v Vm,
-    top: u32,
-    is_full: bool,
-    /// The weak cells that a full collection has met, linked through their first slots.
-    weak_lists: u32,
-    ephemerons: u32,
-}
-
-impl Marker<'_> {
-    /// Reads a word of a cell that is being traced.
-    #[inline(always)]
-    fn word<T: Copy>(&self, offset: u32) -> T {
-        // SAFETY: the marker reads only fields that the cell's kind says it has.
-        unsafe { self.vm.load(offset) }
-    }
-
-    #[cfg_attr(not(feature = "compact"), inline(always))]
-    pub fn mark(&mut self, cell: u32) {
-        if cell < names::END || !self.vm.cells.mark(cell) {
-            return;
-        }
-        if self.top < self.vm.collector.mark_stack.end {
-            // SAFETY: the mark stack is committed, and has room.
-            unsafe { self.vm.store(self.top, cell) };
-            self.top += 4;
-        } else {
-            self.defer(cell);
-        }
-    }
-
-    #[cold]
-    fn defer(&mut self, cell: u32) {
-        // SAFETY: the cell was just marked.
-        self.vm.remember_cell(unsafe { RawCell::from_offset(cell) });
-    }
-
-    #[cfg_attr(not(feature = "compact"), inline(always))]
-    pub fn mark_value(&mut self, value: Value<'_>) {
-        if value.is_reference() {
-            self.mark(value.payload());
-        }
-    }
-
-    /// Marks the values in a range of the arena.
-    #[inline]
-    pub fn mark_values(&mut self, slots: Range<u32>) {
-        let mut slot = slots.start;
-        while slot < slots.end {
-            self.mark_value(self.word(slot));
-            slot += 8;
-        }
-    }
-
-    fn drain(&mut self) {
-        // Cells wait in a short queue while the processor fetches them.
-        let (mut queue, mut next, mut waiting) = ([0u32; PREFETCH_DISTANCE], 0, 0);
-        loop {
-            while waiting < PREFETCH_DISTANCE && self.top > self.vm.collector.mark_stack.start {
-                self.top -= 4;
-                let cell = self.word(self.top);
-                prefetch(self.vm.pointer(cell));
-                queue[(next + waiting) % PREFETCH_DISTANCE] = cell;
-                waiting += 1;
+impl Scope<'_> {
+    /// Frees all garbage, compacts the heap, and gives free memory back to the system.
+    pub fn collect_garbage(&mut self) {
+        self.pause(|cx| {
+            _ = cx.collect_fully(false);
+            cx.compact(Movement::Evacuate);
+            if cx.cells.blocks().is_mostly_free() {
+                cx.compact(Movement::Slide);
             }
-            if waiting == 0 {
-                return;
-            }
-            self.trace(queue[next]);
-            (next, waiting) = ((next + 1) % PREFETCH_DISTANCE, waiting - 1);
-        }
-    }
-
-    fn finish(&mut self) {
-        self.drain();
-        self.vm.cells.drain_remembered(|remembered| {
-            let (Remembered::Small(cell) | Remembered::Large(cell, _)) = remembered;
-            if self.word::<Age>(cell + RawCell::AGE) == Age::Remembered {
-                self.trace(cell);
-            } else if let Remembered::Large(_, card) = remembered {
-                self.trace_card(cell, card);
-            }
-            self.drain();
+            cx.cells.blocks().release_all();
+            cx.release_unused_stack();
         });
     }
 
-    fn values_of(&self, list: u32) -> Range<u32> {
-        list + List::ITEMS..list + List::ITEMS + 8 * self.word::<u32>(list + List::LEN)
+    /// As `collect_garbage`, and leaves no gaps between the blocks that are in use.
+    pub(crate) fn pack_heap(&mut self) {
+        self.pause(|cx| {
+            _ = cx.collect_fully(false);
+            cx.compact(Movement::Evacuate);
+            cx.compact(Movement::Slide);
+        });
     }
 
-    fn trace_card(&mut self, cell: u32, card: Range<u32>) {
-        // A full collection has cards only for cells that it deferred, and traces those whole.
-        if self.is_full {
-            return;
-        }
-        // SAFETY: only live cells are marked.
-        if unsafe { RawCell::from_offset(cell) }.kind(self.vm).is_some_and(Kind::is_list) {
-            let values = self.values_of(cell);
-            self.mark_values(card.start.max(values.start)..card.end.min(values.end));
-        } else {
-            self.trace(cell);
-        }
-    }
-
-    #[cfg_attr(not(feature = "compact"), inline(always))]
-    fn trace(&mut self, offset: u32) {
-        // SAFETY: only live cells are marked.
-        let cell = unsafe { RawCell::from_offset(offset) };
-        let (kind, age) = (cell.kind_byte(self.vm), cell.age(self.vm));
-        cell.set_age(self.vm, Age::Old);
-        // An awaited key that was deferred has become a remembered one.
-        if age as u8 >= Age::Remembered as u8
-            && HAS_WEAK_TABLES
-            && self.is_full
-            && (kind >= Kind::FIRST_CLASS || kind == Kind::Symbol as u8)
-        {
-            self.wake_entries(offset);
-        }
-        cell.visit_references(self.vm, self);
-    }
-
-    /// The barrier looks only at the object, and ignores stores once that is remembered. So storage is
-    /// traced with its object even if it is marked; large storage has cards to make that rare.
-    fn trace_storage(&mut self, list: u32) {
-        if self.vm.cells.is_in_large_cell(list) && !self.vm.cells.is_marked(list) {
-            self.mark(list);
-        } else {
-            self.vm.cells.mark(list);
-            self.mark_values(self.values_of(list));
-        }
-    }
-
-    fn link(&self, weak: u32, next: u32) -> u32 {
-        // SAFETY: the first slot of a weak cell is the collector's.
-        unsafe { self.vm.store(weak + List::ITEMS, Value::int(next as i32)) };
-        weak
-    }
-
-    fn for_each_weak_cell(&mut self, mut cell: u32, mut visit: impl FnMut(&mut Self, u32)) {
-        while cell != 0 {
-            visit(self, cell);
-            cell = self.word::<Value>(cell + List::ITEMS).payload();
-        }
-    }
-
-    fn weak_slots(&self, cell: u32) -> Range<u32> {
-        cell + List::ITEMS + 8..self.values_of(cell).end
-    }
-
-    /// Marks the values whose keys are marked, and makes the other entries wait for their keys.
-    ///
-    /// A key's waiting entries form a list, so the work is linear however many tables share it. The
-    /// key's [`LINK`] word points to the first, each entry's key to the next, and the last holds what
-    /// that word was. The words' low bits say which are links.
-    fn trace_ephemerons(&mut self, table: u32) {
-        for entry in self.weak_slots(table).step_by(16) {
-            let (key, value): (Value, Value) = (self.word(entry), self.word(entry + 8));
-            if !key.is_reference() || !value.is_reference() || self.vm.is_live(value.payload()) {
-                continue;
-            }
-            if self.vm.is_live(key.payload()) {
-                self.mark(value.payload());
-                continue;
-            }
-            // SAFETY: the key has not been swept, and nothing reads these words until it is traced.
-            unsafe {
-                RawCell::from_offset(key.payload()).set_age(self.vm, Age::AwaitedKey);
-                self.set_key(entry, self.word::<u32>(key.payload() + LINK) | IS_WAITING);
-                self.vm.store(key.payload() + LINK, entry | IS_ENTRY);
-            }
-        }
-    }
-
-    /// # Safety
-    /// `entry` is a weak table's, and its key is a key again before anything but the marker reads it.
-    unsafe fn set_key(&self, entry: u32, payload: u32) {
-        // SAFETY: the caller's promise.
-        unsafe { self.vm.store(entry, self.word::<u64>(entry) >> 32 << 32 | u64::from(payload)) };
-    }
-
-    /// Undoes the list of the entries that wait for `key`, if it has one, and marks their values.
+    /// Does more and more to free memory, until `attempt` succeeds. Otherwise it ends the run.
     #[cold]
-    fn wake_entries(&mut self, key: u32) {
-        let mut link: u32 = self.word(key + LINK);
-        while link & IS_ENTRY != 0 {
-            let entry = link & !IS_ENTRY;
-            link = self.word::<Value>(entry).payload() & !IS_WAITING;
-            // SAFETY: this puts back what `trace_ephemerons` changed.
-            unsafe { self.set_key(entry, key) };
-            self.mark_value(self.word(entry + 8));
+    pub(crate) fn make_room_for<T>(&mut self, attempt: &mut dyn FnMut(&mut Self) -> Option<T>) -> Result<T> {
+        let remedies: [fn(&mut Self) -> Result<bool>; _] = [
+            |cx| Ok(!cx.collector.is_idle() && cx.finish_collection(true).map(|()| true)?),
+            |cx| cx.collect_fully(true).map(|()| true),
+            |cx| Ok(cx.compact(Movement::Evacuate)),
+            |cx| Ok(cx.compact(Movement::Slide)),
+            |cx| {
+                let had_code = cx.jit().is_some_and(|jit| jit.release_memory(cx));
+                cx.collect_fully(true)?;
+                Ok(cx.compact(Movement::Evacuate) | cx.compact(Movement::Slide) | had_code)
+            },
+        ];
+        let mut is_heap_as_collected = true;
+        for (index, remedy) in remedies.into_iter().enumerate() {
+            // Cells can move only just after a full collection, and a failed attempt may have allocated some.
+            let recollect = index > 1 && !is_heap_as_collected;
+            let helped = self.pause(|cx| {
+                cx.check_interrupt()?;
+                recollect.then(|| cx.collect_fully(true)).transpose()?;
+                remedy(cx)
+            });
+            let allocated = self.cells.allocated_bytes();
+            if helped.transpose()? == Some(true)
+                && let Some(result) = attempt(self)
+            {
+                return Ok(result);
+            }
+            is_heap_as_collected = self.cells.allocated_bytes() == allocated
+                && self.collector.is_idle()
+                && !self.cells.has_remembered();
         }
-        // SAFETY: as above.
-        unsafe { self.vm.store(key + LINK, link) };
+        Err(self.terminate(Termination::OutOfMemory))
     }
 
-    fn clear_weak_references(&mut self) {
-        for (list, entry_size) in [(self.weak_lists, 8), (self.ephemerons, 16)] {
-            self.for_each_weak_cell(list, |marker, cell| {
-                for entry in marker.weak_slots(cell).step_by(entry_size as usize) {
-                    let key: Value = marker.word(entry);
-                    let is_dead = || key.payload() & IS_WAITING != 0 || !marker.vm.is_live(key.payload());
-                    if key.is_reference() && is_dead() {
-                        for slot in (entry..entry + entry_size).step_by(8) {
-                            // SAFETY: the slot is in a live weak cell.
-                            unsafe { marker.vm.store(slot, WeakList::CLEARED) };
-                        }
-                    }
+    /// Runs the slice that was held off, if there is one.
+    #[inline]
+    pub(crate) fn collect_if_waiting(&mut self) {
+        if self.collector.is_waiting.get() {
+            self.collector.is_waiting.set(false);
+            self.collect_if_due(false);
+        }
+    }
+
+    /// Compiled code that polls still holds offsets in registers, so only an allocation `may_move` cells.
+    pub(crate) fn collect_if_due(&mut self, may_move: bool) {
+        if self.collector.is_stressed {
+            self.pause(|cx| cx.stress(may_move));
+        } else if self.cells.handed_out_bytes() >= self.collector.schedule.get().next_slice {
+            self.pause(|cx| {
+                if cx.collector.is_idle() {
+                    cx.begin_collection(cx.collector.schedule.get().is_full_due);
                 }
+                cx.run_slice(cx.collector.reschedule(|schedule| schedule.next_budget(&cx.cells)));
             });
         }
     }
-}
 
-impl Visitor for Marker<'_> {
-    #[inline(always)]
-    fn reference(&mut self, place: u32) {
-        self.mark(self.word(place));
-    }
-
-    #[inline(always)]
-    fn values(&mut self, places: Range<u32>) {
-        self.mark_values(places);
-    }
-
-    fn weak_items(&mut self, cell: u32, kind: Kind) {
-        if !self.is_full {
-            self.mark_values(self.values_of(cell));
-        } else if kind == Kind::WeakList {
-            self.weak_lists = self.link(cell, self.weak_lists);
-        } else if HAS_WEAK_TABLES {
-            self.ephemerons = self.link(cell, self.ephemerons);
-            self.trace_ephemerons(cell);
+    /// Most collections are minor. Of the full ones, which are spaced out as the heap grows to keep a run linear, some
+    /// take several slices and the others move cells.
+    fn stress(&mut self, may_move: bool) {
+        let (heap, stats) = (self.cells.blocks().occupied_bytes(), self.collector.stats.get());
+        if !self.collector.is_idle() {
+            return self.run_slice(heap / 3);
+        }
+        let is_full = stats.collections.is_multiple_of(u64::from(heap / 2048).max(8));
+        self.begin_collection(is_full);
+        if is_full && stats.full_collections % 4 == 3 {
+            return self.run_slice(heap / 16);
+        }
+        _ = self.finish_collection(false);
+        if is_full && may_move {
+            let movements: &[_] = match stats.full_collections % 4 {
+                1 => &[Movement::Evacuate, Movement::Slide],
+                _ => &[Movement::Scatter],
+            };
+            movements.iter().for_each(|&movement| _ = self.compact(movement));
         }
     }
 
-    #[inline(always)]
-    fn storage(&mut self, object: Object<'_>) {
-        if let Some(overflow) = object.overflow(self.vm) {
-            self.trace_storage(overflow.offset());
+    /// Runs some of the collector's work and times it, unless that has to wait.
+    fn pause<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> Option<T> {
+        if self.collector.is_held_off.get() {
+            self.collector.is_waiting.set(true);
+            self.check_clock_soon();
+            return None;
+        } else if self.roots.has_overflowed() {
+            return None;
         }
-        let elements = object.elements(self.vm);
-        if elements != crate::objects::object::NO_ELEMENTS {
-            let list = self.vm.cells.cell_containing(elements - 8);
-            let kind = object.elements_kind(self.vm).storage();
-            let has_only_numbers = kind == ElementsKind::INT32 || kind == ElementsKind::DOUBLE;
-            // A large list has an age of its own, for its cards.
-            if has_only_numbers && !self.vm.cells.is_in_large_cell(list) {
-                self.vm.cells.mark(list);
-            } else {
-                self.trace_storage(list);
+        let started = self.host.monotonic_ns();
+        let result = work(self);
+        let mut stats = self.collector.stats.get();
+        stats.longest_pause_ns = stats.longest_pause_ns.max(self.host.monotonic_ns().saturating_sub(started));
+        self.collector.stats.set(stats);
+        self.check_clock_soon();
+        Some(result)
+    }
+
+    /// Frees all that is garbage now, and what only slices of strings keep for little use.
+    fn collect_fully(&mut self, is_interruptible: bool) -> Result<()> {
+        loop {
+            if let Phase::Marking(marking) = self.collector.phase.get() {
+                marking.abandon(self);
+                self.collector.phase.set(Phase::Idle);
+            }
+            self.finish_collection(is_interruptible)?;
+            self.begin_collection(true);
+            self.finish_collection(is_interruptible)?;
+            if !self.detach_slices() {
+                return Ok(());
             }
         }
+    }
+
+    fn finish_collection(&mut self, is_interruptible: bool) -> Result<()> {
+        while !self.collector.is_idle() {
+            self.run_slice(self.collector.schedule.get().slice.max(1 << 20));
+            if is_interruptible && !self.collector.is_idle() {
+                self.check_interrupt()?;
+            }
+        }
+        Ok(())
+    }
+
+    fn begin_collection(&self, is_full: bool) {
+        if is_full {
+            // SAFETY: the collector is idle, and this collection ends in a full sweep or starts again.
+            unsafe { self.cells.clear_marks() };
+        }
+        self.collector.reschedule(|schedule| schedule.begin(&self.cells));
+        self.collector.phase.set(Phase::Marking(Marking::new(self, is_full)));
+    }
+
+    /// Does about `budget` of the collection that is under way.
+    fn run_slice(&mut self, mut budget: u32) {
+        let (collector, cells) = (&self.collector, &self.cells);
+        if let Phase::Marking(marking) = collector.phase.get() {
+            let mut marker = Marker::resume(self, marking, budget);
+            let is_done = marker.run();
+            budget = marker.budget_left();
+            collector.phase.set(if is_done { self.end_marking(marking.is_full) } else { Phase::Marking(marker.state) });
+        }
+        if let Phase::Sweeping(live) = collector.phase.get() {
+            let live = live + cells.continue_sweep(budget / WORK_PER_BLOCK, collector.is_stressed);
+            if cells.is_sweeping() {
+                return collector.phase.set(Phase::Sweeping(live));
+            }
+            collector.live_bytes.set(live);
+            cells.blocks().begin_release(Schedule::worth_keeping(cells));
+            collector.phase.set(Phase::Releasing);
+            budget /= 2;
+        }
+        if let Phase::Releasing = collector.phase.get()
+            && cells.blocks().continue_release(budget.saturating_mul(RELEASED_PER_WORK))
+        {
+            collector.reschedule(|schedule| schedule.end(cells, true, collector.live_bytes.get()));
+            collector.phase.set(Phase::Idle);
+        }
+    }
+
+    /// Lets go of what lives outside the heap for dead cells, and gives the next phase.
+    fn end_marking(&self, is_full: bool) -> Phase {
+        let (collector, cells) = (&self.collector, &self.cells);
+        self.release_dead_code(is_full);
+        self.embedding.host_parts.drop_dead(self, is_full);
+        self.clear_unrooted_caches();
+        let mut stats = collector.stats.get();
+        stats.collections += 1;
+        stats.full_collections += u64::from(is_full);
+        collector.stats.set(stats);
+        let live_bytes = self.live_bytes() as u32;
+        collector.allocated_by_then.set(cells.allocated_bytes());
+        if is_full {
+            collector.live_bytes.set(live_bytes);
+            // SAFETY: marking has just ended.
+            unsafe { cells.begin_sweep() };
+            return Phase::Sweeping(0);
+        }
+        // SAFETY: as above.
+        let survivors = unsafe { cells.sweep_young(collector.is_stressed) };
+        collector.live_bytes.update(|live| live + survivors);
+        collector.reschedule(|schedule| schedule.end(cells, false, survivors));
+        Phase::Idle
     }
 }

@@ -40,6 +40,12 @@ impl Ephemerons<'_> {
         pairs.filter(|(key, _)| key.is_reference())
     }
 
+    /// After cells have moved.
+    pub(super) fn rehash(self, vm: &Vm) {
+        let list = List::view(self);
+        list.rehash::<2>(vm, 1..list.len(vm), Value::EMPTY, |_, key| hash_offset(key.payload()));
+    }
+
     /// Returns whether the entry is new.
     fn put(self, vm: &Vm, key: Value<'_>, value: Value<'_>) -> bool {
         let (list, index) = (List::view(self), self.search(vm, key.payload()));

@@ -1,10 +1,11 @@
-//! General-purpose cells: fixed and growable lists of values, weak lists, and bytes.
+//! General-purpose cells: fixed and growable lists of values, and bytes.
 
 use core::ops::Range;
 use core::slice;
 
 use super::{CellKind, Handle, Kind, RawCell, handle, layout};
 use crate::{Result, Scope, Value, Vm};
+
 
 handle! {
     /// A fixed number of values. It also serves as a record, with constants for its indices.
@@ -159,6 +160,12 @@ impl<'a> Vector<'a> {
         Some(value)
     }
 
+    /// Its values, unrooted.
+    pub fn values(self, vm: &Vm) -> impl Iterator<Item = Value<'_>> {
+        let storage = self.storage(vm);
+        (0..self.len(vm)).map(move |index| storage.peek(vm, index))
+    }
+
     pub fn truncate(self, vm: &Vm, len: u32) {
         (len..self.len(vm)).for_each(|index| self.set(vm, index, Value::UNDEFINED));
         self.set_len(vm, len.min(self.len(vm)));
@@ -178,86 +185,6 @@ impl<'a> Vector<'a> {
     #[inline]
     pub fn set<'v>(self, vm: &Vm, index: u32, value: impl Into<Value<'v>>) {
         self.storage(vm).set(vm, index, value);
-    }
-}
-
-handle! {
-    /// Values that a full collection replaces with `CLEARED` once nothing else keeps them alive.
-    /// Its first slot is the collector's.
-    pub(crate) struct WeakList: Cell, WeakList
-}
-
-impl<'a> WeakList<'a> {
-    pub const CLEARED: Value<'static> = Value::NULL;
-    const UNUSED: Value<'static> = Value::UNDEFINED;
-    /// The item that says how many places have ever been filled.
-    const USED: u32 = 1;
-    const FIRST: u32 = 2;
-
-    fn with_capacity(cx: &mut Scope<'a>, capacity: u32) -> Result<Self> {
-        let list: Self = List::new_as(cx, Self::FIRST + capacity, Self::UNUSED)?;
-        List::view(list).set(cx, Self::USED, 0);
-        Ok(list)
-    }
-
-    fn used(self, vm: &Vm) -> u32 {
-        List::view(self).peek(vm, Self::USED).payload()
-    }
-
-    fn capacity(self, vm: &Vm) -> u32 {
-        List::view(self).len(vm) - Self::FIRST
-    }
-
-    pub fn items(self, vm: &Vm) -> impl Iterator<Item = Value<'_>> {
-        // SAFETY: nothing is freed while `vm` is borrowed.
-        let list = unsafe { List::from_offset(self.offset()) };
-        (Self::FIRST..list.len(vm)).map(move |index| list.peek(vm, index)).filter(|item| item.is_reference())
-    }
-
-    /// The open-addressed probe sequence for `hash`; capacities are powers of two.
-    fn probe(self, vm: &Vm, hash: u32) -> impl Iterator<Item = u32> {
-        let mask = self.capacity(vm) - 1;
-        (0..=mask).map(move |step| Self::FIRST + (hash.wrapping_add(step) & mask))
-    }
-
-    #[inline]
-    pub fn find<'h>(self, vm: &'h Vm, hash: u32, matches: impl Fn(Value<'h>) -> bool) -> Option<Value<'h>> {
-        let items = self.probe(vm, hash).map(|index| List::view(self).peek(vm, index));
-        items.take_while(|&item| item != Self::UNUSED).find(|&item| item.is_reference() && matches(item))
-    }
-
-    fn place(self, vm: &Vm, hash: u32, item: Value<'_>) {
-        let list = List::view(self);
-        if let Some(index) = self.probe(vm, hash).find(|&index| !list.peek(vm, index).is_reference()) {
-            let is_new = list.peek(vm, index) == Self::UNUSED;
-            list.set(vm, Self::USED, self.used(vm) + u32::from(is_new));
-            list.set(vm, index, item);
-        }
-    }
-
-    /// Adds `item` to `set` as to a hash set, and returns the set, which may be a new one.
-    pub fn insert(
-        set: Option<Self>,
-        cx: &mut Scope<'a>,
-        item: Value<'_>,
-        hash: fn(&Vm, Value<'_>) -> u32,
-    ) -> Result<Self> {
-        let set = match set {
-            Some(set) if set.used(cx) * 4 < set.capacity(cx) * 3 => set,
-            Some(full) => {
-                let live = full.items(cx).count() as u32;
-                let set = Self::with_capacity(cx, (live * 2 + 1).next_power_of_two())?;
-                full.items(cx).for_each(|item| set.place(cx, hash(cx, item), item));
-                set
-            }
-            None => Self::with_capacity(cx, 1)?,
-        };
-        set.place(cx, hash(cx, item), item);
-        Ok(set)
-    }
-
-    pub fn with_room_for(cx: &mut Scope<'a>, count: u32) -> Result<Self> {
-        Self::with_capacity(cx, (count * 3 / 2).next_power_of_two())
     }
 }
 

@@ -1,6 +1,6 @@
 //! The collected heap: typed handles to cells, allocation, the write barrier and the collector.
 //!
-//! A handle's lifetime is a promise that its cell is alive. It comes from one of two places. A read
+//! A handle's lifetime is a promise that its cell is alive, and stays where it is. It comes from one of two places. A read
 //! through `&'h Vm` gives `'h`: only `&mut Scope` can collect, so the borrow is the proof. Rooting in
 //! a `Scope<'s>` gives `'s`. Handles do not say which engine they are from, so this crate is internal;
 //! the public API checks that.
@@ -8,19 +8,25 @@
 mod allocate;
 mod cell;
 mod collector;
+mod compactor;
 mod ephemeron;
 pub mod global_heap;
 mod layout;
 mod list;
+mod marker;
 mod references;
+mod schedule;
+mod slices;
+mod weak_list;
 pub(crate) mod scope;
 
 pub(crate) use cell::handle;
 pub use cell::{CellKind, Handle, Kind, RawCell, Rootable};
-pub use collector::{Age, CollectorStats};
-pub(crate) use collector::{Collector, Marker};
+pub(crate) use collector::Collector;
+pub use collector::CollectorStats;
 pub use ephemeron::WeakTable;
 pub(crate) use layout::{Field, Holds, Layout, data_fields, layout};
-pub(crate) use list::WeakList;
 pub use list::{Bytes, List, Vector};
+pub use marker::Age;
 pub(crate) use references::Visitor;
+pub(crate) use weak_list::WeakList;

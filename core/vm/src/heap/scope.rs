@@ -129,6 +129,13 @@ impl<'s> Scope<'s> {
         Ok(Local { slot: self.push(value.into()), scope: PhantomData })
     }
 
+    /// One root for a walk, which holds one cell after another.
+    #[inline]
+    pub(crate) fn spare_root(&self) -> SpareRoot<'s> {
+        let slot = self.push(Value::UNDEFINED);
+        SpareRoot((!self.vm.roots.has_overflowed()).then_some(Local { slot, scope: PhantomData }))
+    }
+
     /// A way for one value to leave a nested scope, as in `return Ok(exit.keep(cx, found))`.
     pub fn exit(&mut self) -> Result<Exit<'s>> {
         self.local(Value::UNDEFINED).map(Exit)
@@ -163,6 +170,21 @@ impl<'s> Exit<'s> {
     pub fn keep<T: Rootable>(self, vm: &Vm, handle: T) -> T::For<'s> {
         self.0.set(vm, handle.as_root());
         // SAFETY: the slot is never written again, and lasts for `'s`.
+        unsafe { handle.extend() }
+    }
+}
+
+/// It has no slot if the root stack has overflowed, when nothing is collected.
+#[derive(Clone, Copy)]
+pub(crate) struct SpareRoot<'s>(Option<Local<'s>>);
+
+impl<'s> SpareRoot<'s> {
+    /// # Safety
+    /// The handle that it gave before is not used again.
+    #[inline]
+    pub unsafe fn replace<T: Rootable>(self, vm: &Vm, handle: T) -> T::For<'s> {
+        self.0.inspect(|local| local.set(vm, handle.as_root()));
+        // SAFETY: the caller's promise.
         unsafe { handle.extend() }
     }
 }

@@ -215,7 +215,8 @@ pub fn stop_at(vm: &Vm, frame: Frame, pc: u32) {
 
 /// Makes the stack usable for `size` bytes from `frame`, if it can be, and has the collector scan that far.
 pub fn reserve_stack(cx: &mut Scope<'_>, frame: Frame, size: u32) -> bool {
-    frame.offset().saturating_add(size) <= cx.stack.end && cx.reserve_stack(frame, size).is_ok()
+    let end = frame.offset().saturating_add(size);
+    (end <= cx.stack_limit.get() || cx.can_grow_stack(end)) && cx.reserve_stack(frame, size).is_ok()
 }
 
 /// Sets up a frame as its caller wrote it, and gives the frame in which its code then starts.

@@ -76,9 +76,15 @@ impl<'a> Storage<'a> {
     }
 
     fn put(self, vm: &Vm, entry: u32, key: Value<'_>, value: Value<'_>) {
-        let (slot, bucket) = (self.key_slot(entry), self.bucket_slot(hash(vm, key)));
-        self.list.set(vm, slot, key);
-        self.list.set(vm, slot + 1, value);
+        self.list.set(vm, self.key_slot(entry), key);
+        self.list.set(vm, self.key_slot(entry) + 1, value);
+        self.link(vm, entry);
+    }
+
+    #[inline]
+    fn link(self, vm: &Vm, entry: u32) {
+        let slot = self.key_slot(entry);
+        let bucket = self.bucket_slot(hash(vm, self.list.peek(vm, slot)));
         self.list.set(vm, slot + 2, self.list.peek(vm, bucket));
         self.list.set(vm, bucket, slot as i32);
     }
@@ -198,6 +204,16 @@ impl<'a> OrderedMap<'a> {
         self.set_used(cx, len);
         self.set_first(cx, 0);
         Ok(())
+    }
+
+    /// After cells have moved: links the entries anew, if any key is hashed by its offset.
+    pub(crate) fn rehash(self, vm: &Vm) {
+        if !self.entries(vm).any(|(key, _)| key.as_object().is_some() || key.as_symbol().is_some()) {
+            return;
+        }
+        let storage = self.storage(vm);
+        (0..storage.buckets).for_each(|bucket| storage.list.set(vm, storage.bucket_slot(bucket), END_OF_CHAIN));
+        (0..self.used(vm)).filter(|&entry| storage.is_present(vm, entry)).for_each(|entry| storage.link(vm, entry));
     }
 
     /// The entries in order, for a loop that runs no script.

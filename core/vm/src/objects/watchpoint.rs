@@ -5,7 +5,6 @@
 //! new one.
 
 use crate::heap::{Handle, RawCell, WeakList, data_fields, handle, layout};
-use crate::values::hash::hash_offset;
 use crate::{Code, Result, Scope, Value, Vm};
 
 handle! {
@@ -28,11 +27,9 @@ impl<'a> Watchpoint<'a> {
     /// `dependent` is a `Code` or a `Watchpoint`.
     pub fn add_dependent(self, cx: &mut Scope<'_>, dependent: Value<'_>) -> Result<()> {
         let cx = &mut cx.nested();
-        let hash = |_: &Vm, dependent: Value<'_>| hash_offset(dependent.payload());
-        let dependents = cx.root(self.dependents(cx));
-        if dependents.is_none_or(|set| set.find(cx, hash(cx, dependent), |item| item == dependent).is_none())
-        {
-            let dependents = WeakList::insert(dependents, cx, dependent, hash)?;
+        let (dependents, hash) = (cx.root(self.dependents(cx)), WeakList::hash_of(cx, dependent));
+        if dependents.is_none_or(|set| set.find(cx, hash, |item| item == dependent).is_none()) {
+            let dependents = WeakList::insert(dependents, cx, dependent)?;
             self.set_dependents(cx, Some(dependents));
         }
         Ok(())

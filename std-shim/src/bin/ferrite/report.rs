@@ -77,6 +77,8 @@ pub fn stats(stats: &Stats) {
     let counters = [
         ("allocated_bytes", stats.allocated_bytes),
         ("peak_heap_bytes", stats.peak_heap_bytes),
+        ("live_bytes", stats.live_bytes),
+        ("free_bytes", stats.free_bytes),
         ("collections", stats.collections),
         ("full_collections", stats.full_collections),
         ("longest_pause_us", stats.longest_pause.as_micros() as u64),

@@ -123,7 +123,7 @@ impl<'s> Lowering<'_, 's> {
         let [state, list, pc] = [state, list, pc].map(|slot| self.payload(slot));
         self.require(state, Comparison::BelowOrEqual, CoroutineState::SuspendedYield as u32);
         self.require(pc, Comparison::Equal, seen.pc);
-        let closure = self.field(Access::I32, list, List::ITEMS, Region::Immutable);
+        let closure = self.field(Access::I32, list, List::ITEMS, Region::Settled);
         let (actual, expected) =
             (self.field(Access::I32, closure, Closure::CODE, Region::Settled), self.embed(code));
         self.guard(Test(Comparison::Equal, actual, expected));

@@ -167,12 +167,12 @@ impl<'s> Lowering<'_, 's> {
         let len = self.field(Width::I32, keys, List::LEN, Region::Immutable);
         self.leave_unless(Test(Comparison::Below, index, len), op.done.from(self.current.pc));
         // The list starts with the shape that all its keys are own properties of.
-        let expected = self.field(Width::I32, keys, List::ITEMS, Region::Immutable);
+        let expected = self.field(Width::I32, keys, List::ITEMS, Region::Settled);
         let actual = self.field(Width::I32, object, Object::SHAPE, Region::Shape);
         self.guard(Test(Comparison::Equal, actual, expected));
         let items = self.binary(BinaryOp::Add, keys, List::ITEMS);
         let key =
-            self.push(Op::Load(Width::I32, Place::Indexed(items, index, Scale::Eight), Region::Immutable));
+            self.push(Op::Load(Width::I32, Place::Indexed(items, index, Scale::Eight), Region::Settled));
         let next = self.binary(BinaryOp::Add, index, 1);
         let (key, next) = (self.of_payload(Tag::String, key), self.of_payload(Tag::Int, next));
         self.write(op.state.plus(2), next);

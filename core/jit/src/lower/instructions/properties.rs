@@ -431,9 +431,12 @@ impl<'s> Lowering<'_, 's> {
             object.layout = layout;
             return;
         }
-        // No barrier: a minor collection keeps every transition of the old shape alive.
-        let (object, node) = (self.payload(target), self.embed(shape));
-        self.push(Op::Store(Width::I32, Place::field(object, Object::SHAPE), Region::Shape, node));
+        let (owner, node) = (self.payload(target), self.embed(shape));
+        let slot = Place::field(owner, Object::SHAPE);
+        self.push(Op::Store(Width::I32, slot, Region::Shape, node));
+        if !self.state[target].is_young {
+            self.push(Op::Barrier { owner, slot, tag: None });
+        }
         let old = self.state[target].shape;
         self.state
             .all_facts()

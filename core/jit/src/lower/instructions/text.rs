@@ -45,7 +45,7 @@ impl Lowering<'_, '_> {
         let cache = self.push(Op::Load(
             Access::I32,
             Place::Engine(Vm::root_offset(Root::UnitStrings)),
-            Region::Immutable,
+            Region::Settled,
         ));
         let place = Place::Indexed(self.binary(BinaryOp::Add, cache, List::ITEMS), unit, Scale::Eight);
         // A string that has not been made yet is undefined, whose low half is zero.

@@ -135,7 +135,7 @@ impl<'s> Lowering<'_, 's> {
                 }
                 _ => {
                     let cell = self.payload(env);
-                    let next = self.field(Access::I32, cell, offset, Region::Immutable);
+                    let next = self.field(Access::I32, cell, offset, Region::Settled);
                     self.of_optional(Tag::Cell, next)
                 }
             };
@@ -168,7 +168,7 @@ impl<'s> Lowering<'_, 's> {
             Some(object) => object.fields.clone(),
             None if seen.is_captured => {
                 let cell = self.payload(env);
-                let mut fields = alloc::vec![self.load(Place::field(cell, Env::PARENT), Region::Immutable)];
+                let mut fields = alloc::vec![self.load(Place::field(cell, Env::PARENT), Region::Settled)];
                 fields.extend((0..seen.size.into()).map(|slot| self.variable_of(env, slot)));
                 fields
             }

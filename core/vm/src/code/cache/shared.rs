@@ -61,6 +61,10 @@ impl SharedCache {
         entry.write(vm, words);
     }
 
+    pub fn clear(&self) {
+        self.is_in_use.set(false);
+    }
+
     pub fn forget_dead_entries(&self, vm: &Vm) {
         for offset in self.region.clone().step_by(ENTRY_SIZE as usize).filter(|_| self.is_in_use.get()) {
             let entry = Cache(offset, PhantomData);

@@ -236,21 +236,19 @@ impl Object<'_> {
     /// Searches this object and its prototypes, as far as can be done without running a script.
     #[inline]
     pub(crate) fn lookup<'s>(self, cx: &mut Scope<'s>, key: PropertyKey<'_>) -> Result<Lookup<'s>> {
-        // SAFETY: each object on the chain is kept alive by `self`, since nothing here changes a chain.
-        let mut object: Object<'s> = unsafe { crate::heap::Rootable::extend(self) };
-        let mut depth = 0;
+        let (mut object, mut depth) = (cx.root(self), 0);
+        let root = cx.spare_root();
         loop {
             if let Some(exotic) = object.enter_exotic(cx)? {
-                return Ok(Lookup::Exotic(cx.root(object), exotic));
+                return Ok(Lookup::Exotic(object, exotic));
             } else if let Some(property) = object.own_property(cx, key)? {
-                return Ok(Lookup::Found(cx.root(object), property));
+                return Ok(Lookup::Found(object, property));
             } else if let Some(array) = TypedArray::claiming(cx, object, key) {
-                cx.root(object);
                 return Ok(Lookup::MissingElement(array));
             }
             let Some(prototype) = object.shape(cx).prototype(cx) else { return Ok(Lookup::Missing) };
-            // SAFETY: as above.
-            object = unsafe { crate::heap::Rootable::extend(prototype) };
+            // SAFETY: the object that the root held is not used again.
+            object = unsafe { root.replace(cx, prototype) };
             depth += 1;
             // A lookup that a cache could have saved is free, so that fuel does not depend on the caches.
             cx.spend_later((depth > Self::MAX_CACHED_DEPTH).into());

@@ -192,7 +192,7 @@ impl<'a> TypedArray<'a> {
     #[inline]
     pub fn buffer(self, vm: &Vm) -> ArrayBuffer<'a> {
         let buffer = self.0.peek_internal(vm, Self::BUFFER).as_object().expect("a typed array has a buffer");
-        // SAFETY: a typed array keeps its one buffer alive.
+        // SAFETY: a typed array keeps its one buffer alive, and a pinned one keeps it in place.
         ArrayBuffer(unsafe { crate::heap::Rootable::extend(buffer) })
     }
 

@@ -15,7 +15,7 @@ pub(crate) use table::PropertyTable;
 
 use crate::heap::{Handle, RawCell, WeakList, data_fields, handle, layout};
 use crate::values::hash::hash_offset;
-use crate::{Attributes, Class, Intrinsic, List, Object, Result, Root, Scope, Value, Vm, Watchpoint};
+use crate::{Attributes, Class, Intrinsic, List, Object, Result, Root, Scope, Vm, Watchpoint};
 
 handle! {
     pub struct Shape: Cell, Shape
@@ -150,7 +150,7 @@ impl<'a> Shape<'a> {
         root.set_flags(cx, if is_typed { ShapeFlags::TYPED_FIELDS } else { ShapeFlags::empty() });
         root.set_edge(cx, edge);
         root.set_trials_left(cx, if matches!(capacity, Capacity::Learned) { TRIALS } else { 0 });
-        let roots = WeakList::insert(roots, cx, root.into(), Self::edge_hash)?;
+        let roots = WeakList::insert(roots, cx, root.into())?;
         match prototype {
             Some(prototype) => prototype.shape(cx).set_transitions(cx, Some(roots)),
             None => cx.set_root_value(Root::ShapesWithoutPrototype, roots.into()),
@@ -191,8 +191,8 @@ impl<'a> Shape<'a> {
         table.and_then(|table| table.key(vm, self.len(vm) - 1)).map_or(0, Handle::offset)
     }
 
-    fn edge_hash(vm: &Vm, shape: Value<'_>) -> u32 {
-        shape.as_cell::<Shape>(vm).map_or(0, |shape| hash_offset(shape.edge_key(vm) ^ shape.edge(vm)))
+    pub(crate) fn edge_hash(self, vm: &Vm) -> u32 {
+        hash_offset(self.edge_key(vm) ^ self.edge(vm))
     }
 
     #[inline]
@@ -246,7 +246,7 @@ impl<'a> Shape<'a> {
         child.set_edge(cx, edge);
         child.set_internal_slots(cx, self.internal_slots(cx));
         let siblings = cx.root(self.transitions(cx));
-        let children = WeakList::insert(siblings, cx, child.into(), Self::edge_hash)?;
+        let children = WeakList::insert(siblings, cx, child.into())?;
         self.set_transitions(cx, Some(children));
         Ok(child)
     }

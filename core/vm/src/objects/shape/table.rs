@@ -103,18 +103,31 @@ impl<'a> PropertyTable<'a> {
     pub fn push(self, vm: &Vm, key: Option<RawCell<'_>>, attributes: Attributes) {
         let slot = self.len(vm);
         self.set_attributes(vm, slot, attributes);
-        // SAFETY: `set_attributes` checked the slot, and `probe` stays inside the index.
-        unsafe {
-            vm.store(self.key_offset(vm, slot), key);
-            let key = key.filter(|_| self.capacity(vm) > SMALL);
-            if let Some(entry) =
-                key.and_then(|key| self.probe(vm, key).find(|&entry| vm.load::<u32>(entry) == 0))
-            {
-                vm.store(entry, slot + 1);
-            }
-        }
+        // SAFETY: `set_attributes` checked the slot.
+        unsafe { vm.store(self.key_offset(vm, slot), key) };
+        self.add_to_index(vm, slot);
         self.set_len(vm, slot + 1);
         vm.barrier(self);
+    }
+
+    /// The entry of a key that was removed is used again, so that chains stay short when keys come and go.
+    fn add_to_index(self, vm: &Vm, slot: u32) {
+        let Some(key) = self.key(vm, slot).filter(|_| self.capacity(vm) > SMALL) else { return };
+        // SAFETY: `probe` stays inside the index.
+        let slot_in = |entry: u32| unsafe { vm.load::<u32>(entry) }.checked_sub(1);
+        let is_free = |&entry: &u32| slot_in(entry).is_none_or(|slot| self.key(vm, slot).is_none());
+        // SAFETY: as above.
+        self.probe(vm, key).find(is_free).inspect(|&entry| unsafe { vm.store(entry, slot + 1) });
+    }
+
+    /// After cells have moved.
+    pub fn rehash(self, vm: &Vm) {
+        let capacity = self.capacity(vm);
+        if capacity > SMALL {
+            // SAFETY: that is the index.
+            unsafe { vm.pointer(self.offset() + Self::KEYS + 5 * capacity).write_bytes(0, 8 * capacity as usize) };
+            (0..self.len(vm)).for_each(|slot| self.add_to_index(vm, slot));
+        }
     }
 
     pub fn remove(self, vm: &Vm, slot: u32) {

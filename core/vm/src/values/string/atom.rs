@@ -4,7 +4,7 @@
 use super::{Chars, FlatString, JsString, StringFlags};
 use crate::heap::{Handle, WeakList};
 use crate::values::hash::hash_units;
-use crate::{Result, Root, Scope, Value, Vm};
+use crate::{Result, Root, Scope, Vm};
 
 impl Chars<'_> {
     fn hash(self, vm: &Vm) -> u32 {
@@ -41,8 +41,12 @@ impl<'a> JsString<'a> {
         if flags.contains(StringFlags::ATOM) {
             return Some(self);
         }
-        // SAFETY: a string keeps its atom alive.
+        // SAFETY: a string keeps its atom alive, and a pinned one keeps it in place.
         flags.contains(StringFlags::FORWARDED).then(|| unsafe { JsString::from_offset(self.hash_field(vm)) })
+    }
+
+    pub(crate) fn atom_hash(self, vm: &Vm) -> u32 {
+        self.hash_field(vm)
     }
 
     /// The atom with this string's text.
@@ -98,8 +102,7 @@ impl<'a> JsString<'a> {
         let cx = &mut cx.nested();
         FlatString(self).hash(cx);
         let table = cx.root(cx.root_value(Root::Atoms).as_cell::<WeakList>(cx));
-        let hash = |vm: &Vm, atom: Value<'_>| atom.as_string().map_or(0, |atom| atom.hash_field(vm));
-        let table = WeakList::insert(table, cx, self.into(), hash)?;
+        let table = WeakList::insert(table, cx, self.into())?;
         cx.set_root_value(Root::Atoms, table.into());
         self.set_flags(cx, StringFlags::ATOM);
         Ok(self)

@@ -39,6 +39,8 @@ bitflags! {
         const FORWARDED = 1 << 2;
         /// The owner of slices that may append to it; `hash` holds its capacity. Never a value.
         const BUFFER = 1 << 3;
+        /// Only while the collector weighs slices against their owners.
+        const CANDIDATE = 1 << 4;
     }
 }
 
@@ -57,6 +59,8 @@ layout! { JsString after RawCell {
 
 /// Shorter results are copied, not made into ropes or slices.
 const MIN_INDIRECT_LEN: u32 = 17;
+/// So is a piece of up to this length from a far longer string, which a slice would keep alive.
+const MAX_COPIED_LEN: u32 = 64;
 
 /// Most strings are so short that a call would take longer than the copy.
 ///
@@ -123,8 +127,18 @@ impl<'a> JsString<'a> {
         // SAFETY: the collector reads only the header of a direct string, and any bytes are units.
         unsafe {
             let offset = cx.allocate_unfilled(header, Self::CHARS + (len << u32::from(is_wide)))?.offset();
-            cx.store(offset + Self::DATA, [offset + Self::CHARS, 0]);
-            Ok(Self::from_offset(offset))
+            Ok(Self::begin_direct(cx, offset, header))
+        }
+    }
+
+    /// # Safety
+    /// `offset` is a new cell with room for what `header` says, and lives for `'a`.
+    #[inline(always)]
+    unsafe fn begin_direct(vm: &Vm, offset: u32, header: u64) -> Self {
+        // SAFETY: the caller's promise.
+        unsafe {
+            vm.store(offset, [header, u64::from(offset + Self::CHARS)]);
+            Self::from_offset(offset)
         }
     }
 
@@ -268,6 +282,34 @@ impl<'a> JsString<'a> {
         Some(self.known_atom(vm)? == other.known_atom(vm)?)
     }
 
+    /// If this is a slice, the direct string that has its units.
+    pub(crate) fn owner(self, vm: &Vm) -> Option<JsString<'_>> {
+        (self.flags(vm).contains(StringFlags::INDIRECT) && self.data(vm) != 0).then(|| self.left(vm))
+    }
+
+    /// How many units a direct string has room for.
+    pub(crate) fn capacity(self, vm: &Vm) -> u32 {
+        if self.flags(vm).contains(StringFlags::BUFFER) { self.hash_field(vm) } else { self.len(vm) }
+    }
+
+    /// Gives a slice an owner of its own, if there is room without collecting.
+    pub(crate) fn try_detach(self, vm: &Vm) -> bool {
+        let (len, is_wide) = (self.len(vm), self.is_wide(vm));
+        let Some(offset) = vm.cells.allocate(Self::CHARS + (len << u32::from(is_wide))) else { return false };
+        // SAFETY: the cell is new, and large enough.
+        let owner = unsafe { Self::begin_direct(vm, offset, Self::header_word(len, is_wide, StringFlags::empty())) };
+        owner.write(vm, 0, FlatString(self).chars(vm));
+        self.set_data(vm, owner.data(vm));
+        self.set_left(vm, owner);
+        true
+    }
+
+    /// After cells have moved: finds the units again.
+    pub(crate) fn relocate_units(self, vm: &Vm, forwarded: impl Fn(u32) -> u32) {
+        let is_direct = !self.flags(vm).contains(StringFlags::INDIRECT);
+        self.set_data(vm, if is_direct { self.offset() + Self::CHARS } else { forwarded(self.data(vm)) });
+    }
+
     #[inline]
     pub(crate) fn visit_references(self, vm: &Vm, visitor: &mut impl Visitor) {
         let flags = self.flags(vm);
@@ -310,6 +352,7 @@ impl<'a> FlatString<'a> {
         match len {
             _ if len == string.len(cx) => Ok(cx.root(string)),
             ..MIN_INDIRECT_LEN => self.copy_of(cx, range),
+            ..=MAX_COPIED_LEN if string.len(cx) >= 64 * len => self.copy_of(cx, range),
             _ => {
                 let (is_indirect, is_wide) =
                     (string.flags(cx).contains(StringFlags::INDIRECT), string.is_wide(cx));

@@ -62,7 +62,7 @@ impl JsString<'_> {
 
     /// The buffer that this flat string is the whole contents of.
     fn appendable_buffer(self, vm: &Vm) -> Option<JsString<'_>> {
-        let owner = self.flags(vm).contains(StringFlags::INDIRECT).then(|| self.left(vm))?;
+        let owner = self.owner(vm)?;
         let is_whole = owner.data(vm) == self.data(vm) && owner.len(vm) == self.len(vm);
         (owner.flags(vm).contains(StringFlags::BUFFER) && is_whole).then_some(owner)
     }

@@ -1,0 +1,81 @@
+//! Cards: the 64ths of a block, by which the collector remembers what it has to look at again.
+
+use core::ops::Range;
+
+use crate::Cells;
+use crate::blocks::{NO_BLOCK, Use};
+
+/// Something that was remembered.
+pub enum Remembered {
+    /// A marked small cell on a remembered card.
+    Small(u32),
+    /// A marked large cell, and a remembered stretch of it.
+    Large(u32, Range<u32>),
+}
+
+impl Cells {
+    /// A card holds at least a word.
+    #[inline]
+    fn card_shift(&self) -> u32 {
+        self.blocks.block_size().max(512).ilog2() - 6
+    }
+
+    /// The bit that stands for `offset` among its block's cards.
+    #[inline]
+    pub(crate) fn card_of(&self, offset: u32) -> u64 {
+        1 << ((offset & (self.blocks.block_size() - 1)) >> self.card_shift())
+    }
+
+    #[inline]
+    fn add_cards(&self, index: u32, cards: u64) {
+        let descriptor = self.descriptor(index);
+        if descriptor.cards.replace(descriptor.cards.get() | cards) == 0 {
+            descriptor.link.set(self.remembered.replace(index));
+        }
+    }
+
+    /// Remembers the card of `offset`: the start of a small cell, or any place in a large one.
+    pub fn remember(&self, offset: u32) {
+        self.add_cards(self.blocks.index_of(offset), self.card_of(offset));
+    }
+
+    /// Remembers each block that a stretch of a large cell lies in.
+    pub fn remember_all(&self, stretch: Range<u32>) {
+        let all = (self.card_of(self.blocks.block_size() - 1) << 1).wrapping_sub(1);
+        let indices = self.blocks.index_of(stretch.start)..self.blocks.count_for(stretch.end);
+        indices.rev().for_each(|index| self.add_cards(index, all));
+    }
+
+    pub fn has_remembered(&self) -> bool {
+        self.remembered.get() != NO_BLOCK
+    }
+
+    /// Visits and forgets what is remembered in one block, if there is one.
+    #[inline]
+    pub fn take_remembered(&self, mut visit: impl FnMut(Remembered)) {
+        if !self.has_remembered() {
+            return;
+        }
+        let index = self.remembered.get();
+        let (descriptor, start) = (self.descriptor(index), self.blocks.offset_of(index));
+        self.remembered.set(descriptor.link.get());
+        let (mut cards, shift) = (descriptor.cards.take(), self.card_shift());
+        while cards != 0 {
+            let first = cards.trailing_zeros();
+            let end = first + (cards >> first).trailing_ones();
+            cards &= u64::MAX.unbounded_shl(end);
+            let mut stretch = start + (first << shift)..start + (end << shift);
+            if descriptor.usage.get() == Use::Small {
+                while let Some(cell) = self.next_mark(stretch.clone()) {
+                    visit(Remembered::Small(cell));
+                    stretch.start = cell + 8;
+                }
+            } else {
+                let cell = self.blocks.offset_of(self.first_block(start));
+                if self.is_marked(cell) {
+                    visit(Remembered::Large(cell, stretch));
+                }
+            }
+        }
+    }
+}
