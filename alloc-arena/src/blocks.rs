@@ -14,6 +14,7 @@ use core::ptr::NonNull;
 use core::slice;
 
 use crate::Memory;
+use crate::descriptor::{Descriptor, Use};
 
 /// How an arena's memory is divided.
 #[derive(Clone, Copy, Debug)]
@@ -28,18 +29,6 @@ pub struct ArenaLayout {
     pub block_shift: Option<u32>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Use {
-    /// Free, reserved or lent as scratch: nothing that the collector cares about.
-    Other,
-    /// Cells of one size class.
-    Small,
-    /// The first block of one large cell.
-    Large,
-    /// A later block of a large cell.
-    Tail,
-}
-
 /// How far cells may go into the reserve, which lets a host free a heap that a script has filled.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Reach {
@@ -49,23 +38,6 @@ pub enum Reach {
     Recovering,
     /// To the end. It is for compiling the host's own source while recovering, so no script can use it up.
     Whole,
-}
-
-/// Ends a list of blocks. Block 0 is reserved, so it is never in one.
-pub(crate) const NO_BLOCK: u32 = 0;
-
-pub(crate) struct Descriptor {
-    /// One bit for each 64th of the block that holds something remembered; for a `Mover`, something pinned.
-    pub cards: Cell<u64>,
-    /// The cell size; for a tail, the index of the first block.
-    pub size: Cell<u32>,
-    /// Links the young list, or a size class's list of blocks with room.
-    pub next: Cell<u32>,
-    /// Links the remembered blocks; for a `Mover`, says where the block's contents went.
-    pub link: Cell<u32>,
-    pub usage: Cell<Use>,
-    /// Differs from the allocator's while a full sweep has yet to reach the block.
-    pub parity: Cell<bool>,
 }
 
 /// The block-level allocator over one [`Memory`].
@@ -120,8 +92,11 @@ impl Blocks {
         });
         let block_size = 1usize << block_shift;
         let fixed_size = (layout.fixed as usize).next_multiple_of(8);
-        let cost_per_block = block_size + size_of::<Descriptor>() + block_size / 64 + 1;
-        let count_in = |bytes: usize, fixed: usize| Some((bytes.checked_sub(fixed + 8)? / cost_per_block) & !1);
+        // A block has a descriptor, a mark bit for each word, and a free bit.
+        let bits_per_block = (8 * (block_size + size_of::<Descriptor>()) + block_size / 8 + 1) as u64;
+        let count_in = |bytes: usize, fixed: usize| {
+            Some((8 * bytes.checked_sub(fixed + 8)? as u64 / bits_per_block) as usize & !1)
+        };
         let extent = count_in(memory.span().clamp(size, Self::MAX_SIZE), fixed_size)?;
         let prepaid_fixed = fixed_size - layout.fixed_on_demand as usize;
         let (capacity, prepaid_fixed) = match count_in(size, prepaid_fixed)? {
@@ -251,9 +226,7 @@ impl Blocks {
 
     /// What counts against the capacity, which it never passes.
     pub fn used_bytes(&self) -> u32 {
-        (self.counted() + self.closed_count(self.reach.get()))
-            .min(self.capacity)
-            << self.block_shift
+        (self.counted() + self.closed_count(self.reach.get())).min(self.capacity) << self.block_shift
     }
 
     /// The part of `used_bytes` that is in the arena.
@@ -394,7 +367,7 @@ impl Blocks {
 
     pub(crate) fn give_back(&self, first: u32, count: u32) {
         for descriptor in &self.descriptors()[first as usize..][..count as usize] {
-            descriptor.usage.set(Use::Other);
+            descriptor.set_usage(Use::Other);
         }
         self.set_free(first..first + count, true);
         self.in_use.set(self.in_use.get() - count);
@@ -479,8 +452,7 @@ impl Blocks {
         let [contents, descriptors, marks] = self.places_of(old..new);
         let free_bits = |index: u32| self.free_bits + index.div_ceil(64) as usize * 8;
         let tables = [descriptors, marks, free_bits(old)..free_bits(new)];
-        if !self.memory.commit(contents) || !tables.iter().all(|t| self.memory.commit(t.clone()))
-        {
+        if !self.memory.commit(contents) || !tables.iter().all(|t| self.memory.commit(t.clone())) {
             return false;
         }
         for table in tables {

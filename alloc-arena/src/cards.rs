@@ -1,9 +1,9 @@
-//! Cards: the 64ths of a block, by which the collector remembers what it has to look at again.
+//! Cards: the 32nds of a block, by which the collector remembers what it has to look at again.
 
 use core::ops::Range;
 
 use crate::Cells;
-use crate::blocks::{NO_BLOCK, Use};
+use crate::descriptor::{NO_BLOCK, Use};
 
 /// Something that was remembered.
 pub enum Remembered {
@@ -14,20 +14,19 @@ pub enum Remembered {
 }
 
 impl Cells {
-    /// A card holds at least a word.
     #[inline]
     fn card_shift(&self) -> u32 {
-        self.blocks.block_size().max(512).ilog2() - 6
+        self.blocks.block_size().ilog2() - 5
     }
 
     /// The bit that stands for `offset` among its block's cards.
     #[inline]
-    pub(crate) fn card_of(&self, offset: u32) -> u64 {
+    pub(crate) fn card_of(&self, offset: u32) -> u32 {
         1 << ((offset & (self.blocks.block_size() - 1)) >> self.card_shift())
     }
 
     #[inline]
-    fn add_cards(&self, index: u32, cards: u64) {
+    fn add_cards(&self, index: u32, cards: u32) {
         let descriptor = self.descriptor(index);
         if descriptor.cards.replace(descriptor.cards.get() | cards) == 0 {
             descriptor.link.set(self.remembered.replace(index));
@@ -41,9 +40,8 @@ impl Cells {
 
     /// Remembers each block that a stretch of a large cell lies in.
     pub fn remember_all(&self, stretch: Range<u32>) {
-        let all = (self.card_of(self.blocks.block_size() - 1) << 1).wrapping_sub(1);
         let indices = self.blocks.index_of(stretch.start)..self.blocks.count_for(stretch.end);
-        indices.rev().for_each(|index| self.add_cards(index, all));
+        indices.rev().for_each(|index| self.add_cards(index, u32::MAX));
     }
 
     pub fn has_remembered(&self) -> bool {
@@ -63,15 +61,15 @@ impl Cells {
         while cards != 0 {
             let first = cards.trailing_zeros();
             let end = first + (cards >> first).trailing_ones();
-            cards &= u64::MAX.unbounded_shl(end);
+            cards &= u32::MAX.unbounded_shl(end);
             let mut stretch = start + (first << shift)..start + (end << shift);
-            if descriptor.usage.get() == Use::Small {
+            if descriptor.usage() == Use::Small {
                 while let Some(cell) = self.next_mark(stretch.clone()) {
                     visit(Remembered::Small(cell));
                     stretch.start = cell + 8;
                 }
             } else {
-                let cell = self.blocks.offset_of(self.first_block(start));
+                let cell = self.cell_containing(start);
                 if self.is_marked(cell) {
                     visit(Remembered::Large(cell, stretch));
                 }

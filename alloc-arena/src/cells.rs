@@ -7,8 +7,8 @@
 use core::cell::Cell;
 use core::ops::Range;
 
-use crate::Blocks;
-use crate::blocks::{Descriptor, NO_BLOCK, Reach, Use};
+use crate::descriptor::{Descriptor, NO_BLOCK, Use};
+use crate::{Blocks, Reach};
 
 pub const CLASS_COUNT: usize = CLASS_SIZES.len();
 const CLASS_SIZES: [u16; 23] = [
@@ -257,16 +257,16 @@ impl Cells {
 
     pub(crate) fn describe_tail(&self, first: u32, count: u32) {
         for tail in first + 1..first + count {
-            self.descriptor(tail).usage.set(Use::Tail);
-            self.descriptor(tail).size.set(first);
+            self.descriptor(tail).set_usage(Use::Tail);
+            self.descriptor(tail).set_size(self.blocks.offset_of(first));
         }
     }
 
     fn make_young(&self, index: u32, usage: Use, size: u32) {
         let descriptor = self.descriptor(index);
-        descriptor.usage.set(usage);
-        descriptor.size.set(size);
-        descriptor.parity.set(self.parity.get());
+        descriptor.set_usage(usage);
+        descriptor.set_size(size);
+        descriptor.set_parity(self.parity.get());
         descriptor.next.set(self.young.replace(index));
     }
 
@@ -284,20 +284,17 @@ impl Cells {
 
     #[inline]
     pub fn is_in_large_cell(&self, offset: u32) -> bool {
-        matches!(self.descriptor(self.blocks.index_of(offset)).usage.get(), Use::Large | Use::Tail)
-    }
-
-    #[inline]
-    pub(crate) fn first_block(&self, offset: u32) -> u32 {
-        let index = self.blocks.index_of(offset);
-        let descriptor = self.descriptor(index);
-        if descriptor.usage.get() == Use::Tail { descriptor.size.get() } else { index }
+        matches!(self.descriptor(self.blocks.index_of(offset)).usage(), Use::Large | Use::Tail)
     }
 
     /// The start of the cell that `offset` is in.
+    #[inline]
     pub fn cell_containing(&self, offset: u32) -> u32 {
-        let index = self.first_block(offset);
-        offset - (offset - self.blocks.offset_of(index)) % self.descriptor(index).size.get()
+        let descriptor = self.descriptor(self.blocks.index_of(offset));
+        match descriptor.usage() {
+            Use::Tail => descriptor.size(),
+            _ => offset - (offset & (self.blocks.block_size() - 1)) % descriptor.size(),
+        }
     }
 
     /// The cells that are marked in one block.

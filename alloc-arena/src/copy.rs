@@ -7,10 +7,8 @@
 
 use alloc::vec::Vec;
 
-use crate::blocks::Use;
+use crate::descriptor::Use;
 use crate::{Blocks, Cells};
-
-const USES: [Use; 4] = [Use::Other, Use::Small, Use::Large, Use::Tail];
 
 /// The bytes that one 32-bit word of mark bits covers; no block is smaller.
 const STRETCH: usize = 256;
@@ -53,7 +51,7 @@ impl Cells {
         out.extend([block_size.ilog2(), end].map(u32::to_le_bytes).as_flattened());
         for index in blocks.used_indices() {
             let (descriptor, start) = (&blocks.descriptors()[index as usize], blocks.offset_of(index));
-            let (usage, size) = (descriptor.usage.get(), descriptor.size.get());
+            let (usage, size) = (descriptor.usage(), descriptor.size());
             out.extend([index, usage as u32, size].map(u32::to_le_bytes).as_flattened());
             for stretch in (start..start + block_size).step_by(STRETCH) {
                 let (marks, shift) = blocks.marks_at(stretch);
@@ -86,8 +84,8 @@ impl Cells {
             let (index, (marks, contents)) = (word(record, 0), record[12..].split_at(block_size / 64));
             blocks.claim(index);
             let descriptor = &blocks.descriptors()[index as usize];
-            descriptor.usage.set(USES[word(record, 1) as usize]);
-            descriptor.size.set(word(record, 2));
+            descriptor.set_usage(Use::ALL[word(record, 1) as usize]);
+            descriptor.set_size(word(record, 2));
             for (stretch, &bits) in (blocks.offset_of(index)..).step_by(STRETCH).zip(marks.as_chunks().0) {
                 let (marks, shift) = blocks.marks_at(stretch);
                 marks.set(marks.get() | u64::from(u32::from_le_bytes(bits)) << shift);

@@ -18,6 +18,7 @@ mod blocks;
 mod cards;
 mod cells;
 mod copy;
+mod descriptor;
 mod job;
 mod memory;
 mod mover;

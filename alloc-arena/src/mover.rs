@@ -6,7 +6,7 @@
 
 use core::ops::Range;
 
-use crate::blocks::{Descriptor, NO_BLOCK, Use};
+use crate::descriptor::{Descriptor, NO_BLOCK, Use};
 use crate::{CLASS_COUNT, Cells, Reach};
 
 /// In a descriptor's link: its unmarked cells hold their new offsets. Any other link but zero is the block's new index.
@@ -45,8 +45,8 @@ impl<'c> Mover<'c> {
     fn partial_blocks(&self) -> impl DoubleEndedIterator<Item = (u32, &Descriptor, usize, u32)> {
         let cells = self.cells;
         self.indices().filter_map(move |index| {
-            let descriptor = Some(cells.descriptor(index)).filter(|it| it.usage.get() == Use::Small)?;
-            let (size, count) = (descriptor.size.get(), cells.blocks.count_marks(index));
+            let descriptor = Some(cells.descriptor(index)).filter(|it| it.usage() == Use::Small)?;
+            let (size, count) = (descriptor.size(), cells.blocks.count_marks(index));
             let class = cells.class_for(size).filter(|_| (count + 1) * size <= cells.blocks.block_size())?;
             Some((index, descriptor, class.index(), count))
         })
@@ -55,7 +55,7 @@ impl<'c> Mover<'c> {
     /// Empties as many blocks as it can, the last first, and says whether any cell has moved.
     pub fn evacuate(&self) -> bool {
         let cells = self.cells;
-        let cells_in = |descriptor: &Descriptor| cells.blocks.block_size() / descriptor.size.get();
+        let cells_in = |descriptor: &Descriptor| cells.blocks.block_size() / descriptor.size();
         let mut free_cells = [0; CLASS_COUNT];
         for (_, descriptor, class, count) in self.partial_blocks() {
             free_cells[class] += cells_in(descriptor) - count;
@@ -78,7 +78,7 @@ impl<'c> Mover<'c> {
     /// For testing: moves every cell that is not pinned, as far as there are free blocks.
     pub fn scatter(&self) -> bool {
         let descriptors = self.cells.blocks.descriptors().iter();
-        descriptors.filter(|it| it.usage.get() != Use::Other).for_each(|it| it.link.set(EVACUATED));
+        descriptors.filter(|it| it.usage() != Use::Other).for_each(|it| it.link.set(EVACUATED));
         self.move_cells()
     }
 
@@ -86,7 +86,7 @@ impl<'c> Mover<'c> {
         let (cells, base) = (self.cells, self.cells.blocks.base());
         let (handed_out, mut has_moved) = (cells.handed_out.get(), false);
         for index in self.indices().filter(|&index| cells.descriptor(index).link.get() == EVACUATED) {
-            let (size, pins) = (cells.descriptor(index).size.get(), cells.descriptor(index).cards.get());
+            let (size, pins) = (cells.descriptor(index).size(), cells.descriptor(index).cards.get());
             for old in cells.marked_in(index).filter(|&cell| pins & cells.card_of(cell) == 0) {
                 let Some(new) = cells.take(size) else { break };
                 // SAFETY: both are cells of this size, and the old one is garbage from now on.
@@ -117,7 +117,7 @@ impl<'c> Mover<'c> {
         let (mut search_start, mut has_moved) = ([0; 2], false);
         for from in self.indices() {
             let descriptor = cells.descriptor(from);
-            let (usage, size) = (descriptor.usage.get(), descriptor.size.get());
+            let (usage, size) = (descriptor.usage(), descriptor.size());
             if matches!(usage, Use::Other | Use::Tail) || descriptor.cards.get() != 0 {
                 continue;
             }
@@ -129,9 +129,9 @@ impl<'c> Mover<'c> {
             *start = to + count;
             if to < from {
                 self.move_blocks(from, to, count);
-                cells.descriptor(to).usage.set(usage);
-                cells.descriptor(to).size.set(size);
-                cells.descriptor(to).parity.set(cells.parity.get());
+                cells.descriptor(to).set_usage(usage);
+                cells.descriptor(to).set_size(size);
+                cells.descriptor(to).set_parity(cells.parity.get());
                 cells.describe_tail(to, count);
                 has_moved = true;
             }

@@ -46,7 +46,9 @@ impl Blocks {
     pub(crate) fn discard_free(&self, indices: Range<u32>, mut most: u32) -> u32 {
         let mut end = indices.start;
         while most > 0 {
-            let Some(first) = (end..indices.end).find(|&index| self.is_free(index)) else { return indices.end };
+            let Some(first) = (end..indices.end).find(|&index| self.is_free(index)) else {
+                return indices.end;
+            };
             let bound = indices.end.min(first.saturating_add(most));
             end = (first..bound).find(|&index| !self.is_free(index)).unwrap_or(bound);
             self.memory.discard(self.offset_of(first) as usize..self.offset_of(end) as usize);

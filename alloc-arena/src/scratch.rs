@@ -10,7 +10,7 @@ use core::ptr::NonNull;
 use allocator_api2::alloc::{AllocError, Allocator};
 
 use crate::Blocks;
-use crate::blocks::NO_BLOCK;
+use crate::descriptor::NO_BLOCK;
 
 const LINK_SIZE: u32 = 8;
 

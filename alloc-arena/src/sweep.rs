@@ -3,7 +3,7 @@
 //! The program may run, and allocate, between the steps of a full collection. While the marks are incomplete it gets
 //! only empty blocks, and while the sweep goes on, only those and the blocks that have been swept.
 
-use crate::blocks::{NO_BLOCK, Use};
+use crate::descriptor::{NO_BLOCK, Use};
 use crate::{Cells, Reach};
 
 const POISON: u8 = 0xFF;
@@ -58,10 +58,11 @@ impl Cells {
     pub fn continue_sweep(&self, count: u32, poison: bool) -> u32 {
         let end = self.unswept.replace(self.unswept.get().saturating_sub(count));
         let parity = self.parity.get();
-        let is_due = |&index: &u32| self.descriptor(index).parity.replace(parity) != parity;
+        let is_due = |&index: &u32| self.descriptor(index).set_parity(parity);
         let indices = (self.unswept.get()..end).rev().filter(is_due);
         let live = indices.map(|index| self.sweep_block(index, poison)).sum();
-        if !self.is_sweeping() && self.blocks.reach_of_cells() != Reach::Normal && self.blocks.has_recovered() {
+        if !self.is_sweeping() && self.blocks.reach_of_cells() != Reach::Normal && self.blocks.has_recovered()
+        {
             self.set_reach(Reach::Normal);
         }
         live
@@ -84,10 +85,10 @@ impl Cells {
     /// Frees a block that is empty, or lists one that has room. Returns the bytes that are marked in it.
     fn sweep_block(&self, index: u32, poison: bool) -> u32 {
         let descriptor = self.descriptor(index);
-        if matches!(descriptor.usage.get(), Use::Other | Use::Tail) {
+        if matches!(descriptor.usage(), Use::Other | Use::Tail) {
             return 0;
         }
-        let (size, start) = (descriptor.size.get(), self.blocks.offset_of(index));
+        let (size, start) = (descriptor.size(), self.blocks.offset_of(index));
         let span = size.max(self.blocks.block_size());
         let live = size * self.blocks.count_marks(index);
         if poison {

@@ -2,7 +2,10 @@ use ferrite_js_arena::{ArenaLayout, Blocks, Buffer, Cells, JobVec, Pool, Remembe
 
 fn cells(size: usize) -> Cells {
     let memory = Box::new(Buffer::allocate(size).unwrap());
-    Cells::new(Blocks::new(memory, ArenaLayout { reserved: 64, fixed: 1024, fixed_on_demand: 0, block_shift: None }).unwrap())
+    Cells::new(
+        Blocks::new(memory, ArenaLayout { reserved: 64, fixed: 1024, fixed_on_demand: 0, block_shift: None })
+            .unwrap(),
+    )
 }
 
 #[test]
@@ -41,7 +44,7 @@ fn only_the_written_part_of_a_large_cell_is_revisited() {
         Remembered::Large(cell, range) => seen.push((cell, range.contains(&(large + 500_000)), range.len())),
         Remembered::Small(_) => panic!("no small cell was remembered"),
     });
-    assert_eq!(seen, [(large, true, 16)]);
+    assert_eq!(seen, [(large, true, 32)]);
 }
 
 #[test]

@@ -151,7 +151,7 @@ leaves! {
     SetElement(vm, object: Object<'_>, index: u32, value: Value<'_>)
         writes Effects::of(&[ElementsKind, Storage, Length, Element, Settled]) => {
         let is_plain = object.has_plain_elements(vm) && index as i32 >= 0;
-        let store = |cx: &mut Scope<'_>| match index == object.dense_len(cx) {
+        let store = |cx: &mut Scope<'_>| match index == object.dense_len(cx) && object.elements_kind(cx).is_packed() {
             true => object.push_dense(cx, value),
             false => object.create(cx, PropertyKey::from_index(index), value),
         };

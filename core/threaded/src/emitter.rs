@@ -3,6 +3,7 @@
 use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::cell::Cell;
+use core::num::NonZeroUsize;
 use core::{fmt, ptr};
 
 use ferrite_js_mir::{Assembled, Assembler, CodeId, CodeTable, Declined, Emitter, Function, Runner, Tier};
@@ -30,6 +31,8 @@ impl Code {
 /// interpreter. Its code lies in memory from the global allocator.
 pub struct ThreadedEmitter {
     codes: CodeTable<Code>,
+    /// By `CodeId`. Running code has its address, so it is in a vector of one, which never moves it.
+    entries: Vec<machine::Entries>,
     code_bytes: usize,
     capacity: usize,
 }
@@ -37,7 +40,7 @@ pub struct ThreadedEmitter {
 impl ThreadedEmitter {
     /// An emitter that declines functions once its code takes `capacity` bytes.
     pub fn new(capacity: usize) -> Self {
-        Self { codes: CodeTable::default(), code_bytes: 0, capacity }
+        Self { codes: CodeTable::default(), entries: alloc::vec![Vec::new()], code_bytes: 0, capacity }
     }
 }
 
@@ -47,9 +50,11 @@ fn assemble_checked(function: &Function) -> Result<Assembly, Declined> {
 }
 
 ferrite_js_mir::helper! {
-    fn enter(context, frame, heap, entry) {
-        // SAFETY: only `Runner::run` calls this, with the entry that `runner` gave it.
-        unsafe { machine::run(entry, frame, ptr::with_exposed_provenance_mut(heap as usize), context) }
+    fn enter(context, frame, heap, entry, entries) {
+        let (heap, entries) =
+            (ptr::with_exposed_provenance_mut(heap as usize), ptr::with_exposed_provenance(entries as usize));
+        // SAFETY: only `Runner::run` calls this, with what `runner` gave it.
+        unsafe { machine::run(entry, frame, heap, context, entries) }
     }
 }
 
@@ -84,16 +89,23 @@ unsafe impl Emitter for ThreadedEmitter {
         if code.size() > self.capacity - self.code_bytes {
             return Err(Declined::CodeSpaceFull);
         }
+        self.entries[0].try_reserve(1).map_err(|_| Declined::CodeSpaceFull)?;
         self.code_bytes += code.size();
-        Ok(self.codes.insert(code))
+        let (address, id) = (code.words.as_ptr().expose_provenance(), self.codes.insert(code));
+        let entries = &mut self.entries[0];
+        entries.resize(entries.len().max(id.0 as usize + 1), None);
+        entries[id.0 as usize] = NonZeroUsize::new(address);
+        Ok(id)
     }
 
     fn entry(&self, code: CodeId) -> u64 {
-        self.codes[code].words.as_ptr().expose_provenance() as u64
+        u64::from(code.0) + 1
     }
 
     fn runner(&self, code: CodeId) -> Runner {
-        Runner::new(enter, [self.entry(code), 0])
+        let addresses =
+            [self.codes[code].words.as_ptr().expose_provenance(), self.entries.as_ptr().expose_provenance()];
+        Runner::new(enter, addresses.map(|address| address as u64))
     }
 
     fn link(&mut self, _code: CodeId, _token: u32, _target: CodeId) {
@@ -106,6 +118,7 @@ unsafe impl Emitter for ThreadedEmitter {
     }
 
     fn release(&mut self, code: CodeId) {
+        self.entries[0][code.0 as usize] = None;
         self.code_bytes -= self.codes.remove(code).size();
     }
 

@@ -7,10 +7,11 @@
 //!
 //! ```text
 //! code:   | enter function | handler | operand | operand | handler | operand | ...     32-bit words
-//! slots:  | frame | result | zero | values ...                                         64 bits each
+//! slots:  | frame | result | zero | entries | values ...                               64 bits each
 //! ```
 
 use core::mem::MaybeUninit;
+use core::num::NonZeroUsize;
 use core::ptr;
 
 use ferrite_js_mir::Helper;
@@ -21,7 +22,10 @@ pub type Position = *const u32;
 pub type Handler = unsafe fn(Position, slots: *mut u8, heap: *mut u8, context: *mut u8) -> Position;
 
 /// Makes the slots on the native stack, and runs the code that follows it.
-pub type Enter = unsafe fn(Position, frame: *mut u8, heap: *mut u8, context: *mut u8) -> u64;
+pub type Enter = unsafe fn(Position, frame: *mut u8, heap: *mut u8, context: *mut u8, *const Entries) -> u64;
+
+/// The address of each function's code. A call names it by its index here, so that the heap holds no such address.
+pub type Entries = alloc::vec::Vec<Option<NonZeroUsize>>;
 
 pub const POINTER_WORDS: usize = size_of::<Handler>() / 4;
 
@@ -30,7 +34,8 @@ const FRAME_SLOT: u32 = 0;
 const RESULT_SLOT: u32 = 8;
 /// Stands in for the parts that an address lacks.
 pub const ZERO_SLOT: u32 = 16;
-pub const FIRST_VALUE_SLOT: u32 = 24;
+const ENTRIES_SLOT: u32 = 24;
+pub const FIRST_VALUE_SLOT: u32 = 32;
 
 /// Where the halves of a slot are. An I32 is the lower half.
 pub const LOW_HALF: u32 = if cfg!(target_endian = "big") { 4 } else { 0 };
@@ -138,8 +143,12 @@ impl Machine {
 
     #[inline(always)]
     pub fn call_code(&mut self, entry: u64, frame: *mut u8) -> u64 {
-        // SAFETY: the entry came from the emitter, and the caller of `run` keeps its code alive.
-        unsafe { run(entry, frame, self.heap, self.context) }
+        // SAFETY: `enter` filled the slot from the emitter, and the caller of `run` keeps both it and the code alive.
+        unsafe {
+            let entries = self.slot::<*const Entries>(ENTRIES_SLOT).read();
+            let address = (&*entries)[entry as usize - 1].expect("the entry is live");
+            run(address.get() as u64, frame, self.heap, self.context, entries)
+        }
     }
 
     /// Ends the native frame.
@@ -198,7 +207,13 @@ pub unsafe fn handler<O: Operation>(
 
 /// # Safety
 /// As for [`run`], with `start` the code's first word.
-unsafe fn enter<const SLOTS: usize>(start: Position, frame: *mut u8, heap: *mut u8, context: *mut u8) -> u64 {
+unsafe fn enter<const SLOTS: usize>(
+    start: Position,
+    frame: *mut u8,
+    heap: *mut u8,
+    context: *mut u8,
+    entries: *const Entries,
+) -> u64 {
     let mut storage = MaybeUninit::<[u64; SLOTS]>::uninit();
     let slots = storage.as_mut_ptr().cast::<u8>();
     let mut position = start.wrapping_add(POINTER_WORDS);
@@ -207,6 +222,7 @@ unsafe fn enter<const SLOTS: usize>(start: Position, frame: *mut u8, heap: *mut 
     unsafe {
         slots.add(FRAME_SLOT as usize).cast::<*mut u8>().write(frame);
         slots.add(ZERO_SLOT as usize).cast::<u64>().write(0);
+        slots.add(ENTRIES_SLOT as usize).cast::<*const Entries>().write(entries);
         while !position.is_null() {
             position = dispatch(position, slots, heap, context);
         }
@@ -226,11 +242,17 @@ pub fn enter_for(slot_bytes: u32) -> Option<Enter> {
 }
 
 /// # Safety
-/// `entry` is the address of assembled code, and the rest is as for
+/// `entry` is the address of assembled code, `entries` are its emitter's, and the rest is as for
 /// [`Runner::run`](ferrite_js_mir::Runner::run).
 #[inline(always)]
-pub unsafe fn run(entry: u64, frame: *mut u8, heap: *mut u8, context: *mut u8) -> u64 {
+pub unsafe fn run(
+    entry: u64,
+    frame: *mut u8,
+    heap: *mut u8,
+    context: *mut u8,
+    entries: *const Entries,
+) -> u64 {
     let start: Position = ptr::with_exposed_provenance(entry as usize);
     // SAFETY: code starts with its `Enter`.
-    unsafe { start.cast::<Enter>().read_unaligned()(start, frame, heap, context) }
+    unsafe { start.cast::<Enter>().read_unaligned()(start, frame, heap, context, entries) }
 }

@@ -75,7 +75,9 @@ fn field(space: *mut u8, machine: &mut Machine) -> *mut u8 {
 /// `[base, offset, index, scale]`.
 #[inline(always)]
 fn element(space: *mut u8, machine: &mut Machine) -> *mut u8 {
-    field(space, machine).wrapping_add((Word::get(machine) as usize).wrapping_mul(Imm::get(machine) as usize))
+    let (base, start) = (Word::get(machine), displace(space, machine));
+    // The sum has 32 bits, so that no address is more than 6 GiB past the start of the heap.
+    start.wrapping_add(base.wrapping_add(Word::get(machine).wrapping_mul(Imm::get(machine))) as usize)
 }
 
 macro_rules! places {

@@ -4,7 +4,7 @@
 use ferrite_js_mir::regalloc::Register;
 
 use super::{Assembler, Memory, Operand, Width};
-use crate::convention::{RBP, RSP, SCRATCH, XMM0, is_float};
+use crate::convention::{RBP, RSP, XMM0, is_float};
 
 const REX: u8 = 0x40;
 const REX_WIDE: u8 = 8;
@@ -96,13 +96,6 @@ impl Assembler {
         out.push(opcode.byte);
     }
 
-    #[inline]
-    fn note_operand(&mut self, register: Register) {
-        if register == SCRATCH {
-            self.scratch = None;
-        }
-    }
-
     /// An instruction with no operand, or with only immediate ones.
     pub(super) fn encode_alone(&mut self, opcode: Opcode) {
         self.write_opcode(opcode, 0, false);
@@ -110,7 +103,6 @@ impl Assembler {
 
     /// An instruction whose register is in the low bits of its opcode.
     pub(super) fn encode_short(&mut self, opcode: Opcode, register: Register) {
-        self.note_operand(register);
         self.write_opcode(Opcode { byte: opcode.byte | register.0 & 7, ..opcode }, register.0 >> 3, false);
     }
 
@@ -123,16 +115,12 @@ impl Assembler {
     fn encode_fields(&mut self, opcode: Opcode, reg: RegField, operand: Operand) {
         let needs_rex = |register: Register| opcode.has_byte_operands && register.0 >= RSP.0;
         let (reg, reg_needs_rex) = match reg {
-            RegField::Register(register) => {
-                self.note_operand(register);
-                (number(register), needs_rex(register))
-            }
+            RegField::Register(register) => (number(register), needs_rex(register)),
             RegField::Extension(bits) => (bits, false),
         };
         let (reg_high, reg_field) = (reg >> 3 << 2, (reg & 7) << 3);
         match operand {
             Operand::Register(register) => {
-                self.note_operand(register);
                 self.write_opcode(
                     opcode,
                     reg_high | number(register) >> 3,
@@ -181,7 +169,6 @@ impl Assembler {
 
     /// An instruction whose operand is four bytes of distance from its own end, which are left zero.
     pub(super) fn encode_relative(&mut self, opcode: Opcode, register: Register) {
-        self.note_operand(register);
         self.write_opcode(opcode, register.0 >> 3 << 2, false);
         self.write(&[NO_DISPLACEMENT | (register.0 & 7) << 3 | RBP.0, 0, 0, 0, 0]);
     }

@@ -10,7 +10,6 @@ mod tests;
 use alloc::vec::Vec;
 
 use encoding::Opcode;
-use ferrite_js_mir::Value;
 use ferrite_js_mir::regalloc::Register;
 pub use operand::{Flag, Memory, Operand, Width};
 pub use operations::{Alu, FloatOp, Shift};
@@ -89,8 +88,6 @@ struct Fixup {
 #[derive(Default)]
 pub struct Assembler {
     sections: [Vec<u8>; 2],
-    /// What the last [`note_scratch`](Self::note_scratch) said, for as long as it must hold.
-    scratch: Option<Value>,
     section: Section,
     labels: Vec<Option<Position>>,
     fixups: Vec<Fixup>,
@@ -99,17 +96,7 @@ pub struct Assembler {
 }
 
 impl Assembler {
-    /// Notes that the scratch register now holds the address of the cell at offset `base`, or that it may not.
-    pub fn note_scratch(&mut self, base: Option<Value>) {
-        self.scratch = base;
-    }
-
-    pub fn scratch(&self) -> Option<Value> {
-        self.scratch
-    }
-
     pub fn clear(&mut self) {
-        self.scratch = None;
         self.sections.iter_mut().for_each(Vec::clear);
         self.section = Section::Hot;
         self.labels.clear();
@@ -148,7 +135,6 @@ impl Assembler {
     }
 
     pub fn bind(&mut self, label: Label) {
-        self.scratch = None;
         self.labels[label.0 as usize] = Some(self.here());
         if self.section == Section::Hot {
             self.last_hot_label = Some(self.length(Section::Hot));
@@ -210,7 +196,6 @@ impl Assembler {
     pub fn call_through(&mut self, label: Label) {
         self.write(&[0xFF, 0x15, 0, 0, 0, 0]);
         self.refer_to(Field::Relative32, label);
-        self.scratch = None;
     }
 
     /// Writes a label's address as eight bytes of data.

@@ -299,7 +299,6 @@ impl Assembler {
 
     pub fn call(&mut self, target: impl Into<Operand>) {
         self.encode(Opcode::of(0xFF), Extension(2), target);
-        self.note_scratch(None);
     }
 
     pub fn jump_indirect(&mut self, target: impl Into<Operand>) {

@@ -65,25 +65,6 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    pub(super) fn count_ways_in(&mut self) {
-        self.out.ways_in.clear();
-        self.out.ways_in.resize(self.function.block_count(), 0);
-        for block in &self.selection.blocks {
-            if !self.has_code(block.block) {
-                continue;
-            }
-            let (function, instructions) =
-                (self.function, &self.selection.instructions[block.instructions.clone()]);
-            let mut count = |target| {
-                if let Destination::Block(reached) = self.destination_of(target) {
-                    self.out.ways_in[reached.index()] += 1;
-                }
-            };
-            instructions.iter().filter_map(|selected| selected.instruction.side_block()).for_each(&mut count);
-            block.terminator.for_each_successor(function, count);
-        }
-    }
-
     pub(super) fn has_code(&self, block: Block) -> bool {
         self.out.destinations[block.index()] == Destination::Block(block)
     }
@@ -172,8 +153,7 @@ impl<'a> Lowering<'a> {
     fn take(&mut self, edge: Edge, next: Option<Block>) {
         let (destination, moves) = self.follow(edge);
         self.make_moves(moves);
-        self.has_fallen = Some(destination) == next.map(Destination::Block);
-        if !self.has_fallen {
+        if Some(destination) != next.map(Destination::Block) {
             self.go(None, destination);
         }
     }

@@ -53,8 +53,6 @@ pub struct Lowered {
     pub invalidation_points: Vec<(Position, Label)>,
     /// What a jump to each block really goes to.
     destinations: Vec<Destination>,
-    /// How many edges lead to each block that has code.
-    ways_in: Vec<u32>,
     /// Each block's label, once something has asked for it. That of a lone exit is its stub.
     labels: Vec<Option<Label>>,
     detours: Vec<Detour>,
@@ -91,8 +89,6 @@ struct Lowering<'a> {
     step: Step,
     /// The register whose sign the flags show, and the place where they last did.
     flags: Option<(Register, Width, Position)>,
-    /// Whether the last block ended by falling into the next.
-    has_fallen: bool,
 }
 
 /// Whether a function sets up its own native frame.
@@ -135,7 +131,6 @@ pub fn lower(
         exit,
         step,
         flags: None,
-        has_fallen: false,
     }
     .lower_blocks()?;
     if asm.failed() { Err(Declined::Unsupported) } else { Ok(()) }
@@ -144,7 +139,6 @@ pub fn lower(
 impl Lowering<'_> {
     fn lower_blocks(&mut self) -> Result<(), Declined> {
         self.find_destinations();
-        self.count_ways_in();
         let selection = self.selection;
         for (position, block) in selection.blocks.iter().enumerate() {
             if !self.has_code(block.block) {
@@ -156,11 +150,8 @@ impl Lowering<'_> {
                 self.asm.align(LOOP_ALIGNMENT);
             }
             let label = self.label_of(block.block);
-            let is_only_fallen_into = self.has_fallen && self.out.ways_in[block.block.index()] == 1;
-            let scratch = self.asm.scratch().filter(|_| is_only_fallen_into);
             self.asm.bind(label);
-            self.asm.note_scratch(scratch);
-            (self.flags, self.has_fallen) = (None, false);
+            self.flags = None;
             for selected in &selection.instructions[block.instructions.clone()] {
                 self.begin_step(selected.step);
                 self.lower_instruction(selected)?;

@@ -56,7 +56,7 @@ impl Lowering<'_> {
         }
     }
 
-    /// An address with both a base and an index goes through [`SCRATCH`], which may still hold that base.
+    /// In the heap, a base and a scaled index are added in 32 bits, so no address is more than 6 GiB past its start.
     pub(super) fn memory(&mut self, address: Address) -> Memory {
         let Address { space, base, index, offset } = simplify(self.function, address);
         let space = match space {
@@ -65,16 +65,18 @@ impl Lowering<'_> {
             Space::Context => CONTEXT,
         };
         let index = index.map(|(index, scale)| (self.register(index), scale as u8));
-        let cell = base.filter(|_| space == HEAP);
         match (base.map(|base| self.register(base)), index) {
-            (None, index) => Memory { index, ..Memory::at(space, offset) },
             (Some(base), None) => Memory::at(space, offset).indexed(base, 1),
-            (Some(base), index) => {
-                if cell.is_none() || self.asm.scratch() != cell {
-                    self.asm.lea(Width::Qword, SCRATCH, Memory::at(space, 0).indexed(base, 1));
-                    self.asm.note_scratch(cell);
-                }
-                Memory { index, ..Memory::at(SCRATCH, offset) }
+            (None, index) if space != HEAP || index.is_none_or(|(_, scale)| scale == 1) => {
+                Memory { index, ..Memory::at(space, offset) }
+            }
+            (base, index) => {
+                let base = base.unwrap_or_else(|| {
+                    self.asm.mov(Width::Dword, SCRATCH, Operand::Immediate(0));
+                    SCRATCH
+                });
+                self.asm.lea(Width::Dword, SCRATCH, Memory { index, ..Memory::at(base, 0) });
+                Memory::at(space, offset).indexed(SCRATCH, 1)
             }
         }
     }

@@ -1,5 +1,6 @@
 //! Every allocation can fail, work outside the arena keeps to its limit, and memory goes back.
 
+mod collector;
 mod global_heap;
 mod heap;
 
@@ -111,7 +112,7 @@ fn memory_goes_back_after_a_peak() {
         "var all = Array.from({ length: 100 }, (_, i) => new Uint8Array(1 << 20).fill(i)), kept = all[70];";
     engine.run(peak).unwrap();
     engine.collect_garbage();
-    assert_eq!(discarded.load(Ordering::Relaxed), 0);
+    assert!(discarded.swap(0, Ordering::Relaxed) < 30 << 20);
     engine.run("all = null").unwrap();
     engine.collect_garbage();
     assert!(discarded.load(Ordering::Relaxed) > 85 << 20);

@@ -103,7 +103,7 @@ pub fn copy_within<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> 
     let from = call.arg(1).to_relative_index(cx, len, 0)?;
     let end = call.arg(2).to_relative_index(cx, len, len)?.clamp(from, from + (len - to));
     if is_plain_array(cx, object, len) {
-        object.copy_dense(cx, to as u32, object, from as u32..end as u32);
+        object.copy_dense_interruptibly(cx, to as u32, object, from as u32..end as u32)?;
     } else {
         elements::move_within(cx, object, to, from..end, from < to && to < end)?;
     }
@@ -114,8 +114,9 @@ pub fn fill<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
     let (object, len) = this_and_length(cx, call)?;
     let start = call.arg(1).to_relative_index(cx, len, 0)?;
     let end = call.arg(2).to_relative_index(cx, len, len)?.max(start);
+    object.return_to_dense(cx, (end - start).min(u32::MAX.into()) as u32)?;
     if is_plain_array(cx, object, len) {
-        object.fill_dense(cx, start as u32..end as u32, call.arg(0));
+        object.fill_dense(cx, start as u32..end as u32, call.arg(0))?;
     } else {
         for index in start..end {
             elements::write(&mut cx.turn()?, object, index, Some(call.arg(0)))?;

@@ -241,8 +241,9 @@ impl<'a, 's> Builder<'a, 's> {
             return Err(Refusal::TooLarge);
         } else if weight >= self.probed_weight.get() {
             self.probed_weight.set(most.min(weight + weight / 4 + 64));
-            let bytes =
-                (self.probed_weight.get() * BYTES_PER_WEIGHT).saturating_sub(self.request.reusable_bytes);
+            // The graph so far has its memory already, which is over an eighth of what compiling it takes.
+            let held = self.request.reusable_bytes + graph.weight() * BYTES_PER_WEIGHT / 8;
+            let bytes = (self.probed_weight.get() * BYTES_PER_WEIGHT).saturating_sub(held);
             global_heap::probe(bytes + SLACK).map_err(|_| Refusal::OutOfResources)?;
         }
         Ok(())

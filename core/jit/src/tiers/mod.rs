@@ -294,7 +294,9 @@ impl Tiers {
 
     fn discard_all(&self, vm: &Vm) {
         let count = self.tables.borrow().functions.len();
-        (0..count).filter_map(|index| self.tables.borrow().code_at(vm, index)).for_each(|code| self.invalidate(vm, code));
+        (0..count)
+            .filter_map(|index| self.tables.borrow().code_at(vm, index))
+            .for_each(|code| self.invalidate(vm, code));
         #[cfg(feature = "regexp")]
         self.regexps.borrow_mut().retain(&mut *self.tables.borrow_mut().emitter, |_| false);
     }

@@ -16,7 +16,7 @@ use core::ops::Range;
 use ferrite_js_arena::{ArenaCopy, Buffer};
 use ferrite_js_bytecode::CODE_START;
 
-use crate::heap::{Handle};
+use crate::heap::Handle;
 use crate::{Bytes, Class, Code, Config, Host, NativeFunction, Parts, Root, Scope, Script, Value, Vm, names};
 
 /// The bytes that engines from one image share.
@@ -65,7 +65,7 @@ fn write_offsets<'a>(cells: impl Iterator<Item: Handle<'a>>, out: &mut Vec<u8>) 
     out.extend(offsets.as_flattened());
 }
 
-/// The lists of a saved heap's cells that hold addresses.
+/// The lists of a saved heap's cells that hold addresses, or the indices of host functions.
 struct Relocations<'a>(&'a [u8]);
 
 impl Vm {
@@ -88,7 +88,7 @@ impl Vm {
         out.push(self.has_indexed_prototypes().into());
         out.extend(self.root_values.iter().flat_map(|root| root.get().bits().to_le_bytes()));
         write_offsets(self.live_codes(), out);
-        write_offsets(self.live_natives(), out);
+        write_offsets(self.live_natives().filter(|native| native.is_hosts(self)), out);
         // SAFETY: it has just been collected, and the exclusive borrow shows that no job is running.
         unsafe { self.cells.write_copy(names::END, out) };
         Ok(())
@@ -176,8 +176,8 @@ impl Vm {
             code.set_bytecode(&vm, file.as_ptr().wrapping_add(in_file as usize));
         }
         for offset in take_offsets(&mut lists) {
-            // SAFETY: the list has the heap's native functions.
-            unsafe { NativeFunction::from_offset(offset) }.relink(&vm, indices);
+            // SAFETY: the list has the heap's host functions.
+            unsafe { NativeFunction::from_offset(offset) }.rebind(&vm, indices);
         }
         Some(vm)
     }
@@ -235,10 +235,9 @@ impl Scope<'_> {
             places.iter().zip(pieces).map(|(&place, piece)| [place, piece.len() as u32]).collect();
 
         let store_address = |offset: u32, value: u32| {
-            // SAFETY: both sorts of field have eight bytes on every CPU, and nothing reads them until `adopt`.
+            // SAFETY: the field has eight bytes on every CPU, and nothing reads it until `adopt`.
             unsafe { vm.store(offset, u64::from(value)) }
         };
-        vm.live_natives().for_each(|native| store_address(native.offset() + NativeFunction::TARGET, 0));
         for (code, [place, _]) in codes.iter().zip(&ranges) {
             store_address(code.offset() + Code::BYTECODE, place + CODE_START as u32);
             code.set_unit_owner(vm, None);

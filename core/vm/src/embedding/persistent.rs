@@ -107,12 +107,16 @@ impl Persistents {
         let Table { entries, free } = &mut *self.table.borrow_mut();
         entries.truncate(entries.iter().rposition(Entry::is_held).map_or(0, |last| last + 1));
         free.clear();
-        entries.iter_mut().filter(|entry| entry.is_held()).for_each(|entry| entry.value = update(entry.value));
+        entries
+            .iter_mut()
+            .filter(|entry| entry.is_held())
+            .for_each(|entry| entry.value = update(entry.value));
     }
 
     /// The cells that the host's side may hold with no root: those that it has read in this scope, or for it.
     pub fn for_each_in_use(&self, visit: &mut dyn FnMut(u32)) {
-        let is_in_use = |entry: &&Entry| entry.is_held() && self.scope.get().wrapping_sub(entry.last_use.get()) <= 1;
+        let is_in_use =
+            |entry: &&Entry| entry.is_held() && self.scope.get().wrapping_sub(entry.last_use.get()) <= 1;
         self.table.borrow().entries.iter().filter(is_in_use).for_each(|entry| visit(entry.value.payload()));
     }
 }

@@ -6,6 +6,7 @@
 
 use alloc::sync::Arc;
 use core::cell::Cell;
+use core::ops::Range;
 use core::sync::atomic::{AtomicBool, Ordering};
 
 use ferrite_js_arena::{Job, JobAllocator, Scratch, Stop};
@@ -131,6 +132,27 @@ impl Vm {
         self.charge((count / 16).min(1 << 30) as u32)
     }
 
+    /// Shows `work` the stretches of a range of items in order, and between them ends the run if it is interrupted.
+    #[inline]
+    pub fn in_stretches(
+        &self,
+        items: Range<u32>,
+        item_size: u32,
+        mut work: impl FnMut(Range<u32>),
+    ) -> Result<()> {
+        const STRETCH_BYTES: u32 = 4 << 20;
+        let mut start = items.start;
+        loop {
+            let end = items.end.min(start.saturating_add(STRETCH_BYTES / item_size));
+            work(start..end);
+            if end == items.end {
+                return Ok(());
+            }
+            self.check_interrupt_unless_held_off()?;
+            start = end;
+        }
+    }
+
     /// Accounts for work, and leaves acting on it to the next check.
     #[inline]
     pub fn spend_later(&self, units: u32) {
@@ -167,6 +189,19 @@ impl Vm {
             return Err(self.terminate(Termination::Interrupted));
         }
         Ok(())
+    }
+
+    /// Work that is held off is given up, and the interrupt waits for whoever does it again.
+    #[cold]
+    fn check_interrupt_unless_held_off(&self) -> Result<()> {
+        match self.collector.is_held_off.get() {
+            true if self.is_interrupt_due() => {
+                self.check_clock_soon();
+                Err(self.terminate(Termination::Interrupted))
+            }
+            true => Ok(()),
+            false => self.check_interrupt(),
+        }
     }
 
     #[cold]
@@ -251,7 +286,8 @@ impl<'s> Scope<'s> {
             let job = cx.job();
             work(cx, &job)
         };
-        let mut unless_short = |cx: &mut Self| Some(attempt(cx)).filter(|it| !matches!(it, Err(Stop::OutOfMemory)));
+        let mut unless_short =
+            |cx: &mut Self| Some(attempt(cx)).filter(|it| !matches!(it, Err(Stop::OutOfMemory)));
         let result = unless_short(self).map_or_else(|| self.make_room_for(&mut unless_short), Ok)?;
         result.map_err(|stop| self.stopped(stop))
     }

@@ -31,6 +31,7 @@ use crate::heap::scope::RootStack;
 use crate::heap::{Collector, WeakList};
 use crate::interpreter::Running;
 use crate::library::Library;
+use crate::objects::function::NativeTargets;
 use crate::{CollectorStats, Host, Realm, Result, Scope, Termination, Value, names};
 
 pub(crate) struct Base(pub core::ptr::NonNull<u8>);
@@ -56,7 +57,10 @@ pub struct Vm {
     pub(crate) env_pools: [Pool; crate::code::env::POOLED_SIZES],
     pub(crate) stack: Range<u32>,
     pub(crate) has_indexed_prototypes: Cell<bool>,
+    /// How many dense elements have been deleted since any were last counted.
+    pub(crate) deleted_elements: Cell<u32>,
     pub(crate) shared_cache: SharedCache,
+    pub(crate) native_targets: NativeTargets,
     pub(crate) collector: Collector,
     pub(crate) limits: Limits,
     pub(crate) termination: Cell<Option<Termination>>,
@@ -119,7 +123,8 @@ impl Vm {
         // Each collection goes over the shared cache, so under stress it is as small as can be.
         let cache_size = SharedCache::size_for(if config.gc_stress { 0 } else { size });
         let fixed = mark_stack_size + cache_size + roots_size + stack_size;
-        let layout = ArenaLayout { reserved: names::END, fixed, fixed_on_demand: stack_size / 8 * 7, block_shift };
+        let layout =
+            ArenaLayout { reserved: names::END, fixed, fixed_on_demand: stack_size / 8 * 7, block_shift };
         let blocks = Blocks::new(memory, layout)?;
         let mut rest = blocks.fixed_region();
         let [mark_stack, cache, roots, stack] =
@@ -146,6 +151,8 @@ impl Vm {
             env_pools: Default::default(),
             stack,
             shared_cache: SharedCache::new(cache),
+            deleted_elements: Cell::new(0),
+            native_targets: NativeTargets::default(),
             limits: Limits::new(interrupt),
             termination: Cell::new(None),
             message: RefCell::default(),

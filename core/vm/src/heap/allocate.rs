@@ -5,6 +5,9 @@ use ferrite_js_arena::SizeClass;
 use super::{Age, CellKind, Handle, Kind, RawCell, Rootable};
 use crate::{Result, Scope, Termination, Value, Vm};
 
+/// Making a cell larger than this can be interrupted.
+const HUGE_SIZE: u32 = 16 << 20;
+
 impl<'s> Scope<'s> {
     /// Allocates a zeroed, rooted cell.
     #[inline]
@@ -72,7 +75,15 @@ impl<'s> Scope<'s> {
             None if is_weak => self.check_clock_soon(),
             None => self.spend_later(size / 256),
         }
-        self.allocate_slowly(size)
+        let offset = self.allocate_slowly(size)?;
+        if size > HUGE_SIZE {
+            // The system takes longer to supply new pages than the caller will to fill them.
+            self.in_stretches(offset..offset + size, 1, |bytes| {
+                // SAFETY: they are in the new cell.
+                bytes.step_by(4096).for_each(|byte| unsafe { self.pointer(byte).write_volatile(0) });
+            })?;
+        }
+        Ok(offset)
     }
 
     #[cold]

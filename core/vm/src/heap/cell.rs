@@ -4,7 +4,7 @@
 //!  byte 0: `Kind`, or an object's `Class`    byte 1: `Age`
 //! ```
 //!
-//! The only fields that hold addresses are `Code`'s bytecode and entry, and a native function's target.
+//! The only field that holds an address is `Code`'s bytecode.
 
 use super::{data_fields, layout};
 use crate::{Value, Vm};

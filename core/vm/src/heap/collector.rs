@@ -88,7 +88,8 @@ impl Vm {
     /// The bytes in cells that no collection has found dead.
     pub fn live_bytes(&self) -> u64 {
         let since = self.cells.allocated_bytes() - self.collector.allocated_by_then.get();
-        (u64::from(self.collector.live_bytes.get()) + since).min(self.cells.blocks().occupied_bytes().into())
+        (u64::from(names::END + self.collector.live_bytes.get()) + since)
+            .min(self.cells.blocks().occupied_bytes().into())
     }
 
     /// The bytes that the limit leaves for more cells.
@@ -267,7 +268,11 @@ impl Scope<'_> {
             let mut marker = Marker::resume(self, marking, budget);
             let is_done = marker.run();
             budget = marker.budget_left();
-            collector.phase.set(if is_done { self.end_marking(marking.is_full) } else { Phase::Marking(marker.state) });
+            collector.phase.set(if is_done {
+                self.end_marking(marking.is_full)
+            } else {
+                Phase::Marking(marker.state)
+            });
         }
         if let Phase::Sweeping(live) = collector.phase.get() {
             let live = live + cells.continue_sweep(budget / WORK_PER_BLOCK, collector.is_stressed);
@@ -297,7 +302,7 @@ impl Scope<'_> {
         stats.collections += 1;
         stats.full_collections += u64::from(is_full);
         collector.stats.set(stats);
-        let live_bytes = self.live_bytes() as u32;
+        let live_bytes = self.live_bytes() as u32 - names::END;
         collector.allocated_by_then.set(cells.allocated_bytes());
         if is_full {
             collector.live_bytes.set(live_bytes);

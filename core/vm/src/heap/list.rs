@@ -6,7 +6,6 @@ use core::slice;
 use super::{CellKind, Handle, Kind, RawCell, handle, layout};
 use crate::{Result, Scope, Value, Vm};
 
-
 handle! {
     /// A fixed number of values. It also serves as a record, with constants for its indices.
     pub struct List: Cell, List
@@ -194,16 +193,21 @@ handle! {
 }
 
 layout! { Bytes after RawCell {
-    LEN: pub len, set_len: u32;
+    LEN: pub len: u32;
 } }
 
 impl<'a> Bytes<'a> {
     pub const DATA: u32 = Self::LAYOUT.size;
 
     pub fn new(cx: &mut Scope<'a>, len: u32) -> Result<Self> {
-        let bytes: Self = cx.allocate_array(Self::DATA, len, 1)?;
-        bytes.set_len(cx, len);
-        Ok(bytes)
+        let header = u64::from(len) << 32 | Kind::Bytes as u64;
+        // SAFETY: the collector reads only the header, and the bytes are cleared before anything has the cell.
+        unsafe {
+            let offset = cx.allocate_unfilled(header, len.saturating_add(Self::DATA))?.offset();
+            let clear =
+                |part: Range<u32>| cx.pointer(offset + Self::DATA + part.start).write_bytes(0, part.len());
+            cx.in_stretches(0..len, 1, clear).map(|()| Self::from_offset(offset))
+        }
     }
 
     pub fn from_slice(cx: &mut Scope<'a>, data: &[u8]) -> Result<Self> {

@@ -16,9 +16,9 @@ mod list;
 mod marker;
 mod references;
 mod schedule;
+pub(crate) mod scope;
 mod slices;
 mod weak_list;
-pub(crate) mod scope;
 
 pub(crate) use cell::handle;
 pub use cell::{CellKind, Handle, Kind, RawCell, Rootable};

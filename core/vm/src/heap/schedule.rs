@@ -5,7 +5,7 @@ use ferrite_js_arena::Cells;
 const NURSERY_BYTES: u32 = 4 << 20;
 /// Old garbage is looked for at the latest when this many times the heap's size has been allocated.
 const FULL_COLLECTION_PERIOD: u64 = 32;
-/// A heap up to this size may double between full collections. A larger one grows by this much, or by half.
+/// A heap up to this size may double between full collections. A larger one grows by this much, or by two fifths.
 const FREE_GROWTH: u32 = 192 << 20;
 /// While a collection is under way, it does at least this much work for each byte that is allocated.
 const WORK_PER_BYTE: u32 = 8;
@@ -76,7 +76,7 @@ impl Schedule {
             true => (1, blocks.capacity_bytes() / 32),
             false => {
                 let nursery = (heap / 4).min(8 * NURSERY_BYTES).max(nursery_for(survivors, allocated));
-                let growth = heap.clamp(2 * NURSERY_BYTES, FREE_GROWTH).max(heap / 2);
+                let growth = heap.clamp(2 * NURSERY_BYTES, FREE_GROWTH).max(heap / 5 * 2);
                 (growth.min(room / 2), nursery.min(room / 2))
             }
         };

@@ -47,7 +47,8 @@ impl Scope<'_> {
         for atom in slices().filter_map(|(slice, _)| slice.known_atom(vm)) {
             Keeper(vm).keep(atom.offset());
         }
-        let detached = slices().filter(|&(slice, owner)| is_candidate(vm, owner) && slice.try_detach(vm)).count();
+        let detached =
+            slices().filter(|&(slice, owner)| is_candidate(vm, owner) && slice.try_detach(vm)).count();
         strings().for_each(|string| _ = Keeper(vm).keep(string.offset()));
         detached > 0
     }

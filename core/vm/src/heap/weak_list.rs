@@ -112,7 +112,8 @@ impl List<'_> {
         const IS_WAITING: u64 = 1;
         let (first, count) = (self.places(vm).start + 8 * slots.start, slots.len() / WIDTH);
         // SAFETY: the entries are in the list, and nothing else looks at them meanwhile.
-        let entries = unsafe { core::slice::from_raw_parts_mut(vm.pointer(first).cast::<[u64; WIDTH]>(), count) };
+        let entries =
+            unsafe { core::slice::from_raw_parts_mut(vm.pointer(first).cast::<[u64; WIDTH]>(), count) };
         // SAFETY: these are the bits of the table's own keys.
         let key_of = |entry: &[u64; WIDTH]| unsafe { Value::from_bits(entry[0]) };
         let is_waiting = |entry: &[u64; WIDTH]| key_of(entry).is_reference() && entry[0] & IS_WAITING != 0;

@@ -14,6 +14,7 @@ mod machine;
 mod ops;
 mod run;
 mod running;
+mod stack;
 
 pub use call::Outcome;
 use machine::{Execute, Flow, Machine, Site, Step};

@@ -5,6 +5,8 @@ use core::marker::PhantomData;
 use ferrite_js_bytecode::{FunctionFlags, FunctionKind, Reg};
 
 use crate::embedding::host_object::host_spec;
+use core::cell::Cell;
+
 use crate::heap::{Handle, data_fields, handle, layout};
 use crate::library::{Conduct, NativeSpec, ObjectKind, StaticKey, StaticValue};
 use crate::{
@@ -249,6 +251,36 @@ impl NativeId {
     }
 }
 
+/// The Rust functions of the native functions that were last called. The heap has only their ids, so that nothing
+/// which is written there can name an address to jump to.
+pub(crate) struct NativeTargets([Cell<(u32, Option<NativeFn>)>; NativeTargets::COUNT]);
+
+impl Default for NativeTargets {
+    fn default() -> Self {
+        Self([const { Cell::new((0, None)) }; _])
+    }
+}
+
+impl NativeTargets {
+    const COUNT: usize = if crate::IS_COMPACT { 1 } else { 128 };
+
+    #[inline(always)]
+    fn find(&self, vm: &Vm, id: NativeId) -> NativeFn {
+        #[cold]
+        fn fill(entry: &Cell<(u32, Option<NativeFn>)>, vm: &Vm, id: NativeId, key: u32) -> NativeFn {
+            let target = id.spec(vm).function;
+            entry.set((key, Some(target)));
+            target
+        }
+        let key = u32::from(id.member) | (id.owner as u32) << 16;
+        let entry = &self.0[(key.wrapping_mul(0x9E37_79B1) >> 25) as usize % Self::COUNT];
+        match entry.get() {
+            (known, Some(target)) if known == key => target,
+            _ => fill(entry, vm, id, key),
+        }
+    }
+}
+
 handle! {
     pub struct NativeFunction: Object
 }
@@ -256,17 +288,11 @@ object_subclass!(NativeFunction);
 
 data_fields!(Intrinsic, Conduct);
 
-// SAFETY: an address takes eight bytes on every processor.
-unsafe impl crate::heap::Field for NativeFn {
-    const SIZE: u32 = 8;
-}
-
 layout! { NativeFunction after Object {
     REALM: pub realm, set_realm: Realm<'h>;
     MEMBER: member, set_member: u16;
     OWNER: owner, set_owner: Intrinsic;
     CONDUCT: pub conduct, set_conduct: Conduct;
-    TARGET: pub target, set_target: NativeFn;
 } }
 
 impl NativeFunction<'_> {
@@ -289,7 +315,6 @@ impl NativeFunction<'_> {
         native.set_member(cx, id.member);
         native.set_owner(cx, id.owner);
         native.set_conduct(cx, spec.conduct);
-        native.set_target(cx, spec.function);
         captures
             .iter()
             .zip(Self::FIRST_CAPTURE..)
@@ -321,12 +346,9 @@ impl NativeFunction<'_> {
         self.member(vm) >= NativeId::HOST
     }
 
-    /// For a function from an image: sets its target, and the index that `indices` has for a bound one.
-    pub(crate) fn relink(self, vm: &Vm, indices: &[u32]) {
-        self.set_target(vm, self.spec(vm).function);
-        if self.is_hosts(vm) {
-            self.rebind(vm, indices);
-        }
+    #[inline]
+    pub fn target(self, vm: &Vm) -> NativeFn {
+        vm.native_targets.find(vm, self.id(vm))
     }
 
     pub fn spec(self, vm: &Vm) -> NativeSpec {

@@ -212,8 +212,11 @@ impl<'a> OrderedMap<'a> {
             return;
         }
         let storage = self.storage(vm);
-        (0..storage.buckets).for_each(|bucket| storage.list.set(vm, storage.bucket_slot(bucket), END_OF_CHAIN));
-        (0..self.used(vm)).filter(|&entry| storage.is_present(vm, entry)).for_each(|entry| storage.link(vm, entry));
+        (0..storage.buckets)
+            .for_each(|bucket| storage.list.set(vm, storage.bucket_slot(bucket), END_OF_CHAIN));
+        (0..self.used(vm))
+            .filter(|&entry| storage.is_present(vm, entry))
+            .for_each(|entry| storage.link(vm, entry));
     }
 
     /// The entries in order, for a loop that runs no script.

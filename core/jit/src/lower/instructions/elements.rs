@@ -63,7 +63,8 @@ impl<'s> Lowering<'_, 's> {
     ) -> Result<Node, Unlowered> {
         let object = self.require_class(operand, class)?;
         let kind = self.kind_of(object);
-        self.require(kind, Comparison::NotEqual, ElementsKind::SPARSE.0.into());
+        let storage = self.binary(BinaryOp::And, kind, ElementsKind::STORAGE_MASK.into());
+        self.require(storage, Comparison::NotEqual, ElementsKind::SPARSE.0.into());
         Ok(object)
     }
 

@@ -145,7 +145,8 @@ impl<'v> Marker<'v> {
     fn drain(&mut self) -> bool {
         loop {
             self.drain_stack();
-            let is_done = self.state.top == self.vm.collector.mark_stack.start && !self.vm.cells.has_remembered();
+            let is_done =
+                self.state.top == self.vm.collector.mark_stack.start && !self.vm.cells.has_remembered();
             if is_done || self.budget <= 0 {
                 return is_done;
             }

@@ -33,7 +33,10 @@ impl Marker<'_> {
             return;
         }
         let found = &mut self.state.weak;
-        let next = core::mem::replace(if kind == Kind::WeakList { &mut found.lists } else { &mut found.tables }, cell);
+        let next = core::mem::replace(
+            if kind == Kind::WeakList { &mut found.lists } else { &mut found.tables },
+            cell,
+        );
         // SAFETY: the first slot of a weak cell is the collector's.
         unsafe { self.vm.store(cell + List::ITEMS, Value::int(next as i32)) };
         if HAS_WEAK_TABLES && kind == Kind::Ephemerons {

@@ -90,7 +90,8 @@ impl<'a> Object<'a> {
         if len == old_len {
             return Ok(true);
         } else if self.elements_kind(cx).is_dense() && (len < old_len || len <= most_holes) {
-            return self.resize_dense(cx, len).map(|()| true);
+            self.resize_dense(cx, len)?;
+            return self.trim_elements(cx).map(|()| true);
         } else if len > old_len {
             return self.set_sparse_length(cx, len, is_writable).map(|()| true);
         }

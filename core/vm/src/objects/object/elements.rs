@@ -7,14 +7,14 @@
 //!
 //! Every dense kind holds ordinary values, with empty for a hole, so a load is the same for all of
 //! them; the kind only promises what is inside. Dense elements are always writable, enumerable and
-//! configurable, and their object is extensible. Otherwise the kind is sparse, the dense length is
-//! zero, and the list holds a map from index to property, an array's length, and whether that is writable.
+//! configurable, and their object is extensible. Otherwise the kind counts as [sparse](super::sparse), which keeps every
+//! fast path from writing. Then the dense length is zero, unless the elements are *locked*: still laid out densely, in an
+//! object that has been closed, sealed or frozen.
 
 use core::ops::Range;
 
 use crate::heap::{Handle, Kind};
-use crate::objects::shape::ShapeFlags;
-use crate::{Attributes, Class, Env, List, Object, OrderedMap, Property, Result, Scope, Value, Vm};
+use crate::{Attributes, Class, List, Object, Result, Scope, Value, Vm};
 
 /// The elements of an object that has none: the first bytes of the arena read as their header.
 pub(crate) const NO_ELEMENTS: u32 = 8;
@@ -33,8 +33,27 @@ impl ElementsKind {
     pub const STORAGE_MASK: u8 = 3;
     /// Set on a dense kind once there may be holes below the length.
     pub const HOLEY: u8 = 4;
+    /// The locked kinds. Typed arrays use the bits between.
+    pub const CLOSED: Self = Self(Self::SPARSE.0 | 1 << 6);
+    pub const SEALED: Self = Self(Self::SPARSE.0 | 2 << 6);
+    pub const FROZEN: Self = Self(Self::SPARSE.0 | 3 << 6);
 
-    /// One of the four kinds above. Typed arrays count as sparse.
+    #[inline]
+    pub fn is_locked(self) -> bool {
+        self.0 >= Self::CLOSED.0
+    }
+
+    /// Those of each element that is laid out densely.
+    #[inline]
+    pub(super) fn attributes(self) -> Attributes {
+        match self {
+            Self::SEALED => Attributes::PLAIN - Attributes::CONFIGURABLE,
+            Self::FROZEN => Attributes::ENUMERABLE,
+            _ => Attributes::PLAIN,
+        }
+    }
+
+    /// One of the first four kinds. Typed arrays and locked elements count as sparse.
     #[inline(always)]
     pub fn storage(self) -> Self {
         Self(self.0 & Self::STORAGE_MASK)
@@ -79,13 +98,6 @@ impl ElementsKind {
         }
     }
 }
-
-/// A store this far past the end makes the elements sparse, so one store never costs much memory.
-const MAX_DENSE_GAP: u32 = 1024;
-
-const SPARSE_MAP: u32 = 1;
-const SPARSE_LENGTH: u32 = 2;
-const SPARSE_LENGTH_IS_WRITABLE: u32 = 3;
 
 impl Object<'_> {
     /// How far before the first element the dense length is.
@@ -169,9 +181,17 @@ impl Object<'_> {
 
     /// Makes room for `capacity` dense elements.
     pub fn reserve_elements(self, cx: &mut Scope<'_>, capacity: u32) -> Result<()> {
-        if capacity <= self.dense_capacity(cx) {
-            return Ok(());
-        }
+        if capacity <= self.dense_capacity(cx) { Ok(()) } else { self.reallocate_elements(cx, capacity) }
+    }
+
+    /// Lets go of the room that long dense elements no longer need.
+    pub(super) fn trim_elements(self, cx: &mut Scope<'_>) -> Result<()> {
+        let (len, capacity) = (self.dense_len(cx), self.dense_capacity(cx));
+        if capacity > 1024 && len < capacity / 4 { self.reallocate_elements(cx, 2 * len) } else { Ok(()) }
+    }
+
+    #[inline]
+    fn reallocate_elements(self, cx: &mut Scope<'_>, capacity: u32) -> Result<()> {
         assert!(self.elements_kind(cx).is_dense());
         let cx = &mut cx.nested();
         let size = cx.cells.rounded_size(capacity.saturating_add(2).saturating_mul(8));
@@ -228,7 +248,7 @@ impl Object<'_> {
     }
 
     #[inline]
-    fn grow_dense(self, cx: &mut Scope<'_>, len: u32) -> Result<()> {
+    pub(super) fn grow_dense(self, cx: &mut Scope<'_>, len: u32) -> Result<()> {
         self.make_room_for(cx, len)?;
         self.write_dense_len(cx, len);
         Ok(())
@@ -265,10 +285,12 @@ impl Object<'_> {
 
     /// Appends dense elements, holes too, from `source`.
     pub fn append_dense(self, cx: &mut Scope<'_>, source: Object<'_>, from: Range<u32>) -> Result<()> {
-        let to = self.dense_len(cx);
-        self.grow_dense(cx, to + from.len() as u32)?;
-        self.copy_dense(cx, to, source, from);
-        Ok(())
+        self.make_room_for(cx, self.dense_len(cx) + from.len() as u32)?;
+        cx.in_stretches(from, 8, |stretch| {
+            let to = self.dense_len(cx);
+            self.write_dense_len(cx, to + stretch.len() as u32);
+            self.copy_dense(cx, to, source, stretch);
+        })
     }
 
     /// Replaces the dense elements in `removed` with `items`, and moves the rest to fit.
@@ -287,15 +309,36 @@ impl Object<'_> {
     }
 
     /// Stores `value` throughout `range`, which is below the length. Filling it all resets the kind.
-    pub fn fill_dense(self, vm: &Vm, range: Range<u32>, value: Value<'_>) {
+    pub fn fill_dense(self, vm: &Vm, range: Range<u32>, value: Value<'_>) -> Result<()> {
         assert!(range.end <= self.dense_len(vm));
         vm.spend_later(range.len() as u32 / 16);
-        if range == (0..self.dense_len(vm)) {
-            self.set_elements_kind(vm, ElementsKind::for_value(value));
+        let (is_whole, own_kind) = (range == (0..self.dense_len(vm)), ElementsKind::for_value(value));
+        // Until the last is stored, the kind has to be true of the old elements too.
+        if is_whole {
+            self.set_elements_kind(vm, ElementsKind::ANY.join(self.elements_kind(vm)))
         }
-        self.widen_elements(vm, ElementsKind::for_value(value));
+        self.widen_elements(vm, own_kind);
         let value = self.elements_kind(vm).admit(value).unwrap_or(value);
-        range.for_each(|index| self.write_dense(vm, index, value));
+        vm.in_stretches(range, 8, |stretch| stretch.for_each(|index| self.write_dense(vm, index, value)))?;
+        if is_whole {
+            self.set_elements_kind(vm, own_kind);
+        }
+        Ok(())
+    }
+
+    /// As `copy_dense`, but the run can end part of the way through.
+    pub fn copy_dense_interruptibly(
+        self,
+        vm: &Vm,
+        to: u32,
+        source: Object<'_>,
+        from: Range<u32>,
+    ) -> Result<()> {
+        let count = from.len() as u32;
+        vm.in_stretches(0..count, 8, |Range { start, end }| {
+            let (start, end) = if to > from.start { (count - end, count - start) } else { (start, end) };
+            self.copy_dense(vm, to + start, source, from.start + start..from.start + end);
+        })
     }
 
     /// The dense elements in `range`, which is below the length; unrooted, and empty for a hole.
@@ -350,157 +393,5 @@ impl Object<'_> {
                 }
             }
         }
-    }
-
-    fn sparse_list(self, vm: &Vm) -> Option<List<'_>> {
-        let is_present = !self.elements_kind(vm).is_dense() && self.elements(vm) != NO_ELEMENTS;
-        // SAFETY: sparse elements start one slot into their list.
-        is_present.then(|| unsafe { List::from_offset(self.elements(vm) - List::ITEMS - 8) })
-    }
-
-    pub(super) fn sparse_map(self, vm: &Vm) -> Option<OrderedMap<'_>> {
-        self.sparse_list(vm)?.peek(vm, SPARSE_MAP).as_cell(vm)
-    }
-
-    pub(super) fn has_sparse_entries(self, vm: &Vm) -> bool {
-        self.sparse_map(vm).is_some_and(|map| !map.is_empty(vm))
-    }
-
-    /// An array's length, and whether it is writable.
-    pub fn array_length(self, vm: &Vm) -> (u32, bool) {
-        let Some(list) = self.sparse_list(vm) else { return (self.dense_len(vm), true) };
-        (list.peek(vm, SPARSE_LENGTH).payload(), list.peek(vm, SPARSE_LENGTH_IS_WRITABLE) == Value::TRUE)
-    }
-
-    pub(super) fn set_sparse_length(self, cx: &mut Scope<'_>, len: u32, is_writable: bool) -> Result<()> {
-        let list = self.allocate_sparse(cx)?;
-        list.set(cx, SPARSE_LENGTH, len as i32);
-        list.set(cx, SPARSE_LENGTH_IS_WRITABLE, is_writable);
-        Ok(())
-    }
-
-    pub(crate) fn make_elements_sparse(self, cx: &mut Scope<'_>) -> Result<()> {
-        if self.dense_len(cx) > 0 {
-            self.allocate_sparse(cx)?;
-        } else if self.elements_kind(cx).is_dense() {
-            self.set_elements(cx, NO_ELEMENTS);
-            self.set_elements_kind(cx, ElementsKind::SPARSE);
-        }
-        Ok(())
-    }
-
-    fn allocate_sparse<'s>(self, cx: &mut Scope<'s>) -> Result<List<'s>> {
-        if let Some(list) = self.sparse_list(cx) {
-            return Ok(cx.root(list));
-        }
-        let (map, len) = (OrderedMap::new(cx)?, self.dense_len(cx));
-        let list =
-            List::from_slice(cx, &[Value::arithmetic(0.0), map.into(), Value::int(len as i32), Value::TRUE])?;
-        for index in 0..len {
-            let cx = &mut cx.turn()?;
-            if let Some(value) = cx.root(self.dense_element(cx, index)) {
-                map.set(cx, Value::int(index as i32), value)?;
-            }
-        }
-        self.set_elements(cx, list.offset() + List::ITEMS + 8);
-        self.set_elements_kind(cx, ElementsKind::SPARSE);
-        Ok(list)
-    }
-
-    /// For an index of an arguments object that is tied to a parameter: its environment and attributes.
-    pub(super) fn mapped_argument(self, vm: &Vm, index: u32) -> Option<(Env<'_>, List<'_>, Attributes)> {
-        let map =
-            self.is(vm, Class::MappedArguments).then(|| self.peek_internal(vm, 1))?.as_cell::<List>(vm)?;
-        let attributes = (index < map.len(vm)).then(|| map.peek(vm, index))?.as_int()?;
-        Some((self.peek_internal(vm, 0).as_cell(vm)?, map, Attributes::from_bits_retain(attributes as u8)))
-    }
-
-    /// The stored property at `index`.
-    #[inline]
-    pub(super) fn element<'s>(self, cx: &mut Scope<'s>, index: u32) -> Result<Option<Property<'s>>> {
-        if let Some(value) = self.dense_element(cx, index) {
-            return Ok(Some(Property::data(cx.root(value), Attributes::PLAIN)));
-        }
-        if let Some((env, _, attributes)) = self.mapped_argument(cx, index) {
-            return Ok(Some(Property::data(cx.root(env.get(cx, index)), attributes)));
-        }
-        let Some(map) = cx.root(self.sparse_map(cx)) else { return Ok(None) };
-        Ok(map.get(cx, Value::int(index as i32))?.map(|stored| match stored.as_cell::<List>(cx) {
-            None => Property::data(stored, Attributes::PLAIN),
-            Some(record) => {
-                let attributes = Attributes::from_bits_retain(record.peek(cx, 2).payload() as u8);
-                Property { value: record.get(cx, 0), setter: record.get(cx, 1), attributes }
-            }
-        }))
-    }
-
-    /// Adds or replaces the property at `index`, and extends an array's length to cover it.
-    pub(super) fn put_element(self, cx: &mut Scope<'_>, index: u32, property: Property<'_>) -> Result<()> {
-        if let Some((env, map, _)) = self.mapped_argument(cx, index) {
-            if !property.is_accessor() {
-                env.set(cx, index, property.value);
-            }
-            if property.is_writable() {
-                map.set(cx, index, i32::from(property.attributes.bits()));
-                return Ok(());
-            }
-            map.set(cx, index, Value::EMPTY);
-        }
-        let len = self.dense_len(cx);
-        let is_near = index < self.dense_capacity(cx).max(len + MAX_DENSE_GAP).min(Self::MAX_DENSE_LEN);
-        if self.elements_kind(cx).is_dense() && property.attributes == Attributes::PLAIN && is_near {
-            if index > len {
-                self.resize_dense(cx, index)?;
-            }
-            self.grow_dense(cx, len.max(index + 1))?;
-            self.put_dense(cx, index, property.value);
-            return Ok(());
-        }
-        if self.shape(cx).flags(cx).contains(ShapeFlags::PROTOTYPE) {
-            cx.note_indexed_prototype();
-        }
-        let list = self.allocate_sparse(cx)?;
-        let stored = match property.attributes {
-            Attributes::PLAIN => cx.root(property.value),
-            other => {
-                List::from_slice(cx, &[property.value, property.setter, Value::int(other.bits().into())])?
-                    .into()
-            }
-        };
-        let Some(map) = cx.root(self.sparse_map(cx)) else { return Ok(()) };
-        let old_count = map.len(cx);
-        map.set(cx, Value::int(index as i32), stored)?;
-        list.set(cx, SPARSE_LENGTH, self.array_length(cx).0.max(index + 1) as i32);
-        if map.len(cx) > old_count && old_count >= 64 && old_count.is_power_of_two() {
-            self.return_to_dense(cx, map)?;
-        }
-        Ok(())
-    }
-
-    /// Goes back to dense elements if that is allowed and enough of them are filled.
-    fn return_to_dense(self, cx: &mut Scope<'_>, map: OrderedMap<'_>) -> Result<()> {
-        let (len, is_writable) = self.array_length(cx);
-        let is_ordinary = self.class(cx) <= Class::Array
-            && !self.shape(cx).flags(cx).intersects(ShapeFlags::PROTOTYPE | ShapeFlags::NOT_EXTENSIBLE);
-        let is_worthwhile = is_ordinary && is_writable && len / 8 < map.len(cx) && len <= Self::MAX_DENSE_LEN;
-        if is_worthwhile && map.entries(cx).all(|(_, stored)| stored.as_cell::<List>(cx).is_none()) {
-            let dense = Object::new(cx, Class::Array, None, &[])?;
-            dense.resize_dense(cx, len)?;
-            map.entries(cx).for_each(|(index, value)| dense.put_dense(cx, index.payload(), value));
-            self.set_elements(cx, dense.elements(cx));
-            self.set_elements_kind(cx, dense.elements_kind(cx));
-        }
-        Ok(())
-    }
-
-    pub(super) fn remove_element(self, cx: &mut Scope<'_>, index: u32) -> Result<()> {
-        if let Some((_, map, _)) = self.mapped_argument(cx, index) {
-            map.set(cx, index, Value::EMPTY);
-        } else if index < self.dense_len(cx) {
-            self.put_dense(cx, index, Value::EMPTY);
-        } else if let Some(map) = cx.root(self.sparse_map(cx)) {
-            map.remove(cx, Value::int(index as i32))?;
-        }
-        Ok(())
     }
 }

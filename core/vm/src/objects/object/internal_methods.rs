@@ -137,7 +137,7 @@ impl Object<'_> {
         }
         if self.shape(cx).is_extensible(cx) {
             self.make_all_properties(cx)?;
-            self.make_elements_sparse(cx)?;
+            self.close_elements(cx)?;
             if self.shape(cx).is_dictionary(cx) {
                 self.shape(cx).add_flags(cx, ShapeFlags::NOT_EXTENSIBLE);
             } else {

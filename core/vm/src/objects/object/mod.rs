@@ -17,6 +17,7 @@ mod keys;
 mod named;
 mod operations;
 mod shortcuts;
+mod sparse;
 mod statics;
 mod typed_array;
 

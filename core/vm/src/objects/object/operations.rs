@@ -2,8 +2,8 @@
 
 use crate::heap::RawCell;
 use crate::{
-    Attributes, Class, Descriptor, IntoKey, Intrinsic, Object, Property, PropertyKey, Result, Scope, Throw,
-    Unpacked, Value, Vector, Vm, names, range_error, type_error,
+    Attributes, Class, Descriptor, ElementsKind, IntoKey, Intrinsic, Object, Property, PropertyKey, Result,
+    Scope, Throw, Unpacked, Value, Vector, Vm, names, range_error, type_error,
 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -117,6 +117,10 @@ impl<'a> Object<'a> {
             return Ok(false);
         }
         let cx = &mut cx.nested();
+        let is_locked = self.elements_kind(cx).is_locked();
+        if is_locked {
+            self.lock_elements(cx, if is_frozen { ElementsKind::FROZEN } else { ElementsKind::SEALED });
+        }
         if self.class(cx) <= Class::Array && !self.shape(cx).is_dictionary(cx) {
             // Changing all the named properties at once keeps the shape shared.
             let lost = if is_frozen { Attributes::HIDDEN } else { Attributes::CONFIGURABLE };
@@ -126,6 +130,9 @@ impl<'a> Object<'a> {
             let prototype = cx.root(self.shape(cx).prototype(cx));
             let shape = cx.root(self.shape(cx)).rebuilt(cx, prototype, &restrict)?;
             self.set_shape(cx, shape);
+            if is_locked || self.has_only_named_properties(cx) {
+                return Ok(true);
+            }
         }
         let keys = self.own_keys(cx)?;
         for index in 0..keys.len(cx) {

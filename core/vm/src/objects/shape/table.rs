@@ -125,7 +125,9 @@ impl<'a> PropertyTable<'a> {
         let capacity = self.capacity(vm);
         if capacity > SMALL {
             // SAFETY: that is the index.
-            unsafe { vm.pointer(self.offset() + Self::KEYS + 5 * capacity).write_bytes(0, 8 * capacity as usize) };
+            unsafe {
+                vm.pointer(self.offset() + Self::KEYS + 5 * capacity).write_bytes(0, 8 * capacity as usize)
+            };
             (0..self.len(vm)).for_each(|slot| self.add_to_index(vm, slot));
         }
     }

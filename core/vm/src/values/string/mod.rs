@@ -297,7 +297,8 @@ impl<'a> JsString<'a> {
         let (len, is_wide) = (self.len(vm), self.is_wide(vm));
         let Some(offset) = vm.cells.allocate(Self::CHARS + (len << u32::from(is_wide))) else { return false };
         // SAFETY: the cell is new, and large enough.
-        let owner = unsafe { Self::begin_direct(vm, offset, Self::header_word(len, is_wide, StringFlags::empty())) };
+        let owner =
+            unsafe { Self::begin_direct(vm, offset, Self::header_word(len, is_wide, StringFlags::empty())) };
         owner.write(vm, 0, FlatString(self).chars(vm));
         self.set_data(vm, owner.data(vm));
         self.set_left(vm, owner);
