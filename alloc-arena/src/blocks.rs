@@ -297,8 +297,16 @@ impl Blocks {
         if self.is_tiny() {
             return ((words[0].get() >> (index % 2 * 32)) as u32).count_ones();
         }
-        let words = words[..self.block_size() as usize / 512].iter().filter(|word| word.get() != 0);
-        words.map(|word| word.get().count_ones()).sum()
+        let words = &words[..self.block_size() as usize / 512];
+        if words.iter().fold(0, |any, word| any | word.get()) == 0 {
+            return 0;
+        }
+        // No cell is smaller than two words, so a pair of bits has one mark at most, and two words fit in one.
+        let halved = |word: &Cell<u64>| (word.get() | word.get() >> 1) & 0x5555_5555_5555_5555;
+        words
+            .chunks(2)
+            .map(|pair| pair.iter().fold(0, |both, word| both << 1 | halved(word)).count_ones())
+            .sum()
     }
 
     fn free_bits(&self) -> &[Cell<u64>] {

@@ -36,7 +36,8 @@ impl Cells {
         let (mut index, mut live) = (self.young.replace(NO_BLOCK), 0);
         while index != NO_BLOCK {
             let next = self.descriptor(index).next.get();
-            live += self.sweep_block(index, poison);
+            // Most of what is marked here soon dies, and the gaps between would be many and short.
+            live += self.sweep_block(index, self.blocks.block_size() / 8, poison);
             index = next;
         }
         live - self.old_in_young.take()
@@ -60,7 +61,7 @@ impl Cells {
         let parity = self.parity.get();
         let is_due = |&index: &u32| self.descriptor(index).set_parity(parity);
         let indices = (self.unswept.get()..end).rev().filter(is_due);
-        let live = indices.map(|index| self.sweep_block(index, poison)).sum();
+        let live = indices.map(|index| self.sweep_block(index, self.blocks.block_size() / 2, poison)).sum();
         if !self.is_sweeping() && self.blocks.reach_of_cells() != Reach::Normal && self.blocks.has_recovered()
         {
             self.set_reach(Reach::Normal);
@@ -82,8 +83,8 @@ impl Cells {
         self.continue_sweep(u32::MAX, poison)
     }
 
-    /// Frees a block that is empty, or lists one that has room. Returns the bytes that are marked in it.
-    fn sweep_block(&self, index: u32, poison: bool) -> u32 {
+    /// Frees a block that is empty, or lists one with at most `most_live` bytes marked. Returns how many are.
+    fn sweep_block(&self, index: u32, most_live: u32, poison: bool) -> u32 {
         let descriptor = self.descriptor(index);
         if matches!(descriptor.usage(), Use::Other | Use::Tail) {
             return 0;
@@ -99,7 +100,7 @@ impl Cells {
         }
         // Bumping through a few scattered gaps is slow, so those are used only when memory is short.
         let is_short = self.blocks.used_bytes() > self.blocks.capacity_bytes() / 2;
-        let wanted_room = if is_short { size } else { size.max(span / 2) };
+        let wanted_room = if is_short { size } else { size.max(span - most_live) };
         if live == 0 {
             self.blocks.give_back(index, self.blocks.count_for(span));
         } else if let Some(class) = self.class_for(size).filter(|_| span - live >= wanted_room) {

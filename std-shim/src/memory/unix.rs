@@ -15,6 +15,8 @@ const CHUNK_SIZE: usize = 1 << 20;
 /// Marking a large heap is mostly waiting for the TLB, so beyond the first size it asks for pages of the second.
 const SMALL_HEAP: usize = 8 << 20;
 const HUGE_PAGE_SIZE: usize = 2 << 20;
+/// From this size on, so do its tables.
+const LARGE_HEAP: usize = 64 << 20;
 
 /// The size of the process's address space, unless it has been given a limit.
 pub fn address_space() -> Option<u64> {
@@ -34,6 +36,7 @@ pub fn address_space() -> Option<u64> {
 pub struct Reservation {
     pages: Allocation,
     before: usize,
+    usable: usize,
     /// All is committed below the first offset, and from the second to the end of what is usable.
     gap: Cell<(usize, usize)>,
     /// Up to here, the heap may have been advised to take huge pages.
@@ -48,6 +51,7 @@ impl Reservation {
         Ok(Self {
             pages,
             before,
+            usable: usable.next_multiple_of(CHUNK_SIZE),
             gap: Cell::new((0, usable.next_multiple_of(CHUNK_SIZE))),
             huge_end: Cell::new(0),
         })
@@ -84,7 +88,9 @@ impl Reservation {
         if is_large_heap {
             let end = end.min(self.gap.get().0);
             self.advise_huge_pages(range.start.max(SMALL_HEAP) / CHUNK_SIZE * CHUNK_SIZE..end, true);
-            self.huge_end.set(self.huge_end.get().max(end));
+            if self.huge_end.replace(self.huge_end.get().max(end)) < LARGE_HEAP && end >= LARGE_HEAP {
+                self.advise_huge_pages(self.gap.get().1..self.usable, true);
+            }
         } else if !is_heap {
             // Near the end, a few bytes are used here and there, and each would cost a huge page.
             self.advise_huge_pages(added, false);
@@ -97,7 +103,8 @@ impl Reservation {
     pub unsafe fn discard(&self, range: Range<usize>) {
         // Linux would otherwise fill the holes in again, to make huge pages of what is around them.
         if range.start < self.huge_end.get() {
-            self.advise_huge_pages(0..self.huge_end.take(), false);
+            self.huge_end.set(0);
+            self.advise_huge_pages(0..self.usable, false);
         }
         let advice = if cfg!(target_os = "linux") { libc::MADV_DONTNEED } else { libc::MADV_FREE };
         // SAFETY: the caller's promise. If the call fails the pages only stay resident.

@@ -55,9 +55,12 @@ impl Pool {
         self.engine.stats().live_bytes
     }
 
-    /// Twice: grows until `wanted` bytes are live, and then replaces that many.
+    /// Again and again: brings the live bytes to `wanted`, and then replaces half of them.
     fn churn_at(&mut self, wanted: u64) -> Result<(), Error> {
-        for _ in 0..2 {
+        for _ in 0..6 {
+            while self.live_bytes() > wanted + self.largest / 2 {
+                self.remove()?;
+            }
             while let missing @ 1.. = wanted.saturating_sub(self.live_bytes()) {
                 let end = self.size + missing.div_ceil(2);
                 while self.size < end {
@@ -66,7 +69,7 @@ impl Pool {
             }
             // The last value to be added takes the pool past this size.
             let (size, mut replaced) = (self.size - self.largest / 2, 0);
-            while replaced < wanted {
+            while replaced < wanted / 2 {
                 self.remove()?;
                 while self.size < size {
                     replaced += self.add(self.largest)?;
@@ -189,4 +192,18 @@ fn a_huge_fill_or_allocation_stops_at_an_interrupt() {
 fn ten_thousand_arenas_are_confined() {
     let arenas: Vec<_> = (0..10_000).map(|_| ReservedMemory::new(256 << 20).unwrap()).collect();
     assert!(arenas.iter().all(ReservedMemory::is_confined));
+}
+
+#[test]
+fn optimised_code_keeps_nothing_that_the_tiers_below_left_in_its_frame() {
+    // Any one link that is kept keeps all later ones, and together they would take 40 MiB.
+    let script = "
+        var last = {};
+        const link = (from, to) => (from.next = to), grow = () => (last = link(last, { a: 1, b: 2, c: 3 }));
+        (function () { for (let n = 0; n < 1e6; n++) grow() })()";
+    let (mut engine, mut settings) = (engine(16 << 20), JitSettings::default());
+    settings.compile_percent = None;
+    Backend::DEFAULT.install(&mut engine, 1 << 20, settings);
+    assert_eq!(engine.run(script), Ok(()));
+    assert!(engine.stats().optimized_functions > 0);
 }

@@ -18,6 +18,7 @@ pub enum Refuse {
 thread_local! {
     static HELD: Cell<isize> = const { Cell::new(0) };
     static PEAK: Cell<isize> = const { Cell::new(0) };
+    static LATEST: Cell<*mut u8> = const { Cell::new(std::ptr::null_mut()) };
     static RULE: Cell<Refuse> = const { Cell::new(Refuse::Nothing) };
     static HAS_REFUSED: Cell<bool> = const { Cell::new(false) };
 }
@@ -43,13 +44,16 @@ unsafe impl GlobalAlloc for Watched {
             HAS_REFUSED.set(true);
             return std::ptr::null_mut();
         }
-        HELD.set(held);
-        PEAK.set(PEAK.get().max(held));
+        PEAK.set(PEAK.get().max(HELD.replace(held)));
         // SAFETY: the caller's promises are those that `System` needs.
-        unsafe { System.alloc(layout) }
+        LATEST.set(unsafe { System.alloc(layout) });
+        LATEST.get()
     }
 
     unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        if LATEST.take() != pointer {
+            PEAK.set(PEAK.get().max(HELD.get()));
+        }
         HELD.set(HELD.get() - layout.size() as isize);
         // SAFETY: as above.
         unsafe { System.dealloc(pointer, layout) }
@@ -61,11 +65,12 @@ pub fn held() -> isize {
     HELD.get()
 }
 
-/// Gives the result of `work`, and the most bytes that it held.
+/// Gives the result of `work`, and the most bytes that it held. A block that is freed at once, as when the
+/// engine asks whether there is room, does not count.
 pub fn peak_of<T>(work: impl FnOnce() -> T) -> (T, usize) {
     let before = held();
     PEAK.set(before);
-    (work(), (PEAK.get() - before) as usize)
+    (work(), (PEAK.get().max(held()) - before) as usize)
 }
 
 /// Gives the result of `work`, and whether a request was refused.

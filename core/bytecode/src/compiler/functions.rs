@@ -1,6 +1,6 @@
 //! A function's entry and exits: the specification's FunctionDeclarationInstantiation, and returning.
 
-use ferrite_js_syntax::ast::{self, FunctionKind, Node, NodeId};
+use ferrite_js_syntax::ast::{self, DeclarationKind, FunctionKind, Node, NodeId};
 use ferrite_js_syntax::{Binding, BindingKind, Name, Scope, Usage};
 
 use super::patterns::Binds;
@@ -54,11 +54,37 @@ impl Compiler<'_, '_, '_> {
             self.initializer_body(self.root.body)?;
         } else {
             self.hoist_functions(self.root.body)?;
-            self.statements(self.root.body)?;
+            self.ast.list(self.root.body).iter().try_for_each(|&node| self.outermost_statement(node))?;
         }
         self.end_body(None, guarded_start)?;
         self.check_constructor_result();
         Ok(())
+    }
+
+    /// Such a statement runs once, and before all that follows it.
+    fn outermost_statement(&mut self, node: NodeId) -> Compiled {
+        let Node::Declaration { kind, declarators } = self.ast.node(node) else {
+            return self.statement(node);
+        };
+        for &declarator in self.ast.list(declarators) {
+            if matches!(kind, DeclarationKind::Using | DeclarationKind::AwaitUsing)
+                || self.alias_arguments(declarator).is_none()
+            {
+                self.declarator(kind, declarator)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// After `var args = arguments`, a variable that never changes is one more name for an object that need not exist.
+    fn alias_arguments(&mut self, declarator: NodeId) -> Option<()> {
+        let Node::Declarator { target, initializer } = self.ast.node(declarator) else { return None };
+        let Node::Identifier(name) = self.ast.node(target) else { return None };
+        self.lazy_arguments_at(initializer?)?;
+        self.root_binding(|binding| binding.name == name && binding.usage.is_empty())?;
+        let index = self.scopes.find(name).filter(|_| self.root.body_scope.is_none())?;
+        self.scopes.locals[index].variable = self.resolve(Name::ARGUMENTS);
+        Some(())
     }
 
     /// Allocates a coroutine's register. Returns where the code of an async function starts.

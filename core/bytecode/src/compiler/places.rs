@@ -156,11 +156,10 @@ impl Compiler<'_, '_, '_> {
         Ok(())
     }
 
-    /// The register of `arguments`, if `node` is that name and the object need not exist.
+    /// The register of `arguments`, if `node` is a name for it and the object need not exist.
     pub(super) fn lazy_arguments_at(&self, node: NodeId) -> Option<Reg> {
-        let is_arguments = matches!(self.ast.node(node), Node::Identifier(Name::ARGUMENTS));
-        self.lazy_arguments
-            .filter(|&lazy| is_arguments && self.assignable_register(Name::ARGUMENTS) == Some(lazy))
+        let Node::Identifier(name) = self.ast.node(node) else { return None };
+        self.lazy_arguments.filter(|&lazy| self.assignable_register(name) == Some(lazy))
     }
 
     /// Reads a property.

@@ -243,36 +243,34 @@ impl Compiler<'_, '_, '_> {
 
     #[inline(never)]
     pub(super) fn declaration(&mut self, kind: DeclarationKind, declarators: List) -> Compiled {
-        for &declarator in self.ast.list(declarators) {
-            let Node::Declarator { target, initializer } = self.ast.node(declarator) else { continue };
-            let mark = self.mark();
-            match (kind, self.ast.node(target), initializer) {
-                (DeclarationKind::Var, _, Some(value)) => {
-                    self.assignment(target, value, None)?;
-                    self.note_assigned(target)?;
-                }
-                (
-                    DeclarationKind::Using | DeclarationKind::AwaitUsing,
-                    Node::Identifier(name),
-                    Some(value),
-                ) => {
-                    let src = self.named(value, Naming::Static(name), None)?;
-                    self.at(target);
-                    self.add_resource(src, kind == DeclarationKind::AwaitUsing)?;
-                    self.initialize(name, src)?;
-                    continue;
-                }
-                (DeclarationKind::Var, ..) => {}
-                (_, Node::Identifier(name), _) => self.define(name, initializer)?,
-                (_, _, Some(value)) => {
-                    let src = self.stable_value(value)?;
-                    self.at_subject(value, value);
-                    self.destructure(target, src, Binds::Declaration)?;
-                }
-                (_, _, None) => unreachable!("the parser requires a pattern to have an initialiser"),
+        self.ast.list(declarators).iter().try_for_each(|&declarator| self.declarator(kind, declarator))
+    }
+
+    #[inline(never)]
+    pub(super) fn declarator(&mut self, kind: DeclarationKind, declarator: NodeId) -> Compiled {
+        let Node::Declarator { target, initializer } = self.ast.node(declarator) else { return Ok(()) };
+        let mark = self.mark();
+        match (kind, self.ast.node(target), initializer) {
+            (DeclarationKind::Var, _, Some(value)) => {
+                self.assignment(target, value, None)?;
+                self.note_assigned(target)?;
             }
-            self.release(mark);
+            (DeclarationKind::Using | DeclarationKind::AwaitUsing, Node::Identifier(name), Some(value)) => {
+                let src = self.named(value, Naming::Static(name), None)?;
+                self.at(target);
+                self.add_resource(src, kind == DeclarationKind::AwaitUsing)?;
+                return self.initialize(name, src);
+            }
+            (DeclarationKind::Var, ..) => {}
+            (_, Node::Identifier(name), _) => self.define(name, initializer)?,
+            (_, _, Some(value)) => {
+                let src = self.stable_value(value)?;
+                self.at_subject(value, value);
+                self.destructure(target, src, Binds::Declaration)?;
+            }
+            (_, _, None) => unreachable!("the parser requires a pattern to have an initialiser"),
         }
+        self.release(mark);
         Ok(())
     }
 

@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 
 use ferrite_js_bytecode::Reg;
 use ferrite_js_vm::{
-    Closure, Env, Frame, FunctionInfo, Handle, Object, Result, Scope, Shape, Value, helpers,
+    Closure, Env, Frame, FunctionInfo, Handle, Object, RawCell, Result, Scope, Shape, Value, helpers,
 };
 
 use crate::ir::{Field, Layout, RemovedObject};
@@ -33,6 +33,16 @@ pub unsafe fn rebuild_frames(
         return Ok(at(departure.base));
     }
     helpers::reserve_stack(cx, frame, frame_size);
+    // Making one may throw the code away, and with it what kept the others' layouts alive and in place.
+    for object in &departure.objects {
+        if let Layout::Object { shape: cell }
+        | Layout::Array { shape: cell, .. }
+        | Layout::Closure { info: cell, .. } = object.layout
+        {
+            // SAFETY: the code has kept it so far.
+            cx.root(unsafe { RawCell::from_offset(cell) });
+        }
+    }
     // All are made before any is filled, since they may refer to each other.
     let cells: Vec<Value> =
         departure.objects.iter().map(|object| allocate(cx, object)).collect::<Result<_>>()?;
@@ -58,7 +68,7 @@ fn allocate<'s>(cx: &mut Scope<'s>, object: &RemovedObject) -> Result<Value<'s>>
             Ok(env.into())
         }
         Layout::Closure { info, .. } => {
-            // SAFETY: the code keeps what a layout names alive.
+            // SAFETY: what a layout names has been rooted.
             Closure::new(cx, unsafe { FunctionInfo::from_offset(info) }, None).map(Value::from)
         }
         Layout::Object { shape } | Layout::Array { shape, .. } => {

@@ -2,6 +2,7 @@
 //! is left. Every deoptimisation makes progress. A failed guard gives its instruction a new case or else a
 //! fallback, and code that is reached is marked as such.
 
+use ferrite_js_bytecode::Reg;
 use ferrite_js_mir::{CodeId, Declined, Tier};
 use ferrite_js_vm::helpers;
 use ferrite_js_vm::{Closure, Code, Frame, Handoff, Result, Scope, Vm};
@@ -97,11 +98,30 @@ impl Tiers {
         } else {
             self.optimize(cx, callee, code, pc, true)
         } {
-            Ok(true) => self.transition(cx, code, |function| function.on_code_ready(counter)),
+            Ok(true) => {
+                self.transition(cx, code, |function| function.on_code_ready(counter));
+                self.clear_dead_slots(cx, frame, code, pc);
+            }
             Ok(false) => self.transition(cx, code, |function| function.on_job_pending(counter)),
             Err(refusal) => self.note_refusal(cx, code, refusal),
         }
         Some(Resume::Run(frame, self.enter_optimized(cx, frame, code, Some(pc?))?))
+    }
+
+    /// Optimised code leaves most of its slots as they are, and so would keep for ever what the tiers below put there.
+    fn clear_dead_slots(&self, vm: &Vm, frame: Frame, code: Code<'_>, pc: Option<u32>) {
+        let has_new_code = core::mem::take(&mut self.tables.borrow_mut().function(vm, code).has_new_code);
+        if !has_new_code {
+            return;
+        }
+        let analysis = self.profiles.borrow()[code.jit_id(vm) as usize - 1].analysis(code.unit(vm));
+        let arguments = if pc.is_some() { 0 } else { frame.argument_count(vm) };
+        let first = Frame::HEADER_SIZE / 8 + code.parameter_count(vm).max(arguments);
+        let (live, end) = (analysis.live_at(pc.unwrap_or(0)), code.frame_size(vm) / 8);
+        let is_live =
+            |slot: u32| slot < first || (slot < end && pc.is_some() && live.contains(Reg(slot as u16)));
+        // SAFETY: it is the innermost frame, and its code writes each of the other slots before reading it.
+        unsafe { helpers::clear_slots(vm, frame, end.max(first), is_live) };
     }
 
     pub(super) fn note_refusal(&self, vm: &Vm, code: Code<'_>, refusal: Refusal) {
@@ -264,7 +284,7 @@ impl Tiers {
         tables.stats.optimized_functions += 1;
         let function = tables.function(cx, code);
         function.policy.note_installed();
-        function.history.declined = None;
+        (function.history.declined, function.has_new_code) = (None, true);
         drop(tables);
         code.reset_heat(cx, -1);
         self.announce(cx, code, emitted, Tier::Optimizing, pc, &compiled.dump);

@@ -81,6 +81,8 @@ pub struct FunctionRecord {
     fragments: Fragments,
     /// Its units, by where they start; `None` is the entry.
     pub units: BTreeMap<Option<u32>, usize>,
+    /// Whether a unit has been installed since the stack was last cleared for one.
+    pub has_new_code: bool,
     pub policy: Policy,
     /// With no lazy tier: how many runs have been sampled since its last setback.
     pub samples: u32,

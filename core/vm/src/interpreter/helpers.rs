@@ -213,6 +213,18 @@ pub fn stop_at(vm: &Vm, frame: Frame, pc: u32) {
     vm.move_to(frame, pc);
 }
 
+/// Clears the stack from `frame` on, but for those of its first `count` slots that are live.
+///
+/// # Safety
+/// Nothing reads any other slot before writing it.
+pub unsafe fn clear_slots(vm: &Vm, frame: Frame, count: u32, is_live: impl Fn(u32) -> bool) {
+    let used = vm.stack_limit.get().saturating_sub(frame.offset()) / 8;
+    for slot in (0..used).filter(|&slot| slot >= count || !is_live(slot)) {
+        // SAFETY: the slot is on the stack, and zero is a value.
+        unsafe { vm.store(frame.offset() + 8 * slot, 0u64) };
+    }
+}
+
 /// Makes the stack usable for `size` bytes from `frame`, if it can be, and has the collector scan that far.
 pub fn reserve_stack(cx: &mut Scope<'_>, frame: Frame, size: u32) -> bool {
     let end = frame.offset().saturating_add(size);

@@ -17,44 +17,42 @@ fn actual_arguments<'s>(cx: &Scope<'s>, at: Site<'s>) -> &'s [Value<'s>] {
     unsafe { Call::of(cx, at.0.frame().original(cx)) }.args()
 }
 
+#[cold]
+fn make_shape<'s>(cx: &mut Scope<'s>, slot: RealmSlot) -> Result<Shape<'s>> {
+    let (class, internal_slots) = if slot == RealmSlot::MappedArgumentsShape {
+        (Class::MappedArguments, 2)
+    } else {
+        (Class::Arguments, 0)
+    };
+    let callee =
+        if slot == RealmSlot::StrictArgumentsShape { Attributes::ACCESSOR } else { Attributes::HIDDEN };
+    let prototype = cx.intrinsic(Intrinsic::ObjectPrototype)?;
+    let shape = Shape::initial(cx, class, Some(prototype), internal_slots, Capacity::Fixed(3))?
+        .with_key(cx, names::LENGTH, Attributes::HIDDEN)?
+        .with_key(cx, names::CALLEE, callee)?
+        .with_key(cx, WellKnown::Iterator.key(), Attributes::HIDDEN)?;
+    cx.realm().set_slot(cx, slot, shape);
+    Ok(shape)
+}
+
 /// Makes an arguments object of the kind that `slot` names.
 fn new_arguments<'s>(cx: &mut Scope<'s>, at: Site<'s>, slot: RealmSlot) -> Result<Object<'s>> {
-    let (realm, is_strict) = (cx.realm(), slot == RealmSlot::StrictArgumentsShape);
-    let shape = match cx.root(realm.slot(cx, slot).as_cell::<Shape>(cx)) {
-        Some(shape) => shape,
-        None => {
-            let (class, internal_slots) = if slot == RealmSlot::MappedArgumentsShape {
-                (Class::MappedArguments, 2)
-            } else {
-                (Class::Arguments, 0)
-            };
-            let prototype = cx.intrinsic(Intrinsic::ObjectPrototype)?;
-            let shape = Shape::initial(cx, class, Some(prototype), internal_slots, Capacity::Fixed(3))?
-                .with_key(cx, names::LENGTH, Attributes::HIDDEN)?
-                .with_key(
-                    cx,
-                    names::CALLEE,
-                    if is_strict { Attributes::ACCESSOR } else { Attributes::HIDDEN },
-                )?
-                .with_key(cx, WellKnown::Iterator.key(), Attributes::HIDDEN)?;
-            realm.set_slot(cx, slot, shape);
-            shape
-        }
-    };
+    let (realm, is_strict) = (cx.root(at.code().realm(cx)), slot == RealmSlot::StrictArgumentsShape);
+    let shape =
+        cx.root(realm.slot(cx, slot).as_cell::<Shape>(cx)).map_or_else(|| make_shape(cx, slot), Ok)?;
     let callee = if is_strict {
         let thrower = Value::from(cx.intrinsic(Intrinsic::ThrowTypeError)?);
         List::from_slice(cx, &[thrower, thrower])?.into()
     } else {
         at.get(Reg::CALLEE)
     };
-    let (values, iterate) = (actual_arguments(cx, at), cx.intrinsic(Intrinsic::ArrayValues)?);
-    let object = Object::with_shape(cx, shape)?;
-    object.set_slot(cx, 0, values.len());
-    object.set_slot(cx, 1, callee);
-    object.set_slot(cx, 2, iterate);
-    object.reserve_elements(cx, values.len() as u32)?;
-    object.fill_new_elements(cx, values);
-    Ok(object)
+    let (values, iterate) = (actual_arguments(cx, at), realm.intrinsic(cx, Intrinsic::ArrayValues)?);
+    let (object, first) = (Object::with_shape(cx, shape)?, shape.internal_slots(cx));
+    // Its named slots are all inside it.
+    for (value, slot) in [values.len().into(), callee, iterate.into()].into_iter().zip(first..) {
+        object.set_internal(cx, slot, value);
+    }
+    object.give_elements(cx, values).map(|()| object)
 }
 
 /// The object in an `arguments` register, which is made now if it has not been.

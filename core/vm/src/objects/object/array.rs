@@ -17,9 +17,8 @@ impl<'a> Object<'a> {
 
     /// CreateArrayFromList. Empty values are holes.
     pub fn array_from(cx: &mut Scope<'a>, values: &[Value<'_>]) -> Result<Self> {
-        let array = Self::new_array(cx, values.len() as u32)?;
-        array.fill_new_elements(cx, values);
-        Ok(array)
+        let array = Self::new_array(cx, 0)?;
+        array.give_elements(cx, values).map(|()| array)
     }
 
     /// Gives an array that has no elements, and that no script has seen, `len` of any kind. None is a hole.
@@ -40,18 +39,6 @@ impl<'a> Object<'a> {
         }
         self.write_dense_len(cx, len);
         Ok(())
-    }
-
-    /// Gives an object that has room for them its first elements.
-    pub(crate) fn fill_new_elements(self, vm: &Vm, values: &[Value<'_>]) {
-        let kind =
-            values.iter().fold(ElementsKind::INT32, |kind, &value| kind.join(ElementsKind::for_value(value)));
-        self.set_elements_kind(vm, kind);
-        self.write_dense_len(vm, values.len() as u32);
-        values
-            .iter()
-            .zip(0..)
-            .for_each(|(&value, index)| self.write_dense(vm, index, kind.admit(value).unwrap_or(value)));
     }
 
     pub(super) fn length_property(self, vm: &Vm) -> Property<'static> {

@@ -210,6 +210,34 @@ impl Object<'_> {
         Ok(())
     }
 
+    /// Gives a new object its first elements. Empty values are holes.
+    #[cfg_attr(not(feature = "compact"), inline)]
+    pub(crate) fn give_elements(self, cx: &mut Scope<'_>, values: &[Value<'_>]) -> Result<()> {
+        if values.is_empty() {
+            return Ok(());
+        }
+        let len = values.len() as u32;
+        let capacity = (cx.cells.rounded_size(len.saturating_add(2).saturating_mul(8)) / 8 - 2).max(len);
+        let kind =
+            values.iter().fold(ElementsKind::INT32, |kind, &value| kind.join(ElementsKind::for_value(value)));
+        let is_double = kind.storage() == ElementsKind::DOUBLE;
+        // SAFETY: the new list has room for the header and `capacity` elements, and is filled at once.
+        let first = unsafe {
+            let (list, items) = List::unfilled(&mut cx.nested(), Kind::List, capacity + 1)
+                .map(|(list, items)| (list.offset(), items))?;
+            items.cast::<[u32; 2]>().write([capacity, len]);
+            for index in 0..capacity as usize {
+                let value = values.get(index).copied().unwrap_or(Value::EMPTY);
+                let value = if is_double { kind.admit(value).unwrap_or(value) } else { value };
+                items.add(1 + index).write(value.bits());
+            }
+            list + List::ITEMS + 8
+        };
+        self.set_elements_kind(cx, kind);
+        self.set_elements(cx, first);
+        Ok(())
+    }
+
     /// Changes the kind of dense elements so that they also admit `other`'s.
     #[inline]
     pub fn widen_elements(self, vm: &Vm, other: ElementsKind) {
