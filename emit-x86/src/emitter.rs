@@ -271,6 +271,11 @@ unsafe impl Emitter for X86Emitter {
         code.gate.into_iter().for_each(|gate| self.release_gate(gate));
     }
 
+    fn trim(&mut self) {
+        self.stages = Stages::default();
+        self.started.iter_mut().for_each(|started| started.latest = Unplaced::new());
+    }
+
     fn code_bytes(&self) -> usize {
         self.code_bytes
     }

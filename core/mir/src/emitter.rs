@@ -143,6 +143,9 @@ pub unsafe trait Emitter: Send {
     /// Reclaims code. No native frame may be in it, and no code that will run again may link to it.
     fn release(&mut self, code: CodeId);
 
+    /// Frees the buffers that it keeps from one function to the next.
+    fn trim(&mut self) {}
+
     /// The memory that live code takes, in bytes.
     fn code_bytes(&self) -> usize;
 

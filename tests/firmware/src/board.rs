@@ -1,4 +1,4 @@
-//! What the firmware uses of Arm's MPS2 board: a UART, two LEDs, and scripts in flash.
+//! What the firmware uses of Arm's MPS2 board: a UART, a timer, two LEDs, and scripts in flash.
 
 use core::fmt;
 
@@ -25,6 +25,22 @@ fn uart() -> &'static UartRegisters {
 pub fn leds() -> &'static RW<u32> {
     // SAFETY: the board has the LEDs' register there.
     unsafe { &*(0x4002_8000 as *const RW<u32>) }
+}
+
+/// It counts down at 25 MHz.
+fn timer() -> &'static [RW<u32>; 3] {
+    // SAFETY: the board has timer 0 there: its control, its value and what that is reloaded with.
+    unsafe { &*(0x4000_0000 as *const [RW<u32>; 3]) }
+}
+
+pub fn restart_clock() {
+    let [control, value, reload] = timer();
+    // SAFETY: this only starts the timer, with no interrupt.
+    unsafe {
+        reload.write(u32::MAX);
+        value.write(u32::MAX);
+        control.write(1);
+    }
 }
 
 pub struct Serial;
@@ -57,6 +73,10 @@ impl fmt::Write for Serial {
 }
 
 impl Host for Serial {
+    fn monotonic_ns(&self) -> u64 {
+        40 * u64::from(!timer()[1].read())
+    }
+
     fn write_console(&self, _: ConsoleStream, text: &str) {
         Self::send(text);
     }

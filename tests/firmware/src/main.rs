@@ -71,6 +71,7 @@ fn start_from_image() -> Result<()> {
 
 /// Shows how a script ends, and that its engine still works.
 fn survive(text: &str) -> Result<()> {
+    board::restart_clock();
     // SAFETY: the previous engine was dropped when this last returned.
     let engine = &mut unsafe { builder() }.build()?;
     #[cfg(feature = "threaded")]
@@ -82,6 +83,7 @@ fn survive(text: &str) -> Result<()> {
     if let Err(error) = run(engine, Source::new(SourceKind::Detect, "script", text)) {
         println!("ended: {error}");
     }
+    println!("# longest collection: {}", engine.stats().longest_pause.as_nanos() as u32);
     #[cfg(feature = "threaded")]
     println!("# entries to optimised code: {}", engine.stats().optimized_entries);
     run(engine, "print('the engine still works:', 40 + 2)".into())

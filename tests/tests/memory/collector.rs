@@ -34,7 +34,9 @@ impl Pool {
         let size = 16.0 * (largest.clamp(16, self.largest) as f64 / 16.0).powf(self.random.f64());
         let size = size.min(if kind == 3 { 2048.0 } else { f64::MAX }) as u32;
         assert!(self.makers[kind].call::<bool>(&mut self.engine, (index, digit, size))?);
-        let size = u64::from(size) + 64;
+        // About what it takes, since all but the smallest cells are whole blocks.
+        let block = if kind < 3 && size > 112 { 256 } else { 8 };
+        let size = u64::from((size + 16).next_multiple_of(block)) + [32, 112, 24, 16][kind];
         self.items.push((index, digit, size));
         self.size += size;
         Ok(size)
@@ -55,9 +57,9 @@ impl Pool {
         self.engine.stats().live_bytes
     }
 
-    /// Again and again: brings the live bytes to `wanted`, and then replaces half of them.
+    /// Again and again: brings the live bytes to `wanted`, and then replaces an eighth of them.
     fn churn_at(&mut self, wanted: u64) -> Result<(), Error> {
-        for _ in 0..6 {
+        for _ in 0..24 {
             while self.live_bytes() > wanted + self.largest / 2 {
                 self.remove()?;
             }
@@ -69,7 +71,7 @@ impl Pool {
             }
             // The last value to be added takes the pool past this size.
             let (size, mut replaced) = (self.size - self.largest / 2, 0);
-            while replaced < wanted / 2 {
+            while replaced < wanted / 8 {
                 self.remove()?;
                 while self.size < size {
                     replaced += self.add(self.largest)?;
@@ -82,9 +84,10 @@ impl Pool {
 }
 
 fn assert_holds(mut engine: Engine, size: u64, percent: u64, seed: u64) {
-    engine.run("var pool = []").unwrap();
+    engine.run(format!("var pool = Array({}).fill(0)", (size / 192).min(4096)).as_str()).unwrap();
     let (makers, taker) = (MAKERS.map(|maker| engine.eval(maker).unwrap()), engine.eval(TAKER).unwrap());
-    let (random, largest) = (fastrand::Rng::with_seed(seed), size / 64);
+    let (random, largest) =
+        (fastrand::Rng::with_seed(seed), if size < 1 << 20 { size / 128 } else { size / 64 });
     let mut pool =
         Pool { engine, makers, taker, random, largest, items: Vec::new(), vacant: Vec::new(), size: 0 };
     let outcome = pool.add(16).and_then(|_| pool.remove()).and_then(|()| pool.churn_at(size * percent / 100));
@@ -196,11 +199,11 @@ fn ten_thousand_arenas_are_confined() {
 
 #[test]
 fn optimised_code_keeps_nothing_that_the_tiers_below_left_in_its_frame() {
-    // Any one link that is kept keeps all later ones, and together they would take 40 MiB.
+    // Any one link that is kept keeps all later ones, and together they would take 80 MiB.
     let script = "
         var last = {};
-        const link = (from, to) => (from.next = to), grow = () => (last = link(last, { a: 1, b: 2, c: 3 }));
-        (function () { for (let n = 0; n < 1e6; n++) grow() })()";
+        function burst() { const first = { a: 0 }; last = last.next = first; for (let n = 0; n < 3000; n++) last = last.next = { a: n }; }
+        for (let n = 0; n < 600; n++) burst()";
     let (mut engine, mut settings) = (engine(16 << 20), JitSettings::default());
     settings.compile_percent = None;
     Backend::DEFAULT.install(&mut engine, 1 << 20, settings);

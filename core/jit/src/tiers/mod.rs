@@ -444,8 +444,16 @@ unsafe impl Jit for Tiers {
         self.regexps.borrow().programs().for_each(visit);
     }
 
+    fn trim(&self) {
+        let mut tables = self.tables.borrow_mut();
+        tables.emitter.trim();
+        (tables.machine_ir, tables.working_bytes) = Default::default();
+        self.spare_graph.take();
+    }
+
     fn release_memory(&self, vm: &Vm) -> bool {
-        let had_code = self.tables.borrow().emitter.code_bytes() > 0;
+        self.trim();
+        let had_code = self.tables.borrow().size() > 0;
         self.discard_all(vm);
         had_code
     }

@@ -105,7 +105,11 @@ impl Tiers {
             Ok(false) => self.transition(cx, code, |function| function.on_job_pending(counter)),
             Err(refusal) => self.note_refusal(cx, code, refusal),
         }
-        Some(Resume::Run(frame, self.enter_optimized(cx, frame, code, Some(pc?))?))
+        // Only a variadic function's prologue cannot be run twice.
+        if pc.is_none() && code.is_variadic(cx) {
+            return None;
+        }
+        Some(Resume::Run(frame, self.enter_optimized(cx, frame, code, pc)?))
     }
 
     /// Optimised code leaves most of its slots as they are, and so would keep for ever what the tiers below put there.

@@ -68,6 +68,9 @@ pub unsafe trait Jit: Any + Send {
     /// Shows `visit` the offset of each cell that its code or its records name, which must therefore not move.
     fn for_each_held_cell(&self, vm: &Vm, visit: &mut dyn FnMut(u32));
 
+    /// Frees the buffers that it keeps from one compilation to the next.
+    fn trim(&self);
+
     /// When memory has run out: throws away what it can, and says whether there was anything.
     fn release_memory(&self, vm: &Vm) -> bool;
 

@@ -108,6 +108,7 @@ impl Scope<'_> {
     /// Frees all garbage, compacts the heap, and gives free memory back to the system.
     pub fn collect_garbage(&mut self) {
         self.pause(|cx| {
+            cx.jit().inspect(|jit| jit.trim());
             _ = cx.collect_fully(false);
             cx.compact(Movement::Evacuate);
             if cx.cells.blocks().is_mostly_free() {
