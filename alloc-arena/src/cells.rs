@@ -279,7 +279,12 @@ impl Cells {
     #[inline]
     pub fn mark(&self, cell: u32) -> bool {
         let (word, bit) = (&self.blocks.marks()[cell as usize / 512], 1 << (cell / 8 % 64));
-        word.replace(word.get() | bit) & bit == 0
+        // Most references are to a few marked cells, and storing to their word each time would chain the loads.
+        let is_new = word.get() & bit == 0;
+        if is_new {
+            word.set(word.get() | bit);
+        }
+        is_new
     }
 
     #[inline]

@@ -129,6 +129,14 @@ fn truth(vm: &Vm, work: impl FnOnce(&mut Scope<'_>) -> Result<bool>) -> Option<u
     helpers::leaf(vm, work).map(|truth| Value::bool(truth).bits())
 }
 
+#[inline(never)]
+fn concatenate(vm: &Vm, left: Value<'_>, right: Value<'_>) -> Option<u64> {
+    helpers::leaf(vm, |cx| match left.as_string().zip(right.as_string()) {
+        Some((left, right)) => left.concat(cx, right).map(|joined| Value::from(joined).bits()),
+        None => Operator::Add.apply(cx, left, right).map(Value::bits),
+    })
+}
+
 /// The key for a string, a symbol or `undefined`, which a read past the end of a string gives.
 #[inline(always)]
 fn key_for<'a>(vm: &Vm, key: Value<'a>) -> Option<PropertyKey<'a>> {
@@ -159,11 +167,10 @@ leaves! {
     };
     Flatten(vm, string: JsString<'_>) writes Effects::of(&[Text]) => effect(vm, |cx| string.flatten(cx).map(|_| ()));
     /// `+` on primitives, of which one is a string.
-    Concat(vm, left: Value<'_>, right: Value<'_>) writes Effects::of(&[Text]) =>
-        helpers::leaf(vm, |cx| match left.as_string().zip(right.as_string()) {
-            Some((left, right)) => left.concat(cx, right).map(|joined| Value::from(joined).bits()),
-            None => Operator::Add.apply(cx, left, right).map(Value::bits),
-        });
+    Concat(vm, left: Value<'_>, right: Value<'_>) writes Effects::of(&[Text]) => {
+        let rope = left.as_string().zip(right.as_string()).and_then(|(left, right)| left.try_concat(vm, right));
+        rope.map(|rope| Value::from(rope).bits()).or_else(|| concatenate(vm, left, right))
+    };
     StringsEqual(vm, left: JsString<'_>, right: JsString<'_>) writes Effects::of(&[Text]) =>
         left.equals_at_a_glance(vm, right).map(|truth| Value::bool(truth).bits()).or_else(|| truth(vm, |cx| left.equals(cx, right)));
     StringIsLess(vm, left: JsString<'_>, right: JsString<'_>) writes Effects::of(&[Text]) =>

@@ -19,7 +19,8 @@ pub(super) struct Schedule {
     pub is_full_due: bool,
     /// The heap's size from which the next collection is a full one.
     full_threshold: u32,
-    /// The count of handed-out bytes at the last full collection.
+    /// The counts of handed-out bytes when the last collection ended, and the last full one.
+    last_end: u64,
     last_full: u64,
     /// How much is allocated between the slices of this collection, and how many more it is expected to take.
     step: u32,
@@ -44,6 +45,7 @@ impl Schedule {
             next_slice: u64::from((capacity / 4).min(NURSERY_BYTES)),
             is_full_due: false,
             full_threshold: (capacity / 2).min(4 * NURSERY_BYTES),
+            last_end: 0,
             last_full: 0,
             step: 0,
             slices_left: 0,
@@ -85,8 +87,14 @@ impl Schedule {
         }
         let since_full = allocated.saturating_sub(self.last_full);
         let is_overdue = used > 4 * NURSERY_BYTES && since_full > FULL_COLLECTION_PERIOD * u64::from(used);
-        self.is_full_due = !was_full && (used >= self.full_threshold || is_overdue);
-        self.next_slice = allocated + u64::from(nursery.max(blocks.capacity_bytes().min(1 << 26) / 64));
+        // Where most of a large nursery survives, minor collections only mark what the next full one will mark again.
+        let is_futile =
+            survivors > NURSERY_BYTES && u64::from(survivors) > (allocated.saturating_sub(self.last_end)) / 2;
+        self.is_full_due = !was_full && (used >= self.full_threshold || is_overdue || is_futile);
+        let until_full = if is_futile && !was_full { self.full_threshold.saturating_sub(used) } else { 0 };
+        let least = blocks.capacity_bytes().min(1 << 26) / 64;
+        (self.next_slice, self.last_end) =
+            (allocated + u64::from(nursery.max(until_full).max(least)), allocated);
     }
 
     /// How many free bytes are worth keeping from the system, for the program to grow into.

@@ -311,14 +311,15 @@ impl<'a> JsString<'a> {
         self.set_data(vm, if is_direct { self.offset() + Self::CHARS } else { forwarded(self.data(vm)) });
     }
 
-    #[inline]
+    #[cfg_attr(not(any(debug_assertions, feature = "compact")), inline(always))]
     pub(crate) fn visit_references(self, vm: &Vm, visitor: &mut impl Visitor) {
         let flags = self.flags(vm);
         if flags.contains(StringFlags::FORWARDED) {
             visitor.reference(self.offset() + Self::HASH);
         }
         if flags.contains(StringFlags::INDIRECT) {
-            visitor.fields(self.offset(), Self::LAYOUT);
+            visitor.reference(self.offset() + Self::LEFT);
+            visitor.reference(self.offset() + Self::RIGHT);
         }
     }
 }

@@ -4,7 +4,7 @@
 //! buffer, so a loop that appends to a string and reads it stays linear.
 
 use super::{JsString, MIN_INDIRECT_LEN, StringFlags};
-use crate::{Result, Scope, Vm};
+use crate::{Handle, Result, Scope, Vm};
 
 impl JsString<'_> {
     #[inline]
@@ -23,6 +23,23 @@ impl JsString<'_> {
             return Ok(joined);
         }
         JsString::indirect(cx, (len, is_wide), 0, self, Some(right))
+    }
+
+    /// As `concat`, if the result is a rope that takes no more than a bump.
+    #[inline]
+    pub fn try_concat<'h>(self, vm: &'h Vm, right: JsString<'_>) -> Option<JsString<'h>> {
+        let (left_len, right_len) = (self.len(vm), right.len(vm));
+        let len = left_len + right_len;
+        if left_len == 0 || right_len == 0 || !(MIN_INDIRECT_LEN..=Self::MAX_LEN).contains(&len) {
+            return None;
+        }
+        let header = Self::header_word(len, self.is_wide(vm) | right.is_wide(vm), StringFlags::INDIRECT);
+        let offset = vm.try_allocate(header, Self::INDIRECT_SIZE)?;
+        // SAFETY: the cell is new and filled at once, and nothing is collected while `vm` is borrowed.
+        unsafe {
+            vm.store(offset + Self::DATA, [0, 0, self.offset(), right.offset()]);
+            Some(JsString::from_offset(offset))
+        }
     }
 
     /// A rope's two parts.
