@@ -82,15 +82,15 @@ impl Tiers {
         let [has_unit, has_entry] =
             [pc, None].map(|start| self.tables.borrow_mut().function(cx, code).units.contains_key(&start));
         let compiled = policy::Compiled { has_entry, has_unit };
+        // Samples serve only the optimiser, so they wait too.
+        if !has_unit && !self.pace.allows(cx, Tier::Optimizing, self.settings.compile_percent) {
+            self.transition(cx, code, |function| function.on_deferred(counter));
+            return None;
+        }
         match self.transition(cx, code, |function| function.on_run_out(counter, compiled)) {
             Action::GoOn => return None,
             Action::Sample => return Some(Resume::Sample(frame, pc.unwrap_or(0))),
-            Action::Optimize
-                if has_unit || self.pace.allows(cx, Tier::Optimizing, self.settings.compile_percent) => {}
-            Action::Optimize => {
-                self.transition(cx, code, |function| function.on_deferred(counter));
-                return None;
-            }
+            Action::Optimize => {}
         }
         let callee = cx.root(frame.callee(cx).as_object().and_then(|callee| Closure::of(cx, callee)))?;
         match if has_unit {

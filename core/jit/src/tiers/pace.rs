@@ -11,7 +11,10 @@ use ferrite_js_vm::Vm;
 
 /// The work that each tier may do before the program has earned any: a few milliseconds.
 const LAZY_GRANT: u64 = 150_000;
-const OPTIMIZING_GRANT: u64 = 100_000;
+const OPTIMIZING_GRANT: u64 = 60_000;
+/// The optimiser earns nothing from a program's first work. That is a few tenths of a second of ordinary code, which
+/// is over before optimising pays, and a moment of a tight loop.
+const UNEARNING_WORK: u64 = 16_000_000;
 
 /// For each tier, the work that it has done on the engine's thread.
 #[derive(Default)]
@@ -33,8 +36,11 @@ impl Pace {
 
     /// Whether `tier` may start on one more function, if it gets `percent` of the program's work.
     pub fn allows(&self, vm: &Vm, tier: Tier, percent: Option<u32>) -> bool {
-        let grant = if tier == Tier::Lazy { LAZY_GRANT } else { OPTIMIZING_GRANT };
-        let earned = |percent| grant + vm.work_done() / 100 * u64::from(percent);
+        let (grant, work) = match tier {
+            Tier::Lazy => (LAZY_GRANT, vm.work_done()),
+            _ => (OPTIMIZING_GRANT, vm.work_done().saturating_sub(UNEARNING_WORK)),
+        };
+        let earned = |percent| grant + work / 100 * u64::from(percent);
         percent.is_none_or(|percent| self.account(tier).get() < earned(percent))
     }
 

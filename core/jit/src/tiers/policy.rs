@@ -189,7 +189,8 @@ impl Transition<'_> {
 
     /// There is no time to spare for compiling. The hotter a function is, the sooner it asks again.
     pub fn on_deferred(&mut self, counter: Counter) {
-        self.wait(counter, self.full_count(counter, 0));
+        let is_due = self.policy.held_back[counter as usize] == 0;
+        self.counters[counter as usize] = self.full_count(counter, 0) / if is_due { 1 } else { 4 };
     }
 
     pub fn on_job_pending(&mut self, counter: Counter) {
