@@ -17,9 +17,9 @@ use crate::regexp::{Width, Workspace, translate};
 const MAX_RECORDS: usize = 4096;
 /// A search gives a program this much heat, and one more for each start position that it may try.
 const HEAT_PER_SEARCH: u32 = 32;
-const MAX_HEAT_PER_SEARCH: u32 = 8192;
-/// The heat that counts as one call of a function. Compiling costs about what two thousand short searches do.
-const HEAT_PER_CALL: u32 = 2048;
+const MAX_HEAT_PER_SEARCH: u32 = 1024;
+/// The heat that counts as one call of a function.
+const HEAT_PER_CALL: u32 = 256;
 /// What compiling takes at its peak.
 const BYTES_PER_PROGRAM_BYTE: usize = 512;
 
