@@ -20,6 +20,8 @@ const HEAT_PER_SEARCH: u32 = 32;
 const MAX_HEAT_PER_SEARCH: u32 = 1024;
 /// The heat that counts as one call of a function.
 const HEAT_PER_CALL: u32 = 256;
+/// A long program takes longer to compile, so it waits once more for each so many bytes.
+const BYTES_PER_WAIT: u32 = 128;
 /// What compiling takes at its peak.
 const BYTES_PER_PROGRAM_BYTE: usize = 512;
 
@@ -87,11 +89,10 @@ impl Tiers {
 
     #[inline(never)]
     fn warm_up(&self, vm: &Vm, regexps: &mut Regexps, cell: Bytes<'_>, width: Width, heat: u32) -> Status {
-        let (room, mut tables) = (self.room(vm), self.tables.borrow_mut());
         if regexps.records.len() >= MAX_RECORDS
             || regexps.workspace.as_ref().is_some_and(|it| !it.has_room_for_classes())
         {
-            regexps.retain(&mut *tables.emitter, |_| false);
+            regexps.retain(&mut *self.tables.borrow_mut().emitter, |_| false);
         }
         if regexps.records.try_reserve(1).is_err() {
             return Status::Declined;
@@ -100,10 +101,11 @@ impl Tiers {
             &mut regexps.records.entry(cell.offset()).or_insert([Status::Warming(0); 2])[width as usize];
         let Status::Warming(warmth) = status else { return *status };
         *warmth = warmth.saturating_add(heat);
-        if *warmth / HEAT_PER_CALL < self.settings.lazy_threshold || !helpers::has_native_stack_to_compile(vm)
-        {
+        let cost = HEAT_PER_CALL * (1 + cell.len(vm).min(1 << 16) / BYTES_PER_WAIT);
+        if *warmth / cost < self.settings.lazy_threshold || !helpers::has_native_stack_to_compile(vm) {
             return *status;
         }
+        let (room, mut tables) = (self.room(vm), self.tables.borrow_mut());
         let needed = SLACK + Workspace::SIZE + BYTES_PER_PROGRAM_BYTE * cell.as_slice(vm).len();
         if needed > room || global_heap::probe(needed).is_err() {
             *status = Status::Declined;
