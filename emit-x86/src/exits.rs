@@ -39,9 +39,10 @@ struct Exit {
 
 /// The exits of one fragment.
 pub struct Exits {
+    /// In order of token, since a switch has thousands.
     exits: Box<[Exit]>,
-    /// If the hot code ends in a choice of two exits, the index of the conditional one.
-    final_choice: Option<u32>,
+    /// If the hot code ends in a choice of two exits, the indexes of the conditional one and of the last.
+    final_choice: Option<[usize; 2]>,
 }
 
 impl Exits {
@@ -57,26 +58,29 @@ impl Exits {
                 && second.at.offset + JUMP_BYTES == asm.length(Section::Hot)
                 && !asm.has_hot_label_from(second.at.offset)
         };
-        let final_choice = lowered.exit_jumps.array_windows().position(is_final_choice);
-        Self {
-            exits: lowered.exit_jumps.iter().map(place).collect(),
-            final_choice: final_choice.map(|first| first as u32),
-        }
+        let mut exits: Box<[Exit]> = lowered.exit_jumps.iter().map(place).collect();
+        exits.sort_unstable_by_key(|exit| exit.token);
+        let index_of = |jump| exits.iter().position(|exit| exit.jump.at == place(jump).jump.at);
+        let final_choice = lowered.exit_jumps.array_windows().find(|pair| is_final_choice(pair));
+        let final_choice = final_choice.and_then(|[first, second]| Some([index_of(first)?, index_of(second)?]));
+        Self { exits, final_choice }
     }
 
     pub fn link(&mut self, token: u32, target: u32, asm: &mut Assembler, space: &mut CodeSpace) {
-        if let Some(first) = self.final_choice
-            && let [conditional, last, ..] = &mut self.exits[first as usize..]
+        if let Some(choice) = &mut self.final_choice
+            && let Ok([conditional, last]) = self.exits.get_disjoint_mut(*choice)
             && conditional.token == token
             && target == last.jump.at + JUMP_BYTES
         {
             // Turn the choice round, so that the way to the next fragment is the one that falls through.
             conditional.jump.flag = conditional.jump.flag.map(Flag::negated);
             conditional.jump.to = last.jump.to;
-            core::mem::swap(&mut conditional.token, &mut last.token);
             conditional.jump.write(asm, space);
+            core::mem::swap(&mut conditional.jump, &mut last.jump);
+            choice.reverse();
         }
-        for exit in self.exits.iter_mut().filter(|exit| exit.token == token) {
+        let first = self.exits.partition_point(|exit| exit.token < token);
+        for exit in self.exits[first..].iter_mut().take_while(|exit| exit.token == token) {
             exit.jump.to = target;
             exit.jump.write(asm, space);
         }

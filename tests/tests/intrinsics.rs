@@ -19,7 +19,8 @@ impl Host for Dumps {
 const SUBJECTS: &str = r#"
     const s = "text", array = [1, 2, 3, 4], typed = new Int32Array([5, 6, 7, 8]);
     const map = new Map([[1, 2], [3, 4]]), set = new Set([1, 2]), point = { x: 1, y: 2 };
-    const view = new DataView(new ArrayBuffer(16));
+    const view = new DataView(Uint8Array.from({ length: 16 }, (_, index) => index * 37 + 130).buffer);
+    const weakMap = new WeakMap([[point, 5]]), weakSet = new WeakSet([point]);
     function first(items) { for (const item of items) return item; }
 "#;
 

@@ -1,5 +1,6 @@
 //! `DataView`. Each getter and setter has its element type for its variant.
 
+use ferrite_js_vm::internal_slots::data_view::{BUFFER, BYTE_LENGTH, BYTE_OFFSET};
 use ferrite_js_vm::library::{
     NativeSpec, ObjectSpec, StaticProperty, getter, intrinsic, method, prototype, to_string_tag,
 };
@@ -9,13 +10,6 @@ use ferrite_js_vm::{
 };
 
 use crate::array_buffer::attached_length;
-
-ferrite_js_vm::slots! {
-    BUFFER,
-    BYTE_OFFSET,
-    /// Undefined if the length tracks the buffer's.
-    BYTE_LENGTH,
-}
 
 pub static CONSTRUCTOR: ObjectSpec = ObjectSpec::function(
     NativeSpec::constructor("DataView", 1, construct),

@@ -41,6 +41,7 @@ pub static LIBRARY_SCOPE: ObjectSpec = ObjectSpec::plain(&[
     method("arraySpeciesCreate", 2, array_species_create).pure(),
     method("constructArray", 2, constructor::construct_for_from),
     method("copyOfPlainArray", 2, constructor::copy_of_plain_array),
+    method("listOfCollection", 3, constructor::list_of_collection),
     intrinsic("arrayValues", Intrinsic::ArrayValues),
     method("iteratesByIndex", 1, |cx, call| Ok(cx.current_realm().iterates_by_index(cx, call.arg(0)).into()))
         .pure(),

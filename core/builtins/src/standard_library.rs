@@ -14,6 +14,21 @@ pub struct StandardLibrary;
 static EMPTY: ObjectSpec = ObjectSpec::plain(&[]).inherits(None);
 
 impl Library for StandardLibrary {
+    fn stepper(&self, owner: Intrinsic, class: Class) -> Option<ferrite_js_vm::library::Stepper> {
+        Some(match (owner, class) {
+            _ if ferrite_js_vm::IS_COMPACT => return None,
+            (Intrinsic::ArrayIteratorNext, Class::ArrayIterator) => crate::array::iterator::step,
+            (Intrinsic::StringIteratorPrototype, Class::StringIterator) => crate::string::iterator::step,
+            (Intrinsic::MapIteratorPrototype, Class::MapIterator)
+            | (Intrinsic::SetIteratorPrototype, Class::SetIterator) => crate::collection::iterator::step,
+            #[cfg(feature = "extras")]
+            (Intrinsic::IteratorHelperPrototype, Class::IteratorHelper) => {
+                crate::iterator::helpers::helper::step
+            }
+            _ => return None,
+        })
+    }
+
     fn object(&self, intrinsic: Intrinsic) -> &'static ObjectSpec {
         match intrinsic {
             // The global scope, functions and errors.

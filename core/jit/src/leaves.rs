@@ -4,7 +4,7 @@ use ferrite_js_mir::{EXITED, Helper, helper};
 use ferrite_js_vm::operators::{self, Operator, Relation};
 use ferrite_js_vm::{
     Env, Handle, JsString, List, MapCursor, Object, OrderedMap, PropertyKey, Result, Scope, Value, Vm,
-    helpers, names,
+    WeakTable, helpers, names,
 };
 
 use crate::regions::{Effects, Region};
@@ -46,6 +46,22 @@ pure_functions! {
     Cos = |number, _| libm::cos(number),
     Exp = |number, _| operators::exp(number),
     Log = |number, _| libm::log(number),
+    Acos = |number, _| libm::acos(number),
+    Acosh = |number, _| libm::acosh(number),
+    Asin = |number, _| libm::asin(number),
+    Asinh = |number, _| libm::asinh(number),
+    Atan = |number, _| libm::atan(number),
+    Atan2 = libm::atan2,
+    Atanh = |number, _| libm::atanh(number),
+    Cbrt = |number, _| libm::cbrt(number),
+    Cosh = |number, _| libm::cosh(number),
+    Expm1 = |number, _| libm::expm1(number),
+    Log10 = |number, _| libm::log10(number),
+    Log1p = |number, _| libm::log1p(number),
+    Log2 = |number, _| libm::log2(number),
+    Sinh = |number, _| libm::sinh(number),
+    Tan = |number, _| libm::tan(number),
+    Tanh = |number, _| libm::tanh(number),
     Min = libm::fminimum,
     Max = libm::fmaximum,
 }
@@ -80,7 +96,7 @@ macro_rules! handle_arguments {
         }
     )*};
 }
-handle_arguments!(Object, JsString, List, OrderedMap);
+handle_arguments!(Object, JsString, List, OrderedMap, WeakTable);
 
 macro_rules! leaves {
     ($($(#[$doc:meta])* $name:ident($vm:ident $(, $argument:ident: $ty:ty)*) writes $effects:expr => $body:expr;)*) => {
@@ -125,6 +141,7 @@ fn effect(vm: &Vm, work: impl FnOnce(&mut Scope<'_>) -> Result<()>) -> Option<u6
     helpers::leaf(vm, work).map(|()| 0)
 }
 
+#[inline(never)]
 fn truth(vm: &Vm, work: impl FnOnce(&mut Scope<'_>) -> Result<bool>) -> Option<u64> {
     helpers::leaf(vm, work).map(|truth| Value::bool(truth).bits())
 }
@@ -145,6 +162,20 @@ fn key_for<'a>(vm: &Vm, key: Value<'a>) -> Option<PropertyKey<'a>> {
         None => key.is_undefined().then_some(names::UNDEFINED),
     })
 }
+
+#[inline(always)]
+fn look_up<'h>(vm: &'h Vm, table: OrderedMap<'_>, key: Value<'_>) -> Option<Option<Value<'h>>> {
+    #[inline(never)]
+    fn with_scope<'h>(vm: &'h Vm, table: OrderedMap<'_>, key: Value<'_>) -> Option<Option<Value<'h>>> {
+        let found = helpers::leaf(vm, |cx| table.get(cx, key).map(|value| value.map(Value::bits)))?;
+        // SAFETY: nothing is collected while `vm` is borrowed.
+        Some(found.map(|bits| unsafe { Value::from_bits(bits) }))
+    }
+    table.try_get(vm, key).or_else(|| with_scope(vm, table, key))
+}
+
+/// A leaf cannot be interrupted, so it copies no more elements than this.
+pub const MOST_APPENDED: u32 = 1 << 16;
 
 leaves! {
     CaptureEnv(vm, env: Value<'_>) writes Effects::NONE => {
@@ -172,7 +203,7 @@ leaves! {
         rope.map(|rope| Value::from(rope).bits()).or_else(|| concatenate(vm, left, right))
     };
     StringsEqual(vm, left: JsString<'_>, right: JsString<'_>) writes Effects::of(&[Text]) =>
-        left.equals_at_a_glance(vm, right).map(|truth| Value::bool(truth).bits()).or_else(|| truth(vm, |cx| left.equals(cx, right)));
+        left.try_equals(vm, right).map(|truth| Value::bool(truth).bits()).or_else(|| truth(vm, |cx| left.equals(cx, right)));
     StringIsLess(vm, left: JsString<'_>, right: JsString<'_>) writes Effects::of(&[Text]) =>
         truth(vm, |cx| Value::from(left).relates(cx, Relation::Less, right.into()));
     UnitString(vm, unit: u32) writes Effects::NONE =>
@@ -201,11 +232,22 @@ leaves! {
     /// Whether `prototype` is on a short chain of ordinary objects above `object`.
     InheritsFrom(vm, object: Object<'_>, prototype: Object<'_>) writes Effects::NONE =>
         object.try_inherits_from(vm, prototype).map(|truth| Value::bool(truth).bits());
-    TypeOf(vm, value: Value<'_>) writes Effects::NONE => Some(Value::type_name(value.type_of(vm)).bits());
+    HasOwn(vm, object: Object<'_>, key: Value<'_>) writes Effects::of(&[Text]) =>
+        object.try_has_own(vm, key_for(vm, key)?).map(|truth| Value::bool(truth).bits());
+    /// Appends a packed array's elements to an array literal.
+    AppendPacked(vm, array: Object<'_>, source: Object<'_>) writes Effects::of(&[ElementsKind, Storage, Length, Element]) => {
+        let len = source.dense_len(vm);
+        let is_quick = source.elements_kind(vm).is_packed() && len <= MOST_APPENDED;
+        is_quick.then(|| effect(vm, |cx| array.append_dense(cx, source, 0..len)))?
+    };
     MapGet(vm, table: OrderedMap<'_>, key: Value<'_>) writes Effects::of(&[Text]) =>
-        helpers::leaf(vm, |cx| table.get(cx, key).map(|value| value.unwrap_or(Value::UNDEFINED).bits()));
+        look_up(vm, table, key).map(|value| value.unwrap_or(Value::UNDEFINED).bits());
     MapHas(vm, table: OrderedMap<'_>, key: Value<'_>) writes Effects::of(&[Text]) =>
-        truth(vm, |cx| table.get(cx, key).map(|value| value.is_some()));
+        look_up(vm, table, key).map(|value| Value::bool(value.is_some()).bits());
+    WeakGet(vm, table: WeakTable<'_>, key: Value<'_>) writes Effects::NONE =>
+        Some(table.peek(vm, key).unwrap_or(Value::UNDEFINED).bits());
+    WeakHas(vm, table: WeakTable<'_>, key: Value<'_>) writes Effects::NONE =>
+        Some(Value::bool(table.peek(vm, key).is_some()).bits());
     MapSet(vm, table: OrderedMap<'_>, key: Value<'_>, value: Value<'_>) writes Effects::of(&[Text]) =>
         effect(vm, |cx| table.set(cx, key, value));
     /// Gives the two halves of [`OrderedMap::try_next`].

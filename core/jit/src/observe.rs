@@ -1,17 +1,18 @@
 //! Works out the [`Feedback`] of the instruction that a frame is about to run. Nothing here changes the heap.
 
-use ferrite_js_bytecode::{FunctionKind, Instruction, Reg, Window};
+use ferrite_js_bytecode::{ConstantId, FunctionKind, Instruction, Reg, Window};
 use ferrite_js_vm::library::Conduct;
 use ferrite_js_vm::{
     Class, Closure, Code, Coroutine, CoroutineState, ElementsKind, Env, Frame, IteratorRecord,
-    NativeFunction, Value, Vm,
+    NativeFunction, PropertyKey, Value, Vm, names,
 };
 
 use crate::feedback::{
     self, Arithmetic, CallDetail, Callee, Element, Equality, Feedback, IndexStep, Iterable, Load, Operands,
     Property, Receiver, Resumption, Source, Store, Variant,
 };
-use crate::lower::{IntrinsicFunction, SeenCall};
+use crate::leaves::MOST_APPENDED;
+use crate::lower::{IntrinsicFunction, SeenCall, has_copyable_slots, is_plainly_no_index};
 use crate::operation::{Rhs, operation};
 use crate::profile::Observed;
 use crate::types::Types;
@@ -66,7 +67,7 @@ impl<'v> Observer<'v> {
                 | ToNumeric
                 | ToString
                 | ToObject
-                | ToPropertyKey
+                | TypeOf
                 | Not
                 | JumpTruthy
                 | JumpLooselyNull
@@ -97,13 +98,31 @@ impl<'v> Observer<'v> {
             self.get(op.rhs),
             true
         )));
-        any_of!(GetProp | GetMethod | GetSuperProp, |op| case(self.property(op.object)));
+        any_of!(GetProp | GetMethod | GetSuperProp, |op| self.named_load(op.object, op.name));
         any_of!(SetProp | DefineProp, |op| case(self.property(op.object).storing(self.get(op.src))));
         any_of!(SetPrivate | DefinePrivate, |op| case(
             self.property(op.object).keyed(self.get(op.name)).storing(self.get(op.src))
         ));
         match instruction {
             CoerceThis(op) => self.operand(op.this),
+            ToPropertyKey(op) => {
+                let key = self.get(op.src);
+                case_or_generic(
+                    (PropertyKey::at_hand(vm, key).map(PropertyKey::to_raw_value) == Some(key)
+                        && key.as_string().is_none_or(|atom| is_plainly_no_index(vm, atom)))
+                    .then(|| Types::of(key)),
+                )
+            }
+            DefineElem(op) => {
+                let keyed = self.keyed(self.get(op.object), self.get(op.key));
+                case_or_generic(keyed.map(|property| Element::Keyed(property.storing(self.get(op.src)))))
+            }
+            CopyDataProperties(op) => {
+                let source = self.get(op.src).as_object().filter(|source| has_copyable_slots(vm, *source));
+                case_or_generic(source.map(|_| self.property(op.src)))
+            }
+            ArraySpread(op) => case_or_generic(self.spread(self.get(op.src))),
+            CreateRest(_) => case_or_generic(self.forwarded().map(feedback::ArgumentCount)),
             JumpEqualInt(op) => case(Equality::of(vm, self.get(op.lhs), op.rhs.into(), false)),
             JumpStrictEqualInt(op) => case(Equality::of(vm, self.get(op.lhs), op.rhs.into(), true)),
             GetPrivate(op) => case(self.property(op.object).keyed(self.get(op.name))),
@@ -169,19 +188,42 @@ impl<'v> Observer<'v> {
 
     fn length(&self, object: Reg) -> Property<'v> {
         match self.get(object).as_instance(self.vm, Class::Array) {
-            Some(array) if array.elements_kind(self.vm).is_dense() => {
-                Property { receiver: Receiver::DenseArray, ..Property::default() }
-            }
+            Some(array) if array.elements_kind(self.vm).is_laid_out_densely() => Receiver::DenseArray.into(),
             _ => self.property(object),
         }
     }
 
+    fn named_load(&self, object: Reg, name: ConstantId) -> Observed<'v> {
+        let key = PropertyKey::at_hand(self.vm, self.code.constants(self.vm).peek(self.vm, name.0));
+        let Some(getter) =
+            self.get(object).as_object().zip(key).and_then(|(object, key)| object.own_getter(self.vm, key))
+        else {
+            return case(self.property(object));
+        };
+        match Callee::of(self.vm, getter) {
+            Some(Callee::Unknown) => Observed::Generic,
+            Some(getter) => case(Property { getter, ..self.property(object) }),
+            None => Observed::NotReady,
+        }
+    }
+
+    /// An access by a symbol or an atom to an object of a shared shape.
+    fn keyed(&self, receiver: Value<'v>, key: Value<'v>) -> Option<Property<'v>> {
+        let property = Property::of(self.vm, receiver);
+        let name = PropertyKey::at_hand(self.vm, key).filter(|name| name.as_index().is_none())?;
+        (name.to_raw_value() == key
+            && name != names::LENGTH
+            && matches!(property.receiver, Receiver::Shape(_)))
+        .then(|| property.keyed(key))
+    }
+
     fn load(&self, receiver: Value<'v>, key: Value<'v>) -> Option<Element<'v>> {
         match Types::of(key) {
-            Types::SYMBOL => Some(Element::Symbol(Property::of(self.vm, receiver).keyed(key))),
+            Types::SYMBOL => Some(Element::Keyed(Property::of(self.vm, receiver).keyed(key))),
             // A read past the end of a string gives undefined, which is often used as a key.
-            key @ (Types::STRING | Types::UNDEFINED) => {
-                receiver.is_object().then_some(Element::Named { key })
+            types @ (Types::STRING | Types::UNDEFINED) => {
+                let named = receiver.is_object().then_some(Element::Named { key: types });
+                self.keyed(receiver, key).map(Element::Keyed).or(named)
             }
             _ => Load::of(self.vm, receiver, key).map(Element::Load),
         }
@@ -189,7 +231,10 @@ impl<'v> Observer<'v> {
 
     fn store(&self, receiver: Value<'v>, key: Value<'v>, value: Value<'v>) -> Option<Element<'v>> {
         match Types::of(key) {
-            key @ (Types::STRING | Types::SYMBOL) => receiver.is_object().then_some(Element::Named { key }),
+            types @ (Types::STRING | Types::SYMBOL) => {
+                let named = receiver.is_object().then_some(Element::Named { key: types });
+                self.keyed(receiver, key).map(|property| Element::Keyed(property.storing(value))).or(named)
+            }
             _ => Store::of(self.vm, receiver, key, value).map(Element::Store),
         }
     }
@@ -197,11 +242,21 @@ impl<'v> Observer<'v> {
     fn has(&self, receiver: Value<'v>, key: Value<'v>) -> Option<Element<'v>> {
         receiver.as_object()?;
         if Types::of(key).is_within(Types::STRING | Types::SYMBOL) {
-            return Some(Element::Named { key: Types::ANY });
+            return Some(
+                self.keyed(receiver, key).map_or(Element::Named { key: Types::ANY }, Element::Keyed),
+            );
         }
         Load::of(self.vm, receiver, key)
             .filter(|load| !matches!(load.source, Source::Typed { .. }))
             .map(Element::Load)
+    }
+
+    fn spread(&self, source: Value<'v>) -> Option<feedback::Spread> {
+        let array =
+            source.as_object().filter(|_| self.code.realm(self.vm).iterates_by_index(self.vm, source))?;
+        let len = array.dense_len(self.vm);
+        (array.elements_kind(self.vm).is_packed() && len <= MOST_APPENDED)
+            .then_some(feedback::Spread((len <= MOST_FORWARDED).then_some(len as u8)))
     }
 
     fn renewal(&self, env: Reg) -> Option<feedback::RenewEnv> {

@@ -53,7 +53,8 @@ pub use objects::internal_slots::{self, IterationKind};
 pub use objects::iterator::IteratorRecord;
 pub use objects::library;
 pub use objects::object::{
-    ArrayBuffer, Class, ElementType, ElementsKind, Exotic, IntegrityLevel, Keys, Object, TypedArray, Visit,
+    ArrayBuffer, Class, ElementType, ElementsKind, Exotic, IntegrityLevel, Keys, NO_ELEMENTS, Object,
+    TypedArray, Visit,
 };
 pub use objects::ordered_map::{MapCursor, OrderedMap};
 pub use objects::property::{Attributes, Descriptor, Property};

@@ -1,6 +1,6 @@
 //! The `Array` constructor and its own functions.
 
-use ferrite_js_vm::{Call, Class, Intrinsic, Object, Result, Scope, Value, range_error};
+use ferrite_js_vm::{Call, Class, Intrinsic, IteratorRecord, Object, Result, Scope, Value, range_error};
 
 use super::elements::{self, Holes};
 
@@ -63,4 +63,19 @@ pub fn copy_of_plain_array<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Val
     let copy = Object::new_array(cx, len)?;
     elements::copy(cx, copy, 0, items, 0..len.into(), Holes::ReadThrough)?;
     Ok(copy.into())
+}
+
+/// `listOfCollection(constructor, items, method)` is the rest of `Array.from` for a map, a set or an iterator of one,
+/// or else undefined.
+pub fn list_of_collection<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
+    use Class::{Map, MapIterator, Set, SetIterator};
+    let class = call.arg(1).as_object().map(|items| items.class(cx));
+    let is_collection =
+        !ferrite_js_vm::IS_COMPACT && matches!(class, Some(Map | Set | MapIterator | SetIterator));
+    if !is_collection || other_constructor(cx, call.arg(0)).is_some() {
+        return Ok(Value::UNDEFINED);
+    }
+    let list = Object::new_array(cx, 0)?;
+    IteratorRecord::from_method(cx, call.arg(1), call.arg(2))?.append_to(cx, list)?;
+    Ok(list.into())
 }

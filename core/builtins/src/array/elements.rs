@@ -7,8 +7,7 @@ use core::ops::Range;
 
 use ferrite_js_vm::convert::MAX_SAFE_INTEGER;
 use ferrite_js_vm::{
-    Call, Class, ElementsKind, Intrinsic, Object, RealmShape, Result, Scope, Value, Vm, WellKnown, names,
-    range_error, type_error,
+    Call, Class, Intrinsic, Object, Result, Scope, Value, Vm, WellKnown, names, range_error, type_error,
 };
 
 /// What a method does about an index that has no property.
@@ -71,7 +70,7 @@ pub fn check_length(cx: &mut Scope<'_>, len: u64) -> Result<u64> {
 /// The constructor that ArraySpeciesCreate would use, unless it is this realm's `Array`.
 fn species<'s>(cx: &mut Scope<'s>, original: Object<'_>) -> Result<Option<Object<'s>>> {
     let realm = cx.realm();
-    let is_untouched = Some(original.shape(cx)) == realm.existing_shape(cx, RealmShape::Array)
+    let is_untouched = realm.is_bare_array(cx, original)
         && realm.has_original(cx, Intrinsic::ArrayPrototype, names::CONSTRUCTOR)
         && realm.has_original(cx, Intrinsic::Array, WellKnown::Species.key());
     if is_untouched || !Value::from(original).is_array(cx)? {
@@ -164,10 +163,11 @@ pub fn copy(
     range: Range<u64>,
     holes: Holes,
 ) -> Result<()> {
-    let can_copy_storage = source.has_plain_elements(cx)
+    let can_copy_storage = is_plain_array(cx, target, to)
+        && source.has_readable_elements(cx)
         && range.end <= source.dense_len(cx).into()
-        && (holes == Holes::Skip || source.elements_kind(cx).0 & ElementsKind::HOLEY == 0);
-    if can_copy_storage && is_plain_array(cx, target, to) {
+        && (holes == Holes::Skip || source.has_no_holes_in(cx, range.start as u32..range.end as u32));
+    if can_copy_storage {
         return target.append_dense(cx, source, range.start as u32..range.end as u32);
     }
     for (from, to) in range.zip(to..) {

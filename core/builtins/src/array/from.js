@@ -21,6 +21,10 @@ function from(items, mapper = undefined, thisArg = undefined) {
     }
   } else {
     if (typeof method !== "function") requireCallable(method);
+    if (mapper === undefined) {
+      const list = listOfCollection(this, items, method);
+      if (list !== undefined) return list;
+    }
     result = constructArray(this);
     // The method has been read already, and no script may see it read again.
     const isUnobserved = method === arrayValues && iteratesByIndex(items);

@@ -2,7 +2,7 @@
 
 pub use ferrite_js_vm::IterationKind as Kind;
 use ferrite_js_vm::internal_slots::array_iterator::{self, ITERATED, KIND, NEXT_INDEX};
-use ferrite_js_vm::library::{NativeSpec, ObjectSpec, intrinsic, to_string_tag};
+use ferrite_js_vm::library::{Conduct, NativeSpec, ObjectSpec, intrinsic, to_string_tag};
 use ferrite_js_vm::{Call, Class, Intrinsic, Object, Result, Scope, TypedArray, Value, type_error};
 
 use super::elements;
@@ -11,7 +11,8 @@ pub static PROTOTYPE: ObjectSpec =
     ObjectSpec::plain(&[intrinsic("next", Intrinsic::ArrayIteratorNext), to_string_tag("Array Iterator")])
         .inherits(Some(Intrinsic::IteratorPrototype));
 
-pub static NEXT: ObjectSpec = ObjectSpec::function(NativeSpec::new("next", 0, next), &[]);
+pub static NEXT: ObjectSpec =
+    ObjectSpec::function(NativeSpec::new("next", 0, next).conduct(Conduct::IteratorNext), &[]);
 
 /// CreateArrayIterator.
 pub fn create<'s>(cx: &mut Scope<'s>, iterated: Object<'_>, kind: Kind) -> Result<Object<'s>> {
@@ -32,7 +33,7 @@ fn next<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
     crate::iterator::result(cx, value)
 }
 
-fn step<'s>(cx: &mut Scope<'s>, iterator: Object<'_>) -> Result<Option<Value<'s>>> {
+pub fn step<'s>(cx: &mut Scope<'s>, iterator: Object<'_>) -> Result<Option<Value<'s>>> {
     let Some(iterated) = iterator.internal(cx, ITERATED).as_object() else { return Ok(None) };
     let index = iterator.peek_internal(cx, NEXT_INDEX).as_number().unwrap_or(0.0) as u64;
     let len = match TypedArray::of(cx, iterated).map(|array| array.len(cx)) {

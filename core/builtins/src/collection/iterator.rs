@@ -1,7 +1,7 @@
 //! The iterators of maps and sets.
 
 use ferrite_js_vm::internal_slots::table_iterator::{self, ENTRY, KIND, STORAGE, TABLE};
-use ferrite_js_vm::library::{ObjectSpec, method, to_string_tag};
+use ferrite_js_vm::library::{Conduct, ObjectSpec, method, to_string_tag};
 use ferrite_js_vm::{
     Call, Class, Intrinsic, IterationKind, MapCursor, Object, OrderedMap, Result, Scope, Value, type_error,
 };
@@ -15,13 +15,13 @@ pub(super) const VALUES: u8 = (IterationKind::Values as u8) << 1;
 pub(super) const ENTRIES: u8 = (IterationKind::Entries as u8) << 1;
 
 pub static MAP_PROTOTYPE: ObjectSpec = ObjectSpec::plain(&[
-    method("next", 0, |cx, call| next(cx, call, Class::MapIterator)),
+    method("next", 0, |cx, call| next(cx, call, Class::MapIterator)).conduct(Conduct::IteratorNext),
     to_string_tag("Map Iterator"),
 ])
 .inherits(Some(Intrinsic::IteratorPrototype));
 
 pub static SET_PROTOTYPE: ObjectSpec = ObjectSpec::plain(&[
-    method("next", 0, |cx, call| next(cx, call, Class::SetIterator)),
+    method("next", 0, |cx, call| next(cx, call, Class::SetIterator)).conduct(Conduct::IteratorNext),
     to_string_tag("Set Iterator"),
 ])
 .inherits(Some(Intrinsic::IteratorPrototype));
@@ -43,19 +43,25 @@ fn next<'s>(cx: &mut Scope<'s>, call: Call<'s>, class: Class) -> Result<Value<'s
         let collection = if class == Class::MapIterator { "map" } else { "set" };
         return Err(type_error!(cx, "{} is not a {collection} iterator", call.this().show(cx)));
     };
+    let item = step(cx, iterator)?;
+    crate::iterator::result(cx, item)
+}
+
+pub fn step<'s>(cx: &mut Scope<'s>, iterator: Object<'_>) -> Result<Option<Value<'s>>> {
     let Some((key, value)) = advance(cx, iterator) else {
         iterator.set_internal(cx, TABLE, Value::UNDEFINED);
         iterator.set_internal(cx, STORAGE, Value::UNDEFINED);
-        return crate::iterator::result(cx, None);
+        return Ok(None);
     };
     let item = match IterationKind::of(iterator.peek_internal(cx, KIND).payload()) {
         IterationKind::Keys => key,
         IterationKind::Values => value,
         IterationKind::Entries => {
-            Object::array_from(cx, &[key, if class == Class::SetIterator { key } else { value }])?.into()
+            Object::array_from(cx, &[key, if iterator.is(cx, Class::SetIterator) { key } else { value }])?
+                .into()
         }
     };
-    crate::iterator::result(cx, Some(item))
+    Ok(Some(item))
 }
 
 fn advance<'s>(cx: &Scope<'s>, iterator: Object<'_>) -> Option<(Value<'s>, Value<'s>)> {

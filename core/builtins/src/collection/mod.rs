@@ -10,9 +10,10 @@ mod set_algebra;
 pub mod weak;
 
 use ferrite_js_vm::internal_slots::collection::TABLE;
+use ferrite_js_vm::library::StaticKey;
 use ferrite_js_vm::{
-    Call, CellKind, Class, Intrinsic, IteratorRecord, Object, OrderedMap, Result, Scope, Throw, Value,
-    Vector, names, type_error,
+    Call, CellKind, Class, Intrinsic, IterationKind, IteratorRecord, NativeFunction, Object, OrderedMap,
+    Result, Scope, Throw, Value, Vector, Vm, names, type_error,
 };
 
 fn class_name(class: Class) -> &'static str {
@@ -64,15 +65,43 @@ fn construct<'s>(
     let has_values = matches!(class, Class::Map | Class::WeakMap);
     let adder = if has_values { collection.get(cx, names::SET)? } else { collection.get(cx, "add")? };
     adder.require_callable(cx)?;
-    IteratorRecord::get(cx, call.arg(0))?.for_each(cx, &mut |cx, item| {
+    let items = IteratorRecord::get(cx, call.arg(0))?;
+    // Where the adder is the library's own, no script can tell whether it is called.
+    let own_table = table.as_cell::<OrderedMap>(cx).filter(|_| is_own_adder(cx, adder, class));
+    if let Some((own, (source, kind))) = own_table.zip(items.whole_table(cx)) {
+        let is_like_source = match items.iterator.class(cx) {
+            Class::MapIterator => has_values && kind == IterationKind::Entries,
+            _ => !has_values && kind == IterationKind::Keys,
+        };
+        // Getting the adder may have run a script that added to this one, or began to iterate it.
+        if is_like_source && own.is_unused(cx) {
+            items.skip_table(cx);
+            return own.copy_from(cx, source).map(|()| collection);
+        }
+    }
+    let add = |cx: &mut Scope<'_>, entry: &[Value<'_>]| match own_table {
+        Some(own) => own.set(cx, entry[0], entry.get(1).copied().unwrap_or(Value::UNDEFINED)),
+        None => adder.call(cx, collection, entry).map(drop),
+    };
+    items.for_each(cx, &mut |cx, item| {
         if !has_values {
-            return adder.call(cx, collection, &[item]).map(drop);
+            return add(cx, &[item]);
         }
         let entry = item.as_object().ok_or_else(|| type_error!(cx, "{} is not an entry", item.show(cx)))?;
         let pair = [entry.get(cx, 0u32)?, entry.get(cx, 1u32)?];
-        adder.call(cx, collection, &pair).map(drop)
+        add(cx, &pair)
     })?;
     Ok(collection)
+}
+
+fn is_own_adder(vm: &Vm, adder: Value<'_>, class: Class) -> bool {
+    let native = adder.as_object().and_then(|adder| NativeFunction::of(vm, adder));
+    let expected = match class {
+        _ if ferrite_js_vm::IS_COMPACT => return false,
+        Class::Map => (Intrinsic::MapPrototype, Some(StaticKey::Name("set"))),
+        _ => (Intrinsic::SetPrototype, Some(StaticKey::Name("add"))),
+    };
+    native.and_then(|native| native.place_in_library(vm)) == Some(expected)
 }
 
 /// A `Map` around `table`, whose keys are canonical.

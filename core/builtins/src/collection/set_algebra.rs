@@ -68,8 +68,7 @@ fn insert(cx: &mut Scope<'_>, table: OrderedMap<'_>, key: Value<'_>) -> Result<(
 
 fn copy<'s>(cx: &mut Scope<'s>, table: OrderedMap<'_>) -> Result<OrderedMap<'s>> {
     let copy = OrderedMap::new(cx)?;
-    every_entry(cx, table, &mut |cx, key, _| insert(cx, copy, key).map(|()| true))?;
-    Ok(copy)
+    copy.copy_from(cx, table).map(|()| copy)
 }
 
 fn new_set<'s>(cx: &mut Scope<'s>, table: OrderedMap<'_>) -> Result<Value<'s>> {

@@ -223,6 +223,8 @@ fn is_restricted<'s>(cx: &mut Scope<'s>, value: Value<'_>, level: IntegrityLevel
     let Some(object) = value.as_object() else { return Ok(Value::TRUE) };
     if object.is_extensible(cx)? {
         return Ok(Value::FALSE);
+    } else if !ferrite_js_vm::IS_COMPACT && object.is_known_to_be(cx, level) {
+        return Ok(Value::TRUE);
     }
     let keys = object.own_keys(cx)?;
     for index in 0..keys.len(cx) {

@@ -1,15 +1,17 @@
 //! The iterator over a string's code points.
 
 use ferrite_js_vm::internal_slots::string_iterator::{self, NEXT_INDEX, STRING};
-use ferrite_js_vm::library::{ObjectSpec, method, to_string_tag};
+use ferrite_js_vm::library::{Conduct, ObjectSpec, method, to_string_tag};
 use ferrite_js_vm::{Call, Class, Intrinsic, Object, Result, Scope, Value};
 
 use super::units::utf16_len;
 use super::{this_string, wrong_this};
 
-pub static ITERATOR_PROTOTYPE: ObjectSpec =
-    ObjectSpec::plain(&[method("next", 0, next), to_string_tag("String Iterator")])
-        .inherits(Some(Intrinsic::IteratorPrototype));
+pub static ITERATOR_PROTOTYPE: ObjectSpec = ObjectSpec::plain(&[
+    method("next", 0, next).conduct(Conduct::IteratorNext),
+    to_string_tag("String Iterator"),
+])
+.inherits(Some(Intrinsic::IteratorPrototype));
 
 pub(super) fn new<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
     let slots = string_iterator::slots(this_string(cx, call)?.into(), Value::int(0));
@@ -20,13 +22,17 @@ pub(super) fn new<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
 fn next<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
     let iterator = call.this().as_instance(cx, Class::StringIterator);
     let iterator = iterator.ok_or_else(|| wrong_this(cx, call, "a string iterator"))?;
+    let code_point = step(cx, iterator)?;
+    crate::iterator::result(cx, code_point)
+}
+
+pub fn step<'s>(cx: &mut Scope<'s>, iterator: Object<'_>) -> Result<Option<Value<'s>>> {
     let string = iterator.internal(cx, STRING).to_flat_string(cx)?;
     let start = iterator.peek_internal(cx, NEXT_INDEX).payload();
     if start == string.len(cx) {
-        return Object::iterator_result(cx, Value::UNDEFINED, true).map(Value::from);
+        return Ok(None);
     }
     let end = start + utf16_len(string.chars(cx).code_point_at(start as usize));
     iterator.set_internal(cx, NEXT_INDEX, end);
-    let code_point = string.substring(cx, start..end)?;
-    Object::iterator_result(cx, code_point, false).map(Value::from)
+    Ok(Some(string.substring(cx, start..end)?.into()))
 }

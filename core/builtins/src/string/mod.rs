@@ -7,7 +7,7 @@ mod collation;
 mod compose;
 #[cfg(feature = "extras")]
 mod html;
-mod iterator;
+pub(crate) mod iterator;
 mod normalize;
 pub mod patterns;
 pub mod search;

@@ -82,7 +82,7 @@ fn to_array_like<'s>(cx: &mut Scope<'s>, source: Value<'_>) -> Result<Object<'s>
         return source.to_object(cx);
     };
     let values = Object::new_array(cx, 0)?;
-    iterator.for_each(cx, &mut |cx, value| values.push_dense(cx, value))?;
+    iterator.append_to(cx, values)?;
     Ok(values)
 }
 

@@ -170,3 +170,9 @@ impl<'a> Record<'a> for ApplyArguments<'a> {
         Self { function: self.function.weakened(vm), ..self }
     }
 }
+
+/// How many arguments the running function had.
+#[derive(Clone, Copy, PartialEq)]
+pub struct ArgumentCount(pub u8);
+
+impl Record<'_> for ArgumentCount {}

@@ -187,8 +187,8 @@ pub enum Element<'a> {
     Unknown,
     Load(Load),
     Store(Store),
-    /// Always by the same symbol.
-    Symbol(Property<'a>),
+    /// Always by the same symbol or string.
+    Keyed(Property<'a>),
     /// On an object, by any key of these types.
     Named {
         key: Types,
@@ -200,7 +200,7 @@ impl Element<'_> {
         match self {
             Self::Unknown => Types::ANY,
             Self::Load(Load { key, .. }) | Self::Store(Store { key, .. }) | Self::Named { key } => key,
-            Self::Symbol(_) => Types::SYMBOL,
+            Self::Keyed(property) => property.key().map_or(Types::ANY, Types::of),
         }
     }
 }
@@ -210,7 +210,17 @@ impl<'a> Record<'a> for Element<'a> {
         match (self, other) {
             (Self::Load(one), Self::Load(other)) => one.merge(vm, other).map(Self::Load),
             (Self::Store(one), Self::Store(other)) => one.merge(vm, other).map(Self::Store),
-            (Self::Symbol(one), Self::Symbol(other)) => one.merge(vm, other).map(Self::Symbol),
+            (Self::Keyed(one), Self::Keyed(other)) if one.atom.is_none() || other.atom.is_none() => {
+                one.merge(vm, other).map(Self::Keyed)
+            }
+            // A site that meets a second string, or a second shape with one, tends to meet many.
+            (Self::Keyed(one), Self::Keyed(other)) => {
+                Some(one.merge(vm, other).map_or(Self::Named { key: Types::STRING }, Self::Keyed))
+            }
+            (Self::Keyed(one), named @ Self::Named { key })
+            | (named @ Self::Named { key }, Self::Keyed(one)) => {
+                (one.atom.is_some() && key.contains(Types::STRING)).then_some(named)
+            }
             _ => (self == other).then_some(self),
         }
     }
@@ -220,7 +230,7 @@ impl<'a> Record<'a> for Element<'a> {
             Self::Load(load) => load.rank(),
             Self::Store(store) => store.rank(),
             Self::Named { .. } => Rank::Leaf,
-            Self::Unknown | Self::Symbol(_) => Rank::Common,
+            Self::Unknown | Self::Keyed(_) => Rank::Common,
         }
     }
 
@@ -228,13 +238,13 @@ impl<'a> Record<'a> for Element<'a> {
         match self {
             Self::Unknown => false,
             Self::Load(load) => !load.source.is_text(),
-            Self::Symbol(property) => property.needs_object(),
+            Self::Keyed(property) => property.needs_object(),
             Self::Store(_) | Self::Named { .. } => true,
         }
     }
 
     fn for_each_cell(self, visit: &mut dyn FnMut(Value<'a>)) {
-        if let Self::Symbol(property) = self {
+        if let Self::Keyed(property) = self {
             property.for_each_cell(visit);
         }
     }
@@ -247,6 +257,16 @@ pub struct NewArray(pub ElementsKind);
 impl Record<'_> for NewArray {
     fn merge(self, _: &Vm, other: Self) -> Option<Self> {
         Some(Self(either_kind(self.0, other.0)))
+    }
+}
+
+/// A packed array that was spread. It has this length, if that is short and never varied.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Spread(pub Option<u8>);
+
+impl Record<'_> for Spread {
+    fn merge(self, _: &Vm, other: Self) -> Option<Self> {
+        Some(Self(self.0.filter(|_| self == other)))
     }
 }
 

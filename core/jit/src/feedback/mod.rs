@@ -10,8 +10,10 @@ mod properties;
 
 use ferrite_js_vm::{Scope, Value, Vm};
 
-pub use calls::{ApplyArguments, Call, CallDetail, Callee, Construct, Resumption};
-pub use elements::{Destination, Element, IndexStep, Iterable, IteratorStep, Load, NewArray, Source, Store};
+pub use calls::{ApplyArguments, ArgumentCount, Call, CallDetail, Callee, Construct, Resumption};
+pub use elements::{
+    Destination, Element, IndexStep, Iterable, IteratorStep, Load, NewArray, Source, Spread, Store,
+};
 pub use operands::{Arithmetic, Equality, Operands, RenewEnv, Rounding};
 pub use properties::{InstanceOf, IteratorClose, Property, Receiver};
 
@@ -133,6 +135,8 @@ records! {
         Element(Element<'a>),
         Append(Store),
         NewArray(NewArray),
+        Spread(Spread),
+        ArgumentCount(ArgumentCount),
         Iterable(Iterable),
         IndexStep(IndexStep),
         IteratorClose(IteratorClose<'a>),

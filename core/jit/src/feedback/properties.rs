@@ -1,8 +1,8 @@
 //! Records of accesses to named properties.
 
-use ferrite_js_vm::{Object, Shape, Symbol, Value, Vm};
+use ferrite_js_vm::{JsString, Object, Shape, Symbol, Value, Vm};
 
-use super::Record;
+use super::{Callee, Record};
 use crate::types::Types;
 
 /// What a property was looked up on.
@@ -58,17 +58,32 @@ pub struct Property<'a> {
     pub receiver: Receiver<'a>,
     /// The key, if it is a private name or a computed symbol.
     pub symbol: Option<Symbol<'a>>,
+    /// The key, if it is a computed string.
+    pub atom: Option<JsString<'a>>,
     /// What a store stored.
     pub stored: Types,
+    /// The getter that a load found in the object's own slot.
+    pub getter: Callee<'a>,
+}
+
+impl<'a> From<Receiver<'a>> for Property<'a> {
+    fn from(receiver: Receiver<'a>) -> Self {
+        Self { receiver, ..Self::default() }
+    }
 }
 
 impl<'a> Property<'a> {
     pub fn of(vm: &'a Vm, receiver: Value<'a>) -> Self {
-        Self { receiver: Receiver::of(vm, receiver), ..Self::default() }
+        Receiver::of(vm, receiver).into()
     }
 
+    /// `key` is a symbol, or an atom that is no index.
     pub fn keyed(self, key: Value<'a>) -> Self {
-        Self { symbol: key.as_symbol(), ..self }
+        Self { symbol: key.as_symbol(), atom: key.as_string(), ..self }
+    }
+
+    pub fn key(self) -> Option<Value<'a>> {
+        self.symbol.map(Value::from).or(self.atom.map(Value::from))
     }
 
     pub fn storing(self, value: Value<'_>) -> Self {
@@ -78,8 +93,9 @@ impl<'a> Property<'a> {
 
 impl<'a> Record<'a> for Property<'a> {
     fn merge(self, vm: &Vm, other: Self) -> Option<Self> {
-        let receiver = self.receiver.merge(vm, other.receiver).filter(|_| self.symbol == other.symbol)?;
-        Some(Self { receiver, symbol: self.symbol, stored: self.stored | other.stored })
+        let receiver = self.receiver.merge(vm, other.receiver).filter(|_| self.key() == other.key())?;
+        let getter = self.getter.merge(vm, other.getter).unwrap_or_default();
+        Some(Self { receiver, stored: self.stored | other.stored, getter, ..self })
     }
 
     fn needs_object(self) -> bool {
@@ -88,7 +104,12 @@ impl<'a> Record<'a> for Property<'a> {
 
     fn for_each_cell(self, visit: &mut dyn FnMut(Value<'a>)) {
         self.receiver.for_each_cell(visit);
-        self.symbol.into_iter().for_each(|symbol| visit(symbol.into()));
+        self.getter.for_each_cell(visit);
+        self.key().into_iter().for_each(visit);
+    }
+
+    fn weakened(self, vm: &Vm) -> Self {
+        Self { getter: self.getter.weakened(vm), ..self }
     }
 }
 

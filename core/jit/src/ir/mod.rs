@@ -267,7 +267,13 @@ impl Graph {
             Load(access, ..) => access_type(access),
             Unary(UnaryOp::SignExtend, _) => Type::Tagged,
             Unary(_, operand) | Binary(_, operand, _) | Select(_, operand, _) => self.type_of(operand)?,
-            Box(..) | BoxDouble(_) | BoxNumber(_) | Leaf(..) | Call { .. } | StepOut { .. } => Type::Tagged,
+            Box(..)
+            | BoxDouble(_)
+            | BoxNumber(_)
+            | Leaf(..)
+            | LeafUnless(..)
+            | Call { .. }
+            | StepOut { .. } => Type::Tagged,
             IsolatedStep { .. } | IsolatedCall { .. } => Type::Tagged,
             UnboxDouble(_) | NumberToDouble(_) | IntToDouble(_) | UintToDouble(_) | CallPure(..) => {
                 Type::Double

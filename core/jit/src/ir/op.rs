@@ -142,6 +142,8 @@ pub enum Op {
     Prologue(Prologue),
     /// A helper that needs no frame and never collects. It gives `EXITED` if it did nothing.
     Leaf(Leaf, [Node; 3]),
+    /// `false` if the test holds, and otherwise what the leaf gives.
+    LeafUnless(Test, Leaf, [Node; 2]),
     /// Calls the frame at slot `base`. Here and in a step, every frame is wholly on the stack.
     Call {
         callee: Callee,
@@ -224,7 +226,8 @@ impl Op {
             Select(Test(_, left, right), if_true, if_false) => {
                 [left, right, if_true, if_false].into_iter().for_each(visit)
             }
-            Ensure { test: Test(_, left, right), arguments, .. } => {
+            Ensure { test: Test(_, left, right), arguments, .. }
+            | LeafUnless(Test(_, left, right), _, arguments) => {
                 arguments.iter_mut().chain([left, right]).for_each(visit)
             }
             Leaf(_, arguments) => arguments.iter_mut().for_each(visit),
@@ -250,7 +253,7 @@ impl Op {
     pub fn effects(self) -> Effects {
         match self {
             Self::Store(_, _, region, _) => region.effects(),
-            Self::Leaf(leaf, _) | Self::Ensure { leaf, .. } => leaf.effects(),
+            Self::Leaf(leaf, _) | Self::LeafUnless(_, leaf, _) | Self::Ensure { leaf, .. } => leaf.effects(),
             Self::Call { .. } | Self::Step { .. } | Self::StepOut { .. } => Effects::ALL,
             Self::IsolatedStep { .. } | Self::IsolatedCall { .. } => Effects::ISOLATED,
             _ => Effects::NONE,

@@ -106,7 +106,9 @@ impl Graph {
             Op::Checked(_, left, right, _) | Op::CheckSign { factors: [left, right], .. } => {
                 self.is(left, Word) && self.is(right, Word)
             }
-            Op::SetIf(test) | Op::Guard(test, _) | Op::Ensure { test, .. } => self.is_test(test),
+            Op::SetIf(test) | Op::Guard(test, _) | Op::Ensure { test, .. } | Op::LeafUnless(test, ..) => {
+                self.is_test(test)
+            }
             Op::Select(test, left, right) => self.is_test(test) && self.are_alike(left, right),
             Op::CallPure(_, left, right) => self.is(left, Double) && self.is(right, Double),
             Op::Leaf(_, arguments) => {

@@ -90,13 +90,17 @@ impl<'s> Lowering<'_, 's> {
 
     /// Calls a leaf, and guards that it did its work.
     pub(super) fn leaf(&mut self, leaf: Leaf, given: &[Node], types: Types) -> Operand {
+        let mut arguments = [self.word(0); 3];
+        arguments[..given.len()].copy_from_slice(given);
+        self.finish_leaf(Op::Leaf(leaf, arguments), types)
+    }
+
+    pub(super) fn finish_leaf(&mut self, call: Op, types: Types) -> Operand {
         // The exit is of the state before the leaf has had any effect on it.
         if !self.current.failure.has_next_case {
             self.failure_exit();
         }
-        let mut arguments = [self.word(0); 3];
-        arguments[..given.len()].copy_from_slice(given);
-        let result = self.push(Op::Leaf(leaf, arguments));
+        let result = self.push(call);
         let tag = self.push(Op::TagOf(result));
         self.require(tag, Comparison::NotEqual, Tag::Exit as u32);
         self.of_tagged(result, types)

@@ -25,7 +25,7 @@ use ferrite_js_vm::{Code, Object, Scope, Throw, Value, Watchpoint};
 
 use guards::Outcome;
 use instructions::Invocation;
-pub use instructions::{CallSite, Target};
+pub use instructions::{CallSite, Target, has_copyable_slots, is_plainly_no_index};
 pub use intrinsics::{IntrinsicFunction, SeenCall};
 pub use state::{Facts, Operand, State, VirtualObject};
 

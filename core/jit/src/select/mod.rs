@@ -385,6 +385,10 @@ impl Selector<'_> {
             Op::CallPure(function, left, right) => self.call_pure(function, left, right),
             Op::Allocate(class, exit) => self.allocate(class, exit),
             Op::Leaf(leaf, arguments) => self.call_leaf(leaf, &arguments),
+            Op::LeafUnless(test, leaf, arguments) => {
+                let (condition, no) = (self.condition(test), ferrite_js_vm::Value::FALSE.bits());
+                self.either(condition, |this| this.f.u64(no), |this| this.call_leaf(leaf, &arguments))
+            }
             Op::Call { callee, base } => self.call(callee, 8 * base),
             Op::Step { base, pc } => {
                 let next = self.call_fallible(runtime::step, &[8 * base, pc]);

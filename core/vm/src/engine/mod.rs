@@ -59,6 +59,8 @@ pub struct Vm {
     pub(crate) has_indexed_prototypes: Cell<bool>,
     /// How many dense elements have been deleted since any were last counted.
     pub(crate) deleted_elements: Cell<u32>,
+    /// Compiled code stores bits here to load them as another type.
+    transfer: Cell<u64>,
     pub(crate) shared_cache: SharedCache,
     pub(crate) native_targets: NativeTargets,
     pub(crate) collector: Collector,
@@ -83,6 +85,7 @@ impl Vm {
     pub const TICKS: u32 = offset_of!(Vm, ticks) as u32;
     pub const STACK_LIMIT: u32 = offset_of!(Vm, stack_limit) as u32;
     pub const NATIVE_STACK_LIMIT: u32 = offset_of!(Vm, native_stack_limit) as u32;
+    pub const TRANSFER: u32 = offset_of!(Vm, transfer) as u32;
 
     /// The offset of a size class's [`Run`].
     pub const fn run_offset(class: SizeClass) -> u32 {
@@ -152,6 +155,7 @@ impl Vm {
             stack,
             shared_cache: SharedCache::new(cache),
             deleted_elements: Cell::new(0),
+            transfer: Cell::new(0),
             native_targets: NativeTargets::default(),
             limits: Limits::new(interrupt),
             termination: Cell::new(None),

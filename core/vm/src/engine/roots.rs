@@ -17,6 +17,10 @@ pub enum Root {
     PlainPrototypes,
     /// The realm of code that no function called.
     Realm,
+    /// Set once a second realm has been made.
+    HasOtherRealms,
+    /// Set once a typed array has been made whose length follows its buffer's.
+    HasTrackingViews,
     Exception,
     /// See [`StackTrace::of_last_throw`](crate::StackTrace::of_last_throw).
     LastThrow,

@@ -76,8 +76,14 @@ impl<'a> WeakTable<'a> {
     }
 
     pub fn get<'s>(self, cx: &Scope<'s>, key: Value<'_>) -> Option<Value<'s>> {
-        let value = key.is_reference().then(|| self.storage(cx).value_for(cx, key.payload()));
-        cx.root(value.filter(|value| !value.is_empty()))
+        cx.root(self.peek(cx, key))
+    }
+
+    /// As `get`, without rooting.
+    #[inline]
+    pub fn peek<'h>(self, vm: &'h Vm, key: Value<'_>) -> Option<Value<'h>> {
+        let value = key.is_reference().then(|| self.storage(vm).value_for(vm, key.payload()));
+        value.filter(|value| !value.is_empty())
     }
 
     /// `key` is an object or a symbol.

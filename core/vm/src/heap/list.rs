@@ -72,9 +72,14 @@ impl<'a> List<'a> {
 
     /// A list of `len` values that starts with this one's.
     pub fn resized<'s>(self, cx: &mut Scope<'s>, len: u32, fill: Value<'_>) -> Result<List<'s>> {
-        let copy = List::new(cx, len, fill)?;
-        (0..len.min(self.len(cx))).for_each(|index| copy.set(cx, index, self.peek(cx, index)));
-        Ok(copy)
+        // SAFETY: it is filled at once, from as many items as this list has.
+        unsafe {
+            let (copy, items) = List::unfilled(cx, Kind::List, len)?;
+            let kept = len.min(self.len(cx)) as usize;
+            items.copy_from_nonoverlapping(cx.pointer(self.offset() + Self::ITEMS).cast(), kept);
+            (kept..len as usize).for_each(|index| items.add(index).write(fill.bits()));
+            Ok(copy)
+        }
     }
 
     pub fn is_empty(self, vm: &Vm) -> bool {

@@ -273,7 +273,7 @@ impl NativeTargets {
             target
         }
         let key = u32::from(id.member) | (id.owner as u32) << 16;
-        let entry = &self.0[(key.wrapping_mul(0x9E37_79B1) >> 25) as usize % Self::COUNT];
+        let entry = &self.0[(key.wrapping_mul(0x9E37_79B1) >> 25) as usize * Self::COUNT / 128];
         match entry.get() {
             (known, Some(target)) if known == key => target,
             _ => fill(entry, vm, id, key),

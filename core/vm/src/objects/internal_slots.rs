@@ -75,3 +75,12 @@ pub mod collection {
         pub TABLE,
     }
 }
+
+pub mod data_view {
+    crate::slots! {
+        pub BUFFER,
+        pub BYTE_OFFSET,
+        /// Undefined if the length tracks the buffer's.
+        pub BYTE_LENGTH,
+    }
+}

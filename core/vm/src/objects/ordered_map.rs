@@ -6,7 +6,7 @@
 
 use crate::heap::{RawCell, handle, layout};
 use crate::values::hash::{hash_offset, hash_units, mix};
-use crate::{List, Result, Scope, Unpacked, Value, Vm};
+use crate::{BigInt, List, Result, Scope, Value, Vm};
 
 handle! {
     /// Keys compare by SameValueZero.
@@ -65,30 +65,42 @@ impl<'a> Storage<'a> {
         !self.list.peek(vm, self.key_slot(entry)).is_empty()
     }
 
-    /// The slot of the entry's key.
-    #[inline]
-    fn find(self, vm: &Vm, key: Value<'_>) -> Option<u32> {
-        let mut slot = self.list.peek(vm, self.bucket_slot(hash(vm, key))).as_int()? as u32;
-        while !same_key(vm, self.list.peek(vm, slot), key) {
+    #[inline(always)]
+    fn find_in_chain(self, vm: &Vm, hash: u32, is_wanted: impl Fn(Value<'_>) -> bool) -> Option<u32> {
+        let mut slot = self.list.peek(vm, self.bucket_slot(hash)).as_int()? as u32;
+        while !is_wanted(self.list.peek(vm, slot)) {
             slot = self.list.peek(vm, slot + 2).as_int()? as u32;
         }
         Some(slot)
     }
 
-    fn put(self, vm: &Vm, entry: u32, key: Value<'_>, value: Value<'_>) {
-        self.list.set(vm, self.key_slot(entry), key);
-        self.list.set(vm, self.key_slot(entry) + 1, value);
-        self.link(vm, entry);
+    /// The slot of the entry's key, which has this hash.
+    #[cfg_attr(not(feature = "compact"), inline(always))]
+    fn find(self, vm: &Vm, key: Value<'_>, hash: u32) -> Option<u32> {
+        if crate::IS_COMPACT || key.as_string().is_some() || key.as_bigint().is_some() {
+            self.find_in_chain(vm, hash, |stored| stored == key || has_same_content(vm, stored, key, hash))
+        } else {
+            self.find_in_chain(vm, hash, |stored| stored == key)
+        }
     }
 
     #[inline]
-    fn link(self, vm: &Vm, entry: u32) {
-        let slot = self.key_slot(entry);
-        let bucket = self.bucket_slot(hash(vm, self.list.peek(vm, slot)));
+    fn put(self, vm: &Vm, entry: u32, (key, value): (Value<'_>, Value<'_>), hash: u32) {
+        self.list.set(vm, self.key_slot(entry), key);
+        self.list.set(vm, self.key_slot(entry) + 1, value);
+        self.link(vm, entry, hash);
+    }
+
+    #[inline]
+    fn link(self, vm: &Vm, entry: u32, hash: u32) {
+        let (slot, bucket) = (self.key_slot(entry), self.bucket_slot(hash));
         self.list.set(vm, slot + 2, self.list.peek(vm, bucket));
         self.list.set(vm, bucket, slot as i32);
     }
 }
+
+/// Comparing a string of this length costs one unit of fuel.
+const UNITS_PER_FUEL: u32 = 64;
 
 /// Gives a key the one form that equal keys share; strings are only flattened.
 #[inline]
@@ -96,33 +108,45 @@ fn normalize<'k>(cx: &mut Scope<'_>, key: Value<'k>) -> Result<Value<'k>> {
     if let Some(string) = key.as_string() {
         // Finding it takes one comparison; the others nearly always end at a glance.
         string.flatten(cx)?;
-        cx.spend_later(string.len(cx) / 64);
+        cx.spend_later(string.len(cx) / UNITS_PER_FUEL);
     }
-    Ok(key.as_double().map_or(key, |number| Value::number(number + 0.0)))
+    Ok(with_one_zero(key))
 }
 
 #[inline]
+fn with_one_zero(key: Value<'_>) -> Value<'_> {
+    key.as_double().map_or(key, |number| Value::number(number + 0.0))
+}
+
+#[cfg_attr(not(feature = "compact"), inline(always))]
 fn hash(vm: &Vm, key: Value<'_>) -> u32 {
-    match key.unpack() {
-        Unpacked::Object(_) | Unpacked::Symbol(_) => hash_offset(key.payload()),
-        Unpacked::String(string) => string.as_flat(vm).map_or(0, |flat| flat.hash(vm)),
-        Unpacked::BigInt(bigint) => {
-            let digits = bigint.digits(vm).iter();
-            vm.spend_later(digits.len() as u32 / 4);
-            hash_units::<u8>(digits.fold(vm.hash_seed, |state, &digit| mix(state, digit.into())), &[])
-        }
-        _ => mix(mix(vm.hash_seed, key.bits()), vm.hash_seed) as u32,
+    if let Some(string) = key.as_string() {
+        string.as_flat(vm).map_or(0, |flat| flat.hash(vm))
+    } else if let Some(bigint) = key.as_bigint() {
+        hash_bigint(vm, bigint)
+    } else if key.is_reference() {
+        hash_offset(key.payload())
+    } else {
+        mix(mix(vm.hash_seed, key.bits()), vm.hash_seed) as u32
     }
 }
 
+#[inline(never)]
+fn hash_bigint(vm: &Vm, bigint: BigInt<'_>) -> u32 {
+    let digits = bigint.digits(vm).iter();
+    vm.spend_later(digits.len() as u32 / 4);
+    hash_units::<u8>(digits.fold(vm.hash_seed, |state, &digit| mix(state, digit.into())), &[])
+}
+
+/// Whether two cells are equal strings or equal BigInts. A stored string knows its hash.
 #[inline]
-fn same_key(vm: &Vm, stored: Value<'_>, key: Value<'_>) -> bool {
-    if stored.bits() == key.bits() {
-        return true;
-    }
+fn has_same_content(vm: &Vm, stored: Value<'_>, key: Value<'_>, key_hash: u32) -> bool {
     match (stored.as_string(), key.as_string()) {
         (Some(left), Some(right)) => {
-            left.equals_at_a_glance(vm, right).unwrap_or_else(|| left.try_chars(vm) == right.try_chars(vm))
+            hash(vm, stored) == key_hash
+                && left
+                    .equals_at_a_glance(vm, right)
+                    .unwrap_or_else(|| left.try_chars(vm) == right.try_chars(vm))
         }
         _ => stored.as_bigint().zip(key.as_bigint()).is_some_and(|(left, right)| left.equals(vm, right)),
     }
@@ -148,31 +172,64 @@ impl<'a> OrderedMap<'a> {
     pub fn get<'s>(self, cx: &mut Scope<'s>, key: Value<'_>) -> Result<Option<Value<'s>>> {
         let key = normalize(cx, key)?;
         let storage = self.storage(cx);
-        Ok(storage.find(cx, key).map(|slot| storage.list.get(cx, slot + 1)))
+        Ok(storage.find(cx, key, hash(cx, key)).map(|slot| storage.list.get(cx, slot + 1)))
+    }
+
+    /// `get`, unless the key is a rope, a long string or a BigInt.
+    #[inline(always)]
+    pub fn try_get<'h>(self, vm: &'h Vm, key: Value<'_>) -> Option<Option<Value<'h>>> {
+        let is_slow =
+            |string: crate::JsString<'_>| string.as_flat(vm).is_none() || string.len(vm) >= UNITS_PER_FUEL;
+        if key.as_string().is_some_and(is_slow) || key.as_bigint().is_some() {
+            return None;
+        }
+        let (storage, key) = (self.storage(vm), with_one_zero(key));
+        Some(storage.find(vm, key, hash(vm, key)).map(|slot| storage.list.peek(vm, slot + 1)))
     }
 
     pub fn set(self, cx: &mut Scope<'_>, key: Value<'_>, value: Value<'_>) -> Result<()> {
         let key = normalize(cx, key)?;
-        if let Some(slot) = self.storage(cx).find(cx, key) {
+        let mut key_hash = hash(cx, key);
+        if let Some(slot) = self.storage(cx).find(cx, key, key_hash) {
             self.storage_list(cx).set(cx, slot + 1, value);
             return Ok(());
         }
         if self.used(cx) == 2 * self.storage(cx).buckets {
             self.rebuild(cx, self.len(cx))?;
+            key_hash = hash(cx, key);
         }
-        self.storage(cx).put(cx, self.used(cx), key, value);
+        self.storage(cx).put(cx, self.used(cx), (key, value), key_hash);
         self.set_used(cx, self.used(cx) + 1);
         self.set_len(cx, self.len(cx) + 1);
+        Ok(())
+    }
+
+    /// Whether it has had no entry since it was made or cleared. Then every cursor is at its start.
+    pub fn is_unused(self, vm: &Vm) -> bool {
+        self.used(vm) == 0
+    }
+
+    /// Gives a map that [is unused](Self::is_unused) the entries of `source`.
+    pub fn copy_from(self, cx: &mut Scope<'_>, source: OrderedMap<'_>) -> Result<()> {
+        cx.charge(source.used(cx) / 4)?;
+        let (list, len) = (cx.root(source.storage_list(cx)), source.storage_list(cx).len(cx));
+        let copy = list.resized(cx, len, Value::EMPTY)?;
+        self.storage_list(cx).set(cx, SUCCESSOR, copy);
+        self.set_storage_list(cx, copy);
+        self.set_len(cx, source.len(cx));
+        self.set_used(cx, source.used(cx));
+        self.set_first(cx, source.first(cx));
         Ok(())
     }
 
     /// Returns whether the key was there.
     pub fn remove(self, cx: &mut Scope<'_>, key: Value<'_>) -> Result<bool> {
         let key = normalize(cx, key)?;
-        let Some(slot) = self.storage(cx).find(cx, key) else { return Ok(false) };
+        let key_hash = hash(cx, key);
+        let Some(slot) = self.storage(cx).find(cx, key, key_hash) else { return Ok(false) };
         let storage = self.storage(cx);
         // Unlinking keeps chains short when one key is added and removed again and again.
-        let mut link = storage.bucket_slot(hash(cx, key));
+        let mut link = storage.bucket_slot(key_hash);
         while storage.list.peek(cx, link).payload() != slot {
             link = storage.list.peek(cx, link).payload() + 2;
         }
@@ -198,7 +255,7 @@ impl<'a> OrderedMap<'a> {
         let cx = &mut cx.nested();
         cx.spend_later(self.used(cx));
         let new = Storage::allocate(cx, (len * 3 / 4 + 1).next_power_of_two().max(2))?;
-        self.entries(cx).zip(0..).for_each(|((key, value), entry)| new.put(cx, entry, key, value));
+        self.entries(cx).zip(0..).for_each(|(pair, entry)| new.put(cx, entry, pair, hash(cx, pair.0)));
         self.storage_list(cx).set(cx, SUCCESSOR, new.list);
         self.set_storage_list(cx, new.list);
         self.set_used(cx, len);
@@ -214,9 +271,9 @@ impl<'a> OrderedMap<'a> {
         let storage = self.storage(vm);
         (0..storage.buckets)
             .for_each(|bucket| storage.list.set(vm, storage.bucket_slot(bucket), END_OF_CHAIN));
-        (0..self.used(vm))
-            .filter(|&entry| storage.is_present(vm, entry))
-            .for_each(|entry| storage.link(vm, entry));
+        (0..self.used(vm)).filter(|&entry| storage.is_present(vm, entry)).for_each(|entry| {
+            storage.link(vm, entry, hash(vm, storage.list.peek(vm, storage.key_slot(entry))))
+        });
     }
 
     /// The entries in order, for a loop that runs no script.

@@ -93,6 +93,9 @@ handle! {
 
 impl<'a> Realm<'a> {
     pub fn new(cx: &mut Scope<'a>) -> Result<Self> {
+        if !cx.root_value(Root::Realm).is_undefined() {
+            cx.set_root_value(Root::HasOtherRealms, Value::TRUE);
+        }
         List::new_as(cx, SLOT_COUNT, Value::UNDEFINED)
     }
 
@@ -194,8 +197,25 @@ impl Vm {
     /// The realm of the running function.
     #[inline]
     pub fn current_realm(&self) -> Realm<'_> {
+        if self.root_value(Root::HasOtherRealms).is_undefined() {
+            self.first_realm()
+        } else {
+            self.callees_realm()
+        }
+    }
+
+    #[inline]
+    fn first_realm(&self) -> Realm<'_> {
+        let realm = self.root_value(Root::Realm);
+        assert!(realm.is_reference(), "an engine has a realm");
+        // SAFETY: that root holds nothing else.
+        unsafe { Realm::from_offset(realm.payload()) }
+    }
+
+    #[cold]
+    fn callees_realm(&self) -> Realm<'_> {
         let own = Frame::running(self).and_then(|frame| frame.callee(self).as_object()?.own_realm(self));
-        own.or_else(|| self.root_value(Root::Realm).as_cell(self)).expect("an engine has a realm")
+        own.unwrap_or_else(|| self.first_realm())
     }
 }
 

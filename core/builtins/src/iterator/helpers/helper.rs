@@ -1,13 +1,13 @@
 //! Iterator helper objects. The specification describes each as a generator; here its variables are
 //! slots, and its kind names a function that runs it to its next value.
 
-use ferrite_js_vm::library::{ObjectSpec, method, to_string_tag};
+use ferrite_js_vm::library::{Conduct, ObjectSpec, method, to_string_tag};
 use ferrite_js_vm::{Call, Class, Intrinsic, IteratorRecord, Object, Result, Scope, Value, Vm, type_error};
 
 use super::{producers, result, stored_record, zip};
 
 pub static PROTOTYPE: ObjectSpec = ObjectSpec::plain(&[
-    method("next", 0, next),
+    method("next", 0, next).conduct(Conduct::IteratorNext),
     method("return", 0, close),
     to_string_tag("Iterator Helper"),
 ])
@@ -176,14 +176,19 @@ pub fn close_with(cx: &mut Scope<'_>, record: IteratorRecord<'_>, outcome: Resul
 
 fn next<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
     let helper = Helper::of_this(cx, call.this())?;
+    let value = step(cx, helper.0)?;
+    result(cx, value)
+}
+
+pub fn step<'s>(cx: &mut Scope<'s>, helper: Object<'_>) -> Result<Option<Value<'s>>> {
+    let helper = Helper::of_this(cx, helper.into())?;
     if helper.is_in(cx, State::Completed) {
-        return result(cx, None);
+        return Ok(None);
     }
     helper.set_state(cx, State::Running);
-    let step = STEPS[helper.0.peek_internal(cx, KIND).payload() as usize];
-    let outcome = step(cx, helper);
+    let outcome = STEPS[helper.0.peek_internal(cx, KIND).payload() as usize](cx, helper);
     helper.set_state(cx, if matches!(outcome, Ok(Some(_))) { State::Suspended } else { State::Completed });
-    result(cx, outcome?)
+    outcome
 }
 
 fn close<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {

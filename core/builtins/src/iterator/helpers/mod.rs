@@ -1,7 +1,7 @@
 //! `Iterator`, its prototype, and the wrappers that `Iterator.from` makes.
 
 mod consumers;
-mod helper;
+pub(crate) mod helper;
 mod producers;
 mod zip;
 

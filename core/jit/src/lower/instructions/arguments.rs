@@ -29,11 +29,15 @@ impl<'s> Lowering<'_, 's> {
                 self.result(op.dst, count)
             }),
             ArgumentAt(op) => self.argument_at(op),
-            CreateRest(op) if self.frame.inlined.is_some() => {
-                let (arguments, skipped) =
-                    (self.actual_arguments(None), self.frame.code.parameter_count(self.cx) as usize);
-                let rest = arguments.get(skipped..).unwrap_or(&[]);
-                self.new_array(self.kind_for(rest), rest).and_then(|array| self.result(op.dst, array))
+            CreateRest(op) => {
+                let count = self.case().map(|feedback::ArgumentCount(count)| count);
+                self.require_count(count).and_then(|()| {
+                    let (arguments, skipped) =
+                        (self.actual_arguments(count), self.frame.code.parameter_count(self.cx) as usize);
+                    let rest = arguments.get(skipped..).unwrap_or(&[]);
+                    let array = self.new_array(self.kind_for(rest), rest)?;
+                    self.result(op.dst, array)
+                })
             }
             CallApplyArguments(op) => self.apply_arguments(op),
             ConstructForward(op) => {

@@ -22,8 +22,14 @@ impl<'s> Lowering<'_, 's> {
             ToNumber(op) => self.convert(op.src, self.seen(), op.dst, Types::NUMBER),
             ToNumeric(op) => self.convert(op.src, self.seen(), op.dst, Types::NUMBER),
             ToObject(op) => self.convert(op.src, self.seen(), op.dst, Types::OBJECT),
-            ToPropertyKey(op) => self.convert(op.src, self.seen(), op.dst, Types::SYMBOL),
-            ToString(op) => self.stringify(op.src, op.dst),
+            ToPropertyKey(op) => {
+                let key = self.read(op.src);
+                self.require_key(key, self.seen()).and_then(|()| self.result(op.dst, key))
+            }
+            ToString(op) => {
+                let value = self.read(op.src);
+                self.stringify(value, self.seen()).and_then(|string| self.result(op.dst, string))
+            }
             _ => {
                 let operation = operation(instruction)?;
                 self.operate(&operation).and_then(|result| self.result(operation.dst, result))
@@ -48,17 +54,15 @@ impl<'s> Lowering<'_, 's> {
         self.result(dst, value)
     }
 
-    fn stringify(&mut self, src: Reg, dst: Reg) -> Lowered<'s> {
-        let value = self.read(src);
-        let string = match self.specialize_types(value, self.seen())? {
-            Types::STRING => value,
+    pub(in crate::lower) fn stringify(&mut self, value: Operand, seen: Types) -> Result<Operand, Unlowered> {
+        match self.specialize_types(value, seen)? {
+            Types::STRING => Ok(value),
             types if types.is_within(PRINTABLE) => {
                 let empty = self.constant(JsString::empty().into());
-                self.concat(empty, value)
+                Ok(self.concat(empty, value))
             }
-            _ => return Err(Unlowered::Generic),
-        };
-        self.result(dst, string)
+            _ => Err(Unlowered::Generic),
+        }
     }
 
     fn concat(&mut self, left: Operand, right: Operand) -> Operand {

@@ -151,7 +151,7 @@ impl<'s> Lowering<'_, 's> {
                 let target = self.resumption(call.this, resumption)?;
                 return self.write_frame(call, target, None);
             }
-            (Conduct::Any | Conduct::Pure, ..) => {
+            (Conduct::Any | Conduct::Pure | Conduct::IteratorNext, ..) => {
                 let failure = self.current.failure;
                 if !was_seen && failure.has_next_case && !failure.has_fallback {
                     return Err(Unlowered::Impossible);
@@ -233,16 +233,18 @@ impl<'s> Lowering<'_, 's> {
     /// Calls a getter or a setter in a frame just above this one.
     pub(in crate::lower) fn call_accessor(
         &mut self,
-        function: Object<'s>,
+        function: Operand,
+        callee: feedback::Callee<'s>,
         this: Operand,
         argument: Option<Operand>,
         dst: Option<Reg>,
     ) -> Lowered<'s> {
         let base = Reg((self.frame_end() - self.frame.base) as u16);
         let arguments = argument.into_iter().collect();
-        let call = Invocation { function: self.constant(function.into()), this, arguments, base, dst };
+        let call = Invocation { function, this, arguments, base, dst };
+        self.current.failure.needs_object = false;
         let detail = CallDetail::Intrinsic(Usage::Nothing(()));
-        self.invoke(call, feedback::Call { callee: feedback::Callee::Exact(function), detail })
+        self.invoke(call, feedback::Call { callee, detail })
     }
 
     pub(in crate::lower) fn construct(

@@ -3,7 +3,7 @@
 use ferrite_js_bytecode::{Instruction, Offset, Reg, TypeName, opcodes};
 use ferrite_js_mir::{Access, BinaryOp, Comparison, UnaryOp};
 use ferrite_js_vm::operators::Relation;
-use ferrite_js_vm::{Class, JsString, Object, StringFlags, Tag, Value};
+use ferrite_js_vm::{Class, JsString, Object, Tag, Value};
 
 use crate::analysis::switch_entry;
 use crate::feedback::Equality;
@@ -46,7 +46,7 @@ impl<'s> Lowering<'_, 's> {
             Jump(op) => Ok(Next::To(op.target.from(self.current.pc))),
             JumpTruthy(op) => {
                 let value = self.read(op.src);
-                jump!(op, [] self.truthiness(value)).map(|mut next| {
+                jump!(op, [] self.truthiness(value, self.seen())).map(|mut next| {
                     if let (Next::Branch { flag, .. }, Types::BOOL) = (&mut next, self.state[value].types) {
                         *flag = Some((value, op.expect));
                     }
@@ -58,13 +58,13 @@ impl<'s> Lowering<'_, 's> {
             JumpNullish(op) => jump!(op, is Types::NULLISH),
             JumpEmpty(op) => jump!(op, is Types::EMPTY),
             JumpObject(op) => jump!(op, is Types::OBJECT),
-            JumpLooselyNull(op) => jump!(op, [value = self.read(op.src)] self.is_loosely_null(value)),
+            JumpLooselyNull(op) => {
+                jump!(op, [value = self.read(op.src)] self.is_loosely_null(value, self.seen()))
+            }
             JumpTypeOf(op) => jump!(op, [value = self.read(op.src)] self.has_type_name(value, op.type_name)),
             TypeOf(op) => {
                 let value = self.read(op.src);
-                let value = self.tagged(value);
-                let name = self.leaf(Leaf::TypeOf, &[value], Types::STRING);
-                self.result(op.dst, name)
+                self.type_name(value).and_then(|name| self.result(op.dst, name))
             }
             JumpEqual(op) => jump!(op, equality, false),
             JumpStrictEqual(op) => jump!(op, equality, true),
@@ -86,7 +86,8 @@ impl<'s> Lowering<'_, 's> {
             GreaterEqual(op) => compare!(op, true, relation, Relation::GreaterEqual),
             Not(op) => {
                 let value = self.read(op.src);
-                self.truthiness(value).and_then(|outcome| self.boolean(outcome.holds_if(false), op.dst))
+                self.truthiness(value, self.seen())
+                    .and_then(|outcome| self.boolean(outcome.holds_if(false), op.dst))
             }
             Switch(op) => self.switch(op),
             Return(op) => Ok(Next::Return(self.read(op.src))),
@@ -158,23 +159,23 @@ impl<'s> Lowering<'_, 's> {
     }
 
     /// Makes sure that a value is not the one kind of object that passes for undefined.
-    fn exclude_html_dda(&mut self, value: Operand) -> Result<(), Unlowered> {
+    fn exclude_html_dda(&mut self, value: Operand, seen: Types) -> Result<(), Unlowered> {
         if !self.state[value].types.contains(Types::OBJECT) {
             return Ok(());
         } else if let Some(watchpoint) = self.cx.plain_prototypes_watchpoint()? {
             self.rely_on(watchpoint);
-        } else if self.specialize_types(value, self.seen())? == Types::OBJECT {
+        } else if self.specialize_types(value, seen)? == Types::OBJECT {
             let is_ordinary = self.class_test(value, Comparison::NotEqual, Class::HtmlDda);
             self.require_outcome(is_ordinary).map_err(|_| Unlowered::Generic)?;
         }
         Ok(())
     }
 
-    fn truthiness(&mut self, value: Operand) -> Decided {
+    pub(in crate::lower) fn truthiness(&mut self, value: Operand, seen: Types) -> Decided {
         if let Some(constant) = self.state[value].constant {
             return Ok(Outcome::Known(constant.to_boolean(self.cx)));
         }
-        let types = self.narrow(value, self.seen())?;
+        let types = self.narrow(value, seen)?;
         let word = match types {
             Types::INT if self.state[value].types != Types::NUMBER => self.int(value)?,
             _ if types.is_within(Types::NUMBER) => {
@@ -189,7 +190,7 @@ impl<'s> Lowering<'_, 's> {
             }
             Types::UNDEFINED | Types::NULL | Types::SYMBOL | Types::OBJECT => {
                 self.guard_types(value, types)?;
-                self.exclude_html_dda(value)?;
+                self.exclude_html_dda(value, seen)?;
                 return Ok(Outcome::Known(!types.is_within(Types::NULLISH)));
             }
             _ => return Err(Unlowered::Generic),
@@ -197,9 +198,38 @@ impl<'s> Lowering<'_, 's> {
         Ok(Outcome::Tested(self.test(Comparison::NotEqual, word, 0)))
     }
 
-    fn is_loosely_null(&mut self, value: Operand) -> Decided {
-        self.exclude_html_dda(value)?;
+    fn is_loosely_null(&mut self, value: Operand, seen: Types) -> Decided {
+        self.exclude_html_dda(value, seen)?;
         Ok(self.has_types(value, Types::NULLISH))
+    }
+
+    fn type_name(&mut self, value: Operand) -> Result<Operand, Unlowered> {
+        let name = match self.specialize_types(value, self.seen())? {
+            Types::UNDEFINED => TypeName::Undefined,
+            Types::NULL => TypeName::Object,
+            Types::BOOL => TypeName::Boolean,
+            Types::STRING => TypeName::String,
+            Types::SYMBOL => TypeName::Symbol,
+            Types::BIGINT => TypeName::BigInt,
+            Types::OBJECT => match self.has_type_name(value, TypeName::Function)? {
+                Outcome::Known(is_function) => {
+                    if is_function {
+                        TypeName::Function
+                    } else {
+                        TypeName::Object
+                    }
+                }
+                Outcome::Tested(is_function) => {
+                    let [function, object] =
+                        [TypeName::Function, TypeName::Object].map(|name| self.embed(Value::type_name(name)));
+                    let name = self.push(Op::Select(is_function, function, object));
+                    return Ok(self.of_payload(Tag::String, name));
+                }
+            },
+            types if types.is_within(Types::NUMBER) => TypeName::Number,
+            _ => return Err(Unlowered::Generic),
+        };
+        Ok(self.constant(Value::type_name(name)))
     }
 
     fn has_type_name(&mut self, value: Operand, name: TypeName) -> Decided {
@@ -209,12 +239,12 @@ impl<'s> Lowering<'_, 's> {
             TypeName::Symbol => Types::SYMBOL,
             TypeName::BigInt => Types::BIGINT,
             TypeName::Number => Types::NUMBER,
-            TypeName::Undefined => self.exclude_html_dda(value).map(|()| Types::UNDEFINED)?,
+            TypeName::Undefined => self.exclude_html_dda(value, self.seen()).map(|()| Types::UNDEFINED)?,
             TypeName::Object | TypeName::Function => {
                 let is_function = name == TypeName::Function;
                 if self.narrow(value, self.seen())? == Types::OBJECT {
                     self.guard_types(value, Types::OBJECT)?;
-                    self.exclude_html_dda(value)?;
+                    self.exclude_html_dda(value, self.seen())?;
                     return Ok(self
                         .class_test(value, Comparison::AboveOrEqual, Class::CallableProxy)
                         .holds_if(is_function));
@@ -270,7 +300,7 @@ impl<'s> Lowering<'_, 's> {
     }
 
     /// Whether two values, of which one is equal only to its own bits, are the same.
-    fn identity(&mut self, left: Operand, right: Operand) -> Outcome {
+    pub(in crate::lower) fn identity(&mut self, left: Operand, right: Operand) -> Outcome {
         let (first, second) = (self.state[left], self.state[right]);
         if first.object.is_some()
             || second.object.is_some()
@@ -297,11 +327,8 @@ impl<'s> Lowering<'_, 's> {
         if is_strict && is_known(Types::UNIQUE) {
             return Ok(self.identity(left, right));
         } else if !is_strict && is_known(Types::NULLISH) && self.cx.plain_prototypes_watchpoint()?.is_some() {
-            return self.is_loosely_null(if self.state[left].types.is_within(Types::NULLISH) {
-                right
-            } else {
-                left
-            });
+            let other = if self.state[left].types.is_within(Types::NULLISH) { right } else { left };
+            return self.is_loosely_null(other, Types::ANY);
         }
         let Equality { operands: seen, compares_text } = self.seen();
         let types = self.narrow_both([left, right], seen)?;
@@ -314,7 +341,7 @@ impl<'s> Lowering<'_, 's> {
         }
         let types = [self.specialize_types(left, seen.left)?, self.specialize_types(right, seen.right)?];
         match types {
-            [Types::STRING, Types::STRING] => self.strings_equal(left, right, compares_text),
+            [Types::STRING, Types::STRING] => Ok(self.strings_equal([left, right], compares_text)),
             [one, other] if one != other && is_strict => Ok(Outcome::Known(false)),
             [one, other] if one == other && one.is_within(Types::UNIQUE) => Ok(self.identity(left, right)),
             [one, other] if (one | other).intersects(Types::NULLISH) => {
@@ -324,23 +351,5 @@ impl<'s> Lowering<'_, 's> {
             }
             _ => Err(Unlowered::Generic),
         }
-    }
-
-    fn strings_equal(&mut self, left: Operand, right: Operand, compares_text: bool) -> Decided {
-        let strings = [left, right].map(|string| self.payload(string));
-        let constant_flags =
-            |this: &Self, string| Some(this.state[string].constant?.as_string()?.flags(this.cx));
-        let is_no_atom =
-            |string| constant_flags(self, string).is_some_and(|flags| !flags.contains(StringFlags::ATOM));
-        if compares_text || is_no_atom(left) || is_no_atom(right) {
-            return Ok(self.leaf_outcome(Leaf::StringsEqual, &strings));
-        }
-        for (operand, string) in [left, right].into_iter().zip(strings) {
-            if constant_flags(self, operand).is_none() {
-                let flags = self.field(Access::U8, string, JsString::FLAGS, Region::Text);
-                self.require(flags, Comparison::AnyBits, StringFlags::ATOM.bits().into());
-            }
-        }
-        Ok(Outcome::Tested(Test(Comparison::Equal, strings[0], strings[1])))
     }
 }

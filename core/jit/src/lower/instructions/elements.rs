@@ -6,6 +6,7 @@ use ferrite_js_bytecode::{Instruction, Reg, RegList};
 use ferrite_js_mir::{Access, BinaryOp, Comparison, Scale};
 use ferrite_js_vm::{Class, ElementsKind, Intrinsic, JsString, Object, PropertyKey, Tag, Value};
 
+use super::properties::StoreKind;
 use crate::feedback::{self, Destination, Element, Load, Operands, Property, Source, Store};
 use crate::ir::{Layout, Node, Op, Place, Test};
 use crate::leaves::Leaf;
@@ -22,6 +23,13 @@ impl<'s> Lowering<'_, 's> {
             SetElem(op) => {
                 let [object, key, value] = [op.object, op.key, op.src].map(|reg| self.read(reg));
                 self.set_element(object, key, value)
+            }
+            DefineElem(op) => {
+                let [object, key, value] = [op.object, op.key, op.src].map(|reg| self.read(reg));
+                self.fixed_key(object, key).and_then(|fixed| {
+                    let (key, seen) = fixed.ok_or(Unlowered::Generic)?;
+                    self.set_keyed(object, key, value, StoreKind::Define, seen)
+                })
             }
             In(op) => self.has_element(op.object, op.key, op.dst),
             ToElementKey(op) => {
@@ -66,6 +74,14 @@ impl<'s> Lowering<'_, 's> {
         let storage = self.binary(BinaryOp::And, kind, ElementsKind::STORAGE_MASK.into());
         self.require(storage, Comparison::NotEqual, ElementsKind::SPARSE.0.into());
         Ok(object)
+    }
+
+    /// Guards that an operand is an array whose dense length is its `length`. It may be frozen.
+    pub(in crate::lower) fn require_dense_layout(&mut self, operand: Operand) -> Result<Node, Unlowered> {
+        let array = self.require_class(operand, Class::Array)?;
+        let kind = self.kind_of(array);
+        self.require(kind, Comparison::NotEqual, ElementsKind::SPARSE.0.into());
+        Ok(array)
     }
 
     fn require_class(&mut self, operand: Operand, class: Class) -> Result<Node, Unlowered> {
@@ -132,15 +148,33 @@ impl<'s> Lowering<'_, 's> {
         (index < self.virtual_elements(array)?.len()).then_some(index)
     }
 
+    /// The name that a computed key is, or is guarded to be, if the access is worth compiling for that name alone.
+    fn fixed_key(
+        &mut self,
+        receiver: Operand,
+        key: Operand,
+    ) -> Result<Option<(PropertyKey<'s>, Property<'s>)>, Unlowered> {
+        let seen: Element = self.seen();
+        let property = if let Element::Keyed(property) = seen { property } else { Property::default() };
+        let types = self.narrow(key, seen.key())?;
+        let is_worth_it =
+            property.key().is_some() || types == Types::SYMBOL || self.known_shape(receiver).is_some();
+        let value = self.state[key].constant.or(property.key()).filter(|_| is_worth_it);
+        let name = value.and_then(|value| PropertyKey::at_hand(self.cx, value));
+        let Some((value, name)) = value.zip(name.filter(|name| name.as_index().is_none())) else {
+            return Ok(None);
+        };
+        self.pin(key, value)?;
+        Ok(Some((name, property)))
+    }
+
     fn get_element(&mut self, object: Reg, key: Reg, dst: Reg) -> Lowered<'s> {
         let (receiver, key) = (self.read(object), self.read(key));
+        if let Some((name, property)) = self.fixed_key(receiver, key)? {
+            return self.get_keyed(receiver, receiver, name, property, dst);
+        }
         let seen: Element = self.seen();
-        let property = if let Element::Symbol(property) = seen { property } else { Property::default() };
         let element = match self.narrow(key, seen.key())? {
-            Types::SYMBOL if property.symbol.is_some() || self.state[key].constant.is_some() => {
-                let symbol = self.exact(key, property.symbol)?.as_symbol().ok_or(Unlowered::Generic)?;
-                return self.get_keyed(receiver, receiver, PropertyKey::from(symbol), property.receiver, dst);
-            }
             types if types.is_within(Types::NUMBER) => self.element_at(receiver, key, seen)?,
             _ => self.load_cached(Leaf::LoadKeyed, receiver, key)?,
         };
@@ -222,6 +256,10 @@ impl<'s> Lowering<'_, 's> {
     fn has_element(&mut self, object: Reg, key: Reg, dst: Reg) -> Lowered<'s> {
         let (receiver, key) = (self.read(object), self.read(key));
         let seen: Element = self.seen();
+        if let (Element::Keyed(_), Some((name, property))) = (seen, self.fixed_key(receiver, key)?) {
+            let is_there = self.has_keyed(receiver, name, property)?;
+            return self.constant_result(dst, is_there.into());
+        }
         let source = match seen {
             Element::Named { .. } => {
                 let is_there = self.load_cached(Leaf::HasKeyed, receiver, key)?;
@@ -254,6 +292,9 @@ impl<'s> Lowering<'_, 's> {
     }
 
     fn set_element(&mut self, receiver: Operand, key: Operand, value: Operand) -> Lowered<'s> {
+        if let Some((name, property)) = self.fixed_key(receiver, key)? {
+            return self.set_keyed(receiver, name, value, StoreKind::Assign, property);
+        }
         let seen: Element = self.seen();
         let types = self.narrow(key, seen.key())?;
         if !types.is_within(Types::NUMBER) {

@@ -12,6 +12,7 @@ use ferrite_js_vm::{
 use super::properties::Found;
 use crate::feedback::{self, IndexStep, Iterable, Receiver};
 use crate::ir::{Op, Place, Test};
+use crate::leaves::Leaf;
 use crate::lower::guards::Outcome;
 use crate::lower::objects::MAX_FIELDS;
 use crate::lower::{Lowered, Lowering, Next, Operand, Unlowered};
@@ -134,8 +135,7 @@ impl<'s> Lowering<'_, 's> {
                 Access::Missing { .. }
             )
         } else if self.known_shape(iterator).is_some() || matches!(seen.iterator, Receiver::Shape(_)) {
-            let found = self.load_property(iterator, names::RETURN, seen.iterator)?;
-            matches!(found, Found::Value(method) if self.state[method].types == Types::UNDEFINED)
+            matches!(self.load_property(iterator, names::RETURN, seen.iterator.into())?, Found::Missing)
         } else {
             false
         };
@@ -143,14 +143,24 @@ impl<'s> Lowering<'_, 's> {
     }
 
     fn spread(&mut self, array: Reg, src: Reg) -> Lowered<'s> {
-        let (array, source) = (self.read(array), self.read(src));
+        let (array, source, seen) = (self.read(array), self.read(src), self.case::<feedback::Spread>());
         let room = self.virtual_elements(array).map_or(0, |elements| MAX_FIELDS - elements.len());
-        let values = self
-            .virtual_elements(source)
-            .filter(|values| values.len() < room)
-            .ok_or(Unlowered::Generic)?
-            .to_vec();
-        self.assume_original_iteration()?;
+        let shape = self.assume_original_iteration()?;
+        let values = match self.virtual_elements(source).filter(|values| values.len() < room) {
+            Some(values) => values.to_vec(),
+            None => {
+                let feedback::Spread(len) = seen.ok_or(Unlowered::Generic)?;
+                let object = self.expect(source, Types::OBJECT)?;
+                let is_array = self.has_shape(source, shape)?;
+                self.require_outcome(is_array)?;
+                let Some(len) = len.filter(|&len| usize::from(len) < room) else {
+                    let array = self.payload(array);
+                    self.leaf(Leaf::AppendPacked, &[array, object], Types::ANY);
+                    return self.fall_through();
+                };
+                self.all_elements(source, len.into())?
+            }
+        };
         // The result is nearly always a list of arguments, whose kind does not matter.
         if let Some(crate::ir::Layout::Array { kind, .. }) =
             self.state.object_mut(array).map(|array| &mut array.layout)
@@ -158,6 +168,18 @@ impl<'s> Lowering<'_, 's> {
             *kind = ElementsKind::ANY;
         }
         if self.append_virtual(array, &values)? { self.fall_through() } else { Err(Unlowered::Generic) }
+    }
+
+    /// The elements of an array that is guarded to have `len` of them, and no hole.
+    fn all_elements(&mut self, array: Operand, len: u32) -> Result<Vec<Operand>, Unlowered> {
+        let object = self.require_dense(array, Class::Array)?;
+        let (elements, actual) = self.dense_elements(object);
+        self.require(actual, Comparison::Equal, len);
+        let mut element = |index| {
+            let index = self.word(index);
+            self.load_element(elements, index, None, Types::ANY)
+        };
+        (0..len).map(&mut element).collect()
     }
 
     fn for_in_next(&mut self, op: opcodes::ForInNext) -> Lowered<'s> {

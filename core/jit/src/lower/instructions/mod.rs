@@ -7,7 +7,9 @@ mod control;
 mod elements;
 mod generators;
 mod iteration;
+mod literals;
 mod properties;
+mod prototypes;
 mod text;
 mod typed_arrays;
 mod variables;
@@ -16,6 +18,8 @@ use ferrite_js_bytecode::Instruction;
 
 pub(super) use calls::Invocation;
 pub use calls::{CallSite, Target};
+pub use literals::has_copyable_slots;
+pub use text::is_plainly_no_index;
 
 use super::{Lowered, Lowering, Unlowered};
 use crate::feedback::Feedback;
@@ -31,6 +35,8 @@ impl<'s> Lowering<'_, 's> {
             Self::element,
             Self::call_instruction,
             Self::iteration,
+            Self::literal,
+            Self::prototype_instruction,
             Self::argument_instruction,
             Self::generator_instruction,
         ];

@@ -1,16 +1,13 @@
-//! Named and private properties, and object literals. A shape guard picks the case, and watchpoints
-//! stand in for every check on prototypes.
-
-use alloc::vec::Vec;
+//! Named and private properties. A shape guard picks the case, and watchpoints stand in for every check on
+//! prototypes.
 
 use ferrite_js_bytecode::{ConstantId, Instruction, Reg};
 use ferrite_js_mir::{Access as Width, Comparison};
 use ferrite_js_vm::{
-    Access, Class, FieldType, Intrinsic, JsString, List, Object, PropertyKey, Shape, SlotLocation, Tag,
-    Value, names,
+    Access, FieldType, Intrinsic, JsString, List, Object, PropertyKey, Shape, SlotLocation, Tag, Value, names,
 };
 
-use crate::feedback::{self, Property, Receiver};
+use crate::feedback::{Callee, Property, Receiver};
 use crate::ir::{Layout, Node, Op, Place, Test};
 use crate::leaves::Leaf;
 use crate::lower::guards::Outcome;
@@ -20,7 +17,7 @@ use crate::types::Types;
 
 /// How a store is resolved.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum StoreKind {
+pub(super) enum StoreKind {
     Assign,
     Define,
 }
@@ -28,10 +25,12 @@ enum StoreKind {
 /// What a read of a property comes to.
 pub enum Found<'s> {
     Value(Operand),
-    Getter(Object<'s>),
+    Missing,
+    /// A function, and what it is expected to be.
+    Getter(Operand, Callee<'s>),
 }
 
-fn region_of(key: PropertyKey<'_>) -> Region {
+pub(super) fn region_of(key: PropertyKey<'_>) -> Region {
     Region::Property(Region::hash(key.to_raw_value().payload()))
 }
 
@@ -51,23 +50,13 @@ impl<'s> Lowering<'_, 's> {
             }),
             SetPrivate(op) => self.private_slot(op.object, op.name).and_then(|(object, location, region)| {
                 let value = self.read(op.src);
-                self.keep_field_type(object, location, value)?;
+                self.keep_field_type(object, location, value, self.seen::<Property>().stored)?;
                 self.store_slot(object, location, region, value);
                 self.fall_through()
             }),
-            DefinePrivate(op) => self
-                .private_name(op.name)
-                .and_then(|key| self.set_keyed(op.object, key, op.src, StoreKind::Define)),
-            GetPrototype(op) => self.get_prototype(op.object, op.dst),
-            NewObject(op) => {
-                let shape = self.cx.root(self.frame.code.cache(self.cx, op.cache).shape(self.cx));
-                let object =
-                    shape.ok_or(Unlowered::NotReady).and_then(|shape| self.new_object(shape, Vec::new()));
-                object.and_then(|object| self.result(op.dst, object))
-            }
-            InstanceOf(op) => self.instance_of(op.value, op.constructor).and_then(|outcome| {
-                let is_instance = self.of_outcome(outcome);
-                self.result(op.dst, is_instance)
+            DefinePrivate(op) => self.private_name(op.name).and_then(|key| {
+                let (target, value) = (self.read(op.object), self.read(op.src));
+                self.set_keyed(target, key, value, StoreKind::Define, self.seen())
             }),
             _ => return None,
         })
@@ -107,7 +96,7 @@ impl<'s> Lowering<'_, 's> {
     }
 
     /// Asks `model` for an access. Making a lazy property may change its shape, which the real object's has not.
-    fn access_of<T>(
+    pub(super) fn access_of<T>(
         &mut self,
         model: Object<'s>,
         ask: impl FnOnce(&mut ferrite_js_vm::Scope<'s>) -> ferrite_js_vm::Result<Option<T>>,
@@ -117,7 +106,7 @@ impl<'s> Lowering<'_, 's> {
         access.filter(|_| model.shape(self.cx) == shape).ok_or(Unlowered::NotReady)
     }
 
-    fn shape_of(&mut self, object: Node) -> Node {
+    pub(super) fn shape_of(&mut self, object: Node) -> Node {
         self.field(Width::I32, object, Object::SHAPE, Region::Shape)
     }
 
@@ -136,7 +125,7 @@ impl<'s> Lowering<'_, 's> {
     }
 
     /// Guards that an operand has the shape that `model` has now.
-    fn guard_shape(&mut self, operand: Operand, model: Object<'s>) -> Result<(), Unlowered> {
+    pub(super) fn guard_shape(&mut self, operand: Operand, model: Object<'s>) -> Result<(), Unlowered> {
         let shape = self.cx.root(model.shape(self.cx));
         if self.state[operand].object.is_none() {
             self.expect_object(operand)?;
@@ -186,7 +175,7 @@ impl<'s> Lowering<'_, 's> {
     }
 
     /// As `load_slot`, of an object whose shape has just been guarded.
-    fn load_own(
+    pub(super) fn load_own(
         &mut self,
         object: Operand,
         location: SlotLocation,
@@ -210,9 +199,10 @@ impl<'s> Lowering<'_, 's> {
         object: Operand,
         location: SlotLocation,
         value: Operand,
+        seen: Types,
     ) -> Result<(), Unlowered> {
         let Some(shape) = self.known_shape(object) else { return Ok(()) };
-        let expected = self.narrow(value, self.seen::<Property>().stored).unwrap_or(self.state[value].types);
+        let expected = self.narrow(value, seen).unwrap_or(self.state[value].types);
         match shape.widen_field(self.cx, location, FieldType::of(expected.tag())) {
             FieldType::Only(tag) => self.guard_types(value, Types::of_tag(tag)),
             FieldType::Any | FieldType::Unused => Ok(()),
@@ -240,7 +230,7 @@ impl<'s> Lowering<'_, 's> {
         &mut self,
         start: Operand,
         key: PropertyKey<'s>,
-        seen: Receiver<'s>,
+        Property { receiver: seen, getter, .. }: Property<'s>,
     ) -> Result<Found<'s>, Unlowered> {
         let prototype = match self.narrow(start, seen.types())? {
             Types::STRING if key != names::LENGTH => Some((Types::STRING, Intrinsic::StringPrototype)),
@@ -270,9 +260,18 @@ impl<'s> Lowering<'_, 's> {
             Access::Own(location) => {
                 return self.load_own(holder, location, region_of(key)).map(Found::Value);
             }
+            Access::OwnGetter(location) => {
+                let pair = self.load_slot(holder, location, region_of(key));
+                let pair = self.payload(pair);
+                let function = self.load(Place::field(pair, List::ITEMS), Region::Settled);
+                self.guard_types(function, Types::OBJECT)?;
+                return Ok(Found::Getter(function, getter));
+            }
             Access::Constant { value, watchpoint } => (Found::Value(self.constant(value.into())), watchpoint),
-            Access::Missing { watchpoint } => (Found::Value(self.constant(Value::UNDEFINED)), watchpoint),
-            Access::Accessor { function, watchpoint } => (Found::Getter(function), watchpoint),
+            Access::Missing { watchpoint } => (Found::Missing, watchpoint),
+            Access::Accessor { function, watchpoint } => {
+                (Found::Getter(self.constant(function.into()), Callee::Exact(function)), watchpoint)
+            }
             Access::Inherited { holder, location, watchpoint } => {
                 let holder = self.constant(holder.into());
                 (Found::Value(self.load_slot(holder, location, region_of(key))), watchpoint)
@@ -322,13 +321,33 @@ impl<'s> Lowering<'_, 's> {
         start: Operand,
         receiver: Operand,
         key: PropertyKey<'s>,
-        seen: Receiver<'s>,
+        seen: Property<'s>,
         dst: Reg,
     ) -> Lowered<'s> {
-        match self.load_property(start, key, seen)? {
+        let found = self.load_property(start, key, seen)?;
+        self.deliver(found, receiver, dst)
+    }
+
+    fn deliver(&mut self, found: Found<'s>, receiver: Operand, dst: Reg) -> Lowered<'s> {
+        match found {
             Found::Value(value) => self.result(dst, value),
-            Found::Getter(getter) => self.call_accessor(getter, receiver, None, Some(dst)),
+            Found::Missing => self.constant_result(dst, Value::UNDEFINED),
+            Found::Getter(getter, seen) => self.call_accessor(getter, seen, receiver, None, Some(dst)),
         }
+    }
+
+    /// Whether an object has a property, where its shape tells.
+    pub(super) fn has_keyed(
+        &mut self,
+        object: Operand,
+        key: PropertyKey<'s>,
+        seen: Property<'s>,
+    ) -> Result<bool, Unlowered> {
+        if self.known_shape(object).is_none() && !matches!(seen.receiver, Receiver::Shape(_)) {
+            return Err(Unlowered::Generic);
+        }
+        self.guard_types(object, Types::OBJECT)?;
+        Ok(!matches!(self.load_property(object, key, seen)?, Found::Missing))
     }
 
     fn receiver(&self) -> Receiver<'s> {
@@ -338,16 +357,15 @@ impl<'s> Lowering<'_, 's> {
     fn get_named(&mut self, object: Reg, receiver: Reg, name: ConstantId, dst: Reg) -> Lowered<'s> {
         let (start, receiver, key) =
             (self.read(object), self.read(receiver), self.frame.code.key(self.cx, name)?);
-        self.get_keyed(start, receiver, key, self.receiver(), dst)
+        self.get_keyed(start, receiver, key, self.seen(), dst)
     }
 
     fn get_method(&mut self, object: Reg, name: ConstantId, dst: Reg) -> Lowered<'s> {
         let (receiver, key) = (self.read(object), self.frame.code.key(self.cx, name)?);
-        let Found::Value(method) = self.load_property(receiver, key, self.receiver())? else {
-            return Err(Unlowered::Generic);
-        };
+        let found = self.load_property(receiver, key, self.seen())?;
+        // The instruction does not read what this replaces, so it can still be run again.
         self.write(dst.plus(1), receiver);
-        self.result(dst, method)
+        self.deliver(found, receiver, dst)
     }
 
     fn get_length(&mut self, object: Reg, dst: Reg) -> Lowered<'s> {
@@ -359,26 +377,32 @@ impl<'s> Lowering<'_, 's> {
             let string = self.expect(value, Types::STRING)?;
             self.field(Width::I32, string, JsString::LEN, Region::TextLength)
         } else if self.receiver() == Receiver::DenseArray {
-            let array = self.require_dense(value, Class::Array)?;
+            let array = self.require_dense_layout(value)?;
             self.dense_elements(array).1
         } else {
-            return self.get_keyed(value, value, names::LENGTH, self.receiver(), dst);
+            return self.get_keyed(value, value, names::LENGTH, self.seen(), dst);
         };
         let len = self.of_payload(Tag::Int, len);
         self.result(dst, len)
     }
 
     fn set_named(&mut self, object: Reg, name: ConstantId, src: Reg, kind: StoreKind) -> Lowered<'s> {
-        let key = self.frame.code.key(self.cx, name)?;
-        self.set_keyed(object, key, src, kind)
+        let (target, key, value) = (self.read(object), self.frame.code.key(self.cx, name)?, self.read(src));
+        self.set_keyed(target, key, value, kind, self.seen())
     }
 
-    fn set_keyed(&mut self, object: Reg, key: PropertyKey<'s>, src: Reg, kind: StoreKind) -> Lowered<'s> {
-        let (target, value) = (self.read(object), self.read(src));
-        if !self.narrow(target, self.receiver().types())?.contains(Types::OBJECT) {
+    pub(super) fn set_keyed(
+        &mut self,
+        target: Operand,
+        key: PropertyKey<'s>,
+        value: Operand,
+        kind: StoreKind,
+        seen: Property<'s>,
+    ) -> Lowered<'s> {
+        if !self.narrow(target, seen.receiver.types())?.contains(Types::OBJECT) {
             return Err(Unlowered::Generic);
         }
-        let model = match self.model_of(target, self.receiver())? {
+        let model = match self.model_of(target, seen.receiver)? {
             Some(model) => model,
             None if kind == StoreKind::Define => return Err(Unlowered::Generic),
             None => {
@@ -392,7 +416,7 @@ impl<'s> Lowering<'_, 's> {
         })?;
         self.guard_shape(target, model)?;
         if let Access::Own(location) | Access::Add { location, .. } = access {
-            self.keep_field_type(target, location, value)?;
+            self.keep_field_type(target, location, value, seen.stored)?;
         }
         match access {
             Access::Own(location) => self.store_slot(target, location, region_of(key), value),
@@ -402,7 +426,8 @@ impl<'s> Lowering<'_, 's> {
             }
             Access::Accessor { function, watchpoint } => {
                 self.rely_on(watchpoint);
-                return self.call_accessor(function, target, Some(value), None);
+                let setter = self.constant(function.into());
+                return self.call_accessor(setter, Callee::Exact(function), target, Some(value), None);
             }
             _ => return Err(Unlowered::Generic),
         }
@@ -458,70 +483,5 @@ impl<'s> Lowering<'_, 's> {
         let location = model.private_access(self.cx, key).ok_or(Unlowered::Generic)?;
         self.guard_shape(object, model)?;
         Ok((object, location, region_of(key)))
-    }
-
-    fn get_prototype(&mut self, object: Reg, dst: Reg) -> Lowered<'s> {
-        let object = self.read(object);
-        let Some(constant) = self.state[object].constant.and_then(Value::as_object) else {
-            let prototype = self.prototype_of(object);
-            self.require(prototype, Comparison::NotEqual, 0);
-            let prototype = self.of_payload(Tag::Object, prototype);
-            return self.result(dst, prototype);
-        };
-        if constant.shape(self.cx).is_dictionary(self.cx) {
-            let watchpoint = constant.chain_watchpoint(self.cx)?.ok_or(Unlowered::Generic)?;
-            self.rely_on(watchpoint);
-        } else {
-            self.guard_shape(object, constant)?;
-        }
-        let prototype = self.cx.root(constant.shape(self.cx).prototype(self.cx));
-        self.constant_result(dst, prototype.map_or(Value::NULL, Value::from))
-    }
-
-    fn prototype_of(&mut self, object: Operand) -> Node {
-        let object = self.payload(object);
-        let shape = self.shape_of(object);
-        self.field(Width::I32, shape, Shape::PROTOTYPE, Region::Settled)
-    }
-
-    /// With the constructor and the value's shape fixed, the answer changes only with a watchpoint or
-    /// with the constructor's `prototype`.
-    fn instance_of(&mut self, value: Reg, constructor: Reg) -> Result<Outcome, Unlowered> {
-        let (value, constructor) = (self.read(value), self.read(constructor));
-        let seen: feedback::InstanceOf = self.seen();
-        let function = self.exact(constructor, seen.constructor)?.as_object().ok_or(Unlowered::Generic)?;
-        let (location, watchpoint) = self.access_of(function, |cx| function.instance_test_access(cx))?;
-        self.guard_shape(constructor, function)?;
-        self.rely_on(watchpoint);
-        if !self.narrow(value, seen.value.types())?.contains(Types::OBJECT) {
-            let is_object = self.has_types(value, Types::OBJECT);
-            return self.require_outcome(is_object.holds_if(false)).map(|()| Outcome::Known(false));
-        }
-        // SAFETY: the location was just worked out for this function.
-        let target = self
-            .cx
-            .root(unsafe { function.read_at(self.cx, location) })
-            .as_object()
-            .ok_or(Unlowered::Generic)?;
-        let prototype = self.load_slot(constructor, location, region_of(names::PROTOTYPE));
-        self.pin(prototype, target.into())?;
-        let shape = self.known_shape(value).or(if let Receiver::Shape(shape) = seen.value {
-            Some(shape)
-        } else {
-            None
-        });
-        let Some((shape, first)) = shape.zip(self.cx.root(shape.and_then(|shape| shape.prototype(self.cx))))
-        else {
-            let arguments = [self.expect(value, Types::OBJECT)?, self.payload(prototype)];
-            return Ok(self.leaf_outcome(Leaf::InheritsFrom, &arguments));
-        };
-        let chain = first.chain_watchpoint(self.cx)?.ok_or(Unlowered::Generic)?;
-        self.rely_on(chain);
-        self.guard_types(value, Types::OBJECT)?;
-        let has_shape = self.has_shape(value, shape)?;
-        self.require_outcome(has_shape)?;
-        self.state[value].shape = Some(shape);
-        let mut links = core::iter::successors(Some(first), |link| link.shape(self.cx).prototype(self.cx));
-        Ok(Outcome::Known(links.any(|link| link == target)))
     }
 }

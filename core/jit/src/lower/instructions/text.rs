@@ -1,16 +1,94 @@
-//! The characters of strings.
+//! The characters of strings, and comparing them.
 
 use ferrite_js_mir::{Access, BinaryOp, Comparison, Scale};
-use ferrite_js_vm::{JsString, List, Root, Tag, Vm};
+use ferrite_js_vm::{JsString, List, PropertyKey, Root, StringFlags, Tag, Value, Vm};
 
 use crate::feedback::Source;
 use crate::ir::{Node, Op, Place, Test};
 use crate::leaves::Leaf;
+use crate::lower::guards::Outcome;
 use crate::lower::{Lowering, Operand, Unlowered};
 use crate::regions::Region;
 use crate::types::Types;
 
+/// Whether the low byte of a string's first unit shows that it is not a digit.
+pub fn is_plainly_no_index(vm: &Vm, string: JsString<'_>) -> bool {
+    string.try_chars(vm).and_then(|chars| chars.get(0)).is_some_and(|first| first as u8 > b'9')
+}
+
 impl Lowering<'_, '_> {
+    /// The low byte of the first unit. For a rope or the empty string it is arbitrary.
+    fn first_byte(&mut self, string: Node) -> (Node, Node) {
+        let data = self.field(Access::I32, string, JsString::DATA, Region::Text);
+        (data, self.field(Access::U8, data, 0, Region::Text))
+    }
+
+    fn require_atom(&mut self, string: Node) {
+        let flags = self.field(Access::U8, string, JsString::FLAGS, Region::Text);
+        self.require(flags, Comparison::AnyBits, StringFlags::ATOM.bits().into());
+    }
+
+    /// Guards that a value is what ToPropertyKey would give for it.
+    pub(super) fn require_key(&mut self, value: Operand, seen: Types) -> Result<(), Unlowered> {
+        let constant = self.state[value].constant;
+        if let Some(constant) = constant {
+            let is_key =
+                PropertyKey::at_hand(self.cx, constant).map(PropertyKey::to_raw_value) == Some(constant);
+            return if is_key { Ok(()) } else { Err(Unlowered::Generic) };
+        }
+        match self.specialize_types(value, seen)? {
+            Types::SYMBOL => {}
+            Types::INT => {
+                let index = self.payload(value);
+                self.require(index, Comparison::GreaterOrEqual, 0);
+            }
+            Types::STRING => {
+                let string = self.payload(value);
+                self.require_atom(string);
+                let (_, first) = self.first_byte(string);
+                self.require(first, Comparison::Above, b'9'.into());
+            }
+            _ => return Err(Unlowered::Generic),
+        }
+        Ok(())
+    }
+
+    pub(super) fn strings_equal(&mut self, operands: [Operand; 2], compares_text: bool) -> Outcome {
+        let strings = operands.map(|string| self.payload(string));
+        let constants = operands.map(|string| self.state[string].constant.and_then(Value::as_string));
+        if let [Some(left), Some(right)] = constants
+            && let Some(is_equal) = left.try_equals(self.cx, right)
+        {
+            return Outcome::Known(is_equal);
+        }
+        let is_atom = |string: &JsString<'_>| string.flags(self.cx).contains(StringFlags::ATOM);
+        if !compares_text && constants.iter().flatten().all(is_atom) {
+            for (string, _) in strings.into_iter().zip(constants).filter(|(_, constant)| constant.is_none()) {
+                self.require_atom(string);
+            }
+            return Outcome::Tested(Test(Comparison::Equal, strings[0], strings[1]));
+        }
+        // Most strings that are compared differ in their lengths or their first units.
+        let [left, right] =
+            strings.map(|string| self.field(Access::I32, string, JsString::LEN, Region::TextLength));
+        let mut difference = self.push(Op::Binary(BinaryOp::Xor, left, right));
+        for (constant, other) in constants.into_iter().zip([strings[1], strings[0]]) {
+            let chars = constant.and_then(|constant| constant.try_chars(self.cx));
+            let first = chars
+                .filter(|chars| chars.len() < JsString::SHORTEST_PAID_COMPARISON as usize)
+                .and_then(|chars| chars.get(0));
+            let Some(expected) = first else { continue };
+            let ((data, first), zero) = (self.first_byte(other), self.word(0));
+            let in_first = self.binary(BinaryOp::Xor, first, u32::from(expected as u8));
+            let in_first = self.push(Op::Select(Test(Comparison::Equal, data, zero), zero, in_first));
+            difference = self.push(Op::Binary(BinaryOp::Or, difference, in_first));
+        }
+        let differs = self.test(Comparison::NotEqual, difference, 0);
+        let is_equal = self.finish_leaf(Op::LeafUnless(differs, Leaf::StringsEqual, strings), Types::BOOL);
+        let truth = self.payload(is_equal);
+        Outcome::Tested(self.test(Comparison::NotEqual, truth, 0))
+    }
+
     pub(in crate::lower) fn code_unit_at(
         &mut self,
         string: Operand,

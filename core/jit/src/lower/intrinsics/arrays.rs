@@ -7,7 +7,7 @@ use ferrite_js_vm::{Class, ElementsKind, Intrinsic, Tag, TypedArray, Value};
 
 use super::{Arguments, Inlined, IntrinsicFunction, SeenCall, anything, intrinsic, one_operand};
 use crate::feedback::{Destination, IteratorStep, Load, Source, Store};
-use crate::ir::{Op, Origin, Place, Test, Type};
+use crate::ir::{Node, Op, Origin, Place, Test, Type};
 use crate::lower::{Lowering, Operand, Outcome, Unlowered};
 use crate::regions::Region;
 use crate::types::Types;
@@ -20,13 +20,18 @@ pub static ALL: &[IntrinsicFunction] = &[
     intrinsic!(LibraryScope."define", "array.map(item => item)", definition, define),
     intrinsic!(ArrayPrototype."push", "array.push(i)", appending, push),
     intrinsic!(ArrayPrototype."pop", "[x, i].pop()", last_element, pop),
+    intrinsic!(ArrayPrototype."at", "array.at(-1)", |call| call.relative_load(call.this_of(Class::Array)?.dense_len(call.vm)), at),
     intrinsic!(ArrayValues as Call, "first(array.values())", on_object, |lower, call, ()| new_iterator(lower, call.this, Values)),
     intrinsic!(ArrayPrototype."keys", "first(array.keys())", on_object, |lower, call, ()| new_iterator(lower, call.this, Keys)),
     intrinsic!(ArrayPrototype."entries", "first(array.entries())", on_object, |lower, call, ()| new_iterator(lower, call.this, Entries)),
     intrinsic!(TypedArrayValues as Call, "first(typed)", first_typed, |lower, call, seen| new_typed_iterator(lower, call.this, seen, Values)),
     intrinsic!(TypedArrayPrototype."keys", "first(typed.keys())", first_typed, |lower, call, seen| new_typed_iterator(lower, call.this, seen, Keys)),
     intrinsic!(TypedArrayPrototype."entries", "first(typed.entries())", first_typed, |lower, call, seen| new_typed_iterator(lower, call.this, seen, Entries)),
+    intrinsic!(TypedArrayPrototype."at", "typed.at(-1)", |call| call.relative_load(TypedArray::of(call.vm, call.this.as_object()?)?.len(call.vm)?), typed_at),
     intrinsic!(TypedArrayPrototype."length", "typed.length", anything, typed_length),
+    intrinsic!(TypedArrayPrototype."byteLength", "typed.byteLength", anything, byte_length),
+    intrinsic!(TypedArrayPrototype."byteOffset", "typed.byteOffset", anything, byte_offset),
+    intrinsic!(TypedArrayPrototype."buffer", "typed.buffer", anything, buffer),
     intrinsic!(ArrayIteratorNext as Call, "first(array.entries())", step, next),
 ];
 
@@ -129,14 +134,57 @@ fn new_typed_iterator(
     new_iterator(lower, iterated, kind)
 }
 
-fn typed_length(lower: &mut Lowering<'_, '_>, call: &Arguments<'_>, (): ()) -> Inlined {
+fn at(lower: &mut Lowering<'_, '_>, call: &Arguments<'_>, seen: Load) -> Inlined {
+    let array = lower.require_dense_layout(call.this)?;
+    let len = lower.dense_elements(array).1;
+    let index = lower.relative_index(call, len)?;
+    lower.present_element(call.this, seen.source, index)
+}
+
+fn typed_at(lower: &mut Lowering<'_, '_>, call: &Arguments<'_>, seen: Load) -> Inlined {
+    let Source::Typed { element_type, .. } = seen.source else { return Err(Unlowered::Generic) };
+    let array = lower.require_typed(call.this, element_type)?;
+    let len = lower.typed_len(array);
+    let index = lower.relative_index(call, len)?;
+    lower.present_element(call.this, seen.source, index)
+}
+
+/// The typed array whose getter is called, if its shape shows that it is one.
+fn typed_receiver(lower: &mut Lowering<'_, '_>, call: &Arguments<'_>) -> Result<Node, Unlowered> {
     if lower.known_shape(call.this).is_none_or(|shape| shape.class(lower.cx) != Class::TypedArray) {
         return Err(Unlowered::Generic);
     }
-    let array = lower.payload(call.this);
+    Ok(lower.payload(call.this))
+}
+
+/// The same, and its length, which is guarded not to be zero.
+fn filled_receiver(lower: &mut Lowering<'_, '_>, call: &Arguments<'_>) -> Result<(Node, Node), Unlowered> {
+    let array = typed_receiver(lower, call)?;
     let len = lower.typed_len(array);
     lower.require(len, Comparison::NotEqual, 0);
-    Ok(lower.of_payload(Tag::Int, len))
+    Ok((array, len))
+}
+
+fn typed_length(lower: &mut Lowering<'_, '_>, call: &Arguments<'_>, (): ()) -> Inlined {
+    filled_receiver(lower, call).map(|(_, len)| lower.of_payload(Tag::Int, len))
+}
+
+fn byte_length(lower: &mut Lowering<'_, '_>, call: &Arguments<'_>, (): ()) -> Inlined {
+    let (array, len) = filled_receiver(lower, call)?;
+    let shift = lower.element_shift(array);
+    Ok(lower.of_int(Op::Binary(BinaryOp::Shl, len, shift)))
+}
+
+fn byte_offset(lower: &mut Lowering<'_, '_>, call: &Arguments<'_>, (): ()) -> Inlined {
+    let (array, _) = filled_receiver(lower, call)?;
+    let offset = lower.typed_slot(array, TypedArray::BYTE_OFFSET);
+    Ok(lower.of_payload(Tag::Int, offset))
+}
+
+fn buffer(lower: &mut Lowering<'_, '_>, call: &Arguments<'_>, (): ()) -> Inlined {
+    let array = typed_receiver(lower, call)?;
+    let buffer = lower.typed_slot(array, TypedArray::BUFFER);
+    Ok(lower.of_payload(Tag::Object, buffer))
 }
 
 fn step(call: &SeenCall<'_>) -> Option<IteratorStep> {
@@ -146,7 +194,7 @@ fn step(call: &SeenCall<'_>) -> Option<IteratorStep> {
     let object = iterated.as_object()?;
     let (len, source_at_end) = match TypedArray::of(vm, object) {
         Some(array) => (array.len(vm)?, Source::of(vm, iterated, 0)?),
-        None if object.is(vm, Class::Array) && object.elements_kind(vm).is_dense() => {
+        None if object.is(vm, Class::Array) && object.elements_kind(vm).is_laid_out_densely() => {
             (object.dense_len(vm), Source::PastEnd)
         }
         None => return None,
@@ -173,7 +221,7 @@ fn next(lower: &mut Lowering<'_, '_>, call: &Arguments<'_>, seen: IteratorStep) 
         lower.require(len, Comparison::NotEqual, 0);
         len
     } else {
-        let array = lower.require_dense(iterated, Class::Array)?;
+        let array = lower.require_dense_layout(iterated)?;
         lower.dense_elements(array).1
     };
     lower.guard(Test(Comparison::Below, index, len).holds_if(!seen.is_done));

@@ -10,7 +10,7 @@ use super::{Arguments, Inlined, IntrinsicFunction, SeenCall, anything, intrinsic
 use crate::feedback::IteratorStep;
 use crate::ir::Place;
 use crate::leaves::Leaf;
-use crate::lower::{Lowering, Operand};
+use crate::lower::{Lowering, Operand, Unlowered};
 use crate::regions::Region;
 use crate::types::Types;
 
@@ -21,6 +21,11 @@ pub static ALL: &[IntrinsicFunction] = &[
     intrinsic!(SetPrototype."has", "set.has(i)", on_set, |lower, call, ()| find(lower, call, Class::Set, Leaf::MapHas, Types::BOOL)),
     intrinsic!(MapPrototype."set", "map.set(i, x).get(i)", on_map, map_set),
     intrinsic!(SetPrototype."add", "set.add(i).has(i)", on_set, set_add),
+    intrinsic!(MapPrototype."size", "map.size", anything, |lower, call, ()| size(lower, call, Class::Map)),
+    intrinsic!(SetPrototype."size", "set.size", anything, |lower, call, ()| size(lower, call, Class::Set)),
+    intrinsic!(WeakMapPrototype."get", "weakMap.get(point)", |call| on(call, Class::WeakMap), |lower, call, ()| find(lower, call, Class::WeakMap, Leaf::WeakGet, Types::ANY)),
+    intrinsic!(WeakMapPrototype."has", "weakMap.has(array)", |call| on(call, Class::WeakMap), |lower, call, ()| find(lower, call, Class::WeakMap, Leaf::WeakHas, Types::BOOL)),
+    intrinsic!(WeakSetPrototype."has", "weakSet.has(point)", |call| on(call, Class::WeakSet), |lower, call, ()| find(lower, call, Class::WeakSet, Leaf::WeakHas, Types::BOOL)),
     intrinsic!(MapPrototype."keys", "first(map.keys())", on_map, |lower, call, ()| new_iterator(lower, call, Class::Map, Keys)),
     intrinsic!(MapPrototype."values", "first(map.values())", on_map, |lower, call, ()| new_iterator(lower, call, Class::Map, Values)),
     intrinsic!(MapEntries as Call, "first(map)", on_map, |lower, call, ()| new_iterator(lower, call, Class::Map, Entries)),
@@ -30,12 +35,26 @@ pub static ALL: &[IntrinsicFunction] = &[
     intrinsic!(IteratorPrototype[Iterator], "first(map.keys())", anything, |_, call, ()| Ok(call.this)),
 ];
 
+fn on(call: &SeenCall<'_>, class: Class) -> Option<()> {
+    call.this_of(class).map(drop)
+}
+
 fn on_map(call: &SeenCall<'_>) -> Option<()> {
-    call.this_of(Class::Map).map(drop)
+    on(call, Class::Map)
 }
 
 fn on_set(call: &SeenCall<'_>) -> Option<()> {
-    call.this_of(Class::Set).map(drop)
+    on(call, Class::Set)
+}
+
+fn size(lower: &mut Lowering<'_, '_>, call: &Arguments<'_>, class: Class) -> Inlined {
+    if lower.known_shape(call.this).is_none_or(|shape| shape.class(lower.cx) != class) {
+        return Err(Unlowered::Generic);
+    }
+    let table = lower.internal_slot(call.this, collection::TABLE);
+    let table = lower.payload(table);
+    let len = lower.field(Access::I32, table, OrderedMap::LEN, Region::Volatile);
+    Ok(lower.of_payload(Tag::Int, len))
 }
 
 fn on_table(

@@ -5,18 +5,23 @@
 
 mod arrays;
 mod collections;
+mod conversions;
+mod data_view;
 mod numbers;
+mod objects;
 mod strings;
 
 use core::fmt;
 
 use ferrite_js_bytecode::Window;
+use ferrite_js_mir::{Access, BinaryOp, Comparison};
 use ferrite_js_vm::library::StaticKey;
 use ferrite_js_vm::{Class, Frame, Intrinsic, NativeFunction, Object, Tag, Value, Vm};
 
 use super::{Lowering, Operand, Unlowered};
-use crate::feedback::{Operands, Usage, Variant};
-use crate::ir::{Node, Op};
+use crate::feedback::{Load, Operands, Usage, Variant};
+use crate::ir::{Node, Op, Place};
+use crate::regions::Region;
 use crate::types::Types;
 
 type Inlined = Result<Operand, Unlowered>;
@@ -76,7 +81,17 @@ fn inliner<Record: Variant<Usage>>(
 
 impl IntrinsicFunction {
     pub fn all() -> impl Iterator<Item = &'static Self> {
-        [arrays::ALL, collections::ALL, numbers::ALL, strings::ALL].into_iter().flatten()
+        [
+            arrays::ALL,
+            collections::ALL,
+            conversions::ALL,
+            data_view::ALL,
+            numbers::ALL,
+            objects::ALL,
+            strings::ALL,
+        ]
+        .into_iter()
+        .flatten()
     }
 
     fn find(vm: &Vm, native: NativeFunction<'_>, itself: Member) -> Option<&'static Self> {
@@ -120,6 +135,18 @@ impl<'v> SeenCall<'v> {
     fn arguments<const COUNT: usize>(&self) -> Option<[Value<'v>; COUNT]> {
         let argument = |index| self.frame.get(self.vm, self.window.argument(index as u16));
         (usize::from(self.window.argument_count) == COUNT).then(|| core::array::from_fn(argument))
+    }
+
+    fn argument(&self, index: u16) -> Option<Value<'v>> {
+        (index < self.window.argument_count).then(|| self.frame.get(self.vm, self.window.argument(index)))
+    }
+
+    /// What `at` loads from something of this length.
+    fn relative_load(&self, len: u32) -> Option<Load> {
+        let [index] = self.arguments()?;
+        let index =
+            index.as_int().map(|index| if index < 0 { index.wrapping_add_unsigned(len) } else { index })?;
+        Load::of(self.vm, self.this, index.into()).filter(|load| load.source.is_present())
     }
 
     fn this_of(&self, class: Class) -> Option<Object<'v>> {
@@ -171,6 +198,23 @@ impl Lowering<'_, '_> {
 
     fn int32_argument(&mut self, value: Operand, seen: Types) -> Result<Node, Unlowered> {
         self.int32(value, self.narrow(value, seen)?)
+    }
+
+    /// The one argument of `at`, counted from the start. It may be out of range.
+    fn relative_index(&mut self, call: &Arguments<'_>, len: Node) -> Result<Node, Unlowered> {
+        let [index] = call.exactly()?;
+        let index = self.int(index)?;
+        let (from_end, is_negative) =
+            (self.push(Op::Binary(BinaryOp::Add, index, len)), self.test(Comparison::Less, index, 0));
+        Ok(self.push(Op::Select(is_negative, from_end, index)))
+    }
+
+    /// Stores bits, and loads them as another type.
+    fn reinterpret(&mut self, parts: &[(Access, Node)], access: Access, offset: u32) -> Node {
+        for (&(access, part), offset) in parts.iter().zip([0, 4]) {
+            self.push(Op::Store(access, Place::Engine(Vm::TRANSFER + offset), Region::Volatile, part));
+        }
+        self.push(Op::Load(access, Place::Engine(Vm::TRANSFER + offset), Region::Volatile))
     }
 
     fn of_int(&mut self, op: Op) -> Operand {

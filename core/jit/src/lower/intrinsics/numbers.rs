@@ -1,6 +1,6 @@
 //! `Math`.
 
-use ferrite_js_mir::{BinaryOp, CheckedOp, Comparison, UnaryOp};
+use ferrite_js_mir::{Access, BinaryOp, CheckedOp, Comparison, UnaryOp};
 use ferrite_js_vm::{Tag, operators};
 
 use super::{
@@ -23,6 +23,24 @@ pub static ALL: &[IntrinsicFunction] = &[
     intrinsic!(Math."exp", "Math.exp(x)", one_operand, |lower, call, seen| unary(lower, call, seen, Pure::Exp)),
     intrinsic!(Math."log", "Math.log(x)", one_operand, |lower, call, seen| unary(lower, call, seen, Pure::Log)),
     intrinsic!(Math."sin", "Math.sin(x)", one_operand, |lower, call, seen| unary(lower, call, seen, Pure::Sin)),
+    intrinsic!(Math."acos", "Math.acos(1 / (x + 1))", one_operand, |lower, call, seen| unary(lower, call, seen, Pure::Acos)),
+    intrinsic!(Math."acosh", "Math.acosh(x)", one_operand, |lower, call, seen| unary(lower, call, seen, Pure::Acosh)),
+    intrinsic!(Math."asin", "Math.asin(1 / (x + 1))", one_operand, |lower, call, seen| unary(lower, call, seen, Pure::Asin)),
+    intrinsic!(Math."asinh", "Math.asinh(x)", one_operand, |lower, call, seen| unary(lower, call, seen, Pure::Asinh)),
+    intrinsic!(Math."atan", "Math.atan(x)", one_operand, |lower, call, seen| unary(lower, call, seen, Pure::Atan)),
+    intrinsic!(Math."atanh", "Math.atanh(1 / (x + 1))", one_operand, |lower, call, seen| unary(lower, call, seen, Pure::Atanh)),
+    intrinsic!(Math."cbrt", "Math.cbrt(x)", one_operand, |lower, call, seen| unary(lower, call, seen, Pure::Cbrt)),
+    intrinsic!(Math."cosh", "Math.cosh(x)", one_operand, |lower, call, seen| unary(lower, call, seen, Pure::Cosh)),
+    intrinsic!(Math."expm1", "Math.expm1(x)", one_operand, |lower, call, seen| unary(lower, call, seen, Pure::Expm1)),
+    intrinsic!(Math."log10", "Math.log10(x)", one_operand, |lower, call, seen| unary(lower, call, seen, Pure::Log10)),
+    intrinsic!(Math."log1p", "Math.log1p(x)", one_operand, |lower, call, seen| unary(lower, call, seen, Pure::Log1p)),
+    intrinsic!(Math."log2", "Math.log2(x)", one_operand, |lower, call, seen| unary(lower, call, seen, Pure::Log2)),
+    intrinsic!(Math."sinh", "Math.sinh(x)", one_operand, |lower, call, seen| unary(lower, call, seen, Pure::Sinh)),
+    intrinsic!(Math."tan", "Math.tan(x)", one_operand, |lower, call, seen| unary(lower, call, seen, Pure::Tan)),
+    intrinsic!(Math."tanh", "Math.tanh(x)", one_operand, |lower, call, seen| unary(lower, call, seen, Pure::Tanh)),
+    intrinsic!(Math."atan2", "Math.atan2(x, 3)", two_operands, |lower, call, seen| binary(lower, call, seen, Pure::Atan2)),
+    intrinsic!(Math."fround", "Math.fround(x / 3)", one_operand, fround),
+    intrinsic!(Math."sign", "Math.sign(x - 9)", one_operand, sign),
     intrinsic!(Math."pow", "Math.pow(x, 3)", two_operands, |lower, call, seen| binary(lower, call, seen, Pure::Power)),
     intrinsic!(Math."max", "Math.max(i, 9)", two_operands, |lower, call, seen| extreme(lower, call, seen, Pure::Max)),
     intrinsic!(Math."min", "Math.min(x, 9)", two_operands, |lower, call, seen| extreme(lower, call, seen, Pure::Min)),
@@ -54,6 +72,22 @@ fn sqrt(lower: &mut Lowering<'_, '_>, call: &Arguments<'_>, seen: Types) -> Inli
     let [value] = call.exactly()?;
     let number = lower.number_argument(value, seen)?;
     Ok(lower.of_number(Op::Unary(UnaryOp::FloatSqrt, number)))
+}
+
+fn fround(lower: &mut Lowering<'_, '_>, call: &Arguments<'_>, seen: Types) -> Inlined {
+    let [value] = call.exactly()?;
+    let number = lower.number_argument(value, seen)?;
+    let rounded = lower.reinterpret(&[(Access::F32, number)], Access::F32, 0);
+    Ok(lower.of_double(rounded, Types::NUMBER))
+}
+
+fn sign(lower: &mut Lowering<'_, '_>, call: &Arguments<'_>, seen: Types) -> Inlined {
+    let [value] = call.exactly()?;
+    let number = lower.number_argument(value, seen)?;
+    let [zero, one, minus_one] = [0.0, 1.0, -1.0].map(|constant| lower.float(constant));
+    let unless_positive =
+        lower.push(Op::Select(Test(Comparison::FloatLess, number, zero), minus_one, number));
+    Ok(lower.of_number(Op::Select(Test(Comparison::FloatGreater, number, zero), one, unless_positive)))
 }
 
 fn clz32(lower: &mut Lowering<'_, '_>, call: &Arguments<'_>, seen: Types) -> Inlined {

@@ -6,7 +6,7 @@ use ferrite_js_vm::{Class, Intrinsic, IterationKind, JsString, Tag, Value};
 
 use super::{Arguments, Inlined, IntrinsicFunction, SeenCall, intrinsic, one_operand};
 use crate::feedback::{IteratorStep, Load, Source};
-use crate::ir::{Node, Test};
+use crate::ir::{Node, Op, Test};
 use crate::lower::{Lowering, Unlowered};
 use crate::regions::Region;
 use crate::types::Types;
@@ -16,6 +16,8 @@ pub static ALL: &[IntrinsicFunction] = &[
     intrinsic!(String."fromCharCode", "String.fromCharCode(65 + i)", one_operand, from_char_code),
     intrinsic!(StringPrototype."charAt", "s.charAt(i & 3)", character, char_at),
     intrinsic!(StringPrototype."charCodeAt", "s.charCodeAt(i & 3)", character, char_code_at),
+    intrinsic!(StringPrototype."codePointAt", "'a\\u{1F600}b'.codePointAt(i & 3)", character, code_point_at),
+    intrinsic!(StringPrototype."at", "s.at(-1)", |call| call.relative_load(call.this.as_string()?.len(call.vm)), at),
     intrinsic!(StringPrototype[Iterator], "first(s)", |call| call.this.as_string().map(drop), new_iterator),
     intrinsic!(StringIteratorPrototype."next", "first(s)", step, next),
 ];
@@ -44,6 +46,36 @@ fn char_at(lower: &mut Lowering<'_, '_>, call: &Arguments<'_>, seen: Load) -> In
 
 fn char_code_at(lower: &mut Lowering<'_, '_>, call: &Arguments<'_>, seen: Load) -> Inlined {
     code_unit(lower, call, seen).map(|unit| lower.of_payload(Tag::Int, unit))
+}
+
+fn at(lower: &mut Lowering<'_, '_>, call: &Arguments<'_>, seen: Load) -> Inlined {
+    let string = lower.expect(call.this, Types::STRING)?;
+    let len = lower.field(Access::I32, string, JsString::LEN, Region::TextLength);
+    let index = lower.relative_index(call, len)?;
+    let unit = lower.code_unit_at(call.this, seen.source, index)?;
+    Ok(lower.unit_string(unit, matches!(seen.source, Source::Text { is_wide: true, .. })))
+}
+
+fn code_point_at(lower: &mut Lowering<'_, '_>, call: &Arguments<'_>, seen: Load) -> Inlined {
+    let [index] = call.exactly()?;
+    let index = lower.index(index, seen.key)?;
+    let lead = lower.code_unit_at(call.this, seen.source, index)?;
+    if !matches!(seen.source, Source::Text { is_wide: true, .. }) {
+        return Ok(lower.of_payload(Tag::Int, lead));
+    }
+    // The last unit is read twice, which never makes a pair.
+    let (string, next) = (lower.payload(call.this), lower.binary(BinaryOp::Add, index, 1));
+    let len = lower.field(Access::I32, string, JsString::LEN, Region::TextLength);
+    let next = lower.push(Op::Select(Test(Comparison::Below, next, len), next, index));
+    let (trail, high) =
+        (lower.code_unit_at(call.this, seen.source, next)?, lower.binary(BinaryOp::Shl, lead, 16));
+    let both = lower.push(Op::Binary(BinaryOp::Or, high, trail));
+    let (marks, raised) =
+        (lower.binary(BinaryOp::And, both, 0xFC00_FC00), lower.binary(BinaryOp::Shl, lead, 10));
+    let sum = lower.push(Op::Binary(BinaryOp::Add, raised, trail));
+    let joined = lower.binary(BinaryOp::Sub, sum, (0xD800 << 10) + 0xDC00 - 0x1_0000);
+    let is_pair = lower.test(Comparison::Equal, marks, 0xD800_DC00);
+    Ok(lower.of_int(Op::Select(is_pair, joined, lead)))
 }
 
 fn new_iterator(lower: &mut Lowering<'_, '_>, call: &Arguments<'_>, (): ()) -> Inlined {

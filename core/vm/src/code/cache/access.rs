@@ -12,6 +12,8 @@ use crate::{
 #[derive(Clone, Copy)]
 pub enum Access<'a> {
     Own(SlotLocation),
+    /// The slot of a shared shape holds a list that starts with the getter, or with undefined.
+    OwnGetter(SlotLocation),
     Constant {
         value: Object<'a>,
         watchpoint: Watchpoint<'a>,
@@ -128,6 +130,13 @@ impl Object<'_> {
         Ok(self.lookup_watchpoint(cx)?.map(|watchpoint| Access::Accessor { function, watchpoint }))
     }
 
+    /// What [`Access::OwnGetter`] would find, if that is how `key` is read.
+    pub fn own_getter<'h>(self, vm: &'h Vm, key: PropertyKey<'_>) -> Option<crate::Value<'h>> {
+        let (slot, attributes) = self.shape(vm).find(vm, key.as_name()?)?;
+        let is_one = attributes.contains(Attributes::ACCESSOR) && !self.shape(vm).is_dictionary(vm);
+        Some(self.slot(vm, slot).as_cell::<List>(vm).filter(|_| is_one)?.peek(vm, 0))
+    }
+
     /// How to read `key`. Take the object's shape afterwards, since lazy properties may change it.
     pub fn load_access<'s>(self, cx: &mut Scope<'s>, key: PropertyKey<'_>) -> Result<Option<Access<'s>>> {
         let Some(name) = key.as_name() else { return Ok(None) };
@@ -141,6 +150,9 @@ impl Object<'_> {
             _ => return Ok(None),
         };
         if attributes.contains(Attributes::ACCESSOR) {
+            if !crate::IS_COMPACT && !holder.shape(cx).is_dictionary(cx) {
+                return Ok(Some(Access::OwnGetter(holder.shape(cx).location(cx, slot))));
+            }
             return self.accessor_access(cx, holder, slot, 0);
         }
         let may_be_constant = holder.shape(cx).is_dictionary(cx) && !attributes.contains(Attributes::MUTATED);

@@ -28,6 +28,8 @@ enum Action {
     Overflow,
     /// A store to an inline slot that has a field type.
     Typed,
+    InlineGetter,
+    OverflowGetter,
     // The rest need the watchpoint to be valid.
     Constant,
     Missing,
@@ -107,7 +109,7 @@ impl<'a> Cache<'a> {
     }
 
     #[inline(always)]
-    pub(crate) fn target_object(self, vm: &Vm) -> Option<Object<'_>> {
+    pub fn target_object(self, vm: &Vm) -> Option<Object<'_>> {
         self.field(vm, Self::TARGET)
     }
 
@@ -183,7 +185,15 @@ impl<'a> Cache<'a> {
         } else if action == Action::Overflow {
             return read(object, SlotLocation::Overflow(offset));
         } else if !self.is_watchpoint_valid(vm) {
-            return Load::Miss;
+            let location = match action {
+                _ if crate::IS_COMPACT => return Load::Miss,
+                Action::InlineGetter => SlotLocation::Inline(offset),
+                Action::OverflowGetter => SlotLocation::Overflow(offset),
+                _ => return Load::Miss,
+            };
+            // SAFETY: the shape shows that the slot holds an accessor's list.
+            let getter: Value = unsafe { vm.load(object.read_at(vm, location).payload() + List::ITEMS) };
+            return getter.as_object().map_or(Load::Miss, Load::Getter);
         }
         match self.target_object(vm) {
             Some(function) if action == Action::Constant => Load::Value(function.into()),
@@ -275,6 +285,9 @@ fn encode(vm: &Vm, shape: Shape<'_>, access: Access<'_>, usage: Use) -> Option<[
     };
     let (watchpoint, target, (action, offset)) = match access {
         Access::Own(location) => (0, 0, located(location, Action::Inline, Action::Overflow)),
+        Access::OwnGetter(location) => {
+            (0, 0, located(location, Action::InlineGetter, Action::OverflowGetter))
+        }
         Access::Constant { value, watchpoint } => {
             (watchpoint.offset(), value.offset(), (Action::Constant, 0))
         }

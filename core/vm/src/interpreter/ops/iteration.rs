@@ -71,11 +71,15 @@ const WATCHPOINT: u32 = 1;
 const FIRST_KEY: u32 = 2;
 
 #[inline(always)]
+fn has_no_elements(vm: &Vm, object: Object<'_>) -> bool {
+    let is_empty = object.elements(vm) == crate::NO_ELEMENTS
+        || (object.dense_len(vm) == 0 && object.elements_kind(vm).is_dense());
+    is_empty && object.class(vm) <= Class::Arguments && !vm.has_indexed_prototypes()
+}
+
+#[inline(always)]
 fn cached_keys<'h>(vm: &'h Vm, object: Object<'h>) -> Option<List<'h>> {
-    let keys = object
-        .shape(vm)
-        .for_in_keys(vm)
-        .filter(|_| object.dense_len(vm) == 0 && object.has_plain_elements(vm))?;
+    let keys = object.shape(vm).for_in_keys(vm).filter(|_| has_no_elements(vm, object))?;
     keys.peek(vm, WATCHPOINT).as_cell::<Watchpoint>(vm)?.is_valid(vm).then_some(keys)
 }
 
@@ -124,8 +128,7 @@ fn collect_keys<'s>(cx: &mut Scope<'s>, start: Object<'s>) -> Result<List<'s>> {
     }
     let list = List::new(cx, FIRST_KEY + keys.len(cx), Value::UNDEFINED)?;
     (0..keys.len(cx)).for_each(|index| list.set(cx, FIRST_KEY + index, keys.peek(cx, index)));
-    let is_all_in_shape =
-        own_count == Some(keys.len(cx)) && start.dense_len(cx) == 0 && start.has_plain_elements(cx);
+    let is_all_in_shape = own_count == Some(keys.len(cx)) && has_no_elements(cx, start);
     if is_all_in_shape
         && !start.shape(cx).is_dictionary(cx)
         && let Some(watchpoint) = start.lookup_watchpoint(cx)?

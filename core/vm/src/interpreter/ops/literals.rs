@@ -40,16 +40,7 @@ execute! { ArraySpread,
         if source.is_nullish() {
             return Err(not_a(cx, source, "iterable"));
         }
-        let is_packed = |source: &Object<'_>| !crate::IS_COMPACT && source.elements_kind(cx).is_packed();
-        if let Some(packed) = source.as_object().filter(is_packed) && at.code().realm(cx).iterates_by_index(cx, source) {
-            return array.append_dense(cx, packed, 0..packed.dense_len(cx)).map(|()| Flow::Next);
-        }
-        let mut iterator = IteratorRecord::get(cx, source)?;
-        loop {
-            let cx = &mut cx.turn()?;
-            let Some(value) = iterator.step(cx)? else { return Ok(Flow::Next) };
-            array.push_dense(cx, value)?;
-        }
+        IteratorRecord::get(cx, source)?.append_to(cx, array).map(|()| Flow::Next)
     },
 }
 

@@ -153,7 +153,7 @@ execute! { GetProp [pure],
 execute! { GetLength [pure],
     fast<may_call> |op, m| {
         let value = m.get(op.object);
-        if let Some(array) = value.as_instance(m.vm, Class::Array) && array.elements_kind(m.vm).is_dense() {
+        if let Some(array) = value.as_instance(m.vm, Class::Array) && array.elements_kind(m.vm).is_laid_out_densely() {
             return m.set(op.dst, array.dense_len(m.vm) as i32);
         } else if let Some(string) = value.as_string() {
             return m.set(op.dst, string.len(m.vm) as i32);

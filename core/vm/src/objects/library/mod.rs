@@ -31,12 +31,18 @@ pub(crate) fn absent<T>(cx: &mut Scope<'_>, part: &str) -> Result<T> {
     Err(type_error!(cx, "{part} is not included in this build"))
 }
 
+/// What a built-in iterator's `next` does, without the call and the result object.
+pub type Stepper = for<'s> fn(&mut Scope<'s>, Object<'_>) -> Result<Option<Value<'s>>>;
+
 /// The standard library. The defaults are for builds that leave a part out.
 pub trait Library: Sync {
     fn object(&self, intrinsic: Intrinsic) -> &'static ObjectSpec;
 
     /// The internal methods of proxies or of module namespaces.
     fn exotic(&self, class: Class) -> &'static dyn Exotic;
+
+    /// For a function of `owner` whose conduct is `IteratorNext`: its work, if it takes iterators of this class.
+    fn stepper(&self, owner: Intrinsic, class: Class) -> Option<Stepper>;
 
     /// `[[Call]]` of a proxy, or `[[Construct]]` if the call has a new target.
     fn call_proxy<'s>(&self, cx: &mut Scope<'s>, _call: crate::Call<'s>) -> Result<Value<'s>> {
@@ -170,6 +176,8 @@ pub enum Conduct {
     GeneratorNext,
     GeneratorThrow,
     GeneratorReturn,
+    /// As `Any`. Native code may call its [`Stepper`] instead.
+    IteratorNext,
 }
 
 /// Bytecode that the engine runs without checking it.
@@ -212,7 +220,11 @@ impl NativeSpec {
 
     /// See [`Conduct::Pure`].
     pub const fn pure(self) -> Self {
-        Self { conduct: Conduct::Pure, ..self }
+        self.conduct(Conduct::Pure)
+    }
+
+    pub const fn conduct(self, conduct: Conduct) -> Self {
+        Self { conduct, ..self }
     }
 }
 

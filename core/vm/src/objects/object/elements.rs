@@ -17,7 +17,7 @@ use crate::heap::{Handle, Kind};
 use crate::{Attributes, Class, List, Object, Result, Scope, Value, Vm};
 
 /// The elements of an object that has none: the first bytes of the arena read as their header.
-pub(crate) const NO_ELEMENTS: u32 = 8;
+pub const NO_ELEMENTS: u32 = 8;
 
 /// What an object's elements hold. The low two bits say how to store; the rest refine that.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,6 +62,12 @@ impl ElementsKind {
     #[inline(always)]
     pub fn is_dense(self) -> bool {
         self.storage() != Self::SPARSE
+    }
+
+    /// Whether it is dense or locked. Then an array's dense length is its `length`.
+    #[inline(always)]
+    pub fn is_laid_out_densely(self) -> bool {
+        self.is_dense() || self.is_locked()
     }
 
     /// Whether it is dense and has no holes.
@@ -153,6 +159,19 @@ impl Object<'_> {
         self.class(vm) <= Class::Arguments
             && self.elements_kind(vm).is_dense()
             && !vm.has_indexed_prototypes()
+    }
+
+    /// As `has_plain_elements`, for reading only, which locked elements allow too.
+    #[inline]
+    pub fn has_readable_elements(self, vm: &Vm) -> bool {
+        self.class(vm) <= Class::Arguments
+            && self.elements_kind(vm).is_laid_out_densely()
+            && !vm.has_indexed_prototypes()
+    }
+
+    /// Whether none of the dense elements in `range` is a hole.
+    pub fn has_no_holes_in(self, vm: &Vm, range: Range<u32>) -> bool {
+        self.elements_kind(vm).is_packed() || self.dense_values(vm, range).all(|value| !value.is_empty())
     }
 
     /// Replaces an existing dense element with a value that its kind admits and that needs no barrier.
@@ -311,6 +330,35 @@ impl Object<'_> {
         Ok(())
     }
 
+    /// Appends values for which there is room. `values` gives the same ones each time.
+    #[inline]
+    pub fn extend_dense<'v, Values: Iterator<Item = Value<'v>>>(self, vm: &Vm, values: impl Fn() -> Values) {
+        // Most lists show at once that they need the widest kind, or never do.
+        let widest = values()
+            .filter(|value| value.as_int().is_none())
+            .map(ElementsKind::for_value)
+            .try_fold(ElementsKind::INT32, |all, kind| {
+                if kind == ElementsKind::ANY { None } else { Some(all.join(kind)) }
+            });
+        self.widen_elements(vm, widest.unwrap_or(ElementsKind::ANY));
+        let (kind, first, capacity) = (self.elements_kind(vm), self.elements(vm), self.dense_capacity(vm));
+        let mut len = self.dense_len(vm);
+        for value in values() {
+            assert!(len < capacity && !value.is_empty());
+            let is_double = kind.storage() == ElementsKind::DOUBLE;
+            // SAFETY: the index is below the capacity.
+            unsafe {
+                vm.store_value(
+                    self,
+                    first + 8 * len,
+                    if is_double { kind.admit(value).unwrap_or(value) } else { value },
+                )
+            };
+            len += 1;
+        }
+        self.write_dense_len(vm, len);
+    }
+
     /// Appends dense elements, holes too, from `source`.
     pub fn append_dense(self, cx: &mut Scope<'_>, source: Object<'_>, from: Range<u32>) -> Result<()> {
         self.make_room_for(cx, self.dense_len(cx) + from.len() as u32)?;
@@ -405,15 +453,24 @@ impl Object<'_> {
             return;
         }
         vm.spend_later(count / 16);
-        self.widen_elements(vm, source.elements_kind(vm));
+        let source_kind = match source.elements_kind(vm) {
+            kind if kind.is_dense() => kind,
+            // Locked elements have forgotten their kind.
+            _ => source
+                .dense_values(vm, from.clone())
+                .map(ElementsKind::for_value)
+                .fold(ElementsKind::INT32, ElementsKind::join),
+        };
+        self.widen_elements(vm, source_kind);
         let target = self.elements(vm) + 8 * to;
         // SAFETY: both ranges were checked.
         unsafe {
             vm.pointer(target).copy_from(vm.pointer(source.elements(vm) + 8 * from.start), 8 * count as usize)
         };
-        let kinds = (self.elements_kind(vm).storage(), source.elements_kind(vm).storage());
+        let kinds = (self.elements_kind(vm).storage(), source_kind.storage());
+        let may_have_ints = kinds.1 == ElementsKind::INT32 || source.elements_kind(vm).is_locked();
         let needs_barrier = kinds.1 == ElementsKind::ANY && vm.is_old(self);
-        if needs_barrier || kinds == (ElementsKind::DOUBLE, ElementsKind::INT32) {
+        if needs_barrier || (kinds.0 == ElementsKind::DOUBLE && may_have_ints) {
             // Storing again runs the barrier, or converts to doubles. Cards are at least 8 bytes.
             for index in to..to + count {
                 if let Some(value) = self.dense_element(vm, index) {

@@ -115,7 +115,7 @@ impl Object<'_> {
             self.prepare_layout_change(cx)?;
             self.shape(cx).set_prototype(cx, prototype);
         } else {
-            let shape = cx.root(self.shape(cx)).rebuilt(cx, prototype, &|_, _, attributes| attributes)?;
+            let shape = cx.root(self.shape(cx)).rebuilt(cx, prototype)?;
             self.set_shape(cx, shape);
         }
         Ok(true)
@@ -141,7 +141,7 @@ impl Object<'_> {
             if self.shape(cx).is_dictionary(cx) {
                 self.shape(cx).add_flags(cx, ShapeFlags::NOT_EXTENSIBLE);
             } else {
-                let closed = cx.root(self.shape(cx)).closed(cx)?;
+                let closed = cx.root(self.shape(cx)).closed(cx, Attributes::empty())?;
                 self.set_shape(cx, closed);
             }
         }

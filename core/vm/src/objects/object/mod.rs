@@ -23,7 +23,7 @@ mod typed_array;
 
 pub use array_buffer::ArrayBuffer;
 pub use elements::ElementsKind;
-pub(crate) use elements::NO_ELEMENTS;
+pub use elements::NO_ELEMENTS;
 pub use enumerable::{Keys, Visit};
 pub use internal_methods::Exotic;
 pub(crate) use internal_methods::Lookup;

@@ -1,6 +1,5 @@
 //! The specification's operations on objects, built on the internal methods.
 
-use crate::heap::RawCell;
 use crate::{
     Attributes, Class, Descriptor, ElementsKind, IntoKey, Intrinsic, Object, Property, PropertyKey, Result,
     Scope, Throw, Unpacked, Value, Vector, Vm, names, range_error, type_error,
@@ -10,6 +9,12 @@ use crate::{
 pub enum IntegrityLevel {
     Sealed,
     Frozen,
+}
+
+impl IntegrityLevel {
+    fn lost_attributes(self) -> Attributes {
+        if self == Self::Frozen { Attributes::HIDDEN } else { Attributes::CONFIGURABLE }
+    }
 }
 
 impl<'a> Object<'a> {
@@ -96,8 +101,8 @@ impl<'a> Object<'a> {
     }
 
     pub fn has_own_property(self, cx: &mut Scope<'_>, key: PropertyKey<'_>) -> Result<bool> {
-        match self.try_find_own(cx, key) {
-            Some(found) => Ok(found.is_some()),
+        match self.try_has_own(cx, key).filter(|_| !crate::IS_COMPACT) {
+            Some(is_there) => Ok(is_there),
             None => Ok(self.get_own_property(&mut cx.nested(), key)?.is_some()),
         }
     }
@@ -123,12 +128,7 @@ impl<'a> Object<'a> {
         }
         if self.class(cx) <= Class::Array && !self.shape(cx).is_dictionary(cx) {
             // Changing all the named properties at once keeps the shape shared.
-            let lost = if is_frozen { Attributes::HIDDEN } else { Attributes::CONFIGURABLE };
-            let restrict = |vm: &Vm, name: RawCell<'_>, attributes: Attributes| {
-                if PropertyKey::from_name(vm, name).is_private(vm) { attributes } else { attributes - lost }
-            };
-            let prototype = cx.root(self.shape(cx).prototype(cx));
-            let shape = cx.root(self.shape(cx)).rebuilt(cx, prototype, &restrict)?;
+            let shape = cx.root(self.shape(cx)).closed(cx, level.lost_attributes())?;
             self.set_shape(cx, shape);
             if is_locked || self.has_only_named_properties(cx) {
                 return Ok(true);
@@ -146,6 +146,13 @@ impl<'a> Object<'a> {
             self.define(cx, key, &descriptor)?;
         }
         Ok(true)
+    }
+
+    /// Whether its shape and its kind show that it has this level. If not, it may have it all the same.
+    pub fn is_known_to_be(self, vm: &Vm, level: IntegrityLevel) -> bool {
+        let has_elements_at_level =
+            self.elements_kind(vm) == ElementsKind::FROZEN || self.has_only_named_properties(vm);
+        has_elements_at_level && self.shape(vm).is_closed(vm, level.lost_attributes())
     }
 
     /// GetPrototypeFromConstructor.

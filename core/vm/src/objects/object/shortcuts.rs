@@ -19,6 +19,16 @@ impl Object<'_> {
         (found.is_some() || !self.has_lazy_properties(vm)).then_some(found)
     }
 
+    /// HasOwnProperty.
+    #[inline]
+    pub fn try_has_own(self, vm: &Vm, key: PropertyKey<'_>) -> Option<bool> {
+        match key.as_index() {
+            Some(index) if self.dense_element(vm, index).is_some() => Some(true),
+            Some(_) => self.has_plain_elements(vm).then_some(false),
+            None => self.try_find_own(vm, key).map(|found| found.is_some()),
+        }
+    }
+
     /// `[[Get]]` of a data property, or of a missing one.
     #[inline]
     pub fn try_get<'h>(self, vm: &'h Vm, key: PropertyKey<'_>) -> Option<Value<'h>> {

@@ -1,8 +1,8 @@
 //! Typed arrays: their layout, and access to their elements.
 //!
-//! Compiled code reads their slots and their buffer's directly. It takes the fast path when the index is
-//! below `FIXED_LENGTH` and `FIXED_END` is within the buffer's `HEAP_BYTE_LENGTH`, so anything unusual
-//! (a detached or shrunken buffer, a view that tracks its length) only has to keep those small.
+//! Compiled code reads their slots and their buffer's directly. It takes the fast path when `FIXED_END` is within
+//! the buffer's `HEAP_BYTE_LENGTH` and the index is below `FIXED_LENGTH`, so a detached or shrunken buffer only has to
+//! keep its length small. Once any view tracks its buffer's length, new code works that length out too.
 
 use super::array_buffer::ArrayBuffer;
 use crate::convert::{NumberText, string_to_number, to_int32};
@@ -166,6 +166,9 @@ impl<'a> TypedArray<'a> {
         ];
         let object = Object::new(cx, Class::TypedArray, Some(prototype), &slots)?;
         object.set_elements_kind(cx, element_type.elements_kind());
+        if len.is_none() {
+            cx.set_root_value(crate::Root::HasTrackingViews, Value::TRUE);
+        }
         Ok(Self(object))
     }
 
@@ -239,7 +242,9 @@ impl<'a> TypedArray<'a> {
         let (slot, element_type) = (|slot| self.0.peek_internal(vm, slot).payload(), self.element_type(vm));
         let buffer = self.buffer(vm);
         let heap_length = buffer.0.peek_internal(vm, ArrayBuffer::HEAP_BYTE_LENGTH).payload();
-        let is_in_range = index < slot(Self::FIXED_LENGTH) && slot(Self::FIXED_END) <= heap_length;
+        let spare = heap_length.checked_sub(slot(Self::FIXED_END))?;
+        let is_in_range = index < slot(Self::FIXED_LENGTH)
+            || (!crate::IS_COMPACT && self.tracks_length(vm) && index < spare / element_type.size());
         let data = buffer.data(vm).filter(|_| is_in_range && !element_type.is_bigint())?;
         Some((
             data.offset() + Bytes::DATA + slot(Self::BYTE_OFFSET) + index * element_type.size(),

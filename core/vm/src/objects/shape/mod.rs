@@ -46,7 +46,7 @@ layout! { Shape after RawCell {
     FLAGS: pub(crate) flags, set_flags: ShapeFlags;
     CLASS: pub class, set_class: Class;
     PARENT: pub(crate) parent, set_parent: Option<Shape<'h>>;
-    ROOT: root, set_root: Shape<'h>;
+    ROOT: pub(crate) root, set_root: Shape<'h>;
     PROTOTYPE: pub prototype, set_prototype: Option<Object<'h>>;
     TABLE: pub(crate) table, set_table: Option<PropertyTable<'h>>;
     /// A shared shape's children, or the roots whose prototype is this dictionary.
@@ -58,7 +58,7 @@ layout! { Shape after RawCell {
     FOR_IN_KEYS: pub(crate) for_in_keys, set_for_in_keys: Option<List<'h>>;
     /// The number of named slots.
     LEN: pub len, set_len: u32;
-    /// How this shape was reached: added attributes, `CLOSED`, or a root's description.
+    /// How this shape was reached: added attributes, `CLOSED` with any that were lost, or a root's description.
     EDGE: edge, set_edge: u32;
     /// Slots at the start of the object that belong to its class.
     INTERNAL_SLOTS: pub internal_slots, set_internal_slots: u8;
@@ -211,9 +211,19 @@ impl<'a> Shape<'a> {
         self.transition(cx, Some(name), attributes.bits().into())
     }
 
-    /// The shared shape that follows this one when extensions are prevented.
-    pub(crate) fn closed<'s>(self, cx: &mut Scope<'s>) -> Result<Shape<'s>> {
-        self.transition(cx, None, CLOSED)
+    /// The shared shape that follows this one when extensions are prevented, and every property but the private
+    /// ones loses `lost`.
+    pub(crate) fn closed<'s>(self, cx: &mut Scope<'s>, lost: Attributes) -> Result<Shape<'s>> {
+        if self.is_closed(cx, lost) {
+            return Ok(cx.root(self));
+        }
+        self.transition(cx, None, CLOSED | u32::from(lost.bits()))
+    }
+
+    /// Whether this is a shared shape that `closed` gave, for at least `lost`.
+    pub(crate) fn is_closed(self, vm: &Vm, lost: Attributes) -> bool {
+        let edge = CLOSED | u32::from(lost.bits());
+        !self.is_extensible(vm) && !self.is_dictionary(vm) && self.edge(vm) & edge == edge
     }
 
     fn transition<'s>(self, cx: &mut Scope<'s>, name: Option<RawCell<'_>>, edge: u32) -> Result<Shape<'s>> {
@@ -234,6 +244,9 @@ impl<'a> Shape<'a> {
             table = Some(extended);
         } else {
             child.add_flags(cx, ShapeFlags::NOT_EXTENSIBLE);
+            if edge != CLOSED && len > 0 {
+                table = Some(self.table_without(cx, Attributes::from_bits_retain(edge as u8))?);
+            }
         }
         let root = self.root(cx);
         child.set_len(cx, len + u32::from(name.is_some()));
@@ -251,13 +264,20 @@ impl<'a> Shape<'a> {
         Ok(child)
     }
 
-    /// The shared shape with the same slots under `prototype`, with `change` applied to each one.
-    pub(crate) fn rebuilt<'s>(
-        self,
-        cx: &mut Scope<'s>,
-        prototype: Option<Object<'_>>,
-        change: &dyn Fn(&Vm, RawCell<'_>, Attributes) -> Attributes,
-    ) -> Result<Shape<'s>> {
+    /// A copy of its table in which every property but the private ones lacks `lost`.
+    fn table_without<'s>(self, cx: &mut Scope<'s>, lost: Attributes) -> Result<PropertyTable<'s>> {
+        let (table, len) = (cx.root(self.table(cx)), self.len(cx));
+        let copy = PropertyTable::copy_of(cx, table, len)?;
+        for slot in
+            (0..len).filter(|&slot| self.keyed_entry(cx, slot).is_some_and(|(key, _)| !key.is_private(cx)))
+        {
+            copy.set_attributes(cx, slot, copy.attributes(cx, slot) - lost);
+        }
+        Ok(copy)
+    }
+
+    /// The shared shape with the same slots under `prototype`. This one is extensible.
+    pub(crate) fn rebuilt<'s>(self, cx: &mut Scope<'s>, prototype: Option<Object<'_>>) -> Result<Shape<'s>> {
         let (class, internal_slots) = (self.class(cx), self.internal_slots(cx));
         let capacity = Capacity::Fixed(self.root(cx).inline_capacity(cx));
         let root = Shape::initial(cx, class, prototype, internal_slots, capacity)?;
@@ -267,13 +287,12 @@ impl<'a> Shape<'a> {
             if let (Some(shape), Some((name, attributes))) =
                 (latest.get(cx).as_cell::<Shape>(cx), self.entry(cx, slot))
             {
-                let (name, attributes) = (cx.root(name), change(cx, name, attributes));
+                let name = cx.root(name);
                 let next = shape.with_property(cx, name, attributes)?;
                 latest.set(cx, next);
             }
         }
-        let shape = latest.get(cx).as_cell(cx).unwrap_or(root);
-        if self.is_extensible(cx) { Ok(shape) } else { shape.closed(cx) }
+        Ok(latest.get(cx).as_cell(cx).unwrap_or(root))
     }
 
     /// A dictionary shape with the same slots. If this is one already, the copy takes its place.

@@ -86,6 +86,9 @@ impl<'a> JsString<'a> {
     /// The longest string, in code units.
     pub const MAX_LEN: u32 = (1 << 29) - 24;
 
+    /// Comparing strings of one length costs a unit of fuel for each so many units.
+    pub const SHORTEST_PAID_COMPARISON: u32 = 64;
+
     pub fn empty() -> JsString<'static> {
         names::EMPTY.to_permanent_string()
     }
@@ -269,8 +272,17 @@ impl<'a> JsString<'a> {
             return Ok(answer);
         }
         let (left, right) = (self.flatten(cx)?, other.flatten(cx)?);
-        cx.charge_bulk(left.len(cx) as usize / 4)?;
+        cx.charge(left.len(cx) / Self::SHORTEST_PAID_COMPARISON)?;
         Ok(left.chars(cx) == right.chars(cx))
+    }
+
+    /// `equals`, if that takes no memory and no fuel.
+    #[inline]
+    pub fn try_equals(self, vm: &Vm, other: JsString<'_>) -> Option<bool> {
+        self.equals_at_a_glance(vm, other).or_else(|| {
+            let (left, right) = self.try_chars(vm).zip(other.try_chars(vm))?;
+            (left.len() < Self::SHORTEST_PAID_COMPARISON as usize).then(|| left == right)
+        })
     }
 
     /// Compares without reading the units, if that is enough.
