@@ -62,7 +62,8 @@ impl Exits {
         exits.sort_unstable_by_key(|exit| exit.token);
         let index_of = |jump| exits.iter().position(|exit| exit.jump.at == place(jump).jump.at);
         let final_choice = lowered.exit_jumps.array_windows().find(|pair| is_final_choice(pair));
-        let final_choice = final_choice.and_then(|[first, second]| Some([index_of(first)?, index_of(second)?]));
+        let final_choice =
+            final_choice.and_then(|[first, second]| Some([index_of(first)?, index_of(second)?]));
         Self { exits, final_choice }
     }
 

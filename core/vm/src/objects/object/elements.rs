@@ -334,12 +334,12 @@ impl Object<'_> {
     #[inline]
     pub fn extend_dense<'v, Values: Iterator<Item = Value<'v>>>(self, vm: &Vm, values: impl Fn() -> Values) {
         // Most lists show at once that they need the widest kind, or never do.
-        let widest = values()
-            .filter(|value| value.as_int().is_none())
-            .map(ElementsKind::for_value)
-            .try_fold(ElementsKind::INT32, |all, kind| {
+        let widest = values().filter(|value| value.as_int().is_none()).map(ElementsKind::for_value).try_fold(
+            ElementsKind::INT32,
+            |all, kind| {
                 if kind == ElementsKind::ANY { None } else { Some(all.join(kind)) }
-            });
+            },
+        );
         self.widen_elements(vm, widest.unwrap_or(ElementsKind::ANY));
         let (kind, first, capacity) = (self.elements_kind(vm), self.elements(vm), self.dense_capacity(vm));
         let mut len = self.dense_len(vm);
