@@ -109,12 +109,10 @@ fn create_dynamic_function<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Val
 }
 
 fn apply<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
-    call.this().require_callable(cx)?;
     if call.arg(1).is_nullish() {
         return call.this().call(cx, call.arg(0), &[]);
     }
-    let arguments = call.arg(1).to_argument_list(cx)?;
-    call.this().call_with_list(cx, call.arg(0), arguments)
+    call.this().apply(cx, call.arg(0), call.arg(1))
 }
 
 fn bind<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {

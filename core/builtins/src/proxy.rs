@@ -3,8 +3,8 @@
 
 use ferrite_js_vm::library::{NativeSpec, ObjectSpec, method};
 use ferrite_js_vm::{
-    Call, Class, Descriptor, Exotic, Intrinsic, NativeFunction, Object, OrderedMap, Property, PropertyKey,
-    Result, Scope, Throw, Value, Vector, type_error,
+    Call, Class, Descriptor, Exotic, IntoKey, Intrinsic, NativeFunction, Object, OrderedMap, Property,
+    PropertyKey, Result, Scope, Throw, Value, Vector, names, type_error,
 };
 
 use crate::object::{descriptor, require_object, require_prototype};
@@ -71,8 +71,18 @@ struct Trap<'s> {
 impl<'s> Trap<'s> {
     /// The target of `proxy`, and its handler's trap if there is one.
     fn find(cx: &mut Scope<'s>, proxy: Object<'_>, name: &'static str) -> Result<(Object<'s>, Option<Self>)> {
+        Self::find_by_key(cx, proxy, name, name)
+    }
+
+    /// As `find`, where the name is at hand as a key.
+    fn find_by_key(
+        cx: &mut Scope<'s>,
+        proxy: Object<'_>,
+        name: &'static str,
+        key: impl IntoKey,
+    ) -> Result<(Object<'s>, Option<Self>)> {
         let (target, handler) = (target(cx, proxy)?, proxy.internal(cx, HANDLER));
-        Ok((target, handler.get_method(cx, name)?.map(|function| Self { name, function, handler, target })))
+        Ok((target, handler.get_method(cx, key)?.map(|function| Self { name, function, handler, target })))
     }
 
     /// Calls the trap with the target, and then with up to three more arguments.
@@ -266,7 +276,7 @@ impl Exotic for ProxyMethods {
         key: PropertyKey<'_>,
         receiver: Value<'_>,
     ) -> Result<Value<'s>> {
-        let (target, trap) = Trap::find(cx, proxy, "get")?;
+        let (target, trap) = Trap::find_by_key(cx, proxy, "get", names::GET)?;
         let Some(trap) = trap else { return target.get_with_receiver(cx, key, receiver) };
         let name = key.to_value(cx)?;
         let value = trap.call(cx, &[name, receiver])?;
@@ -287,7 +297,7 @@ impl Exotic for ProxyMethods {
         value: Value<'_>,
         receiver: Value<'_>,
     ) -> Result<bool> {
-        let (target, trap) = Trap::find(cx, proxy, "set")?;
+        let (target, trap) = Trap::find_by_key(cx, proxy, "set", names::SET)?;
         let Some(trap) = trap else { return target.set_with_receiver(cx, key, value, receiver) };
         let name = key.to_value(cx)?;
         if !trap.ask(cx, &[name, value, receiver])? {

@@ -36,9 +36,7 @@ fn arg_or_target(call: Call<'_>, index: usize) -> Value<'_> {
 }
 
 fn apply<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
-    call.arg(0).require_callable(cx)?;
-    let arguments = call.arg(2).to_argument_list(cx)?;
-    call.arg(0).call_with_list(cx, call.arg(1), arguments)
+    call.arg(0).apply(cx, call.arg(1), call.arg(2))
 }
 
 fn construct<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
@@ -47,8 +45,7 @@ fn construct<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
     };
     let (constructor, new_target) =
         (require_constructor(call.arg(0))?, require_constructor(arg_or_target(call, 2))?);
-    let arguments = call.arg(1).to_argument_list(cx)?;
-    constructor.construct_with_list(cx, arguments, new_target).map(Value::from)
+    constructor.construct_with_array_like(cx, call.arg(1), new_target).map(Value::from)
 }
 
 fn define_property<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {

@@ -3,8 +3,8 @@
 use ferrite_js_mir::{EXITED, Helper, helper};
 use ferrite_js_vm::operators::{self, Operator, Relation};
 use ferrite_js_vm::{
-    Env, Handle, JsString, List, MapCursor, Object, OrderedMap, PropertyKey, Result, Scope, Value, Vm,
-    WeakTable, helpers, names,
+    BigInt, Env, Handle, JsString, List, MapCursor, Object, OrderedMap, PropertyKey, Result, Scope, Value,
+    Vm, WeakTable, helpers, names,
 };
 
 use crate::regions::{Effects, Region};
@@ -96,7 +96,7 @@ macro_rules! handle_arguments {
         }
     )*};
 }
-handle_arguments!(Object, JsString, List, OrderedMap, WeakTable);
+handle_arguments!(BigInt, Object, JsString, List, OrderedMap, WeakTable);
 
 macro_rules! leaves {
     ($($(#[$doc:meta])* $name:ident($vm:ident $(, $argument:ident: $ty:ty)*) writes $effects:expr => $body:expr;)*) => {
@@ -190,6 +190,10 @@ leaves! {
     SetElement(vm, object: Object<'_>, index: u32, value: Value<'_>)
         writes Effects::of(&[ElementsKind, Storage, Length, Element, Settled]) => {
         let is_plain = object.has_plain_elements(vm) && index as i32 >= 0;
+        if is_plain && index < object.dense_len(vm) {
+            object.put_dense(vm, index, value);
+            return Some(0);
+        }
         let store = |cx: &mut Scope<'_>| match index == object.dense_len(cx) && object.elements_kind(cx).is_packed() {
             true => object.push_dense(cx, value),
             false => object.create(cx, PropertyKey::from_index(index), value),
@@ -202,6 +206,10 @@ leaves! {
         let rope = left.as_string().zip(right.as_string()).and_then(|(left, right)| left.try_concat(vm, right));
         rope.map(|rope| Value::from(rope).bits()).or_else(|| concatenate(vm, left, right))
     };
+    /// `operator` is an index into [`Operator::ALL`].
+    BigIntOperate(vm, operator: u32, left: BigInt<'_>, right: BigInt<'_>) writes Effects::NONE => helpers::leaf(vm, |cx| {
+        Operator::ALL[operator as usize].on_bigints(cx, left, right).map(|result| Value::from(result).bits())
+    });
     StringsEqual(vm, left: JsString<'_>, right: JsString<'_>) writes Effects::of(&[Text]) =>
         left.try_equals(vm, right).map(|truth| Value::bool(truth).bits()).or_else(|| truth(vm, |cx| left.equals(cx, right)));
     StringIsLess(vm, left: JsString<'_>, right: JsString<'_>) writes Effects::of(&[Text]) =>

@@ -4,7 +4,7 @@ use core::ops::RangeInclusive;
 
 use crate::analysis::NextSet;
 use crate::bytecode::{SET_BITMAP_WORDS, bitmap_has, word};
-use crate::matcher::Unit;
+use crate::matcher::{Input, Unit};
 use crate::program::Field;
 use crate::{Flags, Instruction, Landmark, Program, Text, UNSET};
 
@@ -35,6 +35,13 @@ impl<'a> Program<'a> {
     /// Whether a search tries only one position.
     pub fn has_one_start(&self) -> bool {
         self.field(Field::Anchored) != 0 || self.flags().contains(Flags::STICKY)
+    }
+
+    /// Where a search from `start` begins: in a Unicode mode, not inside a surrogate pair.
+    #[inline]
+    pub fn first_start(&self, input: Text<'_>, start: usize) -> usize {
+        let Text::Utf16(units) = input else { return start };
+        start - usize::from(Input { units, unicode: self.flags().either_unicode() }.splits_pair(start))
     }
 
     /// The index of the guard that holds where a match starts.

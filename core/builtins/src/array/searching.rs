@@ -89,7 +89,11 @@ fn skip_unequal(
     let values = array.dense_values(vm, range.start as u32..range.end as u32);
     let is_int_among_ints =
         wanted.as_int().is_some() && array.elements_kind(vm).storage() == ElementsKind::INT32;
-    let skipped = if is_int_among_ints || wanted.is_object() {
+    let is_found_by_bits = is_int_among_ints || wanted.is_object();
+    let skipped = if is_found_by_bits && !is_backwards {
+        let found = array.position_of_bits(vm, range.start as u32..range.end as u32, wanted);
+        found.map(|index| (index - range.start as u32) as usize)
+    } else if is_found_by_bits {
         count_until(values, is_backwards, |value| value == wanted)
     } else if let Some(text) = wanted.as_string().filter(|text| text.len(vm) <= LONGEST_QUICK_STRING) {
         let may_be_equal = |other: JsString<'_>| {

@@ -5,7 +5,7 @@ use ferrite_js_vm::{BigInt, Result, Scope, Vm, range_error, type_error};
 
 use super::cost::Cost;
 use super::large::{Large, Worked};
-use super::{MAX_BITS, bit_length, check_size, to_i128, to_i128_wrapping};
+use super::{MAX_BITS, bit_length, check_size, medium, to_i128, to_i128_wrapping};
 
 pub fn operate<'s>(
     cx: &mut Scope<'s>,
@@ -16,13 +16,24 @@ pub fn operate<'s>(
     let small = to_i128(cx, left).zip(to_i128(cx, right));
     match small.and_then(|(left, right)| operate_small(operator, left, right)) {
         Some(result) => BigInt::from_i128(cx, result),
-        None => operate_large(cx, operator, left, right),
+        None => medium::operate(cx, operator, left, right)
+            .unwrap_or_else(|| operate_large(cx, operator, left, right)),
     }
 }
 
 /// The result, if there is one and it fits.
 #[inline]
 fn operate_small(operator: Operator, left: i128, right: i128) -> Option<i128> {
+    // The general product and quotient of 128 bits are calls.
+    let words = u64::try_from(left).ok().zip(u64::try_from(right).ok());
+    match (operator, words) {
+        (Operator::Mul, Some((left, right))) => {
+            return (u128::from(left) * u128::from(right)).try_into().ok();
+        }
+        (Operator::Div, Some((left, right))) => return left.checked_div(right).map(i128::from),
+        (Operator::Rem, Some((left, right))) => return left.checked_rem(right).map(i128::from),
+        _ => {}
+    }
     match operator {
         Operator::Add => left.checked_add(right),
         Operator::Sub => left.checked_sub(right),

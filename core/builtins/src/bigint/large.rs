@@ -30,21 +30,14 @@ impl<'j> Large<'j> {
     }
 
     pub fn load(vm: &Vm, allocator: JobAllocator<'j>, bigint: BigInt<'_>) -> Worked<Self> {
-        let (pairs, odd) = bigint.digits(vm).as_chunks();
-        let mut limbs = zeros(allocator, pairs.len() + 2)?;
-        for (limb, &[low, high]) in limbs.iter_mut().zip(pairs) {
-            *limb = Limb::from(high) << 32 | Limb::from(low);
-        }
-        limbs[pairs.len()] = odd.first().map_or(0, |&top| top.into());
+        let mut limbs = zeros(allocator, bigint.digits(vm).len() / 2 + 2)?;
+        limbs::from_digits(&mut limbs, bigint.digits(vm));
         Ok(Self { is_negative: bigint.is_negative(vm), limbs })
     }
 
     pub fn store<'s>(&self, cx: &mut Scope<'s>) -> ferrite_js_vm::Result<BigInt<'s>> {
         super::check_size(cx, self.bit_length())?;
-        let limbs = self.magnitude();
-        BigInt::from_fn(cx, self.is_negative, 2 * limbs.len(), |index| {
-            (limbs[index / 2] >> (index % 2 * 32)) as u32
-        })
+        BigInt::from_limbs(cx, self.is_negative, &self.limbs)
     }
 
     pub fn magnitude(&self) -> &[Limb] {

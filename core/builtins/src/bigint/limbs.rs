@@ -15,6 +15,18 @@ pub fn trimmed(limbs: &[Limb]) -> &[Limb] {
     &limbs[..limbs.iter().rposition(|&limb| limb != 0).map_or(0, |last| last + 1)]
 }
 
+/// Fills the start of `target` from a BigInt's digits.
+#[inline]
+pub fn from_digits(target: &mut [Limb], digits: &[u32]) {
+    let (pairs, odd) = digits.as_chunks();
+    for (limb, &[low, high]) in target.iter_mut().zip(pairs) {
+        *limb = Limb::from(high) << 32 | Limb::from(low);
+    }
+    if let &[top] = odd {
+        target[pairs.len()] = top.into();
+    }
+}
+
 pub fn compare(left: &[Limb], right: &[Limb]) -> Ordering {
     let (left, right) = (trimmed(left), trimmed(right));
     left.len().cmp(&right.len()).then_with(|| left.iter().rev().cmp(right.iter().rev()))

@@ -1,12 +1,13 @@
 //! `BigInt`: the global, and the engine's hooks.
 //!
-//! Values that fit an `i128` are worked on in registers, and larger ones in scratch memory. An operation
+//! Values that fit an `i128` are worked on in registers, and the largest in scratch memory. An operation
 //! is not interrupted, so no BigInt has more than [`MAX_BITS`] bits, and each pays for its time first.
 
 mod arithmetic;
 mod cost;
 mod large;
 mod limbs;
+mod medium;
 mod number;
 mod radix;
 mod text;
@@ -52,8 +53,14 @@ fn bit_length(digits: &[u32]) -> u64 {
 /// The value modulo 2^128.
 #[inline]
 fn to_i128_wrapping(vm: &Vm, bigint: BigInt<'_>) -> i128 {
-    let magnitude =
-        bigint.digits(vm).iter().take(4).rev().fold(0, |high, &digit| high << 32 | i128::from(digit));
+    let join = |low: u32, high: u32| i128::from(u64::from(high) << 32 | u64::from(low));
+    let magnitude = match *bigint.digits(vm) {
+        [] => 0,
+        [first] => first.into(),
+        [first, second] => join(first, second),
+        [first, second, third] => i128::from(third) << 64 | join(first, second),
+        [first, second, third, fourth, ..] => join(third, fourth) << 64 | join(first, second),
+    };
     if bigint.is_negative(vm) { magnitude.wrapping_neg() } else { magnitude }
 }
 

@@ -25,7 +25,9 @@ fn whole_digits(number: f64) -> heapless::Vec<u32, DOUBLE_DIGITS> {
 
 /// NumberToBigInt.
 pub fn from_number<'s>(cx: &mut Scope<'s>, number: f64) -> Result<BigInt<'s>> {
-    if !number.is_finite() || libm::trunc(number) != number {
+    if f64::from(number as i32) == number {
+        return BigInt::from_i128(cx, (number as i32).into());
+    } else if !number.is_finite() || libm::trunc(number) != number {
         let shown = Value::number(number);
         return Err(range_error!(cx, "cannot convert {} to a BigInt: it is not an integer", shown.show(cx)));
     }

@@ -95,9 +95,13 @@ fn hypot<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
     cx.charge(call.args().len() as u32)?;
     let (mut sums, mut largest) = ([0.0; SCALES.len()], 0.0f64);
     for argument in call.args() {
-        let side = argument.to_number(cx)?;
-        largest = largest.max(side.abs());
-        sums.iter_mut().zip(SCALES).for_each(|(sum, scale)| *sum += (side * scale) * (side * scale));
+        let side = argument.to_number(cx)?.abs();
+        largest = largest.max(side);
+        // Scaled down, an ordinary side would add nothing but a subnormal, and those are slow.
+        let scale_count = if side < 1e50 { 2 } else { 3 };
+        sums.iter_mut()
+            .zip(&SCALES[..scale_count])
+            .for_each(|(sum, scale)| *sum += (side * scale) * (side * scale));
     }
     let best = usize::from(largest > 1e-100) + usize::from(largest > 1e100);
     Ok(if largest.is_infinite() { largest } else { libm::sqrt(sums[best]) / SCALES[best] }.into())

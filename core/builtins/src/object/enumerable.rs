@@ -19,14 +19,13 @@ pub fn keys<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
         return super::array_of_keys(cx, keys, |_| true);
     }
     let (shape, result) = (cx.root(object.shape(cx)), array_with_room_for(cx, object)?);
-    for slot in 0..shape.len(cx) {
-        let cx = &mut cx.turn()?;
-        let entry =
-            shape.keyed_entry(cx, slot).filter(|(_, attributes)| attributes.contains(Attributes::ENUMERABLE));
-        if let Some(name) = cx.root(entry.and_then(|(key, _)| key.as_string())) {
-            result.push_dense(cx, name)?;
-        }
-    }
+    cx.charge(shape.len(cx))?;
+    let vm = &**cx;
+    result.extend_dense(vm, || {
+        let entries = (0..shape.len(vm)).filter_map(|slot| shape.keyed_entry(vm, slot));
+        let listed = entries.filter(|(_, attributes)| attributes.contains(Attributes::ENUMERABLE));
+        listed.filter_map(|(key, _)| key.as_string()).map(Value::from)
+    });
     Ok(result.into())
 }
 

@@ -13,9 +13,25 @@ use super::units::is_surrogate;
 /// ASCII's spaces and signs in the root collation's order. They come before everything else.
 const SIGNS: &[u8] = b"\t\n\x0B\x0C\r _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$";
 
+/// The [`letter_weight`] of each ASCII character.
+const ASCII_WEIGHTS: [u8; 128] = {
+    let (mut weights, mut index) = ([0; 128], 0);
+    while index < weights.len() {
+        weights[index] = SIGNS.len() as u8 + (index as u8).to_ascii_lowercase();
+        index += 1;
+    }
+    let mut rank = 0;
+    while rank < SIGNS.len() {
+        weights[SIGNS[rank] as usize] = rank as u8;
+        rank += 1;
+    }
+    weights
+};
+
 pub(super) fn locale_compare<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
     let (mut left, mut right) = (this_string(cx, call)?, call.arg(0).to_flat_string(cx)?);
-    if cfg!(feature = "unicode") {
+    let is_ascii = |chars| matches!(chars, Chars::Latin1(units) if units.is_ascii());
+    if cfg!(feature = "unicode") && !(is_ascii(left.chars(cx)) && is_ascii(right.chars(cx))) {
         (left, right) = (normalized(cx, left, Form::D)?, normalized(cx, right, Form::D)?);
     }
     cx.charge(left.len(cx).max(right.len(cx)))?;
@@ -27,6 +43,12 @@ fn compare(left: Chars<'_>, right: Chars<'_>) -> Ordering {
     let is_shared = |&(left, right): &(u16, u16)| left == right && !is_surrogate(left.into());
     let shared = left.units().zip(right.units()).take_while(is_shared).count();
     let (left, right) = (left.slice(shared..left.len()), right.slice(shared..right.len()));
+    if let (Some(left @ ..0x80), Some(right @ ..0x80)) = (left.get(0), right.get(0))
+        && let order @ (Ordering::Less | Ordering::Greater) =
+            ASCII_WEIGHTS[usize::from(left)].cmp(&ASCII_WEIGHTS[usize::from(right)])
+    {
+        return order;
+    }
     let levels: [fn(u32) -> Option<u32>; 3] = [letter_weight, accent_weight, case_weight];
     let compare_by =
         |weight| left.code_points().filter_map(weight).cmp(right.code_points().filter_map(weight));
@@ -38,9 +60,8 @@ fn is_accent(code_point: u32) -> bool {
 }
 
 fn letter_weight(code_point: u32) -> Option<u32> {
-    let byte = u8::try_from(code_point).ok().filter(|byte| !byte.is_ascii_alphanumeric());
-    match byte.and_then(|byte| SIGNS.iter().position(|&sign| sign == byte)) {
-        Some(rank) => Some(rank as u32),
+    match ASCII_WEIGHTS.get(code_point as usize) {
+        Some(&weight) => Some(weight.into()),
         None => (!is_accent(code_point)).then(|| SIGNS.len() as u32 + LOWER.first(code_point)),
     }
 }
@@ -53,5 +74,9 @@ fn accent_weight(code_point: u32) -> Option<u32> {
 }
 
 fn case_weight(code_point: u32) -> Option<u32> {
-    Some((LOWER.first(code_point) != code_point).into())
+    let is_upper = match u8::try_from(code_point) {
+        Ok(byte @ ..0x80) => byte.is_ascii_uppercase(),
+        _ => LOWER.first(code_point) != code_point,
+    };
+    Some(is_upper.into())
 }

@@ -1,30 +1,51 @@
 //! `Uint8Array` to and from base64.
 
-use ferrite_js_vm::{Call, ElementType, FlatString, Object, Result, Scope, TypedArray, Value, type_error};
+use ferrite_js_vm::{
+    Call, Chars, ElementType, FlatString, Object, Result, Scope, TypedArray, Value, type_error,
+};
 
 use super::codec::{self, Progress};
 use super::kinds;
 use super::view::{View, charge_by_batch};
 
-/// The characters for 62 and 63, which are all that differs between the alphabets.
-#[derive(Clone, Copy)]
-struct Alphabet([u8; 2]);
+struct Alphabet {
+    characters: [u8; 64],
+    /// The value of each Latin-1 unit, or `FOREIGN`.
+    sextets: [u8; 256],
+}
+
+const FOREIGN: u8 = 0xFF;
 
 impl Alphabet {
-    fn from_options(cx: &mut Scope<'_>, options: Option<Object<'_>>) -> Result<Self> {
-        Ok(Self([*b"+/", *b"-_"][choice(cx, options, "alphabet", &["base64", "base64url"])?]))
+    const fn new(characters: &[u8; 64]) -> Self {
+        let (mut sextets, mut sextet) = ([FOREIGN; 256], 0);
+        while sextet < characters.len() {
+            sextets[characters[sextet] as usize] = sextet as u8;
+            sextet += 1;
+        }
+        Self { characters: *characters, sextets }
     }
 
-    fn character(self, sextet: usize) -> u8 {
-        let shared = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789";
-        shared.get(sextet).copied().unwrap_or(self.0[sextet % 2])
+    fn from_options(cx: &mut Scope<'_>, options: Option<Object<'_>>) -> Result<&'static Self> {
+        static ALPHABETS: [Alphabet; 2] = [
+            Alphabet::new(b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"),
+            Alphabet::new(b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_"),
+        ];
+        Ok(&ALPHABETS[choice(cx, options, "alphabet", &["base64", "base64url"])?])
     }
 
-    /// Each ASCII character's value.
-    fn sextets(self) -> [Option<u8>; 128] {
-        let mut sextets = [None; 128];
-        (0..64).for_each(|sextet| sextets[usize::from(self.character(sextet.into()))] = Some(sextet));
-        sextets
+    #[inline]
+    fn encode_group(&self, [first, second, third]: [u8; 3]) -> [u8; 4] {
+        let bits = u32::from_be_bytes([0, first, second, third]) as usize;
+        [18, 12, 6, 0].map(|shift| self.characters[bits >> shift & 63])
+    }
+
+    #[inline]
+    fn decode_group(&self, characters: [u8; 4]) -> Option<[u8; 3]> {
+        let sextets = characters.map(|character| self.sextets[usize::from(character)]);
+        let bits = sextets.iter().fold(0, |high, &sextet| high << 6 | u32::from(sextet));
+        let [_, bytes @ ..] = bits.to_be_bytes();
+        (sextets.iter().fold(0, |all, sextet| all | sextet) != FOREIGN).then_some(bytes)
     }
 }
 
@@ -61,20 +82,23 @@ pub fn to_base64<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
     let omits_padding =
         options.map_or(Ok(Value::FALSE), |options| options.get(cx, "omitPadding"))?.to_boolean(cx);
     let view = View::of_array(cx, array)?;
-    codec::encode(cx, view, u64::from(view.len.div_ceil(3)) * 4, &|bytes, push| {
-        for group in bytes.chunks(3) {
-            let bits =
-                group.iter().fold(0, |high, &byte| high << 8 | usize::from(byte)) << (24 - 8 * group.len());
-            (0..=group.len()).for_each(|place| push(alphabet.character(bits >> (18 - 6 * place) & 63)));
-            (group.len()..3).filter(|_| !omits_padding).for_each(|_| push(b'='));
+    codec::encode(cx, view, u64::from(view.len.div_ceil(3)) * 4, &|bytes, text| {
+        let ((groups, rest), quartets) = (bytes.as_chunks(), text.as_chunks_mut().0);
+        quartets.iter_mut().zip(groups).for_each(|(quartet, &group)| *quartet = alphabet.encode_group(group));
+        if rest.is_empty() {
+            return 4 * groups.len();
         }
+        let last = &mut quartets[groups.len()];
+        *last = alphabet.encode_group([rest[0], rest.get(1).copied().unwrap_or(0), 0]);
+        last[rest.len() + 1..].fill(b'=');
+        4 * groups.len() + if omits_padding { rest.len() + 1 } else { 4 }
     })
 }
 
 /// FromBase64.
 struct Decoder<'s> {
     text: FlatString<'s>,
-    alphabet: Alphabet,
+    alphabet: &'static Alphabet,
     last_chunk: LastChunk,
     /// The index of the next unit to read.
     at: u32,
@@ -107,10 +131,38 @@ impl<'s> Decoder<'s> {
         codec::malformed(cx, "base64", self.at - 1, fault)
     }
 
+    /// Decodes whole groups for as long as they fit and have nothing but characters of the alphabet.
+    fn decode_plain_groups(
+        &mut self,
+        cx: &mut Scope<'_>,
+        target: View<'_>,
+        progress: &mut Progress,
+    ) -> Result<()> {
+        progress.read = self.at;
+        let mut block = [[0; 3]; codec::BLOCK / 3];
+        loop {
+            let Chars::Latin1(text) = self.text.chars(cx) else { return Ok(()) };
+            let quartets = text[self.at as usize..]
+                .as_chunks()
+                .0
+                .iter()
+                .take((target.len - progress.written) as usize / 3);
+            let groups = quartets.map_while(|&quartet| self.alphabet.decode_group(quartet));
+            let count = block.iter_mut().zip(groups).map(|(place, group)| *place = group).count();
+            target.write_bytes(cx, progress.written, block[..count].as_flattened());
+            self.at += 4 * count as u32;
+            (progress.read, progress.written) = (self.at, progress.written + 3 * count as u32);
+            cx.charge(1 + count as u32 / 2)?;
+            if count < block.len() {
+                return Ok(());
+            }
+        }
+    }
+
     /// Decodes as many groups as there is room for in `target`.
     fn decode(mut self, cx: &mut Scope<'_>, target: View<'_>) -> Result<Progress> {
-        let (sextets, mut progress) = (self.alphabet.sextets(), Progress::default());
-        let (mut bits, mut count) = (0, 0);
+        let (mut progress, mut bits, mut count) = (Progress::default(), 0, 0);
+        self.decode_plain_groups(cx, target, &mut progress)?;
         let is_padded = loop {
             let room = target.len - progress.written;
             if room == 0 {
@@ -119,9 +171,9 @@ impl<'s> Decoder<'s> {
             let sextet = match self.next(cx)? {
                 None => break false,
                 Some(PADDING) => break true,
-                Some(unit) => sextets.get(usize::from(unit)).copied().flatten(),
+                Some(unit) => self.alphabet.sextets.get(usize::from(unit)).copied(),
             };
-            let Some(sextet) = sextet else {
+            let Some(sextet) = sextet.filter(|&sextet| sextet != FOREIGN) else {
                 return self.malformed(cx, "the character is not in the alphabet");
             };
             if count > room {
@@ -130,7 +182,8 @@ impl<'s> Decoder<'s> {
             (bits, count) = (bits << 6 | u32::from(sextet), count + 1);
             if count == 4 {
                 progress.write(cx, target, bits, 3);
-                (progress.read, bits, count) = (self.at, 0, 0);
+                (bits, count) = (0, 0);
+                self.decode_plain_groups(cx, target, &mut progress)?;
             }
         };
         if !self.accepts_last_group(cx, count, is_padded)? {

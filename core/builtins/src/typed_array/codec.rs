@@ -23,25 +23,22 @@ pub fn require_text<'s>(cx: &mut Scope<'s>, value: Value<'s>) -> Result<FlatStri
     value.as_string().ok_or_else(|| type_error!(cx, "{} is not a string", value.show(cx)))?.flatten(cx)
 }
 
-/// Appends the text for some bytes. Unless they are the last, there are [`BLOCK`] of them.
-pub type Encoder<'e> = &'e dyn Fn(&[u8], &mut dyn FnMut(u8));
+/// Writes the text for some bytes, and gives its length. Unless they are the last, there are [`BLOCK`] of them.
+pub type Encoder<'e> = &'e dyn Fn(&[u8], &mut [u8; 2 * BLOCK]) -> usize;
 
 /// A whole number of base64's groups.
-const BLOCK: usize = 192;
+pub const BLOCK: usize = 192;
 
 /// Encodes all of `view`, as `len` characters.
 pub fn encode<'s>(cx: &mut Scope<'s>, view: View<'_>, len: u64, encoder: Encoder<'_>) -> Result<Value<'s>> {
     let mut text = StringBuilder::new(cx)?;
     text.reserve(cx, len, false)?;
+    let (mut block, mut characters) = ([0; BLOCK], [0; 2 * BLOCK]);
     for start in (0..view.len).step_by(BLOCK) {
-        cx.charge(BLOCK as u32 / 2)?;
-        let bytes: heapless::Vec<u8, BLOCK> =
-            (start..view.len).take(BLOCK).map(|index| view.read(cx, index) as u8).collect();
-        let (mut characters, mut count) = ([0; 2 * BLOCK], 0);
-        encoder(&bytes, &mut |character| {
-            characters[count] = character;
-            count += 1;
-        });
+        cx.charge(BLOCK as u32 / 8)?;
+        let bytes = &mut block[..BLOCK.min((view.len - start) as usize)];
+        view.read_bytes(cx, start, bytes);
+        let count = encoder(bytes, &mut characters);
         text.push_chars(cx, Chars::Latin1(&characters[..count]))?;
     }
     text.finish(cx).map(Value::from)

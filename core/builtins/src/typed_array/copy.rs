@@ -2,6 +2,7 @@
 
 use ferrite_js_vm::{Call, ElementType, Object, Result, Scope, TypedArray, Value, range_error};
 
+use super::kinds;
 use super::view::{self, View, charge_by_batch};
 use crate::array_buffer::has_same_bytes;
 
@@ -150,7 +151,24 @@ pub fn subarray<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
     let byte_offset = array.byte_offset(cx) + start * array.element_type(cx).size();
     let arguments = [array.buffer(cx).object().into(), byte_offset.into(), end.saturating_sub(start).into()];
     let tracks_length = array.tracks_length(cx) && call.arg(1).is_undefined();
-    View::species_of(cx, array, &arguments[..if tracks_length { 2 } else { 3 }]).map(Value::from)
+    let (element_type, buffer) = (array.element_type(cx), array.buffer(cx));
+    let constructor = array.object().species_constructor(cx, kinds::constructor_of(element_type))?;
+    let is_own_kind =
+        cx.current_realm().existing(cx, kinds::constructor_of(element_type)) == Some(constructor);
+    if !ferrite_js_vm::IS_COMPACT && is_own_kind && !tracks_length && array.len(cx) >= Some(start.max(end)) {
+        let prototype = cx.intrinsic(kinds::prototype_of(element_type))?;
+        let part = TypedArray::new(
+            cx,
+            prototype,
+            element_type,
+            buffer,
+            byte_offset,
+            Some(end.saturating_sub(start)),
+        )?;
+        return Ok(part.object().into());
+    }
+    let part = View::construct(cx, constructor, &arguments[..if tracks_length { 2 } else { 3 }])?;
+    part.check_content_type(cx, element_type).map(|()| part.into())
 }
 
 fn reverse_in_place<'s>(cx: &mut Scope<'_>, view: View<'s>) -> Result<Value<'s>> {

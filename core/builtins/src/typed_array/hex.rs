@@ -7,9 +7,11 @@ use super::view::{View, charge_by_batch};
 
 pub fn to_hex<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
     let view = codec::this_array(cx, call).and_then(|array| View::of_array(cx, array))?;
-    codec::encode(cx, view, 2 * u64::from(view.len), &|bytes, push| {
-        let nibbles = bytes.iter().flat_map(|byte| [byte >> 4, byte & 0xF]);
-        nibbles.for_each(|nibble| push(b"0123456789abcdef"[usize::from(nibble)]));
+    codec::encode(cx, view, 2 * u64::from(view.len), &|bytes, text| {
+        for (pair, byte) in text.as_chunks_mut().0.iter_mut().zip(bytes) {
+            *pair = [byte >> 4, byte & 0xF].map(|nibble| b"0123456789abcdef"[usize::from(nibble)]);
+        }
+        2 * bytes.len()
     })
 }
 

@@ -134,6 +134,27 @@ impl<'s> View<'s> {
         self.buffer.write(cx, self.byte_index(index), self.size(), bits);
     }
 
+    /// Fills `bytes` from elements of one byte that are in range.
+    pub fn read_bytes(self, vm: &Vm, from: u32, bytes: &mut [u8]) {
+        match self.buffer.data(vm) {
+            Some(data) => {
+                bytes.copy_from_slice(&data.as_slice(vm)[self.byte_index(from) as usize..][..bytes.len()])
+            }
+            None => bytes.iter_mut().zip(from..).for_each(|(byte, index)| *byte = self.read(vm, index) as u8),
+        }
+    }
+
+    /// Sets elements of one byte that are in range.
+    pub fn write_bytes(self, cx: &mut Scope<'_>, to: u32, bytes: &[u8]) {
+        let cx = &mut cx.nested();
+        match cx.root(self.buffer.data(cx)) {
+            Some(data) => {
+                data.as_mut_slice(cx)[self.byte_index(to) as usize..][..bytes.len()].copy_from_slice(bytes)
+            }
+            None => bytes.iter().zip(to..).for_each(|(&byte, index)| self.write(cx, index, byte.into())),
+        }
+    }
+
     /// Copies `count` elements that are in range, and of the same size, bit for bit.
     pub fn copy_bytes(
         self,

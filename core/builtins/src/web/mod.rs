@@ -61,6 +61,8 @@ pub(crate) static NATIVES: ObjectSpec = ObjectSpec::plain(&[
     }),
     method("encodeUtf8", 1, text::encode_utf8),
     method("decodeUtf8", 2, text::decode_utf8),
+    method("encodeLatin1", 1, text::encode_latin1),
+    method("decodeLatin1", 1, text::decode_latin1),
     method("parseUrl", 2, url::parse),
     method("updateUrl", 3, url::update),
 ])

@@ -111,12 +111,8 @@ function textPart(native) {
   }
 
   function btoa(data) {
-    const text = `${data}`;
-    const bytes = new Uint8Array(text.length);
-    for (let index = 0; index < text.length; index++) {
-      if (text.charCodeAt(index) > 0xff) throw invalidCharacter("the string has a character outside Latin-1");
-      bytes[index] = text.charCodeAt(index);
-    }
+    const bytes = native.encodeLatin1(`${data}`);
+    if (bytes === undefined) throw invalidCharacter("the string has a character outside Latin-1");
     return bytes.toBase64();
   }
 
@@ -128,7 +124,7 @@ function textPart(native) {
     } catch (error) {
       throw error instanceof SyntaxError ? invalidCharacter("the string is not valid base64") : error;
     }
-    return fromUnits(bytes.length, (at) => bytes[at]);
+    return native.decodeLatin1(bytes);
   }
 
   return { TextEncoder, TextDecoder, atob, btoa };

@@ -1,4 +1,4 @@
-//! Sets of code units, and the code that tests a unit against one.
+//! Sets of code units or code points, and the code that tests one against a set.
 
 use alloc::vec::Vec;
 
@@ -9,18 +9,20 @@ use ferrite_js_regexp::inspect::Bitmap;
 use super::Width;
 use super::translate::Translator;
 
-/// Ranges beyond Latin-1 are tested one by one.
-const MAX_WIDE_RANGES: usize = 16;
+/// Ranges beyond Latin-1 are found by a binary search in the code. Unicode's largest classes fit.
+const MAX_WIDE_RANGES: usize = 1024;
+pub(super) const LEAD_SURROGATES: Span = (0xD800, 0xDBFF);
+pub(super) const TRAIL_SURROGATES: Span = (0xDC00, 0xDFFF);
 
 /// The first and the last unit.
-type Span = (u32, u32);
+pub(super) type Span = (u32, u32);
 
 /// What may lie at a position.
 #[derive(Clone)]
 pub(super) struct Class {
     /// In order, and with gaps between them.
     spans: Vec<Span>,
-    /// The highest unit that the input can have.
+    /// The highest unit that the input can have, or the highest code point if the class [takes pairs](Self::takes_pairs).
     top: u32,
     pub allows_end: bool,
 }
@@ -28,7 +30,10 @@ pub(super) struct Class {
 impl Class {
     /// The spans come in order of their first units.
     pub fn new(width: Width, spans: impl IntoIterator<Item = Span>) -> Self {
-        let top = if width == Width::Latin1 { 0xFF } else { 0xFFFF };
+        Self::up_to(if width == Width::Latin1 { 0xFF } else { 0xFFFF }, spans)
+    }
+
+    fn up_to(top: u32, spans: impl IntoIterator<Item = Span>) -> Self {
         let mut joined: Vec<Span> = Vec::new();
         for (first, last) in spans.into_iter().filter(|&(first, _)| first <= top) {
             match joined.last_mut() {
@@ -42,7 +47,20 @@ impl Class {
     pub fn of_set(width: Width, program: Program<'_>, index: u32) -> Self {
         let (latin1, others) = program.set(index);
         let others = others.map(|range| (0x100.max(*range.start()), *range.end()));
-        Self::new(width, members(latin1).chain(others))
+        let spans = Vec::from_iter(members(latin1).chain(others));
+        let needs_decoding = |&(first, last): &Span| {
+            last > 0xFFFF || (first <= TRAIL_SURROGATES.1 && last >= LEAD_SURROGATES.0)
+        };
+        if width.joins_surrogates(program) && spans.iter().any(needs_decoding) {
+            Self::up_to(char::MAX.into(), spans)
+        } else {
+            Self::new(width, spans)
+        }
+    }
+
+    /// Whether its members are code points. Otherwise each is one unit, which in a Unicode mode is no surrogate.
+    pub fn takes_pairs(&self) -> bool {
+        self.top > 0xFFFF
     }
 
     pub fn of_guard(width: Width, program: Program<'_>, index: u32) -> Self {
@@ -102,15 +120,29 @@ impl Translator<'_> {
                 self.f.switch_to(wide);
                 let spans = &class.spans[class.spans.partition_point(|&(_, last)| last <= 0xFF)..];
                 self.is_declined |= spans.len() > MAX_WIDE_RANGES;
-                for &span in spans.iter().take(MAX_WIDE_RANGES) {
-                    let is_inside = self.is_inside(unit, span);
-                    self.require(is_inside.negated(), member);
+                self.search_spans(unit, &spans[..spans.len().min(MAX_WIDE_RANGES)], member, otherwise);
+                if class.spans[0].0 <= 0xFF {
+                    self.f.mark_cold(wide);
                 }
-                self.f.jump(otherwise, &[]);
-                self.f.mark_cold(wide);
                 self.f.switch_to(member);
             }
         }
+    }
+
+    fn search_spans(&mut self, unit: Value, spans: &[Span], member: Block, otherwise: Block) {
+        if spans.len() > 3 {
+            let ((lower, upper), in_lower) = (spans.split_at(spans.len() / 2), self.f.block());
+            let is_in_upper = self.compare(unit, Comparison::AboveOrEqual, upper[0].0);
+            self.require(is_in_upper, in_lower);
+            self.search_spans(unit, upper, member, otherwise);
+            self.f.switch_to(in_lower);
+            return self.search_spans(unit, lower, member, otherwise);
+        }
+        for &span in spans {
+            let is_inside = self.is_inside(unit, span);
+            self.require(is_inside.negated(), member);
+        }
+        self.f.jump(otherwise, &[]);
     }
 
     fn require_in_table(&mut self, unit: Value, class: &Class, otherwise: Block) {
@@ -123,7 +155,7 @@ impl Translator<'_> {
         self.require(is_member, otherwise);
     }
 
-    fn is_inside(&mut self, unit: Value, (first, last): Span) -> Condition {
+    pub(super) fn is_inside(&mut self, unit: Value, (first, last): Span) -> Condition {
         if first == last {
             return self.compare(unit, Comparison::Equal, first);
         }

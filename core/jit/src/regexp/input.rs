@@ -94,12 +94,18 @@ impl Translator<'_> {
     }
 
     pub(super) fn take(&mut self, class: &Class, fail: Block) {
+        if class.takes_pairs() {
+            let index = self.index_of(self.position);
+            self.position = Position::new(self.take_character(index, class, fail));
+            return;
+        }
         self.reserve(1, fail);
         self.require_next(self.position, class, fail);
         self.position = self.position.moved(1);
     }
 
     pub(super) fn take_backward(&mut self, class: &Class, fail: Block) {
+        self.is_declined |= class.takes_pairs();
         self.require_previous(self.position, class, fail);
         self.position = self.position.moved(-1);
     }
@@ -150,10 +156,12 @@ impl Translator<'_> {
         }
     }
 
-    /// The units that case folding adds to words are never in an input that is matched here.
-    pub(super) fn require_word_boundary(&mut self, is_negated: bool, fail: Block) {
-        let spans = [(b'0', b'9'), (b'A', b'Z'), (b'_', b'_'), (b'a', b'z')];
-        let word = Class::new(self.width, spans.map(|(first, last)| (first.into(), last.into())));
+    pub(super) fn require_word_boundary(&mut self, is_negated: bool, is_folded: bool, fail: Block) {
+        let ascii = [('0', '9'), ('A', 'Z'), ('_', '_'), ('a', 'z')];
+        // The long s and the Kelvin sign fold to ASCII letters.
+        let folded = ['\u{17F}', '\u{212A}'].into_iter().filter(|_| is_folded).map(|letter| (letter, letter));
+        let spans = ascii.into_iter().chain(folded).map(|(first, last)| (first.into(), last.into()));
+        let word = Class::new(self.width, spans);
         let (after_other, holds) = (self.f.block(), self.f.block());
         let (if_same, if_different) = if is_negated { (holds, fail) } else { (fail, holds) };
         self.require_previous(self.position, &word, after_other);
@@ -190,6 +198,7 @@ impl Translator<'_> {
         self.f.switch_to(is_unset);
         self.f.jump(done, &[here]);
         self.f.switch_to(is_same);
+        self.require_between_characters(stop, fail);
         self.fall_into(done, &[stop]);
         self.position = Position::new(after);
     }

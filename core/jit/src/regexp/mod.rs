@@ -6,6 +6,7 @@
 
 mod classes;
 mod input;
+mod pairs;
 mod repeats;
 mod search;
 mod translate;
@@ -19,4 +20,11 @@ pub use workspace::Workspace;
 pub enum Width {
     Latin1,
     Utf16,
+}
+
+impl Width {
+    /// Whether a surrogate pair is one character to `program`.
+    fn joins_surrogates(self, program: ferrite_js_regexp::Program<'_>) -> bool {
+        self == Self::Utf16 && program.flags().either_unicode()
+    }
 }

@@ -24,6 +24,9 @@ impl Translator<'_> {
 
     /// Where the run of members that begins at `start` ends, after at most `max` of them.
     pub(super) fn end_of_run(&mut self, start: Value, class: &Class, max: u32) -> Value {
+        if class.takes_pairs() {
+            return self.run_of_characters(start, class, max).0;
+        }
         let mut end = self.limit(start, max);
         if !class.has_every_unit() {
             let ((turn, index), done) = (self.block_with_index(), self.f.block());
@@ -46,6 +49,14 @@ impl Translator<'_> {
     /// Takes as many members as it can. It gives where the required ones end.
     pub(super) fn take_run(&mut self, class: &Class, min: u32, max: u32, fail: Block) -> Value {
         let start = self.index_of(self.position);
+        if class.takes_pairs() && min > 0 {
+            let (floor, count) = self.run_of_characters(start, class, min);
+            let has_all = self.compare(count, Comparison::Equal, min);
+            self.require(has_all, fail);
+            self.position =
+                Position::new(if max == min { floor } else { self.end_of_run(floor, class, max - min) });
+            return floor;
+        }
         let end = self.end_of_run(start, class, max);
         let floor = self.add(start, min.min(BEYOND_ANY_INPUT) as i32);
         if min > 0 {
@@ -63,6 +74,9 @@ impl Translator<'_> {
         let (retreat, resume, found, done) = (self.f.block(), self.f.block(), self.f.block(), self.f.block());
         self.fall_into(look, &[self.position.base, first_floor]);
         self.require_next(Position::new(index), follow, retreat);
+        if class.takes_pairs() {
+            self.require_between_characters(index, retreat);
+        }
         self.f.jump(found, &[]);
 
         self.f.switch_to(retreat);
@@ -83,6 +97,8 @@ impl Translator<'_> {
     }
 
     pub(super) fn repeat_lazy(&mut self, class: &Class, min: u32, max: u32, follow: &Class) {
+        // The limit below is in units.
+        self.is_declined |= class.takes_pairs() && max != UNBOUNDED;
         if min > 0 {
             self.take_run(class, min, min, self.backtrack);
         }
@@ -100,10 +116,14 @@ impl Translator<'_> {
         self.f.switch_to(go_on);
         self.fall_into(advance, &at_look);
         let [index, limit, paid] = at_advance;
-        self.require(Condition::new(Comparison::Below, index, limit), stuck);
-        let unit = self.unit_at(Position::new(index));
-        self.require_member(unit, class, stuck);
-        let next = self.add(index, 1);
+        let next = if class.takes_pairs() {
+            self.take_character(index, class, stuck)
+        } else {
+            self.require(Condition::new(Comparison::Below, index, limit), stuck);
+            let unit = self.unit_at(Position::new(index));
+            self.require_member(unit, class, stuck);
+            self.add(index, 1)
+        };
         self.f.jump(look, &[next, limit, paid]);
 
         self.f.switch_to(stuck);

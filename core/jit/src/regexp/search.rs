@@ -6,7 +6,7 @@
 use alloc::vec::Vec;
 
 use ferrite_js_mir::{Access, Address, BinaryOp, Block, Comparison, Condition, Scale, Value};
-use ferrite_js_regexp::{UNBOUNDED, UNSET};
+use ferrite_js_regexp::{Instruction, UNBOUNDED, UNSET};
 
 use super::classes::Class;
 use super::input::Position;
@@ -55,6 +55,19 @@ impl Translator<'_> {
         start
     }
 
+    /// The set of single units that every match starts with. It says more than a guard does beyond Latin-1.
+    fn first_class(&self) -> Option<Class> {
+        let mut tests = self.instructions.iter().filter(|it| !matches!(it, Instruction::SavePosition { .. }));
+        let (Instruction::Set { set }
+        | Instruction::RepeatPossessive { set, min: 1.., .. }
+        | Instruction::RepeatGreedy { set, min: 1.., .. }
+        | Instruction::RepeatLazy { set, min: 1.., .. }) = *tests.next()?
+        else {
+            return None;
+        };
+        Some(Class::of_set(self.width, self.program, set)).filter(|class| !class.takes_pairs())
+    }
+
     fn find_candidate(&mut self, from: Value) -> Value {
         let (mut last, landmark) = (self.load(LAST_START), self.program.landmark());
         if landmark.is_some() {
@@ -72,9 +85,15 @@ impl Translator<'_> {
                 skip,
             );
         }
+        let first_class = self.first_class();
+        let may_be_inside_pair = first_class.is_none();
         if landmark.is_none_or(|landmark| landmark.distance > 0) {
-            let guard = Class::of_guard(self.width, self.program, self.program.start_guard());
+            let guard = first_class
+                .unwrap_or_else(|| Class::of_guard(self.width, self.program, self.program.start_guard()));
             self.require_next(Position { room: self.min_length(), ..Position::new(index) }, &guard, skip);
+        }
+        if may_be_inside_pair {
+            self.require_between_characters(index, skip);
         }
         self.f.jump(found, &[]);
 

@@ -64,8 +64,8 @@ pub(super) struct Translator<'a> {
     register_resumptions: BTreeMap<u32, Block>,
 }
 
-/// It declines a large program, surrogate pairs in a Unicode mode, a set with many ranges beyond Latin-1,
-/// and a back reference that ignores case or runs backwards.
+/// It declines a large program, a back reference that ignores case or runs backwards, and a set with surrogate
+/// pairs that is read backwards or repeated lazily up to a bound.
 pub fn translate(program: Program<'_>, width: Width, workspace: &mut Workspace) -> Option<Function> {
     let literal_units = |instruction| match instruction {
         Instruction::Literal { start, end } | Instruction::LiteralBackward { start, end } => end - start,
@@ -74,7 +74,6 @@ pub fn translate(program: Program<'_>, width: Width, workspace: &mut Workspace) 
     if program.instructions().len() > MAX_INSTRUCTIONS
         || program.instructions().map(literal_units).sum::<u32>() > MAX_LITERAL_UNITS
         || program.register_count() as usize > MAX_REGISTERS
-        || (width == Width::Utf16 && program.flags().either_unicode())
     {
         return None;
     }
@@ -224,7 +223,9 @@ impl<'a> Translator<'a> {
             }
             Instruction::LineStart {} => self.require_line_edge(true, fail),
             Instruction::LineEnd {} => self.require_line_edge(false, fail),
-            Instruction::WordBoundary { negated, .. } => self.require_word_boundary(negated != 0, fail),
+            Instruction::WordBoundary { negated, folded } => {
+                self.require_word_boundary(negated != 0, folded != 0, fail)
+            }
 
             Instruction::Jump { target } => {
                 self.settle();
@@ -303,7 +304,9 @@ impl<'a> Translator<'a> {
                 self.width,
                 self.program.literal(start, end).take(1).map(|unit| (unit.into(), unit.into())),
             )),
-            Instruction::Set { set } => Some(Class::of_set(self.width, self.program, set)),
+            Instruction::Set { set } => {
+                Some(Class::of_set(self.width, self.program, set)).filter(|class| !class.takes_pairs())
+            }
             _ => None,
         };
         self.choose(target, tested.as_ref().unwrap_or(&next_guard), tested.is_none(), target_guard);

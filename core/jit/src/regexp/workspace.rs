@@ -122,6 +122,7 @@ impl Workspace {
             Text::Latin1(units) => (units.as_ptr().cast_mut(), units.len()),
             Text::Utf16(units) => (units.as_ptr().cast_mut().cast(), units.len()),
         };
+        let start = program.first_start(input, start);
         let Some(last) = program.last_start(length, start) else { return Ok(Some(false)) };
         let state = &mut *self.state;
         state.vm = core::ptr::from_ref(vm).expose_provenance();

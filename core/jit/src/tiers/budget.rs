@@ -51,6 +51,12 @@ impl Tiers {
         self.can_allocate(0)
     }
 
+    /// Whether the global heap has room for an emitter that has kept no working space from earlier code.
+    pub(super) fn can_emit(&self, function: &ferrite_js_mir::Function) -> bool {
+        const BYTES_PER_VALUE: usize = 128 + 16 * size_of::<usize>();
+        self.can_allocate(BYTES_PER_VALUE * function.value_count())
+    }
+
     fn can_allocate(&self, bytes: usize) -> bool {
         global_heap::probe(bytes + SLACK + self.tables.borrow().next_growth()).is_ok()
     }

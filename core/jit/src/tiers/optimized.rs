@@ -273,6 +273,8 @@ impl Tiers {
     ) -> core::result::Result<(), Refusal> {
         if compiled.departures.len() > 1 << EXIT_BITS {
             return Err(Refusal::TooLarge);
+        } else if matches!(&compiled.code, Product::MachineIr(function) if !self.can_emit(function)) {
+            return Err(Refusal::OutOfResources);
         }
         let mut tables = self.tables.borrow_mut();
         let emitted = match compiled.code {

@@ -37,7 +37,7 @@ impl Unit for u16 {
 
 /// A set, with the table that holds its members beyond Latin-1.
 #[derive(Clone, Copy)]
-pub(super) struct Set<'a> {
+pub(crate) struct Set<'a> {
     pub record: &'a EncodedSet,
     pub all_ranges: &'a [EncodedRange],
 }
@@ -58,7 +58,7 @@ impl Set<'_> {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Input<'a, U> {
+pub(crate) struct Input<'a, U> {
     pub units: &'a [U],
     pub unicode: bool,
 }

@@ -13,8 +13,8 @@ use crate::bytecode::{Guard, bitmap_has};
 use crate::program::{Field, Program, Tables, UNSET};
 use crate::tree::UNBOUNDED;
 
-pub(crate) use input::Unit;
-use input::{Input, Set};
+use input::Set;
+pub(crate) use input::{Input, Unit};
 use stack::Stack;
 
 const INLINE_REGISTERS: usize = 32;

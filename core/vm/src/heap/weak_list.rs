@@ -29,6 +29,7 @@ impl<'a> WeakList<'a> {
         List::view(self).peek(vm, Self::USED).payload()
     }
 
+    #[inline]
     fn capacity(self, vm: &Vm) -> u32 {
         List::view(self).len(vm) - Self::FIRST
     }
@@ -40,15 +41,22 @@ impl<'a> WeakList<'a> {
     }
 
     /// The open-addressed probe sequence for `hash`; capacities are powers of two.
+    #[inline]
     fn probe(self, vm: &Vm, hash: u32) -> impl Iterator<Item = u32> {
         let mask = self.capacity(vm) - 1;
-        (0..=mask).map(move |step| Self::FIRST + (hash.wrapping_add(step) & mask))
+        (0..mask + 1).map(move |step| Self::FIRST + (hash.wrapping_add(step) & mask))
     }
 
     #[inline]
     pub fn find<'h>(self, vm: &'h Vm, hash: u32, matches: impl Fn(Value<'h>) -> bool) -> Option<Value<'h>> {
-        let items = self.probe(vm, hash).map(|index| List::view(self).peek(vm, index));
-        items.take_while(|&item| item != Self::UNUSED).find(|&item| item.is_reference() && matches(item))
+        for index in self.probe(vm, hash) {
+            match List::view(self).peek(vm, index) {
+                Self::UNUSED => break,
+                item if item.is_reference() && matches(item) => return Some(item),
+                _ => {}
+            }
+        }
+        None
     }
 
     /// An atom is found by its text, a shape by the edge that leads to it, and anything else by its offset.

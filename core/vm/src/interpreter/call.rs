@@ -103,18 +103,12 @@ impl<'s> Scope<'s> {
     ) -> Result<Outcome<'s>> {
         callee.require_callable(self)?;
         self.run_from_native(can_pause, |cx| {
-            let count = match arguments {
-                Arguments::Slice(values) => Value::check_argument_count(cx, values.len() as u64)?,
-                Arguments::List(list) => Value::check_argument_count(cx, list.len(cx).into())?,
-            };
+            let values = if let Arguments::Slice(values) = arguments { values } else { &[] };
+            let count = Value::check_argument_count(cx, values.len() as u64)?;
             let frame = cx.push_frame(callee, this, count, new_target)?;
-            match arguments {
-                Arguments::Slice(values) => {
-                    values.iter().zip(0..).for_each(|(&value, index)| frame.set_argument(cx, index, value))
-                }
-                Arguments::List(list) => {
-                    (0..count).for_each(|index| frame.set_argument(cx, index, list.peek(cx, index)))
-                }
+            values.iter().zip(0..).for_each(|(&value, index)| frame.set_argument(cx, index, value));
+            if let Arguments::Spread(source) = arguments {
+                source.spread_into(cx, frame)?;
             }
             Ok((frame, Action::Call(frame)))
         })
@@ -152,7 +146,7 @@ impl<'s> Scope<'s> {
 #[derive(Clone, Copy)]
 enum Arguments<'a> {
     Slice(&'a [Value<'a>]),
-    List(Vector<'a>),
+    Spread(ArgumentSource<'a>),
 }
 
 impl<'s> Outcome<'s> {
@@ -177,7 +171,15 @@ impl Value<'_> {
         this: Value<'_>,
         arguments: Vector<'_>,
     ) -> Result<Value<'s>> {
-        cx.call_with(self, this, Arguments::List(arguments), None, false).map(Outcome::value)
+        cx.call_with(self, this, Arguments::Spread(ArgumentSource::List(arguments)), None, false)
+            .map(Outcome::value)
+    }
+
+    /// Call, after CreateListFromArrayLike.
+    pub fn apply<'s>(self, cx: &mut Scope<'s>, this: Value<'_>, arguments: Value<'s>) -> Result<Value<'s>> {
+        self.require_callable(cx)?;
+        let arguments = Arguments::Spread(ArgumentSource::of(cx, arguments)?);
+        cx.call_with(self, this, arguments, None, false).map(Outcome::value)
     }
 
     /// A call from the host that may pause when its fuel is spent. It drops any run that is paused.
@@ -203,13 +205,15 @@ impl Object<'_> {
         self.construct_with(cx, Arguments::Slice(arguments), new_target)
     }
 
-    pub fn construct_with_list<'s>(
+    /// Construct, after CreateListFromArrayLike.
+    pub fn construct_with_array_like<'s>(
         self,
         cx: &mut Scope<'s>,
-        arguments: Vector<'_>,
+        arguments: Value<'s>,
         new_target: Object<'_>,
     ) -> Result<Object<'s>> {
-        self.construct_with(cx, Arguments::List(arguments), new_target)
+        let arguments = Arguments::Spread(ArgumentSource::of(cx, arguments)?);
+        self.construct_with(cx, arguments, new_target)
     }
 
     fn construct_with<'s>(

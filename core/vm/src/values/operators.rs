@@ -26,6 +26,14 @@ pub enum Operator {
     UShr,
 }
 
+impl Operator {
+    /// In the order of their numbers.
+    pub const ALL: [Self; 12] = {
+        use Operator::*;
+        [Add, Sub, Mul, Div, Rem, Pow, BitAnd, BitOr, BitXor, Shl, Shr, UShr]
+    };
+}
+
 /// The relational operators.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Relation {
@@ -152,10 +160,20 @@ impl Operator {
         match (left.unpack(), right.unpack()) {
             (Unpacked::Number(left), Unpacked::Number(right)) => Ok(self.on_numbers(left, right)),
             (Unpacked::BigInt(left), Unpacked::BigInt(right)) => {
-                cx.library.bigint_operate(cx, self, left, right).map(Value::from)
+                self.on_bigints(cx, left, right).map(Value::from)
             }
             _ => Err(type_error!(cx, "cannot mix a BigInt with a number; convert one of them")),
         }
+    }
+
+    #[inline]
+    pub fn on_bigints<'s>(
+        self,
+        cx: &mut Scope<'s>,
+        left: BigInt<'_>,
+        right: BigInt<'_>,
+    ) -> Result<BigInt<'s>> {
+        cx.library.bigint_operate(cx, self, left, right)
     }
 
     /// Applies the operator to `value` and a small constant of its own numeric type, which is how

@@ -2,7 +2,7 @@
 
 use core::slice;
 
-use crate::heap::{Handle, RawCell, data_fields, handle, layout};
+use crate::heap::{Handle, Kind, RawCell, data_fields, handle, layout};
 use crate::{JsString, Result, Scope, Vm, WellKnown};
 
 handle! {
@@ -55,8 +55,8 @@ handle! {
 }
 
 layout! { BigInt after RawCell {
-    IS_NEGATIVE: pub is_negative, set_is_negative: bool;
-    LEN: len, set_len: u32;
+    IS_NEGATIVE: pub is_negative: bool;
+    LEN: len: u32;
 } }
 
 impl<'a> BigInt<'a> {
@@ -64,38 +64,53 @@ impl<'a> BigInt<'a> {
 
     /// `digits` are little-endian, and may have leading zeros.
     pub fn new(cx: &mut Scope<'a>, is_negative: bool, digits: &[u32]) -> Result<Self> {
-        Self::from_fn(cx, is_negative, digits.len(), |index| digits[index])
-    }
-
-    /// As `new`, with a function that gives each of `len` digits.
-    #[inline]
-    pub fn from_fn(
-        cx: &mut Scope<'a>,
-        is_negative: bool,
-        len: usize,
-        digit: impl Fn(usize) -> u32,
-    ) -> Result<Self> {
-        if !cfg!(feature = "bigint") {
-            return crate::library::absent(cx, "BigInt");
-        }
-        let len = (0..len).rposition(|index| digit(index) != 0).map_or(0, |last| last + 1);
-        let bigint: Self = cx.allocate_array(Self::DIGITS, len as u32, 4)?;
-        bigint.set_is_negative(cx, is_negative && len > 0);
-        bigint.set_len(cx, len as u32);
-        let digits = cx.pointer(bigint.offset() + Self::DIGITS).cast::<u32>();
+        let len = digits.iter().rposition(|&digit| digit != 0).map_or(0, |last| last + 1);
+        let (bigint, first) = Self::unfilled(cx, is_negative, len)?;
         // SAFETY: the new cell has room for the digits.
-        (0..len).for_each(|index| unsafe { digits.add(index).write(digit(index)) });
+        unsafe { first.copy_from_nonoverlapping(digits.as_ptr(), len) };
         Ok(bigint)
     }
 
+    /// As `new`, with two digits in each limb.
+    #[inline]
+    pub fn from_limbs(cx: &mut Scope<'a>, is_negative: bool, limbs: &[u64]) -> Result<Self> {
+        let limbs = &limbs[..limbs.iter().rposition(|&limb| limb != 0).map_or(0, |last| last + 1)];
+        let len = 2 * limbs.len() - usize::from(limbs.last().is_some_and(|top| top >> 32 == 0));
+        let (bigint, first) = Self::unfilled(cx, is_negative, len)?;
+        for (index, &limb) in limbs.iter().enumerate() {
+            // SAFETY: the new cell has room for whole limbs. Volatile keeps a few stores from becoming a call.
+            unsafe { first.cast::<u64>().add(index).write_volatile(limb) };
+        }
+        Ok(bigint)
+    }
+
+    /// A cell for `len` digits, rounded up to a whole limb, and where they go.
+    #[inline]
+    fn unfilled(cx: &mut Scope<'a>, is_negative: bool, len: usize) -> Result<(Self, *mut u32)> {
+        if !cfg!(feature = "bigint") {
+            return crate::library::absent(cx, "BigInt");
+        }
+        let sign = u64::from(is_negative && len > 0);
+        let header = Kind::BigInt as u64 | sign << (8 * Self::IS_NEGATIVE) | (len as u64) << (8 * Self::LEN);
+        let size =
+            u32::try_from(len.div_ceil(2)).unwrap_or(u32::MAX).saturating_mul(8).saturating_add(Self::DIGITS);
+        // SAFETY: that is a BigInt's header, and the collector does not look at digits.
+        unsafe {
+            let cell = cx.allocate_unfilled(header, size)?.offset();
+            Ok((Self::from_offset(cell), cx.pointer(cell + Self::DIGITS).cast()))
+        }
+    }
+
+    #[inline]
     pub fn from_magnitude(cx: &mut Scope<'a>, is_negative: bool, magnitude: u128) -> Result<Self> {
-        Self::new(cx, is_negative, &[0, 32, 64, 96].map(|shift| (magnitude >> shift) as u32))
+        Self::from_limbs(cx, is_negative, &[magnitude as u64, (magnitude >> 64) as u64])
     }
 
     pub fn from_i128(cx: &mut Scope<'a>, number: i128) -> Result<Self> {
         Self::from_magnitude(cx, number < 0, number.unsigned_abs())
     }
 
+    #[inline]
     pub fn digits(self, vm: &Vm) -> &[u32] {
         // SAFETY: the cell has this many digits, which never change.
         unsafe {

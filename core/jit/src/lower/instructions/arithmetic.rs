@@ -86,6 +86,13 @@ impl<'s> Lowering<'_, 's> {
         }
         let Arithmetic { operands, leaves_int32 } = self.seen();
         let types = self.narrow_both([left, right], operands)?;
+        if types == [Types::BIGINT; 2] {
+            self.guard_types(left, Types::BIGINT)?;
+            self.guard_types(right, Types::BIGINT)?;
+            let operator = self.constant(Value::int(operator as i32));
+            let arguments = [operator, left, right].map(|operand| self.tagged(operand));
+            return Ok(self.leaf(Leaf::BigIntOperate, &arguments, Types::BIGINT));
+        }
         let are_ints = types == [Types::INT; 2];
         let float_op = match operator {
             Operator::Add if types.contains(&Types::STRING) && !operation.is_numeric => {

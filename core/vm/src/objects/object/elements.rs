@@ -262,13 +262,35 @@ impl Object<'_> {
     pub fn widen_elements(self, vm: &Vm, other: ElementsKind) {
         let (old, new) = (self.elements_kind(vm), self.elements_kind(vm).join(other));
         if old.storage() == ElementsKind::INT32 && new.storage() == ElementsKind::DOUBLE {
-            for index in 0..self.dense_len(vm) {
-                if let Some(number) = self.dense_element(vm, index).and_then(Value::as_number) {
-                    self.write_dense(vm, index, Value::arithmetic(number));
-                }
-            }
+            self.hold_ints_as_doubles(vm);
         }
         self.set_elements_kind(vm, new);
+    }
+
+    fn hold_ints_as_doubles(self, vm: &Vm) {
+        let (first, len) = (self.elements(vm), self.dense_len(vm));
+        for (value, index) in self.dense_values(vm, 0..len).zip(0..) {
+            if let Some(int) = value.as_int() {
+                // SAFETY: the index is below the length, and a number needs no barrier.
+                unsafe { vm.store(first + 8 * index, Value::arithmetic(int.into())) };
+            }
+        }
+    }
+
+    /// The index of the first dense element in `range` that has the very bits of `wanted`.
+    pub fn position_of_bits(self, vm: &Vm, range: Range<u32>, wanted: Value<'_>) -> Option<u32> {
+        const BLOCK: u32 = 8;
+        assert!(range.end <= self.dense_len(vm));
+        let first = vm.pointer(self.elements(vm) + 8 * range.start).cast::<u64>();
+        // SAFETY: the range was checked, and nothing is written while the slice is in use.
+        let words = unsafe { core::slice::from_raw_parts(first, range.len()) };
+        // Without an early exit, the test of a block compiles to vector instructions.
+        let lacks_it = |block: &&[u64; BLOCK as usize]| {
+            !block.iter().fold(false, |found, &word| found | (word == wanted.bits()))
+        };
+        let skipped = BLOCK * words.as_chunks().0.iter().take_while(lacks_it).count() as u32;
+        let position = words[skipped as usize..].iter().position(|&word| word == wanted.bits())?;
+        Some(range.start + skipped + position as u32)
     }
 
     /// Stores a dense element or a hole below the length, widening the kind as needed.

@@ -37,6 +37,20 @@ pub enum Precision {
     AfterPoint(u8),
 }
 
+impl Precision {
+    /// How many decimal digits of `number` follow the point, where that is quick to tell.
+    fn fraction_len(self, number: f64) -> Option<u8> {
+        match self {
+            Self::AfterPoint(count) => Some(count),
+            // The double 0.1 is the least that is not below a tenth.
+            Self::Significant(count) if (0.1..1e15).contains(&number.abs()) => {
+                count.checked_sub((number.abs() as u64).checked_ilog10().map_or(0, |log| log as u8 + 1))
+            }
+            Self::Significant(_) => None,
+        }
+    }
+}
+
 /// The part of a number that is not yet digits, as the fraction `rest / scale` of the last digit.
 struct Division {
     rest: Natural,
@@ -115,8 +129,8 @@ impl Digits {
         if number == 0.0 {
             return Self::ZERO;
         }
-        if let Precision::AfterPoint(count) = precision
-            && !crate::IS_COMPACT
+        if !crate::IS_COMPACT
+            && let Some(count) = precision.fraction_len(number)
             && let Some(scaled) = scale_to_integer(number, count)
         {
             return Self::of_scaled(scaled, count);

@@ -203,6 +203,7 @@ pub fn decode_wtf8(mut text: &[u8]) -> impl Iterator<Item = u32> {
 }
 
 /// A code point's WTF-8 bytes, and how many there are.
+#[inline]
 pub(super) fn encode_wtf8(code_point: u32) -> ([u8; 4], usize) {
     let mut bytes = [0; 4];
     match char::from_u32(code_point) {

@@ -402,7 +402,13 @@ impl<'a> FlatString<'a> {
         cx.charge_bulk(self.len(cx) as usize)?;
         let size = match self.chars(cx) {
             Chars::Latin1(units) => units.len() + units.iter().filter(|unit| !unit.is_ascii()).count(),
-            chars => chars.code_points().map(|code_point| chars::encode_wtf8(code_point).1).sum(),
+            Chars::Utf16(units) => {
+                let size_alone = |&unit: &u16| 1 + u32::from(unit >= 0x80) + u32::from(unit >= 0x800);
+                let is_pair =
+                    |(lead, trail): (&u16, &u16)| u32::from((lead >> 10 == 0x36) & (trail >> 10 == 0x37));
+                let pairs: u32 = units.iter().zip(units.iter().skip(1)).map(is_pair).sum();
+                (units.iter().map(size_alone).sum::<u32>() - 2 * pairs) as usize
+            }
         };
         let bytes = crate::Bytes::new(cx, size as u32)?;
         // SAFETY: the cell is new, so the string's units are elsewhere.
@@ -412,7 +418,11 @@ impl<'a> FlatString<'a> {
             Chars::Latin1(units) if units.len() == size => rest.copy_from_slice(units),
             chars => {
                 for (encoded, len) in chars.code_points().map(chars::encode_wtf8) {
-                    rest[..len].copy_from_slice(&encoded[..len]);
+                    // A copy of fixed size is one store, and the next character overwrites its excess.
+                    match rest.first_chunk_mut() {
+                        Some(place) => *place = encoded,
+                        None => rest[..len].copy_from_slice(&encoded[..len]),
+                    }
                     rest = &mut rest[len..];
                 }
             }
