@@ -25,3 +25,18 @@ assertThrows(SyntaxError, () => BigInt("-0x1"));
 assertThrows(RangeError, () => BigInt(0.5));
 assertThrows(RangeError, () => 1n / 0n);
 assertThrows(TypeError, () => 1n >>> 0n);
+
+// Operands that fit on the native stack give what the same ones give in scratch memory, where this shift takes them.
+const FAR = 1100n, magnitudes = [0n, 1n, 2n ** 64n, 2n ** 128n - 1n, 3n ** 200n, 2n ** 512n - 1n, 2n ** 1024n - 1n, 2n ** 1024n];
+const operands = magnitudes.flatMap((magnitude) => [magnitude, -magnitude]);
+for (const left of operands) {
+  for (const right of operands) {
+    const [farLeft, farRight] = [left << FAR, right << FAR];
+    assertEquals((left + right) << FAR, farLeft + farRight);
+    assertEquals((left - right) << FAR, farLeft - farRight);
+    assertEquals((left * right) << FAR, farLeft * right);
+    if (right === 0n) continue;
+    assertEquals(left / right, farLeft / farRight);
+    assertEquals((left % right) << FAR, farLeft % farRight);
+  }
+}

@@ -8,6 +8,12 @@ copy(plain).x = 5;
 const sources = [plain, { get x() { return 3; }, y: 2 }, Object.defineProperty({ x: 1, y: 2 }, "x", { enumerable: false }), Object.assign({ x: 1, y: 2 }, [7]), null, "a"];
 same(JSON.stringify(sources.map(copy)), '[{"x":1,"y":2,"z":0},{"x":3,"y":2,"z":0},{"y":2,"z":0},{"0":7,"x":1,"y":2,"z":0},{"z":0},{"0":"a","z":0}]');
 
+let parent = { x: 1 };
+const derive = () => Object.create(parent), bare = () => Object.create(null);
+warm(() => same(derive().x + ("toString" in bare()), 1));
+parent = { x: 2 };
+same(derive().x, 2);
+
 const regexp = () => /a/g;
 warm(() => regexp().test("a"));
 regexp().compile("b");

@@ -22,4 +22,8 @@ same([classify("a rather " + tail), classify("€a rather longer word".slice(1))
 const pointAt = (text, at) => `${text.codePointAt(at)} ${text.at(at)}`;
 warm(() => same(pointAt("abc", 1), "98 b"));
 same([pointAt("abc", -1), pointAt("abc", 3), pointAt("a😀", 1), pointAt("a\ud83d", 1)].join(), "undefined c,undefined undefined,128512 \ud83d,55357 \ud83d");
+
+const edges = (text) => `${+text.startsWith("ab")}${+text.endsWith("\0\0")}${+text.endsWith("")}`;
+warm(() => same(edges("abc"), "101"));
+same(["ab", "a", "", "\0", "b\0\0", "ab€\0\0", "ab" + tail + tail, new String("ab")].map(edges).join(), "101,001,001,001,011,111,101,101");
 console.log("ok");

@@ -142,8 +142,8 @@ pub enum Op {
     Prologue(Prologue),
     /// A helper that needs no frame and never collects. It gives `EXITED` if it did nothing.
     Leaf(Leaf, [Node; 3]),
-    /// `false` if the test holds, and otherwise what the leaf gives.
-    LeafUnless(Test, Leaf, [Node; 2]),
+    /// The node if the test holds, and otherwise what the leaf gives.
+    LeafUnless(Test, Node, Leaf, [Node; 2]),
     /// Calls the frame at slot `base`. Here and in a step, every frame is wholly on the stack.
     Call {
         callee: Callee,
@@ -226,9 +226,11 @@ impl Op {
             Select(Test(_, left, right), if_true, if_false) => {
                 [left, right, if_true, if_false].into_iter().for_each(visit)
             }
-            Ensure { test: Test(_, left, right), arguments, .. }
-            | LeafUnless(Test(_, left, right), _, arguments) => {
+            Ensure { test: Test(_, left, right), arguments, .. } => {
                 arguments.iter_mut().chain([left, right]).for_each(visit)
+            }
+            LeafUnless(Test(_, left, right), shortcut, _, arguments) => {
+                arguments.iter_mut().chain([left, right, shortcut]).for_each(visit)
             }
             Leaf(_, arguments) => arguments.iter_mut().for_each(visit),
         }
@@ -253,7 +255,9 @@ impl Op {
     pub fn effects(self) -> Effects {
         match self {
             Self::Store(_, _, region, _) => region.effects(),
-            Self::Leaf(leaf, _) | Self::LeafUnless(_, leaf, _) | Self::Ensure { leaf, .. } => leaf.effects(),
+            Self::Leaf(leaf, _) | Self::LeafUnless(_, _, leaf, _) | Self::Ensure { leaf, .. } => {
+                leaf.effects()
+            }
             Self::Call { .. } | Self::Step { .. } | Self::StepOut { .. } => Effects::ALL,
             Self::IsolatedStep { .. } | Self::IsolatedCall { .. } => Effects::ISOLATED,
             _ => Effects::NONE,

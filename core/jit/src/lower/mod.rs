@@ -167,6 +167,8 @@ pub struct Lowering<'a, 's> {
     /// In the optimising tier, the paths that the instruction has branched off, and where each goes.
     pub side_paths: Vec<(u32, Path<'s>)>,
     pub current: Current<'s>,
+    /// For each key that a `for-in` has loaded: its list, and its index there.
+    listed_keys: crate::Map<Node, (Node, Node)>,
     next_id: u32,
 }
 
@@ -194,6 +196,7 @@ impl<'a, 's> Lowering<'a, 's> {
             state: State::with_room_for(frame_slots),
             side_paths: Vec::new(),
             current: Current::at(0, 0),
+            listed_keys: crate::Map::default(),
             next_id: 0,
         }
     }

@@ -385,9 +385,9 @@ impl Selector<'_> {
             Op::CallPure(function, left, right) => self.call_pure(function, left, right),
             Op::Allocate(class, exit) => self.allocate(class, exit),
             Op::Leaf(leaf, arguments) => self.call_leaf(leaf, &arguments),
-            Op::LeafUnless(test, leaf, arguments) => {
-                let (condition, no) = (self.condition(test), ferrite_js_vm::Value::FALSE.bits());
-                self.either(condition, |this| this.f.u64(no), |this| this.call_leaf(leaf, &arguments))
+            Op::LeafUnless(test, shortcut, leaf, arguments) => {
+                let (shortcut, condition) = (self.value(shortcut), self.condition(test));
+                self.either(condition, |_| shortcut, |this| this.call_leaf(leaf, &arguments))
             }
             Op::Call { callee, base } => self.call(callee, 8 * base),
             Op::Step { base, pc } => {

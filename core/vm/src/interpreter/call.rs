@@ -260,7 +260,7 @@ impl Coroutine<'_> {
 
     /// Puts the coroutine's registers back in `frame`, which has its link.
     #[inline]
-    fn resume_in(
+    pub(super) fn resume_in(
         self,
         cx: &mut Scope<'_>,
         frame: Frame,
@@ -364,7 +364,7 @@ pub(super) fn cover(vm: &Vm, frame: Frame) {
     vm.running.top.set(frame.offset() + Frame::HEADER_SIZE + 8 * frame.argument_count(vm));
 }
 
-fn argument_or_undefined(vm: &Vm, frame: Frame, index: u32) -> Value<'_> {
+pub(super) fn argument_or_undefined(vm: &Vm, frame: Frame, index: u32) -> Value<'_> {
     if index < frame.argument_count(vm) { frame.argument(vm, index) } else { Value::UNDEFINED }
 }
 

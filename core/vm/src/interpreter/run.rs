@@ -1,9 +1,14 @@
 //! The loop around the handlers: everything that moves between frames or between tiers.
 
+use ferrite_js_bytecode::{Reg, ResumeMode};
+
 use super::dispatch::{self, execute_at, return_to_caller, take_back_edge};
 use super::{Flow, Machine};
 use crate::engine::limits::Poll;
-use crate::{Code, Frame, Handoff, Result, Scope, Start, Value, Vm};
+use crate::library::Conduct;
+use crate::{
+    Class, Code, Coroutine, CoroutineState, Frame, Handoff, NativeFunction, Result, Scope, Start, Value, Vm,
+};
 
 /// What to do next. Where it names no frame, the engine's `frame` and `pc` say where.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,7 +36,10 @@ pub(super) fn run(cx: &mut Scope<'_>, entry: Frame, action: Action) -> Result<Op
     // Compiled code nearly always returns with no need of the loop.
     let action = match action {
         _ if crate::IS_COMPACT => action,
-        Action::Call(frame) => call_compiled(&mut cx.nested(), frame).unwrap_or(action),
+        Action::Call(frame) => {
+            let cx = &mut cx.nested();
+            call_compiled(cx, frame).or_else(|| call_next(cx, frame)).unwrap_or(action)
+        }
         Action::Resume => resume(&mut cx.nested()).unwrap_or(Action::Throw),
         _ => action,
     };
@@ -50,6 +58,26 @@ fn call_compiled(cx: &mut Scope<'_>, frame: Frame) -> Option<Action> {
     let code = cx.root(code)?;
     super::call::cover(cx, frame);
     offer_to_jit(cx, frame, code, Start::Call)
+}
+
+/// Makes a call of `next` on a generator that has yielded.
+#[inline]
+fn call_next(cx: &mut Scope<'_>, frame: Frame) -> Option<Action> {
+    let this = frame.get(cx, Reg::THIS).as_instance(cx, Class::Generator)?;
+    let is_next =
+        NativeFunction::of(cx, frame.callee(cx).as_object()?)?.conduct(cx) == Conduct::GeneratorNext;
+    let generator = Coroutine::of(cx, cx.root(this).into())?;
+    if !is_next || generator.state(cx) != CoroutineState::SuspendedYield {
+        return None;
+    }
+    super::call::cover(cx, frame);
+    let value = cx.root(super::call::argument_or_undefined(cx, frame, 0));
+    Some(
+        generator
+            .resume_in(cx, frame, ResumeMode::Next, value)
+            .and_then(|_| resume(cx))
+            .unwrap_or(Action::Throw),
+    )
 }
 
 fn take_actions(cx: &mut Scope<'_>, entry: Frame, mut action: Action) -> Result<Option<u64>> {

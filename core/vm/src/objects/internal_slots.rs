@@ -84,3 +84,16 @@ pub mod data_view {
         pub BYTE_LENGTH,
     }
 }
+
+/// The list that a `for-in` walks. A shared shape keeps it for the next loop.
+pub mod for_in {
+    /// The shape that all the keys are own properties of, or undefined.
+    pub const SHAPE: u32 = 0;
+    /// Valid while no prototype has changed.
+    pub const WATCHPOINT: u32 = 1;
+    /// The same shape, if the n-th key's value is in its n-th slot; or undefined.
+    pub const DIRECT_SHAPE: u32 = 2;
+    /// With that: the index in this list of the first key whose slot is not inside the object.
+    pub const FIRST_OVERFLOWING: u32 = 3;
+    pub const FIRST_KEY: u32 = 4;
+}

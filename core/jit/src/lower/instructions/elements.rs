@@ -176,7 +176,7 @@ impl<'s> Lowering<'_, 's> {
         let seen: Element = self.seen();
         let element = match self.narrow(key, seen.key())? {
             types if types.is_within(Types::NUMBER) => self.element_at(receiver, key, seen)?,
-            _ => self.load_cached(Leaf::LoadKeyed, receiver, key)?,
+            _ => self.load_by_name(receiver, key)?,
         };
         self.result(dst, element)
     }

@@ -29,7 +29,9 @@ impl<'s> Lowering<'_, 's> {
     pub(super) fn generator_instruction(&mut self, instruction: Instruction) -> Option<Lowered<'s>> {
         match instruction {
             Instruction::Yield(op) if self.is_small_generator(self.frame.code) => Some(self.suspend(op)),
-            Instruction::FinishCoroutine(op) if !op.threw && self.is_small_generator(self.frame.code) => {
+            Instruction::FinishCoroutine(op)
+                if !op.threw && self.is_small_generator(self.frame.code) && !self.is_async() =>
+            {
                 Some(self.finish_generator(op))
             }
             _ => None,
@@ -38,9 +40,11 @@ impl<'s> Lowering<'_, 's> {
 
     fn is_small_generator(&self, code: Code<'_>) -> bool {
         let flags = code.info(self.cx).flags(self.cx);
-        flags.contains(FunctionFlags::GENERATOR)
-            && !flags.contains(FunctionFlags::ASYNC)
-            && code.frame_size(self.cx) / 8 <= MAX_REGISTERS
+        flags.contains(FunctionFlags::GENERATOR) && code.frame_size(self.cx) / 8 <= MAX_REGISTERS
+    }
+
+    fn is_async(&self) -> bool {
+        self.frame.code.info(self.cx).flags(self.cx).contains(FunctionFlags::ASYNC)
     }
 
     /// The registers after the callee that are in `live`.
@@ -72,7 +76,8 @@ impl<'s> Lowering<'_, 's> {
 
     fn suspend(&mut self, op: opcodes::Yield) -> Lowered<'s> {
         let (generator, value) = (self.read(op.coroutine), self.read(op.src));
-        let result = if op.is_result { value } else { self.iterator_result(value, false)? };
+        let result =
+            if op.is_result || self.is_async() { value } else { self.iterator_result(value, false)? };
         let result = self.prepare_result(result);
         let live = self.frame.analysis.live_at(self.current.next_pc).without(op.dst).without(op.dst.plus(1));
         let mut changed = Vec::new();

@@ -1,17 +1,17 @@
-//! `for-of`, spread and destructuring over arrays, what the built-in iterators share, and `for-in`.
+//! `for-of`, spread and destructuring over arrays, and what the built-in iterators share.
 
 use alloc::vec::Vec;
 
 use ferrite_js_bytecode::{Instruction, Reg, opcodes};
-use ferrite_js_mir::{Access as Width, BinaryOp, Comparison, Scale};
+use ferrite_js_mir::{BinaryOp, Comparison};
 use ferrite_js_vm::{
-    Access, Capacity, Class, ElementsKind, Intrinsic, IterationKind, IteratorRecord, List, Object,
-    PropertyKey, RealmShape, Shape, SlotLocation, Tag, WellKnown, names,
+    Access, Capacity, Class, ElementsKind, Intrinsic, IterationKind, IteratorRecord, Object, PropertyKey,
+    RealmShape, Shape, SlotLocation, WellKnown, names,
 };
 
 use super::properties::Found;
 use crate::feedback::{self, IndexStep, Iterable, Receiver};
-use crate::ir::{Op, Place, Test};
+use crate::ir::Test;
 use crate::leaves::Leaf;
 use crate::lower::guards::Outcome;
 use crate::lower::objects::MAX_FIELDS;
@@ -180,25 +180,6 @@ impl<'s> Lowering<'_, 's> {
             self.load_element(elements, index, None, Types::ANY)
         };
         (0..len).map(&mut element).collect()
-    }
-
-    fn for_in_next(&mut self, op: opcodes::ForInNext) -> Lowered<'s> {
-        let [object, keys, position] = [0, 1, 2].map(|offset| self.read(op.state.plus(offset)));
-        self.refine(position, Types::INT);
-        let [object, keys, index] = [object, keys, position].map(|operand| self.payload(operand));
-        let len = self.field(Width::I32, keys, List::LEN, Region::Immutable);
-        self.leave_unless(Test(Comparison::Below, index, len), op.done.from(self.current.pc));
-        // The list starts with the shape that all its keys are own properties of.
-        let expected = self.field(Width::I32, keys, List::ITEMS, Region::Settled);
-        let actual = self.field(Width::I32, object, Object::SHAPE, Region::Shape);
-        self.guard(Test(Comparison::Equal, actual, expected));
-        let items = self.binary(BinaryOp::Add, keys, List::ITEMS);
-        let key =
-            self.push(Op::Load(Width::I32, Place::Indexed(items, index, Scale::Eight), Region::Settled));
-        let next = self.binary(BinaryOp::Add, index, 1);
-        let (key, next) = (self.of_payload(Tag::String, key), self.of_payload(Tag::Int, next));
-        self.write(op.state.plus(2), next);
-        self.result(op.dst, key)
     }
 
     pub(in crate::lower) fn new_iterator(

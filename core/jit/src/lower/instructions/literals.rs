@@ -8,7 +8,7 @@ use ferrite_js_vm::{Attributes, Class, NO_ELEMENTS, Object, Shape, Value, Vm};
 
 use super::properties::{StoreKind, region_of};
 use crate::feedback::{Property, Receiver};
-use crate::lower::{Lowered, Lowering, Unlowered};
+use crate::lower::{Lowered, Lowering, Operand, Unlowered};
 use crate::regions::Region;
 use crate::types::Types;
 
@@ -35,6 +35,14 @@ pub fn has_copyable_slots(vm: &Vm, source: Object<'_>) -> bool {
 }
 
 impl<'s> Lowering<'_, 's> {
+    /// OrdinaryObjectCreate, if the prototype is a constant.
+    pub(in crate::lower) fn new_ordinary(&mut self, prototype: Operand) -> Result<Operand, Unlowered> {
+        let constant = self.state[prototype].constant.filter(|value| value.is_object() || value.is_null());
+        let prototype = constant.ok_or(Unlowered::Generic)?.as_object();
+        let shape = Object::initial_shape(self.cx, Class::Ordinary, prototype, 0)?;
+        self.new_object(shape, Vec::new())
+    }
+
     pub(super) fn literal(&mut self, instruction: Instruction) -> Option<Lowered<'s>> {
         Some(match instruction {
             Instruction::NewObject(op) => {

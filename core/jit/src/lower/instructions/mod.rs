@@ -5,6 +5,7 @@ mod arithmetic;
 mod calls;
 mod control;
 mod elements;
+mod for_in;
 mod generators;
 mod iteration;
 mod literals;

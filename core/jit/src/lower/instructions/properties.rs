@@ -283,7 +283,7 @@ impl<'s> Lowering<'_, 's> {
     }
 
     /// The cache that all sites share may miss at any time, so this needs the interpreter's path behind it.
-    fn require_fallback(&mut self) -> Result<(), Unlowered> {
+    pub(super) fn require_fallback(&mut self) -> Result<(), Unlowered> {
         self.current.wants_fallback = true;
         if self.is_optimizing() && !self.current.failure.has_fallback {
             Err(Unlowered::Generic)

@@ -1,7 +1,7 @@
 //! The characters of strings, and comparing them.
 
 use ferrite_js_mir::{Access, BinaryOp, Comparison, Scale};
-use ferrite_js_vm::{JsString, List, PropertyKey, Root, StringFlags, Tag, Value, Vm};
+use ferrite_js_vm::{Chars, JsString, List, PropertyKey, Root, StringFlags, Tag, Value, Vm};
 
 use crate::feedback::Source;
 use crate::ir::{Node, Op, Place, Test};
@@ -10,6 +10,9 @@ use crate::lower::guards::Outcome;
 use crate::lower::{Lowering, Operand, Unlowered};
 use crate::regions::Region;
 use crate::types::Types;
+
+/// A longer prefix or suffix is left to the native.
+const LONGEST_AFFIX: usize = 16;
 
 /// Whether the low byte of a string's first unit shows that it is not a digit.
 pub fn is_plainly_no_index(vm: &Vm, string: JsString<'_>) -> bool {
@@ -84,7 +87,10 @@ impl Lowering<'_, '_> {
             difference = self.push(Op::Binary(BinaryOp::Or, difference, in_first));
         }
         let differs = self.test(Comparison::NotEqual, difference, 0);
-        let is_equal = self.finish_leaf(Op::LeafUnless(differs, Leaf::StringsEqual, strings), Types::BOOL);
+        let no = self.constant(Value::FALSE);
+        let no = self.tagged(no);
+        let is_equal =
+            self.finish_leaf(Op::LeafUnless(differs, no, Leaf::StringsEqual, strings), Types::BOOL);
         let truth = self.payload(is_equal);
         Outcome::Tested(self.test(Comparison::NotEqual, truth, 0))
     }
@@ -99,6 +105,48 @@ impl Lowering<'_, '_> {
         let string = self.expect(string, Types::STRING)?;
         let len = self.field(Access::I32, string, JsString::LEN, Region::TextLength);
         self.guard(Test(Comparison::Below, index, len));
+        let data = self.units_of(string, is_wide, is_rope);
+        let (access, scale) = if is_wide { (Access::U16, Scale::Two) } else { (Access::U8, Scale::One) };
+        Ok(self.push(Op::Load(access, Place::Indexed(data, index, scale), Region::Text)))
+    }
+
+    /// Whether a Latin-1 string starts, or ends, with a short constant one.
+    pub(in crate::lower) fn has_affix(
+        &mut self,
+        string: Operand,
+        source: Source,
+        affix: Operand,
+        is_suffix: bool,
+    ) -> Result<Outcome, Unlowered> {
+        let chars =
+            self.state[affix].constant.and_then(Value::as_string).and_then(|affix| affix.try_chars(self.cx));
+        let (Source::Text { is_wide: false, is_rope }, Some(Chars::Latin1(affix))) = (source, chars) else {
+            return Err(Unlowered::Generic);
+        };
+        let affix = heapless::Vec::<u8, LONGEST_AFFIX>::from_slice(affix).map_err(|_| Unlowered::Generic)?;
+        let string = self.expect(string, Types::STRING)?;
+        let (len, mut start) = (
+            self.field(Access::I32, string, JsString::LEN, Region::TextLength),
+            self.units_of(string, false, is_rope),
+        );
+        if is_suffix {
+            let end = self.push(Op::Binary(BinaryOp::Add, start, len));
+            start = self.binary(BinaryOp::Sub, end, affix.len() as u32);
+        }
+        // For a string that is too short, the arena's first bytes are read instead.
+        let (is_short, arena_start) = (self.test(Comparison::Below, len, affix.len() as u32), self.word(0));
+        let (start, mut difference) =
+            (self.push(Op::Select(is_short, arena_start, start)), self.push(Op::SetIf(is_short)));
+        for (&expected, offset) in affix.iter().zip(0..) {
+            let unit = self.field(Access::U8, start, offset, Region::Text);
+            let in_unit = self.binary(BinaryOp::Xor, unit, expected.into());
+            difference = self.push(Op::Binary(BinaryOp::Or, difference, in_unit));
+        }
+        Ok(Outcome::Tested(self.test(Comparison::Equal, difference, 0)))
+    }
+
+    /// Where the units are of a string that is guarded to have this width.
+    fn units_of(&mut self, string: Node, is_wide: bool, is_rope: bool) -> Node {
         // A rope has no data until it is flattened, which most sites never see.
         let mut data = self.field(Access::I32, string, JsString::DATA, Region::Text);
         let is_flat = self.test(Comparison::NotEqual, data, 0);
@@ -110,8 +158,7 @@ impl Lowering<'_, '_> {
         }
         let width = self.field(Access::U8, string, JsString::IS_WIDE, Region::Text);
         self.require(width, Comparison::Equal, is_wide.into());
-        let (access, scale) = if is_wide { (Access::U16, Scale::Two) } else { (Access::U8, Scale::One) };
-        Ok(self.push(Op::Load(access, Place::Indexed(data, index, scale), Region::Text)))
+        data
     }
 
     /// The string of one code unit, which is a Latin-1 one unless `may_be_wide`.

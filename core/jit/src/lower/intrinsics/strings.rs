@@ -18,6 +18,8 @@ pub static ALL: &[IntrinsicFunction] = &[
     intrinsic!(StringPrototype."charCodeAt", "s.charCodeAt(i & 3)", character, char_code_at),
     intrinsic!(StringPrototype."codePointAt", "'a\\u{1F600}b'.codePointAt(i & 3)", character, code_point_at),
     intrinsic!(StringPrototype."at", "s.at(-1)", |call| call.relative_load(call.this.as_string()?.len(call.vm)), at),
+    intrinsic!(StringPrototype."startsWith", "s.startsWith('ab')", text, |lower, call, seen| has_affix(lower, call, seen, false)),
+    intrinsic!(StringPrototype."endsWith", "s.endsWith('ab')", text, |lower, call, seen| has_affix(lower, call, seen, true)),
     intrinsic!(StringPrototype[Iterator], "first(s)", |call| call.this.as_string().map(drop), new_iterator),
     intrinsic!(StringIteratorPrototype."next", "first(s)", step, next),
 ];
@@ -25,6 +27,15 @@ pub static ALL: &[IntrinsicFunction] = &[
 fn character(call: &SeenCall<'_>) -> Option<Load> {
     let [index] = call.arguments()?;
     Load::of(call.vm, call.this, index).filter(|load| matches!(load.source, Source::Text { .. }))
+}
+
+fn text(call: &SeenCall<'_>) -> Option<Load> {
+    Load::of(call.vm, call.this, Value::int(0)).filter(|load| matches!(load.source, Source::Text { .. }))
+}
+
+fn has_affix(lower: &mut Lowering<'_, '_>, call: &Arguments<'_>, seen: Load, is_suffix: bool) -> Inlined {
+    let [affix] = call.exactly()?;
+    lower.has_affix(call.this, seen.source, affix, is_suffix).map(|outcome| lower.of_outcome(outcome))
 }
 
 fn from_char_code(lower: &mut Lowering<'_, '_>, call: &Arguments<'_>, seen: Types) -> Inlined {

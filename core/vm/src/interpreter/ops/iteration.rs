@@ -1,15 +1,15 @@
 //! `for-of` over arrays, closing iterators, `for-in`, and `using`.
 //!
-//! A `for-in` keeps its object, a list of keys and an index. The list starts with the shape that all its
-//! keys are own properties of (or undefined), and a watchpoint; a shared shape keeps it for the next loop.
+//! A `for-in` keeps its object, a [list of keys](crate::internal_slots::for_in) and an index.
 
 use ferrite_js_bytecode::Reg;
 
 use super::{execute, or_slow};
+use crate::internal_slots::for_in::{DIRECT_SHAPE, FIRST_KEY, FIRST_OVERFLOWING, SHAPE, WATCHPOINT};
 use crate::interpreter::{Flow, Site, Step};
 use crate::{
     Attributes, Class, Intrinsic, IteratorRecord, List, Object, OrderedMap, Property, PropertyKey, Result,
-    Scope, StackTrace, Value, Vector, Vm, Watchpoint,
+    Scope, Shape, StackTrace, Value, Vector, Vm, Watchpoint,
 };
 
 execute! { TryArrayIterator [pure],
@@ -65,10 +65,6 @@ execute! { IteratorClose,
         closed => closed.map(|()| Flow::Next),
     },
 }
-
-const SHAPE: u32 = 0;
-const WATCHPOINT: u32 = 1;
-const FIRST_KEY: u32 = 2;
 
 #[inline(always)]
 fn has_no_elements(vm: &Vm, object: Object<'_>) -> bool {
@@ -135,10 +131,26 @@ fn collect_keys<'s>(cx: &mut Scope<'s>, start: Object<'s>) -> Result<List<'s>> {
     {
         list.set(cx, SHAPE, start.shape(cx));
         list.set(cx, WATCHPOINT, watchpoint);
+        note_direct_slots(cx, list, start.shape(cx));
         start.shape(cx).set_for_in_keys(cx, Some(list));
         cx.refund_fuel(fuel);
     }
     Ok(list)
+}
+
+/// Tells compiled code where the values are, if the keys are all the slots of `shape`, and each holds data.
+fn note_direct_slots(vm: &Vm, keys: List<'_>, shape: Shape<'_>) {
+    let holds_data = |slot| {
+        shape.entry(vm, slot).is_some_and(|(_, attributes)| !attributes.contains(Attributes::ACCESSOR))
+    };
+    let is_direct = !crate::IS_COMPACT
+        && shape.internal_slots(vm) == 0
+        && keys.len(vm) == FIRST_KEY + shape.len(vm)
+        && (0..shape.len(vm)).all(holds_data);
+    if is_direct {
+        keys.set(vm, DIRECT_SHAPE, shape);
+        keys.set(vm, FIRST_OVERFLOWING, FIRST_KEY + u32::from(shape.object_slot_count(vm)));
+    }
 }
 
 /// Whether a listed key is visited now that its turn has come. It is not if it has been deleted meanwhile.

@@ -138,15 +138,27 @@ impl<'a> Object<'a> {
         prototype: Option<Object<'_>>,
         internal: &[Value<'_>],
     ) -> Result<Self> {
-        let capacity = match class {
-            Class::Ordinary => 4,
-            Class::Error | Class::RegExp => 1,
-            _ => 0,
-        };
-        let shape = Shape::initial(cx, class, prototype, internal.len() as u8, Capacity::Fixed(capacity))?;
+        let shape = Self::initial_shape(cx, class, prototype, internal.len() as u8)?;
         let object = Self::with_shape(cx, shape)?;
         internal.iter().zip(0..).for_each(|(&value, index)| object.set_internal(cx, index, value));
         Ok(object)
+    }
+
+    /// The shape of what `new` makes.
+    #[inline]
+    pub fn initial_shape(
+        cx: &mut Scope<'a>,
+        class: Class,
+        prototype: Option<Object<'_>>,
+        internal_slots: u8,
+    ) -> Result<Shape<'a>> {
+        let capacity = match class {
+            Class::Ordinary => 4,
+            Class::Error | Class::RegExp => 1,
+            Class::BoundFunction => 2,
+            _ => 0,
+        };
+        Shape::initial(cx, class, prototype, internal_slots, Capacity::Fixed(capacity))
     }
 
     /// As `new`, with one of the current realm's prototypes.
