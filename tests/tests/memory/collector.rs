@@ -210,3 +210,17 @@ fn optimised_code_keeps_nothing_that_the_tiers_below_left_in_its_frame() {
     assert_eq!(engine.run(script), Ok(()));
     assert!(engine.stats().optimized_functions > 0);
 }
+
+#[test]
+fn cells_can_move_while_the_lazy_tier_holds_a_blank_typed_array() {
+    let script = "
+        const typed = new Int8Array(4), body = 'typed.length; typed.byteLength;' + 'id(...[1, 2], () => id);'.repeat(4);
+        let total = 0;
+        for (let n = 0; n < 100; n++) total += Function('typed', 'id', body + 'return typed.length')(typed, Object);
+        total";
+    let (mut engine, mut settings) =
+        (ferrite_js::builder().gc_stress(true).build().unwrap(), JitSettings::eager());
+    settings.highest_tier = ferrite_js::JitTier::Lazy;
+    Backend::DEFAULT.install(&mut engine, 1 << 20, settings);
+    assert_eq!(engine.eval::<u32>(script), Ok(400));
+}

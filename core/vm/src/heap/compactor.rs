@@ -86,7 +86,10 @@ impl Vm {
                 let object = unsafe { Object::from_offset(cell.offset()) };
                 match Closure::of(self, object) {
                     Some(closure) => closure.code(self).map(Handle::offset),
-                    None => TypedArray::of(self, object).map(|array| array.buffer(self).object().offset()),
+                    // The blank object that the JIT makes of a typed array's shape has no buffer.
+                    None => TypedArray::of(self, object)
+                        .and_then(|_| object.peek_internal(self, TypedArray::BUFFER).as_object())
+                        .map(Handle::offset),
                 }
             }
         }
