@@ -12,7 +12,7 @@ use crate::types::Types;
 #[rustfmt::skip]
 pub static ALL: &[IntrinsicFunction] = &[
     intrinsic!(Object."is", "Object.is(x - 9.25, 0)", two_operands, same_value),
-    intrinsic!(Object."create", "Object.create(null)", anything, create),
+    intrinsic!(Object."create", "Object.create(point).x", anything, create),
     intrinsic!(Object."hasOwn", "Object.hasOwn(point, 'x')", |call| own_test(call, call.argument(0)?, call.argument(1)?), |lower, call, ()| has_own(lower, call.exactly()?)),
     intrinsic!(ObjectPrototype."hasOwnProperty", "point.hasOwnProperty('z')", |call| own_test(call, call.this, call.argument(0)?), |lower, call, ()| has_own(lower, [call.this, call.exactly::<1>()?[0]])),
 ];

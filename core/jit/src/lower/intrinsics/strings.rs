@@ -18,8 +18,8 @@ pub static ALL: &[IntrinsicFunction] = &[
     intrinsic!(StringPrototype."charCodeAt", "s.charCodeAt(i & 3)", character, char_code_at),
     intrinsic!(StringPrototype."codePointAt", "'a\\u{1F600}b'.codePointAt(i & 3)", character, code_point_at),
     intrinsic!(StringPrototype."at", "s.at(-1)", |call| call.relative_load(call.this.as_string()?.len(call.vm)), at),
-    intrinsic!(StringPrototype."startsWith", "s.startsWith('ab')", text, |lower, call, seen| has_affix(lower, call, seen, false)),
-    intrinsic!(StringPrototype."endsWith", "s.endsWith('ab')", text, |lower, call, seen| has_affix(lower, call, seen, true)),
+    intrinsic!(StringPrototype."startsWith", "s.startsWith('te')", text, |lower, call, seen| has_affix(lower, call, seen, false)),
+    intrinsic!(StringPrototype."endsWith", "s.endsWith('xt')", text, |lower, call, seen| has_affix(lower, call, seen, true)),
     intrinsic!(StringPrototype[Iterator], "first(s)", |call| call.this.as_string().map(drop), new_iterator),
     intrinsic!(StringIteratorPrototype."next", "first(s)", step, next),
 ];
