@@ -3,7 +3,7 @@
 use alloc::boxed::Box;
 use alloc::sync::Arc;
 
-use ferrite_js_builtins::{StandardLibrary, install_console, install_test262};
+use ferrite_js_builtins::{install_console, install_test262};
 use ferrite_js_vm::{Config, NativeStack, Parts, Vm};
 
 use crate::bindings::{Bindings, Holder};
@@ -189,7 +189,8 @@ impl Builder {
             Some(own) => Box::new(LayeredHost { own, platform: (platform.host)() }),
             None => (platform.host)(),
         };
-        let parts = Parts { memory, config, host, library: &StandardLibrary, interrupt: Arc::default() };
+        let library = &crate::library::LIBRARY;
+        let parts = Parts { memory, config, host, library, interrupt: Arc::default() };
         #[cfg(feature = "std")]
         let (parts, host_panic) = crate::guarded_host::HostPanic::guard(parts);
         let plan = Plan {

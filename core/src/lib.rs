@@ -43,6 +43,7 @@ mod image;
 #[cfg(feature = "jit")]
 mod jit;
 mod layered_host;
+mod library;
 mod module;
 mod output;
 mod panic;

@@ -9,7 +9,10 @@ use ferrite_js_vm::{BigInt, operators::Operator};
 use crate::promise::Promise;
 
 /// Everything that this build's features include.
-pub struct StandardLibrary;
+pub struct StandardLibrary {
+    /// The tables of the intrinsics that other crates own.
+    pub extensions: fn(Intrinsic) -> Option<&'static ObjectSpec>,
+}
 
 static EMPTY: ObjectSpec = ObjectSpec::plain(&[]).inherits(None);
 
@@ -200,7 +203,7 @@ impl Library for StandardLibrary {
             Intrinsic::ModuleJobs if cfg!(feature = "modules") => &crate::module::CLOSURES,
 
             // Nothing can reach the intrinsics of a part that this build leaves out.
-            _ => &EMPTY,
+            _ => (self.extensions)(intrinsic).unwrap_or(&EMPTY),
         }
     }
 

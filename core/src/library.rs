@@ -1,0 +1,11 @@
+//! Joins the language's library with the crates that extend it.
+
+use ferrite_js_builtins::StandardLibrary;
+use ferrite_js_vm::Intrinsic;
+use ferrite_js_vm::library::ObjectSpec;
+
+pub(crate) static LIBRARY: StandardLibrary = StandardLibrary { extensions };
+
+fn extensions(_intrinsic: Intrinsic) -> Option<&'static ObjectSpec> {
+    None
+}
