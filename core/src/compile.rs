@@ -3,8 +3,8 @@
 use alloc::sync::Arc;
 
 use ferrite_js_arena::Reach;
-use ferrite_js_builtins::{Module, trace_of};
-use ferrite_js_vm::{Bytes, Closure, JsString, Origin, Result, Scope, Script, Value, global_heap};
+use ferrite_js_builtins::{Module, trace_of, typescript};
+use ferrite_js_vm::{Bytes, Closure, JsString, Origin, Result, Scope, Script, Throw, Value, Vm, global_heap};
 
 use crate::failure::{Failure, Fallible};
 use crate::source;
@@ -38,15 +38,18 @@ pub(crate) fn compile_outermost<'s>(cx: &mut Scope<'s>, source: Source<'_>) -> F
 fn compile_from<'s>(cx: &mut Scope<'s>, source: Source<'_>, origin: Origin<'_>) -> Fallible<Compiled<'s>> {
     let origin = source.program.map_or(origin, |program| Origin::Copy(&program.0.bytecode));
     let (name, text) = (JsString::new(cx, source.name)?, Bytes::from_slice(cx, source.code()?.as_bytes())?);
+    let script = match source.program {
+        Some(_) => Script::new(cx, cx.realm(), name, text),
+        None => typescript::new_script(cx, name, text),
+    };
+    let script = script.map_err(|throw| syntax_failure(cx, throw))?;
     // Of two failed readings, the one that got further is the one that was meant.
     let mut furthest = None;
     for kind in [SourceKind::Script, SourceKind::Module] {
         let compiled = match kind {
             _ if source.kind != kind && source.kind != SourceKind::Detect => continue,
-            SourceKind::Module => Module::parse(cx, name, text, origin).map(Compiled::Module),
-            _ => Script::new(cx, cx.realm(), name, text)
-                .and_then(|script| Closure::top_level(cx, script, source.script_goal(), origin))
-                .map(Compiled::Script),
+            SourceKind::Module => Module::of_script(cx, script, origin).map(Compiled::Module),
+            _ => Closure::top_level(cx, script, source.script_goal(), origin).map(Compiled::Script),
         };
         let error = match compiled {
             Ok(compiled) => return Ok(compiled),
@@ -58,7 +61,26 @@ fn compile_from<'s>(cx: &mut Scope<'s>, source: Source<'_>, origin: Origin<'_>) 
     Err(Failure::thrown(cx, Error::Syntax, furthest.map_or(Value::UNDEFINED, |(_, error)| error)))
 }
 
+fn syntax_failure(cx: &mut Scope<'_>, throw: Throw) -> Failure {
+    cx.catch(throw).map_or_else(Failure::Pending, |error| Failure::thrown(cx, Error::Syntax, error))
+}
+
 impl Context {
+    /// Gives TypeScript with spaces in place of its types, so that each line and column is as it was. Errors call it
+    /// `name`. Source whose name ends in `.ts`, `.mts` or `.cts` has this done to it without asking.
+    ///
+    /// # Errors
+    /// [`Error::Syntax`] for syntax that cannot be erased, such as an `enum`.
+    #[cfg(feature = "typescript")]
+    pub fn erase_types(&mut self, name: &str, text: &str) -> crate::Result<alloc::string::String> {
+        self.enter(|cx| {
+            let (name, text) = (JsString::new(cx, name)?, Bytes::from_slice(cx, text.as_bytes())?);
+            let typed = Script::new(cx, cx.realm(), name, text)?;
+            let script = typescript::erase_types(cx, typed).map_err(|throw| syntax_failure(cx, throw))?;
+            Ok(copy_text(cx, script)?)
+        })
+    }
+
     /// Compiles `source` under this engine's limits, and runs none of it.
     pub fn compile<'a>(&mut self, source: impl Into<Source<'a>>) -> crate::Result<Program> {
         let source = source.into();
@@ -70,13 +92,17 @@ impl Context {
             Ok(Program(Arc::new(source::Compiled {
                 kind,
                 name: source.name.into(),
-                text: global_heap::concat(&[&source.code()?])?,
+                text: copy_text(cx, code.info(cx).script(cx))?,
                 is_strict: source.is_strict,
                 purpose: source.purpose,
                 bytecode: code.precompiled(cx)?,
             })))
         })
     }
+}
+
+fn copy_text(vm: &Vm, script: Script<'_>) -> global_heap::Reserved<alloc::string::String> {
+    global_heap::concat(&[script.text(vm).utf8_chunks().next().map_or("", |chunk| chunk.valid())])
 }
 
 fn offset_of(cx: &mut Scope<'_>, error: Value<'_>) -> Result<Option<u32>> {

@@ -50,7 +50,8 @@ pub enum Error {
     Image(String),
 }
 
-/// A thrown value and its description. It displays as `name: message`, and equality ignores the value.
+/// A thrown value and its description. It displays as `name: message`, and equality looks only at its name,
+/// message, place and frames.
 ///
 /// The description takes at most a quarter of the engine's memory limit. To fit that, or a global heap that is
 /// nearly full, it loses its outer frames and then the end of its message.
@@ -59,7 +60,7 @@ pub enum Error {
 pub struct Exception {
     /// An object's `name`, or else its constructor's. It is empty for other values.
     pub name: String,
-    /// An object's `message`, or any other value as text. At most 65,536 code units are kept.
+    /// An object's `message`, or its properties if it has none, or any other value as text. At most 65,536 code units are kept.
     pub message: String,
     /// Where it came from, if that is known.
     pub place: Option<Place>,
@@ -67,6 +68,13 @@ pub struct Exception {
     pub frames: Vec<Frame>,
     /// What was thrown; `None` for an error that the host has made and not thrown.
     pub value: Option<Value>,
+    /// The own, enumerable properties of what has a message, such as a `code`, each with its value in brief.
+    #[cfg(feature = "extras")]
+    pub properties: Vec<(String, String)>,
+    /// What it holds of other failures, each under its property's name: a `cause`, the `errors[0]` and so on of an
+    /// `AggregateError`, and the `error` and `suppressed` of a `SuppressedError`. There are at most 32 in all.
+    #[cfg(feature = "extras")]
+    pub causes: Vec<(String, Exception)>,
 }
 
 impl PartialEq for Exception {
@@ -86,7 +94,7 @@ pub struct Place {
     pub file: String,
     /// Counts from one.
     pub line: u32,
-    /// Counts characters, from one.
+    /// Counts UTF-16 code units, as source maps and editors do, from one.
     pub column: u32,
     /// The end of the line's text before the place; at most 120 bytes.
     pub text_before: String,
@@ -102,6 +110,8 @@ pub struct Frame {
     pub function: String,
     /// `None` for a built-in.
     pub place: Option<Place>,
+    /// Whether it was not on the stack, but was awaiting the call before it. It then displays after `async`.
+    pub is_async: bool,
 }
 
 impl Error {
@@ -203,6 +213,7 @@ impl fmt::Display for Place {
 
 impl fmt::Display for Frame {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(if self.is_async { "async " } else { "" })?;
         let place = self.place.as_ref().map_or(&"<anonymous>" as &dyn fmt::Display, |place| place);
         if self.function.is_empty() { place.fmt(f) } else { write!(f, "{} ({place})", self.function) }
     }

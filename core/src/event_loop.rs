@@ -81,6 +81,8 @@ impl EventLoop<'_> {
         waiter: &mut task::Context<'_>,
     ) -> Fallible<Poll<Value>> {
         cx.check_interrupt()?;
+        #[cfg(feature = "debug")]
+        crate::debug::attend_if_asked(cx)?;
         let mut run = match self.start.take() {
             Some(start) => Run::begin(cx, start, self.until == Until::Settled)?,
             None => paused.ok_or(crate::Error::NotPaused)?,

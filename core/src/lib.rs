@@ -30,6 +30,8 @@ mod class;
 mod compile;
 mod context;
 mod convert;
+#[cfg(feature = "debug")]
+pub mod debug;
 mod engine;
 mod error;
 #[cfg(feature = "async")]

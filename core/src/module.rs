@@ -30,6 +30,21 @@ pub trait ModuleLoader: Send + Sync + 'static {
         let _ = (cx, name, meta);
         Ok(())
     }
+
+    /// The source map of the script or module `name`, as JSON. `url` is what its `sourceMappingURL` comment says, if
+    /// it has one; a map in a `data:` URL needs no loader. With the feature `source-maps`, the engine asks once, when
+    /// it first shows a place in that source. By default there is none.
+    fn source_map(&self, cx: &mut Context, name: &str, url: Option<&str>) -> Option<String> {
+        let _ = (cx, name, url);
+        None
+    }
+
+    /// The text of a file that a source map names but does not contain, so that an error can quote its line. A script
+    /// can write a map, and so choose `name`. By default there is none.
+    fn original_source(&self, cx: &mut Context, name: &str) -> Option<String> {
+        let _ = (cx, name);
+        None
+    }
 }
 
 /// What a [`ModuleLoader`] gives for a module.
@@ -58,6 +73,8 @@ impl IntoJs for ModuleSource {
 }
 
 pub(crate) fn bind_loader(bindings: &mut Bindings, loader: Arc<dyn ModuleLoader>) {
+    #[cfg(feature = "source-maps")]
+    bind_source_maps(bindings, Arc::clone(&loader));
     let [resolver, describer] = [Arc::clone(&loader), Arc::clone(&loader)];
     let resolve = move |specifier: String, referrer: String| resolver.resolve(&specifier, &referrer);
     let load = move |cx: &mut Context, name: String| loader.load(cx, &name);
@@ -65,6 +82,27 @@ pub(crate) fn bind_loader(bindings: &mut Bindings, loader: Arc<dyn ModuleLoader>
     bindings.add_function(Holder::Loader, "resolve", resolve.erase());
     bindings.add_function(Holder::Loader, "load", load.erase());
     bindings.add_function(Holder::Loader, "describe", describe.erase());
+}
+
+#[cfg(feature = "source-maps")]
+fn bind_source_maps(bindings: &mut Bindings, loader: Arc<dyn ModuleLoader>) {
+    // The engine would refuse more, but only after it had run out of memory copying it.
+    fn usable(cx: &mut Context, text: Option<String>) -> Result<Value> {
+        let text =
+            text.filter(|text| text.len() <= cx.memory_limit() / ferrite_js_builtins::SOURCE_MAP_SHARE);
+        text.as_deref().map(without_byte_order_mark).into_js(cx)
+    }
+    let reader = Arc::clone(&loader);
+    let map = move |cx: &mut Context, name: String, url: Option<String>| {
+        let text = loader.source_map(cx, &name, url.as_deref());
+        usable(cx, text)
+    };
+    let source = move |cx: &mut Context, name: String| {
+        let text = reader.original_source(cx, &name);
+        usable(cx, text)
+    };
+    bindings.add_function(Holder::Loader, "sourceMap", map.erase());
+    bindings.add_function(Holder::Loader, "originalSource", source.erase());
 }
 
 type Export = Box<dyn FnOnce(&mut Bindings, Holder) + Send>;

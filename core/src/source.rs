@@ -11,7 +11,8 @@ use ferrite_js_vm::{Precompiled, Script};
 
 use crate::compile::IMPORTED;
 
-/// Code to run, and its name in errors and stack traces.
+/// Code to run, and its name in errors and stack traces. With the feature `typescript`, code whose name ends in `.ts`,
+/// `.mts` or `.cts` has its types erased.
 #[derive(Clone, Copy, Debug)]
 pub struct Source<'a> {
     pub(crate) kind: SourceKind,

@@ -6,9 +6,9 @@ use core::cell::{Cell, OnceCell, RefCell};
 use core::pin::Pin;
 use core::task::{self, Poll};
 
-use ferrite_js_builtins::Promise;
-use ferrite_js_vm::Scope;
+use ferrite_js_builtins::{Promise, supply_trace};
 use ferrite_js_vm::global_heap::{self, Reserved};
+use ferrite_js_vm::{Scope, StackTrace};
 use futures_util::stream::{FuturesUnordered, StreamExt};
 use futures_util::task::AtomicWaker;
 
@@ -29,8 +29,8 @@ pub struct Async<F>(pub F);
 
 type MakeValue = Box<dyn FnOnce(&mut Context) -> Result<Value> + Send>;
 
-/// Gives a promise, and what to settle it with.
-type Task = Pin<Box<dyn Future<Output = (Value, Reserved<MakeValue>)> + Send>>;
+/// Gives a promise and the trace of where it was made, and what to settle it with.
+type Task = Pin<Box<dyn Future<Output = ([Value; 2], Reserved<MakeValue>)> + Send>>;
 
 /// More than the set of tasks allocates to add one.
 const TASK_RECORD_SIZE: usize = 512;
@@ -81,7 +81,7 @@ impl Tasks {
     pub fn settle_one(cx: &mut Scope<'_>, waiter: &mut task::Context<'_>) -> Fallible<bool> {
         let poll =
             || State::of(cx).tasks.running.borrow_mut().as_mut().map(|tasks| tasks.poll_next_unpin(waiter));
-        let (promise, make) = match contain(poll) {
+        let ([promise, trace], make) = match contain(poll) {
             Ok(Some(Poll::Ready(Some(done)))) => done,
             Ok(_) => return Ok(false),
             Err(panic) => return Err(raise(cx, panic.into()).into()),
@@ -92,7 +92,9 @@ impl Tasks {
             Ok(value) => Ok(value),
             Err(error) => {
                 let throw = raise(cx, error.into());
-                Err(cx.catch(throw)?)
+                let reason = cx.catch(throw)?;
+                StackTrace::from_value(cx, trace.open(cx)?).inspect(|&trace| supply_trace(cx, reason, trace));
+                Err(reason)
             }
         };
         promise.complete(cx, settlement)?;
@@ -107,7 +109,9 @@ where
 {
     fn into_js(self, cx: &mut Context) -> Result<Value> {
         let promise = cx.make(|cx| Promise::new(cx).map(Into::into))?;
-        let kept = promise.clone();
+        // An error is made when no script is running, so it gets the frames of this call.
+        let trace = cx.make(|cx| StackTrace::here(cx).map(Into::into))?;
+        let kept = [promise.clone(), trace];
         let task: Task = Box::into_pin(global_heap::boxed(async move {
             let output = self.0.await;
             (kept, global_heap::boxed(|cx: &mut Context| output.into_js(cx)).map(|make| make as MakeValue))

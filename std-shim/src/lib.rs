@@ -13,7 +13,11 @@
 //! | `x86` | machine code on x86-64, in place of threaded code |
 //! | `serde` | `Serde` |
 //! | `web` | `Builder::web_globals` |
-//! | `files` | `FileLoader` |
+//! | `typescript` | TypeScript, with its types erased |
+//! | `source-maps` | source maps, in errors and stack traces |
+//! | `files` | `FileLoader`, and the two above |
+//! | `debug` | the module `debug`: a debugger's hooks, and the profiler |
+//! | `inspector` | `Inspector`, for Chrome's DevTools and VS Code |
 //! | `cli` | all of the above, and the `ferrite` command; it is the default |
 
 #![deny(missing_docs)]
@@ -23,6 +27,8 @@ mod code_memory;
 mod files;
 mod host;
 mod image_file;
+#[cfg(feature = "inspector")]
+mod inspector;
 mod jit;
 mod memory;
 mod per_process;
@@ -35,6 +41,8 @@ pub use ferrite_js_threaded::ThreadedEmitter;
 pub use files::FileLoader;
 pub use host::StdHost;
 pub use image_file::save_image;
+#[cfg(feature = "inspector")]
+pub use inspector::Inspector;
 pub use jit::{compile_thread, perf_map};
 pub use memory::ReservedMemory;
 

@@ -45,6 +45,20 @@ impl Repl {
 }
 
 #[test]
+fn it_has_commands_and_takes_typescript() {
+    let directory = TempDir::new().unwrap();
+    std::fs::write(directory.path().join("a b.ts"), "function half(n: number) {\n  return n / 2\n}").unwrap();
+    let mut repl = Repl::start(directory.path());
+    repl.enter(".help\r", ".load FILE");
+    repl.enter(".load a b.ts\r", "undefined");
+    repl.enter("interface Pair {\ra: number\r}\r", "undefined");
+    repl.enter("half(.5 * 888 as number)\r", "222");
+    repl.enter(".load missing\r", "cannot read missing");
+    repl.enter(".save\r", "no command .save");
+    repl.leave();
+}
+
+#[test]
 fn a_session_keeps_its_state() {
     let directory = TempDir::new().unwrap();
     let mut repl = Repl::start(directory.path());

@@ -19,5 +19,6 @@ struct Emitters;
 /// And so is the code in the guides.
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/embedding.md")]
+#[doc = include_str!("../../docs/debugging.md")]
 #[doc = include_str!("../../docs/images.md")]
 struct Guides;

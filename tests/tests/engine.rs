@@ -68,7 +68,10 @@ fn describes_whatever_is_thrown() {
         ("null", "Uncaught: null"),
         ("Symbol('s')", "Uncaught: Symbol(s)"),
         ("new (function Custom() { this.message = 'm' })", "Custom: m"),
-        ("({ get name() { throw 1 }, get message() { throw 2 } })", "Object"),
+        (
+            "({ get name() { throw 1 }, get message() { throw 2 } })",
+            "Object: { name: an accessor, message: an accessor }",
+        ),
         ("Object.create(null)", "Uncaught"),
     ] {
         assert_eq!(eval(&mut engine(), &format!("throw {thrown}")).unwrap_err().to_string(), description);

@@ -54,6 +54,15 @@ fn request<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
     Ok(promise.into())
 }
 
+/// The promise of the request that the generator is working on.
+#[cfg(feature = "extras")]
+pub(crate) fn promise_being_served<'h>(
+    vm: &'h ferrite_js_vm::Vm,
+    generator: Coroutine<'_>,
+) -> Option<Value<'h>> {
+    Some(generator.object().peek_internal(vm, FIRST_REQUEST).as_cell::<List>(vm)?.peek(vm, PROMISE))
+}
+
 /// Whether the first request has been answered.
 #[derive(PartialEq, Eq)]
 enum Progress {

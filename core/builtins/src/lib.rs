@@ -42,12 +42,15 @@ mod proxy;
 mod reflect;
 #[cfg(feature = "regexp")]
 mod regexp;
+#[cfg(feature = "source-maps")]
+mod source_map;
 mod standard_library;
 mod string;
 mod symbol;
 mod test262;
 #[cfg(feature = "typed-arrays")]
 mod typed_array;
+pub mod typescript;
 #[cfg(feature = "extras")]
 mod uri;
 #[cfg(feature = "web")]
@@ -57,11 +60,13 @@ mod web;
 pub use binary::{locate_bytes, new_uint8_array};
 pub use collection::{collection_entries, new_map};
 pub use console::install_console;
-pub use error::stack::trace_of;
+pub use error::stack::{shown_frame, supply_trace, trace_of};
 pub use module::{Module, without_byte_order_mark};
 pub use promise::{
     JobOutcome, Promise, discard_jobs, is_idle, resume_job, run_next_job, take_unhandled_rejection,
 };
+#[cfg(feature = "source-maps")]
+pub use source_map::{SOURCE_MAP_SHARE, read_comments, source_map_text, source_map_url};
 pub use standard_library::StandardLibrary;
 pub use test262::install_test262;
 #[cfg(feature = "web")]

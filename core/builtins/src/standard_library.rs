@@ -55,6 +55,8 @@ impl Library for StandardLibrary {
             }
             Intrinsic::Error => &crate::error::ERROR,
             Intrinsic::ErrorPrototype => &crate::error::PROTOTYPE,
+            #[cfg(feature = "extras")]
+            Intrinsic::CallSitePrototype => &crate::error::call_site::PROTOTYPE,
             Intrinsic::AggregateError => &crate::error::AGGREGATE[0],
             Intrinsic::AggregateErrorPrototype => &crate::error::AGGREGATE[1],
             Intrinsic::EvalError => &crate::error::EVAL[0],
@@ -318,6 +320,16 @@ impl Library for StandardLibrary {
 
     fn await_value(&self, cx: &mut Scope<'_>, coroutine: Coroutine<'_>, value: Value<'_>) -> Result<()> {
         crate::promise::await_value(cx, coroutine.object(), value)
+    }
+
+    #[cfg(feature = "extras")]
+    fn for_each_waiter(&self, vm: &ferrite_js_vm::Vm, visit: &mut dyn FnMut(Coroutine<'_>) -> bool) {
+        crate::promise::waiters::for_each_waiter(vm, visit);
+    }
+
+    #[cfg(feature = "extras")]
+    fn add_stack_property(&self, cx: &mut Scope<'_>, error: Object<'_>) -> Result<()> {
+        crate::error::stack::add_property(cx, error)
     }
 
     fn async_from_sync_iterator<'s>(

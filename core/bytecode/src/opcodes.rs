@@ -261,8 +261,8 @@ macro_rules! with_opcode_table {
         /// Steps a pair from `TryArrayIterator`, and goes to `done`, or to `found` with the element
         /// in `dst`. For any other pair it falls through to the general protocol.
         ArrayIteratorNext { iterator: UpdatePair, done: Forward, found: Forward, dst: Write }
-        /// Throws "is not iterable" if `src` is undefined or null.
-        CheckIterable { src: Read }
+        /// Throws that `iterable` is not iterable if `src`, which is that value or its method, is undefined or null.
+        CheckIterable { src: Read, iterable: Read }
         /// GetIterator(src, async).
         GetAsyncIterator { src: Read, dst: WritePair }
         /// IteratorClose, for either kind of pair. With `after_throw`, its own errors are dropped.
@@ -292,6 +292,9 @@ macro_rules! with_opcode_table {
         // Modules.
         ImportMeta { dst: Write }
         ImportCall { specifier: Read, options: Read, dst: Write }
+
+        /// The `debugger` statement. It does nothing unless one is attached.
+        Debugger {}
     } };
 }
 

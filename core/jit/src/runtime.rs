@@ -87,7 +87,16 @@ helper! {
     }
 
     /// Gives zero if the run must pause or end.
-    pub fn poll(context, frame, size) {
+    pub fn poll(context, frame, size, _token) {
+        #[cfg(feature = "debug")]
+        {
+            // SAFETY: they are those of running code.
+            let (vm, frame) = unsafe { pinned(context, frame, 0) };
+            if let Some(jit) = vm.jit().filter(|_| vm.is_sample_due()) {
+                // SAFETY: the code has made the stores of that exit.
+                unsafe { jit.take_sample(vm, frame, _token as u32) };
+            }
+        }
         // SAFETY: compiled code has stored what it needs within `size` bytes of its frame.
         unsafe {
             let (vm, top) = pinned(context, frame, size);

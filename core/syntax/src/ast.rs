@@ -261,6 +261,7 @@ pub enum Node {
     OptionalChain(NodeId),
 
     Empty,
+    Debugger,
     /// A list of [`Node::Declarator`]s.
     Declaration {
         kind: DeclarationKind,

@@ -23,7 +23,7 @@ impl SyntaxError {
         Self::from_parts(position, [message, "", ""], subject)
     }
 
-    pub(crate) fn from_parts(position: u32, parts: [&'static str; 3], subject: &[u8]) -> Self {
+    pub fn from_parts(position: u32, parts: [&'static str; 3], subject: &[u8]) -> Self {
         let is_boundary = |&at: &usize| subject.get(at).is_none_or(|byte| !matches!(byte, 0x80..0xC0));
         let len = (0..=subject.len().min(MAX_SUBJECT_LEN)).rfind(is_boundary).unwrap_or(0);
         let is_subject_cut = len < subject.len();

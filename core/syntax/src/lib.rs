@@ -25,10 +25,12 @@ use ferrite_js_arena::{JobVec, Stop};
 use crate::ast::{Ast, FunctionFlags, FunctionSyntax, List};
 pub use crate::decimal::parse_decimal;
 pub use crate::error::{Error, SyntaxError};
+pub use crate::lexer::{LexError, Lexer};
 pub use crate::module::{ModuleEntry, ModuleEntryKind};
 pub use crate::names::{Name, Names};
 pub use crate::parser::parse;
 pub use crate::scope::{Binding, BindingId, BindingKind, Bindings, PrivateKind, Scope, Usage};
+pub use crate::token::{Token, TokenKind};
 
 /// The longest source that is accepted, in bytes.
 pub const MAX_SOURCE_LEN: usize = 1 << 30;

@@ -6,12 +6,12 @@ use crate::names::Name;
 macro_rules! token_kinds {
     ($($kind:ident = $text:literal,)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-        pub(crate) enum TokenKind {
+        pub enum TokenKind {
             $($kind,)*
         }
 
         impl TokenKind {
-            pub(crate) fn spelling(self) -> &'static str {
+            pub fn spelling(self) -> &'static str {
                 match self {
                     $(Self::$kind => $text,)*
                 }
@@ -125,13 +125,13 @@ token_kinds! {
 }
 
 impl TokenKind {
-    pub(crate) fn is_identifier_name(self) -> bool {
+    pub fn is_identifier_name(self) -> bool {
         self >= Self::Identifier
     }
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Token {
+pub struct Token {
     /// A reserved word written with escapes is an [`TokenKind::Identifier`] whose `word` is reserved.
     pub kind: TokenKind,
     pub newline_before: bool,
@@ -147,7 +147,7 @@ pub(crate) struct Token {
 
 impl Token {
     /// What the parser holds before it has read the token at `position`.
-    pub(crate) fn before(position: u32) -> Self {
+    pub fn before(position: u32) -> Self {
         let (kind, start, end) = (TokenKind::End, position, position);
         Self { kind, newline_before: false, escaped: false, legacy_octal: false, word: None, start, end }
     }

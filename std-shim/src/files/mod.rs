@@ -1,5 +1,7 @@
 //! Modules from files, found as node finds them.
 
+mod source_maps;
+
 use std::path::{self, Path};
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use std::{fmt, fs, io};
@@ -11,11 +13,11 @@ use oxc_resolver::{ModuleType, Resolution, ResolveOptions, Resolver};
 const RUNTIME: &str = "ferrite:commonjs";
 /// The engine refuses longer source.
 const MAX_FILE_SIZE: u64 = 1 << 29;
-const EXTENSIONS: [&str; 4] = ["js", "mjs", "cjs", "json"];
+const EXTENSIONS: [&str; 7] = ["js", "mjs", "cjs", "ts", "mts", "cts", "json"];
 
 /// Loads modules by path or by package name, through `node_modules` and the `exports` and `imports` of
-/// `package.json`. **It lets a script read any `.js`, `.mjs`, `.cjs` or `.json` file that the process can**,
-/// and no other.
+/// `package.json`. **It lets a script read any JavaScript, TypeScript, `.json` or `.map` file that the process
+/// can**, and no other.
 ///
 /// A `.cjs` file is CommonJS, and so is any other that has no module syntax, unless it ends in `.mjs`
 /// or its package has `"type": "module"`. An importer gets `module.exports` as the default export, and
@@ -60,7 +62,7 @@ fn read(cx: &Context, name: &str) -> Result<String> {
         .extension()
         .is_some_and(|extension| EXTENSIONS.iter().any(|known| extension == *known))
     {
-        return Err(failure("only .js, .mjs, .cjs and .json files can be loaded"));
+        return Err(failure("only .js, .mjs, .cjs, .ts, .mts, .cts and .json files can be loaded"));
     }
     match fs::metadata(name).map_err(failure)?.len() {
         size if size > MAX_FILE_SIZE => Err(failure(io::Error::from(io::ErrorKind::FileTooLarge))),
@@ -131,8 +133,8 @@ impl FileLoader {
     fn compile_common_js(&self, cx: &mut Context, name: &str, text: &str) -> Result<Option<Function>> {
         let declared = match Path::new(name).extension().and_then(|extension| extension.to_str()) {
             _ if !self.has_common_js => return Ok(None),
-            Some("mjs" | "json") => return Ok(None),
-            Some("cjs") => Some(ModuleType::CommonJs),
+            Some("mjs" | "mts" | "json") => return Ok(None),
+            Some("cjs" | "cts") => Some(ModuleType::CommonJs),
             _ => self.find(Request::Import, name, name).ok().and_then(|found| found.module_type()),
         };
         if declared == Some(ModuleType::Module) {
@@ -140,7 +142,7 @@ impl FileLoader {
         }
         let source = Source::script(name, text);
         match cx.eval(source.function_body("function (exports, require, module, __filename, __dirname) {")) {
-            Err(Error::Syntax(_)) if !name.ends_with(".cjs") => Ok(None),
+            Err(Error::Syntax(_)) if !name.ends_with(".cjs") && !name.ends_with(".cts") => Ok(None),
             compiled => compiled.map(Some),
         }
     }
@@ -202,6 +204,14 @@ impl ModuleLoader for FileLoader {
             }
             None => ModuleSource::Text(text),
         })
+    }
+
+    fn source_map(&self, cx: &mut Context, name: &str, url: Option<&str>) -> Option<String> {
+        source_maps::read_map(cx, name, url?)
+    }
+
+    fn original_source(&self, cx: &mut Context, name: &str) -> Option<String> {
+        source_maps::read_source(cx, name)
     }
 
     fn describe(&self, cx: &mut Context, name: &str, meta: &Value) -> Result<()> {

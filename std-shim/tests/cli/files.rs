@@ -15,7 +15,7 @@ fn a_file_that_is_not_code_is_refused_unread() {
         for main in ["imports.mjs", "requires.cjs"] {
             let ended = sandbox.run(&[main]);
             assert!(!ended.stderr.contains("made_up"), "{ended:?}");
-            ended.failed(1, &[name, "only .js, .mjs, .cjs and .json files"]);
+            ended.failed(1, &[name, "only .js, .mjs, .cjs, .ts, .mts, .cts and .json files"]);
         }
     }
 }

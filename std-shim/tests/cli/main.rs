@@ -2,6 +2,7 @@
 
 #![cfg(feature = "cli")]
 
+mod diagnostics;
 mod files;
 #[cfg(target_os = "linux")]
 mod process;

@@ -1,10 +1,10 @@
 //! `Error` and its kin.
 
+#[cfg(feature = "extras")]
+pub(crate) mod call_site;
 pub(crate) mod stack;
 
-use ferrite_js_vm::library::{
-    NativeSpec, ObjectSpec, StaticValue, accessor, intrinsic, method, property, prototype,
-};
+use ferrite_js_vm::library::{NativeSpec, ObjectSpec, StaticValue, intrinsic, method, property, prototype};
 use ferrite_js_vm::{
     Attributes, Call, Class, Intrinsic, IteratorRecord, JsString, NativeFn, Object, Property, Result, Scope,
     StackTrace, StringBuilder, Value, names, type_error,
@@ -23,14 +23,16 @@ pub(crate) static ERROR: ObjectSpec = ObjectSpec::function(
         method("isError", 1, |cx, call| Ok(call.arg(0).as_instance(cx, Class::Error).is_some().into())),
         property("stackTraceLimit", StaticValue::Number((StackTrace::DEFAULT_LIMIT as f64).to_le_bytes())),
     ],
-);
+)
+.closures(&[&stack::GET, &stack::SET]);
 
 pub(crate) static PROTOTYPE: ObjectSpec = ObjectSpec::plain(&[
     intrinsic("constructor", Intrinsic::Error),
     property("name", StaticValue::Text("Error")),
     property("message", StaticValue::Text("")),
     method("toString", 0, to_string),
-    accessor("stack", stack::get, stack::set),
+    #[cfg(not(feature = "extras"))]
+    ferrite_js_vm::library::accessor("stack", stack::get, stack::set),
 ]);
 
 macro_rules! derived_errors {
@@ -82,7 +84,8 @@ fn create<'s>(
         trace = StackTrace::capture(cx, limit, Some(call.callee()))?;
     }
     let default = Intrinsic::ALL[usize::from(call.variant(cx))];
-    let error = Object::from_constructor(cx, new_target, Class::Error, default, &[trace.into()])?;
+    let prototype = new_target.prototype_for_instances(cx, default)?;
+    let error = Object::new_error(cx, prototype, trace)?;
     if !message.is_undefined() {
         let message = message.to_string(cx)?;
         error.put_own(cx, names::MESSAGE, Property::data(message, Attributes::HIDDEN))?;
@@ -117,7 +120,8 @@ fn construct_suppressed<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<
 /// A new AggregateError with no message.
 pub(crate) fn new_aggregate<'s>(cx: &mut Scope<'s>, errors: Object<'_>) -> Result<Object<'s>> {
     let trace = StackTrace::here(cx)?;
-    let error = Object::of_intrinsic(cx, Class::Error, Intrinsic::AggregateErrorPrototype, &[trace.into()])?;
+    let prototype = cx.intrinsic(Intrinsic::AggregateErrorPrototype)?;
+    let error = Object::new_error(cx, prototype, trace)?;
     put_hidden(cx, error, "errors", errors.into())?;
     Ok(error)
 }

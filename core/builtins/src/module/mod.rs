@@ -102,7 +102,13 @@ impl<'a> Module<'a> {
         source: Bytes<'_>,
         origin: Origin<'_>,
     ) -> Result<Self> {
-        let script = Script::new(cx, cx.realm(), name, source)?;
+        let script = crate::typescript::new_script(cx, name, source)?;
+        Self::of_script(cx, script, origin)
+    }
+
+    /// As `parse`, for a script that nothing has run.
+    pub fn of_script(cx: &mut Scope<'a>, script: Script<'_>, origin: Origin<'_>) -> Result<Self> {
+        let name = cx.root(script.name(cx));
         if !cfg!(feature = "modules") {
             Closure::compile(cx, script, Goal::Module)?;
         }

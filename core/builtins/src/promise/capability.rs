@@ -102,6 +102,12 @@ impl Promise<'_> {
     }
 }
 
+/// The promise that `function` is yet to resolve, if it is a resolving function.
+#[cfg(feature = "extras")]
+pub(super) fn promise_of_resolver<'h>(vm: &'h Vm, function: Value<'h>) -> Option<Value<'h>> {
+    Some(NativeFunction::capture_of(vm, function, &RESOLVE, 0)?.as_cell::<List>(vm)?.peek(vm, 0))
+}
+
 fn resolve_once<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
     let unresolved: List = call.capture(cx, 0).as_cell(cx).expect("a resolving function has its list");
     if let Some(promise) = Promise::of(cx, unresolved.get(cx, 0)) {

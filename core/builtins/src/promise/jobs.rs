@@ -122,8 +122,12 @@ pub fn run_next_job(cx: &mut Scope<'_>) -> Result<JobOutcome> {
     };
     cx.charge(2)?;
     match kind {
-        JobKind::Fulfill => reaction::run(cx, subject, Ok(argument)),
-        JobKind::Reject => reaction::run(cx, subject, Err(argument)),
+        JobKind::Fulfill | JobKind::Reject => {
+            let settlement = if matches!(kind, JobKind::Fulfill) { Ok(argument) } else { Err(argument) };
+            note_reaction(cx, subject);
+            let outcome = reaction::run(cx, subject, settlement);
+            end_reaction(cx, outcome)
+        }
         JobKind::Adopt => {
             let (promise, pair) =
                 Promise::of(cx, subject).zip(argument.as_cell::<List>(cx)).expect("a job to adopt");
@@ -138,13 +142,28 @@ pub fn run_next_job(cx: &mut Scope<'_>) -> Result<JobOutcome> {
 pub fn resume_job(cx: &mut Scope<'_>) -> Result<JobOutcome> {
     let capability = cx.root(cx.root_value(Root::PausedJob));
     let outcome = cx.resume_paused();
-    reaction::conclude(cx, outcome, capability)
+    let outcome = reaction::conclude(cx, outcome, capability);
+    end_reaction(cx, outcome)
+}
+
+fn note_reaction(vm: &Vm, reaction: Value<'_>) {
+    if cfg!(feature = "extras") {
+        vm.set_root_value(Root::RunningReaction, reaction);
+    }
+}
+
+fn end_reaction(vm: &Vm, outcome: Result<JobOutcome>) -> Result<JobOutcome> {
+    if !matches!(outcome, Ok(JobOutcome::Paused)) {
+        note_reaction(vm, Value::UNDEFINED);
+    }
+    outcome
 }
 
 /// Drops the queued jobs, the timers, and the rejections that are not yet reported, when a limit has ended their run.
 pub fn discard_jobs(vm: &Vm) {
     #[cfg(feature = "atomics")]
     crate::atomics::discard_waiters(vm);
+    note_reaction(vm, Value::UNDEFINED);
     for root in [Root::Jobs, Root::UnhandledRejections, Root::ModuleFetches, Root::Timers] {
         vm.set_root_value(root, Value::UNDEFINED);
     }

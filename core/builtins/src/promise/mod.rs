@@ -5,6 +5,8 @@ mod combinators;
 mod jobs;
 pub(crate) mod methods;
 mod reaction;
+#[cfg(feature = "extras")]
+pub(crate) mod waiters;
 
 use ferrite_js_vm::{
     Capacity, Class, Intrinsic, List, Object, OrderedMap, RealmSlot, Result, Root, Scope, Shape, Value,

@@ -10,9 +10,9 @@ use ferrite_js_vm::{Class, Coroutine, List, Outcome, Result, Root, Scope, Value}
 use super::{Capability, JobOutcome, Promise, Settlement};
 use crate::async_generator;
 
-const ON_FULFILLED: u32 = 0;
+pub(super) const ON_FULFILLED: u32 = 0;
 const ON_REJECTED: u32 = 1;
-const CAPABILITY: u32 = 2;
+pub(super) const CAPABILITY: u32 = 2;
 
 /// PerformPromiseThen. A handler that cannot be called passes the outcome on.
 pub(crate) fn perform_then(

@@ -6,7 +6,7 @@ use ferrite_js_syntax::{Binding, BindingKind, Name, Scope, Usage};
 use super::patterns::Binds;
 use super::scopes::{ScopeRole, State, Storage, VariableKind};
 use super::unwinding::{Control, Exit};
-use super::{Compiled, Compiler, Fault};
+use super::{Compiled, Compiler, Fault, Landmark};
 use crate::{FunctionFlags, Reg, ThrownError, opcodes as op};
 
 /// How a function comes by its arguments object.
@@ -56,6 +56,7 @@ impl Compiler<'_, '_, '_> {
             self.hoist_functions(self.root.body)?;
             self.ast.list(self.root.body).iter().try_for_each(|&node| self.outermost_statement(node))?;
         }
+        self.note(Landmark::End);
         self.end_body(None, guarded_start)?;
         self.check_constructor_result();
         Ok(())

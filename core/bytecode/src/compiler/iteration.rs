@@ -47,9 +47,9 @@ impl Compiler<'_, '_, '_> {
         let iterator = Iterator { object, is_async: false };
         let (mark, window) = (self.mark(), self.open_window());
         let (name, cache) = (self.constant(Constant::Symbol(SymbolName::Iterator)), self.cache());
-        self.emit(op::CheckIterable { src });
+        self.emit(op::CheckIterable { src, iterable: src });
         self.emit(op::GetMethod { object: src, name, cache, dst: window.callee() });
-        self.emit(op::CheckIterable { src: window.callee() });
+        self.emit(op::CheckIterable { src: window.callee(), iterable: window.callee().plus(1) });
         self.emit(op::Call { window, dst: object });
         self.check_object(object, "an iterator must be an object");
         self.get_property(object, Name::NEXT, iterator.next_method());

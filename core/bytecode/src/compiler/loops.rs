@@ -7,7 +7,7 @@ use super::assembler::Label;
 use super::patterns::Binds;
 use super::scopes::ScopeRole;
 use super::unwinding::Control;
-use super::{Compiled, Compiler};
+use super::{Compiled, Compiler, Landmark};
 use crate::{Reg, opcodes as op};
 
 impl Compiler<'_, '_, '_> {
@@ -19,6 +19,11 @@ impl Compiler<'_, '_, '_> {
         self.controls.truncate(self.controls.len() - 2);
         self.bind(next);
         Ok(())
+    }
+
+    fn loop_test(&mut self, test: NodeId, expect: bool, label: Label) -> Compiled {
+        self.note(Landmark::Statement(test));
+        self.branch(test, expect, label)
     }
 
     /// A `while` or a `for`. The test is compiled before the loop and again at its bottom, so that a turn
@@ -34,7 +39,7 @@ impl Compiler<'_, '_, '_> {
         let end = self.label();
         self.reset_completion();
         if let Some(test) = test {
-            self.branch(test, false, end)?;
+            self.loop_test(test, false, end)?;
         }
         let header = self.code.loop_header();
         self.loop_body(body, end)?;
@@ -42,10 +47,11 @@ impl Compiler<'_, '_, '_> {
             self.emit(op::RenewEnv { env });
         }
         if let Some(update) = update {
+            self.note(Landmark::Statement(update));
             self.effect(update)?;
         }
         match test {
-            Some(test) => self.branch(test, true, header)?,
+            Some(test) => self.loop_test(test, true, header)?,
             None => self.jump(header),
         }
         self.bind(end);
@@ -57,7 +63,7 @@ impl Compiler<'_, '_, '_> {
         self.reset_completion();
         let (end, header) = (self.label(), self.code.loop_header());
         self.loop_body(body, end)?;
-        self.branch(test, true, header)?;
+        self.loop_test(test, true, header)?;
         self.bind(end);
         Ok(())
     }
@@ -121,6 +127,7 @@ impl Compiler<'_, '_, '_> {
                 if kind == ForEachKind::Of { self.get_iterator(item) } else { self.get_async_iterator(item) };
             let header = self.code.loop_header();
             self.at(source);
+            self.note(Landmark::Statement(source));
             self.iterator_step(iterator, end, Some(item));
             let guard = self.guard_iterator(iterator, None)?;
             self.iteration(scope, target, item, body, header)?;

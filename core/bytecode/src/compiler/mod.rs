@@ -19,6 +19,8 @@ mod iteration;
 mod literals;
 mod loops;
 mod operators;
+#[cfg(feature = "debug")]
+pub mod outline;
 mod patterns;
 mod places;
 mod recorded;
@@ -54,11 +56,7 @@ pub fn compile<'job>(
     request: &Request<'_>,
     job: &'job dyn Job,
 ) -> Result<JobVec<'job, u8>, CompileError<'job>> {
-    let mut levels = JobVec::new(job.allocator());
-    for enclosing in request.enclosing {
-        levels.push(Level { scopes: enclosing.unit.scopes(), innermost: enclosing.scope })?;
-    }
-    compile_within(request, Outer::new(&levels), job).map_err(|error| match error {
+    compile_within(request, Outer::new(&levels_of(request, job)?), job).map_err(|error| match error {
         syntax::Error::Stopped(stop) => CompileError::Stopped(stop),
         syntax::Error::Syntax(error) => {
             let mut message = Message(JobVec::new(job.allocator()));
@@ -68,6 +66,14 @@ pub fn compile<'job>(
             }
         }
     })
+}
+
+fn levels_of<'a>(request: &Request<'a>, job: &'a dyn Job) -> Result<JobVec<'a, Level<'a>>, Stop> {
+    let mut levels = JobVec::new(job.allocator());
+    for enclosing in request.enclosing {
+        levels.push(Level { scopes: enclosing.unit.scopes(), innermost: enclosing.scope })?;
+    }
+    Ok(levels)
 }
 
 struct Message<'job>(JobVec<'job, u8>);
@@ -83,6 +89,17 @@ fn compile_within<'job>(
     outer: Outer<'_>,
     job: &'job dyn Job,
 ) -> Result<JobVec<'job, u8>, syntax::Error> {
+    // The tree is dropped before the unit is put together, which lowers the peak of scratch memory.
+    let output = with_tree(request, outer, job, |program| generate(program, request, outer, job))?;
+    output.into_unit(job)
+}
+
+fn with_tree<T>(
+    request: &Request<'_>,
+    outer: Outer<'_>,
+    job: &dyn Job,
+    work: impl FnOnce(&mut Program<'_>) -> Result<T, syntax::Error>,
+) -> Result<T, syntax::Error> {
     let permissions = outer.surroundings().permissions();
     let is_private_name_declared = &|name: &[u8]| outer.find(name).is_some();
     let goal = match request.goal {
@@ -99,9 +116,7 @@ fn compile_within<'job>(
     };
     let Request { source, check_regexp: validate_regexp, hash_seed, .. } = *request;
     let syntax_request = syntax::Request { source, goal, validate_regexp, hash_seed };
-    // The tree is dropped before the unit is put together, which lowers the peak of scratch memory.
-    let output = generate(&mut syntax::parse(&syntax_request, job)?, request, outer, job)?;
-    output.into_unit(job)
+    work(&mut syntax::parse(&syntax_request, job)?)
 }
 
 fn refusal(message: &'static str) -> syntax::Error {
@@ -117,15 +132,7 @@ fn generate<'job>(
 ) -> Result<Output<'job>, syntax::Error> {
     let mut compiler = Compiler::new(program, request, outer, job);
     compiler.check_eval_declarations()?;
-    // Room for every name at once is less than doubling would come to. Messages add a few names.
-    let name_count = compiler.names.count() + 8;
-    compiler.constants.reserve_names(name_count)?;
-    compiler.scopes.reserve_names(name_count)?;
-    let compiled = match request.goal {
-        Goal::Function(summary) => compiler.function(closures::syntax_of(summary).kind),
-        _ => compiler.top_level(),
-    };
-    match compiled.and_then(|()| compiler.code.finish(&compiler.scopes.read_before_assignment)) {
+    match compiler.unit() {
         Ok(()) => {
             let Compiler { header, code, constants, declarations, module_entries, scopes, .. } = compiler;
             Ok(Output {
@@ -202,6 +209,19 @@ impl From<Stop> for Failure {
 
 type Compiled<T = ()> = Result<T, Failure>;
 
+/// A place in the code that matters to a debugger.
+#[derive(Clone, Copy)]
+#[cfg_attr(not(feature = "debug"), expect(dead_code))]
+enum Landmark {
+    /// A statement, a declarator, or a part of a loop's head.
+    Statement(NodeId),
+    /// The return at a function's closing brace.
+    End,
+    AfterScope,
+    /// Code that jumps lead to.
+    Join,
+}
+
 /// The top of the register stack at some moment.
 #[derive(Clone, Copy)]
 struct Mark(Reg);
@@ -246,6 +266,8 @@ struct Compiler<'job, 'a, 'parse> {
     /// Where a derived constructor checks what it returns, and the register that holds that.
     constructor_exit: Option<(Label, Reg)>,
     nodes_compiled: u32,
+    #[cfg(feature = "debug")]
+    outliner: Option<outline::Outliner<'job>>,
 }
 
 impl<'job, 'a, 'parse> Compiler<'job, 'a, 'parse> {
@@ -297,6 +319,30 @@ impl<'job, 'a, 'parse> Compiler<'job, 'a, 'parse> {
             lazy_arguments: None,
             constructor_exit: None,
             nodes_compiled: 0,
+            #[cfg(feature = "debug")]
+            outliner: None,
+        }
+    }
+
+    /// Emits all the code.
+    fn unit(&mut self) -> Compiled {
+        // Room for every name at once is less than doubling would come to. Messages add a few names.
+        let name_count = self.names.count() + 8;
+        self.constants.reserve_names(name_count)?;
+        self.scopes.reserve_names(name_count)?;
+        match self.request.goal {
+            Goal::Function(summary) => self.function(closures::syntax_of(summary).kind),
+            _ => self.top_level(),
+        }?;
+        self.code.finish(&self.scopes.read_before_assignment)
+    }
+
+    /// Tells a debugger, if one has asked, what the next instruction is the start of.
+    #[inline]
+    fn note(&mut self, _landmark: Landmark) {
+        #[cfg(feature = "debug")]
+        if self.outliner.is_some() {
+            self.add_to_outline(_landmark);
         }
     }
 
@@ -343,6 +389,7 @@ impl<'job, 'a, 'parse> Compiler<'job, 'a, 'parse> {
     #[cfg_attr(feature = "compact", inline(never))]
     fn bind(&mut self, label: Label) {
         self.code.bind(label);
+        self.note(Landmark::Join);
     }
 
     fn jump(&mut self, label: Label) {

@@ -158,7 +158,15 @@ impl<'a> Outer<'a> {
     }
 }
 
-impl OuterScope<'_> {
+impl<'a> OuterScope<'a> {
+    #[cfg(feature = "debug")]
+    pub(super) fn variables(self) -> impl Iterator<Item = (&'a [u8], Variable)> {
+        let entries = crate::records::<Entry>(&self.section[self.view.table.start as usize..]);
+        entries.take(self.view.table.count as usize).map(move |entry| {
+            (&self.section[entry.text_start as usize..][..entry.text_len as usize], self.variable(entry))
+        })
+    }
+
     pub(super) fn find(&self, name: &[u8]) -> Option<Variable> {
         let (mut low, mut high) = (0, self.view.table.count as usize);
         while low < high {

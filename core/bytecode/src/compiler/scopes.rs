@@ -9,7 +9,7 @@ use ferrite_js_syntax::{Binding, BindingKind, Name, PrivateKind, Scope, Usage};
 
 use super::recorded::{Recorder, Surroundings, Table, View};
 use super::unwinding::Control;
-use super::{Compiled, Compiler, Mark};
+use super::{Compiled, Compiler, Landmark, Mark};
 use crate::operand::byte_enum;
 use crate::{Goal, Reg, ScopeId, opcodes as op};
 
@@ -444,6 +444,7 @@ impl Compiler<'_, '_, '_> {
         let registers = scopes.current().registers;
         scopes.open.pop();
         self.release(registers);
+        self.note(Landmark::AfterScope);
         Ok(())
     }
 

@@ -8,7 +8,7 @@ use super::closures::Naming;
 use super::patterns::Binds;
 use super::scopes::{ScopeRole, State, VariableKind};
 use super::unwinding::{Control, Exit};
-use super::{Compiled, Compiler};
+use super::{Compiled, Compiler, Landmark};
 use crate::{MethodKind, Reg, opcodes as op};
 
 impl Compiler<'_, '_, '_> {
@@ -26,11 +26,16 @@ impl Compiler<'_, '_, '_> {
 
     pub(super) fn statement(&mut self, node: NodeId) -> Compiled {
         self.descend()?;
+        self.note(Landmark::Statement(node));
         let mark = self.mark();
         match self.ast.node(node) {
             // It releases its own registers, as those of a `using` stay allocated.
             Node::Declaration { kind, declarators } => return self.declaration(kind, declarators),
-            Node::Empty => {}
+            Node::Debugger if cfg!(feature = "debug") => {
+                self.at(node);
+                self.emit(op::Debugger {});
+            }
+            Node::Empty | Node::Debugger => {}
             Node::Block { scope, body } => self.block(scope, body)?,
             Node::If { .. } => self.if_statement(node)?,
             Node::While { test, body } => self.conditional_loop(Some(test), None, body, None)?,
@@ -180,7 +185,10 @@ impl Compiler<'_, '_, '_> {
     fn if_statement(&mut self, first: NodeId) -> Compiled {
         let (end, mut rest) = (self.label(), Some(first));
         self.reset_completion();
-        while let Some(Node::If { test, consequent, alternate }) = rest.map(|node| self.ast.node(node)) {
+        while let Some(node) = rest
+            && let Node::If { test, consequent, alternate } = self.ast.node(node)
+        {
+            self.note(Landmark::Statement(node));
             rest = alternate;
             if let Some(label) = self.as_plain_jump(consequent) {
                 self.branch(test, true, label)?;
@@ -249,6 +257,7 @@ impl Compiler<'_, '_, '_> {
     #[inline(never)]
     pub(super) fn declarator(&mut self, kind: DeclarationKind, declarator: NodeId) -> Compiled {
         let Node::Declarator { target, initializer } = self.ast.node(declarator) else { return Ok(()) };
+        self.note(Landmark::Statement(declarator));
         let mark = self.mark();
         match (kind, self.ast.node(target), initializer) {
             (DeclarationKind::Var, _, Some(value)) => {

@@ -58,6 +58,38 @@ pub unsafe fn rebuild_frames(
     Ok(at(departure.base))
 }
 
+/// The functions whose frames taking an exit would add to `frame`, innermost first. It changes nothing.
+///
+/// # Safety
+/// Code that was compiled with `departure` is running `frame`, and has just made the stores of that exit.
+#[cfg(feature = "debug")]
+pub unsafe fn inlined_functions<'h>(
+    vm: &'h ferrite_js_vm::Vm,
+    frame: Frame,
+    departure: &Departure,
+) -> impl Iterator<Item = FunctionInfo<'h>> {
+    let read = move |slot: u32| match departure.constants.iter().find(|constant| constant.0 == slot) {
+        // SAFETY: the code keeps its constants alive.
+        Some(&(_, bits)) => unsafe { Value::from_bits(bits) },
+        // SAFETY: the slot is in one of the exit's frames.
+        None => unsafe { frame.above(slot) }.get(vm, Reg(0)),
+    };
+    let caller = move |&base: &u32| {
+        let distance = (read(base).bits() >> 32) as u32 / 8;
+        base.checked_sub(distance).filter(|_| distance > 0)
+    };
+    let bases = core::iter::successors(Some(departure.base), caller).take_while(|&base| base > 0);
+    bases.filter_map(move |base| {
+        let slot = base + u32::from(Reg::CALLEE.0);
+        let removed = departure.references.iter().find(|reference| reference.0 == slot);
+        match removed.map(|&(_, index)| departure.objects[index].layout) {
+            // SAFETY: the code keeps what its layouts name alive.
+            Some(Layout::Closure { info, .. }) => Some(unsafe { FunctionInfo::from_offset(info) }),
+            _ => Some(Closure::of(vm, read(slot).as_object()?)?.info(vm)),
+        }
+    })
+}
+
 fn allocate<'s>(cx: &mut Scope<'s>, object: &RemovedObject) -> Result<Value<'s>> {
     match object.layout {
         Layout::Env { is_captured } => {

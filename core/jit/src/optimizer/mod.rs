@@ -19,6 +19,8 @@ use core::fmt::Write;
 use ferrite_js_mir::{Assembled, Assembler, Function, Tier};
 
 pub use build::{Output, Request, build};
+#[cfg(feature = "debug")]
+pub use deopt::inlined_functions;
 pub use deopt::rebuild_frames;
 
 use crate::ir::Graph;

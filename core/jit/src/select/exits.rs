@@ -109,7 +109,10 @@ impl Selector<'_> {
     fn poll(&mut self, exit: ExitId) {
         self.store_for(exit);
         let size = self.f.u32(8 * self.graph.extent);
-        let may_go_on = self.f.call_helper(runtime::poll, &[size]);
+        // A profiler finds the inlined frames by the exit.
+        let token = cfg!(feature = "debug").then(|| self.f.u32(self.tokens[exit.index()]));
+        let arguments: heapless::Vec<_, 2> = [size].into_iter().chain(token).collect();
+        let may_go_on = self.f.call_helper(runtime::poll, &arguments);
         let (may_go_on, stop) =
             (self.f.unary(UnaryOp::Low, may_go_on), self.f.exit_block(self.tokens[exit.index()]));
         self.require(Comparison::NotEqual, may_go_on, 0, stop);

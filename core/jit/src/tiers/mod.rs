@@ -399,6 +399,15 @@ unsafe impl Jit for Tiers {
         }
     }
 
+    #[cfg(feature = "debug")]
+    unsafe fn take_sample(&self, vm: &Vm, frame: Frame, token: u32) {
+        let tables = self.tables.borrow();
+        let departure = split_token(token).map(|(unit, exit)| &tables.units[unit].departures[exit]);
+        // SAFETY: the caller's promise.
+        let inlined = departure.map(|it| unsafe { crate::optimizer::inlined_functions(vm, frame, it) });
+        vm.take_sample(&mut inlined.into_iter().flatten(), Some(frame));
+    }
+
     fn invalidate(&self, vm: &Vm, code: Code<'_>) {
         let mut tables = self.tables.borrow_mut();
         if tables.discard(vm, code) {

@@ -16,7 +16,7 @@ use crate::wtf8;
 
 /// Malformed text at `position`.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct LexError {
+pub struct LexError {
     pub position: u32,
     pub message: &'static str,
 }
@@ -28,7 +28,7 @@ pub(crate) fn malformed<T>(position: usize, message: &'static str) -> Lexed<T> {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Lexer<'a> {
+pub struct Lexer<'a> {
     source: &'a [u8],
     position: usize,
     /// Annex B's `<!--` and `-->`, which modules do not have.
@@ -61,7 +61,7 @@ fn line_terminator(text: &[u8]) -> Option<usize> {
 }
 
 impl<'a> Lexer<'a> {
-    pub(crate) fn new(source: &'a [u8], position: u32, html_comments: bool) -> Self {
+    pub fn new(source: &'a [u8], position: u32, html_comments: bool) -> Self {
         let mut lexer = Self { source, position: position as usize, html_comments };
         if position == 0 && source.starts_with(b"#!") {
             lexer.skip_line();
@@ -69,7 +69,7 @@ impl<'a> Lexer<'a> {
         lexer
     }
 
-    pub(crate) fn seek(&mut self, position: u32) {
+    pub fn seek(&mut self, position: u32) {
         self.position = position as usize;
     }
 
@@ -101,7 +101,7 @@ impl<'a> Lexer<'a> {
 
     /// Reads the next token into `token`.
     #[inline]
-    pub(crate) fn next(&mut self, token: &mut Token) -> Lexed<()> {
+    pub fn next(&mut self, token: &mut Token) -> Lexed<()> {
         token.newline_before = self.skip_trivia()?;
         token.escaped = false;
         token.legacy_octal = false;
@@ -283,7 +283,7 @@ impl<'a> Lexer<'a> {
     }
 
     /// Reads the regular expression whose first `/` is at `start`. Returns where its flags start and end.
-    pub(crate) fn regexp(&mut self, start: u32) -> Lexed<(u32, u32)> {
+    pub fn regexp(&mut self, start: u32) -> Lexed<(u32, u32)> {
         self.seek(start + 1);
         let (mut in_class, mut escaped) = (false, false);
         loop {

@@ -72,7 +72,7 @@ fn escape(text: &[u8]) -> (Escape, usize) {
 }
 
 /// The text of a template between two of `` ` ``, `${` and `}`.
-pub(crate) struct TemplatePiece {
+pub struct TemplatePiece {
     pub start: u32,
     pub end: u32,
     pub is_last: bool,
@@ -105,7 +105,7 @@ impl Lexer<'_> {
     }
 
     /// Reads the piece of a template that follows the `` ` `` or `}` at `opener`.
-    pub(crate) fn template_piece(&mut self, opener: u32) -> Lexed<TemplatePiece> {
+    pub fn template_piece(&mut self, opener: u32) -> Lexed<TemplatePiece> {
         let start = opener + 1;
         self.seek(start);
         let mut invalid_escape = None;

@@ -59,9 +59,9 @@ impl Parser<'_> {
             TokenKind::Throw => self.throw_statement(),
             TokenKind::Break | TokenKind::Continue => self.jump_statement(),
             TokenKind::Semicolon | TokenKind::Debugger => {
-                self.eat(TokenKind::Debugger)?;
+                let node = if self.eat(TokenKind::Debugger)? { Node::Debugger } else { Node::Empty };
                 self.semicolon()?;
-                self.add(position, Node::Empty)
+                self.add(position, node)
             }
             _ => self.declaration_or_expression(place),
         }

@@ -1,6 +1,6 @@
 //! Runs the compiler for scripts, evals and inner functions, and adopts what it makes.
 
-use ferrite_js_arena::{Job, JobVec};
+use ferrite_js_arena::{Job, JobVec, Stop};
 use ferrite_js_bytecode::{
     CompileError, Constant, Enclosing, FunctionFlags, FunctionKind, Goal, Request, ScopeId, Unit,
 };
@@ -57,6 +57,11 @@ impl<'a> Closure<'a> {
         } else {
             info.compile(cx, goal, matches!(origin, Origin::Eager))?;
         }
+        // What is compiled ahead of time does not run here.
+        #[cfg(feature = "debug")]
+        if !matches!(origin, Origin::Eager) {
+            cx.announce_script(info)?;
+        }
         Self::new(cx, info, None)
     }
 
@@ -78,6 +83,8 @@ impl<'a> Closure<'a> {
         info.set_enclosing(cx, Some(caller));
         info.set_position(cx, scope.0);
         info.compile(cx, Goal::Eval { strict }, false)?;
+        #[cfg(feature = "debug")]
+        cx.announce_script(info)?;
         Self::new(cx, info, env)
     }
 
@@ -132,7 +139,8 @@ fn library_script<'s>(cx: &mut Scope<'s>, realm: Realm<'_>) -> Result<Script<'s>
 }
 
 impl FunctionInfo<'_> {
-    fn ensure_code<'s>(self, cx: &mut Scope<'s>) -> Result<Code<'s>> {
+    /// Its code, which is compiled now if it has none yet.
+    pub fn ensure_code<'s>(self, cx: &mut Scope<'s>) -> Result<Code<'s>> {
         if let Some(code) = self.code(cx) {
             return Ok(cx.root(code));
         }
@@ -156,6 +164,31 @@ impl FunctionInfo<'_> {
         ))
     }
 
+    /// Shows `work` what the compiler needs to know of this function.
+    pub(crate) fn with_request<T>(
+        self,
+        vm: &Vm,
+        goal: Goal,
+        is_eager: bool,
+        job: &dyn Job,
+        work: impl FnOnce(&Request<'_>) -> T,
+    ) -> core::result::Result<T, Stop> {
+        let mut enclosing = JobVec::new(job.allocator());
+        let levels =
+            core::iter::successors(self.surroundings(vm), |(code, _)| code.info(vm).surroundings(vm));
+        for (code, scope) in levels {
+            enclosing.push(Enclosing { unit: code.unit(vm), scope })?;
+        }
+        Ok(work(&Request {
+            source: self.script(vm).text(vm),
+            goal,
+            enclosing: &enclosing,
+            check_regexp: &|pattern, flags| vm.library.check_regexp(pattern, flags, job),
+            is_eager,
+            hash_seed: vm.hash_seed,
+        }))
+    }
+
     fn compile<'s>(self, cx: &mut Scope<'s>, goal: Goal, is_eager: bool) -> Result<Code<'s>> {
         let script = cx.root(self.script(cx));
         if script.text(cx).len() > Script::MAX_SOURCE_LEN {
@@ -163,23 +196,10 @@ impl FunctionInfo<'_> {
         }
         // The inner result is the unit, or a syntax error's message and offset.
         let outcome = cx.run_job(|cx, job| {
-            let outcome = {
-                let mut enclosing = JobVec::new(job.allocator());
-                let levels =
-                    core::iter::successors(self.surroundings(cx), |(code, _)| code.info(cx).surroundings(cx));
-                for (code, scope) in levels {
-                    enclosing.push(Enclosing { unit: code.unit(cx), scope })?;
-                }
-                let request = Request {
-                    source: script.text(cx),
-                    goal,
-                    enclosing: &enclosing,
-                    check_regexp: &|pattern, flags| cx.library.check_regexp(pattern, flags, job),
-                    is_eager: is_eager || cx.embedding.rehearsal.compiles_eagerly,
-                    hash_seed: cx.hash_seed,
-                };
-                ferrite_js_bytecode::compile(&request, job)
-            };
+            let is_eager = is_eager || cx.embedding.rehearsal.compiles_eagerly;
+            let outcome = self.with_request(cx, goal, is_eager, job, |request| {
+                ferrite_js_bytecode::compile(request, job)
+            })?;
             match outcome {
                 Ok(unit) => Ok(Bytes::from_slice(cx, &unit).map(Ok)),
                 Err(CompileError::Syntax { message, offset }) => {

@@ -30,7 +30,7 @@ layout! { Script after RawCell {
     /// If so, its `source` has only the two words of a range in the shared file.
     IS_SHARED: pub(crate) is_shared, set_is_shared: bool;
     /// Read it with [`Script::text`].
-    SOURCE: pub(crate) source, set_source: Bytes<'h>;
+    SOURCE: pub source, set_source: Bytes<'h>;
     /// The name in stack traces, and the referrer for `import()`.
     NAME: pub name, set_name: JsString<'h>;
     REALM: pub realm, set_realm: Realm<'h>;
@@ -38,7 +38,20 @@ layout! { Script after RawCell {
     BINDINGS: pub bindings, set_bindings: Option<Object<'h>>;
     /// The library's record of the module.
     MODULE: pub module, set_module: Option<Object<'h>>;
+    /// A value for each [`ScriptNote`], once it has any.
+    NOTES: notes, set_notes: Option<List<'h>>;
 } }
+
+/// What is known of a script besides its text. Each starts undefined.
+#[derive(Clone, Copy)]
+pub enum ScriptNote {
+    /// The bytes of the text before its types were erased. Offsets in the two are the same.
+    TypeScript,
+    /// The name that its `sourceURL` comment gives it, or null if it has none.
+    Url,
+    /// The library's record of its source map, or null if it has none.
+    SourceMap,
+}
 
 impl<'a> Script<'a> {
     pub fn new(cx: &mut Scope<'a>, realm: Realm<'_>, name: JsString<'_>, source: Bytes<'_>) -> Result<Self> {
@@ -47,6 +60,26 @@ impl<'a> Script<'a> {
         script.set_name(cx, name);
         script.set_realm(cx, realm);
         Ok(script)
+    }
+
+    pub fn note(self, vm: &Vm, note: ScriptNote) -> Value<'_> {
+        self.notes(vm).map_or(Value::UNDEFINED, |notes| notes.peek(vm, note as u32))
+    }
+
+    pub fn set_note(self, cx: &mut Scope<'_>, note: ScriptNote, value: Value<'_>) -> Result<()> {
+        let notes = match cx.root(self.notes(cx)) {
+            Some(notes) => notes,
+            None => List::new(cx, ScriptNote::SourceMap as u32 + 1, Value::UNDEFINED)?,
+        };
+        notes.set(cx, note as u32, value);
+        self.set_notes(cx, Some(notes));
+        Ok(())
+    }
+
+    /// The text as its author wrote it, with any types.
+    pub fn written_text(self, vm: &Vm) -> &[u8] {
+        let typed = self.note(vm, ScriptNote::TypeScript).as_cell::<Bytes>(vm);
+        typed.map_or_else(|| self.text(vm), |typed| typed.as_slice(vm))
     }
 
     /// Makes this a module's script. Fill `bindings` with [`Object::put_binding`].
@@ -69,7 +102,7 @@ layout! { FunctionInfo after RawCell {
     /// The code that this function, or this direct eval, is inside.
     ENCLOSING: pub(crate) enclosing, set_enclosing: Option<Code<'h>>;
     CODE: pub code, set_code: Option<Code<'h>>;
-    NAME: stored_name, set_name: Option<JsString<'h>>;
+    NAME: pub(crate) stored_name, set_name: Option<JsString<'h>>;
     /// The constant of the enclosing code that describes it; for a direct eval, the scope.
     POSITION: pub(crate) position, set_position: u32;
     LENGTH: pub length, set_length: u16;

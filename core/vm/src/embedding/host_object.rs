@@ -152,8 +152,8 @@ impl NativeFunction<'_> {
         self.object().set_internal(vm, Self::FIRST_CAPTURE + INDEX, !index as i32);
     }
 
-    pub(crate) fn host_name<'s>(self, cx: &Scope<'s>) -> JsString<'s> {
-        self.object().internal(cx, Self::FIRST_CAPTURE + NAME).as_string().unwrap_or(JsString::empty())
+    pub(crate) fn host_name(self, vm: &Vm) -> JsString<'_> {
+        self.object().peek_internal(vm, Self::FIRST_CAPTURE + NAME).as_string().unwrap_or(JsString::empty())
     }
 }
 

@@ -142,8 +142,17 @@ impl<'s> Scope<'s> {
             ErrorKind::Uri => Intrinsic::UriErrorPrototype,
         };
         let (trace, prototype) = (StackTrace::here(self)?, realm.intrinsic(self, prototype)?);
-        let error = Object::new(self, Class::Error, Some(prototype), &[trace.into()])?;
+        let error = Object::new_error(self, prototype, trace)?;
         error.put_own(self, names::MESSAGE, Property::data(message, Attributes::HIDDEN))?;
+        Ok(error)
+    }
+}
+
+impl<'s> Object<'s> {
+    /// An error with no message.
+    pub fn new_error(cx: &mut Scope<'s>, prototype: Object<'_>, trace: StackTrace<'_>) -> Result<Self> {
+        let error = Object::new(cx, Class::Error, Some(prototype), &[trace.into()])?;
+        cx.library.add_stack_property(cx, error)?;
         Ok(error)
     }
 }

@@ -206,6 +206,16 @@ impl Vm {
 
     #[cold]
     pub(crate) fn poll(&self, can_pause: bool) -> Result<Poll> {
+        #[cfg(feature = "debug")]
+        if self.is_sample_due() {
+            self.take_sample(&mut core::iter::empty(), crate::Frame::running(self));
+        }
+        self.poll_limits(can_pause)
+    }
+
+    /// As `poll`, where the engine may not know which frame is running.
+    #[cold]
+    pub(crate) fn poll_limits(&self, can_pause: bool) -> Result<Poll> {
         if self.running.isolated_until.get().is_some_and(|least| self.ticks.get() < least) {
             return Err(self.terminate(Termination::Interrupted));
         } else if self.collector.is_held_off.get() {
@@ -217,6 +227,9 @@ impl Vm {
         // A yield that is due waits for the next place that can pause, unless this run has none.
         let before_yield = until_yield.filter(|&left| left >= 0 || self.running.can_pause.get());
         let slice = fuel.unwrap_or(SLICE).min(before_yield.unwrap_or(SLICE)).clamp(0, SLICE);
+        // Until the debugger has had its turn, every check polls.
+        #[cfg(feature = "debug")]
+        let slice = if self.debugging.take_request() { 0 } else { slice.min(SLICE - self.sampling.jitter()) };
         self.replace_ticks(slice as i32);
         self.limits.fuel.set(fuel.map(|fuel| fuel - slice));
         self.limits.until_yield.set(until_yield.map(|left| left - slice));

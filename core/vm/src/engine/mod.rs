@@ -2,11 +2,15 @@
 //! code and native frames both hold on to it; the right to collect is a `&mut Scope`.
 
 mod config;
+#[cfg(feature = "debug")]
+pub mod debug;
 pub(crate) mod error;
 pub(crate) mod limits;
 pub(crate) mod native_stack;
 mod random;
 mod roots;
+#[cfg(feature = "debug")]
+pub mod sampling;
 pub(crate) mod tiering;
 pub(crate) mod trace;
 
@@ -70,6 +74,10 @@ pub struct Vm {
     pub hash_seed: u64,
     pub(crate) random_state: Cell<u64>,
     pub(crate) tiering: Tiering,
+    #[cfg(feature = "debug")]
+    pub debugging: debug::Debugging,
+    #[cfg(feature = "debug")]
+    pub(crate) sampling: sampling::Sampling,
     pub(crate) embedding: Embedding,
     /// The host functions that last as long as the engine. It has each that the heap names.
     pub bound_functions: Vec<Box<dyn crate::HostFunction>>,
@@ -163,6 +171,10 @@ impl Vm {
             hash_seed: host.random_seed(),
             random_state: Cell::new(host.random_seed()),
             tiering: Tiering::default(),
+            #[cfg(feature = "debug")]
+            debugging: debug::Debugging::default(),
+            #[cfg(feature = "debug")]
+            sampling: sampling::Sampling::default(),
             bound_functions: Vec::new(),
             embedder: Box::new(()),
             config,
@@ -184,6 +196,8 @@ impl Vm {
         self.start_native_stack_budget();
         self.termination.set(None);
         self.embedding.persistents.begin_scope();
+        #[cfg(feature = "debug")]
+        self.note_entry();
     }
 
     /// Whether the arena is large enough to spend a few kilobytes on speed.

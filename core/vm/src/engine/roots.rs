@@ -30,6 +30,8 @@ pub enum Root {
     Jobs,
     /// The capability that awaits the result of a job that has paused.
     PausedJob,
+    /// The reaction that the job in progress runs, from which a trace finds the functions that wait for it.
+    RunningReaction,
     UnhandledRejections,
     /// Settles when the module that the host is running has been evaluated.
     MainPromise,

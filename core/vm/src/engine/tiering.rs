@@ -59,6 +59,15 @@ pub unsafe trait Jit: Any + Send {
         Ok(None)
     }
 
+    /// Calls [`Vm::take_sample`] for compiled code that is polling.
+    ///
+    /// # Safety
+    /// The code that runs `frame` has just made the stores of the exit with this token.
+    #[cfg(feature = "debug")]
+    unsafe fn take_sample(&self, vm: &Vm, frame: Frame, _token: u32) {
+        vm.take_sample(&mut core::iter::empty(), Some(frame));
+    }
+
     /// Something that the function's compiled code assumed has changed.
     fn invalidate(&self, vm: &Vm, code: Code<'_>);
 

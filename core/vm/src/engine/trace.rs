@@ -2,23 +2,40 @@
 //! worked out when somebody looks.
 
 use crate::{
-    Class, Closure, Frame, JsString, List, NativeFunction, Object, Result, Root, Scope, Script, Value, Vm,
+    Class, Closure, Frame, FunctionInfo, JsString, List, NativeFunction, Object, Result, Root, Scope, Script,
+    ScriptNote, Value, Vm,
 };
 
-/// Pairs of a function and a code offset, innermost first. A syntax error's trace starts with a
-/// script and a source offset.
+/// What a script sees as `stack`, which is empty until it is read, and then pairs of a function and a code offset,
+/// innermost first. A syntax error's frames start with a script and a source offset.
 #[derive(Clone, Copy)]
 pub struct StackTrace<'a>(List<'a>);
+
+const TEXT: u32 = 0;
+const FIRST_FRAME: u32 = 1;
+
+// Each offset is shifted, to make room for these.
+const IS_ASYNC: u32 = 1;
+const IS_CONSTRUCTION: u32 = 2;
+const FLAG_BITS: u32 = 2;
 
 /// One line of a stack trace.
 pub struct StackFrame<'a> {
     /// Empty for top-level code and anonymous functions.
     pub function_name: JsString<'a>,
+    /// `None` unless it is written in JavaScript.
+    pub function: Option<FunctionInfo<'a>>,
+    /// The code offset after its current instruction.
+    pub pc: u32,
     /// `None` for a built-in.
     pub place: Option<SourcePlace<'a>>,
+    /// Whether it is not on the stack, but awaits the frame before it.
+    pub is_async: bool,
+    pub is_construction: bool,
 }
 
-/// A place in a script. Lines and columns count from one; columns count characters.
+/// A place in a script. Lines and columns count from one; columns count UTF-16 code units.
+#[derive(Clone, Copy)]
 pub struct SourcePlace<'a> {
     pub script: Script<'a>,
     pub offset: u32,
@@ -45,19 +62,53 @@ impl<'a> StackTrace<'a> {
         Self::capture(cx, limit, None)
     }
 
-    /// The innermost `limit` frames; with `below`, only those under that function's latest call.
+    /// The innermost `limit` frames; with `below`, only those under that function's latest call. After those on the
+    /// stack come the async functions that wait for it.
     pub fn capture(cx: &mut Scope<'a>, limit: u32, below: Option<Object<'_>>) -> Result<Self> {
         let vm = cx.vm();
         let is_above =
             |&(frame, _): &(Frame, u32)| below.is_some_and(|below| frame.callee(vm) != below.into());
-        let frames =
-            || Frame::walk(vm).skip_while(is_above).skip(usize::from(below.is_some())).take(limit as usize);
-        let list = List::new(cx, 2 * frames().count() as u32, Value::UNDEFINED)?;
-        for ((frame, pc), index) in frames().zip(0..) {
-            list.set(cx, 2 * index, frame.callee(cx));
-            list.set(cx, 2 * index + 1, pc);
-        }
-        Ok(Self(list))
+        let for_each_frame = |visit: &mut dyn FnMut(u32, Value<'_>, u32)| {
+            let (mut frames, mut count) = (Frame::walk(vm).skip_while(is_above), 0);
+            if below.is_some() && frames.next().is_none() {
+                return 0;
+            }
+            for (frame, pc) in frames.take(limit as usize) {
+                let flags = if frame.new_target(vm).is_some() { IS_CONSTRUCTION } else { 0 };
+                visit(count, frame.callee(vm), pc << FLAG_BITS | flags);
+                count += 1;
+            }
+            if count < limit && !vm.root_value(Root::RunningReaction).is_undefined() {
+                vm.library.for_each_waiter(vm, &mut |waiter| {
+                    visit(count, waiter.function(vm), waiter.pc(vm) << FLAG_BITS | IS_ASYNC);
+                    count += 1;
+                    count < limit
+                });
+            }
+            count
+        };
+        let count = for_each_frame(&mut |_, _, _| {});
+        let trace = Self(List::new(cx, FIRST_FRAME + 2 * count, Value::EMPTY)?);
+        for_each_frame(&mut |index, function, word| trace.set_frame(vm, index, function, word));
+        Ok(trace)
+    }
+
+    fn set_frame(self, vm: &Vm, index: u32, subject: Value<'_>, word: u32) {
+        self.0.set(vm, FIRST_FRAME + 2 * index, subject);
+        self.0.set(vm, FIRST_FRAME + 2 * index + 1, word as i32);
+    }
+
+    fn raw_frame(self, vm: &Vm, index: u32) -> (Value<'_>, u32) {
+        (self.0.peek(vm, FIRST_FRAME + 2 * index), self.0.peek(vm, FIRST_FRAME + 2 * index + 1).payload())
+    }
+
+    /// What the `stack` of its error has become, once that was read or assigned to.
+    pub fn text<'s>(self, cx: &Scope<'s>) -> Option<Value<'s>> {
+        Some(self.0.get(cx, TEXT)).filter(|text| !text.is_empty())
+    }
+
+    pub fn set_text(self, vm: &Vm, text: Value<'_>) {
+        self.0.set(vm, TEXT, text);
     }
 
     /// Only errors carry a trace, so the engine remembers where the latest other value was thrown.
@@ -83,10 +134,10 @@ impl<'a> StackTrace<'a> {
 
     /// This trace, under a place in a script.
     pub fn under<'s>(self, cx: &mut Scope<'s>, script: Script<'_>, offset: u32) -> Result<StackTrace<'s>> {
-        let list = List::new(cx, self.0.len(cx) + 2, script.into())?;
-        list.set(cx, 1, offset);
-        (0..self.0.len(cx)).for_each(|index| list.set(cx, index + 2, self.0.peek(cx, index)));
-        Ok(StackTrace(list))
+        let trace = StackTrace(List::new(cx, self.0.len(cx) + 2, Value::EMPTY)?);
+        trace.set_frame(cx, 0, script.into(), offset << FLAG_BITS);
+        (FIRST_FRAME..self.0.len(cx)).for_each(|index| trace.0.set(cx, index + 2, self.0.peek(cx, index)));
+        Ok(trace)
     }
 
     pub fn frame_count(self, vm: &Vm) -> u32 {
@@ -94,8 +145,16 @@ impl<'a> StackTrace<'a> {
     }
 
     pub fn frame<'s>(self, cx: &mut Scope<'s>, index: u32) -> Result<StackFrame<'s>> {
-        let (subject, position) = (self.0.get(cx, 2 * index), self.0.peek(cx, 2 * index + 1).payload());
-        let mut frame = StackFrame { function_name: JsString::empty(), place: None };
+        let (subject, word) = self.raw_frame(cx, index);
+        let (subject, position) = (cx.root(subject), word >> FLAG_BITS);
+        let mut frame = StackFrame {
+            function_name: JsString::empty(),
+            function: None,
+            pc: position,
+            place: None,
+            is_async: word & IS_ASYNC != 0,
+            is_construction: word & IS_CONSTRUCTION != 0,
+        };
         if let Some(script) = subject.as_cell::<Script>(cx) {
             frame.place = Some(SourcePlace::new(cx, script, position));
         } else if let Some(native) = subject.as_object().and_then(|object| NativeFunction::of(cx, object)) {
@@ -103,6 +162,7 @@ impl<'a> StackTrace<'a> {
         } else if let Some(closure) = subject.as_object().and_then(|object| Closure::of(cx, object)) {
             let info = cx.root(closure.info(cx));
             frame.function_name = info.name(cx)?;
+            frame.function = Some(info);
             if let Some(code) = info.code(cx).filter(|_| !info.is_builtin(cx)) {
                 let offset = code.unit(cx).position_at(position.saturating_sub(1)).offset;
                 frame.place = Some(SourcePlace::new(cx, cx.root(info.script(cx)), offset));
@@ -121,6 +181,9 @@ impl<'a> From<StackTrace<'a>> for Value<'a> {
 impl<'a> SourcePlace<'a> {
     /// The name to show. Lines in evaluated text are not those of the file that evaluated it.
     pub fn file<'s>(&self, cx: &mut Scope<'s>) -> Result<JsString<'s>> {
+        if let Some(url) = self.script.note(cx, ScriptNote::Url).as_string() {
+            return Ok(cx.root(url));
+        }
         let name = cx.root(self.script.name(cx));
         if !self.script.is_dynamic(cx) {
             return Ok(name);
@@ -129,7 +192,7 @@ impl<'a> SourcePlace<'a> {
         name.concat(cx, suffix)
     }
 
-    fn new(vm: &Vm, script: Script<'a>, offset: u32) -> Self {
+    pub fn new(vm: &Vm, script: Script<'a>, offset: u32) -> Self {
         let source = script.text(vm);
         let before = &source[..source.len().min(offset as usize)];
         vm.spend_later(offset / 32);
@@ -144,8 +207,13 @@ impl<'a> SourcePlace<'a> {
         for at in memchr::memchr3_iter(b'\r', 0xA8, 0xA9, before).filter(ends_line) {
             (lines, start) = (lines + 1, start.max(at + 1));
         }
-        let characters = before[start..].iter().filter(|&&byte| byte & 0xC0 != 0x80).count();
+        let column = utf16_len(&before[start..]) + 1;
         let is_wrapped = source.starts_with(Script::WRAPPER_MARK.as_bytes());
-        Self { script, offset, line: (lines + u32::from(!is_wrapped)).max(1), column: characters as u32 + 1 }
+        Self { script, offset, line: (lines + u32::from(!is_wrapped)).max(1), column }
     }
+}
+
+/// How many UTF-16 code units some WTF-8 text has.
+pub fn utf16_len(text: &[u8]) -> u32 {
+    text.iter().map(|&byte| u32::from(byte & 0xC0 != 0x80) + u32::from(byte >= 0xF0)).sum()
 }

@@ -228,7 +228,7 @@ impl Scope<'_> {
     }
 
     /// Frees all that is garbage now, and what only slices of strings keep for little use.
-    fn collect_fully(&mut self, is_interruptible: bool) -> Result<()> {
+    pub(crate) fn collect_fully(&mut self, is_interruptible: bool) -> Result<()> {
         loop {
             if let Phase::Marking(marking) = self.collector.phase.get() {
                 marking.abandon(self);

@@ -124,7 +124,7 @@ pub unsafe fn finish_exited_call(vm: &Vm, callee: Frame) -> Option<u64> {
 }
 
 /// Looks at the limits, and lets a collection that was held off run. False means that the run must
-/// pause or end: leave with [`stop_at`] and `Handoff::Pending`.
+/// pause or end, or that a debugger wants it: leave with [`stop_at`] and `Handoff::Pending`.
 ///
 /// # Safety
 /// Every reference that compiled code still needs is on the stack below `top`, or reachable from there.
@@ -132,7 +132,9 @@ pub unsafe fn poll(vm: &Vm, top: Frame) -> bool {
     vm.running.top.set(top.offset());
     // SAFETY: the caller's promise.
     unsafe { Scope::open(vm) }.collect_if_waiting();
-    match vm.poll(vm.running.can_pause.get()) {
+    match vm.poll_limits(vm.running.can_pause.get()) {
+        #[cfg(feature = "debug")]
+        Ok(Poll::Continue) if vm.debugging.is_due() => vm.running.pending_action.set(Action::BackEdge),
         Ok(Poll::Continue) => return true,
         Ok(Poll::Pause) => vm.running.pending_action.set(Action::Pause),
         Err(_) => vm.running.pending_action.set(Action::Throw),

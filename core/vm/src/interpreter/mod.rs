@@ -15,6 +15,8 @@ mod ops;
 mod run;
 mod running;
 mod stack;
+#[cfg(feature = "debug")]
+mod tracing;
 
 pub use call::Outcome;
 use machine::{Execute, Flow, Machine, Site, Step};

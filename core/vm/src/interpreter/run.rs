@@ -84,6 +84,8 @@ fn take_actions(cx: &mut Scope<'_>, entry: Frame, mut action: Action) -> Result<
     loop {
         let cx = &mut cx.nested();
         let next = match action {
+            #[cfg(feature = "debug")]
+            Action::Interpret if cx.debugging.is_tracing() => super::tracing::interpret(cx, running(cx)),
             Action::Interpret => Ok(dispatch::interpret(cx, running(cx))),
             Action::Slow => slow_path(cx),
             Action::BackEdge => poll_then(cx, go_on_in_best_tier),
@@ -123,7 +125,13 @@ impl Vm {
 
 fn slow_path(cx: &mut Scope<'_>) -> Result<Action> {
     let (frame, pc) = (running(cx), cx.running.pc.get());
-    Ok(match execute_at::<false>(cx, frame, pc)? {
+    execute_at::<false>(cx, frame, pc).map(|flow| action_after(cx, frame, pc, flow))
+}
+
+/// What follows the instruction at `pc`.
+#[inline(always)]
+pub(super) fn action_after(cx: &Scope<'_>, frame: Frame, pc: u32, flow: Flow<'_>) -> Action {
+    match flow {
         Flow::Next => Action::Interpret,
         Flow::Jump(offset) => {
             cx.running.pc.set(offset.from(pc));
@@ -133,7 +141,7 @@ fn slow_path(cx: &mut Scope<'_>) -> Result<Action> {
         }
         Flow::Call(callee) => Action::Call(callee),
         Flow::Return(value) => Action::Return(frame, value.bits()),
-    })
+    }
 }
 
 /// At a place where the run could pause: looks at the limits if that is due, and then goes on.
@@ -143,6 +151,10 @@ pub(super) fn poll_then(cx: &mut Scope<'_>, go_on: fn(&mut Scope<'_>) -> Action)
     cx.collect_if_waiting();
     if cx.ticks.get() < 0 && cx.poll(cx.running.can_pause.get())? == Poll::Pause {
         return Ok(Action::Pause);
+    }
+    #[cfg(feature = "debug")]
+    if cx.debugging.is_due() {
+        cx.attend_debugger()?;
     }
     Ok(go_on(cx))
 }
@@ -172,6 +184,11 @@ pub(super) fn offer_to_jit(cx: &mut Scope<'_>, frame: Frame, code: Code<'_>, sta
         code.set_heat(cx, Code::COLDEST);
         return None;
     };
+    #[cfg(feature = "debug")]
+    if cx.debugging.is_attached() {
+        code.set_heat(cx, cx.initial_heat());
+        return None;
+    }
     code.set_heat(cx, -1);
     cx.collect_if_waiting();
     match jit.run(cx, frame, code, start) {
@@ -201,6 +218,10 @@ pub(super) fn follow(cx: &mut Scope<'_>, handoff: Handoff) -> Option<Action> {
 
 /// Finds the handler for the pending exception in the frames from `entry` up.
 fn unwind(cx: &mut Scope<'_>, entry: Frame) -> Result<()> {
+    #[cfg(feature = "debug")]
+    if cx.debugging.is_attached() {
+        cx.announce_exception()?;
+    }
     let vm = cx.vm();
     let frames = Frame::walk(vm).take_while(|&(frame, _)| frame >= entry && vm.termination().is_none());
     let mut handlers = frames

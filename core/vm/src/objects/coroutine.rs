@@ -85,6 +85,11 @@ impl<'a> Coroutine<'a> {
         self.0.peek_internal(vm, Self::REGISTERS).as_cell(vm)
     }
 
+    /// The function that it is a call of, or undefined once that has ended.
+    pub fn function(self, vm: &Vm) -> Value<'_> {
+        self.registers(vm).map_or(Value::UNDEFINED, |registers| registers.peek(vm, 0))
+    }
+
     #[inline]
     pub fn code(self, vm: &Vm) -> Option<Code<'_>> {
         Closure::of(vm, self.registers(vm)?.peek(vm, 0).as_object()?)?.code(vm)

@@ -338,6 +338,19 @@ impl NativeFunction<'_> {
         Self::new(cx, realm, Some(prototype), id, captures)
     }
 
+    /// A value that `function` was made with, if it is a [closure](Self::closure) of `spec`.
+    pub fn capture_of<'h>(
+        vm: &'h Vm,
+        function: Value<'_>,
+        spec: &NativeSpec,
+        index: u8,
+    ) -> Option<Value<'h>> {
+        let native = NativeFunction::of(vm, function.as_object()?)?;
+        let id = Some(native.id(vm)).filter(|id| id.member & NativeId::HOST == NativeId::CLOSURE)?;
+        let is_of_spec = core::ptr::eq(vm.library.object(id.owner).closures[id.index()], spec);
+        is_of_spec.then(|| native.object().peek_internal(vm, Self::FIRST_CAPTURE + index))
+    }
+
     fn id(self, vm: &Vm) -> NativeId {
         NativeId { owner: self.owner(vm), member: self.member(vm) }
     }
@@ -371,7 +384,7 @@ impl NativeFunction<'_> {
     /// `[[InitialName]]`.
     pub fn initial_name<'s>(self, cx: &mut Scope<'s>) -> Result<JsString<'s>> {
         if self.is_hosts(cx) {
-            return Ok(self.host_name(cx));
+            return Ok(cx.root(self.host_name(cx)));
         }
         let (id, mut name) = (self.id(cx), StringBuilder::new(cx)?);
         let prefix = id.spec(cx).name;

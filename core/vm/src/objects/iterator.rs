@@ -51,15 +51,18 @@ impl<'a> IteratorRecord<'a> {
 
     /// GetIterator(value, sync). `iterator` may be an array; see [`Self::materialize`].
     pub fn get(cx: &mut Scope<'a>, value: Value<'_>) -> Result<Self> {
+        Self::get_if_iterable(cx, value)?.ok_or_else(|| type_error!(cx, "{} is not iterable", value.show(cx)))
+    }
+
+    pub(crate) fn get_if_iterable(cx: &mut Scope<'a>, value: Value<'_>) -> Result<Option<Self>> {
         let realm = cx.current_realm();
         let is_unobserved =
             |&array: &Object<'_>| realm.is_bare_array(cx, array) && realm.has_original_array_iteration(cx);
         if let Some(array) = value.as_object().filter(is_unobserved) {
-            return Ok(Self::by_index(cx.root(array), 0));
+            return Ok(Some(Self::by_index(cx.root(array), 0)));
         }
         let method = if value.is_nullish() { None } else { value.get_method(cx, WellKnown::Iterator)? };
-        let method = method.ok_or_else(|| type_error!(cx, "{} is not iterable", value.show(cx)))?;
-        Self::from_method(cx, value, method)
+        method.map(|method| Self::from_method(cx, value, method)).transpose()
     }
 
     /// GetIterator(value, async).

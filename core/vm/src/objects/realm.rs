@@ -32,7 +32,7 @@ intrinsics! {
     String StringPrototype StringIteratorPrototype StringTrimStart StringTrimEnd
     RegExp RegExpPrototype RegExpStringIteratorPrototype
     Array ArrayPrototype ArrayIteratorPrototype ArrayIteratorNext ArrayValues ArrayToString ArrayUnscopables
-    Error ErrorPrototype EvalError EvalErrorPrototype RangeError RangeErrorPrototype
+    Error ErrorPrototype CallSitePrototype EvalError EvalErrorPrototype RangeError RangeErrorPrototype
     ReferenceError ReferenceErrorPrototype SyntaxError SyntaxErrorPrototype TypeError TypeErrorPrototype
     UriError UriErrorPrototype AggregateError AggregateErrorPrototype SuppressedError SuppressedErrorPrototype
     Math Json Reflect Proxy Atomics Date DatePrototype DateToUtcString
@@ -80,6 +80,10 @@ pub enum RealmSlot {
     RegExpResultShape,
     LastRegExpMatch,
     PromiseShape,
+    /// The getter and the setter of each error's `stack`.
+    StackAccessors,
+    /// True while `Error.prepareStackTrace` runs.
+    IsPreparingStack,
     DescriptorShape,
 }
 

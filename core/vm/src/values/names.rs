@@ -37,6 +37,7 @@ names! {
     CONSTRUCTOR = "constructor",
     CALLEE = "callee",
     MESSAGE = "message",
+    STACK = "stack",
     TO_STRING = "toString",
     VALUE_OF = "valueOf",
     VALUE = "value",

@@ -3,9 +3,21 @@
 use std::path::Path;
 use std::{fs, io};
 
-use ferrite_js::{Source, SourceKind};
+use ferrite_js::{Engine, Error, Source, SourceKind};
 
 use crate::options::Options;
+
+const COMMAND_LINE: &str = "<command line>";
+const STANDARD_INPUT: &str = "<standard input>";
+
+/// `text` without its types, or `None` if it is not TypeScript. It fails for TypeScript that cannot be erased.
+pub fn erase_types(engine: &mut Engine, name: &str, text: &str) -> ferrite_js::Result<Option<String>> {
+    match engine.erase_types(name, text) {
+        Ok(erased) => Ok(Some(erased).filter(|erased| erased != text)),
+        Err(Error::Syntax(error)) if error.message.contains("cannot be erased") => Err(Error::Syntax(error)),
+        Err(_) => Ok(None),
+    }
+}
 
 /// Some code, read and ready to run.
 pub struct Input {
@@ -29,6 +41,22 @@ impl Input {
         self.import.as_deref().map_or_else(own, Source::import)
     }
 
+    /// Code that is not from a file has no name to say that it is TypeScript. It is, if it is no valid JavaScript.
+    pub fn without_types(&self, engine: &mut Engine) -> ferrite_js::Result<Option<Self>> {
+        if ![COMMAND_LINE, STANDARD_INPUT].contains(&&*self.name) {
+            return Ok(None);
+        }
+        // Finding that out is no work of the script's.
+        let fuel = engine.fuel();
+        engine.set_fuel(None);
+        let text = erase_types(engine, &self.name, &self.text);
+        let is_javascript =
+            matches!(text, Ok(None)) || !matches!(engine.compile(self.source()), Err(Error::Syntax(_)));
+        engine.set_fuel(fuel);
+        let text = if is_javascript { None } else { text? };
+        Ok(text.map(|text| Self { text, name: self.name.clone(), import: None, ..*self }))
+    }
+
     /// Whether it was read from the file that has this canonical path.
     pub fn is_file(&self, path: &Path) -> bool {
         fs::canonicalize(&self.name).is_ok_and(|own| own == path)
@@ -39,16 +67,18 @@ impl Input {
         let kind = match path.and_then(Path::extension) {
             _ if options.script => SourceKind::Script,
             _ if options.module => SourceKind::Module,
-            Some(extension) if extension == "mjs" => SourceKind::Module,
+            Some(extension) if extension == "mjs" || extension == "mts" => SourceKind::Module,
             _ => SourceKind::Detect,
         };
         let input = match (path, &options.code) {
             (Some(path), _) => Self::from_file(path, kind),
-            (None, Some(code)) => Self::new(kind, "<command line>".into(), Ok(code.clone())),
-            (None, None) => Self::new(kind, "<standard input>".into(), io::read_to_string(io::stdin())),
+            (None, Some(code)) => Self::new(kind, COMMAND_LINE.into(), Ok(code.clone())),
+            (None, None) => Self::new(kind, STANDARD_INPUT.into(), io::read_to_string(io::stdin())),
         };
         let is_common_js = |path: &&Path| {
-            !options.script && !options.module && path.extension().is_some_and(|it| it == "cjs")
+            !options.script
+                && !options.module
+                && path.extension().is_some_and(|it| it == "cjs" || it == "cts")
         };
         let import = path.filter(is_common_js).and_then(|path| std::path::absolute(path).ok());
         Ok(Self {

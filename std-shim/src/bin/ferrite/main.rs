@@ -4,6 +4,7 @@ mod agent;
 mod image;
 mod input;
 mod jit;
+mod observe;
 mod options;
 mod repl;
 mod report;
@@ -20,6 +21,7 @@ use ferrite_js::{Engine, Error, FileLoader, ReservedMemory, StdHost};
 
 use agent::Agent;
 use input::Input;
+use observe::Observers;
 use options::{Dump, Options};
 use report::{Status, complain};
 
@@ -73,11 +75,16 @@ fn run(options: &Arc<Options>) -> Status {
     if let Some(path) = &options.save_image {
         return image::save(engine, &inputs, path);
     }
+    let observers = match Observers::start(&mut engine, options) {
+        Ok(observers) => observers,
+        Err(message) => return complain(message, Status::Usage),
+    };
     let status = match run_inputs(&mut engine, &inputs, options, is_interactive, start) {
         Ok(()) if is_interactive => repl::run(&mut engine, options),
         Ok(()) => Status::Success,
         Err(error) => report::error(&error),
     };
+    let status = observers.finish(&mut engine, status);
     if options.jit_report {
         engine.jit_report().iter().for_each(report::say);
     }
@@ -142,11 +149,13 @@ fn run_inputs(
     inputs.iter().enumerate().try_for_each(|(index, input)| {
         engine.set_timeout(options.timeout.map(|timeout| timeout.saturating_sub(start.elapsed())));
         input.import.as_ref().map_or(Ok(()), |path| FileLoader::new().set_main(engine, path))?;
+        let erased = input.without_types(engine)?;
+        let source = erased.as_ref().unwrap_or(input).source();
         // Timers wait for the last input.
         if is_interactive || index + 1 < inputs.len() {
-            engine.run(input.source())
+            engine.run(source)
         } else {
-            pollster::block_on(engine.run_async(input.source()))
+            pollster::block_on(engine.run_async(source))
         }
     })
 }

@@ -16,7 +16,7 @@ wrong usage or an unreadable file, 3 for the limit of memory, time or fuel.";
 #[command(name = "ferrite", version, after_help = EXIT_STATUSES)]
 pub struct Options {
     /// The file to run, and its arguments. A .mjs file is a module, a .cjs file is CommonJS, and any other
-    /// is a classic script unless it uses module syntax. With `-`, standard input is read. With no file,
+    /// is a classic script unless it uses module syntax; .mts, .cts and .ts are the same, in TypeScript. With `-`, standard input is read. With no file,
     /// that is a REPL if it is a terminal
     #[arg(value_name = "FILE [ARGS]", trailing_var_arg = true)]
     pub command: Vec<OsString>,
@@ -40,6 +40,22 @@ pub struct Options {
     /// Run the file as if it began with "use strict"
     #[arg(long)]
     pub strict: bool,
+
+    /// Let Chrome's DevTools or VS Code attach, on this port of 127.0.0.1; 0 takes any that is free
+    #[arg(long, value_name = "PORT", num_args = 0..=1, require_equals = true, default_missing_value = "9229")]
+    pub inspect: Option<u16>,
+
+    /// As --inspect, but wait for a debugger, and stop at the first statement
+    #[arg(long, value_name = "PORT", num_args = 0..=1, require_equals = true, default_missing_value = "9229")]
+    pub inspect_brk: Option<u16>,
+
+    /// Write a profile at the end [default: CPU.TIME.PID.cpuprofile]
+    #[arg(long, value_name = "FILE", require_equals = true)]
+    pub cpu_prof: Option<Option<PathBuf>>,
+
+    /// The time between the profile's samples
+    #[arg(long, value_name = "TIME", value_parser = parse_duration, default_value = "1ms", requires = "cpu_prof")]
+    pub cpu_prof_interval: Duration,
 
     /// The highest tier of compiled code
     #[arg(long, value_name = "TIER", default_value = "full")]
@@ -99,7 +115,7 @@ pub struct Options {
     pub stack_size: usize,
 
     /// Run the code ahead of time, with no effects, and save the result as an image
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["image", "test262", "stats"])]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["image", "test262", "stats", "inspect", "inspect_brk", "cpu_prof"])]
     pub save_image: Option<PathBuf>,
 
     /// Start from an image, which is trusted as an executable is

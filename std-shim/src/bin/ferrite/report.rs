@@ -62,8 +62,30 @@ fn write_exception(f: &mut fmt::Formatter<'_>, exception: &Exception, shows_fram
     if let Some(place) = &exception.place {
         write_place(f, place)?;
     }
-    let mut frames = exception.frames.iter().filter(|_| shows_frames);
-    frames.try_for_each(|frame| write!(f, "\n    {}", styled(DIM, as_text(format_args!("at {frame}")))))
+    write_details(f, exception, shows_frames, "")
+}
+
+/// Writes the frames, the properties and the causes, each on a new line after `indent`.
+fn write_details(
+    f: &mut fmt::Formatter<'_>,
+    exception: &Exception,
+    shows_frames: bool,
+    indent: &str,
+) -> fmt::Result {
+    for frame in exception.frames.iter().filter(|_| shows_frames) {
+        write!(f, "\n{indent}    {}", styled(DIM, as_text(format_args!("at {frame}"))))?;
+    }
+    let indent = format!("{indent}  ");
+    let indented = |text: String| text.replace('\n', &format!("\n{indent}"));
+    for (name, value) in &exception.properties {
+        write!(f, "\n{indent}{}", indented(as_text(format_args!("{name}: {value}"))))?;
+    }
+    for (label, cause) in &exception.causes {
+        let headline = if cause.name.is_empty() { as_text(&cause.message) } else { as_text(cause) };
+        write!(f, "\n{indent}{label}: {}", styled(BOLD_RED, indented(headline)))?;
+        write_details(f, cause, true, &indent)?;
+    }
+    Ok(())
 }
 
 fn write_place(f: &mut fmt::Formatter<'_>, place: &Place) -> fmt::Result {

@@ -50,6 +50,8 @@ execute! { Throw,
         let thrown = at.get(op.src);
         if !op.is_rethrow {
             crate::StackTrace::note_throw(cx, thrown)?;
+            #[cfg(feature = "debug")]
+            cx.debugging.note_throw_statement();
         }
         Err(cx.throw(thrown))
     }
@@ -89,5 +91,14 @@ execute! { CheckCoercible,
 
 execute! { CheckIterable,
     fast |op, m| if m.get(op.src).is_nullish() { Step::Slow } else { Step::Next },
-    slow |op, cx, at| Err(not_a(cx, at.get(op.src), "iterable")),
+    slow |op, cx, at| Err(not_a(cx, at.get(op.iterable), "iterable")),
+}
+
+#[cfg(not(feature = "debug"))]
+execute!(Debugger, fast | _, _ | Step::Next);
+
+#[cfg(feature = "debug")]
+execute! { Debugger,
+    fast |_, m| if m.vm.debugging.is_attached() { Step::Slow } else { Step::Next },
+    slow |_, cx, _| cx.announce_debugger_statement().map(|()| Flow::Next),
 }

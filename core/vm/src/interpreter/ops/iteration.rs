@@ -229,7 +229,8 @@ execute! { GetDisposeMethod,
 execute! { NewSuppressedError,
     slow |op, cx, at| {
         let trace = StackTrace::here(cx)?;
-        let error = Object::of_intrinsic(cx, Class::Error, Intrinsic::SuppressedErrorPrototype, &[trace.into()])?;
+        let prototype = cx.intrinsic(Intrinsic::SuppressedErrorPrototype)?;
+        let error = Object::new_error(cx, prototype, trace)?;
         error.put_own(cx, "error", Property::data(at.get(op.error), Attributes::HIDDEN))?;
         error.put_own(cx, "suppressed", Property::data(at.get(op.suppressed), Attributes::HIDDEN))?;
         at.set(op.dst, error)

@@ -37,10 +37,8 @@ execute!(
 execute! { ArraySpread,
     slow |op, cx, at| {
         let (array, source) = (at.object(op.array), at.get(op.src));
-        if source.is_nullish() {
-            return Err(not_a(cx, source, "iterable"));
-        }
-        IteratorRecord::get(cx, source)?.append_to(cx, array).map(|()| Flow::Next)
+        let iterator = IteratorRecord::get_if_iterable(cx, source)?;
+        iterator.ok_or_else(|| not_a(cx, source, "iterable"))?.append_to(cx, array).map(|()| Flow::Next)
     },
 }
 

@@ -125,6 +125,14 @@ pub trait Library: Sync {
         absent(cx, "Promise")
     }
 
+    /// Shows `visit` the coroutines that wait for the job in progress, innermost first, until it gives false.
+    fn for_each_waiter(&self, _vm: &crate::Vm, _visit: &mut dyn FnMut(Coroutine<'_>) -> bool) {}
+
+    /// Gives a new error its own `stack`.
+    fn add_stack_property(&self, _cx: &mut Scope<'_>, _error: Object<'_>) -> Result<()> {
+        Ok(())
+    }
+
     /// CreateAsyncFromSyncIterator; it gives the wrapper object.
     fn async_from_sync_iterator<'s>(
         &self,

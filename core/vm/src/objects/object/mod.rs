@@ -55,6 +55,8 @@ pub enum Class {
     BigIntWrapper,
     /// Slot 0 is the stack trace.
     Error,
+    /// One frame of a stack trace.
+    CallSite,
     Date,
     RegExp,
     Map,
@@ -154,7 +156,8 @@ impl<'a> Object<'a> {
     ) -> Result<Shape<'a>> {
         let capacity = match class {
             Class::Ordinary => 4,
-            Class::Error | Class::RegExp => 1,
+            Class::Error => 2 - u8::from(crate::IS_COMPACT),
+            Class::RegExp => 1,
             Class::BoundFunction => 2,
             _ => 0,
         };

@@ -165,6 +165,12 @@ impl Object<'_> {
         Ok(())
     }
 
+    /// Adds a configurable accessor that the object does not have. Objects can share the list of its getter and setter.
+    pub fn add_accessor(self, cx: &mut Scope<'_>, key: crate::PropertyKey<'_>, pair: List<'_>) -> Result<()> {
+        let attributes = Attributes::ACCESSOR | Attributes::CONFIGURABLE;
+        key.as_name().map_or(Ok(()), |name| self.add_named(cx, name, pair.into(), attributes))
+    }
+
     /// As `add_named`, for a property that scripts could already have seen.
     pub(crate) fn append_slot(
         self,

@@ -11,6 +11,7 @@ use std::time::Duration;
 use ferrite_js::{Async, Engine, Error, FileLoader, Function, Result, Source, Value};
 use pollster::block_on;
 
+use crate::input::erase_types;
 use crate::options::Options;
 use crate::report::{self, Status, complain};
 use mailbox::{Mailbox, Request};
@@ -73,10 +74,23 @@ fn position(error: &Error) -> Option<(u32, u32)> {
 
 /// Whether more lines could make `input` valid.
 fn is_unfinished(engine: &mut Engine, input: &str) -> bool {
-    let Err(Error::Syntax(error)) = Reading::of(engine, input) else { return false };
-    ["end of input", "the input ends", "unterminated template", "unterminated comment"]
-        .iter()
-        .any(|words| error.message.contains(words))
+    let is_at_end = |error: &Error| {
+        let words = ["end of input", "the input ends", "unterminated template", "unterminated comment"];
+        error.exception().is_some_and(|error| words.iter().any(|words| error.message.contains(words)))
+    };
+    Reading::of(engine, input).is_err_and(|as_javascript| {
+        is_at_end(&as_javascript) || engine.erase_types(NAME, input).is_err_and(|error| is_at_end(&error))
+    })
+}
+
+/// The JavaScript to run for `input`, which is read as TypeScript if it is valid only as that.
+fn read(engine: &mut Engine, input: &str) -> Result<(Reading, String)> {
+    let as_javascript = match Reading::of(engine, input) {
+        Ok(reading) => return Ok((reading, input.into())),
+        Err(error) => error,
+    };
+    let erased = erase_types(engine, NAME, input)?.ok_or(as_javascript)?;
+    Ok((Reading::of(engine, &erased)?, erased))
 }
 
 struct Repl<'a> {
@@ -160,10 +174,10 @@ impl Repl<'_> {
     fn evaluate(&mut self, input: &str) -> Result<()> {
         self.words.extend(input.split(|it| !editor::is_in_name(it)).map(String::from));
         let engine = &mut *self.engine;
-        let reading = Reading::of(engine, input)?;
+        let (reading, input) = read(engine, input)?;
         engine.set_timeout(self.options.timeout);
         engine.set_fuel(self.options.fuel);
-        let source = reading.source(input).strict(self.options.strict);
+        let source = reading.source(&input).strict(self.options.strict);
         let result: Value = match reading {
             Reading::ObjectLiteral | Reading::Script => engine.eval(source)?,
             Reading::AwaitExpression => block_on(engine.eval_async(source))?,

@@ -3,10 +3,13 @@
 //! A description is in the global heap, where a script must not be able to take much. So it has a budget, and
 //! it is shortened to what the allocator gives: the frames go first, and then the end of the message.
 
+#[cfg(feature = "extras")]
+mod details;
+
 use alloc::boxed::Box;
 use alloc::string::String;
 
-use ferrite_js_builtins::trace_of;
+use ferrite_js_builtins::{shown_frame, trace_of};
 use ferrite_js_vm::global_heap::{self, Exhausted, Reserved};
 use ferrite_js_vm::{Chars, JsString, PropertyKey, Result, Scope, SourcePlace, StackTrace, Value, Vm, names};
 
@@ -52,7 +55,7 @@ impl Budget {
     }
 
     fn copy_place(&mut self, vm: &Vm, place: &SourcePlace<'_>, file: Chars<'_>) -> Reserved<Place> {
-        let source = place.script.text(vm);
+        let source = place.script.written_text(vm);
         let (before, after) = source.split_at(source.len().min(place.offset as usize));
         // Each excerpt is the valid text that is nearest to the place, on its line.
         let before = before[before.len().saturating_sub(MAX_EXCERPT_LEN)..].utf8_chunks().last();
@@ -72,13 +75,21 @@ impl Budget {
 }
 
 pub(crate) fn describe(cx: &mut Scope<'_>, thrown: Value<'_>) -> Result<Box<Exception>> {
+    let budget = &mut Budget::of(cx);
+    #[cfg_attr(not(feature = "extras"), expect(unused_mut))]
+    let mut exception = describe_alone(cx, thrown, budget)?;
+    #[cfg(feature = "extras")]
+    details::add(cx, thrown, &mut exception, budget)?;
+    Ok(exception)
+}
+
+fn describe_alone(cx: &mut Scope<'_>, thrown: Value<'_>, budget: &mut Budget) -> Result<Box<Exception>> {
     let trace = trace_of(cx, thrown).or_else(|| StackTrace::of_last_throw(cx, thrown));
     let (name, message) = name_and_message(cx, thrown)?;
     let (name, message) = (name.flatten(cx)?, message.flatten(cx)?);
     let value = Some(cx.or_out_of_memory(crate::Value::keep(cx, thrown))?);
     let mut exception =
         cx.or_out_of_memory(global_heap::boxed(Exception { value, ..Exception::default() }))?;
-    let budget = &mut Budget::of(cx);
     exception.name = budget.copy_shortened(name.chars(cx), MAX_NAME_LEN);
     trace.map_or(Ok(()), |trace| add_place(cx, trace, &mut exception, budget))?;
     exception.message = budget.copy_shortened(message.chars(cx), MAX_MESSAGE_LEN);
@@ -106,7 +117,7 @@ fn add_place(
 ) -> Result<()> {
     for index in 0..trace.frame_count(cx).min(MAX_FRAMES) {
         let cx = &mut cx.nested();
-        if let Some(place) = trace.frame(cx, index)?.place {
+        if let Some(place) = shown_frame(cx, trace, index)?.place {
             exception.place = describe_place(cx, &place, budget)?.ok();
             break;
         }
@@ -123,14 +134,14 @@ fn add_frames(
     let frames = &mut exception.frames;
     for index in 0..trace.frame_count(cx).min(MAX_FRAMES) {
         let cx = &mut cx.nested();
-        let frame = trace.frame(cx, index)?;
+        let frame = shown_frame(cx, trace, index)?;
         let name = frame.function_name.flatten(cx)?;
         let place = frame.place.map(|place| describe_place(cx, &place, budget)).transpose()?.transpose();
         let added = place.and_then(|place| {
             let function = budget.copy(name.chars(cx), MAX_NAME_LEN)?;
             budget.spend(size_of::<Frame>())?;
             frames.try_reserve_exact(1)?;
-            frames.push(Frame { function, place });
+            frames.push(Frame { function, place, is_async: frame.is_async });
             Ok(())
         });
         if added.is_err() {
@@ -163,6 +174,9 @@ fn name_and_message<'s>(cx: &mut Scope<'s>, thrown: Value<'_>) -> Result<(JsStri
         name = property(cx, constructor, names::NAME)?.as_string();
     }
     let message = property(cx, thrown, names::MESSAGE)?.as_string();
+    #[cfg(feature = "extras")]
+    let message =
+        message.map_or_else(|| details::in_brief(cx, thrown).map(Some), |message| Ok(Some(message)))?;
     Ok((name.unwrap_or(JsString::empty()), message.unwrap_or(JsString::empty())))
 }
 
