@@ -6,8 +6,17 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
-const DIRECTORIES: [&str; 7] =
-    ["../alloc-arena/src", "builtins/build", "builtins/src", "bytecode/src", "regexp/src", "src", "vm/src"];
+const DIRECTORIES: &[&str] = &[
+    "../alloc-arena/src",
+    "builtins/build",
+    "builtins/src",
+    "bytecode/src",
+    "regexp/src",
+    "src",
+    "vm/src",
+    "web/js",
+    "web/src",
+];
 
 /// FNV-1a, without the carriage returns that a checkout on Windows may add.
 fn mix(hash: u64, bytes: &[u8]) -> u64 {

@@ -21,6 +21,8 @@ use crate::{Context, Value};
 pub(crate) enum Holder {
     Global,
     Loader,
+    #[cfg(feature = "web")]
+    Transport,
     Module(String),
 }
 
@@ -48,7 +50,7 @@ pub(crate) struct Definition {
 pub(crate) struct Bindings {
     /// They move to the engine's table.
     pub functions: Vec<Box<dyn HostFunction>>,
-    /// What an image knows each function by. Those of the loader, which no image has, are empty.
+    /// What an image knows each function by. Those of the loader and the transport, which no image has, are empty.
     #[cfg(feature = "image")]
     pub names: Vec<String>,
     pub classes: Vec<(core::any::TypeId, String)>,
@@ -62,8 +64,8 @@ impl Holder {
     fn qualify(&self, name: &str) -> String {
         match self {
             Self::Global => name.into(),
-            Self::Loader => String::new(),
             Self::Module(module) => format!("{name} of '{module}'"),
+            _ => String::new(),
         }
     }
 
@@ -74,19 +76,22 @@ impl Holder {
     }
 
     pub fn object<'s>(&self, cx: &mut Scope<'s>) -> Result<Object<'s>> {
-        let (existing, name) = match self {
+        let (root, name) = match self {
             Self::Global => return cx.intrinsic(Intrinsic::Global),
-            Self::Loader => (Some(cx.root(cx.root_value(Root::ModuleLoader))), None),
-            Self::Module(name) => {
-                let name = cx.string(name)?;
-                (cx.root_map(Root::NativeModules)?.get(cx, name)?, Some(name))
-            }
+            Self::Loader => (Root::ModuleLoader, None),
+            #[cfg(feature = "web")]
+            Self::Transport => (Root::Transport, None),
+            Self::Module(name) => (Root::NativeModules, Some(cx.string(name)?)),
+        };
+        let existing = match name {
+            Some(name) => cx.root_map(root)?.get(cx, name)?,
+            None => Some(cx.root(cx.root_value(root))),
         };
         let existing = existing.and_then(|existing| existing.as_object());
         let object = existing.map_or_else(|| Object::new(cx, Class::Ordinary, None, &[]), Ok)?;
         match name {
-            Some(name) => cx.root_map(Root::NativeModules)?.set(cx, name, object.into())?,
-            None => cx.set_root_value(Root::ModuleLoader, object.into()),
+            Some(name) => cx.root_map(root)?.set(cx, name, object.into())?,
+            None => cx.set_root_value(root, object.into()),
         }
         Ok(object)
     }

@@ -104,12 +104,28 @@ impl Builder {
         self
     }
 
-    /// Defines the full `console`, timers, `queueMicrotask`, `performance`, `TextEncoder`, `TextDecoder`,
-    /// `atob`, `btoa`, `URL`, `URLSearchParams`, `structuredClone` and `DOMException`. None reaches a file
-    /// or the network. Timers fire only during an asynchronous run.
+    /// Defines the globals that edge runtimes have in common: the full `console`, timers, events, streams, `URL`,
+    /// `Request`, `Response`, `crypto` and their kin. None reaches a file, nor the network unless there is a
+    /// [transport](Self::transport). Timers and messages fire only during an asynchronous run.
     #[cfg(feature = "web")]
     pub fn web_globals(mut self, are_defined: bool) -> Self {
-        self.globals.web = are_defined.then_some(ferrite_js_builtins::install_web);
+        self.globals.web = are_defined.then_some(ferrite_js_web::install);
+        self
+    }
+
+    /// Puts a variable in `process.env`, which is one of the [web's globals](Self::web_globals) and has no others.
+    /// An image keeps those that it was made with, unless the builder that opens it has one of the same name.
+    #[cfg(feature = "web")]
+    pub fn env(self, name: &str, value: &str) -> Self {
+        self.module(
+            NativeModule::new(ferrite_js_web::ENVIRONMENT).value(name, alloc::string::String::from(value)),
+        )
+    }
+
+    /// Lets the [web's](Self::web_globals) `fetch` send requests. Without a transport, it rejects them.
+    #[cfg(feature = "web")]
+    pub fn transport(mut self, transport: impl crate::Transport) -> Self {
+        crate::transport::bind(&mut self.bindings, transport);
         self
     }
 

@@ -54,6 +54,13 @@ fn next_timer_ns(cx: &mut Scope<'_>) -> Fallible<Option<u64>> {
     Ok(timers.get(cx, "due")?.as_number().map(|due_ms| (due_ms * 1e6) as u64))
 }
 
+/// Whether the only timers are of the sort that keep no program from ending, and nothing awaits those.
+fn has_only_weak_timers(cx: &mut Scope<'_>) -> Fallible<bool> {
+    let Some(timers) = cx.root(cx.root_value(Root::Timers).as_object()) else { return Ok(true) };
+    let is_awaiting = !cx.root_value(Root::MainPromise).is_undefined();
+    Ok(!is_awaiting && timers.get(cx, "strongCount")?.as_number() == Some(0.0))
+}
+
 impl EventLoop<'_> {
     fn poll(&mut self, cx: &mut Scope<'_>, waiter: &mut task::Context<'_>) -> Fallible<Poll<Value>> {
         if self.start.is_some() {
@@ -104,7 +111,7 @@ impl EventLoop<'_> {
                 self.prefers_timer = false;
                 let fire = cx.root(cx.root_value(Root::Timers)).get(cx, "fire")?;
                 run.call_back(cx, fire)?;
-            } else if timer_ns.is_none() && State::of(cx).tasks.is_empty() {
+            } else if State::of(cx).tasks.is_empty() && has_only_weak_timers(cx)? {
                 return run.result(cx).map(Poll::Ready);
             } else {
                 self.set_alarm(cx, timer_ns.into_iter().chain(self.deadline_ns).min(), waiter);

@@ -80,6 +80,7 @@ guarded! {
     fn now_ms() -> f64 = 0.0;
     fn time_zone_offset_ms(utc_ms: f64) -> f64 = 0.0;
     fn random_seed() -> u64 = 0;
+    fn fill_secure_random(bytes: &mut [u8]) -> bool = false;
     fn can_block() -> bool = false;
     fn wait(timeout_ns: u64) -> () = {};
     fn waker() -> Waker = Waker::noop().clone();

@@ -60,6 +60,10 @@ impl Host for LayeredHost {
         }
     }
 
+    fn fill_secure_random(&self, bytes: &mut [u8]) -> bool {
+        self.own.fill_secure_random(bytes) || self.platform.fill_secure_random(bytes)
+    }
+
     fn sleep(&self, duration_ns: u64) -> Option<Pin<Box<dyn Future<Output = ()> + Send>>> {
         // The platform's sleep measures the platform's clock, and no other.
         let has_own_clock = || self.own.monotonic_ns() != unanswered::CLOCK;

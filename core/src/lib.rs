@@ -61,6 +61,8 @@ mod stats;
 mod tasks;
 #[cfg(feature = "std")]
 mod thread_stack;
+#[cfg(feature = "web")]
+mod transport;
 mod value;
 
 pub use builder::Builder;
@@ -87,6 +89,8 @@ pub use source::{Program, Source, SourceKind};
 pub use stats::Stats;
 #[cfg(feature = "async")]
 pub use tasks::Async;
+#[cfg(feature = "web")]
+pub use transport::{FetchRequest, FetchResponse, Transport};
 pub use value::{Function, Key, Type, Value};
 
 #[doc(hidden)]

@@ -6,6 +6,10 @@ use ferrite_js_vm::library::ObjectSpec;
 
 pub(crate) static LIBRARY: StandardLibrary = StandardLibrary { extensions };
 
-fn extensions(_intrinsic: Intrinsic) -> Option<&'static ObjectSpec> {
-    None
+fn extensions(intrinsic: Intrinsic) -> Option<&'static ObjectSpec> {
+    match intrinsic {
+        #[cfg(feature = "web")]
+        Intrinsic::Web | Intrinsic::WebGlobals => ferrite_js_web::object(intrinsic),
+        _ => None,
+    }
 }

@@ -12,7 +12,8 @@ use crate::{Class, Context, Function, IntoFunction, IntoJs, Result, Value};
 
 /// Finds and reads the modules that scripts import. An engine loads each name once.
 ///
-/// An error becomes a `TypeError` that names the specifier and its referrer.
+/// An error becomes a `TypeError` that names the specifier and its referrer. If it was
+/// [named](crate::Error::named) like one of node's codes, as in `ERR_MODULE_NOT_FOUND`, that is its `code`.
 pub trait ModuleLoader: Send + Sync + 'static {
     /// The one name of the module that `specifier` means in the module or script named `referrer`. With
     /// an empty `referrer`, `specifier` names a module whose source the host has just given to the engine.
@@ -20,6 +21,17 @@ pub trait ModuleLoader: Send + Sync + 'static {
     fn resolve(&self, specifier: &str, referrer: &str) -> Result<String> {
         let _ = referrer;
         Ok(specifier.into())
+    }
+
+    /// As [`resolve`](Self::resolve), which is the default, for CommonJS's `require`.
+    fn resolve_required(&self, specifier: &str, referrer: &str) -> Result<String> {
+        self.resolve(specifier, referrer)
+    }
+
+    /// What `import.meta.resolve` gives, which a module has if [`describe`](Self::describe) gave it a `url`.
+    /// By default, it is the name.
+    fn locate(&self, specifier: &str, referrer: &str) -> Result<String> {
+        self.resolve(specifier, referrer)
     }
 
     /// The module that [`resolve`](Self::resolve) named.
@@ -52,6 +64,13 @@ pub trait ModuleLoader: Send + Sync + 'static {
 pub enum ModuleSource {
     /// Its text, which may start with a byte-order mark.
     Text(String),
+    /// The text of a CommonJS module. An importer gets `module.exports` as the default export, and its own
+    /// properties by name. To `require`, a [`Text`](Self::Text) whose name ends in `.json` is JSON.
+    #[cfg(feature = "commonjs")]
+    CommonJs(String),
+    /// Text that is CommonJS, unless it is valid only as a module.
+    #[cfg(feature = "commonjs")]
+    Detect(String),
     /// Its text, later. All the modules that a graph is known to need are fetched at the same time, and
     /// only an asynchronous run can wait for them.
     #[cfg(feature = "async")]
@@ -65,6 +84,10 @@ impl IntoJs for ModuleSource {
     fn into_js(self, cx: &mut Context) -> Result<Value> {
         match self {
             Self::Text(text) => without_byte_order_mark(&text).into_js(cx),
+            #[cfg(feature = "commonjs")]
+            Self::CommonJs(text) => [without_byte_order_mark(&text), "commonjs"].into_js(cx),
+            #[cfg(feature = "commonjs")]
+            Self::Detect(text) => [without_byte_order_mark(&text), "detect"].into_js(cx),
             #[cfg(feature = "async")]
             Self::Later(text) => crate::Async(async { text.await.map(Self::Text) }).into_js(cx),
             Self::Factory(factory) => Ok(factory.into()),
@@ -72,14 +95,32 @@ impl IntoJs for ModuleSource {
     }
 }
 
+#[cfg(feature = "commonjs")]
+impl Context {
+    /// For `FileLoader`: the object that has CommonJS's `makeRequire` and `mainName`.
+    #[doc(hidden)]
+    pub fn common_js_runtime(&mut self) -> Result<Value> {
+        self.make(|cx| ferrite_js_builtins::common_js_runtime(cx))
+    }
+}
+
 pub(crate) fn bind_loader(bindings: &mut Bindings, loader: Arc<dyn ModuleLoader>) {
     #[cfg(feature = "source-maps")]
     bind_source_maps(bindings, Arc::clone(&loader));
-    let [resolver, describer] = [Arc::clone(&loader), Arc::clone(&loader)];
-    let resolve = move |specifier: String, referrer: String| resolver.resolve(&specifier, &referrer);
+    type Resolve = fn(&dyn ModuleLoader, &str, &str) -> Result<String>;
+    let resolvers: [(&str, Resolve); 3] = [
+        ("resolve", |loader, specifier, referrer| loader.resolve(specifier, referrer)),
+        ("resolveRequired", |loader, specifier, referrer| loader.resolve_required(specifier, referrer)),
+        ("locate", |loader, specifier, referrer| loader.locate(specifier, referrer)),
+    ];
+    for (name, resolve) in resolvers {
+        let loader = Arc::clone(&loader);
+        let resolve = move |specifier: String, referrer: String| resolve(&*loader, &specifier, &referrer);
+        bindings.add_function(Holder::Loader, name, resolve.erase());
+    }
+    let describer = Arc::clone(&loader);
     let load = move |cx: &mut Context, name: String| loader.load(cx, &name);
     let describe = move |cx: &mut Context, name: String, meta: Value| describer.describe(cx, &name, &meta);
-    bindings.add_function(Holder::Loader, "resolve", resolve.erase());
     bindings.add_function(Holder::Loader, "load", load.erase());
     bindings.add_function(Holder::Loader, "describe", describe.erase());
 }

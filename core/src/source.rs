@@ -32,8 +32,6 @@ pub(crate) enum Purpose {
     Import,
     /// A module's declarations become globals.
     Interact,
-    /// The text is the body of the function that the wrapper begins.
-    FunctionBody,
 }
 
 /// Source that [`Context::compile`](crate::Context::compile) has turned into bytecode, inner functions
@@ -134,14 +132,6 @@ impl<'a> Source<'a> {
         Self { wrapper: Some([before, after]), ..self }
     }
 
-    /// For CommonJS: running the source gives a function, and the text has to be valid as just its body.
-    /// `head` is `function (PARAMETERS) {`.
-    #[doc(hidden)]
-    #[must_use]
-    pub fn function_body(self, head: &'a str) -> Self {
-        Self { purpose: Purpose::FunctionBody, ..self.wrapped(head, "}") }
-    }
-
     /// For the REPL: a module's declarations can be seen in the global scope.
     #[doc(hidden)]
     #[must_use]
@@ -167,14 +157,7 @@ impl<'a> Source<'a> {
 
     /// How the parser is to read it, if it is no module.
     pub(crate) fn script_goal(self) -> Goal {
-        match self
-            .wrapper
-            .and_then(|[head, _]| head.rfind(')'))
-            .filter(|_| self.purpose == Purpose::FunctionBody)
-        {
-            Some(end) => Goal::DynamicFunction { parameters_end: (Script::WRAPPER_MARK.len() + end) as u32 },
-            None => Goal::Script { strict: self.is_strict },
-        }
+        Goal::Script { strict: self.is_strict }
     }
 
     /// Runs a script as if it began with `"use strict"`. A [`Program`] stays as it was compiled.

@@ -156,7 +156,7 @@ impl Value {
     pub fn inspect(&self, cx: &mut Context) -> Result<String> {
         cx.enter(|cx| {
             let value = self.open(cx)?;
-            let text = ferrite_js_builtins::inspect(cx, value)?.to_string(cx)?;
+            let text = ferrite_js_web::inspect(cx, value)?.to_string(cx)?;
             copy_string(cx, text)
         })
     }

@@ -114,6 +114,10 @@ impl Host for StdHost {
         RandomState::new().hash_one(())
     }
 
+    fn fill_secure_random(&self, bytes: &mut [u8]) -> bool {
+        getrandom::fill(bytes).is_ok()
+    }
+
     fn can_block(&self) -> bool {
         true
     }

@@ -38,7 +38,7 @@ pub use code_memory::CodeMemory;
 pub use ferrite_js_core::*;
 pub use ferrite_js_threaded::ThreadedEmitter;
 #[cfg(feature = "files")]
-pub use files::FileLoader;
+pub use files::{FileKind, FileLoader};
 pub use host::StdHost;
 pub use image_file::save_image;
 #[cfg(feature = "inspector")]

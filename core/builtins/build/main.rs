@@ -17,15 +17,8 @@ const SOURCES: &[&str] = &[
     "array/sort.js",
     "disposal/dispose.js",
     "library_scope.js",
+    "module/commonjs.js",
     "typed_array/callbacks.js",
-    "web/clone.js",
-    "web/console.js",
-    "web/exception.js",
-    "web/inspect.js",
-    "web/layout.js",
-    "web/text.js",
-    "web/timers.js",
-    "web/url.js",
 ];
 
 fn main() -> Result<(), Box<dyn Error>> {

@@ -56,7 +56,7 @@ fn log<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
     write_line(cx, stream, call.args(), logged_text)
 }
 
-pub(crate) fn write_line<'s>(
+pub fn write_line<'s>(
     cx: &mut Scope<'s>,
     stream: ConsoleStream,
     values: &[Value<'_>],

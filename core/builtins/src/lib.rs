@@ -53,14 +53,14 @@ mod typed_array;
 pub mod typescript;
 #[cfg(feature = "extras")]
 mod uri;
-#[cfg(feature = "web")]
-mod web;
 
 #[cfg(feature = "typed-arrays")]
 pub use binary::{locate_bytes, new_uint8_array};
 pub use collection::{collection_entries, new_map};
 pub use console::install_console;
 pub use error::stack::{shown_frame, supply_trace, trace_of};
+#[cfg(feature = "commonjs")]
+pub use module::commonjs::runtime as common_js_runtime;
 pub use module::{Module, without_byte_order_mark};
 pub use promise::{
     JobOutcome, Promise, discard_jobs, is_idle, resume_job, run_next_job, take_unhandled_rejection,
@@ -69,8 +69,14 @@ pub use promise::{
 pub use source_map::{SOURCE_MAP_SHARE, read_comments, source_map_text, source_map_url};
 pub use standard_library::StandardLibrary;
 pub use test262::install_test262;
+
+/// What `ferrite-js-web` builds on.
 #[cfg(feature = "web")]
-pub use web::{inspect, install_web};
+pub mod for_web {
+    pub use crate::console::write_line;
+    pub use crate::promise::{enqueue_job, then};
+    pub use crate::proxy::target as proxy_target;
+}
 
 /// The features of this build. Each changes the library's tables, and so the meaning of a heap.
 pub const FEATURES: &str = env!("FERRITE_FEATURES");

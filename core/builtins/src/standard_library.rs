@@ -39,8 +39,6 @@ impl Library for StandardLibrary {
             Intrinsic::Global => &crate::global::GLOBAL,
             Intrinsic::Eval => &crate::global::EVAL,
             Intrinsic::Console => &crate::console::CONSOLE,
-            #[cfg(feature = "web")]
-            Intrinsic::Web => &crate::web::NATIVES,
             Intrinsic::Test262 if cfg!(feature = "extras") => &crate::test262::TEST262,
             Intrinsic::Function => &crate::function::FUNCTION,
             Intrinsic::FunctionPrototype => &crate::function::PROTOTYPE,
@@ -202,6 +200,8 @@ impl Library for StandardLibrary {
             Intrinsic::AsyncIteratorPrototype => &crate::async_iterator::PROTOTYPE,
             Intrinsic::AsyncFromSyncIteratorPrototype => &crate::async_iterator::FROM_SYNC_PROTOTYPE,
             Intrinsic::DisposalJobs => &crate::disposal::CLOSURES,
+            #[cfg(feature = "commonjs")]
+            Intrinsic::CommonJs => &crate::module::commonjs::NATIVES,
             Intrinsic::ModuleJobs if cfg!(feature = "modules") => &crate::module::CLOSURES,
 
             // Nothing can reach the intrinsics of a part that this build leaves out.

@@ -14,7 +14,11 @@ pub fn new_script<'s>(cx: &mut Scope<'s>, name: JsString<'_>, source: Bytes<'_>)
 
 #[cfg(feature = "typescript")]
 fn is_typescript(name: ferrite_js_vm::Chars<'_>) -> bool {
-    let ends_with = |end: &str| name.slice(name.len().saturating_sub(end.len())..name.len()).is(end);
+    // A module's URL may have a query or a fragment.
+    let is_url = name.prefix("file:".len()).is("file:");
+    let suffix = name.units().position(|unit| is_url && [b'?', b'#'].map(u16::from).contains(&unit));
+    let len = suffix.unwrap_or(name.len());
+    let ends_with = |end: &str| name.slice(len.saturating_sub(end.len())..len).is(end);
     [".ts", ".mts", ".cts"].into_iter().any(ends_with)
 }
 

@@ -159,7 +159,7 @@ impl Setting<'_> {
         Globals {
             console: self.has_console.then_some(ferrite_js_builtins::install_console),
             #[cfg(feature = "web")]
-            web: self.has_web_globals.then_some(ferrite_js_builtins::install_web),
+            web: self.has_web_globals.then_some(ferrite_js_web::install),
             #[cfg(not(feature = "web"))]
             web: None,
         }

@@ -42,8 +42,10 @@ impl Relay {
             }
         } else if answer.type_of() == Type::String {
             texts.push(answer.to(cx)?);
+        } else if let Ok(text_and_format) = answer.to::<Vec<String>>(cx) {
+            texts = text_and_format;
         } else {
-            return Err(Error::new("an image can have only modules whose text is at hand, and no CommonJS"));
+            return Err(Error::new("an image can have only modules whose text is at hand"));
         }
         Ok(texts)
     }
@@ -60,10 +62,10 @@ impl Relay {
             (None, Some(loader)) => {
                 let answer = match self.ask(cx, loader, args) {
                     Ok(texts) => [Vec::from([SUCCESS.into()]), texts].concat(),
-                    Err(error) => Vec::from([
-                        FAILURE.into(),
-                        error.exception().map_or(error.to_string(), |it| it.message.clone()),
-                    ]),
+                    Err(error) => match error.exception() {
+                        Some(it) => Vec::from([FAILURE.into(), it.name.clone(), it.message.clone()]),
+                        None => Vec::from([FAILURE.into(), error.to_string()]),
+                    },
                 };
                 State::of(cx.vm()).origin.exchanges.borrow_mut().push([question, answer.clone()]);
                 answer
@@ -75,6 +77,8 @@ impl Relay {
                 Ok(Value::UNDEFINED)
             }
             [status, text] if status == SUCCESS => cx.value(text),
+            [status, text, format] if status == SUCCESS => cx.value([text, format]),
+            [_, name, message] => Err(Error::named(name, message)),
             other => Err(Error::new(other.last().cloned().unwrap_or_default())),
         }
     }
@@ -92,7 +96,7 @@ impl HostFunction for Relay {
 
 fn install_relays(cx: &mut Scope<'_>, loader: Option<&Value>) -> vm::Result<()> {
     let relays = Object::new(cx, vm::Class::Ordinary, None, &[])?;
-    for name in ["resolve", "load", "describe"] {
+    for name in ["resolve", "resolveRequired", "locate", "load", "describe"] {
         let signature = HostSignature { name: JsString::empty(), length: 0, is_constructor: false };
         let relay = Box::new(Relay { name, loader: loader.cloned() });
         let function = NativeFunction::of_host(cx, signature, HostTarget::Owned(relay))?;

@@ -12,6 +12,7 @@ pub(crate) static CLOSURES: ObjectSpec = ObjectSpec::plain(&[]).closures(&[
     &LOAD_AGAIN,
     &super::RUN_AGAIN,
     &GIVE_NAMESPACE,
+    &load::LOCATE,
     &super::publish::GET,
     &super::publish::SET,
     &evaluate::ON_BODY_SETTLED[0],

@@ -49,7 +49,7 @@ impl Module<'_> {
         Module(self.get(cx, Slot::CycleRoot).as_object().unwrap_or(cx.root(self.0)))
     }
 
-    fn has_top_level_await(self, cx: &Scope<'_>) -> bool {
+    pub(super) fn has_top_level_await(self, cx: &Scope<'_>) -> bool {
         self.unit(cx).is_some_and(|unit| unit.header().flags.contains(FunctionFlags::ASYNC))
     }
 

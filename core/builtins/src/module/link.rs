@@ -34,17 +34,17 @@ impl Module<'_> {
             }
             Ok(())
         };
-        // The first open module that lacks the name, and the name there. It counts if no other has it.
-        let (open, open_name) = (cx.local(Value::UNDEFINED)?, cx.local(Value::UNDEFINED)?);
+        // Pairs of an open module that lacks the name, and the name there. They count if no other has it.
+        let open = Vector::new(cx)?;
         visit(cx, self, name)?;
         while !pending.is_empty(cx) {
             let cx = &mut cx.turn()?;
             let (name, module) =
                 pending.pop(cx).zip(pending.pop(cx).map(Module::from_value)).expect("a pair");
             let Some(mut target) = module.cell::<OrderedMap>(cx, Slot::Exports).get(cx, name)? else {
-                if module.is_open(cx) && open.get(cx).is_undefined() {
-                    open.set(cx, module);
-                    open_name.set(cx, name);
+                if module.is_open(cx) {
+                    open.push(cx, module)?;
+                    open.push(cx, name)?;
                 }
                 let stars: Vector = module.cell(cx, Slot::StarExports);
                 for index in (0..stars.len(cx)).filter(|_| name != names::DEFAULT.to_raw_value()) {
@@ -68,10 +68,8 @@ impl Module<'_> {
             }
             found.set(cx, target);
         }
-        if found.get(cx).is_undefined() && !open.get(cx).is_undefined() {
-            return Module::from_value(open.get(cx))
-                .export_binding(cx, open_name.get(cx))
-                .map(Resolution::Found);
+        if found.get(cx).is_undefined() && !open.is_empty(cx) {
+            return super::synthetic::search(cx, open).map(Resolution::Found);
         }
         Ok(found.get(cx).as_cell(cx).map_or(Resolution::Missing, Resolution::Found))
     }

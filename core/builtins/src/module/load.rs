@@ -1,8 +1,11 @@
 //! Gets modules from the host. A realm loads each name once for each type.
 //!
-//! The host's loader is three functions. `resolve(specifier, referrer)` gives a name. `load(name)` gives
-//! source, a promise of source, or a function that will give the exports. `describe(name, meta)` fills
-//! `import.meta`. While any source is on its way, a graph is loaded as far as it can be, and then again.
+//! The host's loader is an object of functions, which trade only in text so that an image can record them.
+//!
+//! - `resolve(specifier, referrer)` gives a name, and `resolveRequired` does so for `require`.
+//! - `load(name)` gives source, a promise of source, CommonJS source with its format, or a function that will
+//!   give the exports. While any source is on its way, a graph is loaded as far as it can be, and then again.
+//! - `describe(name, meta)` fills `import.meta`, and `locate(specifier, referrer)` is its `resolve`.
 
 use alloc::string::String;
 use core::fmt;
@@ -10,8 +13,9 @@ use core::fmt;
 use ferrite_js_bytecode::ModuleEntryKind;
 use ferrite_js_vm::library::NativeSpec;
 use ferrite_js_vm::{
-    ErrorKind, Intrinsic, JsString, List, Local, NativeFunction, Object, OrderedMap, Origin, RealmSlot,
-    Result, Root, Scope, StringBuilder, Throw, Value, Vector, names, syntax_error, throw_error, type_error,
+    Attributes, ErrorKind, Intrinsic, JsString, List, Local, NativeFunction, Object, OrderedMap, Origin,
+    Property, RealmSlot, Result, Root, Scope, StringBuilder, Throw, Value, Vector, names, syntax_error,
+    throw_error, type_error,
 };
 
 use super::{Module, Slot, Status};
@@ -74,7 +78,7 @@ fn realm_record<'s>(cx: &mut Scope<'s>) -> Result<List<'s>> {
     Ok(record)
 }
 
-fn loaded<'s>(cx: &mut Scope<'s>, module_type: ModuleType) -> Result<OrderedMap<'s>> {
+pub(super) fn loaded<'s>(cx: &mut Scope<'s>, module_type: ModuleType) -> Result<OrderedMap<'s>> {
     Ok(realm_record(cx)?.get(cx, module_type as u32).as_cell(cx).expect("the record has a map for each type"))
 }
 
@@ -93,15 +97,34 @@ pub(super) fn host_text(cx: &mut Scope<'_>, string: JsString<'_>) -> Result<Stri
 
 /// Throws with a message of any length, as one that names files can be.
 pub(super) fn fail(cx: &mut Scope<'_>, kind: ErrorKind, message: fmt::Arguments<'_>) -> Throw {
+    fail_with_code(cx, kind, None, message)
+}
+
+/// As `fail`. Programs that were written for node tell such errors apart by their `code`.
+pub(super) fn fail_with_code(
+    cx: &mut Scope<'_>,
+    kind: ErrorKind,
+    code: Option<&str>,
+    message: fmt::Arguments<'_>,
+) -> Throw {
     let error = StringBuilder::new(cx).and_then(|mut text| {
         text.push_fmt(cx, message)?;
         let text = text.finish(cx)?;
-        cx.new_error(kind, text)
+        let error = cx.new_error(kind, text)?;
+        if let Some(code) = code {
+            let code = cx.string(code)?;
+            error.put_own(cx, "code", Property::data(code, Attributes::PLAIN))?;
+        }
+        Ok(error)
     });
     error.map_or_else(|throw| throw, |error| cx.throw(error))
 }
 
-fn ask_loader<'s>(cx: &mut Scope<'s>, function: &str, arguments: &[Value<'_>]) -> Result<Value<'s>> {
+pub(super) fn ask_loader<'s>(
+    cx: &mut Scope<'s>,
+    function: &str,
+    arguments: &[Value<'_>],
+) -> Result<Value<'s>> {
     match cx.root(cx.root_value(Root::ModuleLoader).as_object()) {
         Some(loader) => loader.get(cx, function)?.call(cx, Value::UNDEFINED, arguments),
         None => Err(throw_error!(cx, Error, "this host loads no modules")),
@@ -112,8 +135,23 @@ fn has_loader(cx: &Scope<'_>) -> bool {
     cx.root_value(Root::ModuleLoader).is_object()
 }
 
+/// `import.meta.resolve`. Its capture is the module's name.
+pub(super) static LOCATE: NativeSpec = NativeSpec::new("resolve", 1, |cx, call| {
+    let referrer = call.capture(cx, 0).to_string(cx)?;
+    let specifier = call.arg(0).to_string(cx)?;
+    resolve(cx, "locate", referrer, specifier).map(Value::from)
+});
+
 pub(super) fn describe(cx: &mut Scope<'_>, name: JsString<'_>, meta: Object<'_>) -> Result<()> {
-    if has_loader(cx) { ask_loader(cx, "describe", &[name.into(), meta.into()]).map(drop) } else { Ok(()) }
+    if !has_loader(cx) {
+        return Ok(());
+    }
+    ask_loader(cx, "describe", &[name.into(), meta.into()])?;
+    if !meta.get(cx, "url")?.is_undefined() && meta.get(cx, "resolve")?.is_undefined() {
+        let locate = NativeFunction::closure(cx, Intrinsic::ModuleJobs, &LOCATE, &[name.into()])?;
+        meta.create(cx, "resolve", locate)?;
+    }
+    Ok(())
 }
 
 pub(super) fn register_main(cx: &mut Scope<'_>, module: Module<'_>) -> Result<()> {
@@ -128,7 +166,7 @@ pub(super) fn register_main(cx: &mut Scope<'_>, module: Module<'_>) -> Result<()
 }
 
 /// What the loader gives for `name`, once that has come.
-fn fetch<'s>(cx: &mut Scope<'s>, name: Value<'_>) -> Result<Loaded<'s, Value<'s>>> {
+pub(super) fn fetch<'s>(cx: &mut Scope<'s>, name: Value<'_>) -> Result<Loaded<'s, Value<'s>>> {
     let fetches = cx.root_map(Root::ModuleFetches)?;
     let earlier = fetches.get(cx, name)?;
     let fetched = earlier.map_or_else(|| ask_loader(cx, "load", &[name]), Ok)?;
@@ -146,23 +184,49 @@ fn fetch<'s>(cx: &mut Scope<'s>, name: Value<'_>) -> Result<Loaded<'s, Value<'s>
 }
 
 /// Runs `work`, and puts `context` before the message of what it throws.
-fn explained<'s, T>(
+pub(super) fn explained<'s, T>(
     cx: &mut Scope<'s>,
     kind: ErrorKind,
     context: fmt::Arguments<'_>,
     work: impl FnOnce(&mut Scope<'s>) -> Result<T>,
 ) -> Result<T> {
     attempt(cx, work)?.or_else(|error| {
+        let name = if error.is_object() { error.get(cx, names::NAME)? } else { JsString::empty().into() };
+        let name = name.to_string(cx)?;
+        let name = host_text(cx, name)?;
         // A loader that compiles source gives a syntax error, which says its place already.
-        if kind != ErrorKind::Syntax && error.is_object() {
-            let name = error.get(cx, names::NAME)?.to_flat_string(cx)?;
-            if name.chars(cx).is("SyntaxError") {
-                return Err(cx.throw(error));
-            }
+        if kind != ErrorKind::Syntax && name == "SyntaxError" {
+            return Err(cx.throw(error));
         }
         let cause = if error.is_object() { error.get(cx, names::MESSAGE)? } else { error }.to_string(cx)?;
         let cause = host_text(cx, cause)?;
-        Err(fail(cx, kind, format_args!("{context}: {cause}")))
+        let code = Some(&*name).filter(|name| name.contains('_'));
+        Err(fail_with_code(cx, kind, code, format_args!("{context}: {cause}")))
+    })
+}
+
+/// The exports of the host's native module of this name, if there is one.
+pub(super) fn native_module<'s>(cx: &mut Scope<'s>, name: JsString<'_>) -> Result<Option<Object<'s>>> {
+    Ok(cx.root_map(Root::NativeModules)?.get(cx, name.into())?.and_then(Value::as_object))
+}
+
+/// What one of the loader's functions for resolving makes of `specifier`.
+pub(super) fn resolve<'s>(
+    cx: &mut Scope<'s>,
+    function: &str,
+    referrer: JsString<'_>,
+    specifier: JsString<'_>,
+) -> Result<JsString<'s>> {
+    if specifier.len(cx) > MAX_SPECIFIER_LEN {
+        return Err(type_error!(cx, "a module's name cannot be longer than {MAX_SPECIFIER_LEN} code units"));
+    }
+    cx.charge(500)?;
+    if native_module(cx, specifier)?.is_some() {
+        return Ok(cx.root(specifier));
+    }
+    let (from, wanted) = (host_text(cx, referrer)?, host_text(cx, specifier)?);
+    explained(cx, ErrorKind::Type, format_args!("cannot load '{wanted}' from {from}"), |cx| {
+        ask_loader(cx, function, &[specifier.into(), referrer.into()])?.to_string(cx)
     })
 }
 
@@ -173,24 +237,14 @@ pub(super) fn load<'s>(
     specifier: JsString<'_>,
     module_type: ModuleType,
 ) -> Result<Loaded<'s, Module<'s>>> {
-    if specifier.len(cx) > MAX_SPECIFIER_LEN {
-        return Err(type_error!(cx, "a module's name cannot be longer than {MAX_SPECIFIER_LEN} code units"));
-    }
-    cx.charge(500)?;
+    let name = resolve(cx, "resolve", referrer, specifier)?;
     let (from, wanted) = (host_text(cx, referrer)?, host_text(cx, specifier)?);
     let context = format_args!("cannot load '{wanted}' from {from}");
-    let native = cx.root_map(Root::NativeModules)?.get(cx, specifier.into())?.and_then(Value::as_object);
-    let name = match native {
-        Some(_) => cx.root(specifier),
-        None => explained(cx, ErrorKind::Type, context, |cx| {
-            ask_loader(cx, "resolve", &[specifier.into(), referrer.into()])?.to_string(cx)
-        })?,
-    };
     let modules = loaded(cx, module_type)?;
     if let Some(module) = modules.get(cx, name.into())? {
         return Ok(Ok(Module::from_value(module)));
     }
-    let module = match native {
+    let module = match native_module(cx, specifier)? {
         Some(exports) => Module::with_exports(cx, name, exports)?,
         None => match explained(cx, ErrorKind::Type, context, |cx| fetch(cx, name.into()))? {
             Ok(fetched) => make_module(cx, name, fetched, module_type)?,
@@ -201,7 +255,7 @@ pub(super) fn load<'s>(
     Ok(Ok(module))
 }
 
-fn make_module<'s>(
+pub(super) fn make_module<'s>(
     cx: &mut Scope<'s>,
     name: JsString<'_>,
     fetched: Value<'_>,
@@ -216,7 +270,13 @@ fn make_module<'s>(
         }
         (Some(text), ModuleType::Json) => {
             let value = explained(cx, ErrorKind::Syntax, context, |cx| crate::json::parse_text(cx, text))?;
+            #[cfg(feature = "commonjs")]
+            let value = super::commonjs::share_json(cx, name, value)?;
             Module::with_default_export(cx, name, value)
+        }
+        #[cfg(feature = "commonjs")]
+        (None, ModuleType::JavaScript) if !fetched.is_callable(cx) => {
+            super::commonjs::import(cx, name, fetched)
         }
         (None, ModuleType::JavaScript) => Module::with_factory(cx, name, fetched),
         (None, ModuleType::Json) => Err(fail(cx, ErrorKind::Type, format_args!("{context}: it is not JSON"))),

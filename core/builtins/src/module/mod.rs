@@ -1,6 +1,8 @@
 //! Modules. A record makes its variables as soon as it is parsed, so linking only shares those
 //! [`Binding`]s with its importers, and reading an import costs what reading a global does.
 
+#[cfg(feature = "commonjs")]
+pub(crate) mod commonjs;
 mod dynamic;
 mod evaluate;
 mod link;
@@ -38,6 +40,8 @@ enum Slot {
     Body,
     /// The function that will give the exports of a synthetic module, until it is evaluated.
     Factory,
+    /// A vector of what it is asked for, along with other open modules; see `synthetic`.
+    Searches,
     /// The object that names its variables and its imports.
     Bindings,
     /// A vector with a module for each request, once it is loaded.

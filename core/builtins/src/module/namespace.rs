@@ -74,7 +74,7 @@ pub(super) fn sort(
     })
 }
 
-fn exports<'s>(cx: &mut Scope<'s>, namespace: Object<'_>) -> Result<OrderedMap<'s>> {
+pub(super) fn exports<'s>(cx: &mut Scope<'s>, namespace: Object<'_>) -> Result<OrderedMap<'s>> {
     if let Some(exports) = namespace.internal(cx, EXPORTS).as_cell(cx) {
         return Ok(exports);
     }

@@ -254,3 +254,15 @@ pub(crate) fn await_value(cx: &mut Scope<'_>, waiter: Object<'_>, value: Value<'
     let cx = &mut cx.nested();
     resolve(cx, value)?.add_reaction(cx, waiter.into())
 }
+
+/// As `promise.then`, but it reads no property that a script could have changed.
+#[cfg(feature = "web")]
+pub fn then<'s>(
+    cx: &mut Scope<'s>,
+    promise: Promise<'_>,
+    on_fulfilled: Value<'_>,
+    on_rejected: Value<'_>,
+) -> Result<Promise<'s>> {
+    let result = Promise::new(cx)?;
+    perform_then(cx, promise, on_fulfilled, on_rejected, Some(Capability::Direct(result))).map(|()| result)
+}

@@ -169,6 +169,11 @@ impl Compiler<'_, '_, '_> {
             {
                 return self.call_with_receiver(function, this, rest, dst);
             }
+            (Node::Member { object, name }, _)
+                if self.is_library() && self.names.text(name).starts_with(b"$") =>
+            {
+                return self.call_as_method(name, object, arguments, dst);
+            }
             (Node::Member { name: Name::APPLY, .. }, &[this, list])
                 if self.lazy_arguments_at(list).is_some()
                     && !matches!(self.ast.node(this), Node::Spread(_)) =>
@@ -212,6 +217,24 @@ impl Compiler<'_, '_, '_> {
     ) -> Compiled<Reg> {
         let (dst, mut window) = (self.destination(dst), self.open_window());
         self.value_into(function, window.callee())?;
+        self.value_into(this, window.this())?;
+        let arguments = self.push_arguments(arguments, &mut window)?;
+        self.emit_call(window, Receiver::InWindow, arguments, dst);
+        Ok(dst)
+    }
+
+    /// In the library, `this.$name(...)` is `$call($name, this, ...)`, so no patched prototype changes it.
+    fn call_as_method(
+        &mut self,
+        name: Name,
+        this: NodeId,
+        arguments: &[NodeId],
+        dst: Option<Reg>,
+    ) -> Compiled<Reg> {
+        let (dst, mut window) = (self.destination(dst), self.open_window());
+        let mark = self.mark();
+        self.load_name(name, IfMissing::Throw, Some(window.callee()))?;
+        self.release(mark);
         self.value_into(this, window.this())?;
         let arguments = self.push_arguments(arguments, &mut window)?;
         self.emit_call(window, Receiver::InWindow, arguments, dst);

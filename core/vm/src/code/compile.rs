@@ -88,10 +88,11 @@ impl<'a> Closure<'a> {
         Self::new(cx, info, env)
     }
 
-    /// The function `name` of a library unit.
+    /// The function `name` of a library unit, whose free names are properties of `scope`.
     pub(crate) fn from_library(
         cx: &mut Scope<'a>,
         realm: Realm<'_>,
+        scope: Intrinsic,
         unit: &'static [u8],
         name: &str,
     ) -> Result<Self> {
@@ -105,7 +106,7 @@ impl<'a> Closure<'a> {
         let Some((summary, Constant::Unit(bytes))) = found else {
             return Err(type_error!(cx, "the library has no function '{name}'"));
         };
-        let script = library_script(cx, realm)?;
+        let script = library_script(cx, realm, scope)?;
         let info = FunctionInfo::new(cx, script, summary.kind, summary.flags | FunctionFlags::BUILTIN)?;
         let name = JsString::atom(cx, name.as_bytes())?;
         info.set_name(cx, Some(name));
@@ -127,14 +128,15 @@ impl<'a> Closure<'a> {
     }
 }
 
-fn library_script<'s>(cx: &mut Scope<'s>, realm: Realm<'_>) -> Result<Script<'s>> {
-    if let Some(script) = realm.slot(cx, RealmSlot::LibraryScript).as_cell::<Script>(cx) {
+fn library_script<'s>(cx: &mut Scope<'s>, realm: Realm<'_>, scope: Intrinsic) -> Result<Script<'s>> {
+    let slot = if scope == Intrinsic::Web { RealmSlot::WebScript } else { RealmSlot::LibraryScript };
+    if let Some(script) = realm.slot(cx, slot).as_cell::<Script>(cx) {
         return Ok(cx.root(script));
     }
-    let (source, scope) = (Bytes::new(cx, 0)?, realm.intrinsic(cx, Intrinsic::LibraryScope)?);
+    let (source, scope) = (Bytes::new(cx, 0)?, realm.intrinsic(cx, scope)?);
     let script = Script::new(cx, realm, JsString::empty(), source)?;
     script.set_bindings(cx, Some(scope));
-    realm.set_slot(cx, RealmSlot::LibraryScript, script);
+    realm.set_slot(cx, slot, script);
     Ok(script)
 }
 

@@ -34,6 +34,12 @@ pub trait Host: Send {
         unanswered::SEED
     }
 
+    /// Fills `_bytes` from a source that is fit for cryptography, and says whether it did. It is all the randomness
+    /// that `crypto` has; without it, what needs some throws.
+    fn fill_secure_random(&self, _bytes: &mut [u8]) -> bool {
+        false
+    }
+
     /// Whether `Atomics.wait` may hold up the engine's thread. If so, [`Host::wait`] and
     /// [`Host::monotonic_ns`] must work.
     fn can_block(&self) -> bool {

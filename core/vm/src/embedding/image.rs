@@ -140,6 +140,7 @@ impl Vm {
         drop(heap);
         copy.embedding.shared_file.clone_from(&self.embedding.shared_file);
         copy.set_root_value(Root::ModuleLoader, Value::UNDEFINED);
+        copy.set_root_value(Root::Transport, Value::UNDEFINED);
         for code in copy.live_codes() {
             code.set_entry(&copy, 0);
             code.set_gate(&copy, 0);

@@ -58,6 +58,11 @@ impl Vm {
         self.native_stack_limit.set(here.saturating_sub(usable) as u64);
     }
 
+    /// Whether `bytes` of the budget are left, for work that takes more than is kept back between two checks.
+    pub fn has_native_stack(&self, bytes: usize) -> bool {
+        native_stack_pointer().saturating_sub(bytes) as u64 >= self.native_stack_limit.get()
+    }
+
     #[inline(always)]
     pub(crate) fn is_native_stack_short(&self) -> bool {
         (native_stack_pointer() as u64) < self.native_stack_limit.get()

@@ -43,8 +43,10 @@ pub enum Root {
     RegExpCache,
     AsyncWaiters,
     JoinsInProgress,
-    /// An object with the host's `resolve`, `load` and `describe`.
+    /// An object with the functions of the host's module loader.
     ModuleLoader,
+    /// An object with the host's `send`, for `fetch`.
+    Transport,
     /// Maps the name of each module that is on its way to the promise of its source.
     ModuleFetches,
     /// Maps the name of each of the host's native modules to an object with its exports.

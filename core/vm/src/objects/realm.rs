@@ -26,7 +26,13 @@ intrinsics! {
     ModuleJobs
     /// Likewise owns the functions that `await using` makes.
     DisposalJobs
-    Eval ParseFloat ParseInt Console Web Test262 Test262Agent
+    /// What the free names of the web's JavaScript mean.
+    Web
+    /// The web's globals; see [`Scope::extend_global`]. It is never made.
+    WebGlobals
+    /// What `require` is made from.
+    CommonJs
+    Eval ParseFloat ParseInt Console Test262 Test262Agent
     Object ObjectPrototype Function FunctionPrototype ThrowTypeError
     Boolean BooleanPrototype Number NumberPrototype BigInt BigIntPrototype Symbol SymbolPrototype
     String StringPrototype StringIteratorPrototype StringTrimStart StringTrimEnd
@@ -70,6 +76,7 @@ pub enum RealmShape {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RealmSlot {
     LibraryScript,
+    WebScript,
     /// The shapes of arguments objects: strict, sloppy, and sloppy and mapped.
     StrictArgumentsShape,
     SloppyArgumentsShape,

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::{fs, io};
 
-use ferrite_js::{Engine, Error, Source, SourceKind};
+use ferrite_js::{Engine, Error, FileKind, FileLoader, Source, SourceKind};
 
 use crate::options::Options;
 
@@ -64,10 +64,14 @@ impl Input {
 
     fn main(options: &Options) -> Result<Self, String> {
         let path = options.command.first().filter(|&path| path != "-").map(Path::new);
-        let kind = match path.and_then(Path::extension) {
+        let declared = match path {
+            Some(path) if !options.script && !options.module => Self::declared_kind(path, options)?,
+            _ => FileKind::Undeclared,
+        };
+        let kind = match declared {
             _ if options.script => SourceKind::Script,
             _ if options.module => SourceKind::Module,
-            Some(extension) if extension == "mjs" || extension == "mts" => SourceKind::Module,
+            FileKind::Module => SourceKind::Module,
             _ => SourceKind::Detect,
         };
         let input = match (path, &options.code) {
@@ -75,17 +79,25 @@ impl Input {
             (None, Some(code)) => Self::new(kind, COMMAND_LINE.into(), Ok(code.clone())),
             (None, None) => Self::new(kind, STANDARD_INPUT.into(), io::read_to_string(io::stdin())),
         };
-        let is_common_js = |path: &&Path| {
-            !options.script
-                && !options.module
-                && path.extension().is_some_and(|it| it == "cjs" || it == "cts")
-        };
-        let import = path.filter(is_common_js).and_then(|path| std::path::absolute(path).ok());
+        let import =
+            path.filter(|_| declared == FileKind::CommonJs).and_then(|path| std::path::absolute(path).ok());
         Ok(Self {
             is_strict: options.strict,
             import: import.map(|path| path.display().to_string()),
             ..input?
         })
+    }
+
+    fn declared_kind(path: &Path, options: &Options) -> Result<FileKind, String> {
+        let path = match path.extension().and_then(|extension| extension.to_str()) {
+            Some("mjs" | "cjs" | "mts" | "cts") => path.into(),
+            Some("js" | "ts") if !options.test262 && !options.strict => {
+                fs::canonicalize(path).unwrap_or_else(|_| path.into())
+            }
+            _ => return Ok(FileKind::Undeclared),
+        };
+        let kind = FileLoader::new().kind_of(&path);
+        kind.map_err(|error| error.exception().map_or_else(|| error.to_string(), |it| it.message.clone()))
     }
 
     fn from_file(path: &Path, kind: SourceKind) -> Result<Self, String> {

@@ -115,13 +115,18 @@ fn memory_size(options: &Options) -> usize {
 fn build_engine(options: &Options, size: usize, agent: Agent) -> Result<Engine, String> {
     let memory = ReservedMemory::new(size)
         .map_err(|error| format!("cannot reserve {size} bytes of memory; lower --memory-limit: {error}"))?;
-    Engine::builder()
+    let variables = options.env.iter().filter_map(|setting| match setting.split_once('=') {
+        Some((name, value)) => Some((name, value.into())),
+        None => Some((&**setting, std::env::var_os(setting)?.to_string_lossy().into_owned())),
+    });
+    variables
+        .fold(Engine::builder(), |builder, (name, value)| builder.env(name, &value))
         .memory(memory)
         .host(StdHost::new().agent(agent).on_output_error(end_for_lack_of_output))
         .stack_size(options.stack_size)
         .console(true)
         .web_globals(!options.test262)
-        .module_loader(FileLoader::new().common_js(!options.test262))
+        .module_loader(FileLoader::new().conditions(&options.conditions).common_js(!options.test262))
         .gc_stress(options.gc_stress)
         .test262(options.test262)
         .dump_bytecode(options.dump == Some(Dump::Bytecode))

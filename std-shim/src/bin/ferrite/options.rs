@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Parser, ValueEnum};
-use ferrite_js::ReservedMemory;
+use ferrite_js::{FileLoader, ReservedMemory};
 use jiff::SignedDuration;
 
 const EXIT_STATUSES: &str = "Exit status: 0 for success, 1 for an uncaught error or an unhandled rejection, 2 for \
@@ -15,8 +15,9 @@ wrong usage or an unreadable file, 3 for the limit of memory, time or fuel.";
 #[derive(Parser)]
 #[command(name = "ferrite", version, after_help = EXIT_STATUSES)]
 pub struct Options {
-    /// The file to run, and its arguments. A .mjs file is a module, a .cjs file is CommonJS, and any other
-    /// is a classic script unless it uses module syntax; .mts, .cts and .ts are the same, in TypeScript. With `-`, standard input is read. With no file,
+    /// The file to run, and its arguments. A .mjs file is a module, a .cjs file is CommonJS, and a .js file is what
+    /// the "type" of its package says; .mts, .cts and .ts are the same, in TypeScript. Any other is a classic script
+    /// unless it uses module syntax. With `-`, standard input is read. With no file,
     /// that is a REPL if it is a terminal
     #[arg(value_name = "FILE [ARGS]", trailing_var_arg = true)]
     pub command: Vec<OsString>,
@@ -56,6 +57,13 @@ pub struct Options {
     /// The time between the profile's samples
     #[arg(long, value_name = "TIME", value_parser = parse_duration, default_value = "1ms", requires = "cpu_prof")]
     pub cpu_prof_interval: Duration,
+    /// Put a variable in `process.env`; with no value, copy this process's own. May be repeated
+    #[arg(long, value_name = "NAME[=VALUE]")]
+    pub env: Vec<String>,
+
+    /// The conditions under which packages choose their builds
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', default_values = FileLoader::DEFAULT_CONDITIONS)]
+    pub conditions: Vec<String>,
 
     /// The highest tier of compiled code
     #[arg(long, value_name = "TIER", default_value = "full")]

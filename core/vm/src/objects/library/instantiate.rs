@@ -74,7 +74,9 @@ pub(crate) fn make_property<'s>(
             let StaticKey::Name(name) = property.key() else {
                 return absent(cx, "a library function with a symbol for its name");
             };
-            Closure::from_library(cx, realm, unit.0, name)?.into()
+            let is_web = cfg!(feature = "web") && owner == Intrinsic::Web;
+            let scope = if is_web { Intrinsic::Web } else { Intrinsic::LibraryScope };
+            Closure::from_library(cx, realm, scope, unit.0, name)?.into()
         }
         StaticValue::Undefined => Value::UNDEFINED,
         StaticValue::Bool(truth) => Value::bool(truth),
@@ -82,6 +84,16 @@ pub(crate) fn make_property<'s>(
         StaticValue::Text(text) => JsString::atom(cx, text.as_bytes())?.into(),
         StaticValue::Symbol(symbol) => symbol.key().to_raw_value(),
         StaticValue::Intrinsic(intrinsic) => realm.intrinsic(cx, intrinsic)?.into(),
+        #[cfg(feature = "web")]
+        StaticValue::Original(holder, name) => {
+            let mut table = cx.library.object(holder).properties.iter();
+            let Some(index) = table.position(|property| property.key() == StaticKey::Name(name)) else {
+                return absent(cx, name);
+            };
+            make_property(cx, realm, holder, index)?.value
+        }
+        #[cfg(feature = "web")]
+        StaticValue::Twin(intrinsic) => make_object(cx, realm, intrinsic)?.into(),
     };
     Ok(Property::data(value, attributes))
 }

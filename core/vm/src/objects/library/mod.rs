@@ -324,6 +324,12 @@ pub enum StaticValue {
     Text(&'static str),
     Symbol(WellKnown),
     Intrinsic(Intrinsic),
+    /// A new function like the method or getter of this name in an intrinsic's table, which no script can reach.
+    #[cfg(feature = "web")]
+    Original(Intrinsic, &'static str),
+    /// Likewise, a new object like an intrinsic.
+    #[cfg(feature = "web")]
+    Twin(Intrinsic),
 }
 
 /// A [`StaticKey`] in a pointer and a byte, which saves a word in each entry of the tables.

@@ -2,7 +2,7 @@
 //! the `length`, `name` and `prototype` of functions. Scripts cannot tell that they were not there.
 
 use crate::heap::RawCell;
-use crate::library::StaticKey;
+use crate::library::{StaticKey, StaticProperty};
 use crate::objects::shape::{PropertyTable, ShapeFlags, StaticsId};
 use crate::{
     Attributes, Class, IntoKey, Intrinsic, List, Object, PropertyKey, Realm, Result, Scope, Value, Vm, names,
@@ -27,6 +27,50 @@ impl StaticKey {
             Self::Symbol(symbol) => symbol.key(),
         };
         Ok(key.as_name().expect("static tables have no index keys"))
+    }
+}
+
+/// Each entry of the table that `statics` names, with its owner and its index there. The web's globals follow
+/// the language's.
+fn static_entries(
+    vm: &Vm,
+    statics: Intrinsic,
+) -> impl Iterator<Item = (Intrinsic, usize, &'static StaticProperty)> + Clone + use<> {
+    let library = vm.library;
+    let is_extension = cfg!(feature = "web") && statics == Intrinsic::WebGlobals;
+    let entries = |owner, properties: &'static [StaticProperty]| {
+        properties.iter().enumerate().map(move |(index, property)| (owner, index, property))
+    };
+    let base = if is_extension { library.object(Intrinsic::Global).properties } else { &[] };
+    entries(Intrinsic::Global, base).chain(entries(statics, library.object(statics).properties))
+}
+
+#[cfg(feature = "web")]
+impl Scope<'_> {
+    /// Gives the global object the properties of [`Intrinsic::WebGlobals`]. Each costs nothing until it is
+    /// touched. One that the object has already stays as it is, unless it is among `replaced`.
+    pub fn extend_global(&mut self, replaced: &[&str]) -> Result<()> {
+        let (global, extension) = (self.intrinsic(Intrinsic::Global)?, Intrinsic::WebGlobals);
+        // Once its table has been made whole, a script may have deleted from it.
+        let is_lazy = global.shape(self).statics(self).get().is_some();
+        for (index, property) in self.library.object(extension).properties.iter().enumerate() {
+            let StaticKey::Name(name) = property.key() else { continue };
+            let is_replaced = replaced.contains(&name);
+            if is_lazy && !is_replaced {
+                continue;
+            }
+            let cx = &mut self.nested();
+            let (key, realm) = (name.into_key(cx)?, cx.realm());
+            if is_replaced || !global.has_own_property(cx, key)? {
+                let property = crate::library::make_property(cx, realm, extension, index)?;
+                global.put_own(cx, key, property)?;
+            }
+        }
+        if is_lazy {
+            global.prepare_layout_change(self)?;
+            global.shape(self).set_statics(self, StaticsId::of(extension));
+        }
+        Ok(())
     }
 }
 
@@ -68,13 +112,15 @@ impl Object<'_> {
             }
             return Ok(self.shape(cx).find(cx, name));
         };
-        let properties = cx.library.object(intrinsic).properties;
-        match properties.iter().position(|property| property.key().matches(cx, key)) {
-            Some(index) => self.make_static(cx, intrinsic, index, name)?,
+        match static_entries(cx, intrinsic).find(|(_, _, property)| property.key().matches(cx, key)) {
+            Some((owner, index, _)) => self.make_static(cx, owner, index, name)?,
             None => {
                 let misses = self.shape(cx).static_misses(cx);
                 self.shape(cx).set_static_misses(cx, misses.saturating_add(1));
-                let is_small = !matches!(intrinsic, Intrinsic::Global | Intrinsic::LibraryScope);
+                let is_small = !matches!(
+                    intrinsic,
+                    Intrinsic::Global | Intrinsic::LibraryScope | Intrinsic::Web | Intrinsic::WebGlobals
+                );
                 if misses > MAX_STATIC_MISSES && is_small && cx.has_room_for_caches() {
                     cx.without_fuel(|cx| self.make_all_properties(cx))?;
                 }
@@ -112,15 +158,15 @@ impl Object<'_> {
         self.make_function_properties(cx)?;
         let Some(intrinsic) = self.shape(cx).statics(cx).get() else { return Ok(()) };
         let cx = &mut cx.nested();
-        let properties = cx.library.object(intrinsic).properties;
-        let order = List::new(cx, properties.len() as u32, Value::UNDEFINED)?;
-        for (index, property) in properties.iter().enumerate() {
+        let entries = static_entries(cx, intrinsic);
+        let order = List::new(cx, entries.clone().count() as u32, Value::UNDEFINED)?;
+        for ((owner, index, property), place) in entries.zip(0..) {
             let cx = &mut cx.nested();
             let name = property.key().name(cx)?;
             if self.shape(cx).find(cx, name).is_none() {
-                self.make_static(cx, intrinsic, index, name)?;
+                self.make_static(cx, owner, index, name)?;
             }
-            order.set(cx, index as u32, self.shape(cx).find(cx, name).map_or(0, |(slot, _)| slot));
+            order.set(cx, place, self.shape(cx).find(cx, name).map_or(0, |(slot, _)| slot));
         }
 
         self.prepare_layout_change(cx)?;

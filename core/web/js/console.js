@@ -1,7 +1,6 @@
 // The console of the web: format strings, inspection, groups, counters, timers and tables.
-function consolePart(native) {
-  const inspect = (value, depth) => native.part("inspectPart").inspect(value, { depth });
-  const isObject = (value) => (typeof value === "object" && value !== null) || typeof value === "function";
+function consolePart() {
+  const inspect = (value, depth) => part("inspectPart").inspect(value, { depth });
   const counts = new Map();
   const startTimes = new Map();
   let margin = "";
@@ -15,7 +14,7 @@ function consolePart(native) {
 
   function hasOwnText(object) {
     const method = object.toString;
-    return typeof method === "function" && !$call(Function.prototype.toString, method).includes("[native code]");
+    return typeof method === "function" && !method.$functionText().$includes("[native code]");
   }
 
   function json(value) {
@@ -42,7 +41,7 @@ function consolePart(native) {
     const template = values[0];
     let text = values.length === 0 ? "" : show(template);
     let next = 1;
-    if (values.length > 1 && typeof template === "string" && template.includes("%")) {
+    if (values.length > 1 && typeof template === "string" && template.$includes("%")) {
       text = "";
       for (let at = 0; at < template.length; at++) {
         const letter = template[at] === "%" ? template[at + 1] : "";
@@ -56,7 +55,7 @@ function consolePart(native) {
   }
 
   function write(isError, text) {
-    native.write(isError, margin === "" ? text : margin + text.replaceAll("\n", `\n${margin}`));
+    writeLine(isError, margin === "" ? text : margin + text.$replaceAll("\n", `\n${margin}`));
   }
 
   function group(labels) {
@@ -65,27 +64,31 @@ function consolePart(native) {
   }
 
   function reportTime(label, values) {
-    if (!startTimes.has(label)) return write(true, `Warning: there is no timer named '${label}'`);
-    const elapsed = native.monotonicMs() - startTimes.get(label);
-    const time = elapsed < 1000 ? `${+elapsed.toFixed(3)}ms` : `${(elapsed / 1000).toFixed(3)}s`;
-    write(false, [`${label}: ${time}`, ...values.map(show)].join(" "));
+    if (!startTimes.$has(label)) return write(true, `Warning: there is no timer named '${label}'`);
+    const elapsed = monotonicMs() - startTimes.$get(label);
+    const time = elapsed < 1000 ? `${+elapsed.$toFixed(3)}ms` : `${(elapsed / 1000).$toFixed(3)}s`;
+    write(false, [`${label}: ${time}`].$concat(values.$map(show)).$join(" "));
   }
 
   function tableRows(data, wanted) {
     const cell = (value) => inspect(value, isObject(value) && !Array.isArray(value) && Object.keys(value).length > 2 ? -1 : 0);
-    if (data instanceof Map || data instanceof Set) {
-      const rows = [...data].map((item, index) => [`${index}`, ...(data instanceof Map ? item : [item]).map(cell)]);
-      return [["(iteration index)", ...(data instanceof Map ? ["Key"] : []), "Values"], ...rows];
+    const kind = classOf(data);
+    if (kind === "Map" || kind === "Set") {
+      const rows = [kind === "Map" ? ["(iteration index)", "Key", "Values"] : ["(iteration index)", "Values"]];
+      if (kind === "Map") data.$forEachEntry((value, key) => rows.$push([`${rows.length - 1}`, cell(key), cell(value)]));
+      else data.$forEachMember((value) => rows.$push([`${rows.length - 1}`, cell(value)]));
+      return rows;
     }
-    const entries = Object.entries(data);
-    const columns = wanted?.map(String) ?? [...new Set(entries.flatMap(([, row]) => (isObject(row) ? Object.keys(row) : [])))];
-    const hasValues = entries.some(([, row]) => !isObject(row));
-    const rows = entries.map(([index, row]) => [
-      index,
-      ...columns.map((column) => (isObject(row) && Object.hasOwn(row, column) ? cell(row[column]) : "")),
-      ...(hasValues ? [isObject(row) ? "" : cell(row)] : []),
-    ]);
-    return [["(index)", ...columns, ...(hasValues ? ["Values"] : [])], ...rows];
+    const entries = Object.keys(data).$map((index) => ({ index, row: data[index] }));
+    const found = new Set();
+    for (const { row } of each(entries)) if (isObject(row)) Object.keys(row).$forEach((key) => found.$add(key));
+    const columns = wanted === undefined || wanted === null ? [] : wanted.$map((name) => String(name));
+    if (wanted === undefined || wanted === null) found.$forEachMember((key) => columns.$push(key));
+    const hasValues = entries.$some(({ row }) => !isObject(row));
+    const rows = entries.$map(({ index, row }) => [index]
+      .$concat(columns.$map((column) => (isObject(row) && Object.hasOwn(row, column) ? cell(row[column]) : "")))
+      .$concat(hasValues ? [isObject(row) ? "" : cell(row)] : []));
+    return [["(index)"].$concat(columns).$concat(hasValues ? ["Values"] : [])].$concat(rows);
   }
 
   const console = {
@@ -99,7 +102,7 @@ function consolePart(native) {
     clear() { margin = ""; },
     group(...labels) { group(labels); },
     groupCollapsed(...labels) { group(labels); },
-    groupEnd() { margin = margin.slice(2); },
+    groupEnd() { margin = margin.$slice(2); },
 
     assert(condition = false, ...values) {
       if (!condition) write(true, values.length === 0 ? "Assertion failed" : `Assertion failed: ${format(values)}`);
@@ -107,29 +110,29 @@ function consolePart(native) {
 
     trace(...values) {
       const report = { name: "Trace", message: format(values) };
-      Error.captureStackTrace(report, trace);
+      captureStackTrace(report, trace);
       write(true, report.stack);
     },
 
     count(label = "default") {
-      counts.set(`${label}`, (counts.get(`${label}`) ?? 0) + 1);
-      write(false, `${label}: ${counts.get(`${label}`)}`);
+      counts.$set(`${label}`, (counts.$get(`${label}`) ?? 0) + 1);
+      write(false, `${label}: ${counts.$get(`${label}`)}`);
     },
 
-    countReset(label = "default") { counts.delete(`${label}`); },
-    time(label = "default") { if (!startTimes.has(`${label}`)) startTimes.set(`${label}`, native.monotonicMs()); },
+    countReset(label = "default") { counts.$delete(`${label}`); },
+    time(label = "default") { if (!startTimes.$has(`${label}`)) startTimes.$set(`${label}`, monotonicMs()); },
     timeLog(label = "default", ...values) { reportTime(`${label}`, values); },
 
     timeEnd(label = "default") {
       reportTime(`${label}`, []);
-      startTimes.delete(`${label}`);
+      startTimes.$delete(`${label}`);
     },
 
     table(data, columns = undefined) {
-      write(false, typeof data === "object" && data !== null ? native.part("layoutPart").table(tableRows(data, columns)) : show(data));
+      write(false, typeof data === "object" && data !== null ? part("layoutPart").table(tableRows(data, columns)) : show(data));
     },
   };
   const { trace } = console;
 
-  return { console: Object.defineProperty(console, Symbol.toStringTag, { value: "console", configurable: true }) };
+  return { console: Object.defineProperty(console, Symbol.toStringTag, { __proto__: null, value: "console", configurable: true }) };
 }

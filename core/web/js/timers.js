@@ -1,8 +1,9 @@
-// Timers, queueMicrotask and performance.
+// Timers and queueMicrotask.
 //
 // The engine holds the queue while any timer is set, and drops it when a run is cancelled. Its event
-// loop reads the queue's `due`, on the host's clock, and calls `fire` once for each timer.
-function timersPart(native) {
+// loop reads the queue's `due`, on the host's clock, and calls `fire` once for each timer. A *weak* timer, such as
+// that of `AbortSignal.timeout`, does not keep a program from ending: the loop reads `strongCount` for that.
+function timersPart() {
   const MAX_DELAY = 2 ** 31 - 1;
   let lastId = 0;
   let lastOrder = 0;
@@ -24,56 +25,57 @@ function timersPart(native) {
   }
 
   function add(timer) {
-    const queue = native.timers() ?? { due: 0, fire, heap: [], byId: { __proto__: null } };
-    timer.due = native.monotonicMs() + timer.delay;
+    const queue = timers() ?? { due: 0, strongCount: 0, fire, heap: [], byId: { __proto__: null } };
+    timer.due = monotonicMs() + timer.delay;
     timer.order = ++lastOrder;
     queue.byId[`#${timer.id}`] = timer;
+    if (!timer.isWeak) queue.strongCount++;
     place(queue.heap, timer, queue.heap.length);
     queue.due = queue.heap[0].due;
-    native.setTimers(queue);
+    setTimers(queue);
     return timer.id;
   }
 
   function remove(id) {
-    const queue = native.timers();
+    const queue = timers();
     const timer = queue?.byId[`#${id}`];
     if (timer === undefined) return;
     delete queue.byId[`#${id}`];
+    if (!timer.isWeak) queue.strongCount--;
     const { heap } = queue;
     const last = heap[heap.length - 1];
     heap.length--;
     if (last !== timer) place(heap, last, timer.index);
-    if (heap.length === 0) native.setTimers(undefined);
+    if (heap.length === 0) setTimers(undefined);
     else queue.due = heap[0].due;
   }
 
   function fire() {
-    const timer = native.timers().heap[0];
+    const timer = timers().heap[0];
     remove(timer.id);
     if (timer.repeats) add(timer);
-    const { callback, args } = timer;
-    callback(...args);
+    timer.callback.$apply(undefined, timer.args);
   }
 
   function start(callback, delay, args, repeats) {
     requireCallable(callback);
     delay = +delay;
     delay = delay >= 0 && delay <= MAX_DELAY ? delay : 0;
-    return add({ id: ++lastId, callback, args, delay, repeats, due: 0, order: 0, index: 0 });
+    return add({ id: ++lastId, callback, args, delay, repeats, isWeak: false, due: 0, order: 0, index: 0 });
   }
 
   return {
+    // For other parts. No script can clear such a timer, since its id is no number.
+    schedule(callback, delay, isWeak) {
+      add({ id: `task ${++lastOrder}`, callback, args: [], delay, repeats: false, isWeak, due: 0, order: 0, index: 0 });
+    },
     setTimeout(callback, delay = 0, ...args) { return start(callback, delay, args, false); },
     setInterval(callback, delay = 0, ...args) { return start(callback, delay, args, true); },
     clearTimeout(id) { if (id !== undefined) remove(+id); },
     clearInterval(id) { if (id !== undefined) remove(+id); },
     queueMicrotask(callback) {
       requireCallable(callback);
-      native.enqueue(() => callback());
-    },
-    performance: {
-      now() { return native.monotonicMs(); },
-      get timeOrigin() { return Math.round(Date.now() - native.monotonicMs()); },
+      enqueue(() => callback());
     },
   };
 }

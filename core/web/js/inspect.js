@@ -1,7 +1,7 @@
 // Shows any value as readable text, in the notation that node's console uses. It calls no getter of
 // an own property and no trap of a proxy.
-function inspectPart(native) {
-  const { LINE_WIDTH, inColumns, enclose } = native.part("layoutPart");
+function inspectPart() {
+  const { LINE_WIDTH, inColumns, enclose } = part("layoutPart");
   const CUSTOM = Symbol.for("nodejs.util.inspect.custom");
   const MAX_ITEMS = 100;
   const MAX_STRING = 10000;
@@ -10,24 +10,25 @@ function inspectPart(native) {
   const plural = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
   function quote(text) {
-    const mark = ["'", '"', "`"].find((mark) => !text.includes(mark)) ?? "'";
+    const mark = ["'", '"', "`"].$find((mark) => !text.$includes(mark)) ?? "'";
     let quoted = mark;
-    for (const character of text) {
-      const code = character.codePointAt(0);
-      const hex = () => code.toString(16).toUpperCase().padStart(2, "0");
+    for (let at = 0; at < text.length; at++) {
+      const code = text.$codePointAt(at);
+      const character = code > 0xffff ? text[at] + text[++at] : text[at];
+      const hex = () => code.$inRadix(16).$toUpperCase().$padStart(2, "0");
       if (character === mark || character in ESCAPES) quoted += ESCAPES[character] ?? `\\${mark}`;
       else if (code < 0x20 || (code >= 0x7f && code < 0xa0)) quoted += `\\x${hex()}`;
-      else quoted += code >= 0xd800 && code < 0xe000 ? `\\u${code.toString(16)}` : character;
+      else quoted += code >= 0xd800 && code < 0xe000 ? `\\u${code.$inRadix(16)}` : character;
     }
     return quoted + mark;
   }
 
   function showString(text, indent) {
     const more = text.length > MAX_STRING ? `... ${plural(text.length - MAX_STRING, "more character")}` : "";
-    text = text.slice(0, MAX_STRING);
+    text = text.$slice(0, MAX_STRING);
     if (text.length <= Math.max(16, LINE_WIDTH - indent - 4)) return quote(text) + more;
-    const lines = text.split("\n").map((line, index, all) => (index < all.length - 1 ? `${line}\n` : line));
-    return lines.filter((line) => line !== "").map(quote).join(` +\n${" ".repeat(indent + 2)}`) + more;
+    const lines = text.$split("\n").$map((line, index, all) => (index < all.length - 1 ? `${line}\n` : line));
+    return lines.$filter((line) => line !== "").$map(quote).$join(` +\n${" ".$repeat(indent + 2)}`) + more;
   }
 
   function showPrimitive(value, indent) {
@@ -39,7 +40,7 @@ function inspectPart(native) {
   function showKey(key) {
     if (typeof key === "symbol") return String(key);
     const isLetter = (unit) => unit === "_" || (unit >= "a" && unit <= "z") || (unit >= "A" && unit <= "Z");
-    const isName = key !== "" && [...key].every((unit, at) => isLetter(unit) || (at > 0 && unit >= "0" && unit <= "9"));
+    const isName = key !== "" && key.$split("").$every((unit, at) => isLetter(unit) || (at > 0 && unit >= "0" && unit <= "9"));
     return key === "__proto__" ? "['__proto__']" : isName ? key : quote(key);
   }
 
@@ -54,18 +55,18 @@ function inspectPart(native) {
   }
 
   function unproxied(object) {
-    for (let target; (target = native.proxyTarget(object)) !== object; ) object = target;
+    for (let target; (target = proxyTarget(object)) !== object; ) object = target;
     return object;
   }
 
   function ownKeys(object, kind) {
-    if (kind === "Array" || kind === "TypedArray" || kind === "StringWrapper") return native.namedKeys(object);
-    if (kind === "ModuleNamespace") return Reflect.ownKeys(object).filter((key) => typeof key === "string");
-    return Reflect.ownKeys(object).filter((key) => getOwnPropertyDescriptor(object, key).enumerable);
+    if (kind === "Array" || kind === "TypedArray" || kind === "StringWrapper") return namedKeys(object);
+    if (kind === "ModuleNamespace") return Reflect.ownKeys(object).$filter((key) => typeof key === "string");
+    return Reflect.ownKeys(object).$filter((key) => getOwnPropertyDescriptor(object, key).enumerable);
   }
 
   function functionLabel(object, name) {
-    if (name === "Function" && $call(Function.prototype.toString, object).startsWith("class")
+    if (name === "Function" && object.$functionText().$startsWith("class")
         && getOwnPropertyDescriptor(object, "prototype")?.writable === false) {
       const parent = getPrototypeOf(object)?.name;
       return `[class ${object.name || "(anonymous)"}${parent ? ` extends ${parent}` : ""}]`;
@@ -74,9 +75,9 @@ function inspectPart(native) {
   }
 
   function errorLabel(error, name, indent) {
-    let stack = typeof error.stack === "string" && error.stack !== "" ? error.stack : $call(Error.prototype.toString, error);
-    if (name?.endsWith("Error") && stack.startsWith("Error") && name !== "Error") stack = name + stack.slice("Error".length);
-    return (stack.includes("\n    at ") ? stack : `[${stack}]`).replaceAll("\n", `\n${" ".repeat(indent)}`);
+    let stack = typeof error.stack === "string" && error.stack !== "" ? error.stack : error.$errorText();
+    if (name !== null && name.$endsWith("Error") && stack.$startsWith("Error") && name !== "Error") stack = name + stack.$slice("Error".length);
+    return (stack.$includes("\n    at ") ? stack : `[${stack}]`).$replaceAll("\n", `\n${" ".$repeat(indent)}`);
   }
 
   class Inspection {
@@ -91,22 +92,22 @@ function inspectPart(native) {
     constructor(maxDepth) { this.#maxDepth = maxDepth; }
 
     show(value) {
-      if (Object(value) !== value) return showPrimitive(value, this.#indent);
+      if (!isObject(value)) return showPrimitive(value, this.#indent);
       let object;
       try {
         object = unproxied(value);
       } catch {
         return "<Revoked Proxy>";
       }
-      if (this.#path.includes(object)) {
-        if (!this.#cycles.has(object)) this.#cycles.set(object, this.#cycles.size + 1);
-        return `[Circular *${this.#cycles.get(object)}]`;
+      if (this.#path.$includes(object)) {
+        if (!this.#cycles.$has(object)) this.#cycles.$set(object, this.#cycles.$size() + 1);
+        return `[Circular *${this.#cycles.$get(object)}]`;
       }
       const custom = object[CUSTOM];
       if (typeof custom === "function" && getOwnPropertyDescriptor(object, "constructor")?.value?.prototype !== object) {
         const depth = this.#maxDepth - this.#path.length;
         const shown = $call(custom, value, depth, { depth, stylize: (text) => text }, inspect);
-        if (typeof shown === "string") return shown.replaceAll("\n", `\n${" ".repeat(this.#indent)}`);
+        if (typeof shown === "string") return shown.$replaceAll("\n", `\n${" ".$repeat(this.#indent)}`);
         if (shown !== value) return this.show(shown);
       }
       return object === value ? this.#showObject(object) : `Proxy(${this.#showObject(object)})`;
@@ -130,26 +131,32 @@ function inspectPart(native) {
       return property.set ? "[Setter]" : this.#inner(property.value);
     }
 
-    #elements(array) {
+    #elements(array, length) {
       const pieces = [];
       let index = 0;
       let present;
-      while (index < array.length && pieces.length < MAX_ITEMS) {
+      while (index < length && pieces.length < MAX_ITEMS) {
         if (Object.hasOwn(array, index)) {
-          pieces.push(this.#slot(array, index++));
+          pieces.$push(this.#slot(array, index++));
           continue;
         }
-        present ??= Object.keys(array).map(Number);
-        const next = present.find((later) => later > index && Number.isInteger(later)) ?? array.length;
-        pieces.push(`<${plural(next - index, "empty item")}>`);
+        present ??= Object.keys(array).$map(Number);
+        const next = present.$find((later) => later > index && Number.isInteger(later)) ?? length;
+        pieces.$push(`<${plural(next - index, "empty item")}>`);
         index = next;
       }
-      return index < array.length ? [...pieces, `... ${plural(array.length - index, "more item")}`] : pieces;
+      return index < length ? pieces.$concat([`... ${plural(length - index, "more item")}`]) : pieces;
     }
 
-    #items(iterator, size, show) {
-      const pieces = iterator.take(MAX_ITEMS).map(show).toArray();
-      return size > MAX_ITEMS ? [...pieces, `... ${plural(size - MAX_ITEMS, "more item")}`] : pieces;
+    // The entries of a Map, or the members of a Set.
+    #items(collection, isMap) {
+      const size = isMap ? collection.$size() : collection.$memberCount();
+      const iterator = isMap ? collection.$entries() : collection.$members();
+      const pieces = [];
+      for (let step; pieces.length < MAX_ITEMS && !(step = isMap ? iterator.$nextEntry() : iterator.$nextMember()).done; ) {
+        pieces.$push(isMap ? `${this.#inner(step.value[0])} => ${this.#inner(step.value[1])}` : this.#inner(step.value));
+      }
+      return size > MAX_ITEMS ? pieces.$concat([`... ${plural(size - MAX_ITEMS, "more item")}`]) : pieces;
     }
 
     // Says how `object` is shown: by a `label` that stands alone, or by a `title` before its `contents`.
@@ -158,92 +165,97 @@ function inspectPart(native) {
       const isListed = getOwnPropertyDescriptor(object, Symbol.toStringTag)?.enumerable;
       const suffix = typeof tag === "string" && tag !== "" && tag !== name && !isListed ? `[${tag}] ` : "";
       const title = (size = "") => (name === null ? `[${kind === "Ordinary" ? "Object" : kind}${size}: null prototype] ` : `${name}${size} `) + suffix;
-      const sizeOf = (Class) => $call(getOwnPropertyDescriptor(Class.prototype, "size").get, object);
-      const fields = (...names) => () => names.map((field) => `[${field}]: ${this.#inner(object[field])}`);
+      const field = (label, value) => `[${label}]: ${this.#inner(value)}`;
       switch (kind) {
         case "Array": case "TypedArray":
-          return { title: name === "Array" && suffix === "" ? "" : title(`(${object.length})`), isList: true, contents: () => this.#elements(object) };
+          return { title: name === "Array" && suffix === "" ? "" : title(`(${lengthOf(object, kind)})`), isList: true, contents: () => this.#elements(object, lengthOf(object, kind)) };
         case "Arguments": case "MappedArguments":
           return { title: "[Arguments] " };
-        case "Map": {
-          const entry = ([key, value]) => `${this.#inner(key)} => ${this.#inner(value)}`;
-          return { title: title(`(${sizeOf(Map)})`), contents: () => this.#items($call(Map.prototype.entries, object), sizeOf(Map), entry) };
-        }
-        case "Set":
-          return { title: title(`(${sizeOf(Set)})`), contents: () => this.#items($call(Set.prototype.values, object), sizeOf(Set), (item) => this.#inner(item)) };
+        case "Map": case "Set":
+          return { title: title(`(${lengthOf(object, kind)})`), contents: () => this.#items(object, kind === "Map") };
         case "WeakMap": case "WeakSet":
           return { title: title(), contents: () => ["<items unknown>"] };
         case "WeakRef":
-          return { title: title(), contents: () => [this.#inner($call(WeakRef.prototype.deref, object))] };
+          return { title: title(), contents: () => [this.#inner(object.$deref())] };
         case "Promise": {
-          const state = native.promiseState(object);
+          const state = promiseState(object);
           return { title: title(), contents: () => [state ? `${state[0] ? "" : "<rejected> "}${this.#inner(state[1])}` : "<pending>"] };
         }
         case "ArrayBuffer": case "SharedArrayBuffer":
-          return { title: title(), contents: () => [bufferContents(object), ...fields("byteLength")()] };
+          return { title: title(), contents: () => [bufferContents(object), field("byteLength", new Uint8Array(isDetached(object) ? 0 : object).$length())] };
         case "DataView":
-          return { title: title(), contents: fields("byteLength", "byteOffset", "buffer") };
+          return { title: title(), contents: () => [["byteLength", "length"], ["byteOffset", "offset"], ["buffer", "buffer"]].$map((names) => field(names[0], layoutOf(object)[names[1]])) };
         case "ModuleNamespace":
           return { title: "[Module: null prototype] " };
         case "Date":
-          return { label: Number.isNaN($call(Date.prototype.getTime, object)) ? "Invalid Date" : $call(Date.prototype.toISOString, object) };
+          return { label: Number.isNaN(object.$getTime()) ? "Invalid Date" : object.$toISOString() };
         case "RegExp":
-          return { label: $call(RegExp.prototype.toString, object) };
+          return { label: `/${object.$source()}/${flagsOf(object)}` };
         case "Error":
           return { label: errorLabel(object, name, this.#indent) };
         case "BooleanWrapper": case "NumberWrapper": case "StringWrapper": case "SymbolWrapper": case "BigIntWrapper": {
-          const type = kind.slice(0, -"Wrapper".length);
-          return { label: `[${type}: ${showPrimitive($call(globalThis[type].prototype.valueOf, object), 0)}]` };
+          const type = kind.$slice(0, -"Wrapper".length);
+          return { label: `[${type}: ${showPrimitive(primitiveOf(object), 0)}]` };
         }
         default:
           if (typeof object === "function") return { label: functionLabel(object, name) };
-          if (kind === "Generator" || kind === "AsyncGenerator" || kind.endsWith("Iterator")) return { title: `Object ${suffix}` };
+          if (kind === "Generator" || kind === "AsyncGenerator" || kind.$endsWith("Iterator")) return { title: `Object ${suffix}` };
           return { title: name === "Object" && suffix === "" ? "" : title() };
       }
     }
 
     #showObject(object) {
-      const kind = native.classOf(object);
+      const kind = classOf(object);
       const name = constructorName(object);
-      const { label, title = `${label} `, isList = false, contents } = this.#form(object, kind, name);
+      const { label, title = `${label} `, isList = false, contents } = { __proto__: null, ...this.#form(object, kind, name) };
       let keys = ownKeys(object, kind);
       let hiddenKeys = [];
       if (kind === "Error") {
-        keys = keys.filter((key) => !(["name", "message", "stack"].includes(key) && label.includes(object[key])));
-        hiddenKeys = ["cause", "errors"].filter((key) => Object.hasOwn(object, key) && !keys.includes(key));
+        keys = keys.$filter((key) => !(["name", "message", "stack"].$includes(key) && label.$includes(object[key])));
+        hiddenKeys = ["cause", "errors"].$filter((key) => Object.hasOwn(object, key) && !keys.$includes(key));
       }
-      const [opener, closer] = isList ? "[]" : "{}";
-      const isEmpty = contents === undefined || (isList ? object.length : kind === "Map" || kind === "Set" ? object.size : 1) === 0;
+      const opener = isList ? "[" : "{";
+      const closer = isList ? "]" : "}";
+      const isEmpty = contents === undefined || lengthOf(object, kind) === 0;
       if (isEmpty && keys.length + hiddenKeys.length === 0) return label ?? title + opener + closer;
 
       const depth = this.#path.length;
-      if (depth > this.#maxDepth) return name === null ? title.trim() : `[${name}]`;
-      this.#path.push(object);
+      if (depth > this.#maxDepth) return name === null ? title.$trim() : `[${name}]`;
+      this.#path.$push(object);
       this.#latestDepth = depth;
-      let pieces = [
-        ...(contents?.() ?? []),
-        ...keys.map((key) => `${showKey(key)}: ${this.#slot(object, key)}`),
-        ...hiddenKeys.map((key) => `[${key}]: ${this.#slot(object, key)}`),
-      ];
-      this.#path.pop();
+      let pieces = (contents?.() ?? [])
+        .$concat(keys.$map((key) => `${showKey(key)}: ${this.#slot(object, key)}`))
+        .$concat(hiddenKeys.$map((key) => `[${key}]: ${this.#slot(object, key)}`));
+      this.#path.$pop();
 
       let levels = this.#latestDepth - depth;
       if (isList && pieces.length > 6) {
-        const isNumeric = pieces.every((_, at) => ["number", "bigint"].includes(typeof getOwnPropertyDescriptor(object, at)?.value));
-        const count = Math.min(pieces.length - Number(object.length > MAX_ITEMS), MAX_ITEMS + 1);
+        const isNumeric = pieces.$every((_, at) => ["number", "bigint"].$includes(typeof getOwnPropertyDescriptor(object, at)?.value));
+        const count = Math.min(pieces.length - Number(lengthOf(object, kind) > MAX_ITEMS), MAX_ITEMS + 1);
         const rows = inColumns(pieces, count, this.#indent, isNumeric);
-        if (rows.length < pieces.length) [pieces, levels] = [rows, Infinity];
+        if (rows.length < pieces.length) levels = Infinity;
+        pieces = rows;
       }
-      const reference = this.#cycles.has(object) ? `<ref *${this.#cycles.get(object)}> ` : "";
+      const reference = this.#cycles.$has(object) ? `<ref *${this.#cycles.$get(object)}> ` : "";
       return enclose(reference + title + opener, pieces, closer, this.#indent, levels);
     }
   }
 
+  // How many items an object has, if it is of a kind that has any.
+  function lengthOf(object, kind) {
+    if (kind === "Array" || kind === "TypedArray") return kind === "Array" ? object.length : object.$length();
+    return kind === "Map" ? object.$size() : kind === "Set" ? object.$memberCount() : undefined;
+  }
+
+  const isDetached = (buffer) => classOf(buffer) === "ArrayBuffer" && buffer.$detached();
+
   function bufferContents(buffer) {
-    if (buffer.detached) return "(detached)";
-    const bytes = [...new Uint8Array(buffer, 0, Math.min(buffer.byteLength, MAX_ITEMS))];
-    const more = buffer.byteLength > MAX_ITEMS ? ` ... ${plural(buffer.byteLength - MAX_ITEMS, "more byte")}` : "";
-    return `[Uint8Contents]: <${bytes.map((byte) => byte.toString(16).padStart(2, "0")).join(" ")}${more}>`;
+    if (isDetached(buffer)) return "(detached)";
+    const length = new Uint8Array(buffer).$length();
+    const bytes = [];
+    for (let at = 0; at < Math.min(length, MAX_ITEMS); at++) bytes.$push(new Uint8Array(buffer, at, 1).$toHex());
+    const more = length > MAX_ITEMS ? ` ... ${plural(length - MAX_ITEMS, "more byte")}` : "";
+    return `[Uint8Contents]: <${bytes.$join(" ")}${more}>`;
   }
 
   // `options.depth` is how many levels of objects are shown below the first; null is all.
