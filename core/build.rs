@@ -1,4 +1,4 @@
-//! Hashes what the layout of a heap depends on, for the fingerprint of images.
+//! Hashes what the layout of a heap depends on, for the fingerprint of images, and sets `cfg(has_fibers)`.
 //!
 //! In a checkout, that is the source of the crates below. A published crate has none of those beside it,
 //! but depends on exactly its own version of each, so there the version is enough.
@@ -33,8 +33,26 @@ fn mix_tree(hash: u64, path: &Path) -> io::Result<u64> {
     entries.iter().try_fold(hash, |hash, entry| mix_tree(hash, entry))
 }
 
+/// Whether asynchronous runs get stacks of their own. The manifest has corosensei for the same targets.
+fn has_fibers() -> bool {
+    let is_set = |name: &str| env::var_os(name).is_some();
+    let is_supported = match env::var("CARGO_CFG_TARGET_ARCH").as_deref() {
+        Ok("x86_64") => is_set("CARGO_CFG_UNIX") || is_set("CARGO_CFG_WINDOWS"),
+        Ok("aarch64" | "arm" | "riscv64" | "x86") => is_set("CARGO_CFG_UNIX"),
+        _ => false,
+    };
+    is_supported
+        && is_set("CARGO_FEATURE_STD")
+        && is_set("CARGO_FEATURE_ASYNC")
+        && !is_set("CARGO_FEATURE_COMPACT")
+}
+
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=build.rs");
+    println!("cargo::rustc-check-cfg=cfg(has_fibers)");
+    if has_fibers() {
+        println!("cargo::rustc-cfg=has_fibers");
+    }
     let mut hash = mix(0xCBF2_9CE4_8422_2325, env!("CARGO_PKG_VERSION").as_bytes());
     for directory in DIRECTORIES.iter().filter(|directory| Path::new(directory).is_dir()) {
         println!("cargo::rerun-if-changed={directory}");

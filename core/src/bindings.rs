@@ -5,16 +5,18 @@ use alloc::boxed::Box;
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
+use core::any::TypeId;
 
 use ferrite_js_vm::{
     Attributes, Class, Descriptor, HostFunction, HostSignature, HostTarget, Intrinsic, JsString,
     NativeFunction, Object, Property, PropertyKey, Result, Root, Scope, WellKnown, names,
 };
 
-use crate::class::{ErasedClass, Role, register_class, registered_class};
+use crate::class::{ClassRecord, ErasedClass, Role, register_class, registered_class};
+use crate::declarations::Signature;
 use crate::failure::Fallible;
 use crate::function::Erased;
-use crate::{Context, Value};
+use crate::{Context, Declarations, Error, Value};
 
 /// The object that a definition is a property of.
 #[derive(Clone, PartialEq, Eq)]
@@ -28,22 +30,35 @@ pub(crate) enum Holder {
 
 pub(crate) type MakeValue = Box<dyn Fn(&mut Context) -> crate::Result<Value> + Send>;
 
+/// Gives a value's type in TypeScript.
+pub(crate) type TypeName = fn(&mut Declarations) -> String;
+
 /// A function in the engine's table.
-struct Bound {
+pub(crate) struct Bound {
     index: u32,
-    length: u8,
+    pub signature: Signature,
 }
 
-enum Item {
+#[cfg_attr(not(feature = "macros"), expect(dead_code, reason = "only declarations read some fields"))]
+pub(crate) struct BoundClass {
+    pub type_id: TypeId,
+    pub parent: Option<TypeId>,
+    pub docs: &'static str,
+    pub constructor: Bound,
+    pub members: Vec<(String, Role, Bound)>,
+}
+
+#[cfg_attr(not(feature = "macros"), expect(dead_code, reason = "only declarations read a value's type"))]
+pub(crate) enum Item {
     Function(Bound),
-    Class(Bound, Vec<(String, Role, Bound)>),
-    Value(MakeValue),
+    Class(BoundClass),
+    Value(MakeValue, TypeName),
 }
 
 pub(crate) struct Definition {
-    holder: Holder,
-    name: String,
-    item: Item,
+    pub holder: Holder,
+    pub name: String,
+    pub item: Item,
 }
 
 #[derive(Default)]
@@ -53,7 +68,7 @@ pub(crate) struct Bindings {
     /// What an image knows each function by. Those of the loader and the transport, which no image has, are empty.
     #[cfg(feature = "image")]
     pub names: Vec<String>,
-    pub classes: Vec<(core::any::TypeId, String)>,
+    pub classes: Vec<ClassRecord>,
     pub definitions: Vec<Definition>,
 }
 
@@ -99,7 +114,7 @@ impl Holder {
 
 impl Bindings {
     fn bind(&mut self, holder: &Holder, name: &str, function: Erased) -> Bound {
-        let bound = Bound { index: self.functions.len() as u32, length: function.length };
+        let bound = Bound { index: self.functions.len() as u32, signature: function.signature };
         self.functions.push(Box::new(function));
         #[cfg(feature = "image")]
         self.names.push(holder.qualify(name));
@@ -114,26 +129,28 @@ impl Bindings {
     }
 
     pub fn add_class(&mut self, holder: Holder, class: ErasedClass) {
-        let ErasedClass { name, type_id, constructor, members } = class;
+        let ErasedClass { record, docs, constructor, members } = class;
+        let (name, type_id) = (record.key.clone(), record.type_id);
         let constructor = self.bind(&holder, &name, constructor);
         let members = members.into_iter().map(|(member, role, function)| {
             let bound = self.bind(&holder, &format!("{}{name}.{member}", role.prefix()), function);
             (member, role, bound)
         });
-        let item = Item::Class(constructor, members.collect());
-        self.classes.push((type_id, holder.qualify(&name)));
+        let parent = record.parent.as_ref().map(|parent| parent.class());
+        let item = Item::Class(BoundClass { type_id, parent, docs, constructor, members: members.collect() });
+        self.classes.push(ClassRecord { key: holder.qualify(&name), ..record });
         self.definitions.push(Definition { holder, name, item });
     }
 
-    pub fn add_value(&mut self, holder: Holder, name: &str, make: MakeValue) {
-        self.definitions.push(Definition { holder, name: name.into(), item: Item::Value(make) });
+    pub fn add_value(&mut self, holder: Holder, name: &str, make: MakeValue, type_name: TypeName) {
+        self.definitions.push(Definition { holder, name: name.into(), item: Item::Value(make, type_name) });
     }
 
     /// The module and the name of each value.
     #[cfg(feature = "image")]
     pub fn values(&self) -> impl Iterator<Item = (&str, &str)> {
         self.definitions.iter().filter_map(|definition| match definition {
-            Definition { holder: Holder::Module(module), name, item: Item::Value(_) } => {
+            Definition { holder: Holder::Module(module), name, item: Item::Value(..) } => {
                 Some((&**module, &**name))
             }
             _ => None,
@@ -148,11 +165,14 @@ impl Bindings {
             let cx = &mut cx.nested();
             let value = match item {
                 Item::Function(function) if wants(function) => Some(function.make(cx, name, false)?.into()),
-                Item::Value(make) if is_wanted(None) => Some(Context::within(cx, make)?.open(cx)?),
-                Item::Class(constructor, members) => {
+                Item::Value(make, _) if is_wanted(None) => Some(Context::within(cx, make)?.open(cx)?),
+                Item::Class(BoundClass { constructor, members, parent, .. }) => {
                     let key = holder.qualify(name);
                     let made =
                         wants(constructor).then(|| make_class(cx, constructor, name, &key)).transpose()?;
+                    if let Some(parent) = parent.filter(|_| made.is_some()) {
+                        self.inherit(cx, &key, parent)?;
+                    }
                     for (name, role, member) in members.iter().filter(|(_, _, member)| wants(member)) {
                         add_member(&mut cx.nested(), &key, name, *role, member)?;
                     }
@@ -164,12 +184,27 @@ impl Bindings {
         }
         Ok(())
     }
+
+    /// Makes the class under `key` extend that of the type `parent`.
+    fn inherit(&self, cx: &mut Scope<'_>, key: &str, parent: TypeId) -> Fallible<()> {
+        let parent = self.classes.iter().find(|class| class.type_id == parent).map_or("", |class| &class.key);
+        let (own, parent) = (registered_class(cx, key)?, registered_class(cx, parent)?);
+        let Some((own, parent)) = own.zip(parent).filter(|(own, parent)| own != parent) else {
+            return Err(Error::conversion(format_args!(
+                "the class that {key} extends has to be defined first"
+            ))
+            .into());
+        };
+        own.0.set_prototype_of(cx, Some(parent.0))?;
+        own.1.set_prototype_of(cx, Some(parent.1))?;
+        Ok(())
+    }
 }
 
 impl Bound {
     fn make<'s>(&self, cx: &mut Scope<'s>, name: &str, is_constructor: bool) -> Result<Object<'s>> {
         let name = JsString::atom(cx, name.as_bytes())?;
-        let signature = HostSignature { name, length: self.length, is_constructor };
+        let signature = HostSignature { name, length: self.signature.length, is_constructor };
         NativeFunction::of_host(cx, signature, HostTarget::Bound(self.index))
     }
 }
@@ -196,8 +231,18 @@ fn add_member(cx: &mut Scope<'_>, class_key: &str, name: &str, role: Role, membe
     let accessor = Descriptor { configurable: Some(true), ..Descriptor::default() };
     let descriptor = match role {
         Role::Method | Role::Static => Property::data(function, Attributes::HIDDEN).into(),
-        Role::Getter => Descriptor { get: Some(function), ..accessor },
+        Role::Getter | Role::StaticGetter => Descriptor { get: Some(function), ..accessor },
         Role::Setter => Descriptor { set: Some(function), ..accessor },
     };
-    define(cx, if role == Role::Static { constructor } else { prototype }, name, descriptor)
+    let holder = if matches!(role, Role::Static | Role::StaticGetter) { constructor } else { prototype };
+    match symbol_named(name) {
+        Some(symbol) => holder.define(cx, symbol.key(), &descriptor),
+        None => define(cx, holder, name, descriptor),
+    }
+}
+
+/// The symbol for a name such as `[Symbol.iterator]`.
+pub(crate) fn symbol_named(name: &str) -> Option<WellKnown> {
+    let description = name.strip_prefix('[')?.strip_suffix(']')?;
+    WellKnown::ALL.iter().copied().find(|symbol| symbol.description() == description)
 }

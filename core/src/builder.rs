@@ -10,7 +10,9 @@ use crate::bindings::{Bindings, Holder};
 use crate::layered_host::{BareHost, LayeredHost};
 use crate::module::bind_loader;
 use crate::plan::{Globals, Installer, Plan, Platform};
-use crate::{Buffer, Class, Engine, Error, Host, IntoFunction, Memory, ModuleLoader, NativeModule, Result};
+use crate::{
+    Buffer, Class, Engine, Error, Export, Host, IntoFunction, Memory, ModuleLoader, NativeModule, Result,
+};
 
 /// Makes an [`Engine`]. Get one from [`Engine::builder`].
 #[must_use]
@@ -22,7 +24,7 @@ pub struct Builder {
     config: Config,
     globals: Globals,
     test262: Installer,
-    bindings: Bindings,
+    pub(crate) bindings: Bindings,
 }
 
 impl Builder {
@@ -36,6 +38,7 @@ impl Builder {
             native_stack: NativeStack { limit: None, room_below },
             gc_slice: None,
             gc_stress: false,
+            compiles_strings: true,
             dump_bytecode: false,
         };
         Self {
@@ -150,6 +153,19 @@ impl Builder {
     /// Defines a global class, whose instances each own a `T`.
     pub fn class<T: Send + 'static>(mut self, class: Class<T>) -> Self {
         self.bindings.add_class(Holder::Global, class.erase());
+        self
+    }
+
+    /// Defines a `#[class]` or a `#[function]` globally.
+    pub fn export<T: Export>(mut self) -> Self {
+        (T::definition().0)(&mut self.bindings, Holder::Global);
+        self
+    }
+
+    /// Whether scripts can make code from strings; by default they can. If not, `eval`, `Function` and the other
+    /// constructors of functions throw an `EvalError`. The host's own sources and modules still run.
+    pub fn code_from_strings(mut self, is_allowed: bool) -> Self {
+        self.config.compiles_strings = is_allowed;
         self
     }
 

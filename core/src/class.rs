@@ -1,22 +1,23 @@
 //! Rust types as JavaScript classes.
 
-use alloc::boxed::Box;
 use alloc::string::String;
+use alloc::sync::Arc;
 use alloc::vec::Vec;
-use core::any::{TypeId, type_name};
-use core::cell::{RefCell, RefMut};
+use core::any::{Any, TypeId};
 use core::marker::PhantomData;
 
 use ferrite_js_vm::{self as vm, Intrinsic, Object, Root, Scope, Vm, global_heap};
 
-use crate::failure::Fallible;
+use crate::declarations::Signature;
 use crate::function::Erased;
-use crate::panic::Contained;
+use crate::instance::{ErasedTrace, trace_as};
 use crate::state::State;
-use crate::{Context, Error, IntoFunction, IntoJs, IntoMethod, Result, Value};
+use crate::{Error, IntoFunction, IntoMethod, Trace};
 
 /// Describes a class whose instances each own a `T`. That is dropped when the instance is collected, or
-/// with the engine. Scripts can extend the class.
+/// with the engine. Scripts can extend the class. The `#[class]` macro makes one from an `impl` block.
+///
+/// A member that is named like `"[Symbol.iterator]"` has that well-known symbol for its key.
 ///
 /// ```
 /// use ferrite_js_core::{Class, Engine, Instance};
@@ -36,12 +37,11 @@ pub struct Class<T> {
     name: String,
     constructor: Option<Erased>,
     members: Vec<(String, Role, Erased)>,
+    trace: Option<ErasedTrace>,
+    parent: Option<Arc<dyn Parent>>,
+    docs: &'static str,
     data: PhantomData<fn(T)>,
 }
-
-/// Becomes a new instance of the [`Class`] that the engine has for `T`.
-#[derive(Clone, Debug)]
-pub struct Instance<T>(pub T);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Role {
@@ -49,6 +49,7 @@ pub(crate) enum Role {
     Getter,
     Setter,
     Static,
+    StaticGetter,
 }
 
 impl Role {
@@ -59,26 +60,84 @@ impl Role {
             Self::Getter => "get ",
             Self::Setter => "set ",
             Self::Static => "static ",
+            Self::StaticGetter => "static get ",
         }
     }
 }
 
 pub(crate) struct ErasedClass {
-    pub name: String,
-    pub type_id: TypeId,
+    pub record: ClassRecord,
+    pub docs: &'static str,
     pub constructor: Erased,
     pub members: Vec<(String, Role, Erased)>,
 }
 
-type Data<T> = Contained<RefCell<T>>;
+/// What an engine knows of one of its classes.
+#[derive(Clone)]
+pub(crate) struct ClassRecord {
+    pub type_id: TypeId,
+    /// Its name, and once it is bound, its key in `Root::HostClasses`.
+    pub key: String,
+    pub trace: Option<ErasedTrace>,
+    pub parent: Option<Arc<dyn Parent>>,
+}
+
+impl ClassRecord {
+    pub fn of(vm: &Vm, type_id: TypeId) -> Option<&Self> {
+        State::of(vm).classes.iter().find(|class| class.type_id == type_id)
+    }
+}
+
+/// The class that another extends, and the way from the other's data to its own.
+pub(crate) trait Parent: Send + Sync {
+    fn class(&self) -> TypeId;
+    fn part<'a>(&self, whole: &'a dyn Any) -> Option<&'a dyn Any>;
+    fn part_mut<'a>(&self, whole: &'a mut dyn Any) -> Option<&'a mut dyn Any>;
+}
+
+struct Projection<T, P>(fn(&T) -> &P, fn(&mut T) -> &mut P);
+
+impl<T: 'static, P: 'static> Parent for Projection<T, P> {
+    fn class(&self) -> TypeId {
+        TypeId::of::<P>()
+    }
+
+    fn part<'a>(&self, whole: &'a dyn Any) -> Option<&'a dyn Any> {
+        Some(self.0(whole.downcast_ref()?))
+    }
+
+    fn part_mut<'a>(&self, whole: &'a mut dyn Any) -> Option<&'a mut dyn Any> {
+        Some(self.1(whole.downcast_mut()?))
+    }
+}
 
 impl<T: Send + 'static> Class<T> {
     /// A class with no members, which scripts cannot construct.
     pub fn new(name: &str) -> Self {
-        Self { name: name.into(), constructor: None, members: Vec::new(), data: PhantomData }
+        let (constructor, members, trace, parent, docs) = Default::default();
+        Self { name: name.into(), constructor, members, trace, parent, docs, data: PhantomData }
     }
 
-    /// What `new` calls. It returns an [`Instance`], or a `Result` of one.
+    /// Has the collector [see the handles](Trace) that an instance holds. Without this they are roots, so an instance
+    /// that one of them leads back to lasts as long as the engine.
+    pub fn traced(self) -> Self
+    where
+        T: Trace,
+    {
+        Self { trace: Some(trace_as::<T>), ..self }
+    }
+
+    /// Extends the class of `P`, which has to be defined first. Its members get the part of a `T` that these give.
+    pub fn extends<P: 'static>(self, part: fn(&T) -> &P, part_mut: fn(&mut T) -> &mut P) -> Self {
+        Self { parent: Some(Arc::new(Projection(part, part_mut))), ..self }
+    }
+
+    #[doc(hidden)]
+    pub fn docs(self, docs: &'static str) -> Self {
+        Self { docs, ..self }
+    }
+
+    /// What `new` calls. It returns an [`Instance`](crate::Instance), or a `Result` of one.
     pub fn constructor<Marker>(mut self, constructor: impl IntoFunction<Marker>) -> Self {
         self.constructor = Some(constructor.erase());
         self
@@ -104,6 +163,11 @@ impl<T: Send + 'static> Class<T> {
         self.member(name, Role::Static, function.erase())
     }
 
+    /// Adds a getter to the class itself.
+    pub fn static_getter<Marker>(self, name: &str, getter: impl IntoFunction<Marker>) -> Self {
+        self.member(name, Role::StaticGetter, getter.erase())
+    }
+
     fn member(mut self, name: &str, role: Role, function: Erased) -> Self {
         self.members.push((name.into(), role, function));
         self
@@ -111,13 +175,20 @@ impl<T: Send + 'static> Class<T> {
 
     pub(crate) fn erase(self) -> ErasedClass {
         let constructor = checked_constructor(self.name.clone(), self.constructor);
-        ErasedClass { name: self.name, type_id: TypeId::of::<T>(), constructor, members: self.members }
+        let record = ClassRecord {
+            type_id: TypeId::of::<T>(),
+            key: self.name,
+            trace: self.trace,
+            parent: self.parent,
+        };
+        ErasedClass { record, docs: self.docs, constructor, members: self.members }
     }
 }
 
 /// Demands `new`, and gives the instance the prototype of the class that was named there.
 fn checked_constructor(name: String, constructor: Option<Erased>) -> Erased {
-    Erased::new(constructor.as_ref().map_or(0, |constructor| constructor.length), move |cx, args| {
+    let signature = constructor.as_ref().map_or(Signature::NONE, |constructor| constructor.signature);
+    Erased::new(signature, move |cx, args| {
         let refuse = |reason| Error::try_named("TypeError", global_heap::concat(&[&name, " ", reason]));
         let constructor = constructor.as_ref().ok_or_else(|| refuse("has no constructor"))?;
         let new_target = args.call.new_target().ok_or_else(|| refuse("must be made with 'new'"))?;
@@ -147,40 +218,4 @@ pub(crate) fn registered_class<'s>(
     let key = vm::JsString::atom(cx, key.as_bytes())?;
     let Some(constructor) = cx.root_map(Root::HostClasses)?.get(cx, key.into())? else { return Ok(None) };
     Ok(constructor.as_object().zip(constructor.get(cx, vm::names::PROTOTYPE)?.as_object()))
-}
-
-fn prototype_for<'s>(cx: &mut Scope<'s>, type_id: TypeId, type_name: &str) -> Fallible<Object<'s>> {
-    let class = State::of(cx).classes.iter().find(|(id, _)| *id == type_id);
-    let key = global_heap::concat(&[class.map_or("", |(_, key)| key)])?;
-    let prototype = registered_class(cx, &key)?.map(|(_, prototype)| prototype);
-    Ok(prototype.ok_or_else(|| Error::conversion(format_args!("the engine has no class for {type_name}")))?)
-}
-
-impl<T: Send + 'static> IntoJs for Instance<T> {
-    fn into_js(self, cx: &mut Context) -> Result<Value> {
-        cx.enter(|cx| {
-            let prototype = prototype_for(cx, TypeId::of::<T>(), type_name::<T>())?;
-            let data: Box<Data<T>> = global_heap::boxed(Contained::new(RefCell::new(self.0)))?;
-            Ok(Object::of_host(cx, prototype, data).map(|object| Value::keep(cx, object.into()))??)
-        })
-    }
-}
-
-pub(crate) fn borrow<'a, T: 'static>(vm: &Vm, value: vm::Value<'a>) -> Result<RefMut<'a, T>> {
-    let data = value.as_object().and_then(|object| object.host_data(vm)?.downcast_ref::<Data<T>>());
-    let Some(data) = data else { return Err(refusal(vm, TypeId::of::<T>(), "is not an instance of")) };
-    data.get().try_borrow_mut().map_err(|_| refusal(vm, TypeId::of::<T>(), "is in use by a method of"))
-}
-
-#[cold]
-fn refusal(vm: &Vm, type_id: TypeId, relation: &str) -> Error {
-    let class = State::of(vm).classes.iter().find(|(id, _)| *id == type_id);
-    Error::conversion(format_args!("the value {relation} {}", class.map_or("any class", |(_, name)| name)))
-}
-
-impl Value {
-    /// Lends `work` the Rust data of this instance of a [`Class`].
-    pub fn with_instance<T: 'static, R>(&self, cx: &Context, work: impl FnOnce(&mut T) -> R) -> Result<R> {
-        Ok(work(&mut *borrow(cx.vm(), self.peek(cx.vm())?)?))
-    }
 }

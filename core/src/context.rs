@@ -43,6 +43,15 @@ impl Context {
         work(Self::wrap(&mut Access { vm: NonNull::from(&**cx), is_outermost: false, _unsized: [] }))
     }
 
+    /// Lends `work` the engine's own context.
+    ///
+    /// # Safety
+    /// Until it returns, the engine stays alive and nothing else enters it.
+    #[cfg(has_fibers)]
+    pub(crate) unsafe fn outermost<T>(vm: NonNull<Vm>, work: impl FnOnce(&mut Self) -> T) -> T {
+        work(Self::wrap(&mut Access { vm, is_outermost: true, _unsized: [] }))
+    }
+
     #[inline]
     pub(crate) fn vm(&self) -> &Vm {
         // SAFETY: the engine or the scope that this context was borrowed from keeps the `Vm` alive.
@@ -52,6 +61,18 @@ impl Context {
     /// About how many bytes the engine can hold. A loader need not read a file that is larger.
     pub fn memory_limit(&self) -> usize {
         self.vm().cells().blocks().capacity_bytes() as usize
+    }
+
+    /// Does `work`. In this build no run yields under a host function.
+    #[cfg(not(has_fibers))]
+    pub fn without_yielding<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        work(self)
+    }
+
+    #[cfg(not(has_fibers))]
+    #[inline]
+    pub(crate) fn as_host_call<T>(&mut self, call: impl FnOnce(&mut Self) -> T) -> T {
+        call(self)
     }
 
     #[inline]
@@ -93,32 +114,55 @@ impl Context {
 }
 
 /// A boxed `Vm` that can be viewed as a context.
-pub(crate) struct OwnedVm(Access<[(); 0]>);
+pub(crate) struct OwnedVm {
+    access: Access<[(); 0]>,
+    /// A run that has yielded under native frames. Each exclusive use of the `Vm` ends it first.
+    #[cfg(has_fibers)]
+    pub suspended: Option<crate::event_loop::fiber::Fiber>,
+}
 
 // SAFETY: it owns the `Vm` as a box would, and that is `Send`.
 unsafe impl Send for OwnedVm where Vm: Send {}
 
 impl OwnedVm {
     pub fn new(vm: Box<Vm>) -> Self {
-        Self(Access { vm: NonNull::from(Box::leak(vm)), is_outermost: true, _unsized: [] })
+        Self {
+            access: Access { vm: NonNull::from(Box::leak(vm)), is_outermost: true, _unsized: [] },
+            #[cfg(has_fibers)]
+            suspended: None,
+        }
+    }
+
+    #[cfg(has_fibers)]
+    pub fn as_pointer(&self) -> NonNull<Vm> {
+        self.access.vm
+    }
+
+    #[inline]
+    fn exclusive(&mut self) -> &mut Access<[(); 0]> {
+        #[cfg(has_fibers)]
+        if self.suspended.is_some() {
+            self.suspended.take().into_iter().for_each(|fiber| fiber.unwind(self));
+        }
+        &mut self.access
     }
 
     #[cfg(feature = "image")]
     pub fn into_box(self) -> Box<Vm> {
         // SAFETY: `new` leaked this box, and our own drop will not run.
-        unsafe { Box::from_raw(core::mem::ManuallyDrop::new(self).0.vm.as_ptr()) }
+        unsafe { Box::from_raw(core::mem::ManuallyDrop::new(self).exclusive().vm.as_ptr()) }
     }
 
     #[inline]
     pub fn context(&self) -> &Context {
-        let access: &Access<[()]> = &self.0;
+        let access: &Access<[()]> = &self.access;
         // SAFETY: a context is a transparent wrapper.
         unsafe { &*(core::ptr::from_ref(access) as *const Context) }
     }
 
     #[inline]
     pub fn context_mut(&mut self) -> &mut Context {
-        Context::wrap(&mut self.0)
+        Context::wrap(self.exclusive())
     }
 }
 
@@ -134,13 +178,13 @@ impl Deref for OwnedVm {
 impl DerefMut for OwnedVm {
     fn deref_mut(&mut self) -> &mut Vm {
         // SAFETY: we own it, and every context and scope is borrowed from us.
-        unsafe { self.0.vm.as_mut() }
+        unsafe { self.exclusive().vm.as_mut() }
     }
 }
 
 impl Drop for OwnedVm {
     fn drop(&mut self) {
         // SAFETY: `new` leaked this box.
-        drop(unsafe { Box::from_raw(self.0.vm.as_ptr()) });
+        drop(unsafe { Box::from_raw(self.exclusive().vm.as_ptr()) });
     }
 }

@@ -1,6 +1,7 @@
 //! Conversions between Rust's types and the language's. They never coerce: a string is not a number.
 
 use alloc::boxed::Box;
+use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
@@ -8,7 +9,9 @@ use ferrite_js_vm::{self as vm, JsString, Object, Scope, Vm, global_heap};
 
 use crate::failure::{Fallible, explain};
 use crate::state::State;
-use crate::{Context, Error, Function, Result, Type, Value};
+use crate::{Context, Declarations, Error, Function, Result, Type, Value};
+
+const FUNCTION_TYPE: &str = "((...args: any[]) => any)";
 
 /// The greatest whole number that no other rounds to.
 pub(crate) const MAX_SAFE_INTEGER: u64 = (1 << 53) - 1;
@@ -23,6 +26,8 @@ pub(crate) const MAX_SAFE_INTEGER: u64 = (1 << 53) - 1;
 /// | `Option<T>` | `null` and `undefined` as `None` |
 /// | `Vec<T>` | an array or a typed array |
 /// | `Serde<T>` | whatever serde can read |
+/// | `Bytes` | a copy of a buffer or a view |
+/// | [`Shared<T>`](crate::Shared) | an instance of a host class |
 /// | [`Value`], [`Function`] | a handle |
 /// | [`Output`](crate::Output) | a copy of any primitive |
 ///
@@ -30,6 +35,12 @@ pub(crate) const MAX_SAFE_INTEGER: u64 = (1 << 53) - 1;
 pub trait FromJs: Sized {
     /// Converts `value`, or gives [`Error::Conversion`].
     fn from_js(value: Value, cx: &mut Context) -> Result<Self>;
+
+    /// The type of what it takes, for [`Declarations`].
+    fn typescript_type(declarations: &mut Declarations) -> String {
+        let _ = declarations;
+        "any".into()
+    }
 
     #[doc(hidden)]
     #[inline]
@@ -63,11 +74,28 @@ impl Unkept<'_, '_> {
 /// | `Vec<T>`, `[T; N]` | an array |
 /// | `Serde<T>` | whatever serde writes |
 /// | [`Instance<T>`](crate::Instance) | an instance of a host class |
+/// | `Bytes<B>`, `HostBuffer<B>` | a `Uint8Array` |
+/// | [`Iter<I>`](crate::Iter) | an iterator |
 /// | `Async<F>` | a promise |
 /// | `Result<T, E>` | a throw for `Err`: an [`Error`] as itself, any other with its message |
 pub trait IntoJs {
     /// Makes the value.
     fn into_js(self, cx: &mut Context) -> Result<Value>;
+
+    /// The type of what it makes, for [`Declarations`].
+    fn typescript_type(declarations: &mut Declarations) -> String {
+        let _ = declarations;
+        "any".into()
+    }
+}
+
+/// A `typescript_type` that gives some text, which can be made of other types.
+macro_rules! typescript_type {
+    (|$declarations:pat_param| $text:expr) => {
+        fn typescript_type($declarations: &mut Declarations) -> String {
+            $text.into()
+        }
+    };
 }
 
 /// The arguments of a call: a tuple of up to eight [`IntoJs`], or [`Rest`].
@@ -152,6 +180,8 @@ impl Integer {
 macro_rules! integers {
     ($($type:ident)*) => {$(
         impl FromJs for $type {
+            typescript_type!(|_| if size_of::<Self>() > 4 { "number | bigint" } else { "number" });
+
             #[inline]
             fn from_js(value: Value, cx: &mut Context) -> Result<Self> {
                 let integer = Integer::of(cx.vm(), value.peek(cx.vm())?);
@@ -161,6 +191,8 @@ macro_rules! integers {
         }
 
         impl IntoJs for $type {
+            typescript_type!(|_| "number");
+
             #[inline]
             fn into_js(self, cx: &mut Context) -> Result<Value> {
                 let number = self as i128;
@@ -182,16 +214,20 @@ impl Context {
 }
 
 macro_rules! immediates {
-    ($($type:ty: $expected:literal, $read:ident, $wide:ty;)*) => {$(
+    ($($type:ty: $name:literal, $read:ident, $wide:ty;)*) => {$(
         impl FromJs for $type {
+            typescript_type!(|_| $name);
+
             #[inline]
             fn from_js(value: Value, cx: &mut Context) -> Result<Self> {
                 let read = value.as_immediate().and_then(vm::Value::$read);
-                read.map(|read| read as $type).ok_or_else(|| mismatch(cx.vm(), $expected, &value))
+                read.map(|read| read as $type).ok_or_else(|| mismatch(cx.vm(), concat!("a ", $name), &value))
             }
         }
 
         impl IntoJs for $type {
+            typescript_type!(|_| $name);
+
             #[inline]
             fn into_js(self, _: &mut Context) -> Result<Value> {
                 Ok(Value::immediate(<$wide>::from(self).into()))
@@ -201,9 +237,9 @@ macro_rules! immediates {
 }
 
 immediates! {
-    bool: "a boolean", as_bool, bool;
-    f32: "a number", as_number, f64;
-    f64: "a number", as_number, f64;
+    bool: "boolean", as_bool, bool;
+    f32: "number", as_number, f64;
+    f64: "number", as_number, f64;
 }
 
 impl FromJs for () {
@@ -214,6 +250,8 @@ impl FromJs for () {
 }
 
 impl IntoJs for () {
+    typescript_type!(|_| "void");
+
     #[inline]
     fn into_js(self, _: &mut Context) -> Result<Value> {
         Ok(Value::UNDEFINED)
@@ -242,6 +280,8 @@ impl IntoJs for &Value {
 }
 
 impl FromJs for Function {
+    typescript_type!(|_| FUNCTION_TYPE);
+
     fn from_js(value: Value, cx: &mut Context) -> Result<Self> {
         let vm = cx.vm();
         if value.peek(vm)?.is_callable(vm) {
@@ -253,12 +293,16 @@ impl FromJs for Function {
 }
 
 impl IntoJs for Function {
+    typescript_type!(|_| FUNCTION_TYPE);
+
     fn into_js(self, _: &mut Context) -> Result<Value> {
         Ok(self.0)
     }
 }
 
 impl IntoJs for &Function {
+    typescript_type!(|_| FUNCTION_TYPE);
+
     fn into_js(self, _: &mut Context) -> Result<Value> {
         Ok(self.0.clone())
     }
@@ -266,6 +310,8 @@ impl IntoJs for &Function {
 
 /// Each lone surrogate becomes U+FFFD.
 impl FromJs for String {
+    typescript_type!(|_| "string");
+
     fn from_js(value: Value, cx: &mut Context) -> Result<Self> {
         if value.type_of() == Type::String {
             value.to_text(cx)
@@ -282,24 +328,32 @@ impl FromJs for String {
 }
 
 impl IntoJs for &str {
+    typescript_type!(|_| "string");
+
     fn into_js(self, cx: &mut Context) -> Result<Value> {
         cx.make(|cx| cx.string(self))
     }
 }
 
 impl IntoJs for &String {
+    typescript_type!(|_| "string");
+
     fn into_js(self, cx: &mut Context) -> Result<Value> {
         self.as_str().into_js(cx)
     }
 }
 
 impl IntoJs for String {
+    typescript_type!(|_| "string");
+
     fn into_js(self, cx: &mut Context) -> Result<Value> {
         self.as_str().into_js(cx)
     }
 }
 
 impl<T: FromJs> FromJs for Option<T> {
+    typescript_type!(|types| format!("{} | null | undefined", T::typescript_type(types)));
+
     fn from_js(value: Value, cx: &mut Context) -> Result<Self> {
         match value.type_of() {
             Type::Undefined | Type::Null => Ok(None),
@@ -309,12 +363,16 @@ impl<T: FromJs> FromJs for Option<T> {
 }
 
 impl<T: IntoJs> IntoJs for Option<T> {
+    typescript_type!(|types| format!("{} | null", T::typescript_type(types)));
+
     fn into_js(self, cx: &mut Context) -> Result<Value> {
         self.map_or(Ok(Value::NULL), |value| value.into_js(cx))
     }
 }
 
 impl<T: IntoJs, E: Into<Box<dyn core::error::Error + Send + Sync>>> IntoJs for core::result::Result<T, E> {
+    typescript_type!(|types| T::typescript_type(types));
+
     #[inline]
     fn into_js(self, cx: &mut Context) -> Result<Value> {
         self.map_err(adopt)?.into_js(cx)
@@ -341,6 +399,8 @@ pub(crate) fn sequence_len(cx: &mut Scope<'_>, value: vm::Value<'_>) -> vm::Resu
 }
 
 impl<T: FromJs> FromJs for Vec<T> {
+    typescript_type!(|types| format!("Array<{}>", T::typescript_type(types)));
+
     fn from_js(value: Value, cx: &mut Context) -> Result<Self> {
         cx.enter(|cx| {
             cx.check_depth()?;
@@ -375,12 +435,16 @@ fn array_of<T: IntoJs>(cx: &mut Context, items: impl ExactSizeIterator<Item = T>
 }
 
 impl<T: IntoJs> IntoJs for Vec<T> {
+    typescript_type!(|types| format!("Array<{}>", T::typescript_type(types)));
+
     fn into_js(self, cx: &mut Context) -> Result<Value> {
         array_of(cx, self.into_iter())
     }
 }
 
 impl<T: IntoJs, const N: usize> IntoJs for [T; N] {
+    typescript_type!(|types| format!("Array<{}>", T::typescript_type(types)));
+
     fn into_js(self, cx: &mut Context) -> Result<Value> {
         array_of(cx, self.into_iter())
     }

@@ -4,7 +4,6 @@ use alloc::boxed::Box;
 use alloc::sync::Arc;
 use core::ops::{Deref, DerefMut};
 use core::sync::atomic::{AtomicBool, Ordering};
-use core::time::Duration;
 
 use ferrite_js_vm::Vm;
 
@@ -19,7 +18,7 @@ use crate::{Builder, Context, FromJs, Function, IntoArgs, Progress, Result, Sour
 ///
 /// A *run* evaluates some source or calls a function, and then runs promise jobs until none is left.
 /// If it ends with an exception, the remaining jobs stay queued for the next run; if a limit ends it,
-/// they are dropped.
+/// they are dropped, with the futures and the timers that the run started.
 pub struct Engine {
     pub(crate) vm: OwnedVm,
 }
@@ -75,8 +74,8 @@ impl Engine {
 
     /// As [`eval`](Context::eval), but the run pauses when its fuel is spent.
     ///
-    /// It cannot pause under a native function, in an async generator, or in a module's body before
-    /// its first `await`. There it goes on, up to the [overdraft](Self::set_overdraft).
+    /// It cannot pause under a host function, or in a callback of a native one such as `replace`. There it goes on,
+    /// up to the [overdraft](Self::set_overdraft).
     ///
     /// ```
     /// use ferrite_js_core::{Engine, Progress};
@@ -140,20 +139,12 @@ impl Engine {
         State::of(&self.vm).overdraft.set(fuel);
     }
 
-    /// Limits the time of each later call that runs code; `None`, the default, lifts the limit. With no
-    /// operating system, the host has to implement [`Host::monotonic_ns`](crate::Host::monotonic_ns), or each
-    /// such call fails with [`Error::NoClock`].
-    pub fn set_timeout(&mut self, timeout: Option<Duration>) {
-        let timeout_ns = timeout.map(|timeout| u64::try_from(timeout.as_nanos()).unwrap_or(u64::MAX));
-        State::of(&self.vm).timeout_ns.set(timeout_ns);
-    }
-
     /// A way to end this engine's runs from elsewhere.
     pub fn interrupt_handle(&self) -> InterruptHandle {
         InterruptHandle {
             flag: Arc::clone(self.vm.interrupt_flag()),
             #[cfg(feature = "async")]
-            waker: Arc::clone(State::of(&self.vm).tasks.interrupt_waker()),
+            waker: Arc::clone(State::of(&self.vm).event_loop.interrupt_waker()),
         }
     }
 }

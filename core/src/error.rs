@@ -26,12 +26,14 @@ pub enum Error {
     /// Something was thrown and not caught.
     Exception(Box<Exception>),
     /// A promise was rejected, and had no handler by the time that no job was left. Of several, it is the first.
+    /// See [`Engine::on_unhandled_rejection`](crate::Engine::on_unhandled_rejection) for which runs fail so.
     UnhandledRejection(Box<Exception>),
-    /// A module's top-level `await` is still waiting, and no job is left that could end it.
+    /// The run is waiting for a promise, and nothing is left that could settle it.
     UnsettledAwait,
     /// The memory limit was reached, or the global allocator refused what a script needed of it.
     OutOfMemory,
-    /// The timeout passed, or an [`InterruptHandle`](crate::InterruptHandle) was used.
+    /// A limit on time passed, or an [`InterruptHandle`](crate::InterruptHandle) was used.
+    /// [`Engine::last_stop`](crate::Engine::last_stop) says which.
     Interrupted,
     /// The fuel was spent.
     OutOfFuel,
@@ -42,12 +44,14 @@ pub enum Error {
     NotPaused,
     /// A value is not of the type that Rust asked for. A script sees a `TypeError`.
     Conversion(String),
-    /// A [`Value`] was given to an engine that it does not belong to. A script sees a `TypeError`.
+    /// A [`Value`] was given to an engine that it does not belong to, or that has collected it. A script sees a `TypeError`.
     ForeignValue,
     /// The host's code panicked with this message. That ends the run, and no script can catch it.
     Panic(String),
     /// An image cannot be made or opened, or does not suit the engine.
     Image(String),
+    /// The future that was serving an engine's calls has been dropped.
+    EngineGone,
 }
 
 /// A thrown value and its description. It displays as `name: message`, and equality looks only at its name,
@@ -188,6 +192,7 @@ impl fmt::Display for Error {
             Self::Interrupted => f.write_str("out of time, or interrupted"),
             Self::OutOfFuel => f.write_str("out of fuel"),
             Self::NoClock => f.write_str("a timeout is set, but the host has no monotonic clock"),
+            Self::EngineGone => f.write_str("the engine is no longer serving calls"),
             Self::NotPaused => f.write_str("no run is paused"),
             Self::Conversion(message) | Self::Image(message) => f.write_str(message),
             Self::ForeignValue => f.write_str("the value belongs to another engine"),

@@ -95,6 +95,7 @@ pub(crate) fn raise(cx: &mut Scope<'_>, failure: Failure) -> Throw {
 
 fn new_error<'s>(cx: &mut Scope<'s>, name: &str, message: &str) -> ferrite_js_vm::Result<Value<'s>> {
     let kind = match name {
+        "EvalError" => ErrorKind::Eval,
         "RangeError" => ErrorKind::Range,
         "ReferenceError" => ErrorKind::Reference,
         "SyntaxError" => ErrorKind::Syntax,

@@ -1,16 +1,19 @@
 //! Rust closures as JavaScript functions.
 
 use alloc::boxed::Box;
+use alloc::vec::Vec;
 
 use ferrite_js_vm::{
-    self as vm, Call, HostFunction, HostSignature, HostTarget, JsString, NativeFunction, Scope, global_heap,
+    self as vm, Call, HostData, HostFunction, HostSignature, HostTarget, JsString, NativeFunction,
+    Persistent, Scope, Vm, global_heap,
 };
 
-use crate::class::borrow;
+use crate::declarations::{Parameter, Signature};
 use crate::failure::raise;
+use crate::instance::{Data, trace_as};
 use crate::panic::{Contained, contain};
 use crate::state::State;
-use crate::{Context, Error, FromJs, Function, IntoJs, Rest, Result, Value};
+use crate::{Context, Declarations, Error, FromJs, Function, IntoJs, Rest, Result, Shared, Trace, Value};
 
 /// A closure that can be a JavaScript function: `Fn(A, B, ...) -> R`, or `Fn(&mut Context, A, B, ...) -> R`,
 /// with up to eight parameters that are [`FromArgs`] and a result that is [`IntoJs`].
@@ -20,20 +23,31 @@ use crate::{Context, Error, FromJs, Function, IntoJs, Rest, Result, Value};
 /// runs; keep its state in a `Cell` or a `RefCell`.
 pub trait IntoFunction<Marker>: Sized {
     #[doc(hidden)]
-    fn into_body(self) -> (u8, impl Body);
+    fn into_body(self) -> (Signature, impl Body);
 
     #[doc(hidden)]
     fn erase(self) -> Erased {
-        let (length, body) = self.into_body();
-        Erased::new(length, body)
+        let (signature, body) = self.into_body();
+        Erased::new(signature, body)
     }
 }
 
-/// As [`IntoFunction`], with a first parameter `&mut T` for the instance of a [`Class`](crate::Class).
-/// While it runs, any other use of that instance is a `TypeError`.
-pub trait IntoMethod<T, Marker> {
+/// As [`IntoFunction`], with a first parameter for the instance of a [`Class`](crate::Class):
+///
+/// | Parameter | While the method runs |
+/// |---|---|
+/// | `&T` | Scripts can call other such methods on the instance. Take this to call listeners. |
+/// | `&mut T` | Any other use of the instance is a `TypeError` |
+/// | [`Shared<T>`] | As `&T`, for as long as it is kept, such as by a future |
+pub trait IntoMethod<T, Marker>: Sized {
     #[doc(hidden)]
-    fn erase(self) -> Erased;
+    fn into_body(self) -> (Signature, impl Body);
+
+    #[doc(hidden)]
+    fn erase(self) -> Erased {
+        let (signature, body) = self.into_body();
+        Erased::new(signature, body)
+    }
 }
 
 /// A parameter of a host function: any [`FromJs`] for one argument, [`Rest`] or [`This`].
@@ -44,6 +58,9 @@ pub trait FromArgs: Sized {
 
     #[doc(hidden)]
     fn take(args: &mut Args<'_>, cx: &mut Context) -> Result<Self>;
+
+    #[doc(hidden)]
+    fn parameter(declarations: &mut Declarations) -> Parameter;
 }
 
 /// A host function's parameter that gets `this`, and takes no argument.
@@ -54,6 +71,15 @@ pub struct This<T>(pub T);
 pub struct Args<'s> {
     pub(crate) call: Call<'s>,
     next: usize,
+    /// What a function that has data of its own takes in place of an instance.
+    own_data: Option<&'s Data>,
+}
+
+impl<'s> Args<'s> {
+    #[inline]
+    fn data<T: 'static>(&self, vm: &Vm) -> Result<&'s Data> {
+        self.own_data.map_or_else(|| Data::of::<T>(vm, self.call.this()), Ok)
+    }
 }
 
 impl<T: FromJs> FromArgs for T {
@@ -64,6 +90,10 @@ impl<T: FromJs> FromArgs for T {
         let value = Value::keep(cx.vm(), args.call.arg(args.next))?;
         args.next += 1;
         T::from_js(value, cx).map_err(|error| blame_argument(error, args.next))
+    }
+
+    fn parameter(declarations: &mut Declarations) -> Parameter {
+        Parameter::One(T::typescript_type(declarations))
     }
 }
 
@@ -79,11 +109,19 @@ impl<T: FromJs> FromArgs for Rest<T> {
     fn take(args: &mut Args<'_>, cx: &mut Context) -> Result<Self> {
         global_heap::collect((args.next..args.call.args().len()).map(|_| T::take(args, cx))).map(Self)
     }
+
+    fn parameter(declarations: &mut Declarations) -> Parameter {
+        Parameter::Rest(Vec::<T>::typescript_type(declarations))
+    }
 }
 
 impl<T: FromJs> FromArgs for This<T> {
     fn take(args: &mut Args<'_>, cx: &mut Context) -> Result<Self> {
         T::from_js(Value::keep(cx.vm(), args.call.this())?, cx).map(Self)
+    }
+
+    fn parameter(_: &mut Declarations) -> Parameter {
+        Parameter::This
     }
 }
 
@@ -94,16 +132,17 @@ impl<F: Fn(&mut Context, &mut Args<'_>) -> Result<Value> + Send + 'static> Body 
 
 /// A host function, with its types forgotten.
 pub struct Erased {
-    pub(crate) length: u8,
+    pub(crate) signature: Signature,
     body: Contained<Box<dyn Body>>,
+    own_data: Option<Data>,
 }
 
 impl Erased {
     pub(crate) fn new(
-        length: u8,
+        signature: Signature,
         body: impl Fn(&mut Context, &mut Args<'_>) -> Result<Value> + Send + 'static,
     ) -> Self {
-        Self { length, body: Contained::new(Box::new(body)) }
+        Self { signature, body: Contained::new(Box::new(body)), own_data: None }
     }
 
     pub(crate) fn apply(&self, cx: &mut Context, args: &mut Args<'_>) -> Result<Value> {
@@ -116,7 +155,8 @@ impl HostFunction for Erased {
         cx.check_effect()?;
         cx.charge(1)?;
         let outer_budget = State::of(cx).copy_budget.replace(State::full_copy_budget(cx));
-        let result = Context::within(cx, |cx| contain(|| self.apply(cx, &mut Args { call, next: 0 })));
+        let args = &mut Args { call, next: 0, own_data: self.own_data.as_ref() };
+        let result = Context::within(cx, |cx| cx.as_host_call(|cx| contain(|| self.apply(cx, args))));
         State::of(cx).copy_budget.set(outer_budget);
         match (result.flatten().and_then(|value| value.open(cx)), cx.termination()) {
             (Ok(value), None) => Ok(value),
@@ -124,10 +164,66 @@ impl HostFunction for Erased {
             (Err(error), _) => Err(raise(cx, error.into())),
         }
     }
+
+    fn show_handles(&self, visit: &mut dyn FnMut(&Persistent)) {
+        self.own_data.iter().for_each(|data| data.show_handles(visit));
+    }
 }
 
 /// Marks the closures that ask for a context.
 pub struct WithContext;
+
+/// Marks the methods that take `&T`.
+pub struct ByReference;
+
+/// Marks the methods that take `&mut T`.
+pub struct Exclusively;
+
+/// Marks the methods that take `Shared<T>`.
+pub struct ByShare;
+
+macro_rules! signature {
+    ($($type:ident)*) => {
+        Signature::new(0 $(+ $type::LENGTH)*, |_declarations| {
+            (Vec::from([$($type::parameter(_declarations)),*]), R::typescript_type(_declarations))
+        })
+    };
+}
+
+/// `$this` is the first argument of the closure, made of `$data`.
+macro_rules! methods {
+    ($marker:ty, $receiver:ty, [$($bound:tt)*], |$data:ident, $vm:ident| $this:expr, $($type:ident $arg:ident),*) => {
+        impl<Closure, T: $($bound)*, R: IntoJs, $($type: FromArgs),*> IntoMethod<T, ($marker, fn($($type),*) -> R)>
+            for Closure
+        where
+            Closure: Fn($receiver, $($type),*) -> R + Send + 'static,
+        {
+            fn into_body(self) -> (Signature, impl Body) {
+                (signature!($($type)*), move |cx: &mut Context, args: &mut Args<'_>| {
+                    $(let $arg = $type::take(args, cx)?;)*
+                    let ($data, $vm) = (args.data::<T>(cx.vm())?, cx.vm());
+                    let result = self($this, $($arg),*);
+                    result.into_js(cx)
+                })
+            }
+        }
+
+        impl<Closure, T: $($bound)*, R: IntoJs, $($type: FromArgs),*>
+            IntoMethod<T, ($marker, WithContext, fn($($type),*) -> R)> for Closure
+        where
+            Closure: Fn($receiver, &mut Context, $($type),*) -> R + Send + 'static,
+        {
+            fn into_body(self) -> (Signature, impl Body) {
+                (signature!($($type)*), move |cx: &mut Context, args: &mut Args<'_>| {
+                    $(let $arg = $type::take(args, cx)?;)*
+                    let ($data, $vm) = (args.data::<T>(cx.vm())?, cx.vm());
+                    let result = self($this, cx, $($arg),*);
+                    result.into_js(cx)
+                })
+            }
+        }
+    };
+}
 
 macro_rules! signatures {
     ($(($($type:ident $arg:ident),*))*) => {$(
@@ -135,8 +231,8 @@ macro_rules! signatures {
         where
             Closure: Fn($($type),*) -> R + Send + 'static,
         {
-            fn into_body(self) -> (u8, impl Body) {
-                (0 $(+ $type::LENGTH)*, move |cx: &mut Context, _args: &mut Args<'_>| {
+            fn into_body(self) -> (Signature, impl Body) {
+                (signature!($($type)*), move |cx: &mut Context, _args: &mut Args<'_>| {
                     $(let $arg = $type::take(_args, cx)?;)*
                     self($($arg),*).into_js(cx)
                 })
@@ -147,40 +243,17 @@ macro_rules! signatures {
         where
             Closure: Fn(&mut Context, $($type),*) -> R + Send + 'static,
         {
-            fn into_body(self) -> (u8, impl Body) {
-                (0 $(+ $type::LENGTH)*, move |cx: &mut Context, _args: &mut Args<'_>| {
+            fn into_body(self) -> (Signature, impl Body) {
+                (signature!($($type)*), move |cx: &mut Context, _args: &mut Args<'_>| {
                     $(let $arg = $type::take(_args, cx)?;)*
                     self(cx, $($arg),*).into_js(cx)
                 })
             }
         }
 
-        impl<Closure, T: 'static, R: IntoJs, $($type: FromArgs),*> IntoMethod<T, fn($($type),*) -> R> for Closure
-        where
-            Closure: Fn(&mut T, $($type),*) -> R + Send + 'static,
-        {
-            fn erase(self) -> Erased {
-                Erased::new(0 $(+ $type::LENGTH)*, move |cx, args| {
-                    $(let $arg = $type::take(args, cx)?;)*
-                    let result = self(&mut *borrow(cx.vm(), args.call.this())?, $($arg),*);
-                    result.into_js(cx)
-                })
-            }
-        }
-
-        impl<Closure, T: 'static, R: IntoJs, $($type: FromArgs),*> IntoMethod<T, (WithContext, fn($($type),*) -> R)>
-            for Closure
-        where
-            Closure: Fn(&mut T, &mut Context, $($type),*) -> R + Send + 'static,
-        {
-            fn erase(self) -> Erased {
-                Erased::new(0 $(+ $type::LENGTH)*, move |cx, args| {
-                    $(let $arg = $type::take(args, cx)?;)*
-                    let result = self(&mut *borrow(cx.vm(), args.call.this())?, cx, $($arg),*);
-                    result.into_js(cx)
-                })
-            }
-        }
+        methods!(ByReference, &T, ['static], |data, vm| &*data.borrow(vm)?, $($type $arg),*);
+        methods!(Exclusively, &mut T, ['static], |data, vm| &mut *data.borrow_mut(vm)?, $($type $arg),*);
+        methods!(ByShare, Shared<T>, [Sync + 'static], |data, vm| data.share(vm)?, $($type $arg),*);
     )*};
 }
 
@@ -197,14 +270,52 @@ signatures! {
 }
 
 impl Context {
-    /// Makes a function of a closure, which is dropped when the function is collected.
+    /// Makes a function of a closure, which is dropped when the function is collected. The handles that the closure
+    /// has captured are roots until then, so give any that can lead back to it to
+    /// [`function_with`](Self::function_with).
     pub fn function<Marker>(&mut self, name: &str, function: impl IntoFunction<Marker>) -> Result<Function> {
-        let (length, body) = function.into_body();
-        self.erased_function(name, Erased { length, body: Contained::new(global_heap::boxed(body)?) })
+        self.owned_function(name, function.into_body(), None)
+    }
+
+    /// Makes a function that owns `data`, whose handles the collector sees. The closure gets it as a method gets its
+    /// instance.
+    ///
+    /// ```
+    /// use ferrite_js_core::{Context, Engine, Function};
+    ///
+    /// let twice = |cx: &mut Context, action: Function| {
+    ///     cx.function_with("twice", action, |action: &Function, cx: &mut Context| {
+    ///         action.call::<()>(cx, ())?;
+    ///         action.call::<u32>(cx, ())
+    ///     })
+    /// };
+    /// let mut engine = Engine::builder().function("twice", twice).build()?;
+    /// assert_eq!(engine.eval::<u32>("let n = 0; twice(() => ++n)()")?, 2);
+    /// # Ok::<(), ferrite_js_core::Error>(())
+    /// ```
+    pub fn function_with<T: Trace + Send + 'static, Marker>(
+        &mut self,
+        name: &str,
+        data: T,
+        function: impl IntoMethod<T, Marker>,
+    ) -> Result<Function> {
+        self.owned_function(name, function.into_body(), Some(Data::new(data, Some(trace_as::<T>))?))
+    }
+
+    fn owned_function(
+        &mut self,
+        name: &str,
+        (signature, body): (Signature, impl Body),
+        own_data: Option<Data>,
+    ) -> Result<Function> {
+        self.erased_function(
+            name,
+            Erased { signature, body: Contained::new(global_heap::boxed(body)?), own_data },
+        )
     }
 
     fn erased_function(&mut self, name: &str, function: Erased) -> Result<Function> {
-        let (length, function) = (function.length, global_heap::boxed(function)?);
+        let (length, function) = (function.signature.length, global_heap::boxed(function)?);
         let made = self.make(|cx| {
             let name = JsString::new(cx, name)?;
             let signature = HostSignature { name, length, is_constructor: false };

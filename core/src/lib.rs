@@ -32,16 +32,20 @@ mod context;
 mod convert;
 #[cfg(feature = "debug")]
 pub mod debug;
+mod declarations;
 mod engine;
 mod error;
 #[cfg(feature = "async")]
 mod event_loop;
+mod export;
 mod failure;
 mod function;
 #[cfg(feature = "std")]
 mod guarded_host;
 #[cfg(feature = "image")]
 mod image;
+mod instance;
+mod iter;
 #[cfg(feature = "jit")]
 mod jit;
 mod layered_host;
@@ -57,23 +61,35 @@ mod serde;
 mod source;
 mod state;
 mod stats;
-#[cfg(feature = "async")]
-mod tasks;
+mod stop;
+mod strays;
 #[cfg(feature = "std")]
 mod thread_stack;
+mod trace;
 #[cfg(feature = "web")]
 mod transport;
 mod value;
+mod weak;
 
 pub use builder::Builder;
-pub use class::{Class, Instance};
+#[cfg(feature = "typed-arrays")]
+pub use bytes::{Bytes, HostBuffer};
+pub use class::Class;
 pub use context::Context;
 pub use convert::{FromJs, IntoArgs, IntoJs, Rest};
+pub use declarations::Declarations;
 pub use engine::{Engine, InterruptHandle};
 pub use error::{Error, Exception, Frame, Place, Result};
+#[cfg(feature = "async")]
+pub use event_loop::Async;
+#[cfg(all(feature = "async", feature = "std"))]
+pub use event_loop::{CallError, EngineHandle, Request};
+pub use export::Export;
 pub use ferrite_js_arena::{Buffer, Memory};
 #[cfg(feature = "jit")]
 pub use ferrite_js_jit::{CompileJob, Deopt, DeoptReason, FunctionReport, JitSettings, JitTier, Refusal};
+#[cfg(feature = "macros")]
+pub use ferrite_js_macros::{FromJs, IntoJs, Trace, class, function, module};
 /// The machine IR and the [`Emitter`](mir::Emitter) trait, for those who write an emitter.
 #[cfg(feature = "jit")]
 pub use ferrite_js_mir as mir;
@@ -81,20 +97,33 @@ pub use ferrite_js_vm::{ConsoleStream, Host};
 pub use function::{FromArgs, IntoFunction, IntoMethod, This};
 #[cfg(feature = "image")]
 pub use image::{Image, Preinitialized};
+pub use instance::{Instance, Shared};
+pub use iter::Iter;
 pub use module::{ModuleLoader, ModuleSource, NativeModule};
 pub use output::{Output, Progress};
 #[cfg(feature = "serde")]
 pub use serde::Serde;
 pub use source::{Program, Source, SourceKind};
 pub use stats::Stats;
-#[cfg(feature = "async")]
-pub use tasks::Async;
+pub use stop::{Limit, Stop};
+pub use trace::{Trace, Tracer};
 #[cfg(feature = "web")]
 pub use transport::{FetchRequest, FetchResponse, Transport};
 pub use value::{Function, Key, Type, Value};
+pub use weak::WeakValue;
 
 #[doc(hidden)]
 pub use plan::Platform;
+
+/// What the macros expand to. It is not part of the stable API.
+#[doc(hidden)]
+pub mod macro_support {
+    pub use alloc::borrow::ToOwned;
+    pub use alloc::string::String;
+
+    pub use crate::declarations::Described;
+    pub use crate::export::{Definition, define_field, field, variant_of};
+}
 
 /// What the `ferrite` command needs for `$262.agent`. It is not part of the stable API.
 #[doc(hidden)]

@@ -8,7 +8,9 @@ use alloc::vec::Vec;
 use ferrite_js_builtins::without_byte_order_mark;
 
 use crate::bindings::{Bindings, Holder};
-use crate::{Class, Context, Function, IntoFunction, IntoJs, Result, Value};
+use crate::compile::{Compiled, compile};
+use crate::export::Definition;
+use crate::{Class, Context, Error, Export, Function, IntoFunction, IntoJs, Program, Result, Source, Value};
 
 /// Finds and reads the modules that scripts import. An engine loads each name once.
 ///
@@ -71,6 +73,8 @@ pub enum ModuleSource {
     /// Text that is CommonJS, unless it is valid only as a module.
     #[cfg(feature = "commonjs")]
     Detect(String),
+    /// A module that [`Context::compile`] has compiled, in any engine, so that it is not parsed again.
+    Program(Program),
     /// Its text, later. All the modules that a graph is known to need are fetched at the same time, and
     /// only an asynchronous run can wait for them.
     #[cfg(feature = "async")]
@@ -90,6 +94,7 @@ impl IntoJs for ModuleSource {
             Self::Detect(text) => [without_byte_order_mark(&text), "detect"].into_js(cx),
             #[cfg(feature = "async")]
             Self::Later(text) => crate::Async(async { text.await.map(Self::Text) }).into_js(cx),
+            Self::Program(program) => compiled_module(cx, &program, &program.0.name),
             Self::Factory(factory) => Ok(factory.into()),
         }
     }
@@ -102,6 +107,16 @@ impl Context {
     pub fn common_js_runtime(&mut self) -> Result<Value> {
         self.make(|cx| ferrite_js_builtins::common_js_runtime(cx))
     }
+}
+
+/// The record of a module, which the engine takes in place of its text.
+fn compiled_module(cx: &mut Context, program: &Program, name: &str) -> Result<Value> {
+    cx.enter(|cx| match compile(cx, Source { name, ..program.into() })? {
+        Compiled::Module(module) => Ok(Value::keep(cx, module.into())?),
+        Compiled::Script(_) => {
+            Err(Error::new("the program was compiled as a script, and not as a module").into())
+        }
+    })
 }
 
 pub(crate) fn bind_loader(bindings: &mut Bindings, loader: Arc<dyn ModuleLoader>) {
@@ -119,7 +134,10 @@ pub(crate) fn bind_loader(bindings: &mut Bindings, loader: Arc<dyn ModuleLoader>
         bindings.add_function(Holder::Loader, name, resolve.erase());
     }
     let describer = Arc::clone(&loader);
-    let load = move |cx: &mut Context, name: String| loader.load(cx, &name);
+    let load = move |cx: &mut Context, name: String| match loader.load(cx, &name)? {
+        ModuleSource::Program(program) => compiled_module(cx, &program, &name),
+        source => source.into_js(cx),
+    };
     let describe = move |cx: &mut Context, name: String, meta: Value| describer.describe(cx, &name, &meta);
     bindings.add_function(Holder::Loader, "load", load.erase());
     bindings.add_function(Holder::Loader, "describe", describe.erase());
@@ -146,8 +164,6 @@ fn bind_source_maps(bindings: &mut Bindings, loader: Arc<dyn ModuleLoader>) {
     bindings.add_function(Holder::Loader, "originalSource", source.erase());
 }
 
-type Export = Box<dyn FnOnce(&mut Bindings, Holder) + Send>;
-
 /// A module that is written in Rust. Scripts import it by its exact name, with or without a loader.
 ///
 /// ```
@@ -163,7 +179,7 @@ type Export = Box<dyn FnOnce(&mut Bindings, Holder) + Send>;
 #[must_use]
 pub struct NativeModule {
     name: String,
-    exports: Vec<Export>,
+    exports: Vec<Definition>,
 }
 
 impl NativeModule {
@@ -174,30 +190,38 @@ impl NativeModule {
 
     /// Exports a function.
     pub fn function<Marker>(self, name: &str, function: impl IntoFunction<Marker>) -> Self {
-        let (name, function) = (String::from(name), function.erase());
-        self.export(move |bindings, holder| bindings.add_function(holder, &name, function))
+        self.with(Definition::function(name, function))
     }
 
     /// Exports a class.
     pub fn class<T: Send + 'static>(self, class: Class<T>) -> Self {
-        let class = class.erase();
-        self.export(move |bindings, holder| bindings.add_class(holder, class))
+        self.with(Definition::class(class))
+    }
+
+    /// Exports a `#[class]` or a `#[function]`.
+    pub fn export<T: Export>(self) -> Self {
+        self.with(T::definition())
     }
 
     /// Exports a value, which is converted when the engine is built.
-    pub fn value(self, name: &str, value: impl IntoJs + Clone + Send + 'static) -> Self {
+    pub fn value<T: IntoJs + Clone + Send + 'static>(self, name: &str, value: T) -> Self {
         let name = String::from(name);
-        self.export(move |bindings, holder| {
-            bindings.add_value(holder, &name, Box::new(move |cx| value.clone().into_js(cx)))
-        })
+        self.with(Definition(Box::new(move |bindings, holder| {
+            bindings.add_value(
+                holder,
+                &name,
+                Box::new(move |cx| value.clone().into_js(cx)),
+                T::typescript_type,
+            );
+        })))
     }
 
-    fn export(mut self, export: impl FnOnce(&mut Bindings, Holder) + Send + 'static) -> Self {
-        self.exports.push(Box::new(export));
+    fn with(mut self, definition: Definition) -> Self {
+        self.exports.push(definition);
         self
     }
 
     pub(crate) fn bind(self, bindings: &mut Bindings) {
-        self.exports.into_iter().for_each(|export| export(bindings, Holder::Module(self.name.clone())));
+        self.exports.into_iter().for_each(|export| (export.0)(bindings, Holder::Module(self.name.clone())));
     }
 }

@@ -40,7 +40,6 @@ impl<T> Contained<T> {
         self.0.as_ref().expect("it is taken only when it is dropped")
     }
 
-    #[cfg(any(feature = "debug", feature = "jit"))]
     pub fn get_mut(&mut self) -> &mut T {
         self.0.as_mut().expect("it is taken only when it is dropped")
     }

@@ -4,7 +4,7 @@
 use alloc::vec::Vec;
 
 use ferrite_js_builtins::{
-    JobOutcome, Module, Promise, discard_jobs, is_idle, resume_job, run_next_job, take_unhandled_rejection,
+    JobOutcome, Module, Pausing, Promise, discard_jobs, is_idle, owner, resume_job, run_next_job,
 };
 use ferrite_js_vm::{Intrinsic, Outcome, Root, Scope, Value, Vm, global_heap};
 
@@ -13,6 +13,7 @@ use crate::convert::Unkept;
 use crate::failure::{Failure, Fallible};
 use crate::source::Purpose;
 use crate::state::State;
+use crate::strays::{self, Blame};
 use crate::{Context, Error, FromJs, IntoArgs, Progress, Result, Source};
 
 /// What a run begins with.
@@ -37,7 +38,7 @@ enum Phase {
 
 /// What a run makes of `Root::RunResult`.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Ending {
+pub(crate) enum Ending {
     Value,
     /// If it is a promise, the run waits for it and gives its value.
     Awaited,
@@ -48,10 +49,14 @@ enum Ending {
 #[derive(Clone, Copy)]
 pub(crate) struct Run {
     phase: Phase,
-    ending: Ending,
+    pub ending: Ending,
+    blame: Blame,
 }
 
 impl Run {
+    /// One that has only jobs to run.
+    pub const IDLE: Self = Self { phase: Phase::BetweenJobs, ending: Ending::Value, blame: Blame::None };
+
     /// Runs until the code returns or pauses. No other run is in progress.
     pub fn begin(cx: &mut Scope<'_>, start: Start<'_>, awaits: bool) -> Fallible<Self> {
         let (phase, ending) = match launch(cx, start, true)? {
@@ -59,13 +64,17 @@ impl Run {
                 let ending = if awaits { Ending::Awaited } else { Ending::Value };
                 (note(cx, outcome, ending), ending)
             }
-            Launched::Module(module, promise, ending) => {
-                cx.set_root_value(Root::MainPromise, promise.into());
+            Launched::Module(module, evaluation, ending) => {
                 cx.set_root_value(Root::RunResult, module.into());
-                (Phase::BetweenJobs, ending)
+                (note(cx, evaluation, ending), ending)
             }
         };
-        Ok(Self { phase, ending })
+        let blame = match start {
+            Start::Value(_) => Blame::All,
+            Start::Source(_) => Blame::Own,
+            Start::Call { .. } | Start::Construct { .. } => Blame::None,
+        };
+        Ok(Self { phase, ending, blame })
     }
 
     /// Whether it stopped inside a function.
@@ -73,8 +82,8 @@ impl Run {
         self.phase != Phase::BetweenJobs
     }
 
-    /// Goes on until no job is left, or gives false at a pause.
-    pub fn proceed(&mut self, cx: &mut Scope<'_>) -> Fallible<bool> {
+    /// Goes on with the function that it stopped in, if any.
+    pub fn resume(&mut self, cx: &mut Scope<'_>) -> Fallible<()> {
         self.phase = match self.phase {
             Phase::InCode => cx.resume_paused().map(|outcome| note(cx, outcome, self.ending))?,
             #[cfg(feature = "async")]
@@ -82,15 +91,25 @@ impl Run {
             Phase::InJob if resume_job(cx)? == JobOutcome::Paused => Phase::InJob,
             _ => Phase::BetweenJobs,
         };
+        Ok(())
+    }
+
+    pub fn run_job(&mut self, cx: &mut Scope<'_>) -> Fallible<JobOutcome> {
+        let outcome = run_next_job(cx)?;
+        self.phase = if outcome == JobOutcome::Paused { Phase::InJob } else { Phase::BetweenJobs };
+        Ok(outcome)
+    }
+
+    /// Goes on until no job is left, or gives false at a pause.
+    fn proceed(&mut self, cx: &mut Scope<'_>) -> Fallible<bool> {
+        self.resume(cx)?;
         while !self.is_in_code() {
             check_awaited(cx)?;
             if cx.should_pause() {
                 break;
-            }
-            match run_next_job(cx)? {
-                JobOutcome::Idle => return report_rejection(cx).map(|()| true),
-                JobOutcome::Done => {}
-                JobOutcome::Paused => self.phase = Phase::InJob,
+            } else if self.run_job(cx)? == JobOutcome::Idle {
+                strays::report_rejections(cx, self.blame)?;
+                return Ok(true);
             }
         }
         Ok(false)
@@ -106,7 +125,7 @@ impl Run {
     }
 
     /// What it gives, once no job is left.
-    pub fn result(self, cx: &mut Scope<'_>) -> Fallible<crate::Value> {
+    fn result(self, cx: &mut Scope<'_>) -> Fallible<crate::Value> {
         if !cx.root_value(Root::MainPromise).is_undefined() {
             return Err(Error::UnsettledAwait.into());
         }
@@ -117,7 +136,7 @@ impl Run {
 
 impl Ending {
     #[inline]
-    fn apply<'s>(self, cx: &mut Scope<'s>, result: Value<'s>) -> Fallible<crate::Value> {
+    pub fn apply<'s>(self, cx: &mut Scope<'s>, result: Value<'s>) -> Fallible<crate::Value> {
         let result = match (self, Promise::of(cx, result)) {
             (Self::Awaited, Some(promise)) => settled(cx, promise)?.ok_or(Error::UnsettledAwait)?,
             (Self::Value | Self::Awaited, _) => result,
@@ -133,8 +152,11 @@ impl Ending {
 
 fn note(vm: &Vm, outcome: Outcome<'_>, ending: Ending) -> Phase {
     let Outcome::Returned(value) = outcome else { return Phase::InCode };
-    vm.set_root_value(Root::RunResult, value);
-    if ending == Ending::Awaited && Promise::of(vm, value).is_some() {
+    // A module's result is itself, and its code gives the promise of its evaluation.
+    if !matches!(ending, Ending::Module(_)) {
+        vm.set_root_value(Root::RunResult, value);
+    }
+    if ending != Ending::Value && Promise::of(vm, value).is_some() {
         vm.set_root_value(Root::MainPromise, value);
     }
     Phase::BetweenJobs
@@ -157,19 +179,10 @@ pub(crate) fn settled<'s>(cx: &mut Scope<'s>, promise: Promise<'_>) -> Fallible<
     promise.settlement(cx).transpose().map_err(|reason| Failure::thrown(cx, Error::Exception, reason))
 }
 
-fn report_rejection(cx: &mut Scope<'_>) -> Fallible<()> {
-    match take_unhandled_rejection(cx) {
-        Some(reason) if State::of(cx).reports_rejections => {
-            Err(Failure::thrown(cx, Error::UnhandledRejection, reason))
-        }
-        _ => Ok(()),
-    }
-}
-
 enum Launched<'s> {
     Code(Outcome<'s>),
     /// With the promise of its evaluation.
-    Module(Module<'s>, Promise<'s>, Ending),
+    Module(Module<'s>, Outcome<'s>, Ending),
 }
 
 /// Only a run of its own can pause.
@@ -187,7 +200,10 @@ fn launch<'s>(cx: &mut Scope<'s>, start: Start<'_>, is_run: bool) -> Fallible<La
                     call(cx, function.into(), global.into(), &[])?
                 }
                 Compiled::Module(module) => {
-                    let evaluation = module.run_as_main(cx)?;
+                    let may_pause = is_run && source.purpose != Purpose::Interact;
+                    let pausing = if may_pause { Pausing::Allowed } else { Pausing::Forbidden };
+                    let evaluation =
+                        cx.allowing_pauses(|cx| module.run_as_main(cx, pausing).map(Value::from))?;
                     if source.purpose == Purpose::Interact {
                         module.publish(cx)?;
                     }
@@ -234,8 +250,9 @@ fn with_arguments<'s, T>(
 fn run_nested(cx: &mut Scope<'_>, start: Start<'_>) -> Fallible<crate::Value> {
     let result = match launch(cx, start, false)? {
         Launched::Code(Outcome::Returned(value)) => value,
-        Launched::Code(Outcome::Paused) => Value::UNDEFINED,
-        Launched::Module(module, promise, ending) => {
+        Launched::Code(Outcome::Paused) | Launched::Module(_, Outcome::Paused, _) => Value::UNDEFINED,
+        Launched::Module(module, Outcome::Returned(promise), ending) => {
+            let promise = Promise::of(cx, promise).expect("an evaluation gives a promise");
             settled(cx, promise)?.ok_or(Error::UnsettledAwait)?;
             return ending.apply(cx, module.into());
         }
@@ -264,6 +281,9 @@ fn run_outermost(
         }
         run.result(cx).map(Some)
     })();
+    if outcome.is_err() {
+        owner::disown_leftovers(cx);
+    }
     if !matches!(outcome, Ok(None)) {
         forget(cx);
     }
@@ -284,20 +304,34 @@ fn call_directly<'s>(
     let outcome = with_arguments(cx, args, |cx, args| {
         let result = function.call(cx, this, args)?;
         if is_run && !is_idle(cx) {
-            Run { phase: Phase::BetweenJobs, ending: Ending::Value }.proceed(cx)?;
+            cx.set_root_value(Root::RunResult, result);
+            let mut run = Run::IDLE;
+            run.proceed(cx)?;
         }
         Ok(result)
     });
     if is_run {
+        if outcome.is_err() {
+            owner::disown_leftovers(cx);
+        }
         forget(cx);
     }
     outcome
 }
 
-/// Lets go of what a run that has ended kept alive.
+/// Lets go of what a run that has ended kept alive. After a limit, `cancel` does so.
 #[inline]
 pub(crate) fn forget(vm: &Vm) {
-    for root in [Root::MainPromise, Root::RunResult, Root::PausedJob, Root::KeptAlive] {
+    if vm.termination().is_none() {
+        clear_roots(vm);
+    }
+}
+
+#[inline]
+fn clear_roots(vm: &Vm) {
+    for root in
+        [Root::MainPromise, Root::RunResult, Root::PausedJob, Root::KeptAlive, Root::Owner, Root::RunOwner]
+    {
         vm.set_root_value(root, Value::UNDEFINED);
     }
 }
@@ -305,20 +339,35 @@ pub(crate) fn forget(vm: &Vm) {
 /// Cancels the paused run, if there is one.
 pub(crate) fn abandon(cx: &mut Scope<'_>) {
     if State::of(cx).paused.get().is_some() {
+        #[cfg(feature = "async")]
+        if State::of(cx).event_loop.is_running() {
+            return crate::event_loop::abandon(cx);
+        }
         cancel(cx);
     }
 }
 
-/// Drops a run and all that it queued, which would only meet the same limit again.
+/// Drops the code that is running, and all that its owner has started, which would only meet the same limit again.
 #[cold]
 pub(crate) fn cancel(cx: &mut Scope<'_>) {
     State::of(cx).paused.set(None);
     cx.abandon_paused();
-    forget(cx);
     cx.set_root_value(Root::Exception, Value::UNDEFINED);
-    discard_jobs(cx);
+    cancel_owner(cx, cx.root_value(Root::Owner));
     #[cfg(feature = "async")]
-    State::of(cx).tasks.clear();
+    if State::of(cx).event_loop.is_running() {
+        return clear_roots(cx);
+    }
+    discard_jobs(cx);
+    cancel_owner(cx, cx.root_value(Root::RunOwner));
+    clear_roots(cx);
+}
+
+/// Drops the jobs, futures and timers of `cancelled`, but for those that another owner is waiting for.
+pub(crate) fn cancel_owner(vm: &Vm, cancelled: Value<'_>) {
+    owner::cancel(vm, cancelled);
+    #[cfg(feature = "async")]
+    crate::event_loop::drop_waits_of(vm, cancelled);
 }
 
 impl Context {

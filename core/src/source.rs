@@ -166,3 +166,42 @@ impl<'a> Source<'a> {
         Self { is_strict, ..self }
     }
 }
+
+/// A [`Source`] that borrows nothing.
+#[cfg(feature = "async")]
+pub(crate) struct OwnedSource {
+    /// All but its text.
+    settings: Source<'static>,
+    name: String,
+    text: String,
+    wrapper: Option<[String; 2]>,
+    program: Option<Program>,
+}
+
+#[cfg(feature = "async")]
+impl OwnedSource {
+    pub fn copy(source: Source<'_>) -> Reserved<Self> {
+        let copy = |text: &str| global_heap::concat(&[text]);
+        let Source { kind, is_strict, purpose, .. } = source;
+        Ok(Self {
+            settings: Source { kind, is_strict, purpose, ..Source::from("") },
+            name: copy(source.name)?,
+            text: copy(if source.program.is_some() { "" } else { source.text })?,
+            wrapper: match source.wrapper {
+                Some([before, after]) => Some([copy(before)?, copy(after)?]),
+                None => None,
+            },
+            program: source.program.cloned(),
+        })
+    }
+
+    pub fn as_source(&self) -> Source<'_> {
+        Source {
+            name: &self.name,
+            text: self.program.as_ref().map_or(&self.text, |program| &program.0.text),
+            wrapper: self.wrapper.as_ref().map(|wrapper| wrapper.each_ref().map(String::as_str)),
+            program: self.program.as_ref(),
+            ..self.settings
+        }
+    }
+}

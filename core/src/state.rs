@@ -2,18 +2,21 @@
 
 use alloc::string::String;
 use alloc::vec::Vec;
-use core::any::TypeId;
-use core::cell::Cell;
+use core::cell::{Cell, RefCell};
 
 use ferrite_js_arena::Reach;
-use ferrite_js_vm::{Root, Scope, Value, Vm, unanswered};
+use ferrite_js_vm::{Root, Scope, Value, Vm};
 
+use crate::class::ClassRecord;
 use crate::plan::Plan;
 use crate::run::{self, Run};
-use crate::{Error, Result};
+use crate::stop::Timing;
+use crate::{Error, Result, Stop, strays};
 
 pub(crate) struct State {
-    pub timeout_ns: Cell<Option<u64>>,
+    pub timing: Timing,
+    pub last_stop: RefCell<Option<Stop>>,
+    pub on_stray: RefCell<Option<strays::Hook>>,
     pub overdraft: Cell<u32>,
     pub reports_rejections: bool,
     pub paused: Cell<Option<Run>>,
@@ -21,10 +24,9 @@ pub(crate) struct State {
     pub panic: Cell<Option<String>>,
     /// How many more bytes may be copied out of the heap for the call in progress.
     pub copy_budget: Cell<usize>,
-    /// Each host class's key in `Root::HostClasses`.
-    pub classes: Vec<(TypeId, String)>,
+    pub classes: Vec<ClassRecord>,
     #[cfg(feature = "async")]
-    pub tasks: crate::tasks::Tasks,
+    pub event_loop: crate::event_loop::EventLoop,
     #[cfg(feature = "std")]
     pub host_panic: alloc::sync::Arc<crate::guarded_host::HostPanic>,
     #[cfg(feature = "image")]
@@ -34,7 +36,9 @@ pub(crate) struct State {
 impl State {
     pub fn new(plan: &Plan) -> Self {
         Self {
-            timeout_ns: Cell::new(None),
+            timing: Timing::default(),
+            last_stop: RefCell::new(None),
+            on_stray: RefCell::new(None),
             overdraft: Cell::new(1_000_000),
             reports_rejections: plan.test262.is_none(),
             paused: Cell::new(None),
@@ -42,7 +46,7 @@ impl State {
             copy_budget: Cell::new(0),
             classes: plan.bindings.classes.clone(),
             #[cfg(feature = "async")]
-            tasks: crate::tasks::Tasks::default(),
+            event_loop: crate::event_loop::EventLoop::default(),
             #[cfg(feature = "std")]
             host_panic: plan.host_panic.clone(),
             #[cfg(feature = "image")]
@@ -62,10 +66,11 @@ impl State {
     /// Copies what the host has set on `other`.
     #[cfg(feature = "image")]
     pub fn copy_settings(&self, other: &Self) {
-        self.timeout_ns.set(other.timeout_ns.get());
+        self.timing.copy_settings(&other.timing);
+        self.on_stray.replace(other.on_stray.take());
         self.overdraft.set(other.overdraft.get());
         #[cfg(feature = "async")]
-        self.tasks.copy_settings(&other.tasks);
+        self.event_loop.copy_settings(&other.event_loop);
     }
 
     /// Starts the limits of a call from outside.
@@ -75,8 +80,8 @@ impl State {
         vm.begin_entry();
         #[cfg(feature = "image")]
         state.origin.is_fresh.set(false);
-        if state.timeout_ns.get().is_some() || state.paused.get().is_some() || !vm.is_unlimited() {
-            vm.set_deadline_ns(Self::deadline_ns(vm)?);
+        if state.timing.needs_clock() || state.paused.get().is_some() || !vm.is_unlimited() {
+            state.timing.begin(vm)?;
             // The fuel of a paused run is spent, yet the host may look at values.
             vm.set_overdraft(state.paused.get().map(|_| state.overdraft.get()));
             vm.set_yield(None);
@@ -85,19 +90,11 @@ impl State {
         Ok(())
     }
 
-    /// When the timeout ends a run that begins now.
-    pub fn deadline_ns(vm: &Vm) -> Result<Option<u64>> {
-        let Some(timeout_ns) = Self::of(vm).timeout_ns.get() else { return Ok(None) };
-        match vm.host.monotonic_ns() {
-            unanswered::CLOCK => Err(Error::NoClock),
-            now_ns => Ok(Some(now_ns.saturating_add(timeout_ns))),
-        }
-    }
-
     /// Fails if a limit was met, even if the host's code ignored that.
     #[inline]
     pub fn end_entry(cx: &mut Scope<'_>) -> Result<()> {
         cx.host.flush_console();
+        Self::of(cx).timing.stop_meter(cx);
         cx.set_root_value(Root::LastThrow, Value::UNDEFINED);
         #[cfg(feature = "std")]
         if Self::of(cx).host_panic.has_happened() {
@@ -110,11 +107,15 @@ impl State {
     fn end_badly(cx: &mut Scope<'_>) -> Result<()> {
         #[cfg(feature = "std")]
         if let Some(error) = Self::of(cx).host_panic.take() {
+            cx.set_root_value(Root::TraceAtLimit, Value::UNDEFINED);
             run::cancel(cx);
             return Err(error);
         }
         let Some(error) = Self::ending(cx) else { return Ok(()) };
-        Self::of(cx).panic.set(None);
+        let stop = Stop::describe(cx);
+        if Self::of(cx).panic.take().is_none() {
+            Self::of(cx).last_stop.replace(Some(stop));
+        }
         if error == Error::OutOfMemory {
             cx.cells().set_reach(Reach::Recovering);
         }
@@ -133,7 +134,7 @@ impl State {
         Some(match (panic, limit) {
             (Some(message), _) => Error::Panic(message),
             (None, Termination::OutOfMemory) => Error::OutOfMemory,
-            (None, Termination::Interrupted) => Error::Interrupted,
+            (None, Termination::Interrupted | Termination::Pausing) => Error::Interrupted,
             (None, Termination::OutOfFuel) => Error::OutOfFuel,
         })
     }

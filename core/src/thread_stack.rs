@@ -17,6 +17,15 @@ pub(crate) fn room_below(address: usize) -> Option<usize> {
     (low..high).contains(&address).then(|| address - low)
 }
 
+/// Runs `work`, which switches to the stack with these `bounds` and back.
+#[cfg(has_fibers)]
+pub(crate) fn on_other_stack<T>(bounds: (usize, usize), work: impl FnOnce() -> T) -> T {
+    let own = BOUNDS.replace(Some(bounds));
+    let result = work();
+    BOUNDS.set(own);
+    result
+}
+
 #[cold]
 fn learn_bounds() -> (usize, usize) {
     let Range { start, end } = ask_system().unwrap_or_default();

@@ -19,10 +19,10 @@ use crate::{Context, Error, FromJs, IntoArgs, IntoJs, Result};
 /// at any time.
 ///
 /// A string, symbol, BigInt or object belongs to one engine, which keeps it alive for as long as a
-/// handle exists. Any other engine refuses it with [`Error::ForeignValue`]. A handle that is held by a
-/// host function or a host object counts too, so a cycle through one lasts until the engine is dropped.
+/// handle exists. Any other engine refuses it with [`Error::ForeignValue`]. A handle that an instance or a
+/// function [shows the collector](crate::Trace) counts only while its holder is alive.
 #[derive(Clone)]
-pub struct Value(Persistent);
+pub struct Value(pub(crate) Persistent);
 
 /// The types of the language. Functions and arrays are objects.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -18,7 +18,7 @@ use jiff::tz::{TimeZone, TimeZoneDatabase};
 use crate::sleep::Sleep;
 
 /// Gives scripts the system's clock, time zone and randomness, and the standard streams for their
-/// console. `Atomics.wait` can block the engine's thread, within the engine's limits.
+/// console.
 ///
 /// Each line is written as soon as it is whole, so none is lost if the process is killed.
 pub struct StdHost {
@@ -27,6 +27,7 @@ pub struct StdHost {
     /// Whether standard output may hold part of a line of ours.
     is_flush_due: Cell<bool>,
     on_output_error: Box<dyn Fn(io::Error) + Send>,
+    can_block: bool,
     agent: Option<Box<dyn Test262Agent>>,
 }
 
@@ -58,6 +59,7 @@ impl StdHost {
             time_zone: OnceCell::new(),
             is_flush_due: Cell::new(false),
             on_output_error: Box::new(drop),
+            can_block: false,
             agent: None,
         }
     }
@@ -66,6 +68,13 @@ impl StdHost {
     #[must_use]
     pub fn on_output_error(self, handler: impl Fn(io::Error) + Send + 'static) -> Self {
         Self { on_output_error: Box::new(handler), ..self }
+    }
+
+    /// Lets `Atomics.wait` hold up the engine's thread, within the engine's limits. By default it throws, as it does
+    /// on a browser's main thread.
+    #[must_use]
+    pub fn blocking(self, can_block: bool) -> Self {
+        Self { can_block, ..self }
     }
 
     /// The value of `TZ`, if that names no known time zone. Local time is then UTC.
@@ -119,7 +128,7 @@ impl Host for StdHost {
     }
 
     fn can_block(&self) -> bool {
-        true
+        self.can_block
     }
 
     fn wait(&self, timeout_ns: u64) {

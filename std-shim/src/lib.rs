@@ -11,6 +11,7 @@
 //! | Feature | Adds |
 //! |---|---|
 //! | `x86` | machine code on x86-64, in place of threaded code |
+//! | `macros` | `#[class]`, `#[function]`, `#[module]`, and the derive macros |
 //! | `serde` | `Serde` |
 //! | `web` | `Builder::web_globals` |
 //! | `typescript` | TypeScript, with its types erased |

@@ -344,3 +344,35 @@ fn a_program_runs_in_many_engines_and_threads() {
     });
     assert!(matches!(engine().compile("function unused() { let = = 1 }"), Err(Error::Syntax(_))));
 }
+
+#[test]
+fn a_loader_can_give_compiled_modules() {
+    use ferrite_js::{ModuleLoader, ModuleSource, Program, Source};
+
+    struct Compiled(Vec<(&'static str, Program)>);
+
+    impl ModuleLoader for Compiled {
+        fn load(&self, _: &mut Context, name: &str) -> ferrite_js::Result<ModuleSource> {
+            Ok(ModuleSource::Program(self.0.iter().find(|(known, _)| *known == name).unwrap().1.clone()))
+        }
+    }
+
+    let compiler = &mut ferrite_js::builder().build().unwrap();
+    let sources = [
+        (
+            "main",
+            Source::module(
+                "x",
+                "import { n } from 'lib'; export default [n + (await import('lib')).n, Error().stack]",
+            ),
+        ),
+        ("lib", Source::module("y", "export let n = 21")),
+        ("script", Source::script("z", "1")),
+    ];
+    let programs = sources.map(|(name, source)| (name, compiler.compile(source).unwrap()));
+    let engine = &mut ferrite_js::builder().module_loader(Compiled(programs.into())).build().unwrap();
+    let exports: Value = engine.eval(Source::import("main")).unwrap();
+    let shown = exports.get::<Value>(engine, "default").unwrap().to_text(engine).unwrap();
+    assert!(shown.starts_with("42,") && shown.contains("main:1:"), "{shown}");
+    assert!(engine.run(Source::import("script")).unwrap_err().to_string().ends_with("and not as a module"));
+}

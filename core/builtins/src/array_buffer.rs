@@ -217,6 +217,16 @@ pub fn has_same_bytes(vm: &Vm, left: ArrayBuffer<'_>, right: ArrayBuffer<'_>) ->
     left.object().peek_internal(vm, ArrayBuffer::DATA) == right.object().peek_internal(vm, ArrayBuffer::DATA)
 }
 
+/// The cell with the bytes of a buffer that is not detached, or with a copy of them if they are outside the heap.
+pub fn bytes_in_heap<'s>(cx: &mut Scope<'s>, buffer: ArrayBuffer<'_>) -> Result<Bytes<'s>> {
+    if let Some(data) = buffer.data(cx) {
+        return Ok(cx.root(data));
+    }
+    let copy = allocate(cx, buffer.byte_length(cx).into())?;
+    copy.copy_from(cx, 0, buffer, 0, buffer.byte_length(cx))?;
+    Ok(cx.root(copy.data(cx)).expect("a new buffer is in the heap"))
+}
+
 /// ArrayBufferCopyAndDetach. The bytes are only copied if their cell does not suit the new length.
 fn transfer<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
     let buffer = this_buffer(cx, call)?;
@@ -229,7 +239,7 @@ fn transfer<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
     let max_len = max_len.filter(|_| call.variant(cx) == KEEPS_RESIZABILITY);
     check_within(cx, len, max_len.map(u64::from))?;
     let (len, prototype) = (check_len(cx, len)?, cx.intrinsic(Intrinsic::ArrayBufferPrototype)?);
-    let data = cx.root(buffer.data(cx)).expect("an ArrayBuffer that is not detached is in the heap");
+    let data = bytes_in_heap(cx, buffer)?;
     let heir = ArrayBuffer::new(cx, Class::ArrayBuffer, prototype, data, old_len, max_len)?;
     set_length(cx, heir, len, max_len.unwrap_or(len))?;
     buffer.detach(cx);

@@ -3,7 +3,8 @@
 use ferrite_js_bytecode::ResumeMode;
 use ferrite_js_vm::library::{ObjectSpec, intrinsic, method, to_string_tag};
 use ferrite_js_vm::{
-    Call, Class, Coroutine, CoroutineState, Intrinsic, List, Object, Result, Scope, Value, type_error,
+    Call, Class, Continuation, Coroutine, CoroutineState, Intrinsic, List, Object, Result, Scope, Value, Vm,
+    type_error,
 };
 
 use crate::generator::resume_mode;
@@ -49,18 +50,16 @@ fn request<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
     object.set_internal(cx, LAST_REQUEST, request);
     if object.peek_internal(cx, IS_SERVING) != Value::TRUE {
         object.set_internal(cx, IS_SERVING, true);
-        serve(cx, generator)?;
+        let give_promise: Continuation = |_, promise, served| served.and(Ok(promise));
+        serve(cx, generator).map_err(|throw| cx.continue_with(throw, promise.into(), give_promise))?;
     }
     Ok(promise.into())
 }
 
-/// The promise of the request that the generator is working on.
-#[cfg(feature = "extras")]
-pub(crate) fn promise_being_served<'h>(
-    vm: &'h ferrite_js_vm::Vm,
-    generator: Coroutine<'_>,
-) -> Option<Value<'h>> {
-    Some(generator.object().peek_internal(vm, FIRST_REQUEST).as_cell::<List>(vm)?.peek(vm, PROMISE))
+/// The promise of the request that `value` is serving, if it is an async generator.
+pub(crate) fn next_answer<'h>(vm: &'h Vm, value: Value<'h>) -> Option<Promise<'h>> {
+    let request = value.as_instance(vm, Class::AsyncGenerator)?.peek_internal(vm, FIRST_REQUEST);
+    Promise::of(vm, request.as_cell::<List>(vm)?.peek(vm, PROMISE))
 }
 
 /// Whether the first request has been answered.
@@ -100,13 +99,30 @@ pub(crate) fn continue_after_await(
     cx: &mut Scope<'_>,
     generator: Coroutine<'_>,
     settlement: Settlement<'_>,
-) -> Result<()> {
+) -> Result<Value<'static>> {
     let (mode, value) = match settlement {
         Ok(value) if generator.state(cx) == CoroutineState::Awaiting => (ResumeMode::Next, value),
         Ok(value) => (ResumeMode::Return, value),
         Err(reason) => (ResumeMode::Throw, reason),
     };
-    if advance(cx, generator, mode, value)? == Progress::Answered { serve(cx, generator) } else { Ok(()) }
+    advance(cx, generator, mode, value).and_then(|progress| serve_rest(cx, generator, progress))
+}
+
+fn continue_after_pause<'s>(
+    cx: &mut Scope<'s>,
+    generator: Value<'s>,
+    result: Result<Value<'s>>,
+) -> Result<Value<'s>> {
+    let generator = Coroutine::of(cx, generator).expect("it is the generator that paused");
+    let outcome = attempt(cx, |_| result)?;
+    answer(cx, generator, outcome).and_then(|progress| serve_rest(cx, generator, progress))
+}
+
+fn serve_rest(cx: &mut Scope<'_>, generator: Coroutine<'_>, progress: Progress) -> Result<Value<'static>> {
+    if progress == Progress::Answered {
+        serve(cx, generator)?;
+    }
+    Ok(Value::UNDEFINED)
 }
 
 /// Runs the generator, unless it has completed, and answers the first request with the outcome.
@@ -120,8 +136,14 @@ fn advance(
         (CoroutineState::Completed, ResumeMode::Next) => Ok(Value::UNDEFINED),
         (CoroutineState::Completed, ResumeMode::Return) => Ok(value),
         (CoroutineState::Completed, ResumeMode::Throw) => Err(value),
-        _ => attempt(cx, |cx| generator.resume(cx, mode, value))?,
+        _ => attempt(cx, |cx| generator.resume_pausably(cx, mode, value))
+            .map_err(|throw| cx.continue_with(throw, generator.object().into(), continue_after_pause))?,
     };
+    answer(cx, generator, outcome)
+}
+
+/// Answers the first request with what the generator gave, unless that has only stopped to wait.
+fn answer(cx: &mut Scope<'_>, generator: Coroutine<'_>, outcome: Settlement<'_>) -> Result<Progress> {
     let answer = match (outcome, generator.state(cx)) {
         (Ok(_), CoroutineState::Awaiting) => return Ok(Progress::Awaiting),
         (Ok(value), state) => {

@@ -54,16 +54,19 @@ pub mod typescript;
 #[cfg(feature = "extras")]
 mod uri;
 
+#[cfg(feature = "atomics")]
+pub use atomics::next_waiter_ns;
 #[cfg(feature = "typed-arrays")]
-pub use binary::{locate_bytes, new_uint8_array};
+pub use binary::{bytes_of, new_uint8_array, uint8_array_over, window_of};
 pub use collection::{collection_entries, new_map};
 pub use console::install_console;
 pub use error::stack::{shown_frame, supply_trace, trace_of};
 #[cfg(feature = "commonjs")]
 pub use module::commonjs::runtime as common_js_runtime;
-pub use module::{Module, without_byte_order_mark};
+pub use module::{Module, Pausing, without_byte_order_mark};
 pub use promise::{
-    JobOutcome, Promise, discard_jobs, is_idle, resume_job, run_next_job, take_unhandled_rejection,
+    JobOutcome, Promise, discard_jobs, is_idle, next_job_owner, owner, resume_job, run_next_job,
+    take_rejections,
 };
 #[cfg(feature = "source-maps")]
 pub use source_map::{SOURCE_MAP_SHARE, read_comments, source_map_text, source_map_url};

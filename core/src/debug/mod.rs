@@ -169,7 +169,7 @@ impl Engine {
         DebugHandle {
             flag: Arc::clone(self.vm.debugging.request_flag()),
             #[cfg(feature = "async")]
-            waker: Arc::clone(crate::state::State::of(&self.vm).tasks.interrupt_waker()),
+            waker: Arc::clone(crate::state::State::of(&self.vm).event_loop.interrupt_waker()),
         }
     }
 

@@ -281,7 +281,7 @@ impl Engine {
         let state = State::of(&self.vm);
         let is_waiting = state.paused.get().is_some() || !self.vm.root_value(Root::Timers).is_undefined();
         #[cfg(feature = "async")]
-        let is_waiting = is_waiting || !state.tasks.is_empty();
+        let is_waiting = is_waiting || state.event_loop.has_futures();
         if is_waiting {
             return Err(refuse("a paused run, a future or a timer"));
         }

@@ -98,7 +98,6 @@ fn describe_alone(cx: &mut Scope<'_>, thrown: Value<'_>, budget: &mut Budget) ->
 }
 
 /// Gives `exception` its frames and its place.
-#[cfg(feature = "image")]
 pub(crate) fn describe_trace(
     cx: &mut Scope<'_>,
     trace: StackTrace<'_>,

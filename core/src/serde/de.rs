@@ -250,10 +250,10 @@ impl<'de> de::Deserializer<'de> for Deserializer<'_, '_> {
 
     fn deserialize_bytes<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
         #[cfg(feature = "typed-arrays")]
-        if let Some((bytes, range)) = ferrite_js_builtins::locate_bytes(self.cx, self.value) {
-            self.budget.spend_on_allocation(self.cx, range.len())?;
-            self.cx.charge_bulk(range.len())?;
-            return visitor.visit_bytes(&bytes.as_slice(self.cx)[range]);
+        if let Some(bytes) = ferrite_js_builtins::bytes_of(self.cx, self.value) {
+            self.budget.spend_on_allocation(self.cx, bytes.len())?;
+            self.cx.charge_bulk(bytes.len())?;
+            return visitor.visit_bytes(bytes);
         }
         self.deserialize_any(visitor)
     }

@@ -1,8 +1,9 @@
 // Timers and queueMicrotask.
 //
 // The engine holds the queue while any timer is set, and drops it when a run is cancelled. Its event
-// loop reads the queue's `due`, on the host's clock, and calls `fire` once for each timer. A *weak* timer, such as
-// that of `AbortSignal.timeout`, does not keep a program from ending: the loop reads `strongCount` for that.
+// loop reads the next timer's `due`, on the host's clock, and its `owner`, and calls `fire` once for each timer.
+// After it has cancelled an owner, it calls `sweep`. A *weak* timer, such as that of `AbortSignal.timeout`, does not
+// keep a program from ending: the loop reads `strongCount` for that.
 function timersPart() {
   const MAX_DELAY = 2 ** 31 - 1;
   let lastId = 0;
@@ -25,13 +26,15 @@ function timersPart() {
   }
 
   function add(timer) {
-    const queue = timers() ?? { due: 0, strongCount: 0, fire, heap: [], byId: { __proto__: null } };
+    const queue = timers() ??
+      { due: 0, owner: undefined, strongCount: 0, fire, sweep, heap: [], byId: { __proto__: null } };
     timer.due = monotonicMs() + timer.delay;
     timer.order = ++lastOrder;
+    timer.owner = timerOwner();
     queue.byId[`#${timer.id}`] = timer;
     if (!timer.isWeak) queue.strongCount++;
     place(queue.heap, timer, queue.heap.length);
-    queue.due = queue.heap[0].due;
+    showNext(queue);
     setTimers(queue);
     return timer.id;
   }
@@ -47,7 +50,22 @@ function timersPart() {
     heap.length--;
     if (last !== timer) place(heap, last, timer.index);
     if (heap.length === 0) setTimers(undefined);
-    else queue.due = heap[0].due;
+    else showNext(queue);
+  }
+
+  function showNext(queue) {
+    queue.due = queue.heap[0].due;
+    queue.owner = queue.heap[0].owner;
+  }
+
+  function sweep() {
+    const queue = timers();
+    for (const key in queue.byId) {
+      const timer = queue.byId[key];
+      timer.owner = timerHeir(timer.owner, timer.callback);
+      if (timer.owner === undefined) remove(timer.id);
+    }
+    if (queue.heap.length > 0) showNext(queue);
   }
 
   function fire() {

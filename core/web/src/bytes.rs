@@ -2,20 +2,21 @@
 
 use core::ops::Range;
 
-use ferrite_js_builtins::{locate_bytes, new_uint8_array};
+use ferrite_js_builtins::{new_uint8_array, window_of};
 use ferrite_js_vm::internal_slots::data_view::BYTE_LENGTH;
-use ferrite_js_vm::{Bytes, Call, Class, Object, Result, Scope, TypedArray, Value, Vm};
+use ferrite_js_vm::{ArrayBuffer, Call, Class, Object, Result, Scope, TypedArray, Value, Vm};
 
 /// How many bytes are worked on between two looks at the limits.
 pub(crate) const STRETCH: usize = 1 << 16;
 
 /// The bytes of an argument. One that has none, such as a detached buffer, is empty.
 #[derive(Clone)]
-pub(crate) struct Input<'s>(Option<(Bytes<'s>, Range<usize>)>);
+pub(crate) struct Input<'s>(Option<(ArrayBuffer<'s>, Range<usize>)>);
 
 impl<'s> Input<'s> {
     pub fn of(cx: &Scope<'s>, value: Value<'_>) -> Self {
-        Self(locate_bytes(cx, value).map(|(cell, range)| (cx.root(cell), range)))
+        let window = window_of(cx, value).filter(|(buffer, _)| buffer.as_slice(cx).is_some());
+        Self(window.map(|(buffer, range)| (buffer.rooted(cx), range)))
     }
 
     pub fn len(&self) -> usize {
@@ -23,11 +24,17 @@ impl<'s> Input<'s> {
     }
 
     pub fn get<'h>(&self, vm: &'h Vm) -> &'h [u8] {
-        self.0.as_ref().map_or(&[], |(cell, range)| &cell.as_slice(vm)[range.clone()])
+        self.0
+            .as_ref()
+            .and_then(|(buffer, range)| buffer.as_slice(vm)?.get(range.clone()))
+            .unwrap_or_default()
     }
 
     pub fn get_mut<'h>(&self, cx: &'h mut Scope<'_>) -> &'h mut [u8] {
-        self.0.as_ref().map_or(&mut [], |(cell, range)| &mut cell.as_mut_slice(cx)[range.clone()])
+        self.0
+            .as_ref()
+            .and_then(|(buffer, range)| buffer.as_mut_slice(cx)?.get_mut(range.clone()))
+            .unwrap_or_default()
     }
 
     /// Shows `work` the bytes a stretch at a time, and charges as for a hash or a cipher.
@@ -70,11 +77,9 @@ pub(crate) fn copy_bytes<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value
     let Input(Some((source, range))) = Input::of(cx, call.arg(0)) else { return new_bytes(cx, &[]) };
     let end = bound(2).map_or(range.len(), |end| end.min(range.len()));
     let start = bound(1).unwrap_or(0).min(end);
-    let (array, cell) = new_uint8_array(cx, end - start)?;
-    for at in (start..end).step_by(STRETCH) {
-        let len = STRETCH.min(end - at);
-        cell.copy_from(cx, (at - start) as u32, source, (range.start + at) as u32, len as u32);
-        cx.charge_bulk(len)?;
+    let (array, _) = new_uint8_array(cx, end - start)?;
+    if let Input(Some((copy, _))) = Input::of(cx, array) {
+        copy.copy_from(cx, 0, source, (range.start + start) as u32, (end - start) as u32)?;
     }
     Ok(array)
 }

@@ -110,3 +110,9 @@ pub(crate) fn count(cx: &mut Scope<'_>, value: Value<'_>) -> Result<usize> {
     let count = value.to_length(cx)?;
     u32::try_from(count).map(|count| count as usize).map_err(|_| range_error!(cx, "{count} is too many"))
 }
+
+/// `timerHeir(owner, callback)` is who is to have a timer, or undefined if it is to be dropped.
+pub(crate) fn timer_heir<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
+    let heir = ferrite_js_builtins::owner::heir_of_timer(cx, call.arg(0), call.arg(1));
+    Ok(cx.root(heir.unwrap_or(Value::UNDEFINED)))
+}

@@ -58,6 +58,8 @@ pub(crate) static SCOPE: ObjectSpec = ObjectSpec::plain(with_scripts![
     method("enqueue", 1, |cx, call| enqueue_job(cx, call.arg(0), Value::UNDEFINED).map(|()| Value::UNDEFINED)),
     method("timers", 0, |cx, _| Ok(cx.root(cx.root_value(Root::Timers)))),
     method("setTimers", 1, engine::set_timers),
+    method("timerOwner", 0, |cx, _| ferrite_js_builtins::owner::for_timer(cx)),
+    method("timerHeir", 2, engine::timer_heir),
     method("environment", 0, engine::environment),
     method("transport", 0, engine::transport),
     // Bytes, text and URLs.

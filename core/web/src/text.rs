@@ -1,7 +1,7 @@
 //! Text to and from bytes.
 
 use encoding_rs::{CoderResult, Decoder, Encoding, REPLACEMENT, UTF_16BE, UTF_16LE};
-use ferrite_js_builtins::{locate_bytes, new_uint8_array};
+use ferrite_js_builtins::new_uint8_array;
 use ferrite_js_vm::{Call, Chars, Object, Result, Scope, StringBuilder, Value, range_error, type_error};
 
 use crate::bytes::Input;
@@ -31,11 +31,11 @@ pub(crate) fn encode_utf8<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Valu
 
 /// `decodeUtf8(bytes, isFatal)` is a string, with U+FFFD for each fault unless that is to throw.
 pub(crate) fn decode_utf8<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
-    let Some((bytes, mut range)) = locate_bytes(cx, call.arg(0)) else { return cx.string("") };
-    let (bytes, mut text) = (cx.root(bytes), StringBuilder::new(cx)?);
+    let bytes = Input::of(cx, call.arg(0));
+    let (mut range, mut text) = (0..bytes.len(), StringBuilder::new(cx)?);
     while !range.is_empty() {
         let cx = &mut cx.turn()?;
-        let rest = &bytes.as_slice(cx)[range.clone()];
+        let rest = &bytes.get(cx)[range.clone()];
         // A piece ends before a byte that starts a character, or after more than one could have.
         let is_boundary = |&at: &usize| rest.get(at).is_none_or(|byte| byte & 0xC0 != 0x80);
         let len = (CHUNK..CHUNK + 3).find(is_boundary).unwrap_or(CHUNK + 3).min(rest.len());
@@ -88,12 +88,12 @@ pub(crate) fn encode_latin1<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Va
 
 /// `decodeLatin1(bytes)` is a string with one character for each byte.
 pub(crate) fn decode_latin1<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
-    let Some((bytes, range)) = locate_bytes(cx, call.arg(0)) else { return cx.string("") };
-    let (bytes, mut text, mut buffer) = (cx.root(bytes), StringBuilder::new(cx)?, [0; CHUNK]);
+    let bytes = Input::of(cx, call.arg(0));
+    let (range, mut text, mut buffer) = (0..bytes.len(), StringBuilder::new(cx)?, [0; CHUNK]);
     text.reserve(cx, range.len() as u64, false)?;
     for start in range.clone().step_by(CHUNK) {
         let piece = &mut buffer[..CHUNK.min(range.end - start)];
-        piece.copy_from_slice(&bytes.as_slice(cx)[start..][..piece.len()]);
+        piece.copy_from_slice(&bytes.get(cx)[start..][..piece.len()]);
         text.push_chars(cx, Chars::Latin1(piece))?;
         cx.charge_bulk(piece.len())?;
     }

@@ -5,7 +5,11 @@
 
 use ferrite_js_vm::{ArrayBuffer, List, Object, Result, Root, Scope, Value, Vector, Vm, WaitTicket};
 
-use super::wait::{Outcome, now_ns, wait_a_while};
+use super::wait::{Outcome, now_ns};
+use crate::promise::owner;
+
+/// How often an engine looks whether another agent has notified a waiter.
+const LOOK_NS: f64 = 1e6;
 
 /// A place in the queue for some bytes.
 #[derive(Clone, Copy)]
@@ -46,6 +50,7 @@ const BUFFER: u32 = 1;
 const BYTE_INDEX: u32 = 2;
 const TICKET: u32 = 3;
 const DEADLINE_NS: u32 = 4;
+const OWNER: u32 = 5;
 
 fn records(vm: &Vm) -> impl Iterator<Item = List<'_>> {
     let waiters = vm.root_value(Root::AsyncWaiters).as_cell::<Vector>(vm);
@@ -74,9 +79,11 @@ fn deadline_of(vm: &Vm, record: List<'_>) -> f64 {
 /// Makes the promise for a place in a queue.
 pub fn add<'s>(cx: &mut Scope<'s>, place: Place<'_>, deadline_ns: f64) -> Result<Object<'s>> {
     let promise = cx.library.new_promise(cx)?;
-    let fields =
-        [promise.into(), place.buffer.object().into(), place.at.into(), ticket_of(place), deadline_ns.into()];
-    let record = List::from_slice(cx, &fields)?;
+    let (buffer, owner) = (place.buffer.object().into(), owner::current(cx)?);
+    let record = List::from_slice(
+        cx,
+        &[promise.into(), buffer, place.at.into(), ticket_of(place), deadline_ns.into(), owner],
+    )?;
     let waiters =
         cx.root(cx.root_value(Root::AsyncWaiters)).as_cell(cx).map_or_else(|| Vector::new(cx), Ok)?;
     cx.set_root_value(Root::AsyncWaiters, waiters.into());
@@ -153,20 +160,30 @@ pub fn settle_waiters(cx: &mut Scope<'_>) -> Result<()> {
     })
 }
 
-/// For when there are no jobs: if a waiter may yet be settled and the host can block, waits a while
-/// and returns true.
-pub fn wait_for_waiters(vm: &Vm) -> Result<bool> {
-    let can_end =
-        |record: &List<'_>| deadline_of(vm, *record).is_finite() || place_of(vm, *record).ticket.is_some();
-    let earliest = records(vm).filter(can_end).map(|record| deadline_of(vm, record)).reduce(f64::min);
-    match earliest.filter(|_| vm.host.can_block() && !vm.is_rehearsing()) {
-        Some(deadline_ns) => wait_a_while(vm, deadline_ns).map(|()| true),
-        None => Ok(false),
-    }
+/// When the waiters are next to be looked at, if any may end with no help from this engine's scripts.
+pub fn next_waiter_ns(vm: &Vm) -> Option<u64> {
+    let look_at = |record: List<'_>| match place_of(vm, record).ticket {
+        Some(_) => deadline_of(vm, record).min(now_ns(vm) + LOOK_NS),
+        None => deadline_of(vm, record),
+    };
+    records(vm)
+        .map(look_at)
+        .filter(|at_ns| at_ns.is_finite())
+        .reduce(f64::min)
+        .map(|at_ns| libm::ceil(at_ns) as u64)
 }
 
-/// Forgets every waiter, when a limit has ended their run.
-pub fn discard_waiters(vm: &Vm) {
-    records(vm).for_each(|record| _ = place_of(vm, record).leave(vm));
-    vm.set_root_value(Root::AsyncWaiters, Value::UNDEFINED);
+/// Forgets the waiters of the owners that `is_dropped` picks.
+pub fn discard_waiters(vm: &Vm, is_dropped: &dyn Fn(Value<'_>) -> bool) {
+    let Some(waiters) = vm.root_value(Root::AsyncWaiters).as_cell::<Vector>(vm) else { return };
+    for index in 0..waiters.len(vm) {
+        let record = waiters.peek(vm, index).as_cell::<List>(vm);
+        if let Some(record) = record.filter(|record| is_dropped(record.peek(vm, OWNER))) {
+            place_of(vm, record).leave(vm);
+            waiters.set(vm, index, Value::UNDEFINED);
+        }
+    }
+    if records(vm).next().is_none() {
+        vm.set_root_value(Root::AsyncWaiters, Value::UNDEFINED);
+    }
 }

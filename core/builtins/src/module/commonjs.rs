@@ -172,7 +172,7 @@ fn run_at_once(cx: &mut Scope<'_>, module: Module<'_>, name: &str) -> Result<()>
             pending.push(cx, member.requested(cx, index))?;
         }
     }
-    let evaluation: Promise = evaluate::evaluate(cx, module)?;
+    let evaluation: Promise = evaluate::evaluate(cx, module, super::Pausing::Forbidden)?;
     evaluation.mark_handled(cx)?;
     match evaluation.settlement(cx) {
         Some(settlement) => settlement.map(drop).map_err(|error| cx.throw(error)),

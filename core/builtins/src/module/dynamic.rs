@@ -1,10 +1,10 @@
 //! `import()`. The module is loaded in a job, so that it never starts inside another's evaluation.
 
 use ferrite_js_vm::library::{NativeSpec, ObjectSpec};
-use ferrite_js_vm::{Call, Intrinsic, JsString, NativeFunction, Result, Scope, Script, Value, type_error};
+use ferrite_js_vm::{Intrinsic, JsString, List, NativeFunction, Result, Scope, Script, Value, type_error};
 
 use super::load::{self, ModuleType};
-use super::{Module, evaluate};
+use super::{Module, Pausing, evaluate};
 use crate::promise::{Capability, Promise, attempt, enqueue_job, perform_then};
 
 pub(crate) static CLOSURES: ObjectSpec = ObjectSpec::plain(&[]).closures(&[
@@ -20,10 +20,11 @@ pub(crate) static CLOSURES: ObjectSpec = ObjectSpec::plain(&[]).closures(&[
 ]);
 
 /// Its captures are the referrer's name, the specifier and the type or undefined; its argument is the promise.
-static LOAD: NativeSpec = NativeSpec::new("import", 1, load_and_run);
+static LOAD: NativeSpec =
+    NativeSpec::new("import", 1, |cx, call| load_and_run(cx, call.callee().into(), call.arg(0)));
 /// For when a module's source has come. Its captures are a `LOAD` and that one's argument.
 static LOAD_AGAIN: NativeSpec =
-    NativeSpec::new("", 0, |cx, call| call.capture(cx, 0).call(cx, Value::UNDEFINED, &[call.capture(cx, 1)]));
+    NativeSpec::new("", 0, |cx, call| load_and_run(cx, call.capture(cx, 0), call.capture(cx, 1)));
 /// Its capture is the module.
 static GIVE_NAMESPACE: NativeSpec =
     NativeSpec::new("", 0, |cx, call| Module::from_value(call.capture(cx, 0)).namespace(cx));
@@ -77,24 +78,44 @@ fn requested_type<'s>(cx: &mut Scope<'s>, options: Value<'_>) -> Result<Value<'s
     }
 }
 
-fn load_and_run<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
-    let promise = Promise::of(cx, call.arg(0)).expect("the job is given its promise");
-    let [referrer, specifier, type_name] = [0, 1, 2].map(|index| call.capture(cx, index).as_string());
+fn load_and_run<'s>(cx: &mut Scope<'s>, job: Value<'s>, promise: Value<'s>) -> Result<Value<'s>> {
+    let capture = |index| cx.root(NativeFunction::capture_of(cx, job, &LOAD, index)?).as_string();
+    let [referrer, specifier, type_name] = [0, 1, 2].map(capture);
     let (referrer, specifier) = referrer.zip(specifier).expect("the job has its names");
     let outcome = attempt(cx, |cx| {
         let module_type = type_name.map_or(Ok(ModuleType::JavaScript), |name| ModuleType::named(cx, name))?;
         let module = match load::load(cx, referrer, specifier, module_type)? {
             Ok(module) => module,
             Err(awaited) => {
-                return awaited.then_call(cx, &LOAD_AGAIN, &[call.callee().into(), promise.into()]).map(drop);
+                return awaited.then_call(cx, &LOAD_AGAIN, &[job, promise]).map(drop);
             }
         };
-        let evaluated = module.run(cx)?;
-        let give = NativeFunction::closure(cx, Intrinsic::ModuleJobs, &GIVE_NAMESPACE, &[module.into()])?;
-        perform_then(cx, evaluated, give.into(), Value::UNDEFINED, Some(Capability::Direct(promise)))
+        let state = List::from_slice(cx, &[module.into(), promise])?.into();
+        let evaluated =
+            module.run(cx, Pausing::Allowed).map_err(|throw| cx.continue_with(throw, state, give_namespace));
+        give_namespace(cx, state, evaluated.map(Value::from)).map(drop)
     })?;
-    if let Err(exception) = outcome {
-        promise.complete(cx, Err(exception))?;
-    }
+    outcome.map_or_else(|exception| reject(cx, promise, exception), |()| Ok(Value::UNDEFINED))
+}
+
+/// `state` lists the module, and the promise that gets its namespace once it has been `evaluated`.
+fn give_namespace<'s>(
+    cx: &mut Scope<'s>,
+    state: Value<'s>,
+    evaluated: Result<Value<'s>>,
+) -> Result<Value<'s>> {
+    let state: List = state.as_cell(cx).expect("it is a list");
+    let (module, promise) = (state.get(cx, 0), state.get(cx, 1));
+    let evaluated = match attempt(cx, |_| evaluated)? {
+        Ok(evaluated) => Promise::of(cx, evaluated).expect("an evaluation gives a promise"),
+        Err(exception) => return reject(cx, promise, exception),
+    };
+    let give = NativeFunction::closure(cx, Intrinsic::ModuleJobs, &GIVE_NAMESPACE, &[module])?;
+    perform_then(cx, evaluated, give.into(), Value::UNDEFINED, Capability::from_value(cx, promise))?;
+    Ok(Value::UNDEFINED)
+}
+
+fn reject(cx: &mut Scope<'_>, promise: Value<'_>, exception: Value<'_>) -> Result<Value<'static>> {
+    Promise::of(cx, promise).expect("the job is given its promise").complete(cx, Err(exception))?;
     Ok(Value::UNDEFINED)
 }

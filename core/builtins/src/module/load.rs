@@ -274,6 +274,11 @@ pub(super) fn make_module<'s>(
             let value = super::commonjs::share_json(cx, name, value)?;
             Module::with_default_export(cx, name, value)
         }
+        (None, ModuleType::JavaScript)
+            if fetched.as_instance(cx, ferrite_js_vm::Class::Internal).is_some() =>
+        {
+            Ok(Module::from_value(cx.root(fetched)))
+        }
         #[cfg(feature = "commonjs")]
         (None, ModuleType::JavaScript) if !fetched.is_callable(cx) => {
             super::commonjs::import(cx, name, fetched)

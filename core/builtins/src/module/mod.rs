@@ -22,11 +22,13 @@ pub(crate) use dynamic::{CLOSURES, import_call};
 pub use load::without_byte_order_mark;
 pub(crate) use namespace::Namespace;
 
+pub use self::evaluate::Pausing;
 use crate::promise::Promise;
 
 /// For when a module's source has come. The capture is the module whose graph was waiting for it.
-static RUN_AGAIN: NativeSpec =
-    NativeSpec::new("", 0, |cx, call| Module::from_value(call.capture(cx, 0)).run(cx).map(Value::from));
+static RUN_AGAIN: NativeSpec = NativeSpec::new("", 0, |cx, call| {
+    Module::from_value(call.capture(cx, 0)).run(cx, Pausing::Allowed).map(Value::from)
+});
 
 /// A Module Record.
 #[derive(Clone, Copy)]
@@ -163,18 +165,18 @@ impl<'a> Module<'a> {
     }
 
     /// Runs a module that the host supplied, which its imports can name in turn.
-    pub fn run_as_main<'s>(self, cx: &mut Scope<'s>) -> Result<Promise<'s>> {
+    pub fn run_as_main<'s>(self, cx: &mut Scope<'s>, pausing: Pausing) -> Result<Promise<'s>> {
         require_modules(cx)?;
         load::register_main(cx, self)?;
-        self.run(cx)
+        self.run(cx, pausing)
     }
 
     /// Loads, links and evaluates. The promise settles when the evaluation ends.
-    fn run<'s>(self, cx: &mut Scope<'s>) -> Result<Promise<'s>> {
+    fn run<'s>(self, cx: &mut Scope<'s>, pausing: Pausing) -> Result<Promise<'s>> {
         match load::load_graph(cx, self)? {
             Ok(unlinked) => {
                 link::link(cx, unlinked)?;
-                evaluate::evaluate(cx, self)
+                evaluate::evaluate(cx, self, pausing)
             }
             Err(awaited) => awaited.then_call(cx, &RUN_AGAIN, &[self.into()]),
         }

@@ -102,12 +102,6 @@ impl Promise<'_> {
     }
 }
 
-/// The promise that `function` is yet to resolve, if it is a resolving function.
-#[cfg(feature = "extras")]
-pub(super) fn promise_of_resolver<'h>(vm: &'h Vm, function: Value<'h>) -> Option<Value<'h>> {
-    Some(NativeFunction::capture_of(vm, function, &RESOLVE, 0)?.as_cell::<List>(vm)?.peek(vm, 0))
-}
-
 fn resolve_once<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
     let unresolved: List = call.capture(cx, 0).as_cell(cx).expect("a resolving function has its list");
     if let Some(promise) = Promise::of(cx, unresolved.get(cx, 0)) {
@@ -116,4 +110,10 @@ fn resolve_once<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
         promise.complete(cx, settlement)?;
     }
     Ok(Value::UNDEFINED)
+}
+
+/// The promise that `function` would settle, if it is a resolving function that has not been used.
+pub(super) fn promise_resolved_by<'h>(vm: &'h Vm, function: Value<'h>) -> Option<Promise<'h>> {
+    let unresolved = NativeFunction::capture_of(vm, function, &RESOLVE, 0)?;
+    Promise::of(vm, unresolved.as_cell::<List>(vm)?.peek(vm, 0))
 }

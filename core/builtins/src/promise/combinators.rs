@@ -121,7 +121,6 @@ pub(super) fn combine<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s
 }
 
 /// The function that settles the combined promise, if `handler` is that of one of its elements.
-#[cfg(feature = "extras")]
 pub(super) fn finisher_of<'h>(vm: &'h Vm, handler: Value<'h>) -> Option<Value<'h>> {
     let tally = NativeFunction::capture_of(vm, handler, &ON_ELEMENT[0], 0)?;
     Some(tally.as_cell::<List>(vm)?.peek(vm, Tally::FINISH))

@@ -1,8 +1,8 @@
-//! The job queue: a ring of three values for each job, so that queueing one allocates nothing.
+//! The job queue: a ring of four values for each job, so that queueing one allocates nothing.
 
-use ferrite_js_vm::{List, Result, Root, Scope, Value, Vm};
+use ferrite_js_vm::{ErrorKind, JsString, List, Result, Root, Scope, Value, Vm};
 
-use super::{Promise, reaction};
+use super::{Promise, owner, reaction};
 
 /// What a job does with its subject and its argument.
 #[derive(Clone, Copy)]
@@ -24,6 +24,8 @@ pub enum JobOutcome {
     Done,
     /// Its fuel is spent; [`resume_job`] goes on with it.
     Paused,
+    /// A promise that is [watched](owner::watch) for `Root::Owner` has settled.
+    Settled,
 }
 
 // The record in `Root::Jobs`. `HEAD` and `LEN` count values.
@@ -31,11 +33,19 @@ const RING: u32 = 0;
 const HEAD: u32 = 1;
 const LEN: u32 = 2;
 
-const JOB_SIZE: u32 = 3;
+// A job's values.
+const KIND: u32 = 0;
+const SUBJECT: u32 = 1;
+const ARGUMENT: u32 = 2;
+const OWNER: u32 = 3;
+const JOB_SIZE: u32 = 4;
+
 const FIRST_CAPACITY: u32 = 4 * JOB_SIZE;
 /// A ring that grew past this is let go once it is empty.
 const KEPT_CAPACITY: u32 = 256 * JOB_SIZE;
 
+/// Queues a job of the running code's owner.
+#[inline]
 pub(super) fn enqueue(
     cx: &mut Scope<'_>,
     kind: JobKind,
@@ -43,6 +53,31 @@ pub(super) fn enqueue(
     argument: Value<'_>,
 ) -> Result<()> {
     let cx = &mut cx.nested();
+    let owner = cx.root(cx.root_value(Root::Owner));
+    enqueue_for(cx, owner, kind, subject, argument)
+}
+
+/// Queues a job for what a pending promise has kept.
+#[inline]
+pub(super) fn enqueue_reaction(
+    cx: &mut Scope<'_>,
+    kind: JobKind,
+    kept: Value<'_>,
+    argument: Value<'_>,
+) -> Result<()> {
+    let cx = &mut cx.nested();
+    let (reaction, owner) = owner::untag(cx, kept);
+    let (reaction, owner) = (cx.root(reaction), cx.root(owner));
+    enqueue_for(cx, owner, kind, reaction, argument)
+}
+
+fn enqueue_for(
+    cx: &mut Scope<'_>,
+    owner: Value<'_>,
+    kind: JobKind,
+    subject: Value<'_>,
+    argument: Value<'_>,
+) -> Result<()> {
     let queue = cx.root_list(Root::Jobs, 3)?;
     let len = queue.peek(cx, LEN).payload();
     let ring = match queue.get(cx, RING).as_cell::<List>(cx) {
@@ -51,9 +86,10 @@ pub(super) fn enqueue(
     };
     let end = queue.peek(cx, HEAD).payload() + len;
     let at = end.checked_sub(ring.len(cx)).unwrap_or(end);
-    ring.set(cx, at, kind as i32);
-    ring.set(cx, at + 1, subject);
-    ring.set(cx, at + 2, argument);
+    ring.set(cx, at + KIND, kind as i32);
+    ring.set(cx, at + SUBJECT, subject);
+    ring.set(cx, at + ARGUMENT, argument);
+    ring.set(cx, at + OWNER, owner);
     queue.set(cx, LEN, len + JOB_SIZE);
     Ok(())
 }
@@ -71,20 +107,111 @@ fn grow<'s>(cx: &mut Scope<'s>, queue: List<'_>, full: Option<List<'_>>) -> Resu
     Ok(ring)
 }
 
-fn dequeue<'s>(cx: &Scope<'s>) -> Option<(JobKind, Value<'s>, Value<'s>)> {
-    let queue: List = cx.root_value(Root::Jobs).as_cell(cx)?;
-    let ring: List = queue.peek(cx, RING).as_cell(cx)?;
-    let (head, len) = (queue.peek(cx, HEAD).payload(), queue.peek(cx, LEN).payload().checked_sub(JOB_SIZE)?);
-    let kinds = [JobKind::Fulfill, JobKind::Reject, JobKind::Adopt, JobKind::Call];
-    let job = (kinds[ring.peek(cx, head).payload() as usize], ring.get(cx, head + 1), ring.get(cx, head + 2));
-    ring.set(cx, head + 1, Value::UNDEFINED);
-    ring.set(cx, head + 2, Value::UNDEFINED);
-    queue.set(cx, HEAD, if head + JOB_SIZE == ring.len(cx) { 0 } else { head + JOB_SIZE });
-    queue.set(cx, LEN, len);
-    if len == 0 && ring.len(cx) > KEPT_CAPACITY {
-        cx.set_root_value(Root::Jobs, Value::UNDEFINED);
+/// The queue, while it has a job.
+#[derive(Clone, Copy)]
+struct Queue<'h> {
+    record: List<'h>,
+    ring: List<'h>,
+    head: u32,
+    len: u32,
+}
+
+impl<'h> Queue<'h> {
+    #[inline]
+    fn of(vm: &'h Vm) -> Option<Self> {
+        let record: List = vm.root_value(Root::Jobs).as_cell(vm)?;
+        let (head, len) = (record.peek(vm, HEAD).payload(), record.peek(vm, LEN).payload());
+        Some(Self { record, ring: record.peek(vm, RING).as_cell(vm).filter(|_| len > 0)?, head, len })
     }
+
+    /// Where each job is in the ring, oldest first.
+    fn places(self, vm: &Vm) -> impl Iterator<Item = u32> + use<> {
+        let (capacity, head) = (self.ring.len(vm), self.head);
+        (0..self.len).step_by(JOB_SIZE as usize).map(move |index| (head + index) % capacity)
+    }
+
+    fn kind_at(self, vm: &Vm, place: u32) -> JobKind {
+        let kinds = [JobKind::Fulfill, JobKind::Reject, JobKind::Adopt, JobKind::Call];
+        kinds[self.ring.peek(vm, place + KIND).payload() as usize]
+    }
+
+    /// The owner of a job. If that is cancelled and has an heir, the job passes to the heir.
+    #[inline]
+    fn owner_at(self, vm: &'h Vm, place: u32) -> Value<'h> {
+        let owner = self.ring.peek(vm, place + OWNER);
+        if owner::is_cancelled(vm, owner) { self.inherit(vm, place).unwrap_or(owner) } else { owner }
+    }
+
+    #[cold]
+    fn inherit(self, vm: &'h Vm, place: u32) -> Option<Value<'h>> {
+        let mut waiting = reaction::promises_after(vm, self.ring.peek(vm, place + SUBJECT));
+        let heir = waiting.find_map(|promise| owner::heir(vm, promise))?;
+        self.ring.set(vm, place + OWNER, heir);
+        Some(heir)
+    }
+
+    #[inline]
+    fn clear(self, vm: &Vm, place: u32) {
+        [SUBJECT, ARGUMENT, OWNER]
+            .into_iter()
+            .for_each(|part| self.ring.set(vm, place + part, Value::UNDEFINED));
+    }
+
+    #[inline]
+    fn set_len(self, vm: &Vm, len: u32) {
+        self.record.set(vm, LEN, len);
+        if len == 0 && self.ring.len(vm) > KEPT_CAPACITY {
+            vm.set_root_value(Root::Jobs, Value::UNDEFINED);
+        }
+    }
+}
+
+/// Whose the oldest job is, if there is a job.
+#[inline]
+pub fn next_job_owner(vm: &Vm) -> Option<Value<'_>> {
+    let owner = Queue::of(vm).map(|queue| queue.owner_at(vm, queue.head))?;
+    Some(if owner.is_undefined() { vm.root_value(Root::RunOwner) } else { owner })
+}
+
+/// Takes the oldest job, and makes its owner the current one.
+fn dequeue<'s>(cx: &Scope<'s>) -> Option<(JobKind, Value<'s>, Value<'s>)> {
+    cx.set_root_value(Root::Owner, next_job_owner(cx)?);
+    let queue @ Queue { record, ring, head, len } = Queue::of(cx)?;
+    let job = (queue.kind_at(cx, head), ring.get(cx, head + SUBJECT), ring.get(cx, head + ARGUMENT));
+    queue.clear(cx, head);
+    record.set(cx, HEAD, if head + JOB_SIZE == ring.len(cx) { 0 } else { head + JOB_SIZE });
+    queue.set_len(cx, len - JOB_SIZE);
     Some(job)
+}
+
+pub(super) fn drop_jobs(vm: &Vm, is_dropped: &dyn Fn(Value<'_>) -> bool) {
+    let Some(queue) = Queue::of(vm) else { return };
+    let (mut free_places, mut len) = (queue.places(vm), 0);
+    for place in queue.places(vm).filter(|&place| !is_dropped(queue.owner_at(vm, place))) {
+        let free = free_places.next().unwrap_or(place);
+        (0..JOB_SIZE).for_each(|part| queue.ring.set(vm, free + part, queue.ring.peek(vm, place + part)));
+        len += JOB_SIZE;
+    }
+    free_places.for_each(|place| queue.clear(vm, place));
+    queue.set_len(vm, len);
+}
+
+pub(super) fn disown_jobs(vm: &Vm) {
+    let Some(queue) = Queue::of(vm) else { return };
+    let unowned = queue.places(vm).filter(|place| queue.ring.peek(vm, place + OWNER).is_undefined());
+    unowned.for_each(|place| queue.ring.set(vm, place + OWNER, Value::NULL));
+}
+
+/// In place of a cancelled owner's job: rejects the promise that it would have settled, so that a later call
+/// that finds that promise fails and does not wait for ever.
+#[cold]
+fn abort(cx: &mut Scope<'_>, subject: Value<'_>) -> Result<JobOutcome> {
+    if let Some(promise) = cx.root(reaction::own_promise(cx, subject).map(Promise::object)) {
+        let message = JsString::new(cx, "the call that started this was cancelled")?;
+        let error = cx.new_error(ErrorKind::Error, message)?;
+        Promise(promise).complete(cx, Err(error.into()))?;
+    }
+    Ok(JobOutcome::Done)
 }
 
 /// Queues a call of `function`. What it throws ends the run of jobs, as an uncaught exception.
@@ -101,8 +228,7 @@ pub fn is_idle(vm: &Vm) -> bool {
         && others.iter().all(|&root| vm.root_value(root).is_undefined())
 }
 
-/// Runs the oldest job, or waits a while for one that `Atomics.waitAsync` will queue. No frame may
-/// be running.
+/// Runs the oldest job. No frame may be running.
 pub fn run_next_job(cx: &mut Scope<'_>) -> Result<JobOutcome> {
     let cx = &mut cx.nested();
     // ClearKeptObjects: whatever ran before has ended.
@@ -110,18 +236,16 @@ pub fn run_next_job(cx: &mut Scope<'_>) -> Result<JobOutcome> {
     #[cfg(feature = "atomics")]
     crate::atomics::settle_waiters(cx)?;
     let Some((kind, subject, argument)) = dequeue(cx) else {
+        cx.set_root_value(Root::Owner, cx.root_value(Root::RunOwner));
         #[cfg(feature = "weak")]
         if crate::collection::finalization::run_cleanup_job(cx)? {
-            return Ok(JobOutcome::Done);
-        }
-        #[cfg(feature = "atomics")]
-        if crate::atomics::wait_for_waiters(cx)? {
             return Ok(JobOutcome::Done);
         }
         return Ok(JobOutcome::Idle);
     };
     cx.charge(2)?;
     match kind {
+        _ if owner::is_cancelled(cx, cx.root_value(Root::Owner)) => abort(cx, subject),
         JobKind::Fulfill | JobKind::Reject => {
             let settlement = if matches!(kind, JobKind::Fulfill) { Ok(argument) } else { Err(argument) };
             note_reaction(cx, subject);
@@ -134,7 +258,10 @@ pub fn run_next_job(cx: &mut Scope<'_>) -> Result<JobOutcome> {
             let (thenable, then) = (pair.get(cx, 0), pair.get(cx, 1));
             promise.adopt(cx, thenable, then).map(|()| JobOutcome::Done)
         }
-        JobKind::Call => subject.call(cx, Value::UNDEFINED, &[argument]).map(|_| JobOutcome::Done),
+        JobKind::Call => {
+            let outcome = subject.start(cx, Value::UNDEFINED, &[argument]);
+            reaction::conclude(cx, outcome, Value::UNDEFINED)
+        }
     }
 }
 
@@ -159,12 +286,10 @@ fn end_reaction(vm: &Vm, outcome: Result<JobOutcome>) -> Result<JobOutcome> {
     outcome
 }
 
-/// Drops the queued jobs, the timers, and the rejections that are not yet reported, when a limit has ended their run.
+/// Drops the queued jobs and the rejections that are not yet reported, when a limit has ended their run.
 pub fn discard_jobs(vm: &Vm) {
-    #[cfg(feature = "atomics")]
-    crate::atomics::discard_waiters(vm);
     note_reaction(vm, Value::UNDEFINED);
-    for root in [Root::Jobs, Root::UnhandledRejections, Root::ModuleFetches, Root::Timers] {
+    for root in [Root::Jobs, Root::UnhandledRejections, Root::ModuleFetches] {
         vm.set_root_value(root, Value::UNDEFINED);
     }
 }

@@ -4,19 +4,22 @@ mod capability;
 mod combinators;
 mod jobs;
 pub(crate) mod methods;
+pub mod owner;
 mod reaction;
+mod rejections;
 #[cfg(feature = "extras")]
 pub(crate) mod waiters;
 
 use ferrite_js_vm::{
-    Capacity, Class, Intrinsic, List, Object, OrderedMap, RealmSlot, Result, Root, Scope, Shape, Value,
-    Vector, Vm, WellKnown, names, type_error,
+    Capacity, Class, Intrinsic, List, Object, RealmSlot, Result, Scope, Shape, Value, Vector, Vm, WellKnown,
+    names, type_error,
 };
 
 pub(crate) use capability::{Capability, new_capability};
 use jobs::JobKind;
-pub use jobs::{JobOutcome, discard_jobs, enqueue_job, is_idle, resume_job, run_next_job};
+pub use jobs::{JobOutcome, discard_jobs, enqueue_job, is_idle, next_job_owner, resume_job, run_next_job};
 pub(crate) use reaction::perform_then;
+pub use rejections::take_rejections;
 
 /// A value, or a reason for rejection.
 pub type Settlement<'a> = core::result::Result<Value<'a>, Value<'a>>;
@@ -112,7 +115,9 @@ impl<'a> Promise<'a> {
     }
 
     fn add_reaction(self, cx: &mut Scope<'_>, reaction: Value<'_>) -> Result<()> {
-        let contents = self.0.internal(cx, CONTENTS);
+        let (contents, reaction) = (self.0.internal(cx, CONTENTS), cx.root(reaction));
+        let reaction =
+            if self.0.peek_internal(cx, STATE) == PENDING { owner::tag(cx, reaction)? } else { reaction };
         match self.0.peek_internal(cx, STATE) {
             PENDING if contents.is_undefined() => self.0.set_internal(cx, CONTENTS, reaction),
             PENDING => match contents.as_cell::<Vector>(cx) {
@@ -137,9 +142,7 @@ impl<'a> Promise<'a> {
     pub fn mark_handled(self, cx: &mut Scope<'_>) -> Result<()> {
         if self.0.peek_internal(cx, STATE) == UNHANDLED {
             self.0.set_internal(cx, STATE, REJECTED);
-            if let Some(unhandled) = unhandled_rejections(cx) {
-                unhandled.remove(cx, self.into())?;
-            }
+            rejections::remove(cx, self)?;
         }
         Ok(())
     }
@@ -158,14 +161,12 @@ impl<'a> Promise<'a> {
             for index in 0..reactions.len(cx) {
                 let cx = &mut cx.turn()?;
                 let reaction = reactions.get(cx, index);
-                jobs::enqueue(cx, kind, reaction, result)?;
+                jobs::enqueue_reaction(cx, kind, reaction, result)?;
             }
         } else if !reactions.is_undefined() {
-            jobs::enqueue(cx, kind, reactions, result)?;
+            jobs::enqueue_reaction(cx, kind, reactions, result)?;
         } else if state == UNHANDLED {
-            let unhandled = unhandled_rejections(cx).map_or_else(|| OrderedMap::new(cx), Ok)?;
-            cx.set_root_value(Root::UnhandledRejections, unhandled.into());
-            unhandled.set(cx, self.into(), result)?;
+            rejections::add(cx, self)?;
         }
         Ok(())
     }
@@ -209,17 +210,6 @@ impl<'a> Promise<'a> {
         }
         Ok(())
     }
-}
-
-fn unhandled_rejections<'s>(cx: &Scope<'s>) -> Option<OrderedMap<'s>> {
-    cx.root(cx.root_value(Root::UnhandledRejections).as_cell::<OrderedMap>(cx))
-}
-
-/// The reason of the oldest rejection that nothing has handled. All such rejections are then forgotten.
-pub fn take_unhandled_rejection<'s>(cx: &Scope<'s>) -> Option<Value<'s>> {
-    let reason = cx.root(unhandled_rejections(cx)?.entries(cx).next().map(|(_, reason)| reason));
-    cx.set_root_value(Root::UnhandledRejections, Value::UNDEFINED);
-    reason
 }
 
 /// PromiseResolve.

@@ -3,16 +3,19 @@
 //! - A coroutine, which is resumed. So `await` allocates nothing of its own.
 //! - A promise, which is settled alike.
 //! - A list of the two handlers of a `then`, and the capability that gets their result, if any.
+//! - Undefined, for the host, which is waiting for the result of a call.
 
 use ferrite_js_bytecode::ResumeMode;
-use ferrite_js_vm::{Class, Coroutine, List, Outcome, Result, Root, Scope, Value};
+use ferrite_js_vm::{Class, Coroutine, List, Outcome, Result, Root, Scope, Value, Vm};
 
+use super::capability::promise_resolved_by;
+use super::combinators::finisher_of;
 use super::{Capability, JobOutcome, Promise, Settlement};
 use crate::async_generator;
 
-pub(super) const ON_FULFILLED: u32 = 0;
+const ON_FULFILLED: u32 = 0;
 const ON_REJECTED: u32 = 1;
-pub(super) const CAPABILITY: u32 = 2;
+const CAPABILITY: u32 = 2;
 
 /// PerformPromiseThen. A handler that cannot be called passes the outcome on.
 pub(crate) fn perform_then(
@@ -27,6 +30,25 @@ pub(crate) fn perform_then(
     promise.add_reaction(cx, reaction.into())
 }
 
+/// The promise that only `reaction` can settle, if there is one.
+pub(super) fn own_promise<'h>(vm: &'h Vm, reaction: Value<'h>) -> Option<Promise<'h>> {
+    let promise = match (reaction.as_instance(vm, Class::AsyncActivation), reaction.as_cell::<List>(vm)) {
+        (Some(activation), _) => activation.peek_internal(vm, Coroutine::PROMISE),
+        (_, Some(handlers)) => handlers.peek(vm, CAPABILITY),
+        _ => reaction,
+    };
+    Promise::of(vm, promise)
+}
+
+/// The promises that are plainly waiting for `reaction` to run. The last is the one that it is there for.
+pub(super) fn promises_after<'h>(vm: &'h Vm, reaction: Value<'h>) -> impl Iterator<Item = Promise<'h>> {
+    let resolved = reaction.as_cell::<List>(vm).and_then(|handlers| {
+        let handler = handlers.peek(vm, ON_FULFILLED);
+        promise_resolved_by(vm, finisher_of(vm, handler).unwrap_or(handler))
+    });
+    [own_promise(vm, reaction), resolved, async_generator::next_answer(vm, reaction)].into_iter().flatten()
+}
+
 pub(super) fn run<'s>(
     cx: &mut Scope<'s>,
     reaction: Value<'s>,
@@ -35,15 +57,16 @@ pub(super) fn run<'s>(
     let (Ok(argument) | Err(argument)) = settlement;
     if let Some(coroutine) = Coroutine::of(cx, reaction) {
         if coroutine.object().is(cx, Class::AsyncGenerator) {
-            return async_generator::continue_after_await(cx, coroutine, settlement)
-                .map(|()| JobOutcome::Done);
+            let outcome =
+                cx.allowing_pauses(|cx| async_generator::continue_after_await(cx, coroutine, settlement));
+            return conclude(cx, outcome, Value::UNDEFINED);
         }
         let mode = if settlement.is_ok() { ResumeMode::Next } else { ResumeMode::Throw };
         let outcome = coroutine.resume_outermost(cx, mode, argument);
         return conclude(cx, outcome, Value::UNDEFINED);
     }
     let Some(handlers) = reaction.as_cell::<List>(cx) else {
-        let follower = Promise::of(cx, reaction).expect("the last sort of reaction");
+        let Some(follower) = Promise::of(cx, reaction) else { return Ok(JobOutcome::Settled) };
         return follower.complete(cx, settlement).map(|()| JobOutcome::Done);
     };
     let handler = handlers.get(cx, if settlement.is_ok() { ON_FULFILLED } else { ON_REJECTED });

@@ -74,6 +74,7 @@ impl<'a> Closure<'a> {
         env: Option<Env<'_>>,
         strict: bool,
     ) -> Result<Self> {
+        cx.check_may_compile_strings()?;
         let (source, outer) = (source.flatten(cx)?.to_wtf8(cx)?, cx.root(caller.info(cx).script(cx)));
         let (realm, name) = (cx.root(outer.realm(cx)), cx.root(outer.name(cx)));
         let script = Script::new(cx, realm, name, source)?;
@@ -241,8 +242,19 @@ impl Script<'_> {
 }
 
 impl<'s> Scope<'s> {
+    /// HostEnsureCanCompileStrings.
+    fn check_may_compile_strings(&mut self) -> Result<()> {
+        match self.config.compiles_strings {
+            true => Ok(()),
+            false => {
+                Err(crate::throw_error!(self, Eval, "this host does not allow making code from strings"))
+            }
+        }
+    }
+
     /// Compiles and runs `source` at the top level of the current realm: indirect eval, and `Function`.
     pub fn evaluate(&mut self, source: JsString<'_>, goal: Goal) -> Result<Value<'s>> {
+        self.check_may_compile_strings()?;
         let (source, realm) = (source.flatten(self)?.to_wtf8(self)?, self.realm());
         // `import()` inside it is relative to the script that made it.
         let callers = crate::Frame::walk(self)

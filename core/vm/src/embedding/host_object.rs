@@ -8,16 +8,46 @@ use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::any::Any;
 use core::cell::RefCell;
+use core::ptr::NonNull;
 
 use crate::global_heap::{self, Reserved};
 use crate::heap::Handle;
 use crate::library::NativeSpec;
 use crate::objects::function::NativeId;
-use crate::{Call, Class, Intrinsic, JsString, NativeFunction, Object, Result, Scope, Value, Vm};
+use crate::{Call, Class, Intrinsic, JsString, NativeFunction, Object, Persistent, Result, Scope, Value, Vm};
 
 /// The Rust part of a host function. It must not unwind, since compiled frames may be under it.
 pub trait HostFunction: Send {
     fn call<'s>(&self, cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>>;
+
+    /// As [`HostData::show_handles`].
+    fn show_handles(&self, _visit: &mut dyn FnMut(&Persistent)) {}
+}
+
+/// The Rust part of a host object. No method may unwind.
+pub trait HostData: Any + Send {
+    /// Shows the collector the handles that it owns, so that they are no roots.
+    fn show_handles(&self, _visit: &mut dyn FnMut(&Persistent)) {}
+
+    /// The bytes that it lends to an `ArrayBuffer`.
+    fn lent_bytes(&self) -> Option<LentBytes> {
+        None
+    }
+}
+
+/// Bytes that belong to a [`HostData`].
+#[derive(Clone, Copy)]
+pub struct LentBytes(pub(crate) NonNull<[u8]>);
+
+// SAFETY: it stands for a `&mut [u8]`.
+unsafe impl Send for LentBytes {}
+
+impl LentBytes {
+    /// # Safety
+    /// For as long as the part that gives them is in an engine, the bytes stay valid and nothing else uses them.
+    pub unsafe fn new(bytes: NonNull<[u8]>) -> Self {
+        Self(bytes)
+    }
 }
 
 /// Where a host function's Rust part is.
@@ -44,7 +74,16 @@ crate::slots! {
 /// Dropping a part must not unwind, since compiled frames may be under a collection.
 enum Part {
     Function(Box<dyn HostFunction>),
-    Data(Box<dyn Any + Send>),
+    Data(Box<dyn HostData>),
+}
+
+impl Part {
+    fn show_handles(&self, visit: &mut dyn FnMut(&Persistent)) {
+        match self {
+            Self::Function(function) => function.show_handles(visit),
+            Self::Data(data) => data.show_handles(visit),
+        }
+    }
 }
 
 #[derive(Default)]
@@ -78,6 +117,27 @@ impl HostParts {
         table.entries[index as usize] = Some((object.offset(), part));
         table.young.push(index);
         Ok(index)
+    }
+
+    /// Shows `visit` the handles in the parts of the objects that `is_wanted` picks by their offsets.
+    pub fn show_handles(&self, is_wanted: &dyn Fn(u32) -> bool, visit: &mut dyn FnMut(&Persistent)) {
+        let table = self.0.borrow();
+        let wanted = table.entries.iter().flatten().filter(|(object, _)| is_wanted(*object));
+        wanted.for_each(|(_, part)| part.show_handles(visit));
+    }
+
+    /// Shows `visit` the handles in the part of `object`, if it has one.
+    pub fn show_handles_of(&self, vm: &Vm, object: Object<'_>, visit: &mut dyn FnMut(&Persistent)) {
+        let index = match NativeFunction::of(vm, object) {
+            Some(function) => function.is_hosts(vm).then(|| function.host_index(vm) as u32),
+            None => object.host_index(vm),
+        };
+        let table = self.0.borrow();
+        let entry = index.and_then(|index| table.entries.get(index as usize)?.as_ref());
+        // An object that is being made has no index yet.
+        if let Some((_, part)) = entry.filter(|(owner, _)| *owner == object.offset()) {
+            part.show_handles(visit);
+        }
     }
 
     /// After cells have moved.
@@ -159,25 +219,43 @@ impl NativeFunction<'_> {
 
 impl<'a> Object<'a> {
     /// An object of class `Host` that owns `data`.
-    pub fn of_host(cx: &mut Scope<'a>, prototype: Object<'_>, data: Box<dyn Any + Send>) -> Result<Self> {
-        let object = Self::new(cx, Class::Host, Some(prototype), &[Value::UNDEFINED])?;
-        object.set_internal(
-            cx,
-            0,
-            cx.or_out_of_memory(cx.embedding.host_parts.add(object, Part::Data(data)))?,
-        );
+    pub fn of_host(
+        cx: &mut Scope<'a>,
+        prototype: Option<Object<'_>>,
+        data: Box<dyn HostData>,
+    ) -> Result<Self> {
+        let object = Self::new(cx, Class::Host, prototype, &[Value::UNDEFINED])?;
+        let index = cx.or_out_of_memory(cx.embedding.host_parts.add(object, Part::Data(data)))?;
+        object.set_internal(cx, 0, index);
         Ok(object)
     }
 
+    fn host_index(self, vm: &Vm) -> Option<u32> {
+        self.is(vm, Class::Host).then(|| self.peek_internal(vm, 0).payload())
+    }
+
     /// What [`of_host`](Self::of_host) was given, if that made this object.
-    pub fn host_data(self, vm: &Vm) -> Option<&'a (dyn Any + Send)> {
-        let index = self.is(vm, Class::Host).then(|| self.peek_internal(vm, 0).payload())?;
-        let data: *const (dyn Any + Send) =
-            match vm.embedding.host_parts.0.borrow().entries.get(index as usize)? {
+    pub fn host_data(self, vm: &Vm) -> Option<&'a dyn HostData> {
+        let data: *const dyn HostData =
+            match vm.embedding.host_parts.0.borrow().entries.get(self.host_index(vm)? as usize)? {
                 Some((_, Part::Data(data))) => &raw const **data,
                 _ => return None,
             };
         // SAFETY: the object is alive for `'a`, and so is its part, which stays where it is in its box.
         Some(unsafe { &*data })
+    }
+
+    /// Takes the Rust part out of this object.
+    ///
+    /// # Safety
+    /// Nothing that `host_data` gave for it is in use, and nothing looks at this object again.
+    pub(crate) unsafe fn take_host_data(self, vm: &Vm) -> Option<Box<dyn HostData>> {
+        struct Taken;
+        impl HostData for Taken {}
+
+        match vm.embedding.host_parts.0.borrow_mut().entries.get_mut(self.host_index(vm)? as usize)? {
+            Some((_, Part::Data(data))) => Some(core::mem::replace(data, Box::new(Taken))),
+            _ => None,
+        }
     }
 }

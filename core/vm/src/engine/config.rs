@@ -17,6 +17,8 @@ pub struct Config {
     pub gc_slice: Option<u32>,
     /// Collect at every allocation, move cells often, and poison what is freed.
     pub gc_stress: bool,
+    /// Whether `eval` and the constructors of functions work.
+    pub compiles_strings: bool,
     /// Show each unit through [`Host::write_dump`] when it is compiled.
     pub dump_bytecode: bool,
 }

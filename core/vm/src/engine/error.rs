@@ -21,11 +21,14 @@ pub enum Termination {
     OutOfMemory,
     Interrupted,
     OutOfFuel,
+    /// No limit: a [pause](Scope::continue_with) is passing through native code.
+    Pausing,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ErrorKind {
     Error,
+    Eval,
     Range,
     Reference,
     Syntax,
@@ -139,6 +142,7 @@ impl<'s> Scope<'s> {
             ErrorKind::Reference => Intrinsic::ReferenceErrorPrototype,
             ErrorKind::Syntax => Intrinsic::SyntaxErrorPrototype,
             ErrorKind::Type => Intrinsic::TypeErrorPrototype,
+            ErrorKind::Eval => Intrinsic::EvalErrorPrototype,
             ErrorKind::Uri => Intrinsic::UriErrorPrototype,
         };
         let (trace, prototype) = (StackTrace::here(self)?, realm.intrinsic(self, prototype)?);

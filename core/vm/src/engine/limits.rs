@@ -9,9 +9,10 @@ use core::cell::Cell;
 use core::ops::Range;
 use core::sync::atomic::{AtomicBool, Ordering};
 
-use ferrite_js_arena::{Job, JobAllocator, Scratch, Stop};
+use ferrite_js_arena::{Job, JobAllocator, Reach, Scratch, Stop};
 
-use crate::{Result, Scope, Termination, Throw, Vm, range_error};
+use super::yielding::Yielding;
+use crate::{Result, Root, Scope, StackTrace, Termination, Throw, Value, Vm, range_error};
 
 /// The most fuel that is spent between two looks at the clock.
 const SLICE: i64 = 20_000;
@@ -22,8 +23,11 @@ pub(crate) struct Limits {
     /// If set, running out of fuel pauses, and native frames may overdraw by this much first.
     overdraft: Cell<Option<u32>>,
     /// If set, the run pauses after this much more fuel, or as soon after that as it can.
-    until_yield: Cell<Option<i64>>,
+    pub until_yield: Cell<Option<i64>>,
     deadline_ns: Cell<Option<u64>>,
+    /// Whether it was the deadline, and not the flag, that last interrupted a run.
+    was_late: Cell<bool>,
+    pub yielding: Yielding,
     pub interrupt: Arc<AtomicBool>,
     /// Set by a long collection: the next check also looks at the clock.
     clock_is_due: Cell<bool>,
@@ -34,7 +38,18 @@ pub(crate) struct Limits {
 impl Limits {
     pub fn new(interrupt: Arc<AtomicBool>) -> Self {
         let (fuel, overdraft, until_yield, deadline_ns, clock_is_due, issued) = Default::default();
-        Self { fuel, overdraft, until_yield, deadline_ns, interrupt, clock_is_due, issued }
+        let (was_late, yielding) = Default::default();
+        Self {
+            fuel,
+            overdraft,
+            until_yield,
+            deadline_ns,
+            was_late,
+            yielding,
+            interrupt,
+            clock_is_due,
+            issued,
+        }
     }
 }
 
@@ -103,15 +118,14 @@ impl Vm {
             || self.limits.until_yield.get().is_some_and(|left| left + i64::from(self.ticks.get()) <= 0)
     }
 
-    /// Makes the run pause after `fuel` more, with no limit to its overdraft. It follows `set_fuel`.
-    #[inline]
-    pub fn set_yield(&self, fuel: Option<u32>) {
-        self.limits.until_yield.set(fuel.map(i64::from));
-    }
-
     /// Sets the deadline, on the host's monotonic clock.
     pub fn set_deadline_ns(&self, deadline: Option<u64>) {
         self.limits.deadline_ns.set(deadline);
+    }
+
+    /// Whether it was the deadline that last interrupted a run.
+    pub fn was_late(&self) -> bool {
+        self.limits.was_late.get()
     }
 
     /// Setting this flag ends the current run, which clears it.
@@ -148,6 +162,7 @@ impl Vm {
             if end == items.end {
                 return Ok(());
             }
+            self.yield_if_due();
             self.check_interrupt_unless_held_off()?;
             start = end;
         }
@@ -183,9 +198,11 @@ impl Vm {
     pub fn check_interrupt(&self) -> Result<()> {
         let limits = &self.limits;
         limits.clock_is_due.set(false);
-        if self.is_late()
+        let is_late = self.is_late();
+        if is_late
             || (limits.interrupt.load(Ordering::Relaxed) && limits.interrupt.swap(false, Ordering::Relaxed))
         {
+            limits.was_late.set(is_late);
             return Err(self.terminate(Termination::Interrupted));
         }
         Ok(())
@@ -216,6 +233,7 @@ impl Vm {
     /// As `poll`, where the engine may not know which frame is running.
     #[cold]
     pub(crate) fn poll_limits(&self, can_pause: bool) -> Result<Poll> {
+        self.yield_if_due();
         if self.running.isolated_until.get().is_some_and(|least| self.ticks.get() < least) {
             return Err(self.terminate(Termination::Interrupted));
         } else if self.collector.is_held_off.get() {
@@ -224,8 +242,10 @@ impl Vm {
         self.check_interrupt()?;
         let left = |budget: &Cell<Option<i64>>| budget.get().map(|fuel| fuel + i64::from(self.ticks.get()));
         let (fuel, until_yield) = (left(&self.limits.fuel), left(&self.limits.until_yield));
-        // A yield that is due waits for the next place that can pause, unless this run has none.
-        let before_yield = until_yield.filter(|&left| left >= 0 || self.running.can_pause.get());
+        // With no stack of its own, a yield that is due waits for the next place that can pause, if there is one.
+        let pauses_to_yield = !self.limits.yielding.has_own_stack();
+        let before_yield =
+            until_yield.filter(|&left| left >= 0 || (pauses_to_yield && self.running.can_pause.get()));
         let slice = fuel.unwrap_or(SLICE).min(before_yield.unwrap_or(SLICE)).clamp(0, SLICE);
         // Until the debugger has had its turn, every check polls.
         #[cfg(feature = "debug")]
@@ -235,7 +255,9 @@ impl Vm {
         self.limits.until_yield.set(until_yield.map(|left| left - slice));
         let fuel = fuel.unwrap_or(0);
         match self.limits.overdraft.get() {
-            _ if fuel >= 0 && can_pause && until_yield.is_some_and(|left| left < 0) => Ok(Poll::Pause),
+            _ if fuel >= 0 && can_pause && pauses_to_yield && until_yield.is_some_and(|left| left < 0) => {
+                Ok(Poll::Pause)
+            }
             _ if fuel >= 0 => Ok(Poll::Continue),
             Some(_) if can_pause => Ok(Poll::Pause),
             Some(overdraft) if -fuel <= i64::from(overdraft) => Ok(Poll::Continue),
@@ -266,6 +288,28 @@ impl<'s> Scope<'s> {
             self.check_clock_soon();
         }
         result
+    }
+
+    /// Does a little work after a limit was met, from the memory that is held back, with nothing collected.
+    pub fn past_limits<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Option<T> {
+        let (termination, was_held_off) = (self.termination.take(), self.collector.is_held_off.replace(true));
+        let (reach, until_yield) = (self.cells.blocks().reach_of_cells(), self.limits.until_yield.take());
+        self.cells.set_reach(Reach::Whole);
+        let result = self.without_fuel(work);
+        self.cells.set_reach(reach);
+        self.limits.until_yield.set(until_yield);
+        self.collector.is_held_off.set(was_held_off);
+        self.termination.set(termination);
+        result.ok()
+    }
+
+    /// Fills `Root::TraceAtLimit`, before the first frame is unwound.
+    #[cold]
+    pub(crate) fn note_trace_at_limit(&mut self) {
+        if !crate::IS_COMPACT && self.root_value(Root::TraceAtLimit).is_undefined() {
+            let trace = self.past_limits(|cx| StackTrace::capture(cx, StackTrace::DEFAULT_LIMIT, None));
+            self.set_root_value(Root::TraceAtLimit, trace.map_or(Value::NULL, Value::from));
+        }
     }
 
     #[cold]

@@ -13,6 +13,7 @@ mod roots;
 pub mod sampling;
 pub(crate) mod tiering;
 pub(crate) mod trace;
+pub(crate) mod yielding;
 
 use alloc::boxed::Box;
 use alloc::vec::Vec;

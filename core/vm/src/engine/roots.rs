@@ -4,6 +4,7 @@ use core::ops::Range;
 
 use ferrite_js_arena::Pool;
 
+use crate::embedding::Embedding;
 use crate::{List, Result, Scope, Value, Vm};
 
 /// Values that the engine itself keeps alive. Each starts undefined.
@@ -24,6 +25,8 @@ pub enum Root {
     Exception,
     /// See [`StackTrace::of_last_throw`](crate::StackTrace::of_last_throw).
     LastThrow,
+    /// The stack when a limit was met, or null if there was no room for it.
+    TraceAtLimit,
     /// See [`Scope::check_effect`].
     RefusedCall,
     // The rest belong to the library and the host.
@@ -33,6 +36,12 @@ pub enum Root {
     /// The reaction that the job in progress runs, from which a trace finds the functions that wait for it.
     RunningReaction,
     UnhandledRejections,
+    /// Whose work the running code is.
+    Owner,
+    /// The owner of the work that has no other, until the host's run ends.
+    RunOwner,
+    /// The owner of all the timers that are set, or true if they have several.
+    TimersOwner,
     /// Settles when the module that the host is running has been evaluated.
     MainPromise,
     /// What the host's run gives once its jobs have run.
@@ -75,7 +84,15 @@ impl Vm {
         [self.roots.slots(), self.stack.start..self.running.top.get()]
     }
 
+    /// Shows `mark` each root that is on no stack, for a full collection.
+    pub(crate) fn for_each_strong_root(&self, mark: &mut dyn FnMut(Value<'static>)) {
+        let Embedding { persistents, host_parts, .. } = &self.embedding;
+        self.root_values.iter().for_each(|root| mark(root.get()));
+        persistents.for_each_root(&|visit| host_parts.show_handles(&|_| true, visit), mark);
+    }
+
     /// Shows `update` the offset in each root that is on no stack, and stores the one that it gives for the same cell.
+    /// Every handle counts as a root.
     pub(crate) fn update_roots(&self, update: &mut dyn FnMut(u32) -> u32) {
         let mut update_value = |value: Value<'static>| match value.tag().filter(|_| value.is_reference()) {
             Some(tag) => Value::tagged(tag, update(value.payload())),

@@ -119,6 +119,12 @@ impl Scope<'_> {
         });
     }
 
+    /// Collects sooner, for memory outside the heap that a new cell is about to keep.
+    pub(crate) fn note_outside_bytes(&mut self, bytes: usize) {
+        self.collector.reschedule(|schedule| schedule.add_outside_bytes(&self.cells, bytes as u64));
+        self.collect_if_due(false);
+    }
+
     /// As `collect_garbage`, and leaves no gaps between the blocks that are in use.
     pub(crate) fn pack_heap(&mut self) {
         self.pause(|cx| {

@@ -9,6 +9,7 @@ const FULL_COLLECTION_PERIOD: u64 = 32;
 const FREE_GROWTH: u32 = 192 << 20;
 /// While a collection is under way, it does at least this much work for each byte that is allocated.
 const WORK_PER_BYTE: u32 = 8;
+const OUTSIDE_BYTES_PER_FULL: u64 = 32 << 20;
 
 #[derive(Clone, Copy)]
 pub(super) struct Schedule {
@@ -22,6 +23,8 @@ pub(super) struct Schedule {
     /// The counts of handed-out bytes when the last collection ended, and the last full one.
     last_end: u64,
     last_full: u64,
+    /// The memory outside the heap that cells have taken on since a full collection was last made due for it.
+    outside_bytes: u64,
     /// How much is allocated between the slices of this collection, and how many more it is expected to take.
     step: u32,
     slices_left: i32,
@@ -47,8 +50,18 @@ impl Schedule {
             full_threshold: (capacity / 2).min(4 * NURSERY_BYTES),
             last_end: 0,
             last_full: 0,
+            outside_bytes: 0,
             step: 0,
             slices_left: 0,
+        }
+    }
+
+    /// Such memory counts as allocation. The cells that keep it are small, so the old ones need a rule of their own.
+    pub fn add_outside_bytes(&mut self, cells: &Cells, bytes: u64) {
+        self.next_slice = self.next_slice.saturating_sub(bytes);
+        self.outside_bytes += bytes;
+        if self.outside_bytes > u64::from(cells.blocks().occupied_bytes()).max(OUTSIDE_BYTES_PER_FULL) {
+            (self.outside_bytes, self.is_full_due) = (0, true);
         }
     }
 

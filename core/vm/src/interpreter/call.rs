@@ -26,9 +26,9 @@ pub enum Outcome<'s> {
 /// Where the engine was before native code made a call.
 #[derive(Clone, Copy)]
 pub(super) struct Place {
-    frame: u32,
-    pc: u32,
-    top: u32,
+    pub frame: u32,
+    pub pc: u32,
+    pub top: u32,
 }
 
 impl Place {
@@ -68,7 +68,7 @@ impl<'s> Scope<'s> {
 
     /// Runs what `prepare` puts on the stack, from native code.
     #[inline]
-    fn run_from_native(
+    pub(super) fn run_from_native(
         &mut self,
         can_pause: bool,
         prepare: impl FnOnce(&mut Self) -> Result<(Frame, Action)>,
@@ -113,34 +113,6 @@ impl<'s> Scope<'s> {
             Ok((frame, Action::Call(frame)))
         })
     }
-
-    /// Goes on with the run that paused. With none, it returns undefined.
-    pub fn resume_paused(&mut self) -> Result<Outcome<'s>> {
-        let Some(entry) = self.running.paused_entry.take() else {
-            return Ok(Outcome::Returned(Value::UNDEFINED));
-        };
-        let outcome = self.run_from_native(true, |_| Ok((entry, Action::Interpret)));
-        if !matches!(outcome, Ok(Outcome::Paused)) {
-            self.pop_to(entry);
-        }
-        outcome
-    }
-
-    /// Drops the run that paused, if there is one. Its `finally` blocks do not run.
-    pub fn abandon_paused(&mut self) {
-        if let Some(entry) = self.running.paused_entry.take() {
-            self.pop_to(entry);
-        }
-    }
-
-    fn pop_to(&self, entry: Frame) {
-        Place {
-            frame: entry.caller(self).map_or(0, Frame::offset),
-            pc: entry.return_pc(self),
-            top: entry.offset(),
-        }
-        .restore(self);
-    }
 }
 
 #[derive(Clone, Copy)]
@@ -151,7 +123,7 @@ enum Arguments<'a> {
 
 impl<'s> Outcome<'s> {
     /// The result of a run that could not pause.
-    fn value(self) -> Value<'s> {
+    pub(super) fn value(self) -> Value<'s> {
         match self {
             Self::Returned(value) => value,
             Self::Paused => Value::UNDEFINED,
@@ -180,6 +152,13 @@ impl Value<'_> {
         self.require_callable(cx)?;
         let arguments = Arguments::Spread(ArgumentSource::of(cx, arguments)?);
         cx.call_with(self, this, arguments, None, false).map(Outcome::value)
+    }
+
+    /// As `call`, but where the caller's own run can pause, a pause [passes through](Scope::continue_with) the caller.
+    pub fn call_pausably<'s>(self, cx: &mut Scope<'s>) -> Result<Value<'s>> {
+        let outcome =
+            cx.call_with(self, Value::UNDEFINED, Arguments::Slice(&[]), None, cx.running.can_pause.get())?;
+        cx.pass_on_pause(outcome)
     }
 
     /// A call from the host that may pause when its fuel is spent. It drops any run that is paused.
@@ -233,6 +212,17 @@ impl Coroutine<'_> {
     /// Runs a suspended coroutine until it next stops; its state then says why it did.
     pub fn resume<'s>(self, cx: &mut Scope<'s>, mode: ResumeMode, value: Value<'_>) -> Result<Value<'s>> {
         self.resume_from_native(cx, mode, value, false).map(Outcome::value)
+    }
+
+    /// As `resume`, in the way of [`Value::call_pausably`].
+    pub fn resume_pausably<'s>(
+        self,
+        cx: &mut Scope<'s>,
+        mode: ResumeMode,
+        value: Value<'_>,
+    ) -> Result<Value<'s>> {
+        let outcome = self.resume_from_native(cx, mode, value, cx.running.can_pause.get())?;
+        cx.pass_on_pause(outcome)
     }
 
     /// As `resume`, with no frame under it, so that it may pause as [`Value::start`] may.

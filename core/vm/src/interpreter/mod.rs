@@ -12,6 +12,7 @@ pub mod helpers;
 mod isolation;
 mod machine;
 mod ops;
+mod pause;
 mod run;
 mod running;
 mod stack;
@@ -20,5 +21,6 @@ mod tracing;
 
 pub use call::Outcome;
 use machine::{Execute, Flow, Machine, Site, Step};
+pub use pause::Continuation;
 pub(crate) use run::Action;
 pub(crate) use running::Running;

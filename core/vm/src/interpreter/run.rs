@@ -99,6 +99,7 @@ fn take_actions(cx: &mut Scope<'_>, entry: Frame, mut action: Action) -> Result<
                 cx.move_to(caller.frame(), caller.pc_offset());
                 Ok(Action::Interpret)
             }
+            Action::Throw if cx.catch_pause() => break Ok(None),
             Action::Throw => match unwind(cx, entry) {
                 Ok(()) => Ok(Action::BackEdge),
                 Err(throw) => break Err(throw),
@@ -221,6 +222,9 @@ fn unwind(cx: &mut Scope<'_>, entry: Frame) -> Result<()> {
     #[cfg(feature = "debug")]
     if cx.debugging.is_attached() {
         cx.announce_exception()?;
+    }
+    if cx.termination().is_some() {
+        cx.note_trace_at_limit();
     }
     let vm = cx.vm();
     let frames = Frame::walk(vm).take_while(|&(frame, _)| frame >= entry && vm.termination().is_none());

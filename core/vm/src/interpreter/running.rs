@@ -1,8 +1,9 @@
 //! Where the engine is in its work.
 
-use core::cell::Cell;
+use core::cell::{Cell, RefCell};
 
 use super::Action;
+use super::pause::InnerSteps;
 use crate::Frame;
 
 #[repr(C)]
@@ -29,6 +30,7 @@ pub(crate) struct Running {
     pub pending_action: Cell<Action>,
     /// During work [in isolation](super::isolation): the ticks below which it is abandoned.
     pub isolated_until: Cell<Option<i32>>,
+    pub inner_steps: RefCell<InnerSteps>,
 }
 
 impl Running {
@@ -45,6 +47,7 @@ impl Running {
             stepped_to: Cell::new(0),
             pending_action: Cell::new(Action::Throw),
             isolated_until: Cell::new(None),
+            inner_steps: RefCell::default(),
         }
     }
 }

@@ -284,6 +284,15 @@ impl<'a> OrderedMap<'a> {
         pairs.filter(|(key, _)| !key.is_empty())
     }
 
+    /// Changes each value that is `old` to `new`.
+    pub fn replace_values(self, vm: &Vm, old: Value<'_>, new: Value<'_>) {
+        let storage = self.storage(vm);
+        let slots = (0..self.used(vm)).map(|entry| storage.key_slot(entry) + 1);
+        slots
+            .filter(|&slot| storage.list.peek(vm, slot) == old)
+            .for_each(|slot| storage.list.set(vm, slot, new));
+    }
+
     /// A cursor before the first entry.
     pub fn start<'s>(self, cx: &Scope<'s>) -> MapCursor<'s> {
         MapCursor { storage: cx.root(self.storage_list(cx)), index: self.first(cx) }

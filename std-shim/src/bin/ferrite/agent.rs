@@ -61,8 +61,8 @@ impl Agent {
         match crate::build_engine(&options, crate::memory_size(&options), self) {
             Ok(mut engine) => {
                 engine.set_fuel(options.fuel);
-                engine
-                    .run(Source::script("agent", source))
+                engine.set_fuel_slice(None);
+                pollster::block_on(engine.run_async(Source::script("agent", source)))
                     .map_or_else(|error| report::error(&error), |()| Status::Success)
             }
             Err(message) => complain(message, Status::Limit),

@@ -122,7 +122,7 @@ fn build_engine(options: &Options, size: usize, agent: Agent) -> Result<Engine, 
     variables
         .fold(Engine::builder(), |builder, (name, value)| builder.env(name, &value))
         .memory(memory)
-        .host(StdHost::new().agent(agent).on_output_error(end_for_lack_of_output))
+        .host(StdHost::new().blocking(true).agent(agent).on_output_error(end_for_lack_of_output))
         .stack_size(options.stack_size)
         .console(true)
         .web_globals(!options.test262)

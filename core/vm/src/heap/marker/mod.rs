@@ -6,6 +6,7 @@
 //! The barrier remembers any traced cell that is written to between slices, and new cells are unmarked. So marking is
 //! complete once the roots have been marked and nothing is left to trace, within one slice.
 
+mod handles;
 mod weak;
 
 use core::ops::Range;
@@ -24,7 +25,7 @@ pub enum Age {
     Old,
     /// To be traced again.
     Remembered,
-    /// At the end of a full collection: unmarked, and the key of a weak table's entry.
+    /// At the end of a full collection: unmarked, and the key of a weak table's entry or an object of the host's.
     AwaitedKey,
 }
 
@@ -87,7 +88,11 @@ impl<'v> Marker<'v> {
         }
         let vm = self.vm;
         vm.stacks().into_iter().for_each(|stack| self.mark_values(stack));
-        vm.update_roots(&mut |root| self.mark_root(root));
+        if self.state.is_full {
+            vm.for_each_strong_root(&mut |root| self.mark_value(root));
+        } else {
+            vm.update_roots(&mut |root| self.mark_root(root));
+        }
         vm.clear_unused_stack();
         self.drain() && (!self.state.is_full || self.settle_weak_cells())
     }
@@ -211,6 +216,7 @@ impl<'v> Marker<'v> {
         // An awaited key that was deferred has become a remembered one.
         if cell.age(self.vm) as u8 >= Age::Remembered as u8 {
             self.wake_entries(cell);
+            self.wake_handles(cell);
         }
         cell.set_age(self.vm, Age::Old);
         self.budget -= WORK_PER_CELL;

@@ -44,7 +44,12 @@ impl Marker<'_> {
         }
     }
 
+    pub(super) fn is_settling(&self) -> bool {
+        self.state.weak.is_settling
+    }
+
     fn trace_tables(&mut self) {
+        self.trace_handles();
         let mut table = self.state.weak.tables;
         while HAS_WEAK_TABLES && table != 0 {
             self.trace_table(table);
@@ -69,6 +74,7 @@ impl Marker<'_> {
         }
         self.budget = self.budget.min(budget);
         self.unlink_weak_cells(Self::clear_dead_entries);
+        self.vm.embedding.persistents.clear_dead(self.vm);
         true
     }
 

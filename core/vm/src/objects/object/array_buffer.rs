@@ -1,13 +1,14 @@
 //! Array buffers: their layout, and access to their bytes.
 //!
-//! The bytes are in the heap, except for a `SharedArrayBuffer` that another engine can reach. That
-//! one's `HEAP_BYTE_LENGTH` is zero, so compiled code misses, and the methods here go to its
-//! [`SharedMemory`].
+//! The bytes are in the heap, except for those that the host lends, and those of a `SharedArrayBuffer` that another
+//! engine can reach. For these `HEAP_BYTE_LENGTH` is zero, so compiled code misses and calls the methods here.
 
+use alloc::boxed::Box;
 use alloc::sync::Arc;
+use core::ptr::NonNull;
 
 use crate::heap::Rootable;
-use crate::{Bytes, Class, Object, Result, Scope, SharedMemory, Value, Vm};
+use crate::{Bytes, Class, HostData, Object, Result, Scope, SharedMemory, Value, Vm};
 
 /// How many bytes are copied between two checks for interruption.
 const COPY_CHUNK: u32 = 1 << 18;
@@ -18,7 +19,8 @@ pub struct ArrayBuffer<'a>(pub(super) Object<'a>);
 
 impl<'a> ArrayBuffer<'a> {
     crate::slots! {
-        /// The `Bytes`, which may be longer than the buffer; null once detached; or a shared memory's index.
+        /// The `Bytes`, which may be longer than the buffer; null once detached; a shared memory's index; or the
+        /// host's object that lends them.
         pub DATA,
         /// An int32: how many bytes of `DATA` are in use.
         pub HEAP_BYTE_LENGTH,
@@ -44,12 +46,67 @@ impl<'a> ArrayBuffer<'a> {
         Ok(buffer)
     }
 
+    /// An `ArrayBuffer` over the bytes that `lender` lends, which it keeps until it is collected.
+    pub fn lent(cx: &mut Scope<'a>, lender: Box<dyn HostData>) -> Result<Self> {
+        let len = lender.lent_bytes().map_or(0, |bytes| bytes.0.len());
+        if len > Self::MAX_LEN as usize {
+            return Err(crate::range_error!(cx, "a buffer can have at most {} bytes", Self::MAX_LEN));
+        }
+        cx.note_outside_bytes(len);
+        let prototype = cx.intrinsic(crate::Intrinsic::ArrayBufferPrototype)?;
+        let slots = [Object::of_host(cx, None, lender)?.into(), Value::int(0), Value::UNDEFINED];
+        Object::new(cx, Class::ArrayBuffer, Some(prototype), &slots).map(Self)
+    }
+
+    /// What lends the bytes, if the host does.
+    pub fn lender(self, vm: &Vm) -> Option<&dyn HostData> {
+        self.0.peek_internal(vm, Self::DATA).as_object()?.host_data(vm)
+    }
+
+    /// Detaches a buffer whose bytes are lent, and gives their lender back.
+    pub fn take_lender(self, cx: &mut Scope<'_>) -> Option<Box<dyn HostData>> {
+        let holder = self.0.peek_internal(cx, Self::DATA).as_object()?;
+        // SAFETY: the exclusive borrow ends all views of the lender, and only this buffer names its object.
+        let lender = unsafe { holder.take_host_data(cx) };
+        self.detach(cx);
+        lender
+    }
+
+    fn lent_bytes(self, vm: &Vm) -> Option<NonNull<[u8]>> {
+        self.lender(vm)?.lent_bytes().map(|bytes| bytes.0)
+    }
+
+    /// The bytes, unless it is detached or another engine can reach them.
+    pub fn as_slice(self, vm: &Vm) -> Option<&[u8]> {
+        match self.data(vm) {
+            Some(data) => Some(&data.as_slice(vm)[..self.byte_length(vm) as usize]),
+            // SAFETY: the lender lives until a collection, and writing takes an exclusive borrow as collecting does.
+            None => self.lent_bytes(vm).map(|bytes| unsafe { bytes.as_ref() }),
+        }
+    }
+
+    /// As [`Self::as_slice`], for writing.
+    pub fn as_mut_slice<'c>(self, cx: &'c mut Scope<'_>) -> Option<&'c mut [u8]> {
+        let len = self.byte_length(cx) as usize;
+        // SAFETY: nothing is collected during the borrow, and the buffer keeps its data alive.
+        match self.data(cx).map(|data| unsafe { data.extend() }) {
+            Some(data) => Some(&mut data.as_mut_slice(cx)[..len]),
+            // SAFETY: as for `as_slice`.
+            None => self.lent_bytes(cx).map(|mut bytes| unsafe { bytes.as_mut() }),
+        }
+    }
+
     pub fn of(vm: &Vm, object: Object<'a>) -> Option<Self> {
         matches!(object.class(vm), Class::ArrayBuffer | Class::SharedArrayBuffer).then_some(Self(object))
     }
 
     pub fn object(self) -> Object<'a> {
         self.0
+    }
+
+    /// The same buffer, until `cx` ends.
+    pub fn rooted<'s>(self, cx: &Scope<'s>) -> ArrayBuffer<'s> {
+        ArrayBuffer(cx.root(self.0))
     }
 
     /// The cell with the bytes, if they are in the heap.
@@ -97,14 +154,17 @@ impl<'a> ArrayBuffer<'a> {
     #[inline]
     pub fn byte_length(self, vm: &Vm) -> u32 {
         match self.0.peek_internal(vm, Self::HEAP_BYTE_LENGTH).payload() {
-            0 => self.shared_byte_length(vm),
+            0 => self.outside_byte_length(vm),
             len => len,
         }
     }
 
     #[cold]
-    fn shared_byte_length(self, vm: &Vm) -> u32 {
-        self.shared_memory(vm).map_or(0, |memory| memory.byte_length())
+    fn outside_byte_length(self, vm: &Vm) -> u32 {
+        match self.lent_bytes(vm) {
+            Some(bytes) => bytes.len() as u32,
+            None => self.shared_memory(vm).map_or(0, |memory| memory.byte_length()),
+        }
     }
 
     /// `None` if the length is fixed.
@@ -117,7 +177,7 @@ impl<'a> ArrayBuffer<'a> {
     pub fn read(self, vm: &Vm, at: u32, size: u32) -> u64 {
         match self.data(vm) {
             Some(data) => Self::read_bits(&data.as_slice(vm)[at as usize..], size),
-            None => self.read_shared(vm, at, size),
+            None => self.read_outside(vm, at, size),
         }
     }
 
@@ -127,7 +187,7 @@ impl<'a> ArrayBuffer<'a> {
         // SAFETY: nothing is collected before the write, and the buffer keeps its data alive.
         match self.data(cx).map(|data| unsafe { data.extend() }) {
             Some(data) => Self::write_bits(&mut data.as_mut_slice(cx)[at as usize..], size, bits),
-            None => self.write_shared(cx, at, size, bits),
+            None => self.write_outside(cx, at, size, bits),
         }
     }
 
@@ -159,8 +219,10 @@ impl<'a> ArrayBuffer<'a> {
     }
 
     #[cold]
-    fn read_shared(self, vm: &Vm, at: u32, size: u32) -> u64 {
-        let Some(memory) = self.shared_memory(vm) else { return 0 };
+    fn read_outside(self, vm: &Vm, at: u32, size: u32) -> u64 {
+        let Some(memory) = self.shared_memory(vm) else {
+            return self.as_slice(vm).map_or(0, |bytes| Self::read_bits(&bytes[at as usize..], size));
+        };
         if at.is_multiple_of(size) {
             return memory.load(at, size);
         }
@@ -168,8 +230,12 @@ impl<'a> ArrayBuffer<'a> {
     }
 
     #[cold]
-    fn write_shared(self, vm: &Vm, at: u32, size: u32, bits: u64) {
-        let Some(memory) = self.shared_memory(vm) else { return };
+    fn write_outside(self, cx: &mut Scope<'_>, at: u32, size: u32, bits: u64) {
+        let Some(memory) = self.shared_memory(cx) else {
+            return self
+                .as_mut_slice(cx)
+                .map_or((), |bytes| Self::write_bits(&mut bytes[at as usize..], size, bits));
+        };
         let step = if at.is_multiple_of(size) { size } else { 1 };
         for done in (0..size).step_by(step as usize) {
             memory.update(at + done, step, &|_| bits >> (8 * done));
@@ -196,24 +262,34 @@ impl<'a> ArrayBuffer<'a> {
         len: u32,
     ) -> Result<()> {
         let cx = &mut cx.nested();
-        let cells = cx.root(self.data(cx)).zip(cx.root(source.data(cx)));
-        // Outside the heap, move the widest aligned values, so that no other agent sees one torn.
-        let step = if cells.is_some() { COPY_CHUNK } else { 1 << (to | from | len | 8).trailing_zeros() };
+        let is_plain = self.as_slice(cx).is_some() && source.as_slice(cx).is_some();
+        // In shared memory, move the widest aligned values, so that no other agent sees one torn.
+        let step = if is_plain { COPY_CHUNK } else { 1 << (to | from | len | 8).trailing_zeros() };
         let mut rest = len;
         while rest > 0 {
             let count = rest.min(step);
             let at = if to > from { rest - count } else { len - rest };
             rest -= count;
-            match cells {
-                Some((target, source)) => target.copy_from(cx, to + at, source, from + at, count),
-                None => {
-                    let bits = source.read(cx, from + at, count);
-                    self.write(cx, to + at, count, bits);
-                }
+            if is_plain {
+                self.copy_plainly(cx, (to + at) as usize, source, (from + at) as usize, count as usize);
+            } else {
+                let bits = source.read(cx, from + at, count);
+                self.write(cx, to + at, count, bits);
             }
             cx.charge(count.div_ceil(64))?;
         }
         Ok(())
+    }
+
+    fn copy_plainly(self, cx: &mut Scope<'_>, to: usize, source: ArrayBuffer<'_>, from: usize, len: usize) {
+        let has_same_bytes = self.0.peek_internal(cx, Self::DATA) == source.0.peek_internal(cx, Self::DATA);
+        let source = source.as_slice(cx).map(|bytes| &raw const bytes[from..from + len]);
+        match (self.as_mut_slice(cx), source) {
+            (Some(target), _) if has_same_bytes => target.copy_within(from..from + len, to),
+            // SAFETY: the two do not overlap, and nothing has been collected since the source was found.
+            (Some(target), Some(source)) => target[to..to + len].copy_from_slice(unsafe { &*source }),
+            _ => {}
+        }
     }
 
     /// Fills `len` bytes that are in range, a whole number of elements, with the element `bits`.
