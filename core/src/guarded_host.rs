@@ -65,9 +65,10 @@ struct GuardedHost {
 }
 
 macro_rules! guarded {
-    ($(fn $name:ident($($parameter:ident: $type:ty),*) -> $result:ty = $default:expr;)*) => {
+    ($($(#[$gate:meta])? fn $name:ident($($parameter:ident: $type:ty),*) -> $result:ty = $default:expr;)*) => {
         #[deny(clippy::missing_trait_methods)]
         impl Host for GuardedHost {$(
+            $(#[$gate])?
             fn $name(&self, $($parameter: $type),*) -> $result {
                 self.panic.contain(|| self.host.get().$name($($parameter),*)).unwrap_or_else(|| $default)
             }
@@ -79,6 +80,12 @@ guarded! {
     fn monotonic_ns() -> u64 = 0;
     fn now_ms() -> f64 = 0.0;
     fn time_zone_offset_ms(utc_ms: f64) -> f64 = 0.0;
+    #[cfg(feature = "temporal")]
+    fn time_zone_name() -> Option<&str> = None;
+    #[cfg(feature = "temporal")]
+    fn time_zone_rules(name: &str) -> Option<alloc::vec::Vec<u8>> = None;
+    #[cfg(feature = "intl")]
+    fn locale() -> Option<&str> = None;
     fn random_seed() -> u64 = 0;
     fn fill_secure_random(bytes: &mut [u8]) -> bool = false;
     fn can_block() -> bool = false;

@@ -53,6 +53,25 @@ impl Host for LayeredHost {
         if offset.is_nan() { self.platform.time_zone_offset_ms(utc_ms) } else { offset }
     }
 
+    #[cfg(feature = "temporal")]
+    fn time_zone_name(&self) -> Option<&str> {
+        // The platform's name is for the platform's offsets, and no others.
+        let has_own_zone = || !self.own.time_zone_offset_ms(0.0).is_nan();
+        self.own
+            .time_zone_name()
+            .or_else(|| if has_own_zone() { None } else { self.platform.time_zone_name() })
+    }
+
+    #[cfg(feature = "temporal")]
+    fn time_zone_rules(&self, name: &str) -> Option<alloc::vec::Vec<u8>> {
+        self.own.time_zone_rules(name).or_else(|| self.platform.time_zone_rules(name))
+    }
+
+    #[cfg(feature = "intl")]
+    fn locale(&self) -> Option<&str> {
+        self.own.locale().or_else(|| self.platform.locale())
+    }
+
     fn random_seed(&self) -> u64 {
         match self.own.random_seed() {
             unanswered::SEED => self.platform.random_seed(),

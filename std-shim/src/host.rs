@@ -17,13 +17,15 @@ use jiff::tz::{TimeZone, TimeZoneDatabase};
 
 use crate::sleep::Sleep;
 
-/// Gives scripts the system's clock, time zone and randomness, and the standard streams for their
+/// Gives scripts the system's clock, time zone, locale and randomness, and the standard streams for their
 /// console.
 ///
 /// Each line is written as soon as it is whole, so none is lost if the process is killed.
 pub struct StdHost {
     epoch: Instant,
     time_zone: OnceCell<TimeZone>,
+    #[cfg(feature = "intl")]
+    locale: OnceCell<Option<String>>,
     /// Whether standard output may hold part of a line of ours.
     is_flush_due: Cell<bool>,
     on_output_error: Box<dyn Fn(io::Error) + Send>,
@@ -57,6 +59,8 @@ impl StdHost {
         Self {
             epoch: Instant::now(),
             time_zone: OnceCell::new(),
+            #[cfg(feature = "intl")]
+            locale: OnceCell::new(),
             is_flush_due: Cell::new(false),
             on_output_error: Box::new(drop),
             can_block: false,
@@ -89,6 +93,10 @@ impl StdHost {
         Self { agent: Some(Box::new(agent)), ..self }
     }
 
+    fn time_zone(&self) -> &TimeZone {
+        self.time_zone.get_or_init(|| system_time_zone().unwrap_or(TimeZone::UTC))
+    }
+
     /// The standard library buffers that stream by lines, whatever it is connected to.
     fn write_to_stdout(&self, write: impl FnOnce(&mut Stdout) -> io::Result<()>) {
         self.is_flush_due.set(true);
@@ -111,12 +119,23 @@ impl Host for StdHost {
         let utc_ms = utc_ms as i64;
         let folded_ms = if utc_ms > 2 * CYCLE_MS { CYCLE_MS + utc_ms % CYCLE_MS } else { utc_ms };
         let instant = Timestamp::from_millisecond(folded_ms).unwrap_or(Timestamp::MIN);
-        f64::from(
-            self.time_zone
-                .get_or_init(|| system_time_zone().unwrap_or(TimeZone::UTC))
-                .to_offset(instant)
-                .seconds(),
-        ) * 1000.0
+        f64::from(self.time_zone().to_offset(instant).seconds()) * 1000.0
+    }
+
+    #[cfg(feature = "temporal")]
+    fn time_zone_name(&self) -> Option<&str> {
+        self.time_zone().iana_name()
+    }
+
+    #[cfg(feature = "temporal")]
+    fn time_zone_rules(&self, name: &str) -> Option<Vec<u8>> {
+        let directory = std::env::var_os("TZDIR").unwrap_or_else(|| "/usr/share/zoneinfo".into());
+        std::fs::read(std::path::Path::new(&directory).join(name)).ok()
+    }
+
+    #[cfg(feature = "intl")]
+    fn locale(&self) -> Option<&str> {
+        self.locale.get_or_init(sys_locale::get_locale).as_deref()
     }
 
     fn random_seed(&self) -> u64 {

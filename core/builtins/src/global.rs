@@ -48,6 +48,10 @@ pub(crate) static GLOBAL: ObjectSpec = ObjectSpec::plain(&[
     intrinsic("RegExp", Intrinsic::RegExp),
     #[cfg(feature = "date")]
     intrinsic("Date", Intrinsic::Date),
+    #[cfg(feature = "temporal")]
+    intrinsic("Temporal", Intrinsic::Temporal),
+    #[cfg(feature = "intl")]
+    intrinsic("Intl", Intrinsic::Intl),
     intrinsic("Promise", Intrinsic::Promise),
     #[cfg(feature = "extras")]
     intrinsic("Iterator", Intrinsic::Iterator),

@@ -31,6 +31,7 @@ mod global;
 mod iterator;
 mod json;
 mod library_scope;
+mod locale;
 mod math;
 mod module;
 mod number;

@@ -12,11 +12,18 @@ use crate::promise::Promise;
 pub struct StandardLibrary {
     /// The tables of the intrinsics that other crates own.
     pub extensions: fn(Intrinsic) -> Option<&'static ObjectSpec>,
+    #[cfg(feature = "intl")]
+    pub localizer: ferrite_js_vm::library::Localizer,
 }
 
 static EMPTY: ObjectSpec = ObjectSpec::plain(&[]).inherits(None);
 
 impl Library for StandardLibrary {
+    #[cfg(feature = "intl")]
+    fn localizer(&self) -> Option<ferrite_js_vm::library::Localizer> {
+        Some(self.localizer)
+    }
+
     fn stepper(&self, owner: Intrinsic, class: Class) -> Option<ferrite_js_vm::library::Stepper> {
         Some(match (owner, class) {
             _ if ferrite_js_vm::IS_COMPACT => return None,

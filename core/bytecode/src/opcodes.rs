@@ -30,7 +30,8 @@ macro_rules! with_opcode_table {
         LoadNewTarget { dst: Write }
         /// OrdinaryCallBindThis for a sloppy function; `this` is always `Reg::THIS`.
         CoerceThis { this: Update }
-        /// Throws a ReferenceError if `src` is empty. The name `this` stands for a missing `super()`.
+        /// Throws a ReferenceError if `src` is empty. The name `this` stands for a missing `super()`, and
+        /// the empty name for one that is still missing when the constructor returns.
         CheckInitialized { src: Read, name: Const }
 
         // Environments. "Outer" starts from the environment that the callee closed over.
@@ -56,6 +57,8 @@ macro_rules! with_opcode_table {
         GetGlobal { name: Const, cache: Cache, dst: Write }
         /// As `GetGlobal`, but a missing binding gives undefined, for `typeof`.
         GetGlobalOrUndefined { name: Const, cache: Cache, dst: Write }
+        /// Whether there is such a binding, which strict code asks before it evaluates what to assign.
+        HasGlobal { name: Const, cache: Cache, dst: Write }
         SetGlobal { name: Const, cache: Cache, src: Read }
         /// Initialises a top-level `let`, `const` or `class` binding.
         InitGlobal { name: Const, src: Read }

@@ -235,7 +235,7 @@ byte_enum! {
 }
 byte_enum! {
     /// The errors that bytecode raises by itself.
-    ThrownError { Type, Reference, Syntax }
+    ThrownError { Type, Reference, Syntax, CallersType }
 }
 byte_enum! {
     /// How a function is attached to an object.

@@ -20,4 +20,4 @@ assertEquals(invalid.setUTCFullYear(1971), 365 * 86400000);
 // Local fields read back as they were written, in any zone.
 const local = new Date(2021, 6, 4, 15, 45);
 assertEquals([local.getFullYear(), local.getMonth(), local.getDate(), local.getHours()].join(), "2021,6,4,15");
-assertEquals(local.toLocaleString(), "7/4/2021, 3:45:00 PM");
+assertEquals(local.toLocaleString("en-US"), "7/4/2021, 3:45:00 PM");

@@ -80,7 +80,8 @@ impl Engine {
 
     pub fn execute(&self, test: &Test, mode: Mode) -> Result<Execution> {
         let mut command = Command::new(&self.binary);
-        command.args(&self.arguments);
+        // Some tests assume the default locale and zone.
+        command.args(&self.arguments).env("LANGUAGE", "en_US").env("TZ", "UTC");
         for file in &test.harness {
             command.arg("-I").arg(file);
         }

@@ -9,8 +9,10 @@ use walkdir::WalkDir;
 
 use super::front_matter::FrontMatter;
 
-const EXCLUDED_DIRECTORIES: [&str; 2] = ["intl402", "staging"];
-const EXCLUDED_FEATURES: [&str; 2] = ["Temporal", "tail-call-optimization"];
+const EXCLUDED_FEATURES: [&str; 1] = ["tail-call-optimization"];
+/// The proposals that the engine has.
+const INCLUDED_PROPOSALS: [&str; 4] =
+    ["Intl.Era-monthcode", "Intl.Locale-info", "Intl.NumberFormat-v3", "Temporal"];
 
 pub struct Test {
     pub path: PathBuf,
@@ -40,7 +42,11 @@ impl Suite {
         if filters.is_empty() {
             filters.push(PathBuf::new());
         }
-        let excluded_features = proposals(&features).chain(EXCLUDED_FEATURES).map(str::to_owned).collect();
+        let excluded_features = proposals(&features)
+            .filter(|name| !INCLUDED_PROPOSALS.contains(name))
+            .chain(EXCLUDED_FEATURES)
+            .map(str::to_owned)
+            .collect();
         Ok(Self { tests, harness: checkout.join("harness"), filters, excluded_features })
     }
 
@@ -48,7 +54,7 @@ impl Suite {
         self.filters.iter().any(|filter| Path::new(name).starts_with(filter))
     }
 
-    /// The tests that the filters select, outside the excluded directories.
+    /// The tests that the filters select.
     pub fn names(&self) -> Result<Vec<String>> {
         let mut names = Vec::new();
         for entry in self.filters.iter().flat_map(|filter| WalkDir::new(self.tests.join(filter))) {
@@ -56,13 +62,13 @@ impl Suite {
             let path = entry.path().strip_prefix(&self.tests)?;
             let name = path.to_string_lossy().replace('\\', "/");
             let is_test = entry.file_type().is_file() && name.ends_with(".js") && !name.contains("_FIXTURE");
-            if is_test && !EXCLUDED_DIRECTORIES.iter().any(|directory| path.starts_with(directory)) {
+            if is_test {
                 names.push(name);
             }
         }
         names.sort();
         names.dedup();
-        ensure!(!names.is_empty(), "the filters select no test outside {EXCLUDED_DIRECTORIES:?}");
+        ensure!(!names.is_empty(), "the filters select no test");
         Ok(names)
     }
 

@@ -8,12 +8,12 @@ use super::elements::{self, this_and_length};
 pub fn join<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
     let (object, len) = this_and_length(cx, call)?;
     let separator = if call.arg(0).is_undefined() { comma(cx) } else { call.arg(0).to_string(cx) }?;
-    join_unless_cyclic(cx, object, len, separator, false)
+    join_unless_cyclic(cx, object, len, separator, None)
 }
 
 pub fn to_locale_string<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
     let ((object, len), separator) = (this_and_length(cx, call)?, comma(cx)?);
-    join_unless_cyclic(cx, object, len, separator, true)
+    join_unless_cyclic(cx, object, len, separator, Some(&[call.arg(0), call.arg(1)]))
 }
 
 pub fn to_string<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
@@ -33,7 +33,7 @@ fn join_unless_cyclic<'s>(
     object: Object<'_>,
     len: u64,
     separator: JsString<'_>,
-    is_localized: bool,
+    locale_arguments: Option<&[Value<'_>]>,
 ) -> Result<Value<'s>> {
     let in_progress = match cx.root(cx.root_value(Root::JoinsInProgress).as_cell::<Vector>(cx)) {
         Some(in_progress) => in_progress,
@@ -46,7 +46,7 @@ fn join_unless_cyclic<'s>(
         return Ok(JsString::empty().into());
     }
     in_progress.push(cx, object)?;
-    let text = join_elements(cx, object, len, separator, is_localized);
+    let text = join_elements(cx, object, len, separator, locale_arguments);
     in_progress.truncate(cx, depth);
     text.map(Value::from)
 }
@@ -56,7 +56,7 @@ fn join_elements<'s>(
     object: Object<'_>,
     len: u64,
     separator: JsString<'_>,
-    is_localized: bool,
+    locale_arguments: Option<&[Value<'_>]>,
 ) -> Result<JsString<'s>> {
     let separator_len = separator.flatten(cx)?.len(cx);
     JsString::check_len(cx, len.saturating_sub(1).saturating_mul(separator_len.into()))?;
@@ -68,7 +68,10 @@ fn join_elements<'s>(
         }
         let element = elements::get(cx, object, index)?;
         if !element.is_nullish() {
-            let element = if is_localized { element.invoke(cx, "toLocaleString", &[])? } else { element };
+            let element = match locale_arguments {
+                Some(arguments) => element.invoke(cx, "toLocaleString", arguments)?,
+                None => element,
+            };
             let part = element.to_string(cx)?;
             text.push_string(cx, part)?;
         }

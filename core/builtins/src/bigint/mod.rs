@@ -36,7 +36,10 @@ pub static CONSTRUCTOR: ObjectSpec = ObjectSpec::function(
 pub static PROTOTYPE: ObjectSpec = ObjectSpec::plain(&[
     intrinsic("constructor", Intrinsic::BigInt),
     method("toLocaleString", 0, |cx, call| {
-        this_bigint(cx, call).and_then(|this| Value::from(this).to_string(cx)).map(Value::from)
+        let this = Value::from(this_bigint(cx, call)?);
+        crate::locale::defer_to_intl!(cx, Number, this, call.args());
+        ferrite_js_vm::library::refuse_locales(cx, call.args(), false)?;
+        this.to_string(cx).map(Value::from)
     }),
     method("toString", 0, to_string_in_radix).pure(),
     method("valueOf", 0, |cx, call| this_bigint(cx, call).map(Value::from)),

@@ -4,7 +4,9 @@ mod calendar;
 mod format;
 mod parse;
 
-use ferrite_js_vm::library::{NativeSpec, ObjectSpec, StaticProperty, intrinsic, method, prototype};
+use ferrite_js_vm::library::{
+    NativeSpec, ObjectSpec, StaticProperty, intrinsic, method, prototype, refuse_locales,
+};
 use ferrite_js_vm::{
     Call, Class, Hint, Intrinsic, JsString, Object, Result, Scope, Value, Vm, WellKnown, range_error,
     type_error,
@@ -12,6 +14,8 @@ use ferrite_js_vm::{
 
 use calendar::Field::{self, Day, Hour, Millisecond, Minute, Month, Second, Weekday, Year};
 use format::Style;
+
+use crate::locale::defer_to_intl;
 
 ferrite_js_vm::slots! {
     TIME_VALUE,
@@ -78,6 +82,8 @@ pub static PROTOTYPE: ObjectSpec = ObjectSpec::plain(&[
     formatter("toLocaleTimeString", Style::LocaleTime),
     formatter("toISOString", Style::Iso),
     intrinsic("toUTCString", Intrinsic::DateToUtcString),
+    #[cfg(feature = "temporal")]
+    method("toTemporalInstant", 0, to_temporal_instant),
     method("toJSON", 1, to_json),
     method("", 1, to_primitive).keyed(WellKnown::ToPrimitive).read_only(),
     // Annex B.
@@ -236,7 +242,32 @@ fn to_text<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
     if time.is_nan() && style == Style::Iso {
         return Err(range_error!(cx, "an invalid date has no ISO form"));
     }
+    match style {
+        _ if time.is_nan() => return format::to_text(cx, time, style),
+        Style::Locale => {
+            defer_to_intl!(cx, DateAndTime, time, call.args());
+        }
+        Style::LocaleDate => {
+            defer_to_intl!(cx, Date, time, call.args());
+        }
+        Style::LocaleTime => {
+            defer_to_intl!(cx, Time, time, call.args());
+        }
+        _ => return format::to_text(cx, time, style),
+    }
+    refuse_locales(cx, call.args(), true)?;
     format::to_text(cx, time, style)
+}
+
+#[cfg(feature = "temporal")]
+fn to_temporal_instant<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
+    let (_, time) = this_date(cx, call)?;
+    if time.is_nan() {
+        return Err(range_error!(cx, "an invalid date is no instant"));
+    }
+    let nanoseconds = ferrite_js_vm::BigInt::from_i128(cx, time as i128 * 1_000_000)?;
+    let constructor = cx.intrinsic(Intrinsic::Instant)?;
+    constructor.construct(cx, &[nanoseconds.into()], constructor).map(Value::from)
 }
 
 fn to_json<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {

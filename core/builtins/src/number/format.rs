@@ -3,9 +3,11 @@
 use core::ops::{Range, RangeInclusive};
 
 use ferrite_js_vm::digits::{Digits, Precision, decompose};
+use ferrite_js_vm::library::refuse_locales;
 use ferrite_js_vm::{Call, Chars, JsString, Result, Scope, StringBuilder, Value, range_error};
 
 use super::{is_safe_integer, this_number};
+use crate::locale::defer_to_intl;
 
 const DIGITS: &[u8; 36] = b"0123456789abcdefghijklmnopqrstuvwxyz";
 
@@ -101,6 +103,8 @@ pub(super) fn to_string<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<
 
 pub(super) fn to_locale_string<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
     let number = this_number(cx, call)?;
+    defer_to_intl!(cx, Number, number, call.args());
+    refuse_locales(cx, call.args(), false)?;
     in_base_ten(cx, number)
 }
 

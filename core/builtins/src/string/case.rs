@@ -1,5 +1,6 @@
 //! Unicode's default case conversion.
 
+use ferrite_js_vm::library::refuse_locales;
 use ferrite_js_vm::{Call, Chars, FlatString, JsString, Result, Scope, StringBuilder, Value};
 
 use super::case_map::{LOWER, UPPER};
@@ -15,12 +16,43 @@ enum Case {
 /// How many ASCII units are converted at a time.
 const CHUNK: usize = 128;
 
+pub(super) fn to_locale_lower_case<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
+    convert_in_locale(cx, call, Case::Lower)
+}
+
+pub(super) fn to_locale_upper_case<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
+    convert_in_locale(cx, call, Case::Upper)
+}
+
+fn convert_in_locale<'s>(cx: &mut Scope<'s>, call: Call<'s>, case: Case) -> Result<Value<'s>> {
+    let string = this_string(cx, call)?;
+    #[cfg(feature = "intl")]
+    if let Some(localize) = cx.library.localizer() {
+        use ferrite_js_vm::library::LocaleMethod::{LowerCase, UpperCase};
+        let tailored = localize(
+            cx,
+            if case == Case::Lower { LowerCase } else { UpperCase },
+            string.into(),
+            call.args(),
+        )?;
+        return if tailored.is_undefined() {
+            convert(cx, string, case).map(Value::from)
+        } else {
+            Ok(tailored)
+        };
+    }
+    refuse_locales(cx, &[call.arg(0)], true)?;
+    convert(cx, string, case).map(Value::from)
+}
+
 pub(super) fn to_lower_case<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
-    convert(cx, call, Case::Lower).map(Value::from)
+    let string = this_string(cx, call)?;
+    convert(cx, string, Case::Lower).map(Value::from)
 }
 
 pub(super) fn to_upper_case<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
-    convert(cx, call, Case::Upper).map(Value::from)
+    let string = this_string(cx, call)?;
+    convert(cx, string, Case::Upper).map(Value::from)
 }
 
 /// Converts as much leading ASCII as fits in `buffer`.
@@ -42,8 +74,7 @@ fn convert_ascii<'b>(chars: Chars<'_>, case: Case, buffer: &'b mut [u8; CHUNK]) 
     Chars::Latin1(&buffer[..len])
 }
 
-fn convert<'s>(cx: &mut Scope<'s>, call: Call<'s>, case: Case) -> Result<JsString<'s>> {
-    let string = this_string(cx, call)?;
+fn convert<'s>(cx: &mut Scope<'s>, string: FlatString<'s>, case: Case) -> Result<JsString<'s>> {
     let (len, mut buffer) = (string.len(cx) as usize, [0; CHUNK]);
     let converted = convert_ascii(string.chars(cx), case, &mut buffer);
     if converted.len() == len {

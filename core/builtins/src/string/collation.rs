@@ -1,14 +1,16 @@
-//! `localeCompare`, as a small model of Unicode's root collation: letters decide first, then their
-//! accents, then their case. Only canonically equivalent strings are equal.
+//! `localeCompare`. Without `Intl` it is a small model of Unicode's root collation: letters decide first, then
+//! their accents, then their case. Only canonically equivalent strings are equal.
 
 use core::cmp::Ordering;
 
+use ferrite_js_vm::library::refuse_locales;
 use ferrite_js_vm::{Call, Chars, Result, Scope, Value};
 
 use super::case_map::LOWER;
 use super::normalize::{Form, normalized};
 use super::this_string;
 use super::units::is_surrogate;
+use crate::locale::defer_to_intl;
 
 /// ASCII's spaces and signs in the root collation's order. They come before everything else.
 const SIGNS: &[u8] = b"\t\n\x0B\x0C\r _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$";
@@ -29,7 +31,10 @@ const ASCII_WEIGHTS: [u8; 128] = {
 };
 
 pub(super) fn locale_compare<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
-    let (mut left, mut right) = (this_string(cx, call)?, call.arg(0).to_flat_string(cx)?);
+    let mut left = this_string(cx, call)?;
+    defer_to_intl!(cx, Compare, left, call.args());
+    let mut right = call.arg(0).to_flat_string(cx)?;
+    refuse_locales(cx, call.args_from(1), true)?;
     let is_ascii = |chars| matches!(chars, Chars::Latin1(units) if units.is_ascii());
     if cfg!(feature = "unicode") && !(is_ascii(left.chars(cx)) && is_ascii(right.chars(cx))) {
         (left, right) = (normalized(cx, left, Form::D)?, normalized(cx, right, Form::D)?);

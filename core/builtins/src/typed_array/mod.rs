@@ -125,7 +125,11 @@ fn join<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
             text.push_string(cx, separator.string())?;
         }
         let Some(element) = view.array.get(cx, index)? else { continue };
-        let element = if is_localized { element.invoke(cx, "toLocaleString", &[])? } else { element };
+        let element = if is_localized {
+            element.invoke(cx, "toLocaleString", &[call.arg(0), call.arg(1)])?
+        } else {
+            element
+        };
         let part = element.to_string(cx)?;
         text.push_string(cx, part)?;
     }

@@ -138,7 +138,11 @@ impl Compiler<'_, '_, '_> {
     }
 
     fn return_this(&mut self) {
-        let src = self.load_synthetic(Name::THIS, None);
+        let this = self.resolve(Name::THIS);
+        let src = match this.state {
+            State::Unknown | State::Uninitialized => self.read_checked(Name::EMPTY, this, None),
+            _ => self.load_synthetic(Name::THIS, None),
+        };
         self.emit(op::Return { src });
     }
 
@@ -150,7 +154,7 @@ impl Compiler<'_, '_, '_> {
         self.emit(op::JumpUndefined { src, expect: true, target: is_undefined.target() });
         self.emit(op::JumpObject { src, expect: true, target: is_object.target() });
         let message = "a derived constructor can only return an object or undefined";
-        self.throw_error(ThrownError::Type, message, Name::EMPTY, "");
+        self.throw_error(ThrownError::CallersType, message, Name::EMPTY, "");
         self.bind(is_object);
         self.emit(op::Return { src });
         self.bind(is_undefined);

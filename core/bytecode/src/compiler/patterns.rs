@@ -55,7 +55,7 @@ impl Compiler<'_, '_, '_> {
             Node::Identifier(name) if binds == Binds::Declaration => {
                 (Some(Place::Declared(name)), self.unobservable_register(name))
             }
-            _ => (Some(self.place(target, node)?), None),
+            _ => (Some(self.place_to_assign(target, node)?), None),
         };
         Ok(Element { target, default, place, register: self.destination(register.or(own_register)) })
     }

@@ -20,6 +20,11 @@ pub(super) enum Place {
         base: Reg,
         name: Name,
     },
+    /// A global in strict code, and whether it was there when the reference was evaluated.
+    Global {
+        found: Reg,
+        name: Name,
+    },
     Property {
         object: Reg,
         name: Name,
@@ -84,6 +89,21 @@ impl Compiler<'_, '_, '_> {
         })
     }
 
+    /// As [`Self::place`], for a reference that is only written, with the value of `through`.
+    pub(super) fn place_to_assign(&mut self, node: NodeId, through: NodeId) -> Compiled<Place> {
+        let place = self.place(node, through)?;
+        let is_literal = matches!(
+            self.ast.node(through),
+            Node::Number(_) | Node::String(_) | Node::Boolean(_) | Node::Null
+        );
+        Ok(match place {
+            Place::Variable(name) if !is_literal => {
+                self.look_for_global(name).map_or(place, |found| Place::Global { found, name })
+            }
+            _ => place,
+        })
+    }
+
     fn super_base(&mut self) -> Reg {
         let dst = self.temporary();
         let object = self.load_synthetic(Name::HOME_OBJECT, Some(dst));
@@ -124,7 +144,7 @@ impl Compiler<'_, '_, '_> {
     #[inline(never)]
     pub(super) fn load(&mut self, node: NodeId, place: Place, dst: Option<Reg>) -> Reg {
         self.at(node);
-        if let Place::Variable(name) | Place::Declared(name) = place {
+        if let Place::Variable(name) | Place::Declared(name) | Place::Global { name, .. } = place {
             return self.load_variable(name, IfMissing::Throw, dst);
         }
         let dst = self.destination(dst);
@@ -134,7 +154,7 @@ impl Compiler<'_, '_, '_> {
             Place::Element { object, key } => self.emit(op::GetElem { object, key, dst }),
             Place::Private { object, name } => self.get_private(object, name, dst),
             Place::Super { object, this, key } => self.emit(op::GetSuperElem { object, this, key, dst }),
-            Place::Variable(_) | Place::Declared(_) | Place::Invalid => {}
+            Place::Variable(_) | Place::Declared(_) | Place::Global { .. } | Place::Invalid => {}
         }
         dst
     }
@@ -145,6 +165,7 @@ impl Compiler<'_, '_, '_> {
         self.at(node);
         match place {
             Place::Variable(name) => self.store_variable(name, src),
+            Place::Global { found, name } => self.store_found_global(found, name, src),
             Place::Declared(name) => self.initialize(name, src)?,
             Place::Dynamic { base, name } => self.store_dynamic(base, name, src),
             Place::Property { object, name } => self.set_property(object, name, src),
@@ -231,7 +252,7 @@ impl Compiler<'_, '_, '_> {
             self.destructure(target, src, Binds::Assignment)?;
             src
         } else {
-            let place = self.place(target, value)?;
+            let place = self.place_to_assign(target, value)?;
             let src = self.named(value, naming, self.if_unobserved(dst))?;
             self.store(target, place, src)?;
             src

@@ -72,7 +72,7 @@ impl<'a> Compiler<'a, '_, '_> {
     }
 
     /// Reads a variable that may be in its dead zone.
-    fn read_checked(&mut self, name: Name, variable: Variable, dst: Option<Reg>) -> Reg {
+    pub(super) fn read_checked(&mut self, name: Name, variable: Variable, dst: Option<Reg>) -> Reg {
         let name = self.string(name);
         if let (Storage::Register(src), State::Unknown) = (variable.storage, variable.state) {
             self.emit(op::CheckInitialized { src, name });
@@ -159,6 +159,26 @@ impl<'a> Compiler<'a, '_, '_> {
             }
             _ => self.write(variable.storage, src),
         }
+    }
+
+    /// Strict code may not assign to a global that did not exist before the value was evaluated. If `name` is
+    /// such a global, this emits the look, and returns a register that holds the answer.
+    pub(super) fn look_for_global(&mut self, name: Name) -> Option<Reg> {
+        if !self.is_strict || self.resolve(name).storage != Storage::Global {
+            return None;
+        }
+        let dst = self.temporary();
+        let (name, cache) = (self.string(name), self.global_read_cache(name));
+        self.emit(op::HasGlobal { name, cache, dst });
+        Some(dst)
+    }
+
+    pub(super) fn store_found_global(&mut self, found: Reg, name: Name, src: Reg) {
+        let present = self.label();
+        self.emit(op::JumpTruthy { src: found, expect: true, target: present.target() });
+        self.throw_error(ThrownError::Reference, "", name, " is not defined");
+        self.bind(present);
+        self.store_variable(name, src);
     }
 
     /// Gives a variable that the code being compiled declares its first value.

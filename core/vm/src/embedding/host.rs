@@ -12,7 +12,7 @@ pub mod unanswered {
 }
 
 /// The services that a host supplies. Implement only those that you want to change: the clocks, the time
-/// zone, randomness and sleeping otherwise stay as the builder had them.
+/// zone, the locale, randomness and sleeping otherwise stay as the builder had them.
 pub trait Host: Send {
     /// Nanoseconds on a clock that never goes back. Deadlines are measured on it.
     fn monotonic_ns(&self) -> u64 {
@@ -27,6 +27,25 @@ pub trait Host: Send {
     /// How many milliseconds local time is ahead of UTC at the instant `utc_ms`.
     fn time_zone_offset_ms(&self, _utc_ms: f64) -> f64 {
         f64::NAN
+    }
+
+    /// The IANA name of the zone whose offsets those are, such as `Europe/Paris`. With none, scripts know
+    /// the zone only by its offset.
+    #[cfg(feature = "temporal")]
+    fn time_zone_name(&self) -> Option<&str> {
+        None
+    }
+
+    /// The TZif file of the zone with this IANA name, to use in place of the engine's own copy.
+    #[cfg(feature = "temporal")]
+    fn time_zone_rules(&self, _name: &str) -> Option<alloc::vec::Vec<u8>> {
+        None
+    }
+
+    /// The default locale, as a language tag such as `de-CH`. With none it is `en-US`. An engine asks once.
+    #[cfg(feature = "intl")]
+    fn locale(&self) -> Option<&str> {
+        None
     }
 
     /// Unpredictable bits, which seed `Math.random` and the hashes of keys that scripts control.

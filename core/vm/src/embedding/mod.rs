@@ -4,6 +4,8 @@ pub(crate) mod agent;
 pub(crate) mod host;
 pub(crate) mod host_object;
 pub(crate) mod image;
+#[cfg(feature = "temporal")]
+pub(crate) mod library_cache;
 pub(crate) mod persistent;
 pub(crate) mod rehearsal;
 pub(crate) mod shared_memory;
@@ -16,5 +18,7 @@ pub(crate) struct Embedding {
     pub shared_memories: shared_memory::SharedMemories,
     /// The source and bytecode of the image that it started from.
     pub shared_file: Option<crate::SharedFile>,
+    #[cfg(feature = "temporal")]
+    pub library_caches: library_cache::LibraryCaches,
     pub rehearsal: rehearsal::Rehearsal,
 }

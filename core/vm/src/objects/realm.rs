@@ -4,14 +4,14 @@ use crate::heap::{Handle, handle};
 use crate::{Attributes, Capacity, Class, Frame, List, Object, Result, Root, Scope, Shape, Value, Vm, names};
 
 macro_rules! intrinsics {
-    ($($(#[$doc:meta])* $name:ident)*) => {
+    ($($(#[$doc:meta])* $name:ident)* $([$feature:literal: $($gated:ident)*])*) => {
         /// A built-in object that each realm has one of. The library describes each.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         #[repr(u8)]
-        pub enum Intrinsic { $($(#[$doc])* $name),* }
+        pub enum Intrinsic { $($(#[$doc])* $name,)* $($(#[cfg(feature = $feature)] $gated,)*)* }
 
         impl Intrinsic {
-            pub const ALL: &[Self] = &[$(Self::$name),*];
+            pub const ALL: &[Self] = &[$(Self::$name,)* $($(#[cfg(feature = $feature)] Self::$gated,)*)*];
         }
     };
 }
@@ -57,6 +57,17 @@ intrinsics! {
     Int16Array Int16ArrayPrototype Uint16Array Uint16ArrayPrototype Int32Array Int32ArrayPrototype
     Uint32Array Uint32ArrayPrototype Float16Array Float16ArrayPrototype Float32Array Float32ArrayPrototype
     Float64Array Float64ArrayPrototype BigInt64Array BigInt64ArrayPrototype BigUint64Array BigUint64ArrayPrototype
+    ["temporal":
+        Temporal TemporalNow Duration DurationPrototype Instant InstantPrototype PlainDate PlainDatePrototype
+        PlainDateTime PlainDateTimePrototype PlainMonthDay PlainMonthDayPrototype PlainTime PlainTimePrototype
+        PlainYearMonth PlainYearMonthPrototype ZonedDateTime ZonedDateTimePrototype
+    ]
+    ["intl":
+        Intl Collator CollatorPrototype DateTimeFormat DateTimeFormatPrototype DisplayNames DisplayNamesPrototype
+        DurationFormat DurationFormatPrototype ListFormat ListFormatPrototype Locale LocalePrototype
+        NumberFormat NumberFormatPrototype PluralRules PluralRulesPrototype
+        RelativeTimeFormat RelativeTimeFormatPrototype Segmenter SegmenterPrototype SegmentsPrototype
+    ]
 }
 
 /// Shapes that a realm keeps at hand.
@@ -235,6 +246,14 @@ impl<'s> Scope<'s> {
     #[inline]
     pub fn realm(&self) -> Realm<'s> {
         self.root(self.current_realm())
+    }
+
+    /// The realm of the function that called the running one. What a constructor returns is checked there.
+    #[cold]
+    pub(crate) fn callers_realm(&self) -> Realm<'s> {
+        let caller = Frame::running(self).and_then(|frame| frame.caller(self));
+        let own = caller.and_then(|frame| frame.callee(self).as_object()?.own_realm(self));
+        self.root(own.unwrap_or_else(|| self.first_realm()))
     }
 
     #[inline]

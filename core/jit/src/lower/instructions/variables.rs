@@ -71,6 +71,7 @@ impl<'s> Lowering<'_, 's> {
             }
             GetGlobal(op) => self.get_global(op.name, op.dst),
             GetGlobalOrUndefined(op) => self.get_global(op.name, op.dst),
+            HasGlobal(op) => self.has_global(op.name, op.dst),
             SetGlobal(op) => self.set_global(op.name, op.src),
             _ => return None,
         })
@@ -242,6 +243,21 @@ impl<'s> Lowering<'_, 's> {
     fn binding_place(&mut self, binding: Binding<'s>) -> (Place, Region) {
         let region = Region::Variable(Region::hash(Value::from(binding).payload()));
         (Place::field(self.embed(binding), Binding::VALUE), region)
+    }
+
+    fn has_global(&mut self, name: ConstantId, dst: Reg) -> Lowered<'s> {
+        let key = self.frame.code.key(self.cx, name)?;
+        let resolved = self.frame.code.resolve_global(self.cx, key)?.ok_or(Unlowered::NotReady)?;
+        // Only a property of the global object can go. Its binding is then emptied, and its watchpoint fires.
+        if !resolved.is_lexical && resolved.binding.state(self.cx) == BindingState::Mutable {
+            let watchpoint = resolved.binding.watchpoint(self.cx)?;
+            self.rely_on(watchpoint);
+        } else if !resolved.is_lexical {
+            let (place, region) = self.binding_place(resolved.binding);
+            let value = self.load(place, region);
+            self.require_initialized(value)?;
+        }
+        self.constant_result(dst, true.into())
     }
 
     fn get_global(&mut self, name: ConstantId, dst: Reg) -> Lowered<'s> {

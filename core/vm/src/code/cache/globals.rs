@@ -67,14 +67,19 @@ impl Object<'_> {
 
 #[cold]
 pub(crate) fn uninitialized(cx: &mut Scope<'_>, key: PropertyKey<'_>) -> Throw {
-    if key.as_string().and_then(|name| name.try_chars(cx)).is_some_and(|name| name.is("this")) {
+    let name = key.as_string().and_then(|name| name.try_chars(cx));
+    if name.is_some_and(|name| name.is_empty()) {
+        cx.set_message(format_args!("a derived constructor must call super() before it returns"));
+        return cx.throw_message_in(cx.callers_realm(), crate::ErrorKind::Reference);
+    }
+    if name.is_some_and(|name| name.is("this")) {
         return reference_error!(cx, "'this' cannot be used before super() is called");
     }
     reference_error!(cx, "cannot use '{}' before it is initialized", key.show(cx))
 }
 
 impl Code<'_> {
-    fn global_object<'s>(self, cx: &mut Scope<'s>) -> Result<Object<'s>> {
+    pub(crate) fn global_object<'s>(self, cx: &mut Scope<'s>) -> Result<Object<'s>> {
         cx.root(self.realm(cx)).intrinsic(cx, Intrinsic::Global)
     }
 

@@ -74,6 +74,11 @@ execute! { ThrowError,
             ThrownError::Type => ErrorKind::Type,
             ThrownError::Reference => ErrorKind::Reference,
             ThrownError::Syntax => ErrorKind::Syntax,
+            ThrownError::CallersType => {
+                let message = at.code().constant(cx, op.message)?;
+                cx.set_message(format_args!("{}", message.show_bare(cx)));
+                return Err(cx.throw_message_in(cx.callers_realm(), ErrorKind::Type));
+            }
         };
         throw_constant(cx, at, kind, op.message)
     },

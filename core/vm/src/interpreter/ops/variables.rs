@@ -140,6 +140,18 @@ execute! { GetGlobalOrUndefined,
     slow |op, cx, at| at.set(op.dst, get_global(cx, at, op.name, op.cache, true)?),
 }
 
+execute! { HasGlobal,
+    fast |op, m| if m.cache(op.cache).binding_value(m.vm).is_empty() { Step::Slow } else { m.set(op.dst, true) },
+    slow |op, cx, at| {
+        let key = at.key(cx, op.name)?;
+        let Some(resolved) = at.code().resolve_global(cx, key)? else {
+            return at.set(op.dst, at.code().global_object(cx)?.has_property(cx, key)?);
+        };
+        at.0.cache(op.cache).hold(cx, at.code(), Some(RawCell::of(resolved.binding)), None);
+        at.set(op.dst, true)
+    },
+}
+
 execute! { SetGlobal,
     fast<may_call> |op, m| {
         let (binding, value) = (or_slow!(m.cache(op.cache).binding(m.vm)), m.get(op.src));

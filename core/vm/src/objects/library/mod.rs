@@ -34,6 +34,47 @@ pub(crate) fn absent<T>(cx: &mut Scope<'_>, part: &str) -> Result<T> {
 /// What a built-in iterator's `next` does, without the call and the result object.
 pub type Stepper = for<'s> fn(&mut Scope<'s>, Object<'_>) -> Result<Option<Value<'s>>>;
 
+/// The methods of the language that `Intl` takes over in a build that has it.
+#[cfg(feature = "temporal")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LocaleMethod {
+    Compare,
+    /// These two give undefined for a language that has Unicode's default case.
+    LowerCase,
+    UpperCase,
+    /// `toLocaleString` of a number or a BigInt.
+    Number,
+    /// A Date's three.
+    DateAndTime,
+    Date,
+    Time,
+    /// `toLocaleString` of any type of `Temporal`.
+    Temporal,
+    /// The long name of the host's time zone at an instant, which ends a Date's text.
+    ZoneName,
+}
+
+/// Does a [`LocaleMethod`]. It is given the checked receiver, which for a Date is its time value, and the
+/// arguments.
+#[cfg(feature = "temporal")]
+pub type Localizer = for<'s> fn(&mut Scope<'s>, LocaleMethod, Value<'s>, &[Value<'s>]) -> Result<Value<'s>>;
+
+/// For a build without `Intl`: throws unless the locales and the options in `arguments` ask for nothing but
+/// the default. `is_english` says that the default is what `en` and `en-US` would give.
+pub fn refuse_locales(cx: &mut Scope<'_>, arguments: &[Value<'_>], is_english: bool) -> Result<()> {
+    for (index, argument) in arguments.iter().take(2).enumerate() {
+        let locale = argument.as_string().and_then(|locale| locale.try_chars(cx));
+        let names_english = index == 0 && locale.is_some_and(|locale| locale.is("en") || locale.is("en-US"));
+        if !(argument.is_undefined() || is_english && names_english) {
+            return Err(crate::range_error!(
+                cx,
+                "this locale or option needs a build with the `intl` feature"
+            ));
+        }
+    }
+    Ok(())
+}
+
 /// The standard library. The defaults are for builds that leave a part out.
 pub trait Library: Sync {
     fn object(&self, intrinsic: Intrinsic) -> &'static ObjectSpec;
@@ -43,6 +84,11 @@ pub trait Library: Sync {
 
     /// For a function of `owner` whose conduct is `IteratorNext`: its work, if it takes iterators of this class.
     fn stepper(&self, owner: Intrinsic, class: Class) -> Option<Stepper>;
+
+    #[cfg(feature = "temporal")]
+    fn localizer(&self) -> Option<Localizer> {
+        None
+    }
 
     /// `[[Call]]` of a proxy, or `[[Construct]]` if the call has a new target.
     fn call_proxy<'s>(&self, cx: &mut Scope<'s>, _call: crate::Call<'s>) -> Result<Value<'s>> {

@@ -85,6 +85,12 @@ pub enum Class {
     DisposableStack,
     AsyncDisposableStack,
     RawJson,
+    /// Any type of `Temporal`. Slot 0 says which.
+    #[cfg(feature = "temporal")]
+    Temporal,
+    /// Likewise for `Intl`.
+    #[cfg(feature = "intl")]
+    Intl,
     /// A module record, or any other of the library's own objects that scripts never see.
     Internal,
     /// Defined by the host.

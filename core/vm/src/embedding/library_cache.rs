@@ -1,0 +1,28 @@
+//! What the library keeps outside the heap, such as a time zone's rules. No snapshot has it, so it must all
+//! be possible to make again, and no script may be able to tell whether it was.
+
+use alloc::boxed::Box;
+use core::any::Any;
+use core::cell::OnceCell;
+
+use crate::{Result, Vm, global_heap};
+
+/// One for `Temporal` and one for `Intl`, in the order of their first use.
+pub(crate) type LibraryCaches = [OnceCell<Box<dyn Any + Send>>; 2];
+
+impl Vm {
+    /// This engine's one `T`, which is made on first use.
+    #[inline]
+    pub fn library_cache<T: Any + Send + Default>(&self) -> Result<&T> {
+        for slot in &self.embedding.library_caches {
+            if slot.get().is_none() {
+                let cache = self.or_out_of_memory(global_heap::boxed(T::default()))?;
+                slot.get_or_init(|| cache);
+            }
+            if let Some(cache) = slot.get().and_then(|cache| cache.downcast_ref()) {
+                return Ok(cache);
+            }
+        }
+        unreachable!("there is a slot for each type of cache")
+    }
+}
