@@ -5,7 +5,7 @@
 macro_rules! defer_to_intl {
     ($cx:ident, $method:ident, $this:expr, $arguments:expr) => {
         #[cfg(feature = "intl")]
-        if let Some(localize) = $cx.library.localizer() {
+        if let Some(localize) = $cx.localizer() {
             return localize($cx, ferrite_js_vm::library::LocaleMethod::$method, $this.into(), $arguments);
         }
     };

@@ -50,6 +50,7 @@ pub fn collations(id: &LanguageIdentifier) -> Vec<&'static str> {
 impl Service for Collator {
     const NAME: &str = "Collator";
     const PROTOTYPE: Intrinsic = Intrinsic::CollatorPrototype;
+    const MAKES_TEXT: bool = false;
 
     fn resolve(cx: &mut Scope<'_>, request: Request<'_>) -> Result<Resolved> {
         let requested = locale::requested(cx, request.locales)?;

@@ -30,8 +30,10 @@ ferrite_js_vm::slots! {
 
 const KEPT_FORMATTERS: usize = 64;
 /// More than any formatter takes while it is made. Nearly all of its data stays in the program's image.
-const FORMATTER_BYTES: usize = 32 << 10;
-pub const RESOLVE_FUEL: u32 = 300;
+const FORMATTER_BYTES: usize = 64 << 10;
+/// More than a call takes for its tags, its options and the text that it makes.
+const WORKING_BYTES: usize = 16 << 10;
+const RESOLVE_FUEL: u32 = 300;
 const USE_FUEL: u32 = 10;
 
 /// A constructor's arguments.
@@ -45,6 +47,8 @@ pub struct Request<'a> {
 pub trait Service: Any + Send + Sync + Sized {
     const NAME: &str;
     const PROTOTYPE: Intrinsic;
+    /// Whether each use takes from the global heap.
+    const MAKES_TEXT: bool = true;
 
     fn resolve(cx: &mut Scope<'_>, request: Request<'_>) -> Result<Resolved>;
 
@@ -55,6 +59,21 @@ pub trait Service: Any + Send + Sync + Sized {
     fn report(&self, _vm: &Vm, resolved: Resolved) -> Resolved {
         resolved
     }
+}
+
+/// Ends the run unless the global allocator has room for a call's small requests.
+pub fn check_room(vm: &Vm) -> Result<()> {
+    vm.or_out_of_memory(global_heap::probe(WORKING_BYTES))
+}
+
+pub fn prepare_to_resolve(vm: &Vm) -> Result<()> {
+    vm.charge(RESOLVE_FUEL)?;
+    check_room(vm)
+}
+
+fn prepare_to_use<T: Service>(vm: &Vm) -> Result<()> {
+    vm.charge(USE_FUEL)?;
+    if T::MAKES_TEXT { check_room(vm) } else { Ok(()) }
 }
 
 /// Formatters and their keys, the newest first.
@@ -104,14 +123,15 @@ pub fn for_method<T: Service>(
     }
 
     let Some(tag) = plain_tag(cx, request) else {
-        cx.charge(RESOLVE_FUEL)?;
+        prepare_to_resolve(cx)?;
         let resolved = resolve(cx, request)?;
         return formatter(cx, &resolved);
     };
-    cx.charge(USE_FUEL)?;
+    prepare_to_use::<T>(cx)?;
     if let Some(formatter) = find(cx, |key| key.strip_prefix(purpose) == Some(tag))? {
         return Ok(formatter);
     }
+    check_room(cx)?;
     let key = alloc::format!("{purpose}{tag}");
     let formatter =
         cx.without_fuel(|cx| resolve(cx, request).and_then(|resolved| formatter(cx, &resolved)))?;
@@ -145,11 +165,11 @@ pub fn resolved_of(vm: &Vm, object: Object<'_>) -> Resolved {
 /// The formatter of an object, which has to be of this service.
 pub fn formatter_of<T: Service>(cx: &mut Scope<'_>, value: Value<'_>) -> Result<Arc<T>> {
     let object = require_kind(cx, value, T::PROTOTYPE, T::NAME)?;
-    cx.charge(USE_FUEL)?;
+    prepare_to_use::<T>(cx)?;
     let bytes = resolved_bytes(cx, object);
     match find(cx, |key| key.as_bytes() == bytes)? {
         Some(formatter) => Ok(formatter),
-        None => formatter(cx, &resolved_of(cx, object)),
+        None => check_room(cx).and_then(|()| formatter(cx, &resolved_of(cx, object))),
     }
 }
 
@@ -162,7 +182,7 @@ pub fn construct<'s, T: Service>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<V
 
 pub fn construct_or_call<'s, T: Service>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
     let prototype = call.new_target().unwrap_or(call.callee()).prototype_for_instances(cx, T::PROTOTYPE)?;
-    cx.charge(RESOLVE_FUEL)?;
+    prepare_to_resolve(cx)?;
     let resolved = T::resolve(cx, Request { locales: call.arg(0), options: call.arg(1) })?;
     let state = Bytes::from_slice(cx, resolved.0.as_bytes())?;
     let slots = [Value::int(T::PROTOTYPE as i32), state.into(), Value::UNDEFINED];
@@ -242,7 +262,7 @@ pub fn bound_function<'s, T: Service>(
 
 pub fn resolved_options<'s, T: Service>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
     let this = unwrap_receiver::<T>(cx, call)?;
-    cx.charge(RESOLVE_FUEL)?;
+    prepare_to_resolve(cx)?;
     formatter_of::<T>(cx, this.into())?.report(cx, resolved_of(cx, this)).to_object(cx)
 }
 

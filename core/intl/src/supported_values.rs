@@ -17,7 +17,9 @@ use crate::parts::array_of;
 const KEYS: &[&str] = &["calendar", "collation", "currency", "numberingSystem", "timeZone", "unit"];
 
 pub fn supported_values_of<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
-    let mut values: Vec<&str> = match to_word(cx, call.arg(0), "key", KEYS)? {
+    let key = to_word(cx, call.arg(0), "key", KEYS)?;
+    crate::service::check_room(cx)?;
+    let mut values: Vec<&str> = match key {
         "calendar" => CALENDARS.map(|kind| Calendar::new(kind).identifier()).into(),
         "collation" => COLLATIONS.into(),
         "currency" => return currencies(cx),

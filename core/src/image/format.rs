@@ -22,6 +22,7 @@ const KINDS: [SourceKind; 3] = [SourceKind::Script, SourceKind::Module, SourceKi
 
 const HAS_CONSOLE: u32 = 1;
 const HAS_WEB_GLOBALS: u32 = 2;
+const HEEDS_LOCALES: u32 = 4;
 
 /// Names everything that the layout of a heap depends on, and nothing about the CPU.
 fn fingerprint() -> [u32; 3] {
@@ -85,10 +86,11 @@ impl Writer {
         [VERSION as usize, 0, 0, 0].into_iter().for_each(|word| writer.word(word));
         writer.word(
             (u32::from(setting.has_console) * HAS_CONSOLE
-                + u32::from(setting.has_web_globals) * HAS_WEB_GLOBALS) as usize,
+                + u32::from(setting.has_web_globals) * HAS_WEB_GLOBALS
+                + HEEDS_LOCALES) as usize,
         );
         writer.list(&setting.functions);
-        let Recording { now_ms, time_zone, random_seed } = &steps.recording;
+        let Recording { now_ms, time_zone, random_seed, .. } = &steps.recording;
         writer.file.extend(
             [now_ms.to_bits(), time_zone.first_offset.to_bits(), *random_seed]
                 .map(u64::to_le_bytes)
@@ -172,8 +174,9 @@ impl<'a> Reader<'a> {
             (self.number()?, self.number()?, u64::from_le_bytes(self.bytes()?));
         let time_zone = RecordedZone { first_offset, changes: Vec::new() };
         let texts = |reader: &mut Self| reader.list(|reader| reader.text().map(String::from));
+        let ignores_locales = Reader(&file[HEADER_LEN + 4..]).word()? & HEEDS_LOCALES == 0;
         let mut steps = Steps {
-            recording: Recording { now_ms, time_zone, random_seed },
+            recording: Recording { now_ms, time_zone, random_seed, ignores_locales },
             sources: self.list(Self::source)?,
             exchanges: self.list(|reader| Ok([texts(reader)?, texts(reader)?]))?,
             ..Steps::default()

@@ -252,7 +252,8 @@ impl Engine {
         State::of(&self.vm).origin.plan.replace(Some(plan));
         let (host, now_ms) = (&self.vm.host, self.vm.host.now_ms());
         let time_zone = RecordedZone { first_offset: host.time_zone_offset_ms(now_ms), changes: Vec::new() };
-        let recording = Recording { now_ms, time_zone, random_seed: host.random_seed() };
+        let recording =
+            Recording { now_ms, time_zone, random_seed: host.random_seed(), ignores_locales: false };
         self.vm.compile_eagerly();
         let (readings, exchanges) = rehearse(&mut self, &recording, sources, None)?;
         let had_enough_stack = !self.vm.has_stack_overflowed();

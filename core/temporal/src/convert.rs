@@ -2,7 +2,7 @@
 
 use alloc::string::String;
 
-use ferrite_js_vm::{JsString, Result, Scope, Value, range_error, type_error};
+use ferrite_js_vm::{JsString, Result, Scope, Value, Vm, global_heap, range_error, type_error};
 use temporal_rs::error::ErrorKind;
 use temporal_rs::{Calendar, TemporalError, TimeZone};
 
@@ -46,12 +46,18 @@ fn throw(cx: &mut Scope<'_>, error: TemporalError) -> ferrite_js_vm::Throw {
     if kind == ErrorKind::Type { type_error!(cx, "{message}") } else { range_error!(cx, "{message}") }
 }
 
+/// Ends the run unless the global allocator has room for the short texts that `temporal_rs` makes.
+pub fn check_room(vm: &Vm) -> Result<()> {
+    vm.or_out_of_memory(global_heap::probe(1024))
+}
+
 pub fn text_of(cx: &mut Scope<'_>, string: JsString<'_>) -> Result<String> {
     if string.len(cx) > MAX_TEXT_LEN {
         return Err(range_error!(cx, "Temporal reads no text of over {MAX_TEXT_LEN} characters"));
     }
     let string = string.flatten(cx)?;
     cx.charge(string.len(cx))?;
+    check_room(cx)?;
     cx.or_out_of_memory(string.chars(cx).to_utf8())
 }
 

@@ -7,7 +7,7 @@ use ferrite_js_vm::{Call, Object, Result, Scope, Value, Vm, type_error};
 use temporal_rs::options::{DifferenceSettings, Overflow, Unit};
 use temporal_rs::{Duration, TemporalResult};
 
-use crate::convert::{OrThrow, to_calendar};
+use crate::convert::{OrThrow, check_room, to_calendar};
 use crate::cost;
 use crate::duration::to_duration;
 use crate::options::Options;
@@ -149,18 +149,20 @@ pub fn to_part<'s, T: Recorded, Part: Recorded>(cx: &mut Scope<'s>, call: Call<'
 pub fn to_string<'s, T: Stored>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
     let this = T::of_receiver(cx, call)?;
     let options = Options::new(cx, call.arg(0))?;
+    check_room(cx)?;
     let text = this.to_text(cx, options)?;
     cx.string(&text)
 }
 
 pub fn to_json<'s, T: Stored>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
+    check_room(cx)?;
     let text = T::of_receiver(cx, call)?.to_text(cx, Options::None)?;
     cx.string(&text)
 }
 
 pub fn to_locale_string<'s, T: Stored>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
     T::KIND.receiver(cx, call)?;
-    if let Some(localize) = cx.library.localizer() {
+    if let Some(localize) = cx.localizer() {
         return localize(cx, LocaleMethod::Temporal, call.this(), call.args());
     }
     refuse_locales(cx, call.args(), false)?;

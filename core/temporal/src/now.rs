@@ -25,6 +25,7 @@ fn now(cx: &mut Scope<'_>) -> Result<Instant> {
 }
 
 fn time_zone_id<'s>(cx: &mut Scope<'s>, _call: Call<'s>) -> Result<Value<'s>> {
+    crate::convert::check_room(cx)?;
     let name = Zones(cx).system(cx.now_ms()).identifier_with_provider(&Zones(cx)).or_throw(cx)?;
     cx.string(&name)
 }

@@ -133,6 +133,9 @@ impl Record {
         let epoch_ns = i128::from(number(SECONDS)) * NS_PER_SECOND + i128::from(number(NANOSECONDS));
         let calendar = Calendar::new(CALENDARS[number(CALENDAR) as usize]);
         cx.charge(if calendar.is_iso() { ISO_FUEL } else { CALENDAR_FUEL })?;
+        if kind == Kind::ZonedDateTime {
+            crate::convert::check_room(cx)?;
+        }
         let name = object.peek_internal(cx, ZONE).as_string().and_then(|name| name.try_chars(cx)?.as_ascii());
         let zone = name.map(|name| TimeZone::try_from_identifier_str_with_provider(name, &Zones(cx)));
         Ok(Some(Self { kind, epoch_ns, calendar, zone: zone.transpose().or_throw(cx)? }))

@@ -99,6 +99,24 @@ fn each_request_to_the_global_allocator_can_be_refused() {
 }
 
 #[test]
+fn intl_and_temporal_ask_for_room_first() {
+    for script in [
+        "new Intl.DateTimeFormat('de', { dateStyle: 'full', timeStyle: 'full', timeZone: 'Europe/London' }).formatRange(0, 1e9)",
+        "(10n ** 900n).toLocaleString('en-IN', { style: 'unit', unit: 'mile-per-day' }) + 'a'.localeCompare('b')",
+        "Temporal.Instant.from('2024-01-01T00:00Z').toZonedDateTimeISO('Asia/Gaza').toString()",
+    ] {
+        let expected = engine(1 << 20).eval::<String>(script).unwrap();
+        let outcomes = [0, 2, 8, 20, 40, 70, 100, 1000].map(|kilobytes| {
+            let engine = &mut engine(1 << 20);
+            refusing(Refuse::Above(held() + (kilobytes << 10)), || engine.eval::<String>(script)).0
+        });
+        assert_eq!(outcomes[0], Err(Error::OutOfMemory));
+        assert_eq!(outcomes[7].as_ref(), Ok(&expected));
+        assert!(outcomes.iter().all(|outcome| outcomes[0] == *outcome || outcomes[7] == *outcome));
+    }
+}
+
+#[test]
 fn a_report_is_shortened_to_the_room_that_there_is() {
     let engine = &mut engine(64 << 10);
     let source = Source::script(

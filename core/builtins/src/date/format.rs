@@ -33,7 +33,7 @@ pub fn to_text<'s>(cx: &mut Scope<'s>, time: f64, style: Style) -> Result<Value<
     let mut text = heapless::String::<48>::new();
     write_date(&mut text, cx, time, style).expect("the longest date fits");
     #[cfg(feature = "intl")]
-    if let (Style::Full | Style::Time, Some(localize)) = (style, cx.library.localizer()) {
+    if let (Style::Full | Style::Time, Some(localize)) = (style, cx.localizer()) {
         let name =
             localize(cx, ferrite_js_vm::library::LocaleMethod::ZoneName, time.into(), &[])?.to_string(cx)?;
         let mut whole = ferrite_js_vm::StringBuilder::new(cx)?;

@@ -27,7 +27,7 @@ pub(super) fn to_locale_upper_case<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Re
 fn convert_in_locale<'s>(cx: &mut Scope<'s>, call: Call<'s>, case: Case) -> Result<Value<'s>> {
     let string = this_string(cx, call)?;
     #[cfg(feature = "intl")]
-    if let Some(localize) = cx.library.localizer() {
+    if let Some(localize) = cx.localizer() {
         use ferrite_js_vm::library::LocaleMethod::{LowerCase, UpperCase};
         let tailored = localize(
             cx,

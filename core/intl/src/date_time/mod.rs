@@ -107,6 +107,7 @@ fn formatter_for(
             Err(type_error!(cx, "a ZonedDateTime is formatted by its toLocaleString"))
         }
         kind => {
+            service::check_room(cx)?;
             let mut resolved = service::resolved_of(cx, this);
             kind.map_or(Subject::Any, Subject::Temporal).push_to(&mut resolved);
             resolved.push_optional(FOR_RANGES, is_range.then_some(""));
@@ -167,7 +168,7 @@ pub fn temporal_to_locale_string<'s>(
     let record = Record::of(cx, this)?.expect("the receiver has been checked");
     let subject = Subject::Temporal(record.kind);
     let formatter = if record.zone.is_some() {
-        cx.charge(service::RESOLVE_FUEL)?;
+        service::prepare_to_resolve(cx)?;
         let resolved = resolve(cx, request, subject, record.zone)?;
         service::formatter(cx, &resolved)?
     } else {

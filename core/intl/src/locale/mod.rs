@@ -15,7 +15,7 @@ use crate::data;
 use crate::options::{Options, short_text};
 use crate::parts::array_of;
 use crate::resolved::Resolved;
-use crate::service::{Request, STATE, as_kind};
+use crate::service::{Request, STATE, as_kind, check_room};
 
 /// The most different locales in one list.
 const MAX_REQUESTED: usize = 1000;
@@ -72,6 +72,7 @@ pub fn to_tag(cx: &mut Scope<'_>, value: Value<'_>) -> Result<Locale> {
         as_kind(cx, value, Intrinsic::LocalePrototype).map_or(value, |object| object.internal(cx, STATE));
     let text = short_text(cx, value)?;
     cx.charge(PARSE_FUEL)?;
+    check_room(cx)?;
     let mut tag = text.parse().map_err(|_| range_error!(cx, "\"{text}\" is not a valid language tag"))?;
     canonicalize(&mut tag);
     Ok(tag)

@@ -2,11 +2,13 @@
 
 use alloc::string::String;
 
-use ferrite_js_vm::{Hint, Result, Scope, Value, range_error};
+use ferrite_js_vm::{Hint, Result, Scope, Value, global_heap, range_error};
 use fixed_decimal::{Decimal, FloatPrecision, Sign};
 
 /// The longest BigInt or numeric string. It keeps every magnitude within `Decimal`'s sixteen bits.
 const MAX_DIGITS: usize = 10_000;
+/// What the parts of a number take of the global heap, in the few copies that formatting makes.
+const BYTES_PER_DIGIT: usize = 256;
 
 #[derive(Clone)]
 pub enum Number {
@@ -63,7 +65,7 @@ fn digits_of(cx: &mut Scope<'_>, primitive: Value<'_>) -> Result<String> {
     if trimmed.len() > MAX_DIGITS {
         return Err(range_error!(cx, "Intl formats no number of over {MAX_DIGITS} digits"));
     }
-    cx.or_out_of_memory(trimmed.to_utf8())
+    cx.or_out_of_memory(global_heap::probe(trimmed.len() * BYTES_PER_DIGIT).and_then(|()| trimmed.to_utf8()))
 }
 
 /// The text is a valid decimal literal, which `Decimal` takes only with digits on both sides of its point.

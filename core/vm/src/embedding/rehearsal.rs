@@ -12,6 +12,8 @@ pub struct Recording {
     pub now_ms: f64,
     pub random_seed: u64,
     pub time_zone: RecordedZone,
+    /// Whether the sources first ran in a release that ignored locales, as they then must again.
+    pub ignores_locales: bool,
 }
 
 /// As much of a time zone as a rehearsal asked about. All is in milliseconds.
@@ -93,6 +95,18 @@ impl Vm {
     #[inline]
     pub fn is_rehearsing(&self) -> bool {
         self.embedding.rehearsal.is_on.get()
+    }
+
+    /// See [`Recording::ignores_locales`].
+    pub(crate) fn ignores_locales(&self) -> bool {
+        let recording = &self.embedding.rehearsal.recording;
+        self.is_rehearsing() && recording.borrow().as_ref().is_some_and(|recording| recording.ignores_locales)
+    }
+
+    /// What does the methods that depend on a locale, if this build has `Intl`.
+    #[cfg(feature = "temporal")]
+    pub fn localizer(&self) -> Option<crate::library::Localizer> {
+        self.library.localizer().filter(|_| !self.ignores_locales())
     }
 
     fn read_recorded_clock(&self, read: impl FnOnce(&mut Recording) -> f64) -> Option<f64> {

@@ -65,7 +65,7 @@ pub fn refuse_locales(cx: &mut Scope<'_>, arguments: &[Value<'_>], is_english: b
     for (index, argument) in arguments.iter().take(2).enumerate() {
         let locale = argument.as_string().and_then(|locale| locale.try_chars(cx));
         let names_english = index == 0 && locale.is_some_and(|locale| locale.is("en") || locale.is("en-US"));
-        if !(argument.is_undefined() || is_english && names_english) {
+        if !(argument.is_undefined() || is_english && names_english || cx.ignores_locales()) {
             return Err(crate::range_error!(
                 cx,
                 "this locale or option needs a build with the `intl` feature"
