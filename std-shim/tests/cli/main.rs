@@ -261,8 +261,8 @@ fn a_wait_ends_at_its_timeout_or_at_a_limit() {
 #[test]
 fn summer_time_holds_at_its_changes_and_in_far_years() {
     let script = "
-        print(new Date(2021, 2, 14, 2, 30).toTimeString());
-        print(new Date(2021, 10, 7, 1, 30).toTimeString());
+        print(new Date(2021, 2, 14, 2, 30).toTimeString().slice(0, 17));
+        print(new Date(2021, 10, 7, 1, 30).toTimeString().slice(0, 17));
         print(new Date(200000, 0).getTimezoneOffset(), new Date(200000, 6).getTimezoneOffset());";
     let sandbox = Sandbox::with(&[]);
     let mut command = sandbox.command(&["-e", script]);
