@@ -129,6 +129,7 @@ fn modules_and_async_generators_pause_with_no_stack() {
             engine.set_fuel(Some(2000));
             progress = engine.resume();
         }
+        engine.set_fuel(None);
         let Ok(Progress::Finished(exports)) = progress else { panic!("{code}: {progress:?}") };
         assert_eq!(exports.get(engine, "default"), Ok(30000), "{code}");
     }

@@ -97,15 +97,12 @@ fn with_calls<T>(vm: &Vm, work: impl FnOnce(&mut Calls) -> T) -> T {
 /// Drops the futures and the timers of an owner that has just been cancelled.
 pub(crate) fn drop_waits_of(vm: &Vm, cancelled: vm::Value<'_>) {
     let this = EventLoop::of(vm);
-    if !cancelled.is_object() {
-        return;
-    }
     this.tasks.drop_cancelled(vm);
     let may_have_heir = this.calls.borrow().as_ref().is_some_and(|calls| calls.is_serving());
-    match vm.root_value(Root::TimersOwner) {
-        sole if sole == cancelled && !may_have_heir => vm.set_root_value(Root::Timers, vm::Value::UNDEFINED),
-        sole => this.has_stale_timers.update(|is_set| is_set || sole == cancelled || !sole.is_object()),
+    if vm.root_value(Root::TimersOwner) == cancelled && !may_have_heir {
+        vm.set_root_value(Root::Timers, vm::Value::UNDEFINED);
     }
+    this.has_stale_timers.set(true);
 }
 
 /// Ends the run in progress, and cancels the calls that it still has.

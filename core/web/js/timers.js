@@ -4,6 +4,9 @@
 // loop reads the next timer's `due`, on the host's clock, and its `owner`, and calls `fire` once for each timer.
 // After it has cancelled an owner, it calls `sweep`. A *weak* timer, such as that of `AbortSignal.timeout`, does not
 // keep a program from ending: the loop reads `strongCount` for that.
+//
+// A limit can end one call in the middle of a change, while other calls go on. So `byId` is the truth, and the heap is
+// made again from it if a change was left unfinished.
 function timersPart() {
   const MAX_DELAY = 2 ** 31 - 1;
   let lastId = 0;
@@ -27,45 +30,64 @@ function timersPart() {
 
   function add(timer) {
     const queue = timers() ??
-      { due: 0, owner: undefined, strongCount: 0, fire, sweep, heap: [], byId: { __proto__: null } };
+      { due: 0, owner: undefined, strongCount: 0, isChanging: false, fire, sweep, heap: [], byId: { __proto__: null } };
+    beginChange(queue);
     timer.due = monotonicMs() + timer.delay;
     timer.order = ++lastOrder;
     timer.owner = timerOwner();
     queue.byId[`#${timer.id}`] = timer;
-    if (!timer.isWeak) queue.strongCount++;
-    place(queue.heap, timer, queue.heap.length);
-    showNext(queue);
+    enter(queue, timer);
+    endChange(queue);
     setTimers(queue);
     return timer.id;
+  }
+
+  function enter(queue, timer) {
+    if (!timer.isWeak) queue.strongCount++;
+    place(queue.heap, timer, queue.heap.length);
   }
 
   function remove(id) {
     const queue = timers();
     const timer = queue?.byId[`#${id}`];
     if (timer === undefined) return;
+    beginChange(queue);
     delete queue.byId[`#${id}`];
     if (!timer.isWeak) queue.strongCount--;
     const { heap } = queue;
     const last = heap[heap.length - 1];
     heap.length--;
     if (last !== timer) place(heap, last, timer.index);
-    if (heap.length === 0) setTimers(undefined);
-    else showNext(queue);
+    endChange(queue);
   }
 
-  function showNext(queue) {
+  function beginChange(queue) {
+    if (queue.isChanging) {
+      queue.heap = [];
+      queue.strongCount = 0;
+      for (const key in queue.byId) enter(queue, queue.byId[key]);
+    }
+    queue.isChanging = true;
+  }
+
+  function endChange(queue) {
+    if (queue.heap.length === 0) return setTimers(undefined);
     queue.due = queue.heap[0].due;
     queue.owner = queue.heap[0].owner;
+    queue.isChanging = false;
   }
 
   function sweep() {
     const queue = timers();
+    queue.isChanging = true;
     for (const key in queue.byId) {
       const timer = queue.byId[key];
-      timer.owner = timerHeir(timer.owner, timer.callback);
-      if (timer.owner === undefined) remove(timer.id);
+      const heir = timerHeir(timer.owner, timer.callback);
+      if (heir === undefined) delete queue.byId[key];
+      else timer.owner = heir;
     }
-    if (queue.heap.length > 0) showNext(queue);
+    beginChange(queue);
+    endChange(queue);
   }
 
   function fire() {
