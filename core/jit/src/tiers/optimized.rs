@@ -155,7 +155,6 @@ impl Tiers {
             loop {
                 let result = self.prepare(cx, callee, code, pc, may_inline).and_then(|(unit, mut job)| {
                     let (mut tables, weight) = (self.tables.borrow_mut(), job.graph.weight());
-                    self.pace.spend(Effort::Building, weight);
                     if may_hand_out && tables.worker.is_some() {
                         job.assembler = tables.emitter.assembler();
                         let (job, mailbox) = CompileJob::new(job);
@@ -223,8 +222,9 @@ impl Tiers {
                     .map(|seed| seed ^ self.tables.borrow().stats.optimized_functions),
             };
             let built = helpers::without_collecting(cx, |cx| Ok(build(cx, request)));
-            let Output { graph, dependencies, has_cold_callee } =
+            let Output { graph, dependencies, has_cold_callee, effort } =
                 built.unwrap_or(Err(Refusal::OutOfResources))?;
+            self.pace.spend(Effort::Building, effort);
             if pc.is_none() {
                 self.tables.borrow_mut().function(cx, code).policy.note_entry_built(has_cold_callee);
             }
