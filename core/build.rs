@@ -12,6 +12,7 @@ const DIRECTORIES: &[&str] = &[
     "builtins/src",
     "bytecode/src",
     "intl/src",
+    "jit/src",
     "regexp/src",
     "src",
     "temporal/src",

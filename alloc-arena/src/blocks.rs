@@ -16,6 +16,9 @@ use core::slice;
 use crate::Memory;
 use crate::descriptor::{Descriptor, Use};
 
+/// A multiple of any system's page size. Where the span allows, each table starts on a multiple of it.
+pub(crate) const PAGE_SIZE: usize = 1 << 16;
+
 /// How an arena's memory is divided.
 #[derive(Clone, Copy, Debug)]
 pub struct ArenaLayout {
@@ -49,10 +52,12 @@ pub struct Blocks {
     extent: u32,
     reach: Cell<Reach>,
     pub(crate) frontier: Cell<u32>,
+    /// Where it was when the arena was thawed. It grows in proportion to what is beyond that.
+    pub(crate) thawed_frontier: Cell<u32>,
     pub(crate) in_use: Cell<u32>,
     /// The part of `in_use` that is scratch memory.
     lent: Cell<u32>,
-    peak_in_use: Cell<u32>,
+    pub(crate) peak_in_use: Cell<u32>,
     /// The most that has been in use since free blocks were last discarded.
     pub(crate) recent_peak: Cell<u32>,
     /// The blocks among which free ones are still to be discarded.
@@ -97,14 +102,18 @@ impl Blocks {
         let count_in = |bytes: usize, fixed: usize| {
             Some((8 * bytes.checked_sub(fixed + 8)? as u64 / bits_per_block) as usize & !1)
         };
-        let extent = count_in(memory.span().clamp(size, Self::MAX_SIZE), fixed_size)?;
+        let span = memory.span().clamp(size, Self::MAX_SIZE);
+        let (alignment, padding) =
+            if span > size + 4 * PAGE_SIZE { (PAGE_SIZE, 3 * PAGE_SIZE) } else { (8, 0) };
+        let extent = count_in(span - padding, fixed_size)?;
         let prepaid_fixed = fixed_size - layout.fixed_on_demand as usize;
         let (capacity, prepaid_fixed) = match count_in(size, prepaid_fixed)? {
             capacity if capacity <= extent => (capacity, prepaid_fixed),
             _ => (count_in(size, fixed_size)?, fixed_size),
         };
-        let descriptors = extent * block_size + fixed_size;
-        let marks = descriptors + extent * size_of::<Descriptor>();
+        let fixed = extent * block_size..extent * block_size + fixed_size;
+        let descriptors = fixed.end.next_multiple_of(alignment);
+        let marks = (descriptors + extent * size_of::<Descriptor>()).next_multiple_of(alignment);
         let blocks = Self {
             base: memory.base(),
             block_shift,
@@ -112,6 +121,7 @@ impl Blocks {
             extent: extent as u32,
             reach: Cell::new(Reach::Normal),
             frontier: Cell::new(0),
+            thawed_frontier: Cell::new(0),
             in_use: Cell::new(0),
             lent: Cell::new(0),
             peak_in_use: Cell::new(0),
@@ -122,10 +132,10 @@ impl Blocks {
             prepaid_fixed: prepaid_fixed as u32,
             allowance: Cell::new(None),
             search_start: Default::default(),
-            fixed: (extent * block_size) as u32..descriptors as u32,
+            fixed: fixed.start as u32..fixed.end as u32,
             descriptors,
             marks,
-            free_bits: marks + extent * block_size / 64,
+            free_bits: (marks + extent * block_size / 64).next_multiple_of(alignment),
             memory,
         };
         blocks.take(blocks.count_for(layout.reserved.max(1)))?;
@@ -309,7 +319,7 @@ impl Blocks {
             .sum()
     }
 
-    fn free_bits(&self) -> &[Cell<u64>] {
+    pub(crate) fn free_bits(&self) -> &[Cell<u64>] {
         // SAFETY: as for the descriptors.
         unsafe { self.table(self.free_bits, self.frontier.get().div_ceil(64) as usize) }
     }
@@ -450,23 +460,47 @@ impl Blocks {
         ]
     }
 
+    /// Whether the first `count` blocks and their entries are within the capacity, and end pages before anything else.
+    pub(crate) fn has_pages_for(&self, count: u32) -> bool {
+        (self.frontier.get()..=self.cell_limit()).contains(&count)
+            && count + self.count_for(PAGE_SIZE as u32) <= self.extent
+            && self.free_bits.is_multiple_of(PAGE_SIZE)
+    }
+
+    fn entries_of(&self, indices: Range<u32>) -> [Range<usize>; 3] {
+        let free_bits = |index: u32| self.free_bits + index.div_ceil(64) as usize * 8;
+        let [_, descriptors, marks] = self.places_of(indices.clone());
+        [descriptors, marks, free_bits(indices.start)..free_bits(indices.end)]
+    }
+
+    /// Makes some blocks and their entries usable.
+    pub(crate) fn commit(&self, indices: Range<u32>) -> bool {
+        let [contents, ..] = self.places_of(indices.clone());
+        self.memory.commit(contents)
+            && self.entries_of(indices).into_iter().all(|table| self.memory.commit(table))
+    }
+
+    /// # Safety
+    /// `commit` has accepted them.
+    pub(crate) unsafe fn clear_tables(&self, indices: Range<u32>) {
+        for table in self.entries_of(indices) {
+            // SAFETY: the range is committed, and zero is valid for every entry.
+            unsafe { self.base.add(table.start).write_bytes(0, table.len()) };
+        }
+    }
+
     fn advance_frontier(&self, needed: u32) -> bool {
         let old = self.frontier.get();
         if needed > self.extent {
             return false;
         }
-        let ahead = (old + (old / 4).clamp(32, 1 << 14)).min(self.capacity);
+        let ahead = (old + ((old - self.thawed_frontier.get()) / 4).clamp(32, 1 << 14)).min(self.capacity);
         let new = needed.max(ahead).next_multiple_of(2);
-        let [contents, descriptors, marks] = self.places_of(old..new);
-        let free_bits = |index: u32| self.free_bits + index.div_ceil(64) as usize * 8;
-        let tables = [descriptors, marks, free_bits(old)..free_bits(new)];
-        if !self.memory.commit(contents) || !tables.iter().all(|t| self.memory.commit(t.clone())) {
+        if !self.commit(old..new) {
             return false;
         }
-        for table in tables {
-            // SAFETY: the range was just committed, and zero is valid for every entry.
-            unsafe { self.base.add(table.start).write_bytes(0, table.len()) };
-        }
+        // SAFETY: they have just been committed.
+        unsafe { self.clear_tables(old..new) };
         self.frontier.set(new);
         self.set_free(old..new, true);
         true

@@ -1,6 +1,8 @@
 //! Where an arena's bytes come from.
 
 use alloc::boxed::Box;
+use alloc::sync::Arc;
+use core::any::Any;
 use core::mem::MaybeUninit;
 use core::ops::Range;
 use core::ptr::NonNull;
@@ -30,7 +32,26 @@ pub unsafe trait Memory: Send {
     /// Says that the engine has no use for what a committed `range` holds, so that the system can
     /// have its pages back. The range stays usable, and may then hold anything.
     fn discard(&self, _range: Range<usize>) {}
+
+    /// Makes a copy of `parts` that other memories of this kind can [thaw](Self::thaw), if they can share pages.
+    #[doc(hidden)]
+    fn freeze(&self, _parts: [&[u8]; 3]) -> Option<FrozenPages> {
+        None
+    }
+
+    /// Makes the bytes from each of `places` on those of a frozen part, or else returns false.
+    ///
+    /// # Safety
+    /// Each place is a multiple of 64 KiB. Up to the next such multiple after its part, the bytes are within the span,
+    /// and nothing needs what they hold.
+    #[doc(hidden)]
+    unsafe fn thaw(&self, _pages: &FrozenPages, _places: [usize; 3]) -> bool {
+        false
+    }
 }
+
+/// What [`Memory::freeze`] made.
+pub type FrozenPages = Arc<dyn Any + Send + Sync>;
 
 /// Memory that is usable from the start.
 pub struct Buffer {
@@ -42,6 +63,13 @@ impl Buffer {
     /// Uses the caller's buffer.
     pub fn from_static(words: &'static mut [MaybeUninit<u64>]) -> Self {
         Self { words: NonNull::from(words), is_owned: false }
+    }
+
+    /// As [`allocate`](Self::allocate), and fills it with zeros.
+    #[doc(hidden)]
+    pub fn zeroed(size: usize) -> Option<Self> {
+        // SAFETY: the words are ours, and any bytes are valid for them.
+        Self::allocate(size).inspect(|buffer| unsafe { buffer.base().write_bytes(0, buffer.size()) })
     }
 
     /// Takes `size` bytes from the global allocator, if it has them.

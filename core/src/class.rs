@@ -10,9 +10,9 @@ use ferrite_js_vm::{self as vm, Intrinsic, Object, Root, Scope, Vm, global_heap}
 
 use crate::declarations::Signature;
 use crate::function::Erased;
-use crate::instance::{ErasedTrace, trace_as};
+use crate::instance::{Data, ErasedTrace, trace_as};
 use crate::state::State;
-use crate::{Error, IntoFunction, IntoMethod, Trace};
+use crate::{Context, Error, FromJs, IntoFunction, IntoJs, IntoMethod, Result, Trace, Value};
 
 /// Describes a class whose instances each own a `T`. That is dropped when the instance is collected, or
 /// with the engine. Scripts can extend the class. The `#[class]` macro makes one from an `impl` block.
@@ -39,6 +39,7 @@ pub struct Class<T> {
     members: Vec<(String, Role, Erased)>,
     trace: Option<ErasedTrace>,
     parent: Option<Arc<dyn Parent>>,
+    copier: Option<Arc<dyn Copier>>,
     docs: &'static str,
     data: PhantomData<fn(T)>,
 }
@@ -80,6 +81,8 @@ pub(crate) struct ClassRecord {
     pub key: String,
     pub trace: Option<ErasedTrace>,
     pub parent: Option<Arc<dyn Parent>>,
+    #[cfg_attr(not(feature = "image"), expect(dead_code, reason = "only images copy instances"))]
+    pub copier: Option<Arc<dyn Copier>>,
 }
 
 impl ClassRecord {
@@ -93,6 +96,26 @@ pub(crate) trait Parent: Send + Sync {
     fn class(&self) -> TypeId;
     fn part<'a>(&self, whole: &'a dyn Any) -> Option<&'a dyn Any>;
     fn part_mut<'a>(&self, whole: &'a mut dyn Any) -> Option<&'a mut dyn Any>;
+}
+
+/// How a class's instances get into an image, and out of it.
+#[cfg_attr(not(feature = "image"), expect(dead_code, reason = "only images copy instances"))]
+pub(crate) trait Copier: Send + Sync {
+    fn save(&self, cx: &mut Context, instance: &Value) -> Result<Value>;
+    fn load(&self, cx: &mut Context, state: Value, trace: Option<ErasedTrace>) -> Result<Data>;
+}
+
+struct Conversions<T, S>(fn(&T) -> S, fn(S) -> T);
+
+impl<T: Send + 'static, S: IntoJs + FromJs> Copier for Conversions<T, S> {
+    fn save(&self, cx: &mut Context, instance: &Value) -> Result<Value> {
+        let state = self.0(&*Data::of::<T>(cx.vm(), instance.peek(cx.vm())?)?.borrow(cx.vm())?);
+        state.into_js(cx)
+    }
+
+    fn load(&self, cx: &mut Context, state: Value, trace: Option<ErasedTrace>) -> Result<Data> {
+        Ok(Data::new(self.1(S::from_js(state, cx)?), trace)?)
+    }
 }
 
 struct Projection<T, P>(fn(&T) -> &P, fn(&mut T) -> &mut P);
@@ -114,8 +137,8 @@ impl<T: 'static, P: 'static> Parent for Projection<T, P> {
 impl<T: Send + 'static> Class<T> {
     /// A class with no members, which scripts cannot construct.
     pub fn new(name: &str) -> Self {
-        let (constructor, members, trace, parent, docs) = Default::default();
-        Self { name: name.into(), constructor, members, trace, parent, docs, data: PhantomData }
+        let (constructor, members, trace, parent, copier, docs) = Default::default();
+        Self { name: name.into(), constructor, members, trace, parent, copier, docs, data: PhantomData }
     }
 
     /// Has the collector [see the handles](Trace) that an instance holds. Without this they are roots, so an instance
@@ -130,6 +153,12 @@ impl<T: Send + 'static> Class<T> {
     /// Extends the class of `P`, which has to be defined first. Its members get the part of a `T` that these give.
     pub fn extends<P: 'static>(self, part: fn(&T) -> &P, part_mut: fn(&mut T) -> &mut P) -> Self {
         Self { parent: Some(Arc::new(Projection(part, part_mut))), ..self }
+    }
+
+    /// Lets an image have its instances. `save` gives what an instance is, which can include handles. In each engine
+    /// from the image, `load` makes the instance's data again from that.
+    pub fn copied<S: IntoJs + FromJs + 'static>(self, save: fn(&T) -> S, load: fn(S) -> T) -> Self {
+        Self { copier: Some(Arc::new(Conversions(save, load))), ..self }
     }
 
     #[doc(hidden)]
@@ -180,6 +209,7 @@ impl<T: Send + 'static> Class<T> {
             key: self.name,
             trace: self.trace,
             parent: self.parent,
+            copier: self.copier,
         };
         ErasedClass { record, docs: self.docs, constructor, members: self.members }
     }

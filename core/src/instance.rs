@@ -46,6 +46,11 @@ impl Data {
         Ok(Self { value: Contained::new(RefCell::new(share)), trace })
     }
 
+    #[cfg(feature = "image")]
+    pub fn type_id_of_value(&self) -> Option<TypeId> {
+        self.value.get().try_borrow().ok().map(|share| (*share.0).type_id())
+    }
+
     /// That of `value`, which is to be an instance of `T`.
     #[inline]
     pub fn of<'a, T: 'static>(vm: &Vm, value: vm::Value<'a>) -> Result<&'a Self> {

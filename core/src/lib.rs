@@ -113,7 +113,7 @@ pub use value::{Function, Key, Type, Value};
 pub use weak::WeakValue;
 
 #[doc(hidden)]
-pub use plan::Platform;
+pub use {ferrite_js_arena::FrozenPages, plan::Platform};
 
 /// What the macros expand to. It is not part of the stable API.
 #[doc(hidden)]

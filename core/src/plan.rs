@@ -58,6 +58,7 @@ impl Engine {
         let fuel = self.fuel();
         self.set_fuel(None);
         self.vm.set_deadline_ns(None);
+        State::of(&self.vm).copy_budget.set(State::full_copy_budget(&self.vm));
         let result = self.vm.enter(|cx| work(cx).map_err(|failure| explain(cx, failure)));
         self.set_fuel(fuel);
         result

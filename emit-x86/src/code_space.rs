@@ -29,6 +29,10 @@ impl CodeSpace {
         Self { memory, mapping: None, capacity, free: Vec::new() }
     }
 
+    pub fn another(&self) -> Option<Self> {
+        self.memory.another().map(Self::new)
+    }
+
     pub fn capacity(&self) -> u32 {
         self.capacity
     }

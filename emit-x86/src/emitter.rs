@@ -113,12 +113,16 @@ impl X86Emitter {
     ///
     /// The keys that hide scripts' constants come from `seed`, which scripts must not be able to guess.
     pub fn new(memory: impl ExecutableMemory + 'static, seed: u64) -> Self {
+        Self::with(CodeSpace::new(Box::new(memory)), Blinder(seed))
+    }
+
+    fn with(space: CodeSpace, blinder: Blinder) -> Self {
         Self {
-            space: CodeSpace::new(Box::new(memory)),
+            space,
             started: None,
             codes: CodeTable::default(),
             code_bytes: 0,
-            blinder: Blinder(seed),
+            blinder,
             stages: Stages::default(),
         }
     }
@@ -269,6 +273,10 @@ unsafe impl Emitter for X86Emitter {
         self.space.free(code.hot);
         self.space.free(code.cold);
         code.gate.into_iter().for_each(|gate| self.release_gate(gate));
+    }
+
+    fn for_sharing(&mut self) -> Option<Box<dyn Emitter>> {
+        Some(Box::new(Self::with(self.space.another()?, self.blinder.split())))
     }
 
     fn trim(&mut self) {

@@ -1,7 +1,8 @@
 //! Times calls, serde and start-up in Ferrite and in rquickjs, in one run. Its one argument is the path
-//! of `lodash.js`.
+//! of `lodash.js`. With `--requests` and the paths of handlers, it times a fresh engine for each request.
 
 mod calls;
+mod requests;
 mod start;
 
 use std::time::{Duration, Instant};
@@ -41,6 +42,9 @@ fn compare(
 }
 
 fn main() -> Result<()> {
+    if env::args().nth(1).is_some_and(|flag| flag == "--requests") {
+        return requests::measure(&env::args().skip(2).collect::<Vec<_>>());
+    }
     let path = env::args_os().nth(1).context("give the path of lodash.js")?;
     let lodash = fs::read_to_string(&path).with_context(|| format!("cannot read {}", path.display()))?;
     println!("| Task | Ferrite | rquickjs | Times as fast |\n|---|--:|--:|--:|");

@@ -20,6 +20,7 @@ mod regions;
 mod runtime;
 mod settings;
 mod types;
+mod wire;
 
 mod context;
 mod feedback;
@@ -41,7 +42,7 @@ mod optimizer;
 mod tiers;
 
 pub use settings::{Deopt, DeoptReason, FunctionReport, JitSettings, JitStats, JitTier, Refusal};
-pub use tiers::{CompileJob, Tiers};
+pub use tiers::{CompileJob, Shared, Tiers};
 
 /// For tests: the name of each built-in function that has inline code, and an expression that uses it.
 pub fn intrinsic_examples() -> impl Iterator<Item = (alloc::string::String, &'static str)> {

@@ -9,10 +9,11 @@ use core::cell::OnceCell;
 use core::cmp::Reverse;
 
 use ferrite_js_bytecode::Unit;
-use ferrite_js_vm::{Value, Vm};
+use ferrite_js_vm::{Code, Value, Vm};
 
 use crate::analysis::Analysis;
 use crate::feedback::{Feedback, Record};
+use crate::wire::{Wire, wire};
 
 /// What an instruction is about to do.
 #[derive(Clone, Copy)]
@@ -33,6 +34,7 @@ impl<'a> Observed<'a> {
 }
 
 /// A case, and how many samples have met it.
+#[derive(Clone)]
 pub struct Counted {
     /// Its cells are alive until the next collection, which looks at it.
     case: Feedback<'static>,
@@ -68,7 +70,7 @@ impl Frequency {
 }
 
 /// An instruction's cases.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Site {
     /// In the order in which to try them: by rank, and then the most frequent first.
     pub cases: Vec<Counted>,
@@ -118,7 +120,7 @@ impl Site {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Profile {
     analysis: OnceCell<Arc<Analysis>>,
     /// A bit for each code offset.
@@ -132,6 +134,37 @@ pub struct Profile {
     pub has_mixed_loop_entry: bool,
     /// Work in isolation has had to be abandoned. Where that happens once, it is likely at other sites too.
     pub defies_isolation: bool,
+}
+
+wire! { struct Counted { case, count } }
+wire! { struct Site { cases, needs_fallback, is_megamorphic, defies_isolation, revision } }
+wire! {
+    struct Profile { analysis, visited, sites, samples, sample_count, has_young_cells, has_mixed_loop_entry, defies_isolation }
+}
+
+/// It is worked out again when it is needed.
+impl Wire for OnceCell<Arc<Analysis>> {
+    fn write(&self, _: &mut Vec<u8>) {}
+
+    unsafe fn read(_: &mut &[u8]) -> Self {
+        Self::new()
+    }
+}
+
+/// Where each function's profile is: an engine's own, or else its snapshot's.
+#[derive(Clone, Copy)]
+pub struct Profiles<'a> {
+    /// By `jit_id`, less one.
+    pub own: &'a [Profile],
+    /// By `shared_id`, less one.
+    pub shared: &'a [Profile],
+}
+
+impl<'a> Profiles<'a> {
+    pub fn of(self, vm: &Vm, code: Code<'_>) -> Option<&'a Profile> {
+        let find = |profiles: &'a [Profile], id: u32| profiles.get((id as usize).checked_sub(1)?);
+        find(self.own, code.jit_id(vm)).or_else(|| find(self.shared, code.shared_id(vm).into()))
+    }
 }
 
 impl Profile {

@@ -2,7 +2,7 @@
 
 use proc_macro2::TokenStream;
 use quote::quote;
-use syn::{Error, ImplItem, ImplItemFn, ItemImpl, Result, Type};
+use syn::{Error, Ident, ImplItem, ImplItemFn, ItemImpl, Result, Type};
 
 use crate::function::adapt;
 use crate::options::{Options, conditions, docs};
@@ -28,11 +28,15 @@ fn method(options: &Options, function: &ImplItemFn) -> Result<TokenStream> {
     })
 }
 
-/// The statement that adds `item` to `class`, unless it is skipped.
-fn member(item: &mut ImplItem) -> Result<Option<TokenStream>> {
+/// The statement that adds `item` to `class`, unless it is skipped or is one of the two for `copying`.
+fn member(item: &mut ImplItem, copying: &mut [Option<Ident>; 2]) -> Result<Option<TokenStream>> {
     let (options, attributes, call) = match item {
         ImplItem::Fn(function) => {
             let options = Options::take(&mut function.attrs)?;
+            if options.saves || options.loads {
+                copying[usize::from(options.loads)] = Some(function.sig.ident.clone());
+                return Ok(None);
+            }
             let call = if options.is_skipped { quote!() } else { method(&options, function)? };
             (options, &function.attrs, call)
         }
@@ -49,7 +53,16 @@ fn member(item: &mut ImplItem) -> Result<Option<TokenStream>> {
 }
 
 pub fn expand(options: Options, mut block: ItemImpl) -> Result<TokenStream> {
-    let members = block.items.iter_mut().map(member).collect::<Result<Vec<_>>>()?;
+    let mut copying = [None, None];
+    let members =
+        block.items.iter_mut().map(|item| member(item, &mut copying)).collect::<Result<Vec<_>>>()?;
+    let copied = match copying {
+        [Some(save), Some(load)] => Some(quote!(.copied(Self::#save, Self::#load))),
+        [Some(half), None] | [None, Some(half)] => {
+            return Err(Error::new_spanned(half, "`save` and `load` go together"));
+        }
+        [None, None] => None,
+    };
     let (this, docs) = (&block.self_ty, docs(&block.attrs));
     let last_name = if let Type::Path(path) = &**this { path.path.segments.last() } else { None };
     let name = options
@@ -61,7 +74,7 @@ pub fn expand(options: Options, mut block: ItemImpl) -> Result<TokenStream> {
 
         impl #generics ::ferrite_js::Export for #this #bounds {
             fn definition() -> ::ferrite_js::macro_support::Definition {
-                let class = ::ferrite_js::Class::<Self>::new(#name).docs(#docs).traced() #extends;
+                let class = ::ferrite_js::Class::<Self>::new(#name).docs(#docs).traced() #extends #copied;
                 #(#members)*
                 ::ferrite_js::macro_support::Definition::class(class)
             }

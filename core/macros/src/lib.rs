@@ -31,6 +31,7 @@ fn expand<T: Parse>(
 /// | An `async fn` with `&self` | a method that gives a promise. The type has to be `Sync`. |
 /// | `#[js(getter)]`, `#[js(setter)]` | an accessor; `set_` is dropped from the name |
 /// | `#[js(symbol = "iterator")]` | a member with that well-known symbol for its key |
+/// | `#[js(save)]`, `#[js(load)]` | the two functions of `Class::copied`, for images |
 /// | A function with no `self`, or a `const` | a static member |
 ///
 /// Parameters are as for [`macro@function`]. `#[class(name = "Other")]` renames the class, and

@@ -15,6 +15,8 @@ pub struct Options {
     pub is_getter: bool,
     pub is_setter: bool,
     pub is_skipped: bool,
+    pub saves: bool,
+    pub loads: bool,
 }
 
 impl Options {
@@ -50,11 +52,13 @@ impl Options {
             "constructor" => self.is_constructor = true,
             "getter" => self.is_getter = true,
             "setter" => self.is_setter = true,
+            "save" => self.saves = true,
+            "load" => self.loads = true,
             "skip" => self.is_skipped = true,
             _ => {
-                return Err(
-                    option.error("expected name, symbol, extends, constructor, getter, setter or skip")
-                );
+                return Err(option.error(
+                    "expected name, symbol, extends, constructor, getter, setter, save, load or skip",
+                ));
             }
         }
         Ok(())

@@ -64,7 +64,8 @@ impl Runner {
     /// - Each function passes [`Function::verify`], and keeps its instructions' preconditions.
     /// - Every address that it uses, and the context's first eight bytes, are valid for that use.
     /// - Its helpers are safe to call as it calls them, and do not unwind.
-    /// - The native stack has room, and no other thread is using the emitter or its code.
+    /// - The native stack has room, and no other thread is using the emitter or its code, unless that is
+    ///   [for sharing](Emitter::for_sharing).
     #[inline]
     pub unsafe fn run(self, heap: *mut u8, frame: *mut u8, context: *mut u8) -> u64 {
         let heap = heap.expose_provenance() as u64;
@@ -142,6 +143,14 @@ pub unsafe trait Emitter: Send {
 
     /// Reclaims code. No native frame may be in it, and no code that will run again may link to it.
     fn release(&mut self, code: CodeId);
+
+    /// A new, empty emitter of the same kind, for the code of a snapshot. With none, a snapshot keeps only profiles.
+    ///
+    /// Once it has emitted that code, it is only kept and dropped. The code has to be safe to run on any number of
+    /// threads at once.
+    fn for_sharing(&mut self) -> Option<Box<dyn Emitter>> {
+        None
+    }
 
     /// Frees the buffers that it keeps from one function to the next.
     fn trim(&mut self) {}

@@ -1,5 +1,6 @@
 //! What a native emitter needs from its host.
 
+use alloc::boxed::Box;
 use core::ops::Range;
 use core::ptr::NonNull;
 
@@ -29,6 +30,11 @@ pub unsafe trait ExecutableMemory: Send {
     /// Maps the space, or gives `None` if the system refuses. An emitter calls this when it first
     /// has code to write, and not again once it has succeeded.
     fn map(&mut self) -> Option<Mapping>;
+
+    /// Another space of the same kind and size, for the code that a snapshot shares.
+    fn another(&self) -> Option<Box<dyn ExecutableMemory>> {
+        None
+    }
 
     /// Opens a range of offsets for writing. No code runs, and no other range is opened, until
     /// [`end_write`](Self::end_write).

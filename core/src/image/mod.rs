@@ -4,6 +4,7 @@
 #![allow(unsafe_code)]
 
 mod format;
+mod instances;
 mod rehearse;
 mod replay;
 
@@ -18,7 +19,9 @@ use core::fmt;
 use core::ops::Range;
 use core::sync::atomic::Ordering;
 
-use ferrite_js_vm::{Parts, RecordedZone, Recording, Root, SharedFile, Unsavable, Vm};
+use ferrite_js_vm::{
+    FrozenHeap, Parts, RecordedZone, Recording, Root, Saving, SharedCode, SharedFile, Unsavable, Vm,
+};
 
 use self::format::{Exchange, Reader, Setting, Steps, Writer};
 use self::rehearse::rehearse;
@@ -27,8 +30,8 @@ use crate::plan::{Globals, Plan};
 use crate::state::State;
 use crate::{Builder, Engine, Error, Result, Source};
 
-/// A state that any number of engines can start from, on any thread. They share its source and bytecode,
-/// and nothing that a script can change. A clone is cheap.
+/// A state that any number of engines can start from, on any thread. They share its source, its bytecode
+/// and a snapshot's compiled code, and nothing that a script can change. A clone is cheap.
 ///
 /// ```
 /// use ferrite_js_core::Engine;
@@ -48,6 +51,10 @@ pub struct Image {
     file: SharedFile,
     /// Where the heap is, if it is to be adopted.
     heap: Option<Range<usize>>,
+    /// The same heap as pages, where the system can share those.
+    frozen: Option<Arc<FrozenHeap>>,
+    /// What the JIT has kept. For a file, the first engine that needs it reads it.
+    kept: Arc<spin::Once<Option<SharedCode>>>,
 }
 
 /// What [`Engine::preinitialize`] made.
@@ -84,7 +91,11 @@ impl Image {
     pub fn open(file: impl Into<Cow<'static, [u8]>>) -> Result<Self> {
         let file = file.into();
         format::check(&file)?;
-        Ok(Self { file: Arc::new(file), heap: None })
+        Ok(Self::of_file(file))
+    }
+
+    fn of_file(file: Cow<'static, [u8]>) -> Self {
+        Self { file: Arc::new(file), heap: None, frozen: None, kept: Arc::default() }
     }
 
     /// As [`open`](Self::open), but if the same version of Ferrite with the same language features made
@@ -105,14 +116,33 @@ impl Image {
         self.heap.is_some()
     }
 
+    fn adopt_heap(&self, parts: Parts, heap: Range<usize>, indices: &[u32]) -> Option<Box<Vm>> {
+        // SAFETY: a heap is named only by `snapshot`, or by `adopt` on its caller's promise.
+        let mut vm = unsafe { Vm::adopt(parts, &self.file, heap.clone(), self.frozen.as_deref(), indices) }?;
+        let read = || {
+            #[cfg(feature = "jit")]
+            if let bytes @ [_, ..] = Vm::kept_by_jit(&self.file, heap) {
+                // SAFETY: as above.
+                return Some(
+                    Arc::new(unsafe { ferrite_js_jit::Shared::from_bytes(&vm, bytes) }) as SharedCode
+                );
+            }
+            None
+        };
+        if let Some(kept) = self.kept.call_once(read).clone() {
+            // SAFETY: it goes with this heap.
+            unsafe { vm.set_shared_code(kept) };
+        }
+        Some(vm)
+    }
+
     /// Makes an engine in this state. `restore` gives it its limits, before any source runs.
     fn start(&self, parts: Parts, mut plan: Plan, restore: &dyn Fn(&mut Engine)) -> Result<Engine> {
         let (setting, recipe) = Reader::setting(&self.file)?;
         let indices = plan.indices_of(&setting.functions)?;
         let mut engine = match self.heap.clone() {
             Some(heap) => {
-                // SAFETY: a heap is named only by `snapshot`, or by `adopt` on its caller's promise.
-                let mut engine = plan.assemble(unsafe { Vm::adopt(parts, &self.file, heap, &indices) })?;
+                let mut engine = plan.assemble(self.adopt_heap(parts, heap, &indices))?;
                 restore(&mut engine);
                 engine
             }
@@ -127,7 +157,8 @@ impl Image {
             missing.into_iter().flatten().try_for_each(|install| install(cx))?;
             plan.bindings.define(cx, &|function| {
                 !function.is_some_and(|index| plan.is_among(index, &setting.functions))
-            })
+            })?;
+            instances::restore(cx)
         })?;
         let globals = Globals { console: had.console.or(wants.console), web: had.web.or(wants.web) };
         State::of(&engine.vm).origin.record(globals, plan, false);
@@ -210,14 +241,19 @@ impl Builder {
 }
 
 impl Engine {
-    /// Copies this engine's state, which is left as it is. Compiled code is not part of it.
+    /// Copies this engine's state, which is left as it is. Every function that is warm is optimised for it, so engines
+    /// start from it at full speed: warm it up first with some typical requests.
     ///
     /// # Errors
-    /// [`Error::Image`] if a script can reach an instance of a host class or a function that
-    /// [`Context::function`](crate::Context::function) made, or if a paused run, a future or a timer is waiting.
+    /// [`Error::Image`], with the way to the value, if a script can reach an instance of a host class that is not
+    /// [copied](crate::Class::copied), or a function that [`Context::function`](crate::Context::function) made. Also if a
+    /// paused run, a future or a timer is waiting.
     pub fn snapshot(&mut self) -> Result<Image> {
-        let file = self.save(&Steps::default())?;
-        Ok(Image { file: Arc::new(file.into()), heap: None }.with_heap())
+        let (file, kept) = self.save(&Steps::default(), Keeping::Code)?;
+        let image = Image::of_file(file.into()).with_heap();
+        // SAFETY: it has just been saved.
+        let frozen = image.heap.clone().and_then(|heap| unsafe { self.vm.freeze(&image.file, heap) });
+        Ok(Image { frozen: frozen.map(Arc::new), kept: Arc::new(kept.into()), ..image })
     }
 
     /// Puts this engine in the state of `image`, as [`Builder::build_from`] would a new one. It keeps its
@@ -275,10 +311,10 @@ impl Engine {
             warnings.into_iter().filter_map(|(applies, warning)| applies.then_some(warning)).collect();
         let recording = readings.recording.ok_or(Error::OutOfMemory)?;
         let steps = Steps { recording, sources: sources.to_vec(), exchanges, values, had_enough_stack };
-        Ok(Preinitialized { file: self.save(&steps)?, warnings })
+        Ok(Preinitialized { file: self.save(&steps, Keeping::Profiles)?.0, warnings })
     }
 
-    fn save(&mut self, steps: &Steps<'_>) -> Result<Vec<u8>> {
+    fn save(&mut self, steps: &Steps<'_>, keeping: Keeping) -> Result<(Vec<u8>, Option<SharedCode>)> {
         let state = State::of(&self.vm);
         let is_waiting = state.paused.get().is_some() || !self.vm.root_value(Root::Timers).is_undefined();
         #[cfg(feature = "async")]
@@ -293,18 +329,62 @@ impl Engine {
         let setting =
             Setting { has_console, has_web_globals, functions: names.iter().map(|name| &**name).collect() };
         let mut writer = Writer::begin(&setting, steps)?;
-        let heap_start = self.save_heap(&mut writer.file, &writer.texts)?;
-        writer.finish(heap_start)
+        let (heap_start, kept) = self.save_heap(&mut writer.file, &writer.texts, keeping)?;
+        Ok((writer.finish(heap_start)?, kept))
     }
 
-    /// Appends the heap to `file`, which has `texts` already, and gives where it starts.
-    fn save_heap(&mut self, file: &mut Vec<u8>, texts: &[Range<usize>]) -> Result<usize> {
-        self.vm.save(file, texts).map_err(|reason| match reason {
+    /// Appends the heap to `file`, which has `texts` already. Gives where it starts, and what the JIT has kept apart.
+    fn save_heap(
+        &mut self,
+        file: &mut Vec<u8>,
+        texts: &[Range<usize>],
+        keeping: Keeping,
+    ) -> Result<(usize, Option<SharedCode>)> {
+        let mut kept = None;
+        let keep_jit = &mut |vm: &Vm, copy: &mut Vm| {
+            let bytes;
+            (bytes, kept) = keeping.seal(vm, copy);
+            bytes
+        };
+        let saved = self.with_instances_copied(|engine| engine.vm.save(file, Saving { texts, keep_jit }))?;
+        let start = saved.map_err(|reason| match reason {
             Unsavable::OutOfMemory => Error::OutOfMemory,
-            Unsavable::HostObject => refuse("an instance of a host class"),
-            Unsavable::UnboundFunction => refuse("a host function that its builder did not define"),
+            Unsavable::HostObject(it) => {
+                refuse(&format!("an instance of a host class that is not copied: {it}"))
+            }
+            Unsavable::UnboundFunction(it) => {
+                refuse(&format!("a host function that its builder did not define: {it}"))
+            }
             Unsavable::SharedMemory => refuse("a buffer that is shared with another agent"),
-        })
+        })?;
+        Ok((start, kept))
+    }
+}
+
+/// What an image keeps for the JIT.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Keeping {
+    Nothing,
+    /// In its file.
+    Profiles,
+    /// Beside its file, with the profiles.
+    Code,
+}
+
+impl Keeping {
+    #[cfg(feature = "jit")]
+    fn seal(self, vm: &Vm, copy: &mut Vm) -> (Vec<u8>, Option<SharedCode>) {
+        // SAFETY: `Vm::save` gives a copy that has the same cells and no JIT.
+        let seal = || unsafe { ferrite_js_jit::Tiers::seal(vm, copy, self == Self::Code) };
+        match (self != Self::Nothing).then(seal).flatten() {
+            Some(shared) if self == Self::Profiles => (shared.to_bytes(), None),
+            shared => (Vec::new(), shared.map(|shared| Arc::new(shared) as SharedCode)),
+        }
+    }
+
+    #[cfg(not(feature = "jit"))]
+    fn seal(self, _: &Vm, _: &mut Vm) -> (Vec<u8>, Option<SharedCode>) {
+        (Vec::new(), None)
     }
 }
 

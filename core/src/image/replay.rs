@@ -64,11 +64,11 @@ impl Replay<'_> {
         let Some(memory) = own_memory else { return Ok(engine) };
 
         let mut file = Vec::new();
-        let heap = engine.save_heap(&mut file, &[])?..file.len();
+        let heap = engine.save_heap(&mut file, &[], super::Keeping::Nothing)?.0..file.len();
         let parts = Parts { memory, config, ..plan.dismantle(engine) };
         let indices: Vec<u32> = (0..plan.bindings.functions.len() as u32).collect();
         // SAFETY: this build has just saved the heap, with the same host functions.
-        let vm = unsafe { Vm::adopt(parts, &Arc::new(file.into()), heap, &indices) };
+        let vm = unsafe { Vm::adopt(parts, &Arc::new(file.into()), heap, None, &indices) };
         self.assemble(plan, vm)
     }
 

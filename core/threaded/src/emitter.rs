@@ -122,6 +122,11 @@ unsafe impl Emitter for ThreadedEmitter {
         self.code_bytes -= self.codes.remove(code).size();
     }
 
+    /// Running code only reads its words and the entries.
+    fn for_sharing(&mut self) -> Option<Box<dyn Emitter>> {
+        Some(Box::new(Self::new(self.capacity)))
+    }
+
     fn code_bytes(&self) -> usize {
         self.code_bytes
     }

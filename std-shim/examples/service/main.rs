@@ -1,5 +1,6 @@
-//! A tokio service with several tenants. Each has an engine that takes many requests at once, and no request suffers
-//! for another's fault: not for a script that spins, nor for a stray rejection, nor for a client that hangs up.
+//! A tokio service with several tenants. One has a fresh engine for each request, from a snapshot. The others each have
+//! an engine that takes many requests at once. No request suffers for another's fault: not for a script that spins, nor
+//! for a stray rejection, nor for a client that hangs up.
 //!
 //! A request is a line `TENANT PATH` on a connection to the loopback address, and its answer a line `STATUS BODY`.
 //! `--soak COUNT` sends that many and reports on memory and polls. `--types` prints what scripts can use.
@@ -56,9 +57,9 @@ async fn converse(stream: TcpStream, tenants: Tenants) -> io::Result<()> {
 }
 
 async fn listen(polls: &Arc<soak::Polls>) -> Result<SocketAddr, Box<dyn Error>> {
-    let mut tenants = HashMap::new();
-    for (name, script) in [("shop", SHOP), ("stall", SHOP), ("spinner", SPINNER)] {
-        let (tenant, serving) = Tenant::start(name, script).await?;
+    let mut tenants = HashMap::from([("stall", Tenant::fresh("stall", SHOP, "rope").await?)]);
+    for (name, script) in [("shop", SHOP), ("spinner", SPINNER)] {
+        let (tenant, serving) = Tenant::lasting(name, script).await?;
         tokio::spawn(Arc::clone(polls).watch(serving));
         tenants.insert(name, tenant);
     }

@@ -105,6 +105,10 @@ unsafe impl ExecutableMemory for CodeMemory {
         }
     }
 
+    fn another(&self) -> Option<Box<dyn ExecutableMemory>> {
+        Some(Box::new(Self { pages: None, ..*self }))
+    }
+
     fn begin_write(&mut self, range: Range<usize>) {
         #[cfg(target_os = "linux")]
         if let Some(Pages::Twice(views)) = &mut self.pages {

@@ -3,6 +3,8 @@
 //! Where the process has the room, the reservation holds every address that compiled code can form: see [`confinement`].
 
 mod confinement;
+#[cfg(target_os = "linux")]
+mod frozen;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod system;
@@ -37,6 +39,8 @@ struct Mapping {
     /// Where the heap, which is committed from the start, has reached.
     heap_end: Cell<usize>,
     share: Option<Share>,
+    #[cfg(target_os = "linux")]
+    thawed: std::cell::RefCell<Option<frozen::Thawed>>,
 }
 
 // SAFETY: a mapping belongs to the process, not to the thread that made it.
@@ -95,7 +99,15 @@ impl Mapping {
         });
         let plain = || Reservation::new(0, size, size).map(|pages| (pages, size, None));
         let (pages, span, share) = confined.map_or_else(plain, Ok)?;
-        Ok(Self { pages, size, span, heap_end: Cell::new(0), share })
+        Ok(Self {
+            pages,
+            size,
+            span,
+            heap_end: Cell::new(0),
+            share,
+            #[cfg(target_os = "linux")]
+            thawed: Default::default(),
+        })
     }
 }
 
@@ -134,6 +146,18 @@ unsafe impl Memory for ReservedMemory {
             heap_end.set(heap_end.get().max(range.end));
         }
         range.end <= *span && pages.commit(range, is_heap)
+    }
+
+    #[cfg(target_os = "linux")]
+    fn freeze(&self, parts: [&[u8]; 3]) -> Option<ferrite_js_core::FrozenPages> {
+        frozen::freeze(parts)
+    }
+
+    #[cfg(target_os = "linux")]
+    unsafe fn thaw(&self, pages: &ferrite_js_core::FrozenPages, places: [usize; 3]) -> bool {
+        let places = places.map(|place| self.base().as_ptr().wrapping_add(place));
+        // SAFETY: the caller's promise.
+        unsafe { frozen::Thawed::restore(&mut self.mapping.thawed.borrow_mut(), pages, places) }
     }
 
     fn discard(&self, range: Range<usize>) {

@@ -13,7 +13,7 @@ use super::sabotage::Saboteur;
 const MEMORY_SIZE: usize = 32 << 20;
 const CODE_SIZE: usize = 16 << 20;
 /// A program that needs more in the interpreter is set aside.
-const FUEL: u64 = 60_000;
+pub(super) const FUEL: u64 = 60_000;
 
 /// A way to run a program. Its thresholds and other details vary with the program's seed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -38,6 +38,8 @@ pub enum Configuration {
     Paused,
     /// No compiler, and a collection at every allocation. It must also spend the same fuel.
     Collecting,
+    /// Engines on several threads, which go on from a snapshot in mid-program and share its code.
+    Shared,
     /// A deliberate fault: no overflow checks.
     BrokenOverflow,
     /// A deliberate fault: bounds checks that are off by one.
@@ -50,7 +52,7 @@ impl Configuration {
         match self {
             Self::Optimized => Some(1),
             Self::Lazy | Self::Deoptimized | Self::Threaded => Some(2),
-            Self::Paused | Self::Evaluated | Self::Background => Some(4),
+            Self::Paused | Self::Evaluated | Self::Background | Self::Shared => Some(4),
             Self::GcStress | Self::Collecting => Some(8),
             Self::Interpreter | Self::BrokenOverflow | Self::BrokenBounds => None,
         }
@@ -75,10 +77,16 @@ impl Observation {
     }
 }
 
+pub(super) fn builder() -> ferrite_js::Builder {
+    Engine::builder().memory(ReservedMemory::new(MEMORY_SIZE).expect("address space for an engine"))
+}
+
 pub fn observe(program: &str, configuration: Configuration, seed: u64) -> Observation {
     let mut random = Rng::with_seed(seed);
-    let mut engine = Engine::builder()
-        .memory(ReservedMemory::new(MEMORY_SIZE).expect("address space for an engine"))
+    if configuration == Configuration::Shared {
+        return super::sharing::observe(program, &mut random);
+    }
+    let mut engine = builder()
         .gc_stress(matches!(configuration, Configuration::GcStress | Configuration::Collecting))
         .build()
         .expect("an engine");
@@ -94,11 +102,16 @@ pub fn observe(program: &str, configuration: Configuration, seed: u64) -> Observ
         engine.set_fuel(Some(fuel));
         engine.run(source)
     };
+    conclude(&mut engine, ending, fuel)
+}
+
+/// Describes a run that began with `fuel`.
+pub(super) fn conclude(engine: &mut Engine, ending: Result<(), Error>, fuel: u64) -> Observation {
     let (stats, fuel_spent) = (engine.stats(), fuel.saturating_sub(engine.fuel().unwrap_or(0)));
     engine.clear_emitter();
     engine.set_fuel(Some(100 * FUEL));
     Observation {
-        transcript: transcript(&mut engine, ending),
+        transcript: transcript(engine, ending),
         fuel_spent,
         was_compiled: stats.lazy_blocks > 0,
         was_optimized: stats.optimized_entries > 0,
@@ -106,7 +119,7 @@ pub fn observe(program: &str, configuration: Configuration, seed: u64) -> Observ
     }
 }
 
-fn set_emitter(engine: &mut Engine, configuration: Configuration, random: &mut Rng) {
+pub(super) fn set_emitter(engine: &mut Engine, configuration: Configuration, random: &mut Rng) {
     let mut settings = JitSettings::default();
     settings.lazy_threshold = [0, 0, 2, 8][random.usize(..4)];
     (settings.optimize_after_calls, settings.optimize_after_turns) =

@@ -5,6 +5,7 @@ mod engines;
 mod generate;
 mod grammar;
 mod sabotage;
+mod sharing;
 mod shrink;
 mod worker;
 

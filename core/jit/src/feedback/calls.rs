@@ -3,6 +3,7 @@
 use ferrite_js_vm::{Closure, Code, Handle, Object, Value, Vm};
 
 use super::{Rank, Record, Usage};
+use crate::wire::wire;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Callee<'a> {
@@ -176,3 +177,11 @@ impl<'a> Record<'a> for ApplyArguments<'a> {
 pub struct ArgumentCount(pub u8);
 
 impl Record<'_> for ArgumentCount {}
+
+wire! { enum Callee<'_> { Unknown, Exact(function), OnlyClosure(closure, code), Code(code) } }
+wire! { struct Resumption<'_> { code, pc, has_started } }
+wire! { enum CallDetail<'_> { None, Forwards(callee), Resumes(resumption), Intrinsic(usage), Declined } }
+wire! { struct Call<'_> { callee, detail } }
+wire! { struct Construct<'_> { callee, new_target, forwarded } }
+wire! { struct ApplyArguments<'_> { apply, function, forwarded } }
+wire! { struct ArgumentCount { 0 } }

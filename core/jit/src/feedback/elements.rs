@@ -4,6 +4,7 @@ use ferrite_js_vm::{Class, ElementType, ElementsKind, IterationKind, TypedArray,
 
 use super::{Property, Rank, Record};
 use crate::types::Types;
+use crate::wire::wire;
 
 fn index_of(key: Value<'_>) -> Option<u32> {
     u32::try_from(Value::number(key.as_number()? + 0.0).as_int()?).ok()
@@ -333,3 +334,17 @@ impl Record<'_> for IteratorStep {
         if self.is_done { Rank::Edge } else { Rank::Common }
     }
 }
+
+wire! { enum Source {
+    Dense { kind, result }, Typed { element_type, gave_rare_number }, Text { is_wide, is_rope }, Hole, PastEnd,
+    PastEndOfText,
+} }
+wire! { struct Load { key, source } }
+wire! { enum Destination { Dense { kind, appends }, Typed { element_type, value }, Reshaped } }
+wire! { struct Store { key, destination } }
+wire! { enum Element<'_> { Unknown, Load(load), Store(store), Keyed(property), Named { key } } }
+wire! { struct NewArray { 0 } }
+wire! { struct Spread { 0 } }
+wire! { struct Iterable { types, needs_protocol } }
+wire! { enum IndexStep { ByIndex { kind, result }, ByProtocol } }
+wire! { struct IteratorStep { kind, source, is_done } }

@@ -75,6 +75,8 @@ macro_rules! records {
         records!(@impls $name $(<$cells>)?; $($variant($record),)*);
     };
     (@impls $name:ty; $($variant:ident($record:ty),)*) => {
+        crate::wire::wire! { enum $name { $($variant(record)),* } }
+
         impl<'a> Record<'a> for $name {
             fn merge(self, vm: &Vm, other: Self) -> Option<Self> {
                 match (self, other) {

@@ -5,6 +5,7 @@ use ferrite_js_vm::{StringFlags, Value, Vm};
 
 use super::Record;
 use crate::types::Types;
+use crate::wire::wire;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct Operands {
@@ -109,3 +110,9 @@ impl Record<'_> for RenewEnv {
         Some(Self { size: self.size, is_captured: self.is_captured | other.is_captured })
     }
 }
+
+wire! { struct Operands { left, right } }
+wire! { struct Arithmetic { operands, leaves_int32 } }
+wire! { struct Rounding { operand, result } }
+wire! { struct Equality { operands, compares_text } }
+wire! { struct RenewEnv { size, is_captured } }

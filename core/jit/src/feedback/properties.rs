@@ -4,6 +4,7 @@ use ferrite_js_vm::{JsString, Object, Shape, Symbol, Value, Vm};
 
 use super::{Callee, Record};
 use crate::types::Types;
+use crate::wire::wire;
 
 /// What a property was looked up on.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -143,3 +144,8 @@ impl<'a> Record<'a> for IteratorClose<'a> {
         self.iterator.for_each_cell(visit);
     }
 }
+
+wire! { enum Receiver<'_> { Unknown, Primitive(types), Shape(shape), Holder(holder), DenseArray } }
+wire! { struct Property<'_> { receiver, symbol, atom, stored, getter } }
+wire! { struct InstanceOf<'_> { value, constructor } }
+wire! { struct IteratorClose<'_> { iterator, next } }

@@ -136,6 +136,8 @@ pub struct Graph {
     pub order: Vec<Block>,
     /// How many slots of the stack the code may use, from the start of its frame.
     pub extent: u32,
+    /// If the code is for a snapshot to share: the offset of its function's `Code`.
+    pub shared_for: Option<u32>,
 }
 
 impl Graph {

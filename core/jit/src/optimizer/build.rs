@@ -20,7 +20,7 @@ use crate::feedback::Record;
 use crate::ir::{BYTES_PER_WEIGHT, SLACK};
 use crate::ir::{ExitReason, Graph, Node, Op, Place, Terminator, Test};
 use crate::lower::{Dependencies, Failure, Lowering, Next, Operand, Path, State, Unlowered};
-use crate::profile::{Frequency, Profile, Site};
+use crate::profile::{Frequency, Profile, Profiles, Site};
 use crate::regions::Region;
 use crate::settings::Refusal;
 use crate::types::Types;
@@ -41,9 +41,9 @@ pub struct Request<'a, 's> {
     pub code: Code<'s>,
     /// `None` for the function's entry.
     pub pc: Option<u32>,
-    pub callee: Closure<'s>,
-    /// By `jit_id`, less one.
-    pub profiles: &'a [Profile],
+    /// One of the function's closures, if any is known.
+    pub callee: Option<Closure<'s>>,
+    pub profiles: Profiles<'a>,
     /// The most that the graph may [weigh](Graph::weight).
     pub most_weight: usize,
     /// How much of the space for compiling earlier graphs is held still, to be used again.
@@ -126,7 +126,7 @@ pub fn build<'a, 's>(cx: &'a mut Scope<'s>, request: Request<'a, 's>) -> Built<O
     if code.unit(cx).code().len() > MAX_BYTECODE || code.frame_size(cx) / 8 > MAX_REGISTERS {
         return Err(Refusal::TooLarge);
     }
-    let analysis = request.profiles[code.jit_id(cx) as usize - 1].analysis(code.unit(cx));
+    let analysis = request.profiles.of(cx, code).expect("it has a profile").analysis(code.unit(cx));
     let lower = Lowering::new(cx, Tier::Optimizing, code, analysis, request.trusts_globals, Graph::default());
     let (plans, spent) = (Map::default(), Spent::default());
     let mut builder = Builder {
@@ -162,10 +162,11 @@ impl<'a, 's> Builder<'a, 's> {
     /// The variables around a function with one closure are at fixed places.
     fn specialize_on_callee(&mut self, pc: u32) {
         let (lower, callee) = (&mut self.lower, self.request.callee);
-        let is_only = callee.info(lower.cx).closure_count(lower.cx) == 1 && callee.env(lower.cx).is_some();
+        let only =
+            callee.filter(|it| it.info(lower.cx).closure_count(lower.cx) == 1 && it.env(lower.cx).is_some());
         lower.move_to(pc);
         lower.assume(Reg::CALLEE, Types::OBJECT);
-        if is_only && !self.request.is_conservative {
+        if let Some(callee) = only.filter(|_| !self.request.is_conservative) {
             lower.on_failure(Failure::leaving(ExitReason::OtherClosure));
             let operand = lower.read(Reg::CALLEE);
             _ = lower.pin(operand, callee.object().into());
@@ -191,7 +192,7 @@ impl<'a, 's> Builder<'a, 's> {
     }
 
     pub fn profile_of(&self, code: Code<'_>) -> Option<&'a Profile> {
-        self.request.profiles.get((code.jit_id(self.lower.cx) as usize).checked_sub(1)?)
+        self.request.profiles.of(self.lower.cx, code)
     }
 
     pub fn profile(&self) -> &'a Profile {

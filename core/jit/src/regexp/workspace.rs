@@ -84,6 +84,13 @@ impl Workspace {
         Self { state: unsafe { Box::new_zeroed().assume_init() }, class_numbers: HashMap::default() }
     }
 
+    /// One for the code that was translated with this.
+    pub fn twin(&self) -> Self {
+        let (mut twin, used) = (Self::new(), self.class_numbers.len().div_ceil(8));
+        twin.state.classes[..used].copy_from_slice(&self.state.classes[..used]);
+        twin
+    }
+
     pub fn has_room_for_classes(&self) -> bool {
         self.class_numbers.len() < 8 * CLASS_TABLES
     }
@@ -107,7 +114,7 @@ impl Workspace {
     /// As [`Program::exec`], with a pair of `captures` for each group. `None` means that the search needs more stack than there is here.
     ///
     /// # Safety
-    /// `code` is live, and was translated from `program` with this workspace, for the width of `input`.
+    /// `code` is live, and was translated from `program` with this workspace or its twin, for the width of `input`.
     #[inline]
     pub unsafe fn search(
         &mut self,

@@ -70,10 +70,28 @@ impl Selector<'_> {
             code = self.f.load(Access::I32, Address::heap(code, Closure::CODE as i32));
             self.require(Comparison::NotEqual, code, 0, not_compiled);
         }
+        if self.graph.shared_for.is_some() {
+            let entry = self.require_shared_entry(code, not_compiled);
+            return self.f.unary(UnaryOp::ZeroExtend, entry);
+        }
         let entry = self.f.load(Access::I64, Address::heap(code, Code::ENTRY as i32));
         let zero = self.f.u64(0);
         self.f.guard(Condition::new(Comparison::NotEqual, entry, zero), not_compiled);
         entry
+    }
+
+    fn require_shared_entry(&mut self, code: mir::Value, otherwise: mir::Block) -> mir::Value {
+        let entry = self.f.load(Access::I32, Address::heap(code, Code::SHARED_ENTRY as i32));
+        self.require(Comparison::NotEqual, entry, 0, otherwise);
+        entry
+    }
+
+    /// Shared code cannot be patched, so it looks whether this engine still uses it.
+    pub(super) fn invalidation_point(&mut self, exit: mir::Block) {
+        match self.graph.shared_for.map(|code| self.f.u32(code)) {
+            Some(code) => _ = self.require_shared_entry(code, exit),
+            None => self.f.invalidation_point(exit),
+        }
     }
 
     /// The lazy tier leaves too, and the callee's exit stands. Optimised code is dearer to get back into,

@@ -438,7 +438,7 @@ impl Selector<'_> {
             }
             Op::InvalidationPoint(exit) => {
                 let exit = self.exit(exit);
-                self.f.invalidation_point(exit);
+                self.invalidation_point(exit);
             }
             Op::Prologue(prologue) => self.prologue(prologue),
             Op::Tick { cost, exit } => self.tick(cost, exit),

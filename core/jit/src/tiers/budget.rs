@@ -26,7 +26,7 @@ impl Tiers {
         self.tables.borrow().size() + self.regexp_bytes.get()
     }
 
-    fn budget(&self, vm: &Vm) -> usize {
+    pub(super) fn budget(&self, vm: &Vm) -> usize {
         self.settings.memory_limit.unwrap_or(vm.cells().blocks().capacity_bytes() as usize / SHARE)
     }
 

@@ -31,28 +31,34 @@ impl Tiers {
         } else if !self.admit(cx, code) {
             return Err(Refusal::TooLarge);
         }
+        code.leave_shared_code(cx);
         self.tables.borrow_mut().discard_optimized(cx, code);
-        self.optimize(cx, closure, code, None, false)
+        self.optimize(cx, Some(closure), code, None, false)
             .map(|_| ())
             .inspect_err(|&refusal| self.note_refusal(cx, code, refusal))
     }
 
     /// Throws a function's code away. It is compiled again if it warms up again.
     pub fn uncompile(&self, vm: &Vm, code: Code<'_>) {
+        code.leave_shared_code(vm);
+        code.reset_heat(vm, vm.initial_heat());
         if code.jit_id(vm) != 0 {
             self.tables.borrow_mut().discard(vm, code);
             self.restart_countdown(vm, code, 0);
-            code.reset_heat(vm, vm.initial_heat());
         }
     }
 
     /// The report on a function, if it has been warm.
     pub fn report_on(&self, cx: &mut Scope<'_>, code: Code<'_>) -> Option<FunctionReport> {
+        let is_shared = self.shared.is_some() && code.shared_entry(cx) != 0;
+        if is_shared {
+            self.admit(cx, code);
+        }
         let (index, name) = ((code.jit_id(cx) as usize).checked_sub(1)?, Self::name_of(cx, code));
         let tables = self.tables.borrow();
         let (function, history) = (&tables.functions[index], &tables.functions[index].history);
         let tier = match function.fragment_count() {
-            _ if function.units.values().any(|&unit| tables.units[unit].code.is_some()) => {
+            _ if is_shared || function.units.values().any(|&unit| tables.units[unit].code.is_some()) => {
                 JitTier::Optimizing
             }
             0 => JitTier::Interpreter,

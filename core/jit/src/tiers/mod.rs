@@ -14,10 +14,13 @@ mod policy;
 #[cfg(feature = "regexp")]
 mod regexps;
 mod sampling;
+mod sealing;
+mod shared;
 mod tables;
 
 use alloc::boxed::Box;
 use alloc::string::String;
+use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::cell::{Cell, RefCell};
 use core::ops::Range;
@@ -26,6 +29,7 @@ use ferrite_js_mir::{CodeId, Declined, EXITED, Emitter, Runner, Tier};
 use ferrite_js_vm::{Code, Frame, Handle, Handoff, Jit, Result, Scope, Start, Value, Vector, Vm, helpers};
 
 pub use background::CompileJob;
+pub use shared::Shared;
 
 use crate::lower::Dependencies;
 use crate::profile::Profile;
@@ -56,6 +60,8 @@ pub struct Tiers {
     regexps: RefCell<regexps::Regexps>,
     /// The memory that they take, besides their code.
     regexp_bytes: Cell<usize>,
+    /// What the engine's image has kept.
+    shared: Option<Arc<Shared>>,
     pace: Pace,
     /// The last fragment's graph, whose memory serves for the next.
     spare_graph: Cell<crate::ir::Graph>,
@@ -98,7 +104,10 @@ impl Tiers {
     pub fn install(vm: &mut Vm, emitter: Box<dyn Emitter>, settings: JitSettings) {
         let has_lazy_tier = emitter.serves(Tier::Lazy) && settings.highest_tier >= JitTier::Lazy;
         let optimizes = emitter.serves(Tier::Optimizing) && settings.highest_tier >= JitTier::Optimizing;
+        let shared =
+            vm.shared_code().filter(|_| optimizes).and_then(|shared| Arc::clone(shared).downcast().ok());
         let jit = Self {
+            shared,
             tables: RefCell::new(Tables::new(emitter)),
             profiles: RefCell::default(),
             #[cfg(feature = "regexp")]
@@ -136,6 +145,12 @@ impl Tiers {
             let count = profiles.len().max(index + 1);
             profiles.resize_with(count, Profile::default);
             self.restart_countdown(vm, code, 0);
+            if let Some((function, profile)) = self.inherited(vm, code) {
+                profiles[index] = profile.clone();
+                if function.awaits_optimizing {
+                    self.transition(vm, code, |function| function.on_inherited());
+                }
+            }
             self.charge_memory(vm);
         }
         code.jit_id(vm) != 0
@@ -144,10 +159,12 @@ impl Tiers {
     /// Whether to take on a function that has become warm. If not, it is offered again later.
     #[inline(never)]
     fn welcome(&self, vm: &Vm, code: Code<'_>) -> bool {
+        let (pace, percent) = (&self.pace, self.settings.compile_percent);
+        let is_proven = self.inherited(vm, code).is_some_and(|(function, _)| function.awaits_optimizing);
         let must_wait = self.has_lazy_tier
-            && code.deferrals(vm) < MAX_DEFERRALS
-            && !self.pace.allows(vm, Tier::Lazy, self.settings.compile_percent);
-        if must_wait {
+            && (code.deferrals(vm) < MAX_DEFERRALS || !pace.is_lasting(vm))
+            && !pace.allows(vm, Tier::Lazy, percent, is_proven);
+        if must_wait || pace.is_too_early(vm, percent) {
             code.defer(vm, vm.initial_heat().max(Code::HEAT_PER_CALL).saturating_mul(WAITS_WHEN_DEFERRED));
         } else if !self.admit(vm, code) {
             code.reset_heat(vm, Code::COLDEST);
@@ -207,8 +224,13 @@ impl Tiers {
 
     /// Optimised code needs more stack than the interpreter would ever commit for its function.
     fn reserve_for_entry(&self, cx: &mut Scope<'_>, frame: Frame) {
-        let code = frame.code(cx).filter(|code| code.jit_id(cx) != 0);
-        if let Some((_, size)) = code.and_then(|code| self.tables.borrow_mut().optimized(cx, code, None)) {
+        let own = |code: Code<'_>| {
+            (code.jit_id(cx) != 0).then(|| self.tables.borrow_mut().optimized(cx, code, None))?
+        };
+        let size_for = |code| {
+            self.shared_start(cx, code, None).map(|unit| unit.frame_size).or_else(|| Some(own(code)?.1))
+        };
+        if let Some(size) = frame.code(cx).and_then(size_for) {
             helpers::reserve_stack(cx, frame, size + Frame::HEADER_SIZE + 8 * frame.argument_count(cx));
         }
     }
@@ -362,18 +384,22 @@ unsafe impl Jit for Tiers {
     }
 
     fn run(&self, cx: &mut Scope<'_>, frame: Frame, code: Code<'_>, start: Start) -> Handoff {
-        if code.jit_id(cx) == 0 && !self.welcome(cx, code) {
-            return Handoff::Declined;
-        } else if self.depth.get() == 0 && self.tables.borrow().has_retired() {
-            self.tables.borrow_mut().release_retired();
-        }
         let pc = match start {
             Start::Call => None,
             Start::At(pc) => Some(pc),
         };
+        let is_shared = code.shared_entry(cx) != 0 && self.shared.is_some();
+        let shared = if is_shared { self.enter_shared(cx, frame, code, pc) } else { None };
+        let can_run =
+            if is_shared { shared.is_some() } else { code.jit_id(cx) != 0 || self.welcome(cx, code) };
+        if !can_run {
+            return Handoff::Declined;
+        } else if self.depth.get() == 0 && self.tables.borrow().has_retired() {
+            self.tables.borrow_mut().release_retired();
+        }
         self.depth.set(self.depth.get() + 1);
-        let handoff = match self.ready_code(cx, frame, code, pc).map(|ready| Self::execute(cx, frame, ready))
-        {
+        let ready = shared.or_else(|| self.ready_code(cx, frame, code, pc));
+        let handoff = match ready.map(|ready| Self::execute(cx, frame, ready)) {
             Some(EXITED) => self.follow_exit(cx),
             Some(bits) => Handoff::Returned(frame, bits),
             None => self.compile_and_run(cx, frame, code, pc),
@@ -402,7 +428,10 @@ unsafe impl Jit for Tiers {
     #[cfg(feature = "debug")]
     unsafe fn take_sample(&self, vm: &Vm, frame: Frame, token: u32) {
         let tables = self.tables.borrow();
-        let departure = split_token(token).map(|(unit, exit)| &tables.units[unit].departures[exit]);
+        let departure = split_token(token).map(|(unit, exit)| match self.shared_unit(unit) {
+            Some(shared) => &shared.departures[exit],
+            None => &tables.units[unit].departures[exit],
+        });
         // SAFETY: the caller's promise.
         let inlined = departure.map(|it| unsafe { crate::optimizer::inlined_functions(vm, frame, it) });
         vm.take_sample(&mut inlined.into_iter().flatten(), Some(frame));
@@ -463,6 +492,7 @@ unsafe impl Jit for Tiers {
     fn release_memory(&self, vm: &Vm) -> bool {
         self.trim();
         let had_code = self.tables.borrow().size() > 0;
+        self.leave_all_shared_code(vm);
         self.discard_all(vm);
         had_code
     }

@@ -10,7 +10,7 @@ use ferrite_js_vm::{Closure, Code, Frame, Handoff, Result, Scope, Vm};
 use super::background::CompileJob;
 use super::pace::Effort;
 use super::policy::{self, Action, Counter, Transition};
-use super::tables::{EXIT_BITS, FunctionRecord, first_token};
+use super::tables::{EXIT_BITS, FunctionRecord, MAX_UNITS, first_token};
 use super::{DISTRUSTFUL_AFTER, Kept, Resume, Tiers};
 use crate::analysis::decode;
 use crate::ir::BYTES_PER_WEIGHT;
@@ -28,7 +28,12 @@ const TELLING_SAMPLES: u32 = 16;
 
 impl Tiers {
     /// Tells a function's policy of an event.
-    fn transition<T>(&self, vm: &Vm, code: Code<'_>, event: impl FnOnce(&mut Transition<'_>) -> T) -> T {
+    pub(super) fn transition<T>(
+        &self,
+        vm: &Vm,
+        code: Code<'_>,
+        event: impl FnOnce(&mut Transition<'_>) -> T,
+    ) -> T {
         let (mut tables, counters) =
             (self.tables.borrow_mut(), &mut [code.calls_left(vm), code.turns_left(vm)]);
         let (policy, settings) = (&mut tables.function(vm, code).policy, &self.settings);
@@ -83,7 +88,8 @@ impl Tiers {
             [pc, None].map(|start| self.tables.borrow_mut().function(cx, code).units.contains_key(&start));
         let compiled = policy::Compiled { has_entry, has_unit };
         // Samples serve only the optimiser, so they wait too.
-        if !has_unit && !self.pace.allows(cx, Tier::Optimizing, self.settings.compile_percent) {
+        let is_proven = self.tables.borrow_mut().function(cx, code).policy.is_proven;
+        if !has_unit && !self.pace.allows(cx, Tier::Optimizing, self.settings.compile_percent, is_proven) {
             self.transition(cx, code, |function| function.on_deferred(counter));
             return None;
         }
@@ -96,7 +102,7 @@ impl Tiers {
         match if has_unit {
             self.collect_job(cx, code, pc)
         } else {
-            self.optimize(cx, callee, code, pc, true)
+            self.optimize(cx, Some(callee), code, pc, true)
         } {
             Ok(true) => {
                 self.transition(cx, code, |function| function.on_code_ready(counter));
@@ -145,7 +151,7 @@ impl Tiers {
     pub(super) fn optimize(
         &self,
         cx: &mut Scope<'_>,
-        callee: Closure<'_>,
+        callee: Option<Closure<'_>>,
         code: Code<'_>,
         pc: Option<u32>,
         may_hand_out: bool,
@@ -183,7 +189,7 @@ impl Tiers {
     fn prepare(
         &self,
         cx: &mut Scope<'_>,
-        callee: Closure<'_>,
+        callee: Option<Closure<'_>>,
         code: Code<'_>,
         pc: Option<u32>,
         may_inline: bool,
@@ -206,7 +212,7 @@ impl Tiers {
                 code: cx.root(code),
                 pc,
                 callee: cx.root(callee),
-                profiles: &profiles,
+                profiles: self.all_profiles(&profiles),
                 most_weight: self.most_weight(cx),
                 // The graph itself is dropped; the emitter keeps its part.
                 reusable_bytes: self.tables.borrow().working_bytes / 4,
@@ -222,7 +228,7 @@ impl Tiers {
                     .map(|seed| seed ^ self.tables.borrow().stats.optimized_functions),
             };
             let built = helpers::without_collecting(cx, |cx| Ok(build(cx, request)));
-            let Output { graph, dependencies, has_cold_callee, effort } =
+            let Output { mut graph, dependencies, has_cold_callee, effort } =
                 built.unwrap_or(Err(Refusal::OutOfResources))?;
             self.pace.spend(Effort::Building, effort);
             if pc.is_none() {
@@ -240,7 +246,10 @@ impl Tiers {
                         .collect()
                 });
                 let unit = unit.flatten().ok_or(Refusal::OutOfResources)?;
-                return Ok((unit, Job { graph, first_token: first_token(unit), dump, assembler: None }));
+                graph.shared_for =
+                    self.tables.borrow().is_for_sharing.then(|| ferrite_js_vm::Handle::offset(code));
+                let first_token = first_token(unit + graph.shared_for.map_or(0, |_| MAX_UNITS));
+                return Ok((unit, Job { graph, first_token, dump, assembler: None }));
             }
         }
         Err(Refusal::Unstable)
@@ -305,11 +314,17 @@ impl Tiers {
         unit: usize,
         exit: usize,
     ) -> Result<Resume> {
-        let (departures, frame_size, is_live) = {
+        let shared = self.shared_unit(unit);
+        let own = shared.is_none().then(|| {
             let unit = &self.tables.borrow().units[unit];
             (unit.departures.clone(), unit.frame_size, unit.is_live)
+        });
+        let (departure, frame_size, is_live) = match (&own, shared) {
+            (Some((departures, frame_size, is_live)), _) => (&departures[exit], *frame_size, *is_live),
+            (None, shared) => {
+                shared.map(|unit| (&unit.departures[exit], unit.frame_size, false)).expect("it is either")
+            }
         };
-        let departure = &departures[exit];
         // SAFETY: that exit has just been taken, and nothing is released while `depth` counts this run.
         let frame = unsafe { rebuild_frames(cx, outermost, frame_size, departure) }?;
         let pc = if departure.reason == ExitReason::InvalidatedByStep {
@@ -335,8 +350,14 @@ impl Tiers {
             ExitReason::Invalidated | ExitReason::InvalidatedByStep => DeoptReason::Invalidated,
             _ => DeoptReason::Interrupted,
         };
+        let has_missed = matches!(reason, DeoptReason::Speculation | DeoptReason::Unreached);
+        if shared.is_some() {
+            self.note_shared_exit(cx, root, has_missed);
+            return Ok(Handoff::Interpret(frame, pc).into());
+        }
         self.log(cx, root, code, departure, reason);
-        if !matches!(reason, DeoptReason::Speculation | DeoptReason::Unreached) {
+        // An inlined function may have had only the snapshot's profile so far.
+        if !has_missed || !self.admit(cx, code) {
             return Ok(Handoff::Interpret(frame, pc).into());
         }
         let is_ready = !matches!(self.observe_at(cx, frame, code, pc), Observed::NotReady);

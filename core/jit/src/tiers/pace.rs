@@ -15,6 +15,11 @@ const OPTIMIZING_GRANT: u64 = 60_000;
 /// The optimiser earns nothing from a program's first work. That is a few tenths of a second of ordinary code, which
 /// is over before optimising pays, and a moment of a tight loop.
 const UNEARNING_WORK: u64 = 16_000_000;
+/// An engine from an image often serves one request, and another like it will not get what it compiles. So it compiles
+/// nothing for this much work, which is some milliseconds. It has no grant, and no function jumps the queue, until it has
+/// done the second amount.
+const BRIEF_WORK: u64 = 1_000_000;
+const LASTING_WORK: u64 = 8_000_000;
 
 /// For each tier, the work that it has done on the engine's thread.
 #[derive(Default)]
@@ -34,12 +39,25 @@ impl Pace {
         &self.0[usize::from(tier != Tier::Lazy)]
     }
 
-    /// Whether `tier` may start on one more function, if it gets `percent` of the program's work.
-    pub fn allows(&self, vm: &Vm, tier: Tier, percent: Option<u32>) -> bool {
+    /// Whether the engine is too young to compile anything.
+    pub fn is_too_early(&self, vm: &Vm, percent: Option<u32>) -> bool {
+        percent.is_some() && vm.started_from_image() && vm.work_done() < BRIEF_WORK
+    }
+
+    /// Whether the engine may be expected to go on for long enough to repay a grant.
+    pub fn is_lasting(&self, vm: &Vm) -> bool {
+        !vm.started_from_image() || vm.work_done() >= LASTING_WORK
+    }
+
+    /// Whether `tier` may start on one more function, if it gets `percent` of the program's work. One that
+    /// `is_proven` was optimised in the run that made the engine's image.
+    pub fn allows(&self, vm: &Vm, tier: Tier, percent: Option<u32>, is_proven: bool) -> bool {
         let (grant, work) = match tier {
             Tier::Lazy => (LAZY_GRANT, vm.work_done()),
+            _ if is_proven => (OPTIMIZING_GRANT, vm.work_done()),
             _ => (OPTIMIZING_GRANT, vm.work_done().saturating_sub(UNEARNING_WORK)),
         };
+        let grant = if is_proven || self.is_lasting(vm) { grant } else { 0 };
         let earned = |percent| grant + work / 100 * u64::from(percent);
         percent.is_none_or(|percent| self.account(tier).get() < earned(percent))
     }

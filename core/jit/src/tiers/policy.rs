@@ -86,6 +86,8 @@ pub struct Policy {
     dither: u8,
     pub optimizations: u32,
     pub failures: u32,
+    /// It was optimised in the run that made the engine's image.
+    pub is_proven: bool,
     /// How often its present code has reached new code, and how often that has had it thrown away.
     unreached_exits: u32,
     outgrown: u32,
@@ -166,6 +168,13 @@ impl Transition<'_> {
         for counter in [Counter::Calls, Counter::Turns] {
             self.profile_for(counter, self.full_count(counter, setbacks));
         }
+    }
+
+    /// It comes with the profile of a run that optimised it, so there is nothing to wait for.
+    pub fn on_inherited(&mut self) {
+        (self.policy.stage, self.policy.is_proven) = (Stage::LoopIsHot, true);
+        self.wait(Counter::Calls, 0);
+        self.wait(Counter::Turns, 0);
     }
 
     pub fn on_run_out(&mut self, counter: Counter, compiled: Compiled) -> Action {

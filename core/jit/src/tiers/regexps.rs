@@ -37,9 +37,25 @@ pub struct Regexps {
     /// By the offset of the program's cell, for each width.
     records: HashMap<u32, [Status; 2], FxBuildHasher>,
     workspace: Option<Workspace>,
+    /// For the code of the engine's snapshot.
+    shared_workspace: Option<Workspace>,
 }
 
 impl Regexps {
+    fn runner(&self, cell: u32, width: Width) -> Option<Runner> {
+        if let Status::Compiled(_, runner) = self.records.get(&cell)?[width as usize] {
+            Some(runner)
+        } else {
+            None
+        }
+    }
+
+    /// The programs that have code, each with the width that it is for.
+    pub fn compiled(&self) -> impl Iterator<Item = (u32, Width)> {
+        let all = self.programs().flat_map(|cell| [(cell, Width::Latin1), (cell, Width::Utf16)]);
+        all.filter(|&(cell, width)| self.runner(cell, width).is_some())
+    }
+
     pub fn programs(&self) -> impl Iterator<Item = u32> {
         self.records.keys().copied()
     }
@@ -72,8 +88,17 @@ impl Tiers {
             Chars::Utf16(units) => (Text::Utf16(units), Width::Utf16),
         };
         let (program, regexps) = (Program::new(cell.as_slice(vm)), &mut *self.regexps.borrow_mut());
+        if let Some(shared) = self.shared.as_ref().map(|shared| &shared.regexps)
+            && let Some((code, original)) = shared.runner(cell.offset(), width).zip(shared.workspace.as_ref())
+            && (regexps.shared_workspace.is_some() || global_heap::probe(Workspace::SIZE).is_ok())
+        {
+            let workspace = regexps.shared_workspace.get_or_insert_with(|| original.twin());
+            // SAFETY: the cell is among the shared ones, which last as long as the engine and never move.
+            return unsafe { workspace.search(vm, code, program, text, start as usize, captures) };
+        }
         let status = match regexps.records.get(&cell.offset()).map(|record| record[width as usize]) {
             Some(status @ (Status::Compiled(..) | Status::Declined)) => status,
+            _ if self.pace.is_too_early(vm, self.settings.compile_percent) => return Ok(None),
             _ => {
                 let starts =
                     program.last_start(input.len(), start as usize).map_or(0, |last| last as u32 - start);
@@ -85,6 +110,16 @@ impl Tiers {
         };
         // SAFETY: a record dies with its cell, which never changes, and the workspace outlives every record.
         unsafe { workspace.search(vm, code, program, text, start as usize, captures) }
+    }
+
+    /// Compiles a program now, for a snapshot.
+    pub(super) fn compile_regexp(&self, vm: &Vm, cell: Bytes<'_>, width: Width) {
+        let regexps = &mut *self.regexps.borrow_mut();
+        if regexps.records.len() < MAX_RECORDS
+            && regexps.workspace.as_ref().is_none_or(Workspace::has_room_for_classes)
+        {
+            self.warm_up(vm, regexps, cell, width, u32::MAX);
+        }
     }
 
     #[inline(never)]

@@ -25,7 +25,8 @@ use crate::settings::{Deopt, JitStats};
 /// An optimised unit's tokens have the top bit, the unit's index, and then this many bits for the exit.
 pub const EXIT_BITS: u32 = 15;
 const OPTIMIZED: u32 = 1 << 31;
-const MAX_UNITS: usize = 1 << (31 - EXIT_BITS);
+/// The indices from this one on are those of a snapshot's units.
+pub const MAX_UNITS: usize = 1 << (30 - EXIT_BITS);
 /// What a function's versions and the emitter keep of a fragment, besides its code.
 const BYTES_PER_FRAGMENT: usize = 512;
 
@@ -76,6 +77,8 @@ pub struct FunctionRecord {
     gate: Option<NonZeroU32>,
     pub versions: BTreeMap<u32, Vec<(Context, CodeId)>>,
     pub compiled_joins: BTreeSet<u32>,
+    /// Where a frame has come from the interpreter into its lazy code.
+    pub entered_at: BTreeSet<u32>,
     /// How often a fragment has needed too many registers.
     pub complex_fragments: u32,
     fragments: Fragments,
@@ -106,6 +109,8 @@ impl FunctionRecord {
 
 pub struct Tables {
     pub emitter: Box<dyn Emitter>,
+    /// Whether the code is for a snapshot to share. It is then not called through entries or gates of its own.
+    pub is_for_sharing: bool,
     pub worker: Option<Worker>,
     pub listener: Option<CodeListener>,
     /// The latest fragment's machine IR, whose buffers are used again.
@@ -143,6 +148,7 @@ impl Tables {
     pub fn new(emitter: Box<dyn Emitter>) -> Self {
         Self {
             emitter,
+            is_for_sharing: false,
             worker: None,
             listener: None,
             machine_ir: Function::default(),
@@ -272,6 +278,9 @@ impl Tables {
 
     /// Has compiled code call the best entry that the function has.
     pub fn publish_entry(&mut self, vm: &Vm, code: Code<'_>) {
+        if self.is_for_sharing {
+            return;
+        }
         let optimized = self.optimized(vm, code, None).map(|(entry, _)| entry);
         let best = optimized.or(self.function(vm, code).lazy_entry);
         self.function(vm, code).best_entry =

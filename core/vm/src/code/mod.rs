@@ -171,6 +171,8 @@ layout! { Code after RawCell {
     IS_VARIADIC: pub is_variadic, set_is_variadic: bool;
     /// How often the JIT has put off taking it on.
     DEFERRALS: pub deferrals, set_deferrals: u8;
+    /// Its record in what the engine's image keeps for the JIT, or zero.
+    SHARED_ID: pub shared_id, set_shared_id: u16;
     INFO: pub info, set_info: FunctionInfo<'h>;
     /// Each is empty until its first use.
     CONSTANTS: pub constants, set_constants: List<'h>;
@@ -197,6 +199,10 @@ layout! { Code after RawCell {
     /// The JIT counts these down, to decide when to optimise.
     CALLS_LEFT: pub calls_left, set_calls_left: i32;
     TURNS_LEFT: pub turns_left, set_turns_left: i32;
+    /// What the code of a snapshot calls, or zero. That code is never patched: it leaves once this is cleared.
+    SHARED_ENTRY: pub shared_entry, set_shared_entry: u32;
+    /// How much more that code may miss before this engine stops using it.
+    PATIENCE: pub patience, set_patience: i32;
 } }
 
 /// Bytes of bytecode that cost one more unit of fuel, so that long bodies are polled often enough.

@@ -179,6 +179,18 @@ fn call_host<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
     unsafe { &*function }.call(cx, call)
 }
 
+impl Vm {
+    /// Shows `visit` each object that has [`HostData`].
+    pub fn for_each_host_object(&self, visit: &mut dyn FnMut(Object<'_>)) {
+        for (offset, part) in self.embedding.host_parts.0.borrow().entries.iter().flatten() {
+            if let Part::Data(_) = part {
+                // SAFETY: the collection that finds an object dead drops its part.
+                visit(unsafe { Object::from_offset(*offset) });
+            }
+        }
+    }
+}
+
 impl NativeFunction<'_> {
     /// A function of the current realm that calls the host.
     pub fn of_host<'s>(
@@ -208,8 +220,11 @@ impl NativeFunction<'_> {
     }
 
     pub(crate) fn rebind(self, vm: &Vm, indices: &[u32]) {
-        let index = indices[!self.host_index(vm) as usize];
-        self.object().set_internal(vm, Self::FIRST_CAPTURE + INDEX, !index as i32);
+        let index = !indices[!self.host_index(vm) as usize] as i32;
+        // A page of a snapshot stays shared until it is written.
+        if index != self.host_index(vm) {
+            self.object().set_internal(vm, Self::FIRST_CAPTURE + INDEX, index);
+        }
     }
 
     pub(crate) fn host_name(self, vm: &Vm) -> JsString<'_> {
@@ -224,10 +239,14 @@ impl<'a> Object<'a> {
         prototype: Option<Object<'_>>,
         data: Box<dyn HostData>,
     ) -> Result<Self> {
-        let object = Self::new(cx, Class::Host, prototype, &[Value::UNDEFINED])?;
-        let index = cx.or_out_of_memory(cx.embedding.host_parts.add(object, Part::Data(data)))?;
-        object.set_internal(cx, 0, index);
-        Ok(object)
+        let object = Self::new(cx, Class::Host, prototype, &[Value::UNDEFINED; 2])?;
+        object.attach_host_data(cx, data).map(|()| object)
+    }
+
+    pub(super) fn attach_host_data(self, cx: &mut Scope<'_>, data: Box<dyn HostData>) -> Result<()> {
+        let index = cx.or_out_of_memory(cx.embedding.host_parts.add(self, Part::Data(data)))?;
+        self.set_internal(cx, 0, index);
+        Ok(())
     }
 
     fn host_index(self, vm: &Vm) -> Option<u32> {
@@ -238,7 +257,8 @@ impl<'a> Object<'a> {
     pub fn host_data(self, vm: &Vm) -> Option<&'a dyn HostData> {
         let data: *const dyn HostData =
             match vm.embedding.host_parts.0.borrow().entries.get(self.host_index(vm)? as usize)? {
-                Some((_, Part::Data(data))) => &raw const **data,
+                // An object from an image has another engine's index until it is given its part.
+                Some((owner, Part::Data(data))) if *owner == self.offset() => &raw const **data,
                 _ => return None,
             };
         // SAFETY: the object is alive for `'a`, and so is its part, which stays where it is in its box.

@@ -9,11 +9,12 @@
 //! ```
 
 use alloc::boxed::Box;
+use alloc::string::String;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::ops::Range;
 
-use ferrite_js_arena::{ArenaCopy, Buffer};
+use ferrite_js_arena::{ArenaCopy, Buffer, FrozenArena};
 use ferrite_js_bytecode::CODE_START;
 
 use crate::heap::Handle;
@@ -22,14 +23,32 @@ use crate::{Bytes, Class, Code, Config, Host, NativeFunction, Parts, Root, Scope
 /// The bytes that engines from one image share.
 pub type SharedFile = Arc<alloc::borrow::Cow<'static, [u8]>>;
 
-/// Why a heap cannot be saved.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// Why a heap cannot be saved. A value comes with the way to it.
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Unsavable {
     OutOfMemory,
-    HostObject,
-    UnboundFunction,
+    HostObject(String),
+    UnboundFunction(String),
     SharedMemory,
 }
+
+/// What the layers above add to a heap that is being saved.
+pub struct Saving<'a> {
+    /// The places in the file that may be the source of a script.
+    pub texts: &'a [Range<usize>],
+    /// Is given the engine and its copy, whose cells are still where they were. Gives bytes that go with the heap.
+    pub keep_jit: &'a mut dyn FnMut(&Vm, &mut Vm) -> Vec<u8>,
+}
+
+/// A saved heap as pages, with its addresses filled in.
+pub struct FrozenHeap {
+    arena: FrozenArena,
+    live_bytes: u32,
+}
+
+struct Idle;
+
+impl Host for Idle {}
 
 impl Script<'_> {
     /// Its source, as WTF-8.
@@ -66,14 +85,18 @@ fn write_offsets<'a>(cells: impl Iterator<Item: Handle<'a>>, out: &mut Vec<u8>) 
 }
 
 /// The lists of a saved heap's cells that hold addresses, or the indices of host functions.
-struct Relocations<'a>(&'a [u8]);
+struct Relocations<'a> {
+    lists: &'a [u8],
+    /// Whether the addresses are right already.
+    has_addresses: bool,
+}
 
 impl Vm {
     fn live_codes(&self) -> impl Iterator<Item = Code<'_>> {
         self.live_cells().filter_map(|cell| cell.downcast(self))
     }
 
-    fn live_natives(&self) -> impl Iterator<Item = NativeFunction<'_>> {
+    pub(super) fn live_natives(&self) -> impl Iterator<Item = NativeFunction<'_>> {
         let natives = self.live_cells().filter(|cell| cell.kind_byte(self) == Class::NativeFunction as u8);
         // SAFETY: the header says so.
         natives.map(|cell| unsafe { NativeFunction::from_offset(cell.offset()) })
@@ -97,80 +120,112 @@ impl Vm {
     /// An engine with a heap as it was written.
     ///
     /// # Safety
-    /// `write_heap` made `heap`, in a build with the same layouts.
-    unsafe fn read_heap(parts: Parts, mut heap: &[u8]) -> Option<(Box<Self>, Relocations<'_>)> {
+    /// `write_heap` made `heap`, in a build with the same layouts, and `frozen` is of the same heap.
+    unsafe fn read_heap<'a>(
+        parts: Parts,
+        mut heap: &'a [u8],
+        frozen: Option<&FrozenHeap>,
+    ) -> Option<(Box<Self>, Relocations<'a>)> {
         let arena = arena_of(heap);
         let mut vm = Self::blank(parts, Some(arena.block_shift()))?;
         vm.hash_seed = u64::from_le_bytes(take(&mut heap));
         vm.has_indexed_prototypes.set(take(&mut heap) != [0]);
         // SAFETY: the caller's promise, and the roots refer to the cells that are then in the arena.
         unsafe {
-            vm.note_live_bytes(vm.cells.read_copy(arena)?);
-            vm.root_values
-                .iter()
-                .for_each(|root| root.set(Value::from_bits(u64::from_le_bytes(take(&mut heap)))));
+            let thawed = frozen.filter(|frozen| vm.cells.thaw(&frozen.arena));
+            let live_bytes = thawed.map(|frozen| frozen.live_bytes).or_else(|| vm.cells.read_copy(arena))?;
+            vm.note_adopted(live_bytes);
+            let roots = vm.root_values.iter();
+            roots.for_each(|root| root.set(Value::from_bits(u64::from_le_bytes(take(&mut heap)))));
+            Some((vm, Relocations { lists: heap, has_addresses: thawed.is_some() }))
         }
-        Some((vm, Relocations(heap)))
     }
 
-    /// Appends to `file` the source and bytecode that it lacks, and then the heap, whose start it returns.
-    /// `texts` are the places in `file` that may be the source of a script. No run may be paused.
-    pub fn save(&mut self, file: &mut Vec<u8>, texts: &[Range<usize>]) -> Result<usize, Unsavable> {
-        struct Idle;
-        impl Host for Idle {}
+    /// The parts of an engine that only holds a heap, of this `extent`, while it is worked on.
+    fn parts_for_copy(&self, extent: u32, allocate: fn(usize) -> Option<Buffer>) -> Option<Parts> {
+        let memory = Box::new(allocate(extent as usize + extent as usize / 4 + (1 << 20))?);
+        let config = Config { stack_size: 128 << 10, gc_stress: false, ..self.config };
+        Some(Parts { memory, config, host: Box::new(Idle), library: self.library, interrupt: Arc::default() })
+    }
 
+    /// Appends to `file` the source and bytecode that it lacks, what the JIT keeps, and then the heap, whose start it
+    /// returns. No run may be paused.
+    pub fn save(&mut self, file: &mut Vec<u8>, saving: Saving<'_>) -> Result<usize, Unsavable> {
         if !self.embedding.shared_memories.is_empty() {
             return Err(Unsavable::SharedMemory);
         }
         // The work is done on a copy, which has no compiled code and which no handle keeps anything in.
         let mut heap = Vec::new();
         self.write_heap(&mut heap)?;
-        let extent = arena_of(&heap).extent() as usize;
-        let memory = Buffer::allocate(extent + extent / 4 + (1 << 20)).ok_or(Unsavable::OutOfMemory)?;
-        let config = Config { stack_size: 4096, gc_stress: false, ..self.config };
-        let parts = Parts {
-            memory: Box::new(memory),
-            config,
-            host: Box::new(Idle),
-            library: self.library,
-            interrupt: Arc::default(),
-        };
+        let parts =
+            self.parts_for_copy(arena_of(&heap).extent(), Buffer::allocate).ok_or(Unsavable::OutOfMemory)?;
         // SAFETY: it was just written. Its bytecode is read where it was, in `self`, and none of it runs.
-        let (mut copy, _) = unsafe { Self::read_heap(parts, &heap) }.ok_or(Unsavable::OutOfMemory)?;
+        let (mut copy, _) = unsafe { Self::read_heap(parts, &heap, None) }.ok_or(Unsavable::OutOfMemory)?;
         drop(heap);
         copy.embedding.shared_file.clone_from(&self.embedding.shared_file);
         copy.set_root_value(Root::ModuleLoader, Value::UNDEFINED);
         copy.set_root_value(Root::Transport, Value::UNDEFINED);
+        copy.set_root_value(Root::SharedCells, Value::UNDEFINED);
         for code in copy.live_codes() {
+            code.set_shared_id(&copy, 0);
+            code.set_shared_entry(&copy, 0);
+            code.set_deferrals(&copy, 0);
             code.set_entry(&copy, 0);
             code.set_gate(&copy, 0);
             code.attach_jit(&copy, 0, None);
             code.set_heat(&copy, 30 * Code::HEAT_PER_CALL);
         }
+        let kept = (saving.keep_jit)(self, &mut copy);
         copy.enter(|cx| {
             cx.pack_heap();
-            cx.check_savable()?;
-            cx.move_code_to(file, texts)
+            cx.list_copied_instances()?;
+            cx.pack_heap();
+            cx.move_code_to(file, saving.texts)
         })?;
+        file.extend(&kept);
+        file.extend((kept.len() as u32).to_le_bytes());
         let start = file.len();
         copy.write_heap(file).map(|()| start)
+    }
+
+    /// What the JIT has kept beside the `heap` of a file that [`save`](Self::save) made.
+    pub fn kept_by_jit(file: &[u8], heap: Range<usize>) -> &[u8] {
+        let (before, len) = file[..heap.start].split_at(heap.start - 4);
+        &before[before.len() - take_word(&mut { len }) as usize..]
+    }
+
+    /// The `heap` of `file` as pages, if this engine's memory can make those.
+    ///
+    /// # Safety
+    /// This engine has just saved it.
+    pub unsafe fn freeze(&self, file: &SharedFile, heap: Range<usize>) -> Option<FrozenHeap> {
+        let provider = Some(self.cells.blocks()).filter(|blocks| blocks.may_freeze())?;
+        let parts = self.parts_for_copy(arena_of(&file[heap.clone()]).extent(), Buffer::zeroed)?;
+        let indices: Vec<u32> = (0..self.bound_functions.len() as u32).collect();
+        // SAFETY: the caller's promise.
+        let copy = unsafe { Self::adopt(parts, file, heap, None, &indices) }?;
+        // SAFETY: it has just been filled.
+        let arena = unsafe { copy.cells.freeze(provider) }?;
+        Some(FrozenHeap { arena, live_bytes: copy.live_bytes() as u32 - names::END })
     }
 
     /// An engine whose heap is the one at `start` in `file`, unless the memory is too small. The bound
     /// function that had the index `i` now has `indices[i]`.
     ///
     /// # Safety
-    /// [`save`](Self::save) made `file`, in a build with the same layouts.
+    /// [`save`](Self::save) made `file`, in a build with the same layouts, and `frozen` is of this `file`.
     pub unsafe fn adopt(
         parts: Parts,
         file: &SharedFile,
         heap: Range<usize>,
+        frozen: Option<&FrozenHeap>,
         indices: &[u32],
     ) -> Option<Box<Self>> {
         // SAFETY: the caller's promise.
-        let (mut vm, Relocations(mut lists)) = unsafe { Self::read_heap(parts, &file[heap]) }?;
+        let (mut vm, Relocations { mut lists, has_addresses }) =
+            unsafe { Self::read_heap(parts, &file[heap], frozen) }?;
         vm.embedding.shared_file = Some(Arc::clone(file));
-        for offset in take_offsets(&mut lists) {
+        for offset in take_offsets(&mut lists).take_while(|_| !has_addresses) {
             // SAFETY: the list has the heap's codes, and that field an offset into the file, which we keep.
             let (code, in_file) =
                 unsafe { (Code::from_offset(offset), vm.load::<u32>(offset + Code::BYTECODE)) };
@@ -181,16 +236,6 @@ impl Vm {
             unsafe { NativeFunction::from_offset(offset) }.rebind(&vm, indices);
         }
         Some(vm)
-    }
-
-    fn check_savable(&self) -> Result<(), Unsavable> {
-        if self.live_cells().any(|cell| cell.kind_byte(self) == Class::Host as u8) {
-            Err(Unsavable::HostObject)
-        } else if self.live_natives().any(|native| native.owns_host_part(self)) {
-            Err(Unsavable::UnboundFunction)
-        } else {
-            Ok(())
-        }
     }
 }
 
@@ -251,5 +296,18 @@ impl Scope<'_> {
             script.set_is_shared(cx, true);
         }
         Ok(())
+    }
+}
+
+impl Scope<'_> {
+    /// Collects all garbage, and maps the offset of each function's code to that of one of its closures.
+    pub fn collect_for_closures(&mut self) -> alloc::collections::BTreeMap<u32, u32> {
+        self.pack_heap();
+        let cells = self.live_cells().filter(|cell| cell.kind_byte(self) == Class::Closure as u8);
+        // SAFETY: the header says so.
+        let closures = cells.map(|cell| unsafe { crate::Closure::from_offset(cell.offset()) });
+        closures
+            .filter_map(|closure| Some((closure.info(self).code(self)?.offset(), closure.offset())))
+            .collect()
     }
 }

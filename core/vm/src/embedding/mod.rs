@@ -1,6 +1,7 @@
 //! What an engine has of its host: services, functions, handles, shared memory and images.
 
 pub(crate) mod agent;
+mod copied;
 pub(crate) mod host;
 pub(crate) mod host_object;
 pub(crate) mod image;

@@ -29,6 +29,10 @@ pub enum Root {
     TraceAtLimit,
     /// See [`Scope::check_effect`].
     RefusedCall,
+    /// A vector of the cells that an image's code and profiles name. They never move.
+    SharedCells,
+    /// In an image: a vector of the host's objects, which have to be given their Rust parts again.
+    CopiedInstances,
     // The rest belong to the library and the host.
     Jobs,
     /// The capability that awaits the result of a job that has paused.

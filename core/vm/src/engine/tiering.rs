@@ -91,7 +91,12 @@ pub unsafe trait Jit: Any + Send {
 pub(crate) struct Tiering {
     jit: Option<Box<dyn Jit>>,
     initial_heat: i32,
+    /// What the JIT has kept in the snapshot that this engine started from.
+    pub shared: Option<SharedCode>,
 }
+
+/// Profiles and code, in a form that only the JIT knows.
+pub type SharedCode = alloc::sync::Arc<dyn Any + Send + Sync>;
 
 impl Tiering {
     pub fn initial_heat(&self) -> i32 {
@@ -134,6 +139,24 @@ impl Code<'_> {
         self.set_gate(vm, gate);
     }
 
+    /// # Safety
+    /// `id` and `entry` are zero, or are this function's in the [`SharedCode`] that goes with its heap.
+    pub unsafe fn share(self, vm: &Vm, id: u16, entry: u32) {
+        self.set_shared_id(vm, id);
+        self.set_shared_entry(vm, entry);
+    }
+
+    /// Stops this engine from using the function's shared code. Frames that are in it leave when they are returned to.
+    pub fn leave_shared_code(self, vm: &Vm) {
+        if self.shared_entry(vm) != 0 {
+            self.set_shared_entry(vm, 0);
+        }
+    }
+
+    pub fn reset_patience(self, vm: &Vm, patience: i32) {
+        self.set_patience(vm, patience);
+    }
+
     /// Attaches the JIT's record, and a cell that keeps alive what its code refers to.
     pub fn attach_jit(self, vm: &Vm, id: u32, embedded: Option<crate::Vector<'_>>) {
         self.set_jit_id(vm, id);
@@ -148,7 +171,7 @@ impl Vm {
             old.detach(self);
         }
         let initial_heat = (calls as i32).saturating_mul(Code::HEAT_PER_CALL).clamp(0, Code::COLDEST);
-        self.tiering = Tiering { jit, initial_heat };
+        (self.tiering.jit, self.tiering.initial_heat) = (jit, initial_heat);
     }
 
     #[inline]
@@ -171,7 +194,22 @@ impl Vm {
         self.exit[0].set(token);
     }
 
+    pub fn shared_code(&self) -> Option<&SharedCode> {
+        self.tiering.shared.as_ref()
+    }
+
+    /// # Safety
+    /// The heap is as it was when `shared` was made for it, and no JIT is registered yet.
+    pub unsafe fn set_shared_code(&mut self, shared: SharedCode) {
+        self.tiering.shared = Some(shared);
+    }
+
+    pub fn started_from_image(&self) -> bool {
+        self.embedding.shared_file.is_some()
+    }
+
     pub(crate) fn invalidate(&self, code: Code<'_>) {
+        code.leave_shared_code(self);
         if let Some(jit) = self.jit() {
             jit.invalidate(self, code);
         }

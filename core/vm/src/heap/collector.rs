@@ -98,6 +98,12 @@ impl Vm {
         u64::from(blocks.capacity_bytes() - blocks.used_bytes() + blocks.occupied_bytes()) - self.live_bytes()
     }
 
+    /// Plans as after a full collection, for a heap that has come from an image.
+    pub(crate) fn note_adopted(&self, live_bytes: u32) {
+        self.note_live_bytes(live_bytes);
+        self.collector.reschedule(|schedule| schedule.end(&self.cells, true, 0));
+    }
+
     /// After a whole sweep that was not the collector's own.
     pub(crate) fn note_live_bytes(&self, bytes: u32) {
         self.collector.live_bytes.set(bytes);

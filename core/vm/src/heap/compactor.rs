@@ -69,6 +69,8 @@ impl Vm {
             pin(if value.is_reference() { value.payload() } else { (value.bits() >> 32) as u32 });
         }
         self.embedding.persistents.for_each_in_use(&mut pin);
+        let shared = self.root_value(crate::Root::SharedCells).as_cell::<crate::Vector>(self);
+        shared.into_iter().flat_map(|cells| cells.values(self)).for_each(|cell| pin(cell.payload()));
         self.jit().inspect(|jit| jit.for_each_held_cell(self, &mut pin));
     }
 

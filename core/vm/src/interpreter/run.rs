@@ -54,7 +54,9 @@ pub(super) fn run(cx: &mut Scope<'_>, entry: Frame, action: Action) -> Result<Op
 /// Makes a call that is no construction, if its callee has compiled code.
 #[inline(always)]
 fn call_compiled(cx: &mut Scope<'_>, frame: Frame) -> Option<Action> {
-    let code = frame.code(cx).filter(|code| code.entry(cx) != 0 && frame.new_target(cx).is_none());
+    let code = frame.code(cx).filter(|code| {
+        code.entry(cx) | u64::from(code.shared_entry(cx)) != 0 && frame.new_target(cx).is_none()
+    });
     let code = cx.root(code)?;
     super::call::cover(cx, frame);
     offer_to_jit(cx, frame, code, Start::Call)

@@ -218,7 +218,10 @@ impl<'v> Marker<'v> {
             self.wake_entries(cell);
             self.wake_handles(cell);
         }
-        cell.set_age(self.vm, Age::Old);
+        // A page of a snapshot stays shared until it is written.
+        if cell.age(self.vm) != Age::Old {
+            cell.set_age(self.vm, Age::Old);
+        }
         self.budget -= WORK_PER_CELL;
         cell.visit_references(self.vm, self);
     }
