@@ -203,11 +203,6 @@ impl<'s> State<'s> {
         }
     }
 
-    /// How many values it has to do with.
-    pub fn size(&self) -> usize {
-        self.slots.len() + self.objects.iter().map(|object| object.fields.len()).sum::<usize>()
-    }
-
     /// The objects that are still virtual, with their places. The state must be compact.
     pub fn live_objects(&self) -> impl Iterator<Item = (usize, &VirtualObject)> {
         self.operands.iter().filter_map(|facts| facts.object).map(|index| (index, &self.objects[index]))

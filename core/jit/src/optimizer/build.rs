@@ -30,7 +30,6 @@ const MAX_BYTECODE: usize = 60_000;
 const MAX_REGISTERS: u32 = 512;
 const MAX_WEIGHT: usize = 400_000;
 const MAX_STEPS: usize = 60_000;
-const VALUES_PER_EFFORT: usize = 16;
 const STEPS_BETWEEN_POLLS: usize = 512;
 /// So many slots in the state of a path weigh as much as one node.
 const SLOTS_PER_WEIGHT: usize = 4;
@@ -66,8 +65,6 @@ pub struct Output<'s> {
     pub graph: Graph,
     pub dependencies: Dependencies<'s>,
     pub has_cold_callee: bool,
-    /// See [`Builder::effort`].
-    pub effort: usize,
 }
 
 pub type Built<T = ()> = Result<T, Refusal>;
@@ -114,8 +111,6 @@ pub struct Builder<'a, 's> {
     /// The weight of the attempts at loops that were thrown away.
     dropped_weight: usize,
     steps: usize,
-    /// The sizes of the states at all steps so far, added up.
-    handled_values: usize,
     /// The global heap has been found to have room for compiling a graph of this weight.
     probed_weight: Cell<usize>,
 }
@@ -141,7 +136,6 @@ pub fn build<'a, 's>(cx: &'a mut Scope<'s>, request: Request<'a, 's>) -> Built<O
         case_share: 1.0,
         dropped_weight: 0,
         steps: 0,
-        handled_values: 0,
         probed_weight: Cell::new(0),
     };
     if request.pc.is_none() {
@@ -154,8 +148,8 @@ pub fn build<'a, 's>(cx: &'a mut Scope<'s>, request: Request<'a, 's>) -> Built<O
     builder.specialize_on_callee(pc);
     let path = builder.take_path();
     builder.run(pc, path, None)?;
-    let (effort, Builder { lower, has_cold_callee, .. }) = (builder.effort(), builder);
-    Ok(Output { graph: lower.graph, dependencies: lower.dependencies, has_cold_callee, effort })
+    let Builder { lower, has_cold_callee, .. } = builder;
+    Ok(Output { graph: lower.graph, dependencies: lower.dependencies, has_cold_callee })
 }
 
 impl<'a, 's> Builder<'a, 's> {
@@ -171,12 +165,6 @@ impl<'a, 's> Builder<'a, 's> {
             let operand = lower.read(Reg::CALLEE);
             _ = lower.pin(operand, callee.object().into());
         }
-    }
-
-    /// The work that building has taken, in units of weight. Joins and exits go over a whole state and add little to
-    /// the graph, so large states count too.
-    pub fn effort(&self) -> usize {
-        self.lower.graph.weight() + self.handled_values / VALUES_PER_EFFORT
     }
 
     pub fn live_weight(&self) -> usize {
@@ -231,7 +219,6 @@ impl<'a, 's> Builder<'a, 's> {
                 return Err(Refusal::Interrupted);
             }
             self.steps += paths.len();
-            self.handled_values += paths.iter().map(|path| path.state.size()).sum::<usize>();
             self.check_size(work.waiting.len() + paths.len(), &paths[0].state)?;
             for (index, path) in self.gather(pc, paths).into_iter().enumerate() {
                 let before = self.lower.graph.node_count();

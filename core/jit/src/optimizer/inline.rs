@@ -22,7 +22,7 @@ const GENEROUS_BUDGET: usize = 9000;
 /// The same two budgets for the graph's weight: one call can bring many cases, and exits with many values.
 const WEIGHT_BUDGET: usize = 6000;
 /// Nothing more is inlined once this much has been built, counting the attempts at loops that were thrown away.
-const MAX_EFFORT: usize = 40_000;
+const MAX_EFFORT: usize = 24_000;
 const MAX_DEPTH: usize = 9;
 /// How often a function may be on the stack of inlined frames.
 const MAX_RECURSION: usize = 3;

@@ -22,6 +22,8 @@ use crate::settings::{Deopt, DeoptReason, Refusal};
 
 /// After this many invalidations a function is left to the lazy tier.
 const MAX_INVALIDATIONS: u32 = 12;
+/// A heavier graph that has to be built again waits for the function's next turn, so that the script is not held twice.
+const MAX_REBUILT_WEIGHT: usize = 6000;
 const MAX_LOGGED_DEOPTS: usize = 16;
 /// A path that none of this many samples took is taken to be rare.
 const TELLING_SAMPLES: u32 = 16;
@@ -147,34 +149,36 @@ impl Tiers {
         });
     }
 
-    /// Compiles the code that starts at `pc`, and says whether it is ready or has been handed to a worker.
+    /// Compiles the code that starts at `pc`, and says whether it is ready or has been handed to a worker. Unless the
+    /// caller `may_wait`, it is all done now.
     pub(super) fn optimize(
         &self,
         cx: &mut Scope<'_>,
         callee: Option<Closure<'_>>,
         code: Code<'_>,
         pc: Option<u32>,
-        may_hand_out: bool,
+        may_wait: bool,
     ) -> core::result::Result<bool, Refusal> {
         self.timed(cx, |cx| {
             let mut may_inline = true;
             loop {
-                let result = self.prepare(cx, callee, code, pc, may_inline).and_then(|(unit, mut job)| {
-                    let (mut tables, weight) = (self.tables.borrow_mut(), job.graph.weight());
-                    if may_hand_out && tables.worker.is_some() {
-                        job.assembler = tables.emitter.assembler();
-                        let (job, mailbox) = CompileJob::new(job);
-                        tables.worker.as_mut().expect("there is a worker")(job);
-                        tables.units[unit].mailbox = Some(mailbox);
-                        tables.resize_unit(unit, weight * BYTES_PER_WEIGHT);
-                        return Ok(false);
-                    }
-                    tables.working_bytes = tables.working_bytes.max(weight * BYTES_PER_WEIGHT);
-                    drop(tables);
-                    self.pace.spend(Effort::Finishing, weight);
-                    let compiled = job.run(&|| cx.is_interrupt_due())?;
-                    self.install_unit(cx, code, pc, unit, compiled).map(|()| true)
-                });
+                let result =
+                    self.prepare(cx, callee, code, pc, may_inline, may_wait).and_then(|(unit, mut job)| {
+                        let (mut tables, weight) = (self.tables.borrow_mut(), job.graph.weight());
+                        if may_wait && tables.worker.is_some() {
+                            job.assembler = tables.emitter.assembler();
+                            let (job, mailbox) = CompileJob::new(job);
+                            tables.worker.as_mut().expect("there is a worker")(job);
+                            tables.units[unit].mailbox = Some(mailbox);
+                            tables.resize_unit(unit, weight * BYTES_PER_WEIGHT);
+                            return Ok(false);
+                        }
+                        tables.working_bytes = tables.working_bytes.max(weight * BYTES_PER_WEIGHT);
+                        drop(tables);
+                        self.pace.spend(Effort::Finishing, weight);
+                        let compiled = job.run(&|| cx.is_interrupt_due())?;
+                        self.install_unit(cx, code, pc, unit, compiled).map(|()| true)
+                    });
                 let is_too_large =
                     matches!(result, Err(Refusal::TooLarge | Refusal::Emitter(Declined::TooComplex)));
                 if !is_too_large || !core::mem::take(&mut may_inline) {
@@ -193,6 +197,7 @@ impl Tiers {
         code: Code<'_>,
         pc: Option<u32>,
         may_inline: bool,
+        may_wait: bool,
     ) -> core::result::Result<(usize, Job), Refusal> {
         if !self.can_trace() {
             return Err(Refusal::OutOfResources);
@@ -228,9 +233,9 @@ impl Tiers {
                     .map(|seed| seed ^ self.tables.borrow().stats.optimized_functions),
             };
             let built = helpers::without_collecting(cx, |cx| Ok(build(cx, request)));
-            let Output { mut graph, dependencies, has_cold_callee, effort } =
+            let Output { mut graph, dependencies, has_cold_callee } =
                 built.unwrap_or(Err(Refusal::OutOfResources))?;
-            self.pace.spend(Effort::Building, effort);
+            self.pace.spend(Effort::Building, graph.weight());
             if pc.is_none() {
                 self.tables.borrow_mut().function(cx, code).policy.note_entry_built(has_cold_callee);
             }
@@ -250,6 +255,8 @@ impl Tiers {
                     self.tables.borrow().is_for_sharing.then(|| ferrite_js_vm::Handle::offset(code));
                 let first_token = first_token(unit + graph.shared_for.map_or(0, |_| MAX_UNITS));
                 return Ok((unit, Job { graph, first_token, dump, assembler: None }));
+            } else if graph.weight() > MAX_REBUILT_WEIGHT && may_wait {
+                return Err(Refusal::Interrupted);
             }
         }
         Err(Refusal::Unstable)
