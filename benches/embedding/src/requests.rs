@@ -32,7 +32,11 @@ fn handle(engine: &mut Engine) -> Result<String> {
 }
 
 /// Gives work that resets an engine to `image`, and then has it answer with `expected`.
-fn fresh<'a>(image: &'a Image, builder: Builder, expected: &'a str) -> Result<impl FnMut() -> Result<()> + 'a> {
+fn fresh<'a>(
+    image: &'a Image,
+    builder: Builder,
+    expected: &'a str,
+) -> Result<impl FnMut() -> Result<()> + 'a> {
     let mut slot = Some(builder.build_from(image)?);
     Ok(move || {
         let engine = slot.take().context("a reset has failed")?.reset(image)?;
@@ -48,7 +52,9 @@ fn resident() -> Result<usize> {
 /// Linux counts a shared page as resident once for each mapping, so there this leaves those out.
 fn own_memory() -> Result<usize> {
     let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let kibibytes = status.lines().find_map(|line| line.strip_prefix("RssAnon:")?.strip_suffix("kB")?.trim().parse().ok());
+    let kibibytes = status
+        .lines()
+        .find_map(|line| line.strip_prefix("RssAnon:")?.strip_suffix("kB")?.trim().parse().ok());
     kibibytes.map_or_else(resident, |kibibytes: usize| Ok(kibibytes << 10))
 }
 
@@ -95,7 +101,8 @@ fn measure_handler(path: &str) -> Result<()> {
     });
     let engines = (0..ENGINE_COUNT).map(start).collect::<Result<Vec<_>>>()?;
     let each = own_memory()?.saturating_sub(before) / engines.len();
-    let times = best.into_iter().chain([node]).map(|seconds| format!("{:.1?}", Duration::from_secs_f64(seconds)));
+    let times =
+        best.into_iter().chain([node]).map(|seconds| format!("{:.1?}", Duration::from_secs_f64(seconds)));
     println!("| {path} | {} | {} KiB |", times.collect::<Vec<_>>().join(" | "), each >> 10);
     Ok(())
 }
@@ -105,8 +112,12 @@ fn measure_resets() -> Result<()> {
     let images = [1, 100].map(|megabytes| {
         let mut engine = builder().build()?;
         let count = megabytes * 1_000_000 / 72;
-        engine.run(&format!("var rows = Array.from({{ length: {count} }}, (_, id) => ({{ id, hits: 0, tags: [id] }}))"))?;
-        engine.run("function handle() { return `${[0, 5000, rows.length - 1].map((at) => ++rows[at].hits)}` }")?;
+        engine.run(&format!(
+            "var rows = Array.from({{ length: {count} }}, (_, id) => ({{ id, hits: 0, tags: [id] }}))"
+        ))?;
+        engine.run(
+            "function handle() { return `${[0, 5000, rows.length - 1].map((at) => ++rows[at].hits)}` }",
+        )?;
         engine.collect_garbage();
         anyhow::Ok((engine.stats().live_bytes, engine.snapshot()?))
     });
@@ -114,13 +125,19 @@ fn measure_resets() -> Result<()> {
         let (size, image) = sized?;
         let work = &mut fresh(&image, builder(), "1,1,1")?;
         let best = (0..ROUNDS).try_fold(f64::INFINITY, |best, _| round(work).map(|time| best.min(time)))?;
-        println!("A reset to {:.0} MB and a small request take {:.1?}.", size as f64 / 1e6, Duration::from_secs_f64(best));
+        println!(
+            "A reset to {:.0} MB and a small request take {:.1?}.",
+            size as f64 / 1e6,
+            Duration::from_secs_f64(best)
+        );
     }
     Ok(())
 }
 
 pub fn measure(handlers: &[String]) -> Result<()> {
-    println!("| Handler | Lasting | Warmed snapshot | Cold snapshot | The same, no JIT | rquickjs | node | Memory |");
+    println!(
+        "| Handler | Lasting | Warmed snapshot | Cold snapshot | The same, no JIT | rquickjs | node | Memory |"
+    );
     println!("|---|--:|--:|--:|--:|--:|--:|--:|");
     handlers.iter().try_for_each(|path| measure_handler(path))?;
     measure_resets()

@@ -52,8 +52,8 @@ impl Configuration {
         match self {
             Self::Optimized => Some(1),
             Self::Lazy | Self::Deoptimized | Self::Threaded => Some(2),
-            Self::Paused | Self::Evaluated | Self::Background | Self::Shared => Some(4),
-            Self::GcStress | Self::Collecting => Some(8),
+            Self::Paused | Self::Evaluated | Self::Background => Some(4),
+            Self::GcStress | Self::Collecting | Self::Shared => Some(8),
             Self::Interpreter | Self::BrokenOverflow | Self::BrokenBounds => None,
         }
     }

@@ -100,6 +100,11 @@ impl<'s> Scope<'s> {
                 return Ok(());
             }
         }
+        // Top-level `let` and `const` are in an object that only the realm has.
+        if text == "globalThis" {
+            text.clear();
+            return Ok(());
+        }
         let name = self.root(Closure::of(self, object).map(|closure| closure.info(self)));
         _ = match name.map(|info| info.name(self)).transpose()? {
             Some(name) => {
