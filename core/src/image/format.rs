@@ -23,6 +23,7 @@ const KINDS: [SourceKind; 3] = [SourceKind::Script, SourceKind::Module, SourceKi
 const HAS_CONSOLE: u32 = 1;
 const HAS_WEB_GLOBALS: u32 = 2;
 const HEEDS_LOCALES: u32 = 4;
+const HAS_COMMON_API: u32 = 8;
 
 /// Names everything that the layout of a heap depends on, and nothing about the CPU.
 fn fingerprint() -> [u32; 3] {
@@ -34,6 +35,8 @@ fn fingerprint() -> [u32; 3] {
 pub(super) struct Setting<'a> {
     pub has_console: bool,
     pub has_web_globals: bool,
+    /// Whether the web's globals were all of today's, and not just the first fifteen.
+    pub has_common_api: bool,
     /// The names of the bound functions, by index. One that need not be bound again has an empty name.
     pub functions: Vec<&'a str>,
 }
@@ -87,7 +90,8 @@ impl Writer {
         writer.word(
             (u32::from(setting.has_console) * HAS_CONSOLE
                 + u32::from(setting.has_web_globals) * HAS_WEB_GLOBALS
-                + HEEDS_LOCALES) as usize,
+                + HEEDS_LOCALES
+                + u32::from(setting.has_common_api) * HAS_COMMON_API) as usize,
         );
         writer.list(&setting.functions);
         let Recording { now_ms, time_zone, random_seed, .. } = &steps.recording;
@@ -165,7 +169,10 @@ impl<'a> Reader<'a> {
         let mut reader = Self(&file[HEADER_LEN..]);
         let (_, flags, functions) = (reader.word()?, reader.word()?, reader.list(Self::text)?);
         let (has_console, has_web_globals) = (flags & HAS_CONSOLE != 0, flags & HAS_WEB_GLOBALS != 0);
-        Ok((Setting { has_console, has_web_globals, functions }, reader))
+        Ok((
+            Setting { has_console, has_web_globals, has_common_api: flags & HAS_COMMON_API != 0, functions },
+            reader,
+        ))
     }
 
     /// The rest of the recipe of `file`.

@@ -190,7 +190,11 @@ impl Setting<'_> {
         Globals {
             console: self.has_console.then_some(ferrite_js_builtins::install_console),
             #[cfg(feature = "web")]
-            web: self.has_web_globals.then_some(ferrite_js_web::install),
+            web: self.has_web_globals.then_some(if self.has_common_api {
+                ferrite_js_web::install
+            } else {
+                ferrite_js_web::install_for_old_image
+            }),
             #[cfg(not(feature = "web"))]
             web: None,
         }
@@ -326,8 +330,12 @@ impl Engine {
             state.origin.plan.borrow().iter().flat_map(|plan| plan.bindings.names.clone()).collect();
         let Globals { console, web } = state.origin.globals.get();
         let (has_console, has_web_globals) = (console.is_some(), web.is_some());
-        let setting =
-            Setting { has_console, has_web_globals, functions: names.iter().map(|name| &**name).collect() };
+        let setting = Setting {
+            has_console,
+            has_web_globals,
+            has_common_api: has_web_globals,
+            functions: names.iter().map(|name| &**name).collect(),
+        };
         let mut writer = Writer::begin(&setting, steps)?;
         let (heap_start, kept) = self.save_heap(&mut writer.file, &writer.texts, keeping)?;
         Ok((writer.finish(heap_start)?, kept))

@@ -99,6 +99,10 @@ impl Replay<'_> {
         }
         rehearse(engine, recording, sources, Some(exchanges.clone()))?;
         engine.set_fuel(fuel);
+        #[cfg(feature = "web")]
+        if self.setting.has_web_globals && !self.setting.has_common_api {
+            engine.set_up(|cx| Ok(cx.extend_global()?))?;
+        }
         Ok(())
     }
 }

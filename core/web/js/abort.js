@@ -6,30 +6,56 @@ function abortPart() {
   const ownController = brand("AbortController");
   const signalOf = (object) => ownSignal(object).state;
 
-  // A signal that follows others has `sources`, which never follow any themselves.
-  function newSignal() {
-    const signal = { object: undefined, isAborted: false, reason: undefined, steps: new Map(), sources: undefined, dependents: new Map() };
-    signal.object = create(AbortSignal, targetRecord("AbortSignal", signal));
-    return signal;
+  // Counts up, to order the making and the aborting of signals.
+  let clock = 0;
+
+  // A signal that follows others has `sources`, which follow none themselves. It looks at those when it is asked, and
+  // is among their `dependents` only while something listens to it. So a source that lives long keeps no others alive.
+  class Signal {
+    madeAt = ++clock;
+    abortedAt = Infinity;
+    ownReason = undefined;
+    steps = new Map();
+    sources = [];
+    dependents = new Map();
+    target = targetRecord("AbortSignal", this, () => this.watch());
+    object = create(AbortSignal, this.target);
+
+    // Itself, or the source that was aborted first.
+    get cause() { return this.sources.$reduce((first, source) => (source.abortedAt < first.abortedAt ? source : first), this); }
+    get isAborted() { return this.cause.abortedAt < Infinity; }
+    get reason() { return this.cause.ownReason; }
+
+    watch() {
+      const { listeners } = this.target;
+      const isHeard = !this.isAborted && (this.steps.$size() > 0 || (listeners !== undefined && listeners.$has("abort")));
+      for (const source of each(this.sources)) {
+        if (isHeard) source.dependents.$set(this, true);
+        else source.dependents.$delete(this);
+      }
+    }
   }
+
+  const newSignal = () => new Signal();
 
   // Has `step` called when the signal is aborted, and gives the function that undoes this.
   function onAbort(signal, step) {
     signal.steps.$set(step, true);
-    return () => { signal.steps.$delete(step); };
+    signal.watch();
+    return () => {
+      signal.steps.$delete(step);
+      signal.watch();
+    };
   }
 
   function abort(signal, reason) {
     if (signal.isAborted) return;
-    if (reason === undefined) reason = domException("AbortError", "This operation was aborted");
+    signal.ownReason = reason === undefined ? domException("AbortError", "This operation was aborted") : reason;
+    signal.abortedAt = ++clock;
     const aborted = [signal];
     signal.dependents.$forEachEntry((_, dependent) => aborted.$push(dependent));
-    for (const one of each(aborted)) {
-      one.isAborted = true;
-      one.reason = reason;
-      for (const source of each(one.sources ?? [])) source.dependents.$delete(one);
-    }
-    for (const one of each(aborted)) {
+    aborted.$forEach((one) => one.watch());
+    for (const one of each(aborted.$sort((a, b) => a.madeAt - b.madeAt))) {
       one.steps.$forEachEntry((_, step) => step());
       one.steps.$clear();
       fire(one.object, new Event("abort"));
@@ -38,19 +64,11 @@ function abortPart() {
 
   function dependentSignal(signals) {
     const signal = newSignal();
-    const first = signals.$find((other) => other.isAborted);
-    if (first !== undefined) {
-      signal.isAborted = true;
-      signal.reason = first.reason;
-      return signal;
-    }
-    signal.sources = [];
-    for (const other of each(signals)) {
-      for (const source of each(other.sources ?? [other])) {
-        if (!source.dependents.$has(signal)) signal.sources.$push(source);
-        source.dependents.$set(signal, true);
-      }
-    }
+    const aborted = signals.$find((other) => other.isAborted);
+    const sources = new Set();
+    if (aborted !== undefined) sources.$add(aborted.cause);
+    else signals.$forEach((other) => (other.sources.length > 0 ? other.sources : [other]).$forEach((source) => sources.$add(source)));
+    sources.$forEachMember((source) => signal.sources.$push(source));
     return signal;
   }
 

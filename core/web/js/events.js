@@ -100,8 +100,10 @@ function eventsPart() {
   });
 
   // `listeners` maps a type to two maps, for capturing and not, from a callback to its listener. `state` is for a
-  // derived interface.
-  const targetRecord = (subkind, state = undefined) => ({ kind: "EventTarget", subkind, listeners: undefined, handlers: undefined, state });
+  // derived interface, which is told of each change of the listeners.
+  function targetRecord(subkind, state = undefined, onListeners = ignore) {
+    return { kind: "EventTarget", subkind, listeners: undefined, handlers: undefined, state, onListeners };
+  }
 
   function listenersOf(target, type, isCapturing) {
     target.listeners ??= new Map();
@@ -118,6 +120,7 @@ function eventsPart() {
     listener.forgetSignal?.();
     listeners.$delete(callback);
     if (both[0].$size() + both[1].$size() === 0) target.listeners.$delete(type);
+    target.onListeners();
   }
 
   function addListener(target, type, callback, isCapturing, once, passive, signal) {
@@ -126,6 +129,7 @@ function eventsPart() {
     if (listeners.$has(callback)) return;
     const forgetSignal = signal && part("abortPart").onAbort(signal, () => removeListener(target, type, callback, isCapturing));
     listeners.$set(callback, { callback, once, passive, isRemoved: false, forgetSignal });
+    target.onListeners();
   }
 
   function invoke(object, target, eventObject, isCapturing) {

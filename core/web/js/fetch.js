@@ -1,7 +1,7 @@
 // `fetch`. It reads `data:` URLs itself, and gives each request over HTTP to the host's transport.
 //
 // The transport's `send(method, url, headers, body)` gives `[promise, abort]`. The promise is of `[status, headers, read,
-// close]`, and `read()` likewise gives `[promise, abort]`, for a chunk or for undefined at the end.
+// close]`, and `read()` likewise gives `[promise, abort]`, for a chunk or for null at the end.
 function fetchPart() {
   const MAX_REDIRECTS = 20;
   // The transport frames its messages, so a script cannot smuggle a second request into one.
@@ -39,7 +39,7 @@ function fetchPart() {
             end();
             throw networkError(error);
           });
-          if (chunk === undefined) return end(), endBytes(stream.controller);
+          if (chunk === null) return end(), endBytes(stream.controller);
           if (chunk.$length() > 0) return enqueueBytes(stream.controller, chunk);
         }
       },
@@ -93,7 +93,11 @@ function fetchPart() {
       if (url.protocol !== "http:" && url.protocol !== "https:") throw networkError(`${url.protocol} URLs cannot be fetched`);
       const texts = [];
       pairs.$forEach((pair) => texts.$push(pair[0], pair[1]));
-      const received = await untilAborted(send(method, withoutFragment(url), texts, body), signal);
+      // The host gets a copy of the request. This stands for that in the engine's memory, where the limit counts it.
+      const ballast = new ArrayBuffer(texts.$reduce((sum, text) => sum + text.length, url.href.length + (body === undefined ? 0 : body.$length())));
+      const sending = send(method, withoutFragment(url), texts, body);
+      react(sending[0], () => ballast.$detached(), ignore);
+      const received = await untilAborted(sending, signal);
       const close = received[3];
       const response = responseRecord(received[0], "", headers.toHeaders());
       const { status } = response;

@@ -78,11 +78,25 @@ function deferred() {
   return Promise.$withResolvers();
 }
 
+// Resolves what `deferred` gave. It follows a plain promise in as many jobs as usual, but without its `then`.
+function settle({ promise, resolve, reject }, value) {
+  const isPlain = isObject(value) && classOf(value) === "Promise" && Object.getPrototypeOf(value) === Promise.prototype;
+  if (isPlain && !Object.hasOwn(value, "then")) enqueue(() => react(value, resolve, reject));
+  else resolve(value);
+  return promise;
+}
+
 // A new promise, even for a promise, as in Web IDL.
 function resolvedWith(value) {
-  const { promise, resolve } = deferred();
-  resolve(value);
-  return promise;
+  return settle(deferred(), value);
+}
+
+// As `react`, for handlers that give promises.
+function chain(promise, onFulfilled, onRejected = undefined) {
+  const result = deferred();
+  const follow = (handler) => (value) => void settle(result, promiseOf(() => handler(value)));
+  react(promise, follow(onFulfilled), onRejected === undefined ? result.reject : follow(onRejected));
+  return result.promise;
 }
 
 function rejectedWith(reason) {

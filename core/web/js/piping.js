@@ -27,7 +27,7 @@ function pipingPart() {
 
     function afterWrites(step) {
       const awaited = lastWrite;
-      react(awaited, () => (awaited === lastWrite ? step() : afterWrites(step)));
+      react(awaited, () => void (awaited === lastWrite ? step() : afterWrites(step)));
     }
 
     // `action`, if there is one, gives a promise.
@@ -48,7 +48,7 @@ function pipingPart() {
         const aborted = !preventAbort && destination.state === "writable" ? abortStream(destination, reason) : resolvedWith(undefined);
         const cancelled = !preventCancel && source.state === "readable" ? cancelStream(source, reason) : resolvedWith(undefined);
         markHandled(cancelled);
-        return react(aborted, () => cancelled);
+        return chain(aborted, () => cancelled);
       }, true, reason);
     }
 
@@ -106,7 +106,7 @@ function pipingPart() {
       end() { if (!fork.isCancelled[0] || !fork.isCancelled[1]) cancelled.resolve(undefined); },
       fail(error) {
         fork.branches.$forEach((branch) => errorController(branch.controller, error));
-        cancelled.resolve(cancelStream(stream, error));
+        settle(cancelled, cancelStream(stream, error));
       },
       watch(reader) {
         react(reader.closed.promise, undefined, (error) => {
@@ -123,7 +123,7 @@ function pipingPart() {
       cancel(reason) {
         fork.isCancelled[index] = true;
         reasons[index] = reason;
-        if (fork.isCancelled[1 - index]) cancelled.resolve(cancelStream(stream, reasons));
+        if (fork.isCancelled[1 - index]) settle(cancelled, cancelStream(stream, reasons));
         return cancelled.promise;
       },
     }));

@@ -34,6 +34,7 @@ function platformPart() {
     ...interfaces({ Navigator }),
     navigator: create(Navigator, { kind: "Navigator", subkind: "", languages: Object.freeze(["en-US"]) }),
     self: globalThis,
+    global: globalThis,
     process,
     reportError(error) {
       requireArguments(arguments.length, 1);

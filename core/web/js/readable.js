@@ -263,7 +263,7 @@ function readablePart() {
   }
 
   function inTurn(iterator, step) {
-    const turn = iterator.ongoing === undefined ? step() : react(iterator.ongoing, step, step);
+    const turn = iterator.ongoing === undefined ? step() : chain(iterator.ongoing, step, step);
     const forget = () => { if (iterator.ongoing === turn) iterator.ongoing = undefined; };
     react(turn, forget, forget);
     return iterator.ongoing = turn;

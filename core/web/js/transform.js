@@ -75,7 +75,7 @@ function transformPart() {
       start: () => started,
       write(chunk) {
         if (!stream.hasBackpressure) return transformChunk(stream, chunk);
-        return react(stream.change.promise, () => {
+        return chain(stream.change.promise, () => {
           if (stream.writable.state === "erroring") throw stream.writable.error;
           return transformChunk(stream, chunk);
         });
@@ -122,7 +122,7 @@ function transformPart() {
       const started = deferred();
       const stream = setUp({ transform, flush, cancel }, started.promise, writableMark, writableStrategy.sizeOf, readableMark, readableStrategy.sizeOf);
       attach(this, stream);
-      started.resolve($call(start, transformer, stream.controller));
+      settle(started, $call(start, transformer, stream.controller));
     }
 
     get readable() { return ownStream(this).readable.object; }

@@ -195,7 +195,7 @@ function urlPatternPart() {
       if (found === null) return null;
       const groups = {};
       components[name].names.$forEach((group, index) => define(groups, group, found[index + 1]));
-      define(result, name, { input: values[name] ?? "", groups });
+      define(result, name, { groups, input: values[name] ?? "" });
     }
     return result;
   }

@@ -2,16 +2,9 @@
 
 use ferrite_js_builtins::{Promise, for_web};
 use ferrite_js_vm::{
-    Attributes, Call, Class, ConsoleStream, Intrinsic, Object, Result, Root, Scope, StringBuilder, Value,
-    range_error, type_error,
+    Attributes, Call, Class, ConsoleStream, Object, Result, Root, Scope, StringBuilder, Value, range_error,
+    type_error,
 };
-
-/// `madePart(name)` is undefined until something has needed that part, so none of its objects can exist.
-pub(crate) fn made_part<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
-    let name = call.arg(0).to_property_key(cx)?;
-    let part = cx.intrinsic(Intrinsic::Web)?.get(cx, name)?;
-    Ok(if part.is_callable(cx) { Value::UNDEFINED } else { part })
-}
 
 /// `classOf(object)` is the name of its `Class`, which no script can forge.
 pub(crate) fn class_of<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {

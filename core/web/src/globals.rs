@@ -13,7 +13,7 @@ macro_rules! by_part {
 const NAMES: &[(&str, &str)] = by_part! {
     consolePart: console;
     timersPart: setTimeout setInterval clearTimeout clearInterval queueMicrotask;
-    platformPart: self navigator Navigator process reportError;
+    platformPart: self global navigator Navigator process reportError;
     performancePart: performance Performance;
     exceptionPart: DOMException QuotaExceededError;
     clonePart: structuredClone;

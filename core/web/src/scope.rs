@@ -46,7 +46,6 @@ const fn twin(name: &'static str, of: I) -> StaticProperty {
 pub(crate) static SCOPE: ObjectSpec = ObjectSpec::plain(with_scripts![
     // The engine.
     method("part", 1, |cx, call| call.arg(0).to_property_key(cx).and_then(|name| crate::part(cx, name))),
-    method("madePart", 1, engine::made_part),
     method("classOf", 1, engine::class_of).pure(),
     method("primitiveOf", 1, engine::primitive_of).pure(),
     method("namedKeys", 1, engine::named_keys),
@@ -124,7 +123,6 @@ pub(crate) static SCOPE: ObjectSpec = ObjectSpec::plain(with_scripts![
     intrinsic("Promise", I::Promise),
     intrinsic("Set", I::Set),
     intrinsic("RegExp", I::RegExp),
-    intrinsic("WeakRef", I::WeakRef),
     intrinsic("Error", I::Error),
     intrinsic("EvalError", I::EvalError),
     intrinsic("RangeError", I::RangeError),
@@ -165,7 +163,6 @@ pub(crate) static SCOPE: ObjectSpec = ObjectSpec::plain(with_scripts![
     original(I::ArrayPrototype, "$pop"),
     original(I::ArrayPrototype, "$push"),
     original(I::ArrayPrototype, "$reduce"),
-    original(I::ArrayPrototype, "$shift"),
     original(I::ArrayPrototype, "$some"),
     original(I::ArrayPrototype, "$sort"),
     original(I::MapPrototype, "$clear"),

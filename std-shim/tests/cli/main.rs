@@ -5,6 +5,7 @@
 mod diagnostics;
 mod files;
 #[cfg(target_os = "linux")]
+mod packages;
 mod process;
 
 use std::fs;

@@ -21,7 +21,12 @@ function commonJsRuntime(native) {
   }
 
   function makeRequire(referrer, parent = undefined) {
-    const require = (specifier) => exportsOf(resolve(specifier, referrer), parent, native.load);
+    // What each specifier has meant. While that is in the cache, the loader is not asked again.
+    const names = { __proto__: null };
+    const require = (specifier) => {
+      const isKnown = typeof specifier === "string" && specifier in names && names[specifier] in cache;
+      return exportsOf(isKnown ? names[specifier] : (names[specifier] = resolve(specifier, referrer)), parent, native.load);
+    };
     require.resolve = (specifier) => resolve(specifier, referrer);
     require.main = main;
     require.cache = cache;

@@ -47,28 +47,33 @@ fn static_entries(
 
 #[cfg(feature = "web")]
 impl Scope<'_> {
-    /// Gives the global object the properties of [`Intrinsic::WebGlobals`]. Each costs nothing until it is
-    /// touched. One that the object has already stays as it is, unless it is among `replaced`.
-    pub fn extend_global(&mut self, replaced: &[&str]) -> Result<()> {
-        let (global, extension) = (self.intrinsic(Intrinsic::Global)?, Intrinsic::WebGlobals);
+    /// Gives the global object the properties of [`Intrinsic::WebGlobals`] that it lacks. Each costs nothing until it
+    /// is touched.
+    pub fn extend_global(&mut self) -> Result<()> {
+        let global = self.intrinsic(Intrinsic::Global)?;
         // Once its table has been made whole, a script may have deleted from it.
-        let is_lazy = global.shape(self).statics(self).get().is_some();
-        for (index, property) in self.library.object(extension).properties.iter().enumerate() {
-            let StaticKey::Name(name) = property.key() else { continue };
-            let is_replaced = replaced.contains(&name);
-            if is_lazy && !is_replaced {
-                continue;
-            }
-            let cx = &mut self.nested();
-            let (key, realm) = (name.into_key(cx)?, cx.realm());
-            if is_replaced || !global.has_own_property(cx, key)? {
-                let property = crate::library::make_property(cx, realm, extension, index)?;
-                global.put_own(cx, key, property)?;
-            }
+        if global.shape(self).statics(self).get().is_none() {
+            return self.put_web_globals(&|_| true, false);
         }
-        if is_lazy {
-            global.prepare_layout_change(self)?;
-            global.shape(self).set_statics(self, StaticsId::of(extension));
+        global.prepare_layout_change(self)?;
+        global.shape(self).set_statics(self, StaticsId::of(Intrinsic::WebGlobals));
+        Ok(())
+    }
+
+    /// Makes now those of [`Intrinsic::WebGlobals`] whose names are wanted.
+    pub fn put_web_globals(&mut self, is_wanted: &dyn Fn(&str) -> bool, replaces: bool) -> Result<()> {
+        let (global, realm) = (self.intrinsic(Intrinsic::Global)?, self.realm());
+        for (index, property) in self.library.object(Intrinsic::WebGlobals).properties.iter().enumerate() {
+            if let StaticKey::Name(name) = property.key()
+                && is_wanted(name)
+            {
+                let cx = &mut self.nested();
+                let key = name.into_key(cx)?;
+                if replaces || !global.has_own_property(cx, key)? {
+                    let property = crate::library::make_property(cx, realm, Intrinsic::WebGlobals, index)?;
+                    global.put_own(cx, key, property)?;
+                }
+            }
         }
         Ok(())
     }
