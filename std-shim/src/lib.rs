@@ -13,7 +13,7 @@
 //! | `x86` | machine code on x86-64, in place of threaded code |
 //! | `macros` | `#[class]`, `#[function]`, `#[module]`, and the derive macros |
 //! | `serde` | `Serde` |
-//! | `web` | `Builder::web_globals` |
+//! | `web` | `Builder::web_globals`, `env` and `transport` |
 //! | `typescript` | TypeScript, with its types erased |
 //! | `source-maps` | source maps, in errors and stack traces |
 //! | `files` | `FileLoader`, and the two above |
