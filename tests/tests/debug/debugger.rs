@@ -269,3 +269,30 @@ fn a_panic_or_a_limit_in_the_debugger_ends_the_run() {
     engine.set_fuel(Some(10_000));
     assert_eq!(engine.run("try { debugger } catch {}"), Err(Error::OutOfFuel));
 }
+
+/// Tracing, and looking at frames, must disturb nothing.
+#[test]
+fn the_tests_of_the_language_pass_a_statement_at_a_time() {
+    let root = std::path::Path::new(env!("CARGO_MANIFEST_DIR"));
+    for name in
+        ["async-functions", "classes", "destructuring", "eval", "exceptions", "for-of", "generators", "with"]
+    {
+        let text = std::fs::read_to_string(root.join(format!("js/language/{name}.js"))).unwrap();
+        let mut engine = ferrite_js::builder().build().unwrap();
+        engine.run(include_str!("../../prelude.js")).unwrap();
+        let (mut seen, mut count) = (std::collections::BTreeSet::new(), 0);
+        let log = watch(&mut engine, move |cx, _| {
+            count += 1;
+            let location = (count % 16 == 0).then(|| cx.debugging().frames().unwrap()[0].location);
+            if location.is_some_and(|location| seen.insert(location)) {
+                assert_eq!(evaluate(cx, 0, "1"), "1");
+            }
+            (String::new(), if count < 2000 { Resume::StepInto } else { Resume::Continue })
+        });
+        engine.debugging().attach().unwrap();
+        engine.debugging().pause().unwrap();
+        engine.run(Source::script(name, &text)).unwrap();
+        engine.run("assertAllFinished()").unwrap();
+        assert!(log.lock().unwrap().len() > text.lines().count() / 2, "{name}");
+    }
+}

@@ -41,20 +41,20 @@ impl Input {
         self.import.as_deref().map_or_else(own, Source::import)
     }
 
-    /// Code that is not from a file has no name to say that it is TypeScript. It is, if it is no valid JavaScript.
-    pub fn without_types(&self, engine: &mut Engine) -> ferrite_js::Result<Option<Self>> {
-        if ![COMMAND_LINE, STANDARD_INPUT].contains(&&*self.name) {
-            return Ok(None);
+    /// Has `run` run it. Code that is not from a file has no name to say that it is TypeScript, so it is tried as that
+    /// if it is no valid JavaScript.
+    pub fn run(
+        &self,
+        engine: &mut Engine,
+        run: impl Fn(&mut Engine, Source<'_>) -> ferrite_js::Result<()>,
+    ) -> ferrite_js::Result<()> {
+        match run(engine, self.source()) {
+            Err(error @ Error::Syntax(_)) if [COMMAND_LINE, STANDARD_INPUT].contains(&&*self.name) => {
+                let text = erase_types(engine, &self.name, &self.text)?.ok_or(error)?;
+                run(engine, Source::new(self.kind, &self.name, &text).strict(self.is_strict))
+            }
+            outcome => outcome,
         }
-        // Finding that out is no work of the script's.
-        let fuel = engine.fuel();
-        engine.set_fuel(None);
-        let text = erase_types(engine, &self.name, &self.text);
-        let is_javascript =
-            matches!(text, Ok(None)) || !matches!(engine.compile(self.source()), Err(Error::Syntax(_)));
-        engine.set_fuel(fuel);
-        let text = if is_javascript { None } else { text? };
-        Ok(text.map(|text| Self { text, name: self.name.clone(), import: None, ..*self }))
     }
 
     /// Whether it was read from the file that has this canonical path.

@@ -154,13 +154,11 @@ fn run_inputs(
     inputs.iter().enumerate().try_for_each(|(index, input)| {
         engine.set_timeout(options.timeout.map(|timeout| timeout.saturating_sub(start.elapsed())));
         input.import.as_ref().map_or(Ok(()), |path| FileLoader::new().set_main(engine, path))?;
-        let erased = input.without_types(engine)?;
-        let source = erased.as_ref().unwrap_or(input).source();
         // Timers wait for the last input.
         if is_interactive || index + 1 < inputs.len() {
-            engine.run(source)
+            input.run(engine, |engine, source| engine.run(source))
         } else {
-            pollster::block_on(engine.run_async(source))
+            input.run(engine, |engine, source| pollster::block_on(engine.run_async(source)))
         }
     })
 }
