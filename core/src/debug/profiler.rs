@@ -128,10 +128,11 @@ impl Context {
     /// at about the size of the engine's memory limit.
     ///
     /// # Errors
-    /// [`Error::NoClock`] if the host has no [monotonic clock](crate::Host::monotonic_ns).
+    /// If the host has no [monotonic clock](crate::Host::monotonic_ns).
     pub fn start_profiling(&mut self, interval: Duration) -> Result<()> {
         let now_ns = Some(self.vm().host.monotonic_ns()).filter(|&now| now != unanswered::CLOCK);
-        let start = Duration::from_nanos(now_ns.ok_or(Error::NoClock)?);
+        let start =
+            Duration::from_nanos(now_ns.ok_or_else(|| Error::new("the host has no monotonic clock"))?);
         let nodes = [("(root)", None), ("(idle)", Some(ROOT)), ("(program)", Some(ROOT))]
             .map(|(name, parent)| ProfileNode { function: name.into(), parent, ..ProfileNode::default() });
         let profiler = Profiler {

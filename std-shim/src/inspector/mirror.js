@@ -120,10 +120,23 @@
     const properties = shown.slice(0, limit).map((key) => {
       const property = getOwnPropertyDescriptor(object, key);
       if (!("value" in property)) return { name: String(key), type: "accessor" };
-      const { type, subtype, description, value } = outline(property.value);
-      return { name: String(key), type, subtype, value: type === "function" ? "" : (description ?? `${value}`).slice(0, 100) };
+      const { type, subtype, description } = bareOutline(property.value);
+      return { name: String(key), type, subtype, value: type === "function" ? "" : description };
     });
-    return { type, subtype, description, overflow: shown.length > limit, properties };
+    const preview = { type, subtype, description, overflow: shown.length > limit, properties };
+    if (subtype !== "map" && subtype !== "set") return preview;
+    const entries = entriesOf(object, subtype === "map").take(limit).map(([key, value]) => (
+      { key: subtype === "map" ? bareOutline(key) : undefined, value: bareOutline(value) }
+    ));
+    return { ...preview, entries: entries.toArray(), overflow: apply(SIZES[subtype], object, []) > limit };
+  }
+
+  const entriesOf = (collection, isMap) => apply((isMap ? Map : Set).prototype.entries, collection, []);
+
+  /** A preview with no properties. */
+  function bareOutline(item) {
+    const { type, subtype, description, value } = outline(item);
+    return { type, subtype, description: (description ?? `${value}`).slice(0, 100), overflow: isObject(item), properties: [] };
   }
 
   function describe(value, { objectGroup, generatePreview, returnByValue }) {
@@ -159,7 +172,7 @@
     const slots = [];
     for (let index = 0; index < flat.length; index += 2) slots.push([flat[index], flat[index + 1]]);
     if (kind === "Map" || kind === "Set") {
-      const entries = apply((kind === "Map" ? Map : Set).prototype.entries, object, []).take(MAX_ENTRIES);
+      const entries = entriesOf(object, kind === "Map").take(MAX_ENTRIES);
       const show = ([key, value]) => (kind === "Map" ? { __proto__: null, key, value } : value);
       slots.push(["[[Entries]]", entries.map(show).toArray()]);
     }

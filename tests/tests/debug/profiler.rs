@@ -2,6 +2,8 @@
 
 use std::cell::Cell;
 use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use ferrite_js::debug::Profile;
@@ -70,6 +72,25 @@ fn it_sees_built_ins_and_takes_no_fuel() {
     let ((plain, nothing), (profiled, profile)) = (fuel_left(false), fuel_left(true));
     assert!(plain == profiled && nothing.is_none());
     assert!(stacks(&profile.unwrap()).contains("stringify:0 :1 (root):0"));
+}
+
+#[test]
+fn a_slow_host_function_gets_its_own_time() {
+    struct SharedClock(Arc<AtomicU64>);
+    impl Host for SharedClock {
+        fn monotonic_ns(&self) -> u64 {
+            self.0.load(Ordering::Relaxed)
+        }
+    }
+    let clock = Arc::new(AtomicU64::new(0));
+    let builder = Engine::builder().host(SharedClock(Arc::clone(&clock)));
+    let query = move || _ = clock.fetch_add(1_000_000_000, Ordering::Relaxed);
+    let mut engine = builder.function("query", query).build().unwrap();
+    engine.start_profiling(Duration::from_millis(1)).unwrap();
+    engine.run("for (let i = 0; i < 1e5; i++); query()").unwrap();
+    let profile = engine.stop_profiling().unwrap();
+    let last = profile.samples.last().unwrap();
+    assert_eq!((&*profile.nodes[last.node].function, (profile.end - last.time).as_millis()), ("query", 999));
 }
 
 #[test]

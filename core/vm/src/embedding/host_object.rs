@@ -165,6 +165,15 @@ pub(crate) const fn host_spec(length: u8, is_constructor: bool) -> NativeSpec {
 }
 
 fn call_host<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
+    let result = call_host_function(cx, call);
+    // The host's code does not poll, however long it takes.
+    #[cfg(feature = "debug")]
+    cx.offer_sample();
+    result
+}
+
+#[inline(always)]
+fn call_host_function<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
     cx.check_depth()?;
     let (vm, index) = (cx.vm(), call.capture(cx, INDEX).payload());
     if (index as i32) < 0 {

@@ -224,9 +224,7 @@ impl Vm {
     #[cold]
     pub(crate) fn poll(&self, can_pause: bool) -> Result<Poll> {
         #[cfg(feature = "debug")]
-        if self.is_sample_due() {
-            self.take_sample(&mut core::iter::empty(), crate::Frame::running(self));
-        }
+        self.offer_sample();
         self.poll_limits(can_pause)
     }
 

@@ -34,6 +34,8 @@ pub(crate) struct Sampling {
     due_ns: Cell<u64>,
     /// When the engine was last seen at work.
     seen_ns: Cell<u64>,
+    /// The time before that.
+    seen_before_ns: Cell<u64>,
     sampler: RefCell<Option<Box<dyn Sampler>>>,
 }
 
@@ -64,8 +66,17 @@ impl Vm {
         if sampling.interval_ns.get() == 0 || self.collector.is_held_off.get() {
             return false;
         }
-        sampling.seen_ns.set(self.host.monotonic_ns());
-        sampling.seen_ns.get() >= sampling.due_ns.get()
+        let now_ns = self.host.monotonic_ns();
+        sampling.seen_before_ns.set(sampling.seen_ns.replace(now_ns));
+        now_ns >= sampling.due_ns.get()
+    }
+
+    /// Takes a sample of the running frame, if one is due.
+    #[inline]
+    pub(crate) fn offer_sample(&self) {
+        if self.is_sample_due() {
+            self.take_sample(&mut core::iter::empty(), Frame::running(self));
+        }
     }
 
     /// Records the `inlined` calls, and then `frame` and its callers.
@@ -76,7 +87,10 @@ impl Vm {
         frame: Option<Frame>,
     ) {
         let sampling = &self.sampling;
-        sampling.due_ns.set(sampling.seen_ns.get().saturating_add(sampling.interval_ns.get()));
+        // A sample that comes late stands for the long piece of work that has just ended.
+        let due_ns =
+            sampling.due_ns.replace(sampling.seen_ns.get().saturating_add(sampling.interval_ns.get()));
+        let time_ns = due_ns.max(sampling.seen_before_ns.get());
         // Between the tiers, the engine's running frame can be one that has ended. Its slots are still values.
         let caller = |frame: &Frame| {
             let distance = frame.distance(self) & !Frame::DISCARD_RESULT;
@@ -91,7 +105,7 @@ impl Vm {
             None => NativeFunction::of(self, callee).map(Sampled::Native),
         });
         if let Some(sampler) = &mut *sampling.sampler.borrow_mut() {
-            sampler.add_sample(self, sampling.seen_ns.get(), &mut inlined.map(Sampled::Script).chain(calls));
+            sampler.add_sample(self, time_ns, &mut inlined.map(Sampled::Script).chain(calls));
         }
     }
 
