@@ -75,6 +75,10 @@ pub enum ModuleSource {
     Detect(String),
     /// A module that [`Context::compile`] has compiled, in any engine, so that it is not parsed again.
     Program(Program),
+    /// CommonJS with no text, in place of a module that is left out. Any name can be imported from it, and is
+    /// undefined.
+    #[cfg(feature = "commonjs")]
+    Empty,
     /// Its text, later. All the modules that a graph is known to need are fetched at the same time, and
     /// only an asynchronous run can wait for them.
     #[cfg(feature = "async")]
@@ -92,6 +96,8 @@ impl IntoJs for ModuleSource {
             Self::CommonJs(text) => [without_byte_order_mark(&text), "commonjs"].into_js(cx),
             #[cfg(feature = "commonjs")]
             Self::Detect(text) => [without_byte_order_mark(&text), "detect"].into_js(cx),
+            #[cfg(feature = "commonjs")]
+            Self::Empty => ["", "empty"].into_js(cx),
             #[cfg(feature = "async")]
             Self::Later(text) => crate::Async(async { text.await.map(Self::Text) }).into_js(cx),
             Self::Program(program) => compiled_module(cx, &program, &program.0.name),

@@ -224,7 +224,7 @@ impl ModuleLoader for FileLoader {
 
     fn load(&self, cx: &mut Context, name: &str) -> Result<ModuleSource> {
         if name == EMPTY {
-            return Ok(ModuleSource::CommonJs(String::new()));
+            return Ok(ModuleSource::Empty);
         } else if name.starts_with("data:") {
             return read_data_url(name).map(ModuleSource::Text);
         }

@@ -22,6 +22,14 @@ fn conditions_and_the_browser_field_choose_a_build() {
 }
 
 #[test]
+fn any_name_can_be_imported_from_what_the_browser_field_leaves_out() {
+    let sandbox = Sandbox::with(&[("package.json", br#"{ "browser": { "fs": false } }"#)]);
+    sandbox
+        .run(&["-e", "import fs, { open } from 'node:fs'; console.log(fs, open)"])
+        .printed("{} undefined\n");
+}
+
+#[test]
 fn a_failure_has_nodes_code_and_names_its_cause() {
     let exports = br#"{ "name": "a", "exports": { ".": "./i.js", "./x/*": "./*.js", "./x/private/*": null, "./out": "./../b.js" } }"#;
     let main = b"for (const name of ['absent', './absent', 'a/y', 'a/x/private/z', 'a/x/../i', 'a/out', '#own', 'broken', 'https://a.test/']) {

@@ -59,9 +59,13 @@ enum Compiled<'s> {
     Module(Module<'s>),
 }
 
+fn has_format(cx: &mut Scope<'_>, fetched: Value<'_>, format: &str) -> Result<bool> {
+    Ok(fetched.get(cx, 1u32)?.to_flat_string(cx)?.chars(cx).is(format))
+}
+
 fn compile<'s>(cx: &mut Scope<'s>, name: JsString<'_>, fetched: Value<'_>) -> Result<Compiled<'s>> {
     let text = fetched.get(cx, 0u32)?.to_flat_string(cx)?.to_wtf8(cx)?;
-    let may_be_module = fetched.get(cx, 1u32)?.to_flat_string(cx)?.chars(cx).is("detect");
+    let may_be_module = has_format(cx, fetched, "detect")?;
     match attempt(cx, |cx| compile_body(cx, name, text))? {
         Ok(body) => Ok(Compiled::Body(body)),
         Err(_) if may_be_module => Module::parse(cx, name, text, Origin::Lazy).map(Compiled::Module),
@@ -93,7 +97,10 @@ pub(super) fn import<'s>(cx: &mut Scope<'s>, name: JsString<'_>, fetched: Value<
         Compiled::Module(module) => Ok(module),
         Compiled::Body(body) => {
             let factory = runtime(cx)?.invoke(cx, "makeFactory", &[name.into(), body])?;
-            Module::with_factory(cx, name, factory)
+            let is_empty = has_format(cx, fetched, "empty")?;
+            let module = Module::with_factory(cx, name, factory)?;
+            module.set(cx, Slot::IsLenient, is_empty);
+            Ok(module)
         }
     }
 }

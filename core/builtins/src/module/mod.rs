@@ -44,6 +44,8 @@ enum Slot {
     Factory,
     /// A vector of what it is asked for, along with other open modules; see `synthetic`.
     Searches,
+    /// True if an export that its function leaves out is undefined, and no error.
+    IsLenient,
     /// The object that names its variables and its imports.
     Bindings,
     /// A vector with a module for each request, once it is loaded.

@@ -113,6 +113,11 @@ impl<'a> Module<'a> {
         self.export_properties(cx, exports)?;
         self.set(cx, Slot::Factory, Value::UNDEFINED);
         self.answer_searches(cx)?;
+        if self.get(cx, Slot::IsLenient) == Value::TRUE {
+            let variables = self.cell::<OrderedMap>(cx, Slot::Exports).entries(cx);
+            let variables = variables.filter_map(|(_, variable)| variable.as_cell::<Binding>(cx));
+            variables.filter(|it| it.value(cx).is_empty()).for_each(|it| it.set(cx, Value::UNDEFINED));
+        }
         let is_unset =
             |binding: Value<'_>| binding.as_cell::<Binding>(cx).is_some_and(|it| it.value(cx).is_empty());
         let missing = self.cell::<OrderedMap>(cx, Slot::Exports).entries(cx).find(|entry| is_unset(entry.1));
