@@ -111,7 +111,7 @@ impl Context {
     /// For `FileLoader`: the object that has CommonJS's `makeRequire` and `mainName`.
     #[doc(hidden)]
     pub fn common_js_runtime(&mut self) -> Result<Value> {
-        self.make(|cx| ferrite_js_builtins::common_js_runtime(cx))
+        self.make(ferrite_js_builtins::common_js_runtime)
     }
 }
 

@@ -74,8 +74,10 @@ fn the_deadline_ends_one_long_operation_in_its_middle() {
     let builder =
         builder().host(SteppingClock(&NOW)).function("startClock", || NOW.store(1, Ordering::Relaxed));
     let engine = &mut engine(builder);
-    // More looks at the clock than copying the input takes, and far fewer than the operation does.
-    const LOOKS: u64 = 40;
+    // Each operation first copies its input. The limit allows that, and a few more looks at the clock.
+    engine.set_timeout(Some(Duration::from_secs(1)));
+    assert_eq!(run(engine, "startClock(); structuredClone(large)"), Ok(()));
+    let limit = Duration::from_nanos(NOW.load(Ordering::Relaxed)) + Duration::from_millis(10);
     for (prepared, operation) in [
         ("0", "subtle.digest('SHA-512', large)"),
         ("await key({ name: 'HMAC', hash: 'SHA-1' }, 'sign')", "subtle.sign('HMAC', prepared, large)"),
@@ -89,7 +91,7 @@ fn the_deadline_ends_one_long_operation_in_its_middle() {
         ),
     ] {
         NOW.store(0, Ordering::Relaxed);
-        engine.set_timeout(Some(Duration::from_millis(LOOKS)));
+        engine.set_timeout(Some(limit));
         let body =
             format!("const prepared = {prepared}; startClock(); {operation}; globalThis.hasEnded = true");
         assert_eq!(run(engine, &body), Err(Error::Interrupted), "{operation}");
