@@ -13,6 +13,7 @@ use icu_experimental::displaynames::{DisplayNamesOptions, LanguageDisplay, Style
 use icu_experimental::provider::Baked;
 use icu_locale::subtags::{Region, Script};
 use icu_locale::{DataLocale, LanguageIdentifier, Locale};
+use icu_provider::{DataError, DataMarker, DataPayload, DataProvider, DataRequest, DataResponse};
 
 use crate::number::is_currency_code;
 use crate::options::{WIDTHS, is_keyword_value, short_text};
@@ -63,6 +64,22 @@ pub static PROTOTYPE: ObjectSpec = ObjectSpec::plain(&[
     to_string_tag("Intl.DisplayNames"),
 ]);
 
+/// The compiled data, with no names for a locale that has none of some kind. ICU4X would refuse the locale.
+struct OrEmpty;
+
+impl<M: DataMarker<DataStruct: Default>> DataProvider<M> for OrEmpty
+where
+    Baked: DataProvider<M>,
+{
+    fn load(&self, request: DataRequest<'_>) -> core::result::Result<DataResponse<M>, DataError> {
+        let empty = || DataResponse {
+            metadata: Default::default(),
+            payload: DataPayload::from_owned(Default::default()),
+        };
+        Ok(data::respond(&Baked, "", request.id.locale).unwrap_or_else(empty))
+    }
+}
+
 enum Names {
     Language(alloc::boxed::Box<(LanguageDisplayNames, LocaleDisplayNamesFormatter)>),
     Region(RegionDisplayNames),
@@ -105,13 +122,22 @@ impl Service for DisplayNames {
         }
         let names = match resolved.get("type")? {
             "language" => {
-                let languages = LanguageDisplayNames::try_new(preferences, options).ok()?;
+                let languages =
+                    LanguageDisplayNames::try_new_unstable(&OrEmpty, preferences, options).ok()?;
                 Names::Language(
-                    (languages, LocaleDisplayNamesFormatter::try_new(preferences, options).ok()?).into(),
+                    (
+                        languages,
+                        LocaleDisplayNamesFormatter::try_new_unstable(&OrEmpty, preferences, options).ok()?,
+                    )
+                        .into(),
                 )
             }
-            "region" => Names::Region(RegionDisplayNames::try_new(preferences, options).ok()?),
-            "script" => Names::Script(ScriptDisplayNames::try_new(preferences, options).ok()?),
+            "region" => {
+                Names::Region(RegionDisplayNames::try_new_unstable(&OrEmpty, preferences, options).ok()?)
+            }
+            "script" => {
+                Names::Script(ScriptDisplayNames::try_new_unstable(&OrEmpty, preferences, options).ok()?)
+            }
             "currency" => Names::Currency,
             "calendar" => Names::Calendar,
             _ => Names::Field,

@@ -32,6 +32,7 @@ assertEquals(noon.toLocaleDateString("ja-u-ca-japanese", { dateStyle: "long", ti
 // The rest.
 assertEquals(new Intl.DurationFormat("en", { style: "digital" }).format({ days: 1, seconds: 5, milliseconds: 20 }), "1 day, 0:00:05.02");
 assertEquals(new Intl.DisplayNames("fr", { type: "region" }).of("de"), "Allemagne");
+assertEquals(new Intl.DisplayNames("is", { type: "language" }).of("de"), "þýska");
 assertEquals(new Intl.Locale("iw-u-ca-islamicc").maximize().toString(), "he-Hebr-IL-u-ca-islamic-civil");
 assertEquals(new Intl.ListFormat("en").format(["\ud800", "\0", "c", "d", "e"]), "\ud800, \0, c, d, and e");
 const segments = (text, granularity) => Array.from(new Intl.Segmenter("en", { granularity }).segment(text), (found) => found.segment);
