@@ -63,13 +63,13 @@ fn objects_survive_an_image() {
     }
 }
 
-/// Its source is `var text = (1234.5).toLocaleString("en_US") + " " + new Date(0).toTimeString()`.
+/// Its source is `var text = [(1234.5).toLocaleString("en_US"), new Date(0).toTimeString(), typeof Intl].join(" ")`.
 #[test]
 fn an_image_from_before_locales_opens_as_it_was() {
     let image = Image::open(&include_bytes!("fixtures/ignored-locale.image")[..]).unwrap();
     let engine = &mut Engine::builder().web_globals(true).build_from(&image).unwrap();
-    assert_eq!(engine.eval::<String>("text").unwrap(), "1234.5 00:00:00 GMT+0000");
-    assert_eq!(engine.eval::<String>("(1234.5).toLocaleString()").unwrap(), "1,234.5");
+    assert_eq!(engine.eval::<String>("text").unwrap(), "1234.5 00:00:00 GMT+0000 undefined");
+    assert_eq!(engine.eval::<String>("Intl.NumberFormat().format(1234.5)").unwrap(), "1,234.5");
 }
 
 #[test]

@@ -97,8 +97,16 @@ impl Replay<'_> {
                 Ok(Holder::Module(module.clone()).define(cx, name, value)?)
             })?;
         }
+        #[cfg(feature = "temporal")]
+        if recording.ignores_locales {
+            engine.set_up(|cx| Ok(show_newer_globals(cx, false)?))?;
+        }
         rehearse(engine, recording, sources, Some(exchanges.clone()))?;
         engine.set_fuel(fuel);
+        #[cfg(feature = "temporal")]
+        if recording.ignores_locales {
+            engine.set_up(|cx| Ok(show_newer_globals(cx, true)?))?;
+        }
         #[cfg(feature = "web")]
         if self.setting.has_web_globals && !self.setting.has_common_api {
             engine.set_up(|cx| Ok(cx.extend_global()?))?;
@@ -123,4 +131,26 @@ pub(super) fn record_values(engine: &mut Engine, plan: &Plan) -> Result<Vec<[Str
     let values = values.collect();
     engine.set_fuel(fuel);
     values
+}
+
+/// Sources that first ran without `Intl` and `Temporal` must not find them now, and keep any that they define.
+#[cfg(feature = "temporal")]
+fn show_newer_globals(cx: &mut ferrite_js_vm::Scope<'_>, is_shown: bool) -> ferrite_js_vm::Result<()> {
+    use ferrite_js_vm::{Attributes, Intrinsic, Property, PropertyKey};
+    const GLOBALS: &[(&str, Intrinsic)] = &[
+        #[cfg(feature = "intl")]
+        ("Intl", Intrinsic::Intl),
+        ("Temporal", Intrinsic::Temporal),
+    ];
+    let global = cx.intrinsic(Intrinsic::Global)?;
+    for &(name, intrinsic) in GLOBALS {
+        let key = PropertyKey::from_text(cx, name.as_bytes())?;
+        if !is_shown {
+            global.delete(cx, key)?;
+        } else if !global.has_own_property(cx, key)? {
+            let property = Property::data(cx.intrinsic(intrinsic)?, Attributes::HIDDEN);
+            global.define_own_property(cx, key, &property.into())?;
+        }
+    }
+    Ok(())
 }
