@@ -100,6 +100,7 @@ impl Timing {
 }
 
 impl Stop {
+    #[cfg(feature = "async")]
     pub(crate) fn while_waiting(limit: Limit) -> Self {
         Self { limit, frames: Vec::new() }
     }

@@ -163,9 +163,10 @@ fn set_length(cx: &mut Scope<'_>, buffer: ArrayBuffer<'_>, len: u32, max_len: u3
     let Some(data) = cx.root(buffer.data(cx)) else { return Ok(()) };
     let (old_len, capacity) = (buffer.byte_length(cx), data.len(cx));
     if (capacity / 4..=capacity).contains(&len) {
-        buffer.fill(cx, old_len, len.saturating_sub(old_len), 1, 0)?;
         buffer.set_data(cx, data, len);
-        return Ok(());
+        let zeroed = buffer.fill(cx, old_len, len.saturating_sub(old_len), 1, 0);
+        // If a limit came between, the new bytes are not all zero.
+        return zeroed.inspect_err(|_| buffer.set_data(cx, data, old_len));
     }
     let capacity = if len > capacity { (capacity + capacity / 2).clamp(len, max_len) } else { len };
     let moved = allocate(cx, capacity.into())?;

@@ -56,7 +56,7 @@ pub mod typescript;
 mod uri;
 
 #[cfg(feature = "atomics")]
-pub use atomics::next_waiter_ns;
+pub use atomics::{next_waiter_ns, pay_for_slice};
 #[cfg(feature = "typed-arrays")]
 pub use binary::{bytes_of, new_uint8_array, uint8_array_over, window_of};
 pub use collection::{collection_entries, new_map};

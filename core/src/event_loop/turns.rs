@@ -309,7 +309,14 @@ fn fire_timer(cx: &mut Scope<'_>, run: &mut Run, due_ns: Option<u64>) -> Fallibl
 /// Nothing can be done now. If nothing ever can, the one call of a run ends.
 fn wait(cx: &mut Scope<'_>, timer_ns: Option<u64>) -> Fallible<Pause> {
     #[cfg(feature = "atomics")]
-    let waiter_ns = ferrite_js_builtins::next_waiter_ns(cx);
+    let waiter_ns = match ferrite_js_builtins::next_waiter_ns(cx) {
+        // A run's fuel bounds its wait. Served calls share the wait, and have their own deadlines.
+        Some(at_ns) if !with_calls(cx, |calls| calls.is_serving()) => {
+            let until_ns = timer_ns.map_or(at_ns, |timer_ns| timer_ns.min(at_ns));
+            Some(cx.host.monotonic_ns() + ferrite_js_builtins::pay_for_slice(cx, until_ns as f64)?)
+        }
+        at_ns => at_ns,
+    };
     #[cfg(not(feature = "atomics"))]
     let waiter_ns = None;
     let is_awaiting = with_calls(cx, |calls| calls.get(0).is_some_and(|call| call.awaited.is_some()));

@@ -9,6 +9,7 @@ use ferrite_js_vm::library::{ObjectSpec, StaticProperty, method, to_string_tag};
 use ferrite_js_vm::{Call, ElementType, Result, Scope, Value, range_error, type_error};
 
 pub use agent::AGENT;
+pub use wait::pay_for_slice;
 pub use waiters::{discard_waiters, next_waiter_ns, settle_waiters};
 
 use crate::typed_array::View;

@@ -35,10 +35,15 @@ pub fn now_ns(vm: &Vm) -> f64 {
 
 /// Waits for one slice, or until `deadline_ns` or a wake if either comes sooner.
 pub fn wait_a_while(vm: &Vm, deadline_ns: f64) -> Result<()> {
-    let timeout_ns = (deadline_ns - now_ns(vm)).clamp(0.0, SLICE_NS) as u32;
-    vm.charge(timeout_ns / 10)?;
-    vm.host.wait(timeout_ns.into());
+    vm.host.wait(pay_for_slice(vm, deadline_ns)?);
     vm.check_interrupt()
+}
+
+/// Charges fuel for the next slice of a wait, and gives its length.
+pub fn pay_for_slice(vm: &Vm, deadline_ns: f64) -> Result<u64> {
+    let length_ns = (deadline_ns - now_ns(vm)).clamp(0.0, SLICE_NS) as u32;
+    vm.charge(length_ns / 10)?;
+    Ok(length_ns.into())
 }
 
 /// ValidateIntegerTypedArray, for an array that can be waited on.

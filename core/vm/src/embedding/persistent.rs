@@ -18,6 +18,8 @@ use triomphe::Arc;
 use crate::global_heap::{Exhausted, Reserved};
 use crate::{Value, Vm};
 
+type HandleVisitor<'a> = dyn FnMut(&Persistent) + 'a;
+
 /// A value with no lifetime.
 #[derive(Clone)]
 pub struct Persistent {
@@ -136,7 +138,7 @@ impl Persistents {
     /// Shows `mark` the values that are held from outside. `inner_handles` shows all the other handles.
     pub fn for_each_root(
         &self,
-        inner_handles: &dyn Fn(&mut dyn FnMut(&Persistent)),
+        inner_handles: &dyn Fn(&mut HandleVisitor<'_>),
         mark: &mut dyn FnMut(Value<'static>),
     ) {
         self.table.borrow_mut().trim();

@@ -164,7 +164,12 @@ impl<'a> StackTrace<'a> {
             frame.function_name = info.name(cx)?;
             frame.function = Some(info);
             if let Some(code) = info.code(cx).filter(|_| !info.is_builtin(cx)) {
-                let offset = code.unit(cx).position_at(position.saturating_sub(1)).offset;
+                // Code that cannot throw may come before the first position. A limit stops it all the same.
+                let start = info.source_range(cx).map_or(0, |range| range.start);
+                let offset = match code.unit(cx).position_at(position.saturating_sub(1)).offset {
+                    0 => start,
+                    offset => offset,
+                };
                 frame.place = Some(SourcePlace::new(cx, cx.root(info.script(cx)), offset));
             }
         }
