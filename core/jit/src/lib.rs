@@ -20,6 +20,7 @@ mod regions;
 mod runtime;
 mod settings;
 mod types;
+
 mod wire;
 
 mod context;

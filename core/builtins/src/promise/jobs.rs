@@ -139,7 +139,9 @@ impl<'h> Queue<'h> {
     #[inline]
     fn owner_at(self, vm: &'h Vm, place: u32) -> Value<'h> {
         let owner = self.ring.peek(vm, place + OWNER);
-        if owner::is_cancelled(vm, owner) { self.inherit(vm, place).unwrap_or(owner) } else { owner }
+        // Without `async` calls never overlap, so none is waiting for another's work.
+        let may_pass = cfg!(feature = "async") && owner::is_cancelled(vm, owner);
+        if may_pass { self.inherit(vm, place).unwrap_or(owner) } else { owner }
     }
 
     #[cold]
