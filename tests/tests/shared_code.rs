@@ -265,3 +265,13 @@ fn a_refusal_names_the_value_and_the_way_to_it() {
         assert!(message.ends_with(expected), "{message}");
     }
 }
+
+#[test]
+fn a_new_engine_has_the_stack_that_its_shared_code_needs() {
+    let mut engine = builder().build().unwrap();
+    engine.run("function serve(count) { return count < 100 ? serve(count + 1) + '' : 'deep' }").unwrap();
+    engine.run("for (let request = 0; request < 2000; request++) serve(4)").unwrap();
+    let mut engine = builder().build_from(&engine.snapshot().unwrap()).unwrap();
+    assert_eq!(serve(&mut engine), "deep");
+    assert_eq!((engine.stats().optimized_entries, engine.stats().side_exits), (1, 0));
+}

@@ -104,8 +104,11 @@ impl Tiers {
     pub fn install(vm: &mut Vm, emitter: Box<dyn Emitter>, settings: JitSettings) {
         let has_lazy_tier = emitter.serves(Tier::Lazy) && settings.highest_tier >= JitTier::Lazy;
         let optimizes = emitter.serves(Tier::Optimizing) && settings.highest_tier >= JitTier::Optimizing;
-        let shared =
+        let shared: Option<Arc<Shared>> =
             vm.shared_code().filter(|_| optimizes).and_then(|shared| Arc::clone(shared).downcast().ok());
+        if let Some(shared) = shared.as_ref().filter(|shared| shared.stack_size > 0) {
+            vm.enter(|cx| cx.prepare_stack(shared.stack_size));
+        }
         let jit = Self {
             shared,
             tables: RefCell::new(Tables::new(emitter)),

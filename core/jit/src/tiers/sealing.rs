@@ -20,6 +20,9 @@ use crate::settings::JitSettings;
 const ROUNDS: usize = 3;
 /// A function gets code for no more places than this, besides its entry.
 const MAX_CONTINUATIONS: usize = 16;
+/// Engines start with twice the stack that the original has used, since the frames of new code differ, within these.
+const MIN_STACK: u32 = 8 << 10;
+const MAX_STACK: u32 = 64 << 10;
 
 /// What is known of a warm function.
 struct Warm {
@@ -108,7 +111,9 @@ impl Tiers {
             tiers.extract(cx, cells, &known)
         });
         copy.set_jit(None, 0);
-        shared
+        let stack_size =
+            if has_code { vm.usable_stack_size().saturating_mul(2).clamp(MIN_STACK, MAX_STACK) } else { 0 };
+        shared.map(|shared| Shared { stack_size, ..shared })
     }
 
     /// Gives each function a record and its profile.

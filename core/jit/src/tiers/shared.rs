@@ -50,6 +50,9 @@ pub struct Shared {
     pub(super) units: Vec<Option<SharedUnit>>,
     #[cfg(feature = "regexp")]
     pub(super) regexps: super::regexps::Regexps,
+    /// How much of the stack an engine starts with. A call that has to grow it leaves all compiled frames, and they go
+    /// on in the interpreter.
+    pub(super) stack_size: u32,
     /// It owns the code.
     pub(super) _emitter: Option<Box<dyn Emitter>>,
 }

@@ -1,6 +1,13 @@
 //! Growing the part of the JavaScript stack that is in use.
 
-use crate::{Frame, Result, Scope};
+use crate::{Frame, Result, Scope, Vm};
+
+impl Vm {
+    /// How many bytes of the stack are usable.
+    pub fn usable_stack_size(&self) -> u32 {
+        self.stack_limit.get() - self.stack.start
+    }
+}
 
 impl Scope<'_> {
     /// Makes the stack usable, and scanned, up to `size` bytes past `frame`.
@@ -23,6 +30,15 @@ impl Scope<'_> {
         let blocks = self.cells.blocks();
         end <= self.stack.end
             && blocks.pay_for_fixed(self.grown_stack_limit(end) - blocks.fixed_region().start)
+    }
+
+    /// Makes about `size` bytes of the stack usable ahead of need, if memory allows.
+    pub fn prepare_stack(&mut self, size: u32) {
+        // Growing adds half as much again.
+        let end = self.stack.start.saturating_add(size / 3 * 2);
+        if end > self.stack_limit.get() && self.can_grow_stack(end) {
+            _ = self.grow_stack(end);
+        }
     }
 
     #[cold]
