@@ -143,6 +143,7 @@ fn advance(
 }
 
 /// Answers the first request with what the generator gave, unless that has only stopped to wait.
+#[inline]
 fn answer(cx: &mut Scope<'_>, generator: Coroutine<'_>, outcome: Settlement<'_>) -> Result<Progress> {
     let answer = match (outcome, generator.state(cx)) {
         (Ok(_), CoroutineState::Awaiting) => return Ok(Progress::Awaiting),

@@ -49,7 +49,6 @@ impl Tiers {
     ) -> Result<Resume> {
         let mut tables = self.tables.borrow_mut();
         tables.stats.osr_entries += 1;
-        tables.function(cx, code).entered_at.insert(pc);
         let versions = tables.function(cx, code).versions.get(&pc).into_iter().flatten();
         let best = versions
             .filter(|(context, _)| context.holds_in(cx, frame))
@@ -57,6 +56,7 @@ impl Tiers {
         if let Some(&(_, version)) = best {
             return Ok(Resume::Run(frame, version));
         }
+        tables.function(cx, code).entered_at.insert(pc);
         drop(tables);
         self.extend(
             cx,

@@ -77,7 +77,7 @@ pub struct FunctionRecord {
     gate: Option<NonZeroU32>,
     pub versions: BTreeMap<u32, Vec<(Context, CodeId)>>,
     pub compiled_joins: BTreeSet<u32>,
-    /// Where a frame has come from the interpreter into its lazy code.
+    /// Where lazy code has been made for a frame that came from the interpreter.
     pub entered_at: BTreeSet<u32>,
     /// How often a fragment has needed too many registers.
     pub complex_fragments: u32,

@@ -215,6 +215,7 @@ impl Coroutine<'_> {
     }
 
     /// As `resume`, in the way of [`Value::call_pausably`].
+    #[inline]
     pub fn resume_pausably<'s>(
         self,
         cx: &mut Scope<'s>,

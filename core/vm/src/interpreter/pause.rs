@@ -77,6 +77,7 @@ impl Vm {
 }
 
 impl<'s> Scope<'s> {
+    #[inline]
     pub(super) fn pass_on_pause(&mut self, outcome: Outcome<'s>) -> Result<Value<'s>> {
         match (outcome, self.running.paused_entry.get()) {
             (Outcome::Paused, Some(entry)) => {
@@ -89,6 +90,7 @@ impl<'s> Scope<'s> {
     }
 
     /// Runs native code through which a pause can pass, with no frame under it.
+    #[inline]
     pub fn allowing_pauses(
         &mut self,
         work: impl FnOnce(&mut Self) -> Result<Value<'s>>,
