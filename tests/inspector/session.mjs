@@ -70,5 +70,7 @@ await Promise.all([Runtime.executionContextDestroyed(), Runtime.evaluate({ expre
 const exited = once(child, "exit");
 await client.close();
 assert.deepEqual(await exited, [0, null]);
-assert((await Array.fromAsync(errors)).some((line) => /^hot: .*optimised [1-9]/.test(line)), "the function was optimised");
+let report = "";
+for await (const line of errors) report += `${line}\n`;
+assert.match(report, /^hot: .*optimised [1-9]/m);
 console.log("ok");
