@@ -219,10 +219,10 @@ impl Vm {
 
 impl<'s> Scope<'s> {
     fn bootstrap(&mut self) -> Result<()> {
-        let mut permanent = names::initialize(self.vm());
+        let permanent = names::initialize(self.vm());
         let atoms = WeakList::with_room_for(self, 64)?;
         self.set_root_value(Root::Atoms, atoms.into());
-        permanent.try_for_each(|string| string.add_to_atoms(self).map(|_| ()))?;
+        atoms.fill(self, permanent.map(|string| (string.become_atom(self), string.into())));
         let realm = Realm::new(self)?;
         self.set_root_value(Root::Realm, realm.into());
         Ok(())

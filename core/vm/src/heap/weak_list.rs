@@ -104,6 +104,17 @@ impl<'a> WeakList<'a> {
     pub fn with_room_for(cx: &mut Scope<'a>, count: u32) -> Result<Self> {
         Self::with_capacity(cx, (count * 3 / 2).next_power_of_two())
     }
+
+    /// Puts items, each with its hash, in a new set that has room for them.
+    pub fn fill<'i>(self, vm: &Vm, items: impl Iterator<Item = (u32, Value<'i>)>) {
+        let (list, mut count) = (List::view(self), 0u32);
+        for (hash, item) in items {
+            let free = self.probe(vm, hash).find(|&index| list.peek(vm, index) == Self::UNUSED);
+            list.set(vm, free.expect("the set has room"), item);
+            count += 1;
+        }
+        list.set(vm, Self::USED, count);
+    }
 }
 
 impl List<'_> {

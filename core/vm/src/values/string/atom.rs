@@ -97,6 +97,13 @@ impl<'a> JsString<'a> {
         find_atom(vm, chars, chars.hash(vm))
     }
 
+    /// Marks a permanent string as an atom, and gives its hash for the table.
+    #[inline]
+    pub(crate) fn become_atom(self, vm: &Vm) -> u32 {
+        self.set_flags(vm, StringFlags::ATOM);
+        FlatString(self).hash(vm)
+    }
+
     /// Makes this direct string the atom for its text, which has none.
     pub(crate) fn add_to_atoms(self, cx: &mut Scope<'_>) -> Result<Self> {
         let cx = &mut cx.nested();
