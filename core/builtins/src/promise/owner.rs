@@ -37,7 +37,12 @@ pub fn release(vm: &Vm, owner: Value<'_>) {
 /// and futures are the host's to drop.
 pub fn cancel(vm: &Vm, owner: Value<'_>) {
     owner.as_object().inspect(|record| record.set_internal(vm, STANDING, false));
-    super::jobs::drop_jobs(vm, &|other| is_cancelled(vm, other) || !(owner.is_object() || other.is_object()));
+    // Without `async`, a run that is cancelled discards every job.
+    if cfg!(feature = "async") {
+        let is_dropped =
+            |other: Value<'_>| is_cancelled(vm, other) || !(owner.is_object() || other.is_object());
+        super::jobs::drop_jobs(vm, &is_dropped);
+    }
     super::rejections::forget_if_all_cancelled(vm);
     #[cfg(feature = "atomics")]
     crate::atomics::discard_waiters(vm, &|owner| is_cancelled(vm, owner));
