@@ -7,7 +7,6 @@ use ferrite_js_vm::{
     type_error,
 };
 
-use crate::generator::resume_mode;
 use crate::promise::{Promise, Settlement, attempt, await_value};
 
 pub(crate) static PROTOTYPE: ObjectSpec = ObjectSpec::plain(&[
@@ -77,7 +76,7 @@ fn serve(cx: &mut Scope<'_>, generator: Coroutine<'_>) -> Result<()> {
             generator.object().set_internal(cx, IS_SERVING, false);
             return Ok(());
         };
-        let (mode, value) = (resume_mode(request.peek(cx, MODE).payload() as u8), request.get(cx, VALUE));
+        let (mode, value) = (ResumeMode::of(request.peek(cx, MODE).payload()), request.get(cx, VALUE));
         if generator.state(cx) == CoroutineState::SuspendedStart && mode != ResumeMode::Next {
             generator.complete(cx);
         }
@@ -126,6 +125,7 @@ fn serve_rest(cx: &mut Scope<'_>, generator: Coroutine<'_>, progress: Progress) 
 }
 
 /// Runs the generator, unless it has completed, and answers the first request with the outcome.
+#[cfg_attr(not(feature = "compact"), inline(always))]
 fn advance(
     cx: &mut Scope<'_>,
     generator: Coroutine<'_>,

@@ -7,7 +7,6 @@ use ferrite_js_vm::{
     type_error,
 };
 
-use crate::generator::resume_mode;
 use crate::promise::{self, Capability, Promise, attempt, perform_then};
 
 pub(crate) static PROTOTYPE: ObjectSpec = ObjectSpec::plain(&[
@@ -68,7 +67,7 @@ fn wrapped<'s>(cx: &mut Scope<'s>, wrapper: Value<'_>) -> Result<IteratorRecord<
 }
 
 fn forward<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
-    let (sync, mode) = (wrapped(cx, call.this())?, resume_mode(call.variant(cx)));
+    let (sync, mode) = (wrapped(cx, call.this())?, ResumeMode::of(call.variant(cx).into()));
     let iterator = Value::from(sync.iterator);
     with_promise(cx, |cx, promised| {
         let method = match mode {

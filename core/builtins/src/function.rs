@@ -7,8 +7,8 @@ use ferrite_js_vm::library::{
     to_string_tag,
 };
 use ferrite_js_vm::{
-    Attributes, BoundFunction, Call, Closure, Intrinsic, JsString, NativeFunction, Property, Result, Scope,
-    StringBuilder, Value, WellKnown, names, type_error,
+    BoundFunction, Call, Closure, Intrinsic, JsString, NativeFunction, Result, Scope,
+    StringBuilder, Value, WellKnown, type_error,
 };
 
 /// For each constructor's variant: how its source begins, and the prototype of what it makes.
@@ -116,22 +116,8 @@ fn apply<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
 }
 
 fn bind<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
-    let (target, arguments) = (call.this().require_callable(cx)?, call.args_from(1));
-    let bound = BoundFunction::create(cx, target, call.arg(0), arguments)?;
-
-    let mut length = 0.0;
-    if target.has_own_property(cx, names::LENGTH)? {
-        let target_length = target.get(cx, names::LENGTH)?;
-        if target_length.is_number() {
-            length = (target_length.to_integer(cx)? - arguments.len() as f64).max(0.0);
-        }
-    }
-    bound.put_own(cx, names::LENGTH, Property::data(length, Attributes::CONFIGURABLE))?;
-
-    let target_name = target.get(cx, names::NAME)?.as_string().unwrap_or(JsString::empty());
-    let name = JsString::atom(cx, b"bound ")?.concat(cx, target_name)?;
-    bound.put_own(cx, names::NAME, Property::data(name, Attributes::CONFIGURABLE))?;
-    Ok(bound.into())
+    let target = call.this().require_callable(cx)?;
+    BoundFunction::create(cx, target, call.arg(0), call.args_from(1)).map(Value::from)
 }
 
 fn to_string<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {

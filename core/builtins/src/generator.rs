@@ -16,16 +16,11 @@ pub(crate) static PROTOTYPE: ObjectSpec = ObjectSpec::plain(&[
 ])
 .inherits(Some(Intrinsic::IteratorPrototype));
 
-/// The mode whose number is `variant`.
-pub(crate) fn resume_mode(variant: u8) -> ResumeMode {
-    [ResumeMode::Next, ResumeMode::Throw, ResumeMode::Return][usize::from(variant)]
-}
-
 fn resume<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
     let generator = Coroutine::of(cx, call.this()).filter(|this| this.object().is(cx, Class::Generator));
     let generator =
         generator.ok_or_else(|| type_error!(cx, "{} is not a generator", call.this().show(cx)))?;
-    let mode = resume_mode(call.variant(cx));
+    let mode = ResumeMode::of(call.variant(cx).into());
     match (generator.state(cx), mode) {
         (CoroutineState::Running | CoroutineState::Awaiting, _) => {
             return Err(type_error!(cx, "the generator is already running"));

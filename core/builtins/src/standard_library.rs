@@ -329,6 +329,16 @@ impl Library for StandardLibrary {
         crate::promise::await_value(cx, coroutine.object(), value)
     }
 
+    #[cfg(not(feature = "compact"))]
+    fn try_await(&self, cx: &mut Scope<'_>, coroutine: Object<'_>, value: Value<'_>) -> Result<bool> {
+        crate::promise::try_await(cx, coroutine, value)
+    }
+
+    #[cfg(not(feature = "compact"))]
+    fn try_resolve(&self, cx: &mut Scope<'_>, promise: Object<'_>, value: Value<'_>) -> Result<bool> {
+        Promise::of(cx, promise.into()).map_or(Ok(false), |promise| promise.try_resolve(cx, value))
+    }
+
     #[cfg(feature = "extras")]
     fn for_each_waiter(&self, vm: &ferrite_js_vm::Vm, visit: &mut dyn FnMut(Coroutine<'_>) -> bool) {
         crate::promise::waiters::for_each_waiter(vm, visit);

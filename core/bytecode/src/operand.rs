@@ -246,6 +246,14 @@ byte_enum! {
     ResumeMode { Next, Throw, Return }
 }
 
+impl ResumeMode {
+    /// From its number.
+    #[inline]
+    pub fn of(number: u32) -> Self {
+        [Self::Next, Self::Throw, Self::Return][number as usize]
+    }
+}
+
 impl fmt::Debug for Reg {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "r{}", self.0)

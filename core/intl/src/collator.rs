@@ -10,6 +10,7 @@ use icu_collator::preferences::CollationCaseFirst;
 use icu_collator::provider::{Baked, CollationMetadataV1};
 use icu_locale::{LanguageIdentifier, Locale};
 
+use crate::ascii_order::AsciiOrder;
 use crate::data;
 use crate::locale::{self, Negotiation, set_keyword};
 use crate::options::Options;
@@ -37,10 +38,19 @@ pub static PROTOTYPE: ObjectSpec = ObjectSpec::plain(&[
 
 static COMPARE: NativeSpec = NativeSpec::new("", 2, compare).pure();
 
-struct Collator(CollatorBorrowed<'static>);
+struct Collator {
+    general: CollatorBorrowed<'static>,
+    ascii: Option<AsciiOrder>,
+}
 
 fn has_collation(id: &LanguageIdentifier, name: &str) -> bool {
     COLLATIONS.contains(&name) && data::load::<CollationMetadataV1>(&Baked, name, &id.into()).is_some()
+}
+
+/// Whether a language neither tailors nor reorders the root collation.
+fn has_root_order(id: &LanguageIdentifier) -> bool {
+    let bits = |id: &LanguageIdentifier| data::load::<CollationMetadataV1>(&Baked, "", &id.into()).map(|it| it.get().bits);
+    bits(id).is_some() && bits(id) == bits(&LanguageIdentifier::UNKNOWN)
 }
 
 pub fn collations(id: &LanguageIdentifier) -> Vec<&'static str> {
@@ -107,7 +117,10 @@ impl Service for Collator {
         let is_shifted = resolved.is("ignorePunctuation", "true");
         options.alternate_handling =
             Some(if is_shifted { AlternateHandling::Shifted } else { AlternateHandling::NonIgnorable });
-        CollatorBorrowed::try_new((&tag).into(), options).ok().map(Self)
+        let general = CollatorBorrowed::try_new((&tag).into(), options).ok()?;
+        let is_simple = !is_shifted && !resolved.is("numeric", "true") && !is_german_search;
+        let is_root = is_simple && resolved.is("collation", "default") && has_root_order(&tag.id);
+        Some(Self { ascii: is_root.then(|| AsciiOrder::of(&general)).flatten(), general })
     }
 }
 
@@ -132,14 +145,19 @@ impl Collator {
         let (left, right) = (left.chars(cx), right.chars(cx));
         let len = left.len() + right.len();
         cx.charge(len as u32)?;
+        if let (Some(ascii), Chars::Latin1(left), Chars::Latin1(right)) = (&self.ascii, left, right)
+            && let Some(order) = ascii.compare(left, right)
+        {
+            return Ok(Value::int(order as i32));
+        }
         if len > SHORT_LEN {
             reserve(cx, left, right)?;
         }
         let order = match (left, right) {
-            (Chars::Latin1(left), Chars::Latin1(right)) => self.0.compare_latin1(left, right),
-            (Chars::Latin1(left), Chars::Utf16(right)) => self.0.compare_latin1_utf16(left, right),
-            (Chars::Utf16(left), Chars::Latin1(right)) => self.0.compare_latin1_utf16(right, left).reverse(),
-            (Chars::Utf16(left), Chars::Utf16(right)) => self.0.compare_utf16(left, right),
+            (Chars::Latin1(left), Chars::Latin1(right)) => self.general.compare_latin1(left, right),
+            (Chars::Latin1(left), Chars::Utf16(right)) => self.general.compare_latin1_utf16(left, right),
+            (Chars::Utf16(left), Chars::Latin1(right)) => self.general.compare_latin1_utf16(right, left).reverse(),
+            (Chars::Utf16(left), Chars::Utf16(right)) => self.general.compare_utf16(left, right),
         };
         Ok(Value::int(order as i32))
     }

@@ -12,6 +12,7 @@
 
 extern crate alloc;
 
+mod ascii_order;
 mod case;
 mod collator;
 mod corrections;

@@ -128,7 +128,7 @@ pub fn for_method<T: Service>(
         return formatter(cx, &resolved);
     };
     prepare_to_use::<T>(cx)?;
-    if let Some(formatter) = find(cx, |key| key.strip_prefix(purpose) == Some(tag))? {
+    if let Some(formatter) = find(cx, |key| key.len() == tag.len() + 1 && key.starts_with(purpose) && (tag.is_empty() || key.ends_with(tag)))? {
         return Ok(formatter);
     }
     check_room(cx)?;

@@ -58,19 +58,48 @@ pub struct Loop {
     pub written: Live,
 }
 
+/// An instruction after which a coroutine goes on.
+#[derive(Clone, Copy)]
+pub struct Suspension {
+    pub next_pc: u32,
+    /// The registers that then get the coroutine itself, the value that was sent, and the mode.
+    pub own: Reg,
+    pub sent: Option<Reg>,
+    pub mode: Option<Reg>,
+}
+
+impl Suspension {
+    pub fn of(instruction: Instruction, pc: u32) -> Option<Self> {
+        let (own, sent, mode) = match instruction {
+            Instruction::StartGenerator(op) => (op.coroutine, None, None),
+            Instruction::Yield(op) => (op.coroutine, Some(op.dst), Some(op.dst.plus(1))),
+            Instruction::Await(op) => (op.coroutine, Some(op.dst), None),
+            _ => return None,
+        };
+        Some(Self { next_pc: pc + instruction.opcode().size() as u32, own, sent, mode })
+    }
+
+    /// Those of `live` that do not come from resuming.
+    pub fn saved_of(self, live: Live) -> Live {
+        self.sent.into_iter().chain(self.mode).fold(live.without(self.own), Live::without)
+    }
+}
+
 pub struct Analysis {
     /// The offset of each instruction, and what is known on entry to it.
     offsets: Vec<u32>,
     facts: Vec<Facts>,
     /// In the order of their headers.
     loops: Vec<Loop>,
+    /// The instructions that suspend a coroutine.
+    pub suspensions: Vec<Suspension>,
 }
 
 impl Analysis {
     pub fn new(unit: Unit<'_>) -> Self {
         let offsets: Vec<u32> = unit.instructions().map(|(pc, _)| pc).collect();
-        let mut analysis =
-            Self { facts: alloc::vec![Facts::default(); offsets.len()], offsets, loops: Vec::new() };
+        let facts = alloc::vec![Facts::default(); offsets.len()];
+        let mut analysis = Self { facts, offsets, loops: Vec::new(), suspensions: Vec::new() };
         let mut effects = Vec::with_capacity(analysis.offsets.len());
         let (mut successors, mut changes) = (Vec::<u32>::new(), Vec::new());
         let mut last_back_edges = BTreeMap::new();
@@ -101,6 +130,7 @@ impl Analysis {
                 successors.extend((1..=switch.count).map(|case| index as u32 + case));
             }
             changes.push(changed | writes);
+            analysis.suspensions.extend(Suspension::of(instruction, pc));
             // An instruction that may jump writes its destination on one of its edges at most.
             let written_edge = match instruction {
                 Instruction::TryArrayIterator(_) => Some(0),
@@ -166,6 +196,11 @@ impl Analysis {
     /// The registers that may be read from `pc` on before they are written.
     pub fn live_at(&self, pc: u32) -> Live {
         self.facts.get(self.index(pc)).map_or(Live::default(), |facts| facts.live)
+    }
+
+    pub fn suspension_before(&self, pc: u32) -> Suspension {
+        let found = self.suspensions.binary_search_by_key(&pc, |suspension| suspension.next_pc);
+        self.suspensions[found.expect("a coroutine goes on only where it was suspended")]
     }
 
     pub fn is_join(&self, pc: u32) -> bool {

@@ -3,7 +3,7 @@
 use ferrite_js_mir::{EXITED, Helper, helper};
 use ferrite_js_vm::operators::{self, Operator, Relation};
 use ferrite_js_vm::{
-    BigInt, Env, Handle, JsString, List, MapCursor, Object, OrderedMap, PropertyKey, Result, Scope, Value,
+    BigInt, Class, Env, Handle, JsString, List, MapCursor, Object, OrderedMap, PropertyKey, Result, Scope, Value,
     Vm, WeakTable, helpers, names,
 };
 
@@ -123,13 +123,14 @@ macro_rules! leaves {
                             $body
                         }
                         helper! {
-                            fn run(context, _ $(, $argument)*) {
+                            #[allow(non_snake_case)]
+                            fn $name(context, _ $(, $argument)*) {
                                 // SAFETY: the context is the engine, and guards have shown the arguments' types.
                                 unsafe { body(&*context.cast::<Vm>() $(, Argument::from_argument($argument))*) }
                                     .unwrap_or(EXITED)
                             }
                         }
-                        (run, <[&str]>::len(&[$(stringify!($argument)),*]))
+                        ($name, <[&str]>::len(&[$(stringify!($argument)),*]))
                     }
                 )*}
             }
@@ -137,6 +138,7 @@ macro_rules! leaves {
     };
 }
 
+#[inline(never)]
 fn effect(vm: &Vm, work: impl FnOnce(&mut Scope<'_>) -> Result<()>) -> Option<u64> {
     helpers::leaf(vm, work).map(|()| 0)
 }
@@ -185,7 +187,7 @@ leaves! {
     ReserveOverflow(vm, object: Object<'_>, len: u32) writes Effects::of(&[Overflow]) =>
         effect(vm, |cx| object.reserve_overflow(cx, len));
     GrowElements(vm, object: Object<'_>, len: u32) writes Effects::of(&[Storage]) =>
-        effect(vm, |cx| object.make_room_for(cx, len + 1));
+        if object.try_grow_list(vm) { Some(0) } else { effect(vm, |cx| object.make_room_for(cx, len + 1)) };
     /// Stores into plain elements, whatever that does to their kind and size.
     SetElement(vm, object: Object<'_>, index: u32, value: Value<'_>)
         writes Effects::of(&[ElementsKind, Storage, Length, Element, Settled]) => {
@@ -205,6 +207,17 @@ leaves! {
     Concat(vm, left: Value<'_>, right: Value<'_>) writes Effects::of(&[Text]) => {
         let rope = left.as_string().zip(right.as_string()).and_then(|(left, right)| left.try_concat(vm, right));
         rope.map(|rope| Value::from(rope).bits()).or_else(|| concatenate(vm, left, right))
+    };
+    /// ToString of a primitive that is no symbol or BigInt.
+    Stringify(vm, value: Value<'_>) writes Effects::NONE =>
+        helpers::leaf(vm, |cx| value.to_string(cx).map(|string| Value::from(string).bits()));
+    /// `new Array(len)`.
+    NewHoles(vm, len: u32) writes Effects::NONE =>
+        helpers::leaf(vm, |cx| Object::array_of_holes(cx, len).map(|array| Value::from(array).bits()));
+    /// `Object.create(prototype)`, for an object that is a prototype already.
+    NewHeir(vm, prototype: Object<'_>) writes Effects::NONE => {
+        let create = |cx: &mut Scope<'_>| Object::new(cx, Class::Ordinary, Some(prototype), &[]).map(|it| Value::from(it).bits());
+        prototype.is_prototype(vm).then(|| helpers::leaf(vm, create))?
     };
     /// `operator` is an index into [`Operator::ALL`].
     BigIntOperate(vm, operator: u32, left: BigInt<'_>, right: BigInt<'_>) writes Effects::NONE => helpers::leaf(vm, |cx| {
@@ -257,9 +270,15 @@ leaves! {
     WeakHas(vm, table: WeakTable<'_>, key: Value<'_>) writes Effects::NONE =>
         Some(Value::bool(table.peek(vm, key).is_some()).bits());
     MapSet(vm, table: OrderedMap<'_>, key: Value<'_>, value: Value<'_>) writes Effects::of(&[Text]) =>
-        effect(vm, |cx| table.set(cx, key, value));
+        if table.try_set(vm, key, value) { Some(0) } else { effect(vm, |cx| table.set(cx, key, value)) };
     /// Gives the two halves of [`OrderedMap::try_next`].
     MapNext(vm, table: OrderedMap<'_>, storage: List<'_>, index: u32) writes Effects::NONE =>
         table.try_next(vm, MapCursor { storage, index }).map(|(next, key)| u64::from(next) << 32 | u64::from(key));
+    /// Has a job resume `coroutine` once `value` settles.
+    Await(vm, coroutine: Object<'_>, value: Value<'_>) writes Effects::ALL =>
+        helpers::leaf(vm, |cx| helpers::library(cx).try_await(cx, coroutine, value))?.then_some(0);
+    /// Resolves an async function's promise.
+    Resolve(vm, promise: Object<'_>, value: Value<'_>) writes Effects::ALL =>
+        helpers::leaf(vm, |cx| helpers::library(cx).try_resolve(cx, promise, value))?.then_some(0);
     Random(vm) writes Effects::NONE => Some(vm.random_fraction().to_bits());
 }

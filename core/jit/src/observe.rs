@@ -173,6 +173,13 @@ impl<'v> Observer<'v> {
                 count => self.construct(op.window.callee(), op.window.this(), count),
             },
             CallApplyArguments(op) => self.apply_arguments(op.window, op.arguments),
+            StartGenerator(_) => self.new_generator(),
+            Await(op) => self.operand(op.coroutine),
+            FinishCoroutine(op) if !op.threw => {
+                // Only whether the result is an object matters.
+                let result = if self.get(op.src).is_object() { Types::OBJECT } else { !Types::OBJECT };
+                case(Operands { left: Types::of(self.get(op.coroutine)), right: result })
+            }
             _ => Observed::Nothing,
         }
     }
@@ -287,6 +294,16 @@ impl<'v> Observer<'v> {
         feedback::IteratorClose { iterator, next: Types::of(next) }
     }
 
+    fn new_generator(&self) -> Observed<'v> {
+        let function = self.get(Reg::CALLEE);
+        let prototype = function.as_object().and_then(|function| function.try_get(self.vm, names::PROTOTYPE));
+        match prototype.map(Value::as_object) {
+            None => Observed::NotReady,
+            Some(None) => Observed::Generic,
+            Some(prototype) => case(feedback::NewGenerator { function: Receiver::of(self.vm, function), prototype }),
+        }
+    }
+
     fn forwarded(&self) -> Option<u8> {
         let count = self.frame.argument_count(self.vm);
         (count <= MOST_FORWARDED).then_some(count as u8)
@@ -339,11 +356,7 @@ impl<'v> Observer<'v> {
     fn resumption(&self, generator: Value<'v>) -> Option<Resumption<'v>> {
         generator.as_instance(self.vm, Class::Generator)?;
         let coroutine = Coroutine::of(self.vm, generator)?;
-        let has_started = match coroutine.state(self.vm) {
-            CoroutineState::SuspendedStart => false,
-            CoroutineState::SuspendedYield => true,
-            _ => return None,
-        };
-        Some(Resumption { code: coroutine.code(self.vm)?, pc: coroutine.pc(self.vm), has_started })
+        let is_suspended = coroutine.state(self.vm) <= CoroutineState::SuspendedYield;
+        Some(Resumption { code: coroutine.code(self.vm).filter(|_| is_suspended)?, pc: coroutine.pc(self.vm) })
     }
 }

@@ -98,12 +98,25 @@ impl Site {
             .find_map(|(index, known)| Some((index, known.case(vm).merge(vm, case)?)))
     }
 
+    /// Joins the cases that are of one sort, and says whether that has made room.
+    fn generalize(&mut self, vm: &Vm) -> bool {
+        for mut known in core::mem::take(&mut self.cases) {
+            known.set_case(known.case(vm).generalized());
+            match self.find(vm, known.case(vm)) {
+                Some((index, _)) => self.cases[index].count += known.count,
+                None => self.cases.push(known),
+            }
+        }
+        self.cases.len() < Profile::MAX_CASES
+    }
+
     /// Says whether that was new.
     fn add(&mut self, vm: &Vm, case: Feedback<'_>) -> bool {
         match self.find(vm, case) {
             _ if self.is_megamorphic => return false,
             Some((index, merged)) if self.cases[index].case(vm) == merged => return false,
             Some((index, merged)) => self.cases[index].set_case(merged),
+            None if self.cases.len() == Profile::MAX_CASES && self.generalize(vm) => _ = self.add(vm, case),
             None if self.cases.len() == Profile::MAX_CASES => {
                 self.cases = Vec::new();
                 self.needs_fallback = true;

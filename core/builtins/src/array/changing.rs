@@ -129,12 +129,7 @@ pub fn reverse<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
     let (object, len) = this_and_length(cx, call)?;
     if is_plain_array(cx, object, len) {
         cx.charge(len as u32 / 4)?;
-        let element = |index| object.dense_element(cx, index).unwrap_or(Value::EMPTY);
-        for (lower, upper) in (0..len as u32 / 2).zip((0..len as u32).rev()) {
-            let (lower_value, upper_value) = (element(lower), element(upper));
-            object.put_dense(cx, lower, upper_value);
-            object.put_dense(cx, upper, lower_value);
-        }
+        object.reverse_dense(cx);
         return Ok(object.into());
     }
     for (lower, upper) in (0..len / 2).zip((0..len).rev()) {

@@ -9,7 +9,10 @@ pub fn array<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
         Some(subclass) => {
             Object::from_constructor(cx, subclass, Class::Array, Intrinsic::ArrayPrototype, &[])?
         }
-        None => Object::new_array(cx, 0)?,
+        None => match *call.args() {
+            [len] if let Some(len @ 0..) = len.as_int() => return elements::create(cx, len as u64).map(Value::from),
+            _ => Object::new_array(cx, 0)?,
+        },
     };
     match (call.args().len(), call.arg(0).as_number()) {
         (1, Some(len)) if f64::from(len as u32) == len => _ = array.set_array_length(cx, len as u32)?,

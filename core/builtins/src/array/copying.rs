@@ -83,6 +83,11 @@ fn flatten_into(
 
 pub fn to_reversed<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
     let (object, len) = this_and_length(cx, call)?;
+    if elements::can_copy_at_once(cx, object, &(0..len)) && object.elements_kind(cx).is_packed() {
+        let result = Object::array_of_dense(cx, object, 0..len as u32)?;
+        result.reverse_dense(cx);
+        return Ok(result.into());
+    }
     let result = elements::create_to_fill(cx, len)?;
     for index in (0..len).rev() {
         let cx = &mut cx.turn()?;

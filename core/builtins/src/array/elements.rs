@@ -10,6 +10,11 @@ use ferrite_js_vm::{
     Call, Class, Intrinsic, Object, Result, Scope, Value, Vm, WellKnown, names, range_error, type_error,
 };
 
+/// A longer array may turn out to be sparse, so it grows as it fills.
+const MOST_RESERVED: u32 = 256;
+/// A longer copy has to be open to interruption.
+const MOST_COPIED_AT_ONCE: u64 = 1 << 16;
+
 /// What a method does about an index that has no property.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Holes {
@@ -19,6 +24,7 @@ pub enum Holes {
 }
 
 /// The first steps of most methods: `this` as an object, and its length.
+#[inline]
 pub fn this_and_length<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<(Object<'s>, u64)> {
     let object = call.this().as_object().map_or_else(|| call.this().to_object(cx), Ok)?;
     Ok((object, object.length_of_array_like(cx)?))
@@ -40,6 +46,9 @@ pub fn is_plain_array(vm: &Vm, object: Object<'_>, len: u64) -> bool {
 
 /// ArrayCreate.
 pub fn create<'s>(cx: &mut Scope<'s>, len: u64) -> Result<Object<'s>> {
+    if len <= MOST_RESERVED.into() && !ferrite_js_vm::IS_COMPACT {
+        return Object::array_of_holes(cx, len as u32);
+    }
     let (len, array) = (check_array_length(cx, len)?, Object::new_array(cx, 0)?);
     array.set_array_length(cx, len)?;
     Ok(array)
@@ -48,8 +57,6 @@ pub fn create<'s>(cx: &mut Scope<'s>, len: u64) -> Result<Object<'s>> {
 /// ArrayCreate for a caller that fills in the elements in order, which keeps the array free of holes.
 /// Its length is zero until then.
 pub fn create_to_fill<'s>(cx: &mut Scope<'s>, len: u64) -> Result<Object<'s>> {
-    /// A longer array may turn out to be sparse, so it grows as it fills.
-    const MOST_RESERVED: u32 = 256;
     let len = check_array_length(cx, len)?;
     Object::new_array(cx, len.min(MOST_RESERVED))
 }
@@ -68,14 +75,20 @@ pub fn check_length(cx: &mut Scope<'_>, len: u64) -> Result<u64> {
 }
 
 /// The constructor that ArraySpeciesCreate would use, unless it is this realm's `Array`.
+#[inline]
 fn species<'s>(cx: &mut Scope<'s>, original: Object<'_>) -> Result<Option<Object<'s>>> {
-    let realm = cx.realm();
+    let realm = cx.current_realm();
     let is_untouched = realm.is_bare_array(cx, original)
         && realm.has_original(cx, Intrinsic::ArrayPrototype, names::CONSTRUCTOR)
         && realm.has_original(cx, Intrinsic::Array, WellKnown::Species.key());
-    if is_untouched || !Value::from(original).is_array(cx)? {
+    if is_untouched { Ok(None) } else { read_species(cx, original) }
+}
+
+fn read_species<'s>(cx: &mut Scope<'s>, original: Object<'_>) -> Result<Option<Object<'s>>> {
+    if !Value::from(original).is_array(cx)? {
         return Ok(None);
     }
+    let realm = cx.realm();
     let mut species = original.get(cx, names::CONSTRUCTOR)?;
     if let Some(constructor) = species.as_constructor(cx) {
         let its_realm = constructor.function_realm(cx)?;
@@ -108,6 +121,9 @@ pub fn species_slice<'s>(cx: &mut Scope<'s>, source: Object<'_>, range: Range<u6
     let len = range.end - range.start;
     let result = match species(cx, source)? {
         Some(constructor) => constructor.construct(cx, &[len.into()], constructor)?,
+        None if can_copy_at_once(cx, source, &range) => {
+            return Object::array_of_dense(cx, source, range.start as u32..range.end as u32);
+        }
         None => create_to_fill(cx, len)?,
     };
     copy(cx, result, 0, source, range, Holes::Skip)?;
@@ -115,12 +131,23 @@ pub fn species_slice<'s>(cx: &mut Scope<'s>, source: Object<'_>, range: Range<u6
     Ok(result)
 }
 
+/// Whether a copy of the storage in `range` has all those elements of `source`.
+#[inline]
+pub fn can_copy_at_once(vm: &Vm, source: Object<'_>, range: &Range<u64>) -> bool {
+    !ferrite_js_vm::IS_COMPACT
+        && source.has_plain_elements(vm)
+        && range.end <= source.dense_len(vm).into()
+        && range.end - range.start <= MOST_COPIED_AT_ONCE
+}
+
 /// Sets `length`, throwing if that fails.
+#[inline]
 pub fn set_length(cx: &mut Scope<'_>, object: Object<'_>, len: u64) -> Result<()> {
     if is_plain_array(cx, object, len) { Ok(()) } else { object.set(cx, names::LENGTH, len) }
 }
 
 /// Get.
+#[inline]
 pub fn get<'s>(cx: &mut Scope<'s>, object: Object<'_>, index: u64) -> Result<Value<'s>> {
     object.get(cx, index)
 }

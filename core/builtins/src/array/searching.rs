@@ -96,12 +96,10 @@ fn skip_unequal(
     } else if is_found_by_bits {
         count_until(values, is_backwards, |value| value == wanted)
     } else if let Some(text) = wanted.as_string().filter(|text| text.len(vm) <= LONGEST_QUICK_STRING) {
-        let may_be_equal = |other: JsString<'_>| {
-            let same_units =
-                || text.try_chars(vm).zip(other.try_chars(vm)).is_none_or(|(left, right)| left == right);
-            text.equals_at_a_glance(vm, other).unwrap_or_else(same_units)
-        };
-        count_until(values, is_backwards, |value| value.as_string().is_some_and(may_be_equal))
+        let len = text.len(vm);
+        count_until(values, is_backwards, |value| {
+            value.as_string().is_some_and(|other| other.len(vm) == len && may_be_equal(vm, text, other))
+        })
     } else {
         count_until(values, is_backwards, |value| {
             value.strictly_equals_at_a_glance(vm, wanted) != Some(false)
@@ -111,6 +109,12 @@ fn skip_unequal(
     if is_backwards { range.start..range.end - skipped } else { range.start + skipped..range.end }
 }
 
+#[inline(never)]
+fn may_be_equal(vm: &Vm, left: JsString<'_>, right: JsString<'_>) -> bool {
+    left.try_equals(vm, right) != Some(false)
+}
+
+#[inline]
 fn count_until<'a>(
     mut values: impl DoubleEndedIterator<Item = Value<'a>>,
     is_backwards: bool,

@@ -8,6 +8,7 @@ use ferrite_js_vm::{
 
 use super::RAW_TEXT;
 use super::quote::push_quoted;
+use super::runs::{Container, Runs};
 use crate::number::IntegerText;
 
 const MAX_GAP_LEN: u32 = 10;
@@ -20,6 +21,8 @@ struct Serializer<'a> {
     /// One level of indentation, unless there is none.
     gap: Option<JsString<'a>>,
     to_json: PropertyKey<'a>,
+    /// With none, every item takes the specification's steps.
+    runs: Option<Runs>,
 }
 
 /// The arrays and objects that are being written, from the innermost out.
@@ -37,8 +40,11 @@ pub(super) fn stringify<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<
         _ => None,
     };
     let gap = Some(gap(cx, call.arg(2))?).filter(|gap| !gap.is_empty(cx));
-    let (output, to_json) = (StringBuilder::new(cx)?, PropertyKey::from_text(cx, b"toJSON")?);
-    let mut serializer = Serializer { output, replacer, property_list, gap, to_json };
+    let (output, to_json) = (StringBuilder::new(cx)?, JsString::literal(cx, "toJSON")?);
+    let to_json = PropertyKey::from_string(cx, to_json)?;
+    let is_plain = !ferrite_js_vm::IS_COMPACT && replacer.is_none() && property_list.is_none();
+    let runs = if is_plain { Runs::new(cx, gap) } else { None };
+    let mut serializer = Serializer { output, replacer, property_list, gap, to_json, runs };
     let wrapper = Object::plain(cx)?;
     // Only a replacer can see the wrapper.
     if replacer.is_some() {
@@ -197,7 +203,7 @@ impl Serializer<'_> {
             ));
         }
         let nesting = Nesting { holder: object, outer: Some(outer), depth: outer.depth + 1 };
-        let is_array = Value::from(object).is_array(cx)?;
+        let is_array = object.is(cx, Class::Array) || (object.is_proxy(cx) && Value::from(object).is_array(cx)?);
         self.push_mark(cx, if is_array { b'[' } else { b'{' })?;
         let start = self.output.len();
         if is_array {
@@ -215,6 +221,9 @@ impl Serializer<'_> {
     fn new_line(&mut self, cx: &mut Scope<'_>, depth: u32) -> Result<()> {
         let Some(gap) = self.gap else { return Ok(()) };
         cx.charge(depth)?;
+        if let Some(line) = self.runs.as_ref().and_then(|runs| runs.new_line(depth)) {
+            return self.output.push_chars(cx, Chars::Latin1(line));
+        }
         self.push_mark(cx, b'\n')?;
         (0..depth).try_for_each(|_| self.output.push_string(cx, gap))
     }
@@ -233,22 +242,52 @@ impl Serializer<'_> {
         let len = array.length_of_array_like(cx)?;
         // Each element takes two units at least.
         JsString::check_len(cx, len.saturating_mul(2))?;
-        for index in 0..len as u32 {
+        let container = Container { holder: array, shape: None, len: len as u32, start, depth: nesting.depth };
+        let mut next = 0;
+        while let Some(index) = self.write_runs(cx, &container, next, nesting)? {
             let cx = &mut cx.turn()?;
             let key = index.into_key(cx)?;
             let element = array.get(cx, key)?;
             let element = self.resolve(cx, array, key, element)?.unwrap_or(Value::NULL);
             self.begin_item(cx, start, nesting.depth)?;
             self.value(cx, element, key, nesting)?;
+            next = index + 1;
         }
         Ok(())
+    }
+
+    /// Writes the items from `next` on that need no script, and gives the first that is left.
+    #[inline(always)]
+    fn write_runs(
+        &mut self,
+        cx: &mut Scope<'_>,
+        container: &Container<'_>,
+        mut next: u32,
+        nesting: &Nesting<'_>,
+    ) -> Result<Option<u32>> {
+        while let Some(runs) = self.runs.as_ref().filter(|_| next < container.len) {
+            let (cx, first, position) = (&mut cx.nested(), next, self.output.len());
+            let inner = self.output.fill_room(cx, |room| runs.write(cx, room, container, &mut next, self.to_json));
+            let inner = inner.map(|(key, object)| (cx.root(key), cx.root(object)));
+            cx.charge(next - first + (self.output.len() - position) / 16)?;
+            match inner {
+                Some((key, object)) => self.container(cx, object, key, nesting)?,
+                None if next == first => break,
+                None => {}
+            }
+        }
+        Ok((next < container.len).then_some(next))
     }
 
     /// SerializeJSONObject.
     fn members(&mut self, cx: &mut Scope<'_>, start: u32, nesting: &Nesting<'_>) -> Result<()> {
         let object = nesting.holder;
         if let Some(shape) = cx.root(complete_shape(cx, object)).filter(|_| self.property_list.is_none()) {
-            for slot in 0..shape.len(cx) {
+            let len = shape.len(cx);
+            let container = Container { holder: object, shape: Some(shape), len, start, depth: nesting.depth };
+            let mut next = 0;
+            while let Some(slot) = self.write_runs(cx, &container, next, nesting)? {
+                next = slot + 1;
                 let cx = &mut cx.turn()?;
                 let Some((key, attributes)) = shape.keyed_entry(cx, slot) else { continue };
                 if attributes.contains(Attributes::ENUMERABLE) && key.as_symbol().is_none() {

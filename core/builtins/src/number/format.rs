@@ -34,7 +34,12 @@ impl IntegerText {
 
     #[inline]
     pub fn chars(&self) -> Chars<'_> {
-        Chars::Latin1(&self.bytes[self.start..])
+        Chars::Latin1(self.bytes())
+    }
+
+    #[inline]
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes[self.start..]
     }
 }
 

@@ -1,6 +1,6 @@
 //! The functions that walk an object's own enumerable properties.
 
-use ferrite_js_vm::{Attributes, Call, Keys, Object, Result, Scope, Value};
+use ferrite_js_vm::{Call, Keys, Object, Result, Scope, Value};
 
 pub fn assign<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
     let target = call.arg(0).to_object(cx)?;
@@ -21,11 +21,7 @@ pub fn keys<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
     let (shape, result) = (cx.root(object.shape(cx)), array_with_room_for(cx, object)?);
     cx.charge(shape.len(cx))?;
     let vm = &**cx;
-    result.extend_dense(vm, || {
-        let entries = (0..shape.len(vm)).filter_map(|slot| shape.keyed_entry(vm, slot));
-        let listed = entries.filter(|(_, attributes)| attributes.contains(Attributes::ENUMERABLE));
-        listed.filter_map(|(key, _)| key.as_string()).map(Value::from)
-    });
+    result.fill_from(vm, shape.enumerable_names(vm).map(Value::from));
     Ok(result.into())
 }
 

@@ -50,7 +50,10 @@ fn property_is_enumerable<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Valu
 /// What `Object.prototype.toString` gives for `value`.
 pub fn describe<'s>(cx: &mut Scope<'s>, value: Value<'_>) -> Result<Value<'s>> {
     if value.is_nullish() {
-        return cx.string(if value.is_null() { "[object Null]" } else { "[object Undefined]" });
+        let text = if value.is_null() { "[object Null]" } else { "[object Undefined]" };
+        return JsString::literal(cx, text).map(Value::from);
+    } else if let Some(text) = describe_primitive(cx, value)? {
+        return JsString::literal(cx, text).map(Value::from);
     }
     let object = value.to_object(cx)?;
     let untagged = match object.class(cx) {
@@ -67,13 +70,28 @@ pub fn describe<'s>(cx: &mut Scope<'s>, value: Value<'_>) -> Result<Value<'s>> {
     };
     let Some(tag) = object.get(cx, WellKnown::ToStringTag)?.as_string() else {
         // Scripts compare this with a literal, which is quickest between atoms.
-        return JsString::atom(cx, untagged.as_bytes()).map(Value::from);
+        return JsString::literal(cx, untagged).map(Value::from);
     };
     let mut text = StringBuilder::new(cx)?;
     text.push_str(cx, "[object ")?;
     text.push_string(cx, tag)?;
     text.push_str(cx, "]")?;
     text.finish(cx).map(Value::from)
+}
+
+/// For a string or a number with no tag, which needs no wrapper.
+fn describe_primitive(cx: &mut Scope<'_>, value: Value<'_>) -> Result<Option<&'static str>> {
+    let (prototype, text) = match value {
+        _ if ferrite_js_vm::IS_COMPACT => return Ok(None),
+        _ if value.is_number() => (Intrinsic::NumberPrototype, "[object Number]"),
+        _ if value.as_string().is_some() => (Intrinsic::StringPrototype, "[object String]"),
+        _ => return Ok(None),
+    };
+    let (prototype, key) = (cx.intrinsic(prototype)?, WellKnown::ToStringTag.key());
+    if prototype.try_get_cached(cx, key).is_none() {
+        prototype.learn_to_get(cx, key)?;
+    }
+    Ok((prototype.try_get_cached(cx, key) == Some(Value::UNDEFINED)).then_some(text))
 }
 
 fn set_proto<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {

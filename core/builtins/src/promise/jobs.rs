@@ -33,13 +33,12 @@ const RING: u32 = 0;
 const HEAD: u32 = 1;
 const LEN: u32 = 2;
 
-// A job's values.
-const KIND: u32 = 0;
+// A job's values are its kind, its subject, its argument and its owner.
 const SUBJECT: u32 = 1;
-const ARGUMENT: u32 = 2;
 const OWNER: u32 = 3;
 const JOB_SIZE: u32 = 4;
 
+/// A ring's length is a power of two.
 const FIRST_CAPACITY: u32 = 4 * JOB_SIZE;
 /// A ring that grew past this is let go once it is empty.
 const KEPT_CAPACITY: u32 = 256 * JOB_SIZE;
@@ -52,6 +51,9 @@ pub(super) fn enqueue(
     subject: Value<'_>,
     argument: Value<'_>,
 ) -> Result<()> {
+    if try_enqueue(cx, cx.root_value(Root::Owner), kind, subject, argument) {
+        return Ok(());
+    }
     let cx = &mut cx.nested();
     let owner = cx.root(cx.root_value(Root::Owner));
     enqueue_for(cx, owner, kind, subject, argument)
@@ -78,24 +80,42 @@ fn enqueue_for(
     subject: Value<'_>,
     argument: Value<'_>,
 ) -> Result<()> {
-    let queue = cx.root_list(Root::Jobs, 3)?;
-    let len = queue.peek(cx, LEN).payload();
-    let ring = match queue.get(cx, RING).as_cell::<List>(cx) {
-        Some(ring) if len < ring.len(cx) => ring,
-        full => grow(cx, queue, full)?,
-    };
-    let end = queue.peek(cx, HEAD).payload() + len;
-    let at = end.checked_sub(ring.len(cx)).unwrap_or(end);
-    ring.set(cx, at + KIND, kind as i32);
-    ring.set(cx, at + SUBJECT, subject);
-    ring.set(cx, at + ARGUMENT, argument);
-    ring.set(cx, at + OWNER, owner);
-    queue.set(cx, LEN, len + JOB_SIZE);
+    while !try_enqueue(cx, owner, kind, subject, argument) {
+        make_room(cx)?;
+    }
     Ok(())
 }
 
+/// Queues a job, if there is room for it.
+#[cfg_attr(not(feature = "compact"), inline(always))]
+pub(super) fn try_enqueue(
+    vm: &Vm,
+    owner: Value<'_>,
+    kind: JobKind,
+    subject: Value<'_>,
+    argument: Value<'_>,
+) -> bool {
+    let Some(Queue { record, ring, head, len }) = Queue::even_if_empty(vm) else { return false };
+    let has_room = len < ring.len(vm);
+    if has_room {
+        ring.set_all(vm, (head + len) & (ring.len(vm) - 1), [Value::int(kind as i32), subject, argument, owner]);
+        record.set(vm, LEN, (len + JOB_SIZE) as i32);
+    }
+    has_room
+}
+
+/// Makes sure that one more job can be queued.
 #[cold]
-fn grow<'s>(cx: &mut Scope<'s>, queue: List<'_>, full: Option<List<'_>>) -> Result<List<'s>> {
+pub(super) fn make_room(cx: &mut Scope<'_>) -> Result<()> {
+    let cx = &mut cx.nested();
+    let queue = cx.root_list(Root::Jobs, 3)?;
+    match queue.get(cx, RING).as_cell::<List>(cx) {
+        Some(ring) if queue.peek(cx, LEN).payload() < ring.len(cx) => Ok(()),
+        full => grow(cx, queue, full),
+    }
+}
+
+fn grow(cx: &mut Scope<'_>, queue: List<'_>, full: Option<List<'_>>) -> Result<()> {
     let ring = List::new(cx, full.map_or(FIRST_CAPACITY, |full| 2 * full.len(cx)), Value::UNDEFINED)?;
     if let Some(full) = full {
         let head = queue.peek(cx, HEAD).payload();
@@ -104,10 +124,9 @@ fn grow<'s>(cx: &mut Scope<'s>, queue: List<'_>, full: Option<List<'_>>) -> Resu
     }
     queue.set(cx, RING, ring);
     queue.set(cx, HEAD, 0);
-    Ok(ring)
+    Ok(())
 }
 
-/// The queue, while it has a job.
 #[derive(Clone, Copy)]
 struct Queue<'h> {
     record: List<'h>,
@@ -117,22 +136,22 @@ struct Queue<'h> {
 }
 
 impl<'h> Queue<'h> {
-    #[inline]
+    #[inline(always)]
     fn of(vm: &'h Vm) -> Option<Self> {
+        Self::even_if_empty(vm).filter(|queue| queue.len > 0)
+    }
+
+    #[cfg_attr(not(feature = "compact"), inline(always))]
+    fn even_if_empty(vm: &'h Vm) -> Option<Self> {
         let record: List = vm.root_value(Root::Jobs).as_cell(vm)?;
-        let (head, len) = (record.peek(vm, HEAD).payload(), record.peek(vm, LEN).payload());
-        Some(Self { record, ring: record.peek(vm, RING).as_cell(vm).filter(|_| len > 0)?, head, len })
+        let [ring, head, len] = record.peek_all(vm, RING);
+        Some(Self { record, ring: ring.as_cell(vm)?, head: head.payload(), len: len.payload() })
     }
 
     /// Where each job is in the ring, oldest first.
     fn places(self, vm: &Vm) -> impl Iterator<Item = u32> + use<> {
         let (capacity, head) = (self.ring.len(vm), self.head);
         (0..self.len).step_by(JOB_SIZE as usize).map(move |index| (head + index) % capacity)
-    }
-
-    fn kind_at(self, vm: &Vm, place: u32) -> JobKind {
-        let kinds = [JobKind::Fulfill, JobKind::Reject, JobKind::Adopt, JobKind::Call];
-        kinds[self.ring.peek(vm, place + KIND).payload() as usize]
     }
 
     /// The owner of a job. If that is cancelled and has an heir, the job passes to the heir.
@@ -154,14 +173,12 @@ impl<'h> Queue<'h> {
 
     #[inline]
     fn clear(self, vm: &Vm, place: u32) {
-        [SUBJECT, ARGUMENT, OWNER]
-            .into_iter()
-            .for_each(|part| self.ring.set(vm, place + part, Value::UNDEFINED));
+        self.ring.set_all(vm, place, [Value::UNDEFINED; JOB_SIZE as usize]);
     }
 
     #[inline]
     fn set_len(self, vm: &Vm, len: u32) {
-        self.record.set(vm, LEN, len);
+        self.record.set(vm, LEN, len as i32);
         if len == 0 && self.ring.len(vm) > KEPT_CAPACITY {
             vm.set_root_value(Root::Jobs, Value::UNDEFINED);
         }
@@ -176,12 +193,16 @@ pub fn next_job_owner(vm: &Vm) -> Option<Value<'_>> {
 }
 
 /// Takes the oldest job, and makes its owner the current one.
+#[inline]
 fn dequeue<'s>(cx: &Scope<'s>) -> Option<(JobKind, Value<'s>, Value<'s>)> {
-    cx.set_root_value(Root::Owner, next_job_owner(cx)?);
     let queue @ Queue { record, ring, head, len } = Queue::of(cx)?;
-    let job = (queue.kind_at(cx, head), ring.get(cx, head + SUBJECT), ring.get(cx, head + ARGUMENT));
+    let owner = queue.owner_at(cx, head);
+    cx.set_root_value(Root::Owner, if owner.is_undefined() { cx.root_value(Root::RunOwner) } else { owner });
+    let [kind, subject, argument] = ring.peek_all(cx, head);
+    let kinds = [JobKind::Fulfill, JobKind::Reject, JobKind::Adopt, JobKind::Call];
+    let job = (kinds[kind.payload() as usize], cx.root(subject), cx.root(argument));
     queue.clear(cx, head);
-    record.set(cx, HEAD, if head + JOB_SIZE == ring.len(cx) { 0 } else { head + JOB_SIZE });
+    record.set(cx, HEAD, ((head + JOB_SIZE) & (ring.len(cx) - 1)) as i32);
     queue.set_len(cx, len - JOB_SIZE);
     Some(job)
 }

@@ -10,8 +10,9 @@ mod rejections;
 #[cfg(feature = "extras")]
 pub(crate) mod waiters;
 
+use ferrite_js_vm::internal_slots::promise::{self, CONTENTS, FULFILLED, PENDING, STATE};
 use ferrite_js_vm::{
-    Capacity, Class, Intrinsic, List, Object, RealmSlot, Result, Scope, Shape, Value, Vector, Vm, WellKnown,
+    Capacity, Class, IS_COMPACT, Intrinsic, List, Object, RealmSlot, Result, Root, Scope, Shape, Value, Vector, Vm, WellKnown,
     names, type_error,
 };
 
@@ -39,14 +40,6 @@ pub(crate) fn attempt<'s, T>(
 #[derive(Clone, Copy)]
 pub struct Promise<'a>(Object<'a>);
 
-ferrite_js_vm::slots! {
-    STATE,
-    /// The result; while it is pending, undefined, its only reaction, or a vector of them.
-    CONTENTS,
-}
-
-const PENDING: Value<'static> = Value::int(0);
-const FULFILLED: Value<'static> = Value::int(1);
 const REJECTED: Value<'static> = Value::int(2);
 /// Rejected, with no reaction yet. It is a key of the map in `Root::UnhandledRejections`.
 const UNHANDLED: Value<'static> = Value::int(3);
@@ -58,10 +51,14 @@ impl<'a> From<Promise<'a>> for Value<'a> {
 }
 
 /// The shape of the current realm's promises that have no properties of their own.
+#[inline]
 fn plain_shape<'s>(cx: &mut Scope<'s>) -> Result<Shape<'s>> {
-    if let Some(shape) = cx.current_realm().slot(cx, RealmSlot::PromiseShape).as_cell::<Shape>(cx) {
-        return Ok(cx.root(shape));
-    }
+    let shape = cx.current_realm().slot(cx, RealmSlot::PromiseShape).as_cell::<Shape>(cx);
+    cx.root(shape).map_or_else(|| make_plain_shape(cx), Ok)
+}
+
+#[cold]
+fn make_plain_shape<'s>(cx: &mut Scope<'s>) -> Result<Shape<'s>> {
     let prototype = cx.intrinsic(Intrinsic::PromisePrototype)?;
     let shape = Shape::initial(cx, Class::Promise, Some(prototype), 2, Capacity::Fixed(0))?;
     cx.current_realm().set_slot(cx, RealmSlot::PromiseShape, shape);
@@ -72,14 +69,11 @@ impl<'a> Promise<'a> {
     /// A pending promise of the current realm.
     pub fn new(cx: &mut Scope<'a>) -> Result<Self> {
         let shape = plain_shape(cx)?;
-        let object = Object::with_shape(cx, shape)?;
-        object.set_internal(cx, STATE, PENDING);
-        object.set_internal(cx, CONTENTS, Value::UNDEFINED);
-        Ok(Self(object))
+        Object::with_slots(cx, shape, promise::slots(PENDING, Value::UNDEFINED)).map(Self)
     }
 
     fn from_constructor(cx: &mut Scope<'a>, new_target: Object<'_>) -> Result<Self> {
-        let slots = [PENDING, Value::UNDEFINED];
+        let slots = promise::slots(PENDING, Value::UNDEFINED);
         Object::from_constructor(cx, new_target, Class::Promise, Intrinsic::PromisePrototype, &slots)
             .map(Self)
     }
@@ -102,6 +96,7 @@ impl<'a> Promise<'a> {
     }
 
     /// Whether reading its `constructor` is known to give `%Promise%`, with no effect.
+    #[inline]
     fn has_plain_constructor(self, vm: &Vm) -> bool {
         let realm = vm.current_realm();
         realm.slot(vm, RealmSlot::PromiseShape) == self.0.shape(vm).into()
@@ -114,7 +109,30 @@ impl<'a> Promise<'a> {
             && vm.current_realm().has_original(vm, Intrinsic::Promise, WellKnown::Species.key())
     }
 
+    #[inline]
     fn add_reaction(self, cx: &mut Scope<'_>, reaction: Value<'_>) -> Result<()> {
+        if !IS_COMPACT && self.try_add_reaction(cx, reaction) {
+            return Ok(());
+        }
+        self.add_any_reaction(cx, reaction)
+    }
+
+    /// `add_reaction`, if that needs no memory.
+    #[inline(always)]
+    fn try_add_reaction(self, vm: &Vm, reaction: Value<'_>) -> bool {
+        let (contents, owner) = (self.0.peek_internal(vm, CONTENTS), vm.root_value(Root::Owner));
+        match self.0.peek_internal(vm, STATE) {
+            FULFILLED => jobs::try_enqueue(vm, owner, JobKind::Fulfill, reaction, contents),
+            PENDING if contents.is_undefined() && owner.is_undefined() => {
+                self.0.set_internal(vm, CONTENTS, reaction);
+                true
+            }
+            _ => false,
+        }
+    }
+
+    /// Unless the promise is an unhandled rejection, it has done nothing if it fails.
+    fn add_any_reaction(self, cx: &mut Scope<'_>, reaction: Value<'_>) -> Result<()> {
         let (contents, reaction) = (self.0.internal(cx, CONTENTS), cx.root(reaction));
         let reaction =
             if self.0.peek_internal(cx, STATE) == PENDING { owner::tag(cx, reaction)? } else { reaction };
@@ -172,7 +190,48 @@ impl<'a> Promise<'a> {
     }
 
     /// Resolves or rejects a promise that nothing else has or will.
+    #[inline]
     pub fn complete(self, cx: &mut Scope<'_>, settlement: Settlement<'_>) -> Result<()> {
+        if !IS_COMPACT && settlement.is_ok_and(|value| is_plainly_no_thenable(cx, value) && self.try_fulfill(cx, value)) {
+            return Ok(());
+        }
+        self.complete_slowly(cx, settlement)
+    }
+
+    /// FulfillPromise, if that needs no memory.
+    #[inline(always)]
+    fn try_fulfill(self, vm: &Vm, value: Value<'_>) -> bool {
+        let kept = self.0.peek_internal(vm, CONTENTS);
+        let (reaction, owner) = owner::untag(vm, kept);
+        let is_told = kept.is_undefined()
+            || (kept.as_cell::<Vector>(vm).is_none() && jobs::try_enqueue(vm, owner, JobKind::Fulfill, reaction, value));
+        if is_told {
+            self.0.set_internal(vm, STATE, FULFILLED);
+            self.0.set_internal(vm, CONTENTS, value);
+        }
+        is_told
+    }
+
+    /// As `complete` with a value, where that runs no script. Unless it gives true, it has done nothing.
+    #[cfg(not(feature = "compact"))]
+    pub(crate) fn try_resolve(self, cx: &mut Scope<'_>, value: Value<'_>) -> Result<bool> {
+        if is_plainly_no_thenable(cx, value) && self.try_fulfill(cx, value) {
+            return Ok(true);
+        }
+        let Some(then) = plain_then(cx, value)?.filter(|_| value != self.into()) else { return Ok(false) };
+        if then.is_callable(cx) {
+            return self.follow_later(cx, value, then).map(|()| true);
+        }
+        Ok(self.try_fulfill(cx, value) || jobs::make_room(cx).map(|()| self.try_fulfill(cx, value))?)
+    }
+
+    fn follow_later(self, cx: &mut Scope<'_>, thenable: Value<'_>, then: Value<'_>) -> Result<()> {
+        let pair = List::from_slice(cx, &[thenable, then])?;
+        jobs::enqueue(cx, JobKind::Adopt, self.into(), pair.into())
+    }
+
+    #[inline(never)]
+    fn complete_slowly(self, cx: &mut Scope<'_>, settlement: Settlement<'_>) -> Result<()> {
         let cx = &mut cx.nested();
         let Some(resolution) = settlement.ok().and_then(Value::as_object) else {
             return self.settle(cx, settlement);
@@ -182,10 +241,7 @@ impl<'a> Promise<'a> {
             false => resolution.get(cx, names::THEN),
         })?;
         match then {
-            Ok(then) if then.is_callable(cx) => {
-                let pair = List::from_slice(cx, &[resolution.into(), then])?;
-                jobs::enqueue(cx, JobKind::Adopt, self.into(), pair.into())
-            }
+            Ok(then) if then.is_callable(cx) => self.follow_later(cx, resolution.into(), then),
             Ok(_) => self.settle(cx, settlement),
             Err(exception) => self.settle(cx, Err(exception)),
         }
@@ -210,6 +266,21 @@ impl<'a> Promise<'a> {
         }
         Ok(())
     }
+}
+
+/// Whether it is known at a glance that reading `then` runs nothing and gives no function.
+#[inline(always)]
+fn is_plainly_no_thenable(vm: &Vm, value: Value<'_>) -> bool {
+    value.as_object().is_none_or(|object| object.try_get_cached(vm, names::THEN) == Some(Value::UNDEFINED))
+}
+
+/// The `then` of an object, if reading that runs no script.
+fn plain_then<'s>(cx: &mut Scope<'s>, value: Value<'_>) -> Result<Option<Value<'s>>> {
+    let Some(object) = value.as_object() else { return Ok(Some(Value::UNDEFINED)) };
+    if object.try_get_cached(cx, names::THEN).is_none() {
+        object.learn_to_get(cx, names::THEN)?;
+    }
+    Ok(cx.root(object.try_get_cached(cx, names::THEN).or_else(|| object.try_get(cx, names::THEN))))
 }
 
 /// PromiseResolve.
@@ -240,9 +311,24 @@ pub(crate) fn resolve<'s>(cx: &mut Scope<'s>, value: Value<'_>) -> Result<Promis
 pub(crate) fn await_value(cx: &mut Scope<'_>, waiter: Object<'_>, value: Value<'_>) -> Result<()> {
     if !value.is_object() {
         return jobs::enqueue(cx, JobKind::Fulfill, waiter.into(), value);
+    } else if !IS_COMPACT && try_await(cx, waiter, value)? {
+        return Ok(());
     }
     let cx = &mut cx.nested();
     resolve(cx, value)?.add_reaction(cx, waiter.into())
+}
+
+/// As `await_value`, where that runs no script. Unless it gives true, it has done nothing.
+#[inline]
+pub(crate) fn try_await(cx: &mut Scope<'_>, waiter: Object<'_>, value: Value<'_>) -> Result<bool> {
+    if let Some(promise) = Promise::of(cx, value) {
+        let is_plain = promise.has_plain_constructor(cx) && promise.0.peek_internal(cx, STATE) != UNHANDLED;
+        return if is_plain { promise.add_reaction(cx, waiter.into()).map(|()| true) } else { Ok(false) };
+    }
+    if !is_plainly_no_thenable(cx, value) && plain_then(cx, value)?.is_none_or(|then| then.is_callable(cx)) {
+        return Ok(false);
+    }
+    jobs::enqueue(cx, JobKind::Fulfill, waiter.into(), value).map(|()| true)
 }
 
 /// As `promise.then`, but it reads no property that a script could have changed.

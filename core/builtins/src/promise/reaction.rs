@@ -49,6 +49,7 @@ pub(super) fn promises_after<'h>(vm: &'h Vm, reaction: Value<'h>) -> impl Iterat
     [own_promise(vm, reaction), resolved, async_generator::next_answer(vm, reaction)].into_iter().flatten()
 }
 
+#[inline]
 pub(super) fn run<'s>(
     cx: &mut Scope<'s>,
     reaction: Value<'s>,
@@ -59,11 +60,11 @@ pub(super) fn run<'s>(
         if coroutine.object().is(cx, Class::AsyncGenerator) {
             let outcome =
                 cx.allowing_pauses(|cx| async_generator::continue_after_await(cx, coroutine, settlement));
-            return conclude(cx, outcome, Value::UNDEFINED);
+            return outcome.map(|outcome| conclude_alone(cx, outcome));
         }
         let mode = if settlement.is_ok() { ResumeMode::Next } else { ResumeMode::Throw };
         let outcome = coroutine.resume_outermost(cx, mode, argument);
-        return conclude(cx, outcome, Value::UNDEFINED);
+        return outcome.map(|outcome| conclude_alone(cx, outcome));
     }
     let Some(handlers) = reaction.as_cell::<List>(cx) else {
         let Some(follower) = Promise::of(cx, reaction) else { return Ok(JobOutcome::Settled) };
@@ -76,6 +77,14 @@ pub(super) fn run<'s>(
         Err(reason) => Err(cx.throw(reason)),
     };
     conclude(cx, outcome, handlers.get(cx, CAPABILITY))
+}
+
+/// As `conclude`, with no capability.
+#[inline]
+fn conclude_alone(vm: &Vm, outcome: Outcome<'_>) -> JobOutcome {
+    let Outcome::Paused = outcome else { return JobOutcome::Done };
+    vm.set_root_value(Root::PausedJob, Value::UNDEFINED);
+    JobOutcome::Paused
 }
 
 /// Gives the outcome of a job's script to `capability`. With none, an exception is uncaught.

@@ -15,7 +15,8 @@ ferrite_js_vm::slots! {
     /// The realm whose `compile` may change this object, or undefined for an instance of a subclass.
     LEGACY_REALM,
 }
-const LAST_INDEX: u32 = 0;
+/// Named slot 0 is inside the object, after the others, whatever its shape becomes.
+const LAST_INDEX: u8 = LEGACY_REALM + 1;
 
 #[derive(Clone, Copy)]
 pub(super) struct RegExp<'a>(Object<'a>);
@@ -59,11 +60,7 @@ impl<'a> RegExp<'a> {
         pattern: Pattern<'_>,
         legacy_realm: Value<'_>,
     ) -> Result<Self> {
-        let object = Object::with_shape(cx, shape)?;
-        object.set_internal(cx, PATTERN, pattern.0);
-        object.set_internal(cx, LEGACY_REALM, legacy_realm);
-        object.set_slot(cx, LAST_INDEX, 0);
-        Ok(Self(object))
+        Object::with_slots(cx, shape, [pattern.0.into(), legacy_realm, Value::int(0)]).map(Self)
     }
 
     #[inline]
@@ -115,21 +112,21 @@ impl<'a> RegExp<'a> {
     /// Converting it may run a script, which may even recompile this object.
     #[inline]
     pub fn last_index(self, cx: &mut Scope<'_>) -> Result<u64> {
-        let stored = cx.root(self.0.slot(cx, LAST_INDEX));
+        let stored = self.0.internal(cx, LAST_INDEX);
         stored.as_int().map_or_else(|| stored.to_length(cx), |index| Ok(index.max(0) as u64))
     }
 
-    #[inline]
+    #[cfg_attr(not(feature = "compact"), inline(always))]
     pub fn set_last_index(self, cx: &mut Scope<'_>, index: u32) -> Result<()> {
         if !self.has_initial_shape(cx) {
             return self.0.set(cx, names::LAST_INDEX, index);
         }
-        self.0.set_slot(cx, LAST_INDEX, index);
+        self.0.set_internal(cx, LAST_INDEX, index as i32);
         Ok(())
     }
 
     /// Looks for one match, using and updating `lastIndex` if the flags say so.
-    #[inline]
+    #[cfg_attr(not(feature = "compact"), inline(always))]
     pub fn match_once(self, cx: &mut Scope<'_>, matcher: &mut Matcher<'_>, last_index: u64) -> Result<bool> {
         let uses_last_index = matcher.flags.intersects(Flags::GLOBAL | Flags::STICKY);
         let start = if uses_last_index { u32::try_from(last_index).unwrap_or(u32::MAX) } else { 0 };

@@ -1,9 +1,11 @@
-//! `RegExp.$1` and its kin. A match leaves only its input and offsets in the realm; strings are made
-//! when a script asks for them.
+//! `RegExp.$1` and its kin. A match leaves only its pattern, its input and its start in the realm. If a script asks, the
+//! match is made again.
 
 use ferrite_js_regexp::UNSET;
 use ferrite_js_vm::{Call, FlatString, Intrinsic, JsString, List, RealmSlot, Result, Scope, Value};
 
+use super::matcher::Matcher;
+use super::pattern::Pattern;
 use crate::string::wrong_this;
 
 /// The variants of [`get`]. Those below ten are the groups with these numbers.
@@ -20,12 +22,14 @@ impl Static {
 const MATCHED_INPUT: u32 = 0;
 /// What a script assigned to `RegExp.input` since the match, if it is a string.
 const ASSIGNED_INPUT: u32 = 1;
-const GROUP_COUNT: u32 = 2;
+/// The pattern and the start of the match, until the rest have been worked out.
+const PATTERN: u32 = 2;
+const START: u32 = 3;
+const GROUP_COUNT: u32 = 4;
 /// A start and an end for each of the first ten groups, and then for the last if there are more.
-const BOUNDS: u32 = 3;
+const BOUNDS: u32 = 5;
 const KEPT_GROUPS: u32 = Static::LAST_GROUP as u32 + 1;
 
-#[inline]
 fn record<'s>(cx: &mut Scope<'s>) -> Result<List<'s>> {
     if let Some(record) = cx.current_realm().slot(cx, RealmSlot::LastRegExpMatch).as_cell::<List>(cx) {
         return Ok(cx.root(record));
@@ -42,19 +46,30 @@ fn new_record<'s>(cx: &mut Scope<'s>) -> Result<List<'s>> {
 }
 
 #[inline]
-pub(super) fn remember(cx: &mut Scope<'_>, input: FlatString<'_>, bounds: &[[u32; 2]]) -> Result<()> {
-    let cx = &mut cx.nested();
-    let (record, count) = (record(cx)?, KEPT_GROUPS.min(bounds.len() as u32));
-    record.set(cx, MATCHED_INPUT, input);
-    record.set(cx, ASSIGNED_INPUT, 0);
-    record.set(cx, GROUP_COUNT, count as i32);
-    for kept in 0..count {
-        let [start, end] =
-            bounds[if kept == Static::LAST_GROUP.into() { bounds.len() - 1 } else { kept as usize }];
-        record.set(cx, BOUNDS + 2 * kept, start as i32);
-        record.set(cx, BOUNDS + 2 * kept + 1, end as i32);
+pub(super) fn remember(cx: &mut Scope<'_>, pattern: Pattern<'_>, input: FlatString<'_>, start: u32) -> Result<()> {
+    let fields = [input.into(), Value::int(0), pattern.0.into(), Value::int(start as i32)];
+    match cx.current_realm().slot(cx, RealmSlot::LastRegExpMatch).as_cell::<List>(cx) {
+        Some(record) => record.set_all(cx, MATCHED_INPUT, fields),
+        None => new_record(cx)?.set_all(cx, MATCHED_INPUT, fields),
     }
     Ok(())
+}
+
+/// Makes the latest match again, unless its groups are known.
+fn find_groups(cx: &mut Scope<'_>, record: List<'_>, input: FlatString<'_>) -> Result<()> {
+    let Some(pattern) = record.get(cx, PATTERN).as_cell(cx).map(Pattern) else { return Ok(()) };
+    Matcher::with(cx, pattern, input, |cx, matcher| {
+        let start = record.peek(cx, START).payload();
+        matcher.find_quietly(cx, start)?;
+        let (bounds, count) = (matcher.bounds(), KEPT_GROUPS.min(matcher.bounds().len() as u32));
+        record.set(cx, PATTERN, 0);
+        record.set(cx, GROUP_COUNT, count as i32);
+        for kept in 0..count {
+            let group = if kept == Static::LAST_GROUP.into() { bounds.len() - 1 } else { kept as usize };
+            record.set_all(cx, BOUNDS + 2 * kept, bounds[group].map(|bound| Value::int(bound as i32)));
+        }
+        Ok(())
+    })
 }
 
 fn this_record<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<List<'s>> {
@@ -68,6 +83,7 @@ pub(super) fn get<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
     let record = this_record(cx, call)?;
     let (input, assigned) =
         (record.get(cx, MATCHED_INPUT).to_flat_string(cx)?, record.get(cx, ASSIGNED_INPUT));
+    find_groups(cx, record, input)?;
     let field = |index| record.peek(cx, index).payload();
     let group = |index| match field(BOUNDS + 2 * index) {
         start if start != UNSET && index < field(GROUP_COUNT) => start..field(BOUNDS + 2 * index + 1),

@@ -58,7 +58,7 @@ impl Matcher<'_> {
     }
 
     /// Finds the first match from `start` on; with the sticky flag, only at `start`.
-    #[inline]
+    #[cfg_attr(not(feature = "compact"), inline(always))]
     pub fn find(&mut self, cx: &mut Scope<'_>, start: u32) -> Result<bool> {
         let is_found = self.find_quietly(cx, start)?;
         if is_found {
@@ -70,7 +70,11 @@ impl Matcher<'_> {
     /// Makes the latest match the one that `RegExp.$1` and its kin tell of.
     #[inline]
     pub fn publish(&self, cx: &mut Scope<'_>) -> Result<()> {
-        legacy::remember(cx, self.input, self.bounds)
+        legacy::remember(cx, self.pattern, self.input, self.span().start)
+    }
+
+    pub fn bounds(&self) -> &[[u32; 2]] {
+        self.bounds
     }
 
     /// As `find`, but the match is not published.
@@ -115,12 +119,13 @@ impl Matcher<'_> {
     /// What `exec` returns.
     pub fn result_array<'s>(&self, cx: &mut Scope<'s>) -> Result<Object<'s>> {
         let shape = result_shape(cx)?;
-        let array = Object::with_shape(cx, shape)?;
+        let start = Value::int(self.span().start as i32);
+        let array = Object::with_slots(cx, shape, [start, self.input.into(), Value::UNDEFINED])?;
         array.fill_with(cx, self.group_count(), |cx, index| self.group(cx, index))?;
-        let groups = self.by_name(cx, Some(array))?;
-        array.set_slot(cx, 0, self.span().start);
-        array.set_slot(cx, 1, self.input);
-        array.set_slot(cx, 2, groups);
+        if let Some(names) = self.pattern.group_names(cx) {
+            let groups = self.name_groups(cx, names, Some(array))?;
+            array.set_slot(cx, 2, groups);
+        }
         if self.flags.contains(Flags::HAS_INDICES) {
             let indices = self.indices_array(cx)?;
             array.create(cx, "indices", indices)?;
@@ -167,7 +172,7 @@ impl Matcher<'_> {
                 None => self.group(cx, index)?,
             };
             // Of the groups that share a name, at most one took part.
-            if !value.is_undefined() || !groups.has_own_property(cx, key)? {
+            if (!value.is_undefined() || !groups.has_own_property(cx, key)?) && !groups.try_set(cx, key, value)? {
                 groups.create(cx, key, value)?;
             }
         }
@@ -201,10 +206,14 @@ impl Matched for Matcher<'_> {
 }
 
 /// The shape of an array with `index`, `input` and `groups`.
+#[inline]
 fn result_shape<'s>(cx: &mut Scope<'s>) -> Result<Shape<'s>> {
-    if let Some(shape) = cx.current_realm().slot(cx, RealmSlot::RegExpResultShape).as_cell::<Shape>(cx) {
-        return Ok(cx.root(shape));
-    }
+    let shape = cx.current_realm().slot(cx, RealmSlot::RegExpResultShape).as_cell::<Shape>(cx);
+    cx.root(shape).map_or_else(|| make_result_shape(cx), Ok)
+}
+
+#[cold]
+fn make_result_shape<'s>(cx: &mut Scope<'s>) -> Result<Shape<'s>> {
     let prototype = cx.intrinsic(Intrinsic::ArrayPrototype)?;
     let mut shape = Shape::initial(cx, Class::Array, Some(prototype), 0, Capacity::Fixed(3))?;
     for key in [names::INDEX, names::INPUT, names::GROUPS] {

@@ -15,6 +15,8 @@ enum Case {
 
 /// How many ASCII units are converted at a time.
 const CHUNK: usize = 128;
+/// Up to this length, a unit at a time is quicker.
+const LONGEST_WORD: usize = 12;
 
 pub(super) fn to_locale_lower_case<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
     convert_in_locale(cx, call, Case::Lower)
@@ -55,6 +57,18 @@ pub(super) fn to_upper_case<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Va
     convert(cx, string, Case::Upper).map(Value::from)
 }
 
+/// The conversion of a short ASCII text, in `buffer`.
+#[inline]
+fn convert_word<'b>(chars: Chars<'_>, case: Case, buffer: &'b mut [u8; LONGEST_WORD]) -> Option<Chars<'b>> {
+    let Chars::Latin1(units) = chars else { return None };
+    let converted = buffer.get_mut(..units.len())?;
+    for (converted, unit) in converted.iter_mut().zip(units) {
+        unit.is_ascii().then_some(())?;
+        *converted = if case == Case::Lower { unit.to_ascii_lowercase() } else { unit.to_ascii_uppercase() };
+    }
+    Some(Chars::Latin1(converted))
+}
+
 /// Converts as much leading ASCII as fits in `buffer`.
 fn convert_ascii<'b>(chars: Chars<'_>, case: Case, buffer: &'b mut [u8; CHUNK]) -> Chars<'b> {
     let len = match chars.slice(0..chars.len().min(CHUNK)) {
@@ -75,6 +89,11 @@ fn convert_ascii<'b>(chars: Chars<'_>, case: Case, buffer: &'b mut [u8; CHUNK]) 
 }
 
 fn convert<'s>(cx: &mut Scope<'s>, string: FlatString<'s>, case: Case) -> Result<JsString<'s>> {
+    let word = &mut [0; LONGEST_WORD];
+    if let Some(converted) = convert_word(string.chars(cx), case, word).filter(|_| !ferrite_js_vm::IS_COMPACT) {
+        let is_unchanged = converted == string.chars(cx);
+        return if is_unchanged { Ok(cx.root(string.string())) } else { JsString::from_chars(cx, converted) };
+    }
     let (len, mut buffer) = (string.len(cx) as usize, [0; CHUNK]);
     let converted = convert_ascii(string.chars(cx), case, &mut buffer);
     if converted.len() == len {

@@ -6,6 +6,9 @@ use super::kinds;
 use super::view::{self, View, charge_by_batch};
 use crate::array_buffer::has_same_bytes;
 
+/// How many numbers are converted between writes to a buffer.
+const BATCH: u32 = 32;
+
 /// Whether converting an element from one type to the other leaves its bits as they are.
 fn keeps_bits(from: ElementType, to: ElementType) -> bool {
     let clamps = (from, to) == (ElementType::Int8, ElementType::Uint8Clamped);
@@ -56,17 +59,24 @@ pub fn from_array_like(
     count: u32,
 ) -> Result<()> {
     // While the elements are plain numbers, no script runs and so the target keeps its length.
-    let plain_count =
-        if target.element_type.is_bigint() { 0 } else { count.min(target.live_len(cx).saturating_sub(to)) };
+    let takes_bytes = !target.element_type.is_bigint() && target.buffer.data(cx).is_some();
+    let plain_count = if takes_bytes { count.min(target.live_len(cx).saturating_sub(to)) } else { 0 };
     let mut done = 0;
     while !ferrite_js_vm::IS_COMPACT && done < plain_count {
-        charge_by_batch(cx, done, plain_count)?;
-        let Some(number) = source.dense_element(cx, done).filter(|element| element.is_number()) else {
+        let mut bytes = [0; 8 * BATCH as usize + 8];
+        let (size, mut copied) = (target.size() as usize, 0);
+        for index in done..plain_count.min(done + BATCH) {
+            let Some(number) = source.dense_element(cx, index).filter(|element| element.is_number()) else { break };
+            // A store of fixed size is quickest, and the next element overwrites its excess.
+            bytes[size * copied..][..8].copy_from_slice(&target.element_type.encode(cx, number).to_le_bytes());
+            copied += 1;
+        }
+        cx.charge(1 + copied as u32 / 4)?;
+        target.write_bytes(cx, to + done, &bytes[..size * copied]);
+        done += copied as u32;
+        if copied < BATCH as usize {
             break;
-        };
-        let bits = target.element_type.encode(cx, number);
-        target.write(cx, to + done, bits);
-        done += 1;
+        }
     }
     for index in done..count {
         let cx = &mut cx.turn()?;

@@ -144,7 +144,7 @@ impl<'s> View<'s> {
         }
     }
 
-    /// Sets elements of one byte that are in range.
+    /// Sets elements that are in range. Unless they are of one byte, the buffer has its data in the heap.
     pub fn write_bytes(self, cx: &mut Scope<'_>, to: u32, bytes: &[u8]) {
         let cx = &mut cx.nested();
         match cx.root(self.buffer.data(cx)) {

@@ -10,7 +10,7 @@ mod properties;
 
 use ferrite_js_vm::{Scope, Value, Vm};
 
-pub use calls::{ApplyArguments, ArgumentCount, Call, CallDetail, Callee, Construct, Resumption};
+pub use calls::{ApplyArguments, ArgumentCount, Call, CallDetail, Callee, Construct, MAX_BOUND_ARGUMENTS, NewGenerator, Resumption};
 pub use elements::{
     Destination, Element, IndexStep, Iterable, IteratorStep, Load, NewArray, Source, Spread, Store,
 };
@@ -36,6 +36,11 @@ pub trait Record<'a>: Copy + PartialEq {
     /// A record that covers both, if code for it is about as good.
     fn merge(self, _: &Vm, other: Self) -> Option<Self> {
         (self == other).then_some(self)
+    }
+
+    /// A record that covers this one and others of its sort, for a site that has met too many.
+    fn generalized(self) -> Self {
+        self
     }
 
     fn rank(self) -> Rank {
@@ -83,6 +88,10 @@ macro_rules! records {
                     $((Self::$variant(one), Self::$variant(other)) => one.merge(vm, other).map(Self::$variant),)*
                     _ => None,
                 }
+            }
+
+            fn generalized(self) -> Self {
+                match self { $(Self::$variant(record) => Self::$variant(record.generalized()),)* }
             }
 
             fn rank(self) -> Rank {
@@ -145,6 +154,7 @@ records! {
         Call(Call<'a>),
         Construct(Construct<'a>),
         ApplyArguments(ApplyArguments<'a>),
+        NewGenerator(NewGenerator<'a>),
     }
 }
 

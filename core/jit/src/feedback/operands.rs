@@ -75,6 +75,8 @@ pub struct Equality {
     pub operands: Operands,
     /// They were strings, and not both atoms.
     pub compares_text: bool,
+    /// One was a string of two bytes a unit.
+    pub has_wide_text: bool,
 }
 
 impl Equality {
@@ -88,14 +90,17 @@ impl Equality {
         }
         let strings = left.as_string().zip(right.as_string());
         let shared_flags = strings.map(|(left, right)| left.flags(vm) & right.flags(vm));
-        Self { operands, compares_text: shared_flags.is_some_and(|flags| !flags.contains(StringFlags::ATOM)) }
+        let compares_text = shared_flags.is_some_and(|flags| !flags.contains(StringFlags::ATOM));
+        let has_wide_text = strings.is_some_and(|(left, right)| left.is_wide(vm) || right.is_wide(vm));
+        Self { operands, compares_text, has_wide_text }
     }
 }
 
 impl Record<'_> for Equality {
     fn merge(self, vm: &Vm, other: Self) -> Option<Self> {
         let operands = self.operands.merge(vm, other.operands)?;
-        Some(Self { operands, compares_text: self.compares_text | other.compares_text })
+        let compares_text = self.compares_text | other.compares_text;
+        Some(Self { operands, compares_text, has_wide_text: self.has_wide_text | other.has_wide_text })
     }
 }
 
@@ -114,5 +119,5 @@ impl Record<'_> for RenewEnv {
 wire! { struct Operands { left, right } }
 wire! { struct Arithmetic { operands, leaves_int32 } }
 wire! { struct Rounding { operand, result } }
-wire! { struct Equality { operands, compares_text } }
+wire! { struct Equality { operands, compares_text, has_wide_text } }
 wire! { struct RenewEnv { size, is_captured } }

@@ -64,6 +64,8 @@ pub enum Callee {
     Gate(u32),
     /// This object, which may be anything, or zero for a primitive.
     Object(Node),
+    /// `next` on this object, which may be anything, or zero for a primitive.
+    Generator(Node),
     /// The native function in the frame, which the engine does not redirect.
     Native,
 }
@@ -215,7 +217,7 @@ impl Op {
             TagOf(node) | Payload(node) | Box(_, node) | BoxDouble(node) | BoxNumber(node) => visit(node),
             UnboxDouble(node) | NumberToDouble(node) | IntToDouble(node) | UintToDouble(node) => visit(node),
             Truncate(node) | Unary(_, node) | Deposit(node) | Spend { allowance: node, .. } => visit(node),
-            Call { callee: Callee::Code(node) | Callee::Object(node), .. }
+            Call { callee: Callee::Code(node) | Callee::Object(node) | Callee::Generator(node), .. }
             | IsolatedStep { code: node, .. } => visit(node),
             Binary(_, left, right)
             | Checked(_, left, right, _)

@@ -25,7 +25,7 @@ use ferrite_js_vm::{Code, Object, Scope, Throw, Value, Watchpoint};
 
 use guards::Outcome;
 use instructions::Invocation;
-pub use instructions::{CallSite, Target, has_copyable_slots, is_plainly_no_index};
+pub use instructions::{CallSite, Target, has_copyable_slots, is_plainly_no_index, is_small_coroutine};
 pub use intrinsics::{IntrinsicFunction, SeenCall};
 pub use state::{Facts, Operand, State, VirtualObject};
 
@@ -84,8 +84,10 @@ pub struct Activation<'s> {
     /// The same for each attempt at one compilation.
     pub id: u32,
     pub inlined: Option<InlinedCall<'s>>,
-    /// For an inlined generator: the id of the value that each register was resumed with.
+    /// For a coroutine: the id of the value that each register was resumed with.
     pub restored: Vec<(Reg, u32)>,
+    /// Whether it may return from work that fires watchpoints, without having looked.
+    pub may_be_invalidated: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -192,7 +194,7 @@ impl<'a, 's> Lowering<'a, 's> {
             block: graph.new_block(),
             graph,
             dependencies: Dependencies::default(),
-            frame: Activation { code, analysis, base: 0, id: 0, inlined: None, restored: Vec::new() },
+            frame: Activation { code, analysis, base: 0, id: 0, inlined: None, restored: Vec::new(), may_be_invalidated: false },
             state: State::with_room_for(frame_slots),
             side_paths: Vec::new(),
             current: Current::at(0, 0),

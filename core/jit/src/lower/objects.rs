@@ -67,6 +67,18 @@ impl<'s> Lowering<'_, 's> {
         self.new_cell(layout, fields)
     }
 
+    /// A list, which is allocated at once.
+    pub(super) fn new_list(&mut self, items: &[Operand]) -> Operand {
+        items.iter().for_each(|&item| self.materialize(item));
+        let len = items.len() as u32;
+        let (cell, _) = self.allocate(List::ITEMS + 8 * len);
+        self.initialize_bits(cell, 0, List::header_word(len), Origin::Engine);
+        self.initialize_values(cell, List::ITEMS, items, 0, 0);
+        let list = self.of_payload(ferrite_js_vm::Tag::Cell, cell);
+        self.state[list].is_young = true;
+        list
+    }
+
     /// The narrowest kind that is known to take all of `elements`.
     pub(super) fn kind_for(&self, elements: &[Operand]) -> ElementsKind {
         match elements.iter().fold(Types::INT, |all, &element| all | self.state[element].types) {

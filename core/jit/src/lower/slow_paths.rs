@@ -54,6 +54,11 @@ impl<'s> Lowering<'_, 's> {
         if ends_frame(opcode) {
             self.prepare_unknown_code();
             let result = self.push(Op::StepOut { base, pc });
+            if self.frame.inlined.is_some() && is_of_coroutine(opcode) {
+                self.state.after_unknown_code(|_| true);
+                self.frame.may_be_invalidated = true;
+                return Next::Return(self.of_tagged(result, Types::ANY));
+            }
             self.graph.finish(self.block, Terminator::Return(result));
             return Next::Ended;
         }
@@ -88,10 +93,13 @@ impl<'s> Lowering<'_, 's> {
         Next::Branch { flag: None, test, if_true: last, if_false: self.current.next_pc }
     }
 
-    /// With no frame under it, isolated work is in the engine's first realm.
     pub(super) fn may_isolate(&self) -> bool {
-        let first_realm = self.cx.root_value(Root::Realm).as_cell::<Realm>(self.cx);
-        self.current.may_isolate && first_realm == Some(self.frame.code.realm(self.cx))
+        self.current.may_isolate && self.is_in_first_realm()
+    }
+
+    /// With no frame under it, a leaf or isolated work is in the engine's first realm.
+    pub(super) fn is_in_first_realm(&self) -> bool {
+        self.cx.root_value(Root::Realm).as_cell::<Realm>(self.cx) == Some(self.frame.code.realm(self.cx))
     }
 
     fn finish_isolated(&mut self, op: Op, exit: ExitId) -> Node {
@@ -135,8 +143,11 @@ impl<'s> Lowering<'_, 's> {
 
 /// Whether an instruction with no inline code throws, or returns from its frame.
 fn ends_frame(opcode: Opcode) -> bool {
-    (!opcode.falls_through() && opcode != Opcode::Jump)
-        || matches!(opcode, Opcode::StartGenerator | Opcode::Yield | Opcode::Await)
+    (!opcode.falls_through() && opcode != Opcode::Jump) || is_of_coroutine(opcode)
+}
+
+fn is_of_coroutine(opcode: Opcode) -> bool {
+    matches!(opcode, Opcode::StartGenerator | Opcode::Yield | Opcode::Await | Opcode::FinishCoroutine)
 }
 
 /// The types that an instruction's result always has.

@@ -23,7 +23,6 @@ use crate::lower::{Dependencies, Failure, Lowering, Next, Operand, Path, State, 
 use crate::profile::{Frequency, Profile, Profiles, Site};
 use crate::regions::Region;
 use crate::settings::Refusal;
-use crate::types::Types;
 
 /// Limits on one compilation, which bound its time and memory.
 const MAX_BYTECODE: usize = 60_000;
@@ -138,35 +137,13 @@ pub fn build<'a, 's>(cx: &'a mut Scope<'s>, request: Request<'a, 's>) -> Built<O
         steps: 0,
         probed_weight: Cell::new(0),
     };
-    if request.pc.is_none() {
-        builder.lower.enter();
-        if request.is_provisional {
-            builder.lower.count_down(0, true);
-        }
-    }
-    let pc = request.pc.unwrap_or(0);
-    builder.specialize_on_callee(pc);
-    let path = builder.take_path();
-    builder.run(pc, path, None)?;
+    let starts = builder.start();
+    builder.run(starts, None)?;
     let Builder { lower, has_cold_callee, .. } = builder;
     Ok(Output { graph: lower.graph, dependencies: lower.dependencies, has_cold_callee })
 }
 
 impl<'a, 's> Builder<'a, 's> {
-    /// The variables around a function with one closure are at fixed places.
-    fn specialize_on_callee(&mut self, pc: u32) {
-        let (lower, callee) = (&mut self.lower, self.request.callee);
-        let only =
-            callee.filter(|it| it.info(lower.cx).closure_count(lower.cx) == 1 && it.env(lower.cx).is_some());
-        lower.move_to(pc);
-        lower.assume(Reg::CALLEE, Types::OBJECT);
-        if let Some(callee) = only.filter(|_| !self.request.is_conservative) {
-            lower.on_failure(Failure::leaving(ExitReason::OtherClosure));
-            let operand = lower.read(Reg::CALLEE);
-            _ = lower.pin(operand, callee.object().into());
-        }
-    }
-
     pub fn live_weight(&self) -> usize {
         self.lower.graph.weight() - self.dropped_weight
     }
@@ -187,7 +164,7 @@ impl<'a, 's> Builder<'a, 's> {
         self.profile_of(self.lower.frame.code).expect("only a function with a profile is compiled")
     }
 
-    fn is_reachable(&self, pc: u32) -> bool {
+    pub fn is_reachable(&self, pc: u32) -> bool {
         self.request.compiles_everything || self.profile().has_visited(pc)
     }
 
@@ -199,17 +176,16 @@ impl<'a, 's> Builder<'a, 's> {
         (self.lower.block, self.lower.state) = (path.block, path.state);
     }
 
-    /// Follows a path from `pc` through the current function, or through one turn of a loop in it.
+    /// Follows paths, each from its offset, through the current function or through one turn of a loop in it.
     pub fn run(
         &mut self,
-        pc: u32,
-        path: Path<'s>,
+        starts: Vec<(u32, Path<'s>)>,
         within: Option<Loop>,
     ) -> Built<Vec<(Destination, Path<'s>)>> {
         if !helpers::has_native_stack_to_compile(self.lower.cx) {
             return Err(Refusal::OutOfResources);
         }
-        let waiting = BTreeMap::from([((pc, None), alloc::vec![path])]);
+        let waiting = starts.into_iter().map(|(pc, path)| ((pc, None), alloc::vec![path])).collect();
         let mut work = Worklist { waiting, within, leaving: Vec::new() };
         while let Some(((position, header), paths)) = work.waiting.pop_first() {
             let pc = header.map_or(position, |header| header.0);

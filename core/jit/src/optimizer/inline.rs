@@ -9,7 +9,8 @@ use ferrite_js_vm::{Code, Handle, Value};
 
 use super::build::{Builder, Built};
 use crate::analysis::Analysis;
-use crate::lower::{Activation, CallSite, InlinedCall, Path, Target};
+use crate::ir::{ExitReason, Op};
+use crate::lower::{Activation, CallSite, InlinedCall, Path, Target, is_small_coroutine};
 use crate::profile::Frequency;
 
 /// Sizes are in bytes of bytecode, of which an instruction takes about eight.
@@ -40,9 +41,8 @@ impl<'s> Builder<'_, 's> {
                 let base = self.begin_frame(site, code);
                 self.inline(site, code, base, 0, Vec::new())
             }
-            Target::Generator(at) if self.should_inline(site, at.code, at.pc) => {
-                let live = self.analysis_of(at.code).live_at(at.pc);
-                let restored = self.lower.restore_generator(site, at, live);
+            Target::Generator(Some(at)) if self.should_inline(site, at.code, at.pc) => {
+                let restored = self.lower.restore(site.base, at.code, &self.analysis_of(at.code), at.pc);
                 self.inline(site, at.code, site.base, at.pc, restored)
             }
             _ => {
@@ -55,7 +55,8 @@ impl<'s> Builder<'_, 's> {
     /// Whether the call just runs the function's body.
     fn is_plain_function(&self, site: &CallSite<'s>, code: Code<'s>) -> bool {
         let (vm, info) = (&*self.lower.cx, code.info(self.lower.cx));
-        !info.flags(vm).intersects(FunctionFlags::ASYNC | FunctionFlags::GENERATOR)
+        let is_coroutine = info.flags(vm).intersects(FunctionFlags::ASYNC | FunctionFlags::GENERATOR);
+        (!is_coroutine || is_small_coroutine(vm, code))
             && info.kind(vm) != FunctionKind::TopLevel
             && (site.new_target.is_some() || !info.is_class_constructor(vm))
     }
@@ -117,7 +118,8 @@ impl<'s> Builder<'_, 's> {
     ) -> Built<Vec<Path<'s>>> {
         let frequency = self.frequency_here();
         let callers_frequency = core::mem::replace(&mut self.frequency, frequency);
-        let (unit, lower) = (code.unit(self.lower.cx), &mut self.lower);
+        let (unit, next_pc) = (code.unit(self.lower.cx), self.lower.current.next_pc);
+        let lower = &mut self.lower;
         lower.keep(code);
         lower.state.unpaid_fuel += code.call_cost(lower.cx);
         let id = [lower.current.pc, code.offset(), pc]
@@ -127,17 +129,26 @@ impl<'s> Builder<'_, 's> {
         let inlined = Some(InlinedCall { argument_count: site.argument_count, new_target: site.new_target });
         let caller = core::mem::replace(
             &mut self.lower.frame,
-            Activation { code, analysis, base, id, inlined, restored },
+            Activation { code, analysis, base, id, inlined, restored, may_be_invalidated: false },
         );
         self.lower.graph.extent = self.lower.graph.extent.max(self.lower.frame_end());
         self.spent.inlined_bytes += unit.code().len();
 
         self.callers.push(code);
         let path = self.take_path();
-        let returning = self.run(pc, path, None)?;
+        let returning = self.run(Vec::from([(pc, path)]), None)?;
         self.callers.pop();
-        (self.lower.frame, self.frequency) = (caller, callers_frequency);
-        Ok(returning.into_iter().map(|(_, path)| self.end_frame(site, base, path)).collect())
+        let callee = core::mem::replace(&mut self.lower.frame, caller);
+        self.frequency = callers_frequency;
+        let come_back = |(_, path)| {
+            self.end_frame(site, base, path);
+            if callee.may_be_invalidated {
+                let exit = self.lower.exit_to(next_pc, ExitReason::Invalidated);
+                self.lower.push(Op::InvalidationPoint(exit));
+            }
+            self.take_path()
+        };
+        Ok(returning.into_iter().map(come_back).collect())
     }
 
     /// Does what a prologue would, and gives the slot where the function's own frame then starts.
@@ -160,7 +171,7 @@ impl<'s> Builder<'_, 's> {
         base
     }
 
-    fn end_frame(&mut self, site: &CallSite<'s>, base: u32, path: Path<'s>) -> Path<'s> {
+    fn end_frame(&mut self, site: &CallSite<'s>, base: u32, path: Path<'s>) {
         self.resume(path);
         let (lower, this) = (&mut self.lower, site.base + u32::from(Reg::THIS.0));
         let (result, constructed) =
@@ -168,6 +179,5 @@ impl<'s> Builder<'_, 's> {
         lower.state.slots.truncate(site.base as usize);
         constructed.inspect(|known| lower.state.set_slot(this, known.operand, known.is_stored));
         site.dst.inspect(|&dst| lower.write(dst, result));
-        self.take_path()
     }
 }

@@ -119,7 +119,7 @@ impl<'s> Builder<'_, 's> {
         let is_back_edge =
             |(destination, _): &(Destination, Path<'s>)| *destination == Destination::At(found.header);
         let (back_edges, leaving): (Vec<_>, _) =
-            self.run(found.header, path, Some(found))?.into_iter().partition(is_back_edge);
+            self.run(Vec::from([(found.header, path)]), Some(found))?.into_iter().partition(is_back_edge);
         Ok((back_edges.into_iter().map(|(_, path)| path).collect(), leaving))
     }
 

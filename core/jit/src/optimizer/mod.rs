@@ -10,6 +10,7 @@ mod inline;
 mod loops;
 mod merge;
 mod passes;
+mod start;
 
 use alloc::boxed::Box;
 use alloc::string::String;

@@ -2,7 +2,7 @@
 
 use ferrite_js_bytecode::Reg;
 use ferrite_js_mir::{self as mir, Access, Address, BinaryOp, Comparison, Condition, Tier, UnaryOp};
-use ferrite_js_vm::{Class, Closure, Code, Frame, Object, Tag, Value, Vm};
+use ferrite_js_vm::{Class, Closure, Code, Coroutine, CoroutineState, Frame, List, Object, Tag, Value, Vm};
 
 use super::Selector;
 use crate::ir::{Callee, Node, Prologue};
@@ -40,6 +40,8 @@ impl Selector<'_> {
     pub(super) fn call(&mut self, callee: Callee, distance: u32) -> mir::Value {
         if callee == Callee::Native {
             return self.call_fallible(runtime::call_native, &[distance]);
+        } else if matches!(callee, Callee::Generator(_)) && self.graph.shared_for.is_some() {
+            return self.call_fallible(runtime::call, &[distance]);
         }
         let done = self.f.block();
         let result = self.f.parameter(done, mir::Type::I64);
@@ -47,6 +49,7 @@ impl Selector<'_> {
             Callee::Gate(gate) => self.f.u64(gate.into()),
             Callee::Code(node) => self.load_entry(node, false, distance, done),
             Callee::Object(node) => self.load_entry(node, true, distance, done),
+            Callee::Generator(node) => self.begin_resumption(node, distance, done),
             Callee::Native => unreachable!("a helper has called it"),
         };
         let returned = self.f.call_code(entry, distance as i32);
@@ -57,13 +60,37 @@ impl Selector<'_> {
         result
     }
 
+    /// A block that has the interpreter's path make the call, and goes to `done`.
+    fn call_by_interpreter(&mut self, distance: u32, done: mir::Block) -> mir::Block {
+        self.cold(|this| {
+            let result = this.call_fallible(runtime::call, &[distance]);
+            this.f.jump(done, &[result]);
+        })
+    }
+
+    /// Turns a call of `next` into a resumption, and gives the entry that takes it. Otherwise it is as `load_entry`.
+    fn begin_resumption(&mut self, generator: Node, distance: u32, done: mir::Block) -> mir::Value {
+        let (generator, otherwise) = (self.value(generator), self.call_by_interpreter(distance, done));
+        let slot = |slot: u8| Address::heap(generator, (Object::SLOTS + 8 * u32::from(slot)) as i32);
+        let class = self.f.load(Access::U8, Address::heap(generator, Object::CLASS as i32));
+        self.require(Comparison::Equal, class, Class::Generator as u32, otherwise);
+        let state = self.f.load(Access::I32, slot(Coroutine::STATE));
+        self.require(Comparison::BelowOrEqual, state, CoroutineState::SuspendedYield as u32, otherwise);
+        let list = self.f.load(Access::I32, slot(Coroutine::REGISTERS));
+        let closure = self.f.load(Access::I32, Address::heap(list, List::ITEMS as i32));
+        let code = self.f.load(Access::I32, Address::heap(closure, Closure::CODE as i32));
+        let resumes = self.f.load(Access::U8, Address::heap(code, Code::ENTRY_RESUMES as i32));
+        self.require(Comparison::NotEqual, resumes, 0, otherwise);
+        let callee = self.f.pack(Tag::Object as u32, closure);
+        self.f.store(Access::I64, Address::frame((distance + 8 * u32::from(Reg::CALLEE.0)) as i32), callee);
+        self.f.store(Access::I32, Address::frame((distance + Frame::NEW_TARGET) as i32), generator);
+        self.f.load(Access::I64, Address::heap(code, Code::ENTRY as i32))
+    }
+
     /// The entry of a `Code`, or of any object. If there is none, the interpreter makes the call, and goes to `done`.
     fn load_entry(&mut self, callee: Node, is_object: bool, distance: u32, done: mir::Block) -> mir::Value {
         let mut code = self.value(callee);
-        let not_compiled = self.cold(|this| {
-            let result = this.call_fallible(runtime::call, &[distance]);
-            this.f.jump(done, &[result]);
-        });
+        let not_compiled = self.call_by_interpreter(distance, done);
         if is_object {
             let class = self.f.load(Access::U8, Address::heap(code, Object::CLASS as i32));
             self.require(Comparison::Equal, class, Class::Closure as u32, not_compiled);

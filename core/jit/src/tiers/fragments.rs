@@ -8,7 +8,7 @@ use alloc::vec::Vec;
 
 use ferrite_js_mir::{CodeId, Declined, Tier};
 use ferrite_js_vm::helpers::{self, Stepped};
-use ferrite_js_vm::{Code, Frame, Handoff, Result, Scope};
+use ferrite_js_vm::{Code, Frame, Handoff, Result, Scope, Start};
 
 use super::pace::Effort;
 use super::tables::Stub;
@@ -85,7 +85,8 @@ impl Tiers {
             ExitReason::Limit => return Ok(Handoff::Pending.into()),
             _ if !is_live || !helpers::has_native_stack_to_compile(cx) => return interpret,
             ExitReason::Hot { is_call } => {
-                return self.heat_up(cx, frame, code, (!is_call).then_some(pc)).map_or(interpret, Ok);
+                let start = if is_call { Start::Call } else { Start::At(pc) };
+                return self.heat_up(cx, frame, code, start).map_or(interpret, Ok);
             }
             ExitReason::Retry { attempt } => attempt,
             ExitReason::Continue => 0,

@@ -31,11 +31,12 @@ use ferrite_js_vm::{Code, Frame, Handle, Handoff, Jit, Result, Scope, Start, Val
 pub use background::CompileJob;
 pub use shared::Shared;
 
-use crate::lower::Dependencies;
+use crate::lower::{Dependencies, is_small_coroutine};
 use crate::profile::Profile;
 use crate::runtime::{TOKEN_CALL, TOKEN_PENDING};
 use crate::settings::{JitSettings, JitTier};
 use pace::Pace;
+use policy::Counter;
 use tables::{Tables, split_token};
 
 /// Is told the name and the addresses of each piece of machine code.
@@ -96,6 +97,14 @@ enum Resume {
 impl From<Handoff> for Resume {
     fn from(handoff: Handoff) -> Self {
         Self::Done(handoff)
+    }
+}
+
+/// The code offset from which a frame goes on, unless its caller has only just written it.
+fn place_of(start: Start) -> Option<u32> {
+    match start {
+        Start::Call | Start::Resumption => None,
+        Start::At(pc) | Start::Restored(pc) => Some(pc),
     }
 }
 
@@ -238,42 +247,79 @@ impl Tiers {
         }
     }
 
-    /// The code that is to run a frame from `pc`, or with `None` from its call, if it has been compiled.
-    #[inline]
-    fn ready_code(
-        &self,
-        cx: &mut Scope<'_>,
-        frame: Frame,
-        code: Code<'_>,
-        pc: Option<u32>,
-    ) -> Option<Runner> {
-        if pc.is_some() {
-            return self.enter_optimized(cx, frame, code, pc).map(|unit| self.runner(unit));
-        }
+    /// The best entry that this engine has compiled for a function, unless code has to be released first.
+    #[inline(always)]
+    fn own_entry(&self, vm: &Vm, code: Code<'_>) -> Option<Runner> {
         let mut tables = self.tables.borrow_mut();
-        let (runner, is_optimized) = tables.function(cx, code).best_entry?;
+        let can_run = self.depth.get() > 0 || !tables.has_retired();
+        let (runner, is_optimized) = tables.function(vm, code).best_entry.filter(|_| can_run)?;
         tables.stats.optimized_entries += u64::from(is_optimized);
         Some(runner)
     }
 
-    #[inline(never)]
-    fn compile_and_run(&self, cx: &mut Scope<'_>, frame: Frame, code: Code<'_>, pc: Option<u32>) -> Handoff {
-        let resume =
-            self.start(cx, frame, code, pc).unwrap_or_else(|throw| helpers::leave_after(cx, throw).into());
-        self.drive(cx, resume)
+    /// No code is released during `work`.
+    #[inline(always)]
+    fn with_code_running(&self, work: impl FnOnce() -> Handoff) -> Handoff {
+        self.depth.set(self.depth.get() + 1);
+        let handoff = work();
+        self.depth.set(self.depth.get() - 1);
+        handoff
     }
 
-    fn start(&self, cx: &mut Scope<'_>, frame: Frame, code: Code<'_>, pc: Option<u32>) -> Result<Resume> {
+    #[inline(always)]
+    fn run_ready(&self, cx: &mut Scope<'_>, frame: Frame, runner: Runner) -> Handoff {
+        match Self::execute(cx, frame, runner) {
+            EXITED => self.follow_exit(cx),
+            bits => Handoff::Returned(frame, bits),
+        }
+    }
+
+    #[inline(never)]
+    fn run_slowly(&self, cx: &mut Scope<'_>, frame: Frame, code: Code<'_>, start: Start) -> Handoff {
+        let pc = place_of(start);
+        let is_shared = code.shared_entry(cx) != 0 && self.shared.is_some();
+        let may_resume = if is_shared { is_small_coroutine(cx, code) } else { code.entry_resumes(cx) };
+        if start == Start::Resumption && !may_resume {
+            return Handoff::Declined;
+        }
+        let shared = if is_shared { self.enter_shared(cx, frame, code, pc) } else { None };
+        let can_run =
+            if is_shared { shared.is_some() } else { code.jit_id(cx) != 0 || self.welcome(cx, code) };
+        if !can_run {
+            return Handoff::Declined;
+        } else if self.depth.get() == 0 && self.tables.borrow().has_retired() {
+            self.tables.borrow_mut().release_retired();
+        }
+        let own = |cx: &mut Scope<'_>| match pc {
+            Some(_) => self.enter_optimized(cx, frame, code, pc).map(|unit| self.runner(unit)),
+            None => self.own_entry(cx, code),
+        };
+        self.with_code_running(|| match shared.or_else(|| own(cx)) {
+            Some(runner) => self.run_ready(cx, frame, runner),
+            None => {
+                let resume = self.start(cx, frame, code, start);
+                let resume = resume.unwrap_or_else(|throw| helpers::leave_after(cx, throw).into());
+                self.drive(cx, resume)
+            }
+        })
+    }
+
+    fn start(&self, cx: &mut Scope<'_>, frame: Frame, code: Code<'_>, start: Start) -> Result<Resume> {
+        // Where the entry cannot take resumptions, each place gets code of its own, as a handler does.
+        let start = match start {
+            Start::Restored(pc) if !is_small_coroutine(cx, code) => Start::At(pc),
+            _ => start,
+        };
         if !helpers::has_native_stack_to_compile(cx) {
             return Ok(Handoff::Declined.into());
         } else if !self.has_lazy_tier {
-            return Ok(self.sample(cx, frame, code, pc));
+            return Ok(self.sample(cx, frame, code, start));
         }
-        let Some(pc) = pc else { return self.enter_lazily(cx, frame, code) };
-        // A coroutine's resumption and a handler count as turns, though no compiled code counts them.
+        let Some(pc) = place_of(start) else { return self.enter_lazily(cx, frame, code) };
+        // No compiled code has counted this one.
         if self.optimizes
-            && self.count(cx, code, 0, 1).1
-            && let Some(resume) = self.heat_up(cx, frame, code, Some(pc))
+            && self.count(cx, code, Counter::of(start), 1)
+            && let Some(resume) = self.heat_up(cx, frame, code, start)
         {
             return Ok(resume);
         }
@@ -387,28 +433,15 @@ unsafe impl Jit for Tiers {
     }
 
     fn run(&self, cx: &mut Scope<'_>, frame: Frame, code: Code<'_>, start: Start) -> Handoff {
-        let pc = match start {
-            Start::Call => None,
-            Start::At(pc) => Some(pc),
+        let is_ready = match start {
+            Start::Call => code.entry(cx) != 0,
+            Start::Resumption => code.entry_resumes(cx),
+            Start::At(_) | Start::Restored(_) => false,
         };
-        let is_shared = code.shared_entry(cx) != 0 && self.shared.is_some();
-        let shared = if is_shared { self.enter_shared(cx, frame, code, pc) } else { None };
-        let can_run =
-            if is_shared { shared.is_some() } else { code.jit_id(cx) != 0 || self.welcome(cx, code) };
-        if !can_run {
-            return Handoff::Declined;
-        } else if self.depth.get() == 0 && self.tables.borrow().has_retired() {
-            self.tables.borrow_mut().release_retired();
+        match if is_ready && code.shared_entry(cx) == 0 { self.own_entry(cx, code) } else { None } {
+            Some(entry) => self.with_code_running(|| self.run_ready(cx, frame, entry)),
+            None => self.run_slowly(cx, frame, code, start),
         }
-        self.depth.set(self.depth.get() + 1);
-        let ready = shared.or_else(|| self.ready_code(cx, frame, code, pc));
-        let handoff = match ready.map(|ready| Self::execute(cx, frame, ready)) {
-            Some(EXITED) => self.follow_exit(cx),
-            Some(bits) => Handoff::Returned(frame, bits),
-            None => self.compile_and_run(cx, frame, code, pc),
-        };
-        self.depth.set(self.depth.get() - 1);
-        handoff
     }
 
     #[cfg(feature = "regexp")]

@@ -5,13 +5,13 @@
 use ferrite_js_bytecode::Reg;
 use ferrite_js_mir::{CodeId, Declined, Tier};
 use ferrite_js_vm::helpers;
-use ferrite_js_vm::{Closure, Code, Frame, Handoff, Result, Scope, Vm};
+use ferrite_js_vm::{Closure, Code, Frame, Handoff, Result, Scope, Start, Vm};
 
 use super::background::CompileJob;
 use super::pace::Effort;
 use super::policy::{self, Action, Counter, Transition};
 use super::tables::{EXIT_BITS, FunctionRecord, MAX_UNITS, first_token};
-use super::{DISTRUSTFUL_AFTER, Kept, Resume, Tiers};
+use super::{DISTRUSTFUL_AFTER, Kept, Resume, Tiers, place_of};
 use crate::analysis::decode;
 use crate::ir::BYTES_PER_WEIGHT;
 use crate::ir::ExitReason;
@@ -48,14 +48,12 @@ impl Tiers {
         self.transition(vm, code, |function| function.restart(setbacks));
     }
 
-    /// Counts calls and turns, and says whether each has run out.
-    pub(super) fn count(&self, vm: &Vm, code: Code<'_>, calls: i32, turns: i32) -> (bool, bool) {
-        code.reset_countdown(
-            vm,
-            code.calls_left(vm).saturating_sub(calls),
-            code.turns_left(vm).saturating_sub(turns),
-        );
-        (code.calls_left(vm) < 0, code.turns_left(vm) < 0)
+    /// Counts calls or turns, and says whether they have run out.
+    pub(super) fn count(&self, vm: &Vm, code: Code<'_>, counter: Counter, count: i32) -> bool {
+        let mut left = [code.calls_left(vm), code.turns_left(vm)];
+        left[counter as usize] = left[counter as usize].saturating_sub(count);
+        code.reset_countdown(vm, left[Counter::Calls as usize], left[Counter::Turns as usize]);
+        left[counter as usize] < 0
     }
 
     #[inline]
@@ -77,15 +75,16 @@ impl Tiers {
         Some(unit)
     }
 
-    /// The calls of a function have run out, or with a `pc` its turns. It gives a way into optimised code there.
+    /// The counter for `start` has run out. It gives a way into optimised code there.
     pub(super) fn heat_up(
         &self,
         cx: &mut Scope<'_>,
         frame: Frame,
         code: Code<'_>,
-        pc: Option<u32>,
+        start: Start,
     ) -> Option<Resume> {
-        let counter = if pc.is_some() { Counter::Turns } else { Counter::Calls };
+        let (counter, place) = (Counter::of(start), place_of(start));
+        let pc = place.filter(|_| counter == Counter::Turns);
         let [has_unit, has_entry] =
             [pc, None].map(|start| self.tables.borrow_mut().function(cx, code).units.contains_key(&start));
         let compiled = policy::Compiled { has_entry, has_unit };
@@ -97,7 +96,7 @@ impl Tiers {
         }
         match self.transition(cx, code, |function| function.on_run_out(counter, compiled)) {
             Action::GoOn => return None,
-            Action::Sample => return Some(Resume::Sample(frame, pc.unwrap_or(0))),
+            Action::Sample => return Some(Resume::Sample(frame, place.unwrap_or(0))),
             Action::Optimize => {}
         }
         let callee = cx.root(frame.callee(cx).as_object().and_then(|callee| Closure::of(cx, callee)))?;
@@ -108,13 +107,13 @@ impl Tiers {
         } {
             Ok(true) => {
                 self.transition(cx, code, |function| function.on_code_ready(counter));
-                self.clear_dead_slots(cx, frame, code, pc);
+                self.clear_dead_slots(cx, frame, code, place);
             }
             Ok(false) => self.transition(cx, code, |function| function.on_job_pending(counter)),
             Err(refusal) => self.note_refusal(cx, code, refusal),
         }
-        // Only a variadic function's prologue cannot be run twice.
-        if pc.is_none() && code.is_variadic(cx) {
+        // A variadic function's prologue cannot be run twice, and a coroutine cannot be restored twice.
+        if pc.is_none() && (code.is_variadic(cx) || place.is_some()) {
             return None;
         }
         Some(Resume::Run(frame, self.enter_optimized(cx, frame, code, pc)?))

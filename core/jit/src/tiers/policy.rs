@@ -13,6 +13,8 @@
 //! distance to the next sample, and the rest of each count waits here. Each setback makes progress, since it
 //! teaches the profile something, and doubles the next wait; so a function is compiled only so often.
 
+use ferrite_js_vm::Start;
+
 use crate::settings::{DeoptReason, JitSettings};
 
 /// After this many failed speculations, no guard of the function's code may leave.
@@ -31,6 +33,13 @@ const SAMPLES_OF_CALLS: u32 = 24;
 pub enum Counter {
     Calls,
     Turns,
+}
+
+impl Counter {
+    /// A coroutine's entry takes its resumptions, so they count as calls. A handler counts as a turn.
+    pub fn of(start: Start) -> Self {
+        if let Start::At(_) = start { Self::Turns } else { Self::Calls }
+    }
 }
 
 /// What is left of each counter in the function's `Code`, by `Counter`. One runs out below zero.

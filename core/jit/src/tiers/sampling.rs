@@ -3,9 +3,10 @@
 //! frequencies. So counting costs running code nothing, and needs no compiler.
 
 use ferrite_js_vm::helpers::{self, Stepped};
-use ferrite_js_vm::{Code, Frame, Handoff, Scope, Vm};
+use ferrite_js_vm::{Code, Frame, Handoff, Scope, Start, Vm};
 
-use super::{Resume, Tiers};
+use super::policy::Counter;
+use super::{Resume, Tiers, place_of};
 use crate::analysis::decode;
 use crate::lazy::step;
 use crate::observe::observe;
@@ -63,7 +64,8 @@ impl Tiers {
     }
 
     /// With an emitter that does not serve the lazy tier, the profile comes from a sample of the runs.
-    pub(super) fn sample(&self, cx: &mut Scope<'_>, frame: Frame, code: Code<'_>, pc: Option<u32>) -> Resume {
+    pub(super) fn sample(&self, cx: &mut Scope<'_>, frame: Frame, code: Code<'_>, start: Start) -> Resume {
+        let (counter, pc) = (Counter::of(start), place_of(start));
         let samples = {
             let mut tables = self.tables.borrow_mut();
             let function = tables.function(cx, code);
@@ -75,15 +77,13 @@ impl Tiers {
             function.samples
         };
         let heat = if samples > FIRST_SAMPLES { HEAT_BETWEEN_SAMPLES } else { 0 };
-        let is_due = match pc {
-            Some(_) => self.count(cx, code, 0, 1 + heat).1,
-            None => self.count(cx, code, 1 + heat / Code::HEAT_PER_CALL, 0).0,
-        };
+        let missed = if counter == Counter::Turns { heat } else { heat / Code::HEAT_PER_CALL };
+        let is_due = self.count(cx, code, counter, 1 + missed);
         let has_units = !self.tables.borrow_mut().function(cx, code).units.is_empty();
         code.reset_heat(cx, if has_units { -1 } else { heat - 1 });
         if is_due && samples > 1 {
             let resume = self
-                .heat_up(cx, frame, code, pc)
+                .heat_up(cx, frame, code, start)
                 .or_else(|| Some(Resume::Run(frame, self.enter_optimized(cx, frame, code, pc)?)));
             if let Some(resume) = resume {
                 return resume;

@@ -7,12 +7,13 @@ use alloc::boxed::Box;
 use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::vec::Vec;
 
-use ferrite_js_bytecode::{FunctionFlags, FunctionKind};
+use ferrite_js_bytecode::FunctionKind;
 use ferrite_js_mir::{CodeId, Declined, Emitter, Function, Runner, Tier};
 use ferrite_js_vm::{Closure, Code, Handle, Root, Scope, Value, Vector, Vm, helpers};
 
 use super::Tiers;
 use super::shared::{PATIENCE, Shared, SharedFunction, SharedUnit};
+use crate::lower::is_small_coroutine;
 use crate::profile::Profile;
 use crate::settings::JitSettings;
 
@@ -157,18 +158,20 @@ impl Tiers {
             };
             // A frame comes to a loop from the interpreter only after an exit, which is rare in a warm snapshot.
             let analysis = self.profiles.borrow()[code.jit_id(cx) as usize - 1].analysis(code.unit(cx));
-            let is_coroutine =
-                code.info(cx).flags(cx).intersects(FunctionFlags::ASYNC | FunctionFlags::GENERATOR);
-            let places =
-                warm.entered_at.iter().copied().filter(|&pc| is_coroutine || analysis.loop_at(pc).is_none());
+            let entry_resumes = is_small_coroutine(cx, code);
+            let is_needed = |&pc: &u32| match analysis.suspensions.iter().any(|it| it.next_pc == pc) {
+                true => !entry_resumes,
+                false => analysis.loop_at(pc).is_none(),
+            };
+            let places = warm.entered_at.iter().copied().filter(is_needed);
             for start in [None].into_iter().chain(places.take(MAX_CONTINUATIONS).map(Some)) {
                 let is_due = {
                     let mut tables = self.tables.borrow_mut();
                     let function = tables.function(cx, code);
                     function.history.declined.is_none() && !function.units.contains_key(&start)
                 };
-                let has_run =
-                    self.profiles.borrow()[code.jit_id(cx) as usize - 1].has_visited(start.unwrap_or(0));
+                let has_run = (start.is_none() && entry_resumes)
+                    || self.profiles.borrow()[code.jit_id(cx) as usize - 1].has_visited(start.unwrap_or(0));
                 if is_due
                     && has_run
                     && let Err(refusal) = self.optimize(cx, closure, code, start, false)

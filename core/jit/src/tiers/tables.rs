@@ -17,6 +17,7 @@ use super::policy::Policy;
 use super::{CodeListener, Kept};
 use crate::context::Context;
 use crate::ir::Graph;
+use crate::lower::is_small_coroutine;
 use crate::runtime::FIRST_TOKEN;
 use crate::select::{Departure, exits_in_use, select, select_uncompiled_entry};
 use crate::settings::Refusal;
@@ -285,8 +286,9 @@ impl Tables {
         let best = optimized.or(self.function(vm, code).lazy_entry);
         self.function(vm, code).best_entry =
             best.map(|entry| (self.emitter.runner(entry), optimized.is_some()));
+        let resumes = optimized.is_some() && is_small_coroutine(vm, code);
         // SAFETY: it is the function's entry, and is taken away when it is retired.
-        unsafe { code.install_entry(vm, best.map_or(0, |entry| self.emitter.entry(entry))) };
+        unsafe { code.install_entry(vm, best.map_or(0, |entry| self.emitter.entry(entry)), resumes) };
         match (self.function(vm, code).gate, best.or(self.uncompiled_entry)) {
             (Some(gate), Some(target)) => self.emitter.redirect_gate(gate, target),
             (None, Some(target)) if best.is_some() => self.open_gate(vm, code, target),

@@ -171,6 +171,8 @@ layout! { Code after RawCell {
     IS_VARIADIC: pub is_variadic, set_is_variadic: bool;
     /// How often the JIT has put off taking it on.
     DEFERRALS: pub deferrals, set_deferrals: u8;
+    /// Whether `entry` also takes [resumptions](crate::Coroutine::resumed_by).
+    ENTRY_RESUMES: pub entry_resumes, set_entry_resumes: bool;
     /// Its record in what the engine's image keeps for the JIT, or zero.
     SHARED_ID: pub shared_id, set_shared_id: u16;
     INFO: pub info, set_info: FunctionInfo<'h>;

@@ -75,6 +75,7 @@ impl Vm {
     }
 
     /// The fuel that all runs so far have used, whether or not it was limited.
+    #[inline]
     pub fn work_done(&self) -> u64 {
         (self.limits.issued.get() - i64::from(self.ticks.get())).max(0) as u64
     }

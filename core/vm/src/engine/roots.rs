@@ -13,6 +13,8 @@ pub enum Root {
     Atoms,
     UnitStrings,
     IntStrings,
+    /// See [`JsString::literal`](crate::JsString::literal).
+    Literals,
     ShapesWithoutPrototype,
     /// The watchpoint for [`Vm::has_indexed_prototypes`].
     PlainPrototypes,

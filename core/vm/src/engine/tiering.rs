@@ -15,8 +15,12 @@ use crate::{Bytes, Code, FlatString, Frame, Scope, Vm};
 pub enum Start {
     /// The caller has just written the frame; nothing has been done to it yet.
     Call,
-    /// At this code offset: a loop's header, an exception's handler, or where a coroutine goes on.
+    /// The same for a [resumption](crate::Coroutine::resumed_by).
+    Resumption,
+    /// At this code offset: a loop's header, or an exception's handler.
     At(u32),
+    /// At this code offset, where a coroutine goes on. Its registers are in the frame.
+    Restored(u32),
 }
 
 /// How compiled code stopped.
@@ -128,9 +132,11 @@ impl Code<'_> {
     }
 
     /// # Safety
-    /// `entry` is zero, or compiled code for this function that the registered JIT can call.
-    pub unsafe fn install_entry(self, vm: &Vm, entry: u64) {
+    /// `entry` is zero, or compiled code for this function that the registered JIT can call. If it `resumes`, it takes
+    /// resumptions too.
+    pub unsafe fn install_entry(self, vm: &Vm, entry: u64, resumes: bool) {
         self.set_entry(vm, entry);
+        self.set_entry_resumes(vm, resumes);
     }
 
     /// # Safety

@@ -43,7 +43,7 @@ impl<'a> List<'a> {
     ///
     /// # Safety
     /// Each item is given the bits of a value before the next allocation.
-    #[inline]
+    #[cfg_attr(not(any(debug_assertions, feature = "compact")), inline(always))]
     pub(crate) unsafe fn unfilled(cx: &mut Scope<'a>, kind: Kind, len: u32) -> Result<(Self, *mut u64)> {
         let size = len.saturating_mul(8).saturating_add(Self::ITEMS);
         // SAFETY: the caller's promise.
@@ -60,7 +60,7 @@ impl<'a> List<'a> {
         unsafe { Self::from_offset(cell.offset()) }
     }
 
-    #[inline]
+    #[cfg_attr(not(any(debug_assertions, feature = "compact")), inline(always))]
     pub fn from_slice(cx: &mut Scope<'a>, values: &[Value<'_>]) -> Result<Self> {
         // SAFETY: it is filled at once.
         unsafe {
@@ -104,6 +104,26 @@ impl<'a> List<'a> {
     pub fn peek(self, vm: &Vm, index: u32) -> Value<'_> {
         // SAFETY: the slot is in the list.
         unsafe { vm.load(self.slot(vm, index)) }
+    }
+
+    /// As `peek`, for the items from `first` on.
+    #[inline(always)]
+    pub fn peek_all<const COUNT: usize>(self, vm: &Vm, first: u32) -> [Value<'_>; COUNT] {
+        let last = self.slot(vm, first.saturating_add(COUNT as u32 - 1));
+        // SAFETY: the slots up to the last are in the list.
+        core::array::from_fn(|index| unsafe { vm.load(last - 8 * (COUNT - 1 - index) as u32) })
+    }
+
+    /// As `set`, for the items from `first` on.
+    #[inline(always)]
+    pub fn set_all<const COUNT: usize>(self, vm: &Vm, first: u32, values: [Value<'_>; COUNT]) {
+        let last = self.slot(vm, first.saturating_add(COUNT as u32 - 1));
+        let start = last - 8 * (COUNT as u32 - 1);
+        // SAFETY: the slots up to the last are in the list.
+        unsafe { vm.store(start, values) };
+        if vm.is_old(self) && values.iter().any(|value| value.is_reference()) {
+            (start..=last).step_by(8).for_each(|slot| vm.remember_slot(RawCell::of(self), slot));
+        }
     }
 
     #[inline]

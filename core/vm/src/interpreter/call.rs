@@ -5,9 +5,10 @@
 
 use core::fmt;
 
-use ferrite_js_bytecode::{FunctionKind, Op, Reg, ResumeMode, opcodes};
+use ferrite_js_bytecode::{FunctionKind, Reg, ResumeMode};
 
 use super::Action;
+use super::resume::begin_resumption;
 use super::run::{offer_to_jit, poll_then, run};
 use crate::library::Conduct;
 use crate::{
@@ -208,84 +209,6 @@ impl Object<'_> {
     }
 }
 
-impl Coroutine<'_> {
-    /// Runs a suspended coroutine until it next stops; its state then says why it did.
-    pub fn resume<'s>(self, cx: &mut Scope<'s>, mode: ResumeMode, value: Value<'_>) -> Result<Value<'s>> {
-        self.resume_from_native(cx, mode, value, false).map(Outcome::value)
-    }
-
-    /// As `resume`, in the way of [`Value::call_pausably`].
-    #[inline]
-    pub fn resume_pausably<'s>(
-        self,
-        cx: &mut Scope<'s>,
-        mode: ResumeMode,
-        value: Value<'_>,
-    ) -> Result<Value<'s>> {
-        let outcome = self.resume_from_native(cx, mode, value, cx.running.can_pause.get())?;
-        cx.pass_on_pause(outcome)
-    }
-
-    /// As `resume`, with no frame under it, so that it may pause as [`Value::start`] may.
-    pub fn resume_outermost<'s>(
-        self,
-        cx: &mut Scope<'s>,
-        mode: ResumeMode,
-        value: Value<'_>,
-    ) -> Result<Outcome<'s>> {
-        self.resume_from_native(cx, mode, value, true)
-    }
-
-    fn resume_from_native<'s>(
-        self,
-        cx: &mut Scope<'s>,
-        mode: ResumeMode,
-        value: Value<'_>,
-        can_pause: bool,
-    ) -> Result<Outcome<'s>> {
-        cx.run_from_native(can_pause, |cx| {
-            let frame = cx.push_frame(Value::UNDEFINED, Value::UNDEFINED, 0, None)?;
-            Ok((frame, self.resume_in(cx, frame, mode, value)?))
-        })
-    }
-
-    /// Puts the coroutine's registers back in `frame`, which has its link.
-    #[inline]
-    pub(super) fn resume_in(
-        self,
-        cx: &mut Scope<'_>,
-        frame: Frame,
-        mode: ResumeMode,
-        value: Value<'_>,
-    ) -> Result<Action> {
-        let state = self.state(cx);
-        let Some(code) = cx.root(self.code(cx)).filter(|_| state != CoroutineState::Running) else {
-            return Err(type_error!(cx, "the generator is not suspended"));
-        };
-        cx.reserve_stack(frame, code.frame_size(cx))?;
-        let (pc, bytecode) = (self.pc(cx), code.unit(cx).code());
-        self.restore(cx, frame);
-        cx.move_to(frame, pc);
-        let before = |size: usize| &bytecode[pc as usize - size..];
-        match state {
-            CoroutineState::SuspendedYield => {
-                let dst = opcodes::Yield::decode(before(opcodes::Yield::SIZE)).dst;
-                frame.set(cx, dst, value);
-                frame.set(cx, dst.plus(1), Value::int(mode as i32));
-            }
-            CoroutineState::Awaiting if mode == ResumeMode::Next => {
-                frame.set(cx, opcodes::Await::decode(before(opcodes::Await::SIZE)).dst, value);
-            }
-            CoroutineState::Awaiting => {
-                let _pending = cx.throw(value);
-                return Ok(Action::Throw);
-            }
-            _ => {}
-        }
-        Ok(Action::Resume)
-    }
-}
-
 /// Begins the call that `frame` describes. The running frame is still its caller.
 pub(super) fn begin(cx: &mut Scope<'_>, frame: Frame) -> Result<Action> {
     cover(cx, frame);
@@ -440,6 +363,9 @@ impl<'a> ArgumentSource<'a> {
 fn begin_closure(cx: &mut Scope<'_>, frame: Frame, closure: Closure<'_>) -> Result<Action> {
     let code = closure.ensure_code(cx)?;
     if let Some(new_target) = cx.root(frame.new_target(cx)) {
+        if let Some(action) = begin_resumption(cx, frame, true) {
+            return action;
+        }
         let is_derived = closure.info(cx).kind(cx) == FunctionKind::DerivedConstructor;
         if !is_derived && frame.get(cx, Reg::THIS).is_empty() {
             let this = create_this(cx, new_target)?;
@@ -467,6 +393,9 @@ fn create_this<'s>(cx: &mut Scope<'s>, new_target: Object<'_>) -> Result<Object<
 
 /// Sets up a closure's frame for the interpreter. For a construction, `this` has been made.
 pub(super) fn begin_in_interpreter(cx: &mut Scope<'_>, mut frame: Frame) -> Result<Action> {
+    if let Some(action) = begin_resumption(cx, frame, false) {
+        return action;
+    }
     cover(cx, frame);
     let Some(code) = cx.root(frame.code(cx)) else { return begin(cx, frame) };
     let info = cx.root(code.info(cx));

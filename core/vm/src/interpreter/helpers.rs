@@ -245,3 +245,9 @@ pub fn begin_frame(cx: &mut Scope<'_>, frame: Frame) -> core::result::Result<Fra
 pub fn is_native_stack_short(vm: &Vm) -> bool {
     vm.is_native_stack_short()
 }
+
+/// The parts of the library that compiled code uses.
+#[inline]
+pub fn library(vm: &Vm) -> &'static dyn crate::library::Library {
+    vm.library
+}

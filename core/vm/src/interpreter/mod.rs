@@ -13,6 +13,7 @@ mod isolation;
 mod machine;
 mod ops;
 mod pause;
+mod resume;
 mod run;
 mod running;
 mod stack;

@@ -150,7 +150,15 @@ impl<'s> Scope<'s> {
     }
 
     /// Drops the run that paused, if there is one, as a limit would: its `finally` blocks do not run.
+    #[inline]
     pub fn abandon_paused(&mut self) {
+        if self.running.paused_entry.get().is_some() || !self.running.inner_steps.borrow().steps.is_empty() {
+            self.abandon_steps();
+        }
+    }
+
+    #[cold]
+    fn abandon_steps(&mut self) {
         for step in self.take_steps() {
             match step {
                 Step::Run(entry) => self.pop_to(entry),

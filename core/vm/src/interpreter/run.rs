@@ -2,6 +2,8 @@
 
 use ferrite_js_bytecode::{Reg, ResumeMode};
 
+use super::call::{argument_or_undefined, call_native, cover};
+use super::resume::begin_resumption;
 use super::dispatch::{self, execute_at, return_to_caller, take_back_edge};
 use super::{Flow, Machine};
 use crate::engine::limits::Poll;
@@ -36,10 +38,7 @@ pub(super) fn run(cx: &mut Scope<'_>, entry: Frame, action: Action) -> Result<Op
     // Compiled code nearly always returns with no need of the loop.
     let action = match action {
         _ if crate::IS_COMPACT => action,
-        Action::Call(frame) => {
-            let cx = &mut cx.nested();
-            call_compiled(cx, frame).or_else(|| call_next(cx, frame)).unwrap_or(action)
-        }
+        Action::Call(frame) => call_directly(&mut cx.nested(), frame).unwrap_or(action),
         Action::Resume => resume(&mut cx.nested()).unwrap_or(Action::Throw),
         _ => action,
     };
@@ -51,35 +50,44 @@ pub(super) fn run(cx: &mut Scope<'_>, entry: Frame, action: Action) -> Result<Op
     result
 }
 
-/// Makes a call that is no construction, if its callee has compiled code.
+/// Makes a call that needs no preparing, of a native function or of one that has compiled code.
 #[inline(always)]
-fn call_compiled(cx: &mut Scope<'_>, frame: Frame) -> Option<Action> {
-    let code = frame.code(cx).filter(|code| {
-        code.entry(cx) | u64::from(code.shared_entry(cx)) != 0 && frame.new_target(cx).is_none()
-    });
-    let code = cx.root(code)?;
-    super::call::cover(cx, frame);
-    offer_to_jit(cx, frame, code, Start::Call)
+fn call_directly(cx: &mut Scope<'_>, frame: Frame) -> Option<Action> {
+    let Some(code) = cx.root(frame.code(cx)) else { return call_native_directly(cx, frame) };
+    let start = match frame.new_target(cx) {
+        None if code.entry(cx) | u64::from(code.shared_entry(cx)) != 0 => Start::Call,
+        None => return None,
+        Some(_) => Coroutine::resumed_by(cx, frame).map(|_| Start::Resumption)?,
+    };
+    cover(cx, frame);
+    offer_to_jit(cx, frame, code, start)
 }
 
-/// Makes a call of `next` on a generator that has yielded.
-#[inline]
-fn call_next(cx: &mut Scope<'_>, frame: Frame) -> Option<Action> {
-    let this = frame.get(cx, Reg::THIS).as_instance(cx, Class::Generator)?;
-    let is_next =
-        NativeFunction::of(cx, frame.callee(cx).as_object()?)?.conduct(cx) == Conduct::GeneratorNext;
-    let generator = Coroutine::of(cx, cx.root(this).into())?;
-    if !is_next || generator.state(cx) != CoroutineState::SuspendedYield {
-        return None;
-    }
-    super::call::cover(cx, frame);
-    let value = cx.root(super::call::argument_or_undefined(cx, frame, 0));
-    Some(
-        generator
-            .resume_in(cx, frame, ResumeMode::Next, value)
-            .and_then(|_| resume(cx))
-            .unwrap_or(Action::Throw),
-    )
+#[inline(never)]
+fn call_native_directly(cx: &mut Scope<'_>, frame: Frame) -> Option<Action> {
+    let native = cx.root(NativeFunction::of(cx, frame.callee(cx).as_object()?))?;
+    cover(cx, frame);
+    let action = match native.conduct(cx) {
+        Conduct::Any | Conduct::Pure | Conduct::IteratorNext => {
+            cx.collect_if_waiting();
+            call_native(cx, frame, native.target(cx)).map(|bits| Action::Return(frame, bits))
+        }
+        Conduct::GeneratorNext => {
+            let this = cx.root(frame.get(cx, Reg::THIS).as_instance(cx, Class::Generator))?;
+            let generator = Coroutine::of(cx, this.into())?;
+            if generator.state(cx) != CoroutineState::SuspendedYield {
+                return None;
+            }
+            let value = cx.root(argument_or_undefined(cx, frame, 0));
+            match generator.resume_in(cx, frame, ResumeMode::Next, value) {
+                Ok(Action::Resume) => resume(cx),
+                Ok(_) => return begin_resumption(cx, frame, true).map(|action| action.unwrap_or(Action::Throw)),
+                failed => failed,
+            }
+        }
+        _ => return None,
+    };
+    Some(action.unwrap_or(Action::Throw))
 }
 
 fn take_actions(cx: &mut Scope<'_>, entry: Frame, mut action: Action) -> Result<Option<u64>> {
@@ -90,7 +98,7 @@ fn take_actions(cx: &mut Scope<'_>, entry: Frame, mut action: Action) -> Result<
             Action::Interpret if cx.debugging.is_tracing() => super::tracing::interpret(cx, running(cx)),
             Action::Interpret => Ok(dispatch::interpret(cx, running(cx))),
             Action::Slow => slow_path(cx),
-            Action::BackEdge => poll_then(cx, go_on_in_best_tier),
+            Action::BackEdge => poll_then(cx, |cx| go_on_in_best_tier(cx, Start::At)),
             Action::Resume => resume(cx),
             Action::Call(frame) => super::call::begin(cx, frame),
             Action::Return(frame, bits) => {
@@ -167,18 +175,18 @@ fn resume(cx: &mut Scope<'_>) -> Result<Action> {
     let code = Machine::at(cx, running(cx), 0).code;
     code.set_heat(cx, code.heat(cx) - Code::HEAT_PER_CALL);
     cx.spend_later(code.call_cost(cx));
-    poll_then(cx, go_on_in_best_tier)
+    poll_then(cx, |cx| go_on_in_best_tier(cx, Start::Restored))
 }
 
 #[inline]
-fn go_on_in_best_tier(cx: &mut Scope<'_>) -> Action {
+fn go_on_in_best_tier(cx: &mut Scope<'_>, start: fn(u32) -> Start) -> Action {
     let (frame, pc) = (running(cx), cx.running.pc.get());
     let code = cx.root(Machine::at(cx, frame, 0).code);
-    offer_to_jit(cx, frame, code, Start::At(pc)).unwrap_or(Action::Interpret)
+    offer_to_jit(cx, frame, code, start(pc)).unwrap_or(Action::Interpret)
 }
 
 /// If the function is hot and the JIT runs the frame, says what follows.
-#[inline]
+#[cfg_attr(not(feature = "compact"), inline(always))]
 pub(super) fn offer_to_jit(cx: &mut Scope<'_>, frame: Frame, code: Code<'_>, start: Start) -> Option<Action> {
     if code.heat(cx) >= 0 {
         return None;

@@ -1,14 +1,14 @@
 //! Suspended frames: generators, async generators and async functions.
 //!
 //! A coroutine keeps one list for its whole life. Suspending copies the frame's registers into it,
-//! and resuming copies them back to wherever the stack's top then is.
+//! and resuming copies them back to wherever the stack's top then is. Compiled code copies only those that it needs.
 
 use ferrite_js_bytecode::Reg;
 
 use crate::heap::Handle;
 use crate::{Class, Closure, Code, Frame, List, Object, Result, Scope, Value, Vm};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum CoroutineState {
     SuspendedStart,
     SuspendedYield,
@@ -24,12 +24,22 @@ pub struct Coroutine<'a>(Object<'a>);
 impl<'a> Coroutine<'a> {
     crate::slots! {
         pub STATE,
-        /// A list of the frame's registers, from its callee on. Those that are dead may be stale.
+        /// A list of the frame's registers, from its callee on. Those that are dead may be stale, and so may the one
+        /// that holds the coroutine itself.
         pub REGISTERS,
         pub PC,
         /// An async function's promise. For an async generator this slot and the next two are the
         /// library's, and start undefined.
         pub PROMISE,
+    }
+
+    /// How many internal slots one of this class has.
+    pub const fn slot_count(class: Class) -> u8 {
+        match class {
+            Class::Generator => Self::PROMISE,
+            Class::AsyncActivation => Self::PROMISE + 1,
+            _ => Self::PROMISE + 3,
+        }
     }
 
     pub(crate) fn new(
@@ -39,16 +49,18 @@ impl<'a> Coroutine<'a> {
         code: Code<'_>,
     ) -> Result<Self> {
         let len = code.frame_size(cx) / 8 - u32::from(Reg::CALLEE.0);
-        let mut slots = [Value::UNDEFINED; 6];
+        let mut slots = [Value::UNDEFINED; Self::slot_count(Class::AsyncGenerator) as usize];
+        slots[usize::from(Self::STATE)] = Value::int(CoroutineState::Running as i32);
         slots[usize::from(Self::REGISTERS)] = List::new(cx, len, Value::UNDEFINED)?.into();
-        let slot_count = match class {
-            Class::Generator => 3,
-            Class::AsyncActivation => 4,
-            _ => 6,
-        };
-        let coroutine = Self(Object::new(cx, class, prototype, &slots[..slot_count])?);
-        coroutine.set_state(cx, CoroutineState::Running);
-        Ok(coroutine)
+        Object::new(cx, class, prototype, &slots[..Self::slot_count(class).into()]).map(Self)
+    }
+
+    /// The coroutine that `frame` is a *resumption* of. That is a call of its function, with the coroutine for both
+    /// `this` and `new.target`, which no other call of such a function has. The arguments are the value that is sent
+    /// and the mode, which is `Next` unless the coroutine has yielded.
+    #[inline]
+    pub fn resumed_by(vm: &'a Vm, frame: Frame) -> Option<Self> {
+        Self::of(vm, frame.new_target(vm)?.into())
     }
 
     #[inline]

@@ -10,7 +10,7 @@ use core::cell::Cell;
 use crate::heap::{Handle, data_fields, handle, layout};
 use crate::library::{Conduct, NativeSpec, ObjectKind, StaticKey, StaticValue};
 use crate::{
-    Attributes, Capacity, Class, Code, Env, Frame, FunctionInfo, Intrinsic, JsString, List, Object,
+    Attributes, Capacity, Class, Code, Env, Frame, FunctionInfo, Intrinsic, JsString, BoundFunction, Object,
     PropertyKey, Realm, RealmShape, Result, Scope, Shape, StringBuilder, Value, Vm, names,
 };
 
@@ -32,6 +32,7 @@ macro_rules! object_subclass {
         }
     };
 }
+pub(super) use object_subclass;
 
 handle! {
     /// A function written in JavaScript.
@@ -396,44 +397,6 @@ impl NativeFunction<'_> {
             }
         }
         name.finish(cx)
-    }
-}
-
-handle! {
-    pub struct BoundFunction: Object
-}
-object_subclass!(BoundFunction);
-
-impl<'a> BoundFunction<'a> {
-    crate::slots! {
-        TARGET,
-        THIS,
-        ARGUMENTS,
-        IS_CONSTRUCTOR,
-    }
-
-    /// BoundFunctionCreate. The caller adds `length` and `name`.
-    pub fn create(
-        cx: &mut Scope<'a>,
-        target: Object<'_>,
-        this: Value<'_>,
-        arguments: &[Value<'_>],
-    ) -> Result<Object<'a>> {
-        let (prototype, arguments) = (target.get_prototype_of(cx)?, List::from_slice(cx, arguments)?);
-        let slots = [target.into(), this, arguments.into(), target.is_constructor(cx).into()];
-        Object::new(cx, Class::BoundFunction, prototype, &slots)
-    }
-
-    pub fn target(self, vm: &Vm) -> Object<'_> {
-        self.object().peek_internal(vm, Self::TARGET).as_object().expect("a bound function has a target")
-    }
-
-    pub fn this(self, vm: &Vm) -> Value<'_> {
-        self.object().peek_internal(vm, Self::THIS)
-    }
-
-    pub fn arguments(self, vm: &Vm) -> List<'_> {
-        self.object().peek_internal(vm, Self::ARGUMENTS).as_cell(vm).expect("a bound function has arguments")
     }
 }
 

@@ -97,3 +97,21 @@ pub mod for_in {
     pub const FIRST_OVERFLOWING: u32 = 3;
     pub const FIRST_KEY: u32 = 4;
 }
+
+pub mod promise {
+    use crate::Value;
+
+    crate::slots! {
+        pub STATE,
+        /// The result; while it is pending, undefined, its only reaction, or a vector of them.
+        pub CONTENTS,
+    }
+
+    pub const PENDING: Value<'static> = Value::int(0);
+    pub const FULFILLED: Value<'static> = Value::int(1);
+
+    /// A new one's slots, in order.
+    pub fn slots<T>(state: T, contents: T) -> [T; CONTENTS as usize + 1] {
+        [state, contents]
+    }
+}

@@ -1,5 +1,6 @@
 //! Objects of every class, their shapes, and the realms and tables that built-in ones come from.
 
+pub(crate) mod bound_function;
 pub(crate) mod coroutine;
 pub(crate) mod function;
 pub mod internal_slots;

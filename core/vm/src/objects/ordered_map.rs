@@ -1,6 +1,7 @@
 //! A hash table of values in insertion order: the store behind Map, Set and sparse elements.
 //!
-//! Its storage is one list: `[successor][buckets ...][key, value, next] ...`. A removed entry keeps
+//! Its storage is one list: `[successor][buckets ...][key, value, link] ...`. A link reads as a double: its low half is
+//! the slot of the next key in the chain or zero, and its high half is the entry's hash. A removed entry keeps
 //! its place, with an empty key, until the table is rebuilt. The old storage then points at the new,
 //! which is how a cursor that is still in it finds its place again.
 
@@ -38,6 +39,8 @@ struct Storage<'a> {
 
 const SUCCESSOR: u32 = 0;
 const END_OF_CHAIN: Value<'static> = Value::EMPTY;
+/// Hashes are below this, so that a link is never a NaN.
+const HASHES: u32 = 1 << 30;
 
 impl<'a> Storage<'a> {
     /// There are two entries for each bucket.
@@ -65,37 +68,44 @@ impl<'a> Storage<'a> {
         !self.list.peek(vm, self.key_slot(entry)).is_empty()
     }
 
+    /// The hash of the entry whose key is in `slot`, and the slot of the next.
     #[inline(always)]
-    fn find_in_chain(self, vm: &Vm, hash: u32, is_wanted: impl Fn(Value<'_>) -> bool) -> Option<u32> {
-        let mut slot = self.list.peek(vm, self.bucket_slot(hash)).as_int()? as u32;
-        while !is_wanted(self.list.peek(vm, slot)) {
-            slot = self.list.peek(vm, slot + 2).as_int()? as u32;
-        }
-        Some(slot)
+    fn link_of(self, vm: &Vm, slot: u32) -> (u32, u32) {
+        let bits = self.list.peek(vm, slot + 2).bits();
+        ((bits >> 32) as u32, bits as u32)
+    }
+
+    /// Makes the link or the bucket in `slot` lead to `next`.
+    #[inline(always)]
+    fn set_link(self, vm: &Vm, slot: u32, hash: u32, next: u32) {
+        self.list.set(vm, slot, Value::arithmetic(f64::from_bits(u64::from(hash % HASHES) << 32 | u64::from(next))));
     }
 
     /// The slot of the entry's key, which has this hash.
     #[cfg_attr(not(feature = "compact"), inline(always))]
     fn find(self, vm: &Vm, key: Value<'_>, hash: u32) -> Option<u32> {
-        if crate::IS_COMPACT || key.as_string().is_some() || key.as_bigint().is_some() {
-            self.find_in_chain(vm, hash, |stored| stored == key || has_same_content(vm, stored, key, hash))
-        } else {
-            self.find_in_chain(vm, hash, |stored| stored == key)
+        let mut slot = self.list.peek(vm, self.bucket_slot(hash)).payload();
+        while slot != 0 {
+            let [stored, _, link] = self.list.peek_all(vm, slot);
+            if stored == key || ((link.bits() >> 32) as u32 == hash && has_same_content(vm, stored, key)) {
+                return Some(slot);
+            }
+            slot = link.payload();
         }
+        None
     }
 
-    #[inline]
+    #[inline(always)]
     fn put(self, vm: &Vm, entry: u32, (key, value): (Value<'_>, Value<'_>), hash: u32) {
-        self.list.set(vm, self.key_slot(entry), key);
-        self.list.set(vm, self.key_slot(entry) + 1, value);
+        self.list.set_all(vm, self.key_slot(entry), [key, value]);
         self.link(vm, entry, hash);
     }
 
-    #[inline]
+    #[inline(always)]
     fn link(self, vm: &Vm, entry: u32, hash: u32) {
         let (slot, bucket) = (self.key_slot(entry), self.bucket_slot(hash));
-        self.list.set(vm, slot + 2, self.list.peek(vm, bucket));
-        self.list.set(vm, bucket, slot as i32);
+        self.set_link(vm, slot + 2, hash, self.list.peek(vm, bucket).payload());
+        self.set_link(vm, bucket, 0, slot);
     }
 }
 
@@ -113,6 +123,15 @@ fn normalize<'k>(cx: &mut Scope<'_>, key: Value<'k>) -> Result<Value<'k>> {
     Ok(with_one_zero(key))
 }
 
+/// Whether finding a key takes no memory and no fuel but for hashing it: it is no rope, long string or BigInt.
+#[inline(always)]
+fn is_quick(vm: &Vm, key: Value<'_>) -> bool {
+    match key.as_string() {
+        Some(string) => string.as_flat(vm).is_some() && string.len(vm) < UNITS_PER_FUEL,
+        None => key.as_bigint().is_none(),
+    }
+}
+
 #[inline]
 fn with_one_zero(key: Value<'_>) -> Value<'_> {
     key.as_double().map_or(key, |number| Value::number(number + 0.0))
@@ -120,7 +139,7 @@ fn with_one_zero(key: Value<'_>) -> Value<'_> {
 
 #[cfg_attr(not(feature = "compact"), inline(always))]
 fn hash(vm: &Vm, key: Value<'_>) -> u32 {
-    if let Some(string) = key.as_string() {
+    let hash = if let Some(string) = key.as_string() {
         string.as_flat(vm).map_or(0, |flat| flat.hash(vm))
     } else if let Some(bigint) = key.as_bigint() {
         hash_bigint(vm, bigint)
@@ -128,7 +147,8 @@ fn hash(vm: &Vm, key: Value<'_>) -> u32 {
         hash_offset(key.payload())
     } else {
         mix(mix(vm.hash_seed, key.bits()), vm.hash_seed) as u32
-    }
+    };
+    hash % HASHES
 }
 
 #[inline(never)]
@@ -138,16 +158,11 @@ fn hash_bigint(vm: &Vm, bigint: BigInt<'_>) -> u32 {
     hash_units::<u8>(digits.fold(vm.hash_seed, |state, &digit| mix(state, digit.into())), &[])
 }
 
-/// Whether two cells are equal strings or equal BigInts. A stored string knows its hash.
-#[inline]
-fn has_same_content(vm: &Vm, stored: Value<'_>, key: Value<'_>, key_hash: u32) -> bool {
+/// Whether two cells are equal strings or equal BigInts.
+#[inline(never)]
+fn has_same_content(vm: &Vm, stored: Value<'_>, key: Value<'_>) -> bool {
     match (stored.as_string(), key.as_string()) {
-        (Some(left), Some(right)) => {
-            hash(vm, stored) == key_hash
-                && left
-                    .equals_at_a_glance(vm, right)
-                    .unwrap_or_else(|| left.try_chars(vm) == right.try_chars(vm))
-        }
+        (Some(left), Some(right)) => left.try_chars(vm) == right.try_chars(vm),
         _ => stored.as_bigint().zip(key.as_bigint()).is_some_and(|(left, right)| left.equals(vm, right)),
     }
 }
@@ -175,12 +190,10 @@ impl<'a> OrderedMap<'a> {
         Ok(storage.find(cx, key, hash(cx, key)).map(|slot| storage.list.get(cx, slot + 1)))
     }
 
-    /// `get`, unless the key is a rope, a long string or a BigInt.
+    /// `get`, if the key [is quick](is_quick).
     #[inline(always)]
     pub fn try_get<'h>(self, vm: &'h Vm, key: Value<'_>) -> Option<Option<Value<'h>>> {
-        let is_slow =
-            |string: crate::JsString<'_>| string.as_flat(vm).is_none() || string.len(vm) >= UNITS_PER_FUEL;
-        if key.as_string().is_some_and(is_slow) || key.as_bigint().is_some() {
+        if !is_quick(vm, key) {
             return None;
         }
         let (storage, key) = (self.storage(vm), with_one_zero(key));
@@ -189,19 +202,32 @@ impl<'a> OrderedMap<'a> {
 
     pub fn set(self, cx: &mut Scope<'_>, key: Value<'_>, value: Value<'_>) -> Result<()> {
         let key = normalize(cx, key)?;
-        let mut key_hash = hash(cx, key);
-        if let Some(slot) = self.storage(cx).find(cx, key, key_hash) {
-            self.storage_list(cx).set(cx, slot + 1, value);
-            return Ok(());
-        }
-        if self.used(cx) == 2 * self.storage(cx).buckets {
+        while !self.put(cx, key, value) {
             self.rebuild(cx, self.len(cx))?;
-            key_hash = hash(cx, key);
         }
-        self.storage(cx).put(cx, self.used(cx), (key, value), key_hash);
-        self.set_used(cx, self.used(cx) + 1);
-        self.set_len(cx, self.len(cx) + 1);
         Ok(())
+    }
+
+    /// `set`, if the key [is quick](is_quick) and there is room.
+    #[inline(always)]
+    pub fn try_set(self, vm: &Vm, key: Value<'_>, value: Value<'_>) -> bool {
+        is_quick(vm, key) && self.put(vm, with_one_zero(key), value)
+    }
+
+    /// Sets a key that has been normalised, unless it is new and there is no room.
+    #[cfg_attr(not(feature = "compact"), inline(always))]
+    fn put(self, vm: &Vm, key: Value<'_>, value: Value<'_>) -> bool {
+        let (storage, hash, used) = (self.storage(vm), hash(vm, key), self.used(vm));
+        match storage.find(vm, key, hash) {
+            Some(slot) => storage.list.set(vm, slot + 1, value),
+            None if used == 2 * storage.buckets => return false,
+            None => {
+                storage.put(vm, used, (key, value), hash);
+                self.set_used(vm, used + 1);
+                self.set_len(vm, self.len(vm) + 1);
+            }
+        }
+        true
     }
 
     /// Whether it has had no entry since it was made or cleared. Then every cursor is at its start.
@@ -233,7 +259,8 @@ impl<'a> OrderedMap<'a> {
         while storage.list.peek(cx, link).payload() != slot {
             link = storage.list.peek(cx, link).payload() + 2;
         }
-        storage.list.set(cx, link, storage.list.peek(cx, slot + 2));
+        let own_hash = (storage.list.peek(cx, link).bits() >> 32) as u32;
+        storage.set_link(cx, link, own_hash, storage.link_of(cx, slot).1);
         (slot..slot + 3).for_each(|slot| storage.list.set(cx, slot, END_OF_CHAIN));
         self.set_len(cx, self.len(cx) - 1);
         let first = (self.first(cx)..self.used(cx)).find(|&entry| storage.is_present(cx, entry));
@@ -255,7 +282,12 @@ impl<'a> OrderedMap<'a> {
         let cx = &mut cx.nested();
         cx.spend_later(self.used(cx));
         let new = Storage::allocate(cx, (len * 3 / 4 + 1).next_power_of_two().max(2))?;
-        self.entries(cx).zip(0..).for_each(|(pair, entry)| new.put(cx, entry, pair, hash(cx, pair.0)));
+        let old = self.storage(cx);
+        let present = (self.first(cx)..self.used(cx)).filter(|&entry| old.is_present(cx, entry));
+        for (slot, entry) in present.map(|entry| old.key_slot(entry)).zip(0..) {
+            let [key, value] = old.list.peek_all(cx, slot);
+            new.put(cx, entry, (key, value), old.link_of(cx, slot).0);
+        }
         self.storage_list(cx).set(cx, SUCCESSOR, new.list);
         self.set_storage_list(cx, new.list);
         self.set_used(cx, len);

@@ -92,6 +92,7 @@ pub enum RealmSlot {
     StrictArgumentsShape,
     SloppyArgumentsShape,
     MappedArgumentsShape,
+    BoundFunctionShape,
     // The rest belong to the library.
     Modules,
     RegExpShape,

@@ -257,10 +257,16 @@ impl<'a> Value<'a> {
     }
 
     /// An argument of `slice` and its kin: negative counts from `len`, and the result is in `0..=len`.
+    #[inline]
     pub fn to_relative_index(self, cx: &mut Scope<'_>, len: u64, if_undefined: u64) -> Result<u64> {
-        if self.is_undefined() {
-            return Ok(if_undefined);
+        match self.as_int().filter(|_| !crate::IS_COMPACT) {
+            Some(index @ 0..) => Ok(len.min(index as u64)),
+            _ if self.is_undefined() => Ok(if_undefined),
+            _ => self.to_any_relative_index(cx, len),
         }
+    }
+
+    fn to_any_relative_index(self, cx: &mut Scope<'_>, len: u64) -> Result<u64> {
         let index = self.to_integer(cx)?;
         Ok(if index < 0.0 { len.saturating_sub(-index as u64) } else { len.min(index as u64) })
     }
@@ -317,7 +323,15 @@ impl<'a> Value<'a> {
         }
     }
 
+    #[inline]
     pub fn to_object<'s>(self, cx: &mut Scope<'s>) -> Result<Object<'s>> {
+        match self.as_object().filter(|_| !crate::IS_COMPACT) {
+            Some(object) => Ok(cx.root(object)),
+            None => self.to_object_slowly(cx),
+        }
+    }
+
+    fn to_object_slowly<'s>(self, cx: &mut Scope<'s>) -> Result<Object<'s>> {
         let (class, prototype) = match self.unpack() {
             Unpacked::Object(object) => return Ok(cx.root(object)),
             Unpacked::Undefined | Unpacked::Null => {

@@ -3,7 +3,7 @@
 use ferrite_js_bytecode::{Instruction, Reg};
 use ferrite_js_mir::{BinaryOp, CheckedOp, Comparison};
 use ferrite_js_vm::operators::Operator;
-use ferrite_js_vm::{JsString, Tag, Value};
+use ferrite_js_vm::{Tag, Value};
 
 use crate::feedback::Arithmetic;
 use crate::ir::{Node, Op};
@@ -58,8 +58,8 @@ impl<'s> Lowering<'_, 's> {
         match self.specialize_types(value, seen)? {
             Types::STRING => Ok(value),
             types if types.is_within(PRINTABLE) => {
-                let empty = self.constant(JsString::empty().into());
-                Ok(self.concat(empty, value))
+                let value = self.tagged(value);
+                Ok(self.leaf(Leaf::Stringify, &[value], Types::STRING))
             }
             _ => Err(Unlowered::Generic),
         }

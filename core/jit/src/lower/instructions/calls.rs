@@ -7,26 +7,23 @@ use ferrite_js_bytecode::{FunctionKind, Instruction, Reg, Window, opcodes};
 use ferrite_js_mir::{Access, BinaryOp, Comparison};
 use ferrite_js_vm::library::Conduct;
 use ferrite_js_vm::{
-    BoundFunction, Class, Closure, Code, Frame, FunctionInfo, Handle, NativeFunction, Object, Tag, Value, Vm,
+    BoundFunction, Class, Closure, Code, Frame, FunctionInfo, Handle, List, NativeFunction, Object, Tag, Value, Vm,
 };
 
-use crate::feedback::{self, CallDetail, Resumption, Usage};
+use crate::feedback::{self, CallDetail, MAX_BOUND_ARGUMENTS, Resumption, Usage};
 use crate::ir::{Callee, ExitReason, Layout, Op, Place, Test};
 use crate::lower::guards::Outcome;
 use crate::lower::{IntrinsicFunction, Lowered, Lowering, Next, Operand, Unlowered};
 use crate::regions::Region;
 use crate::types::Types;
 
-/// A bound function with more arguments than this is called by the interpreter's path.
-const MAX_BOUND_ARGUMENTS: u32 = 8;
-
 #[derive(Clone, Copy)]
 pub enum Target<'s> {
     Code(Code<'s>),
     /// A native function that the engine does not redirect.
     Native,
-    /// `next`, on a suspended generator.
-    Generator(Resumption<'s>),
+    /// `next` with the arguments of a resumption, and where the generator has been guarded to be suspended.
+    Generator(Option<Resumption<'s>>),
     Unknown,
 }
 
@@ -130,7 +127,9 @@ impl<'s> Lowering<'_, 's> {
     }
 
     fn invoke(&mut self, call: Invocation, seen: feedback::Call<'s>) -> Lowered<'s> {
-        if let Some(code) = self.resolve(call.function, seen.callee)? {
+        if let (feedback::Callee::Bound(None, code, count), None) = (seen.callee, self.state[call.function].constant) {
+            return self.invoke_any_bound(call, code, count);
+        } else if let Some(code) = self.resolve(call.function, seen.callee)? {
             return self.write_frame(call, Target::Code(code), None);
         }
         let constant = self.state[call.function].constant.and_then(Value::as_object);
@@ -147,10 +146,8 @@ impl<'s> Lowering<'_, 's> {
         let forwarded = match (native.conduct(self.cx), list, detail) {
             (Conduct::Call, ..) => call.arguments.get(1..).unwrap_or(&[]).to_vec(),
             (Conduct::Apply, Some(list), _) => list.to_vec(),
-            (Conduct::GeneratorNext, _, CallDetail::Resumes(resumption)) => {
-                let target = self.resumption(call.this, resumption)?;
-                return self.write_frame(call, target, None);
-            }
+            (Conduct::GeneratorNext, _, CallDetail::Resumes(place)) => return self.call_next(call, Some(place)),
+            (Conduct::GeneratorNext, ..) => return self.call_next(call, None),
             (Conduct::Any | Conduct::Pure | Conduct::IteratorNext, ..) => {
                 let failure = self.current.failure;
                 if !was_seen && failure.has_next_case && !failure.has_fallback {
@@ -226,6 +223,21 @@ impl<'s> Lowering<'_, 's> {
         arguments.extend(&call.arguments);
         let (function, this) =
             (self.constant(target.into()), self.constant(self.cx.root(bound.this(self.cx))));
+        self.state.unpaid_fuel += 1;
+        self.write_frame(Invocation { function, this, arguments, ..call }, Target::Code(code), None)
+    }
+
+    /// Calls a function that is guarded to be bound to a closure with this code, and to `count` arguments.
+    fn invoke_any_bound(&mut self, call: Invocation, code: Code<'s>, count: u8) -> Lowered<'s> {
+        let slots = [BoundFunction::TARGET, BoundFunction::THIS, BoundFunction::ARGUMENTS];
+        let [function, this, list] = self.internal_slots(call.function, Class::BoundFunction, slots)?;
+        self.refine(function, Types::OBJECT);
+        self.resolve(function, feedback::Callee::Code(code))?;
+        let list = self.payload(list);
+        let len = self.field(Access::I32, list, List::LEN, Region::Settled);
+        self.require(len, Comparison::Equal, count.into());
+        let bound = |index| self.load(Place::field(list, List::ITEMS + 8 * index), Region::Settled);
+        let arguments = (0..u32::from(count)).map(bound).chain(call.arguments.iter().copied()).collect();
         self.state.unpaid_fuel += 1;
         self.write_frame(Invocation { function, this, arguments, ..call }, Target::Code(code), None)
     }
@@ -339,7 +351,7 @@ impl<'s> Lowering<'_, 's> {
         }
     }
 
-    fn write_frame(
+    pub(super) fn write_frame(
         &mut self,
         call: Invocation,
         target: Target<'s>,
@@ -371,6 +383,19 @@ impl<'s> Lowering<'_, 's> {
         Ok(Next::Call(CallSite { target, base, argument_count, new_target, dst: call.dst }))
     }
 
+    /// The object in a register of a callee's frame, or zero for a primitive.
+    fn object_in(&mut self, site: &CallSite<'s>, reg: Reg) -> crate::ir::Node {
+        let (value, none) = (self.read_slot(site.base + u32::from(reg.0)), self.word(0));
+        match self.has_types(value, Types::OBJECT) {
+            Outcome::Known(false) => none,
+            Outcome::Known(true) => self.payload(value),
+            Outcome::Tested(test) => {
+                let object = self.payload(value);
+                self.push(Op::Select(test, object, none))
+            }
+        }
+    }
+
     /// Calls a frame for real, and goes on after the instruction.
     pub fn make_call(&mut self, site: &CallSite<'s>) {
         self.prepare_unknown_code();
@@ -381,18 +406,8 @@ impl<'s> Lowering<'_, 's> {
             }
             Target::Code(code) => Callee::Code(self.embed(code)),
             Target::Native => Callee::Native,
-            Target::Generator(_) | Target::Unknown => {
-                let function = self.read_slot(site.base + u32::from(Reg::CALLEE.0));
-                let none = self.word(0);
-                Callee::Object(match self.has_types(function, Types::OBJECT) {
-                    Outcome::Known(false) => none,
-                    Outcome::Known(true) => self.payload(function),
-                    Outcome::Tested(test) => {
-                        let object = self.payload(function);
-                        self.push(Op::Select(test, object, none))
-                    }
-                })
-            }
+            Target::Generator(_) => Callee::Generator(self.object_in(site, Reg::THIS)),
+            Target::Unknown => Callee::Object(self.object_in(site, Reg::CALLEE)),
         };
         let result = self.push(Op::Call { callee, base: site.base });
         self.state.after_unknown_code(|slot| slot < site.base);

@@ -330,7 +330,7 @@ impl<'s> Lowering<'_, 's> {
             let other = if self.state[left].types.is_within(Types::NULLISH) { right } else { left };
             return self.is_loosely_null(other, Types::ANY);
         }
-        let Equality { operands: seen, compares_text } = self.seen();
+        let case @ Equality { operands: seen, .. } = self.seen();
         let types = self.narrow_both([left, right], seen)?;
         if (types[0] | types[1]).is_within(Types::NUMBER) {
             return self.compare_numbers([left, right], types, [Comparison::Equal, Comparison::FloatEqual]);
@@ -341,7 +341,7 @@ impl<'s> Lowering<'_, 's> {
         }
         let types = [self.specialize_types(left, seen.left)?, self.specialize_types(right, seen.right)?];
         match types {
-            [Types::STRING, Types::STRING] => Ok(self.strings_equal([left, right], compares_text)),
+            [Types::STRING, Types::STRING] => Ok(self.strings_equal([left, right], case)),
             [one, other] if one != other && is_strict => Ok(Outcome::Known(false)),
             [one, other] if one == other && one.is_within(Types::UNIQUE) => Ok(self.identity(left, right)),
             [one, other] if (one | other).intersects(Types::NULLISH) => {

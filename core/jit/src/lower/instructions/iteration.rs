@@ -222,8 +222,7 @@ impl<'s> Lowering<'_, 's> {
         expected: IterationKind,
     ) -> Result<(), Unlowered> {
         let kind = self.payload(kind);
-        let has_kind = self.test(Comparison::Equal, kind, expected as u32);
-        self.require_outcome(Outcome::of(&self.graph, has_kind))
+        self.require_known(kind, Comparison::Equal, expected as u32)
     }
 
     fn internal(index: u8) -> (SlotLocation, Region) {

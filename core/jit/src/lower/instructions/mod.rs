@@ -4,9 +4,9 @@ mod arguments;
 mod arithmetic;
 mod calls;
 mod control;
+mod coroutines;
 mod elements;
 mod for_in;
-mod generators;
 mod iteration;
 mod literals;
 mod properties;
@@ -19,6 +19,7 @@ use ferrite_js_bytecode::Instruction;
 
 pub(super) use calls::Invocation;
 pub use calls::{CallSite, Target};
+pub use coroutines::is_small_coroutine;
 pub use literals::has_copyable_slots;
 pub use text::is_plainly_no_index;
 
@@ -39,7 +40,7 @@ impl<'s> Lowering<'_, 's> {
             Self::literal,
             Self::prototype_instruction,
             Self::argument_instruction,
-            Self::generator_instruction,
+            Self::coroutine_instruction,
         ];
         self.current.case = case;
         families.iter().find_map(|family| family(self, instruction)).unwrap_or(Err(Unlowered::Generic))

@@ -3,15 +3,15 @@
 use ferrite_js_mir::{Access, BinaryOp, Comparison, Scale};
 use ferrite_js_vm::{Chars, JsString, List, PropertyKey, Root, StringFlags, Tag, Value, Vm};
 
-use crate::feedback::Source;
-use crate::ir::{Node, Op, Place, Test};
+use crate::feedback::{Equality, Source};
+use crate::ir::{Node, Op, Origin, Place, Test, Type};
 use crate::leaves::Leaf;
 use crate::lower::guards::Outcome;
 use crate::lower::{Lowering, Operand, Unlowered};
 use crate::regions::Region;
 use crate::types::Types;
 
-/// A longer prefix or suffix is left to the native.
+/// A longer constant is not compared inline.
 const LONGEST_AFFIX: usize = 16;
 
 /// Whether the low byte of a string's first unit shows that it is not a digit.
@@ -56,7 +56,7 @@ impl Lowering<'_, '_> {
         Ok(())
     }
 
-    pub(super) fn strings_equal(&mut self, operands: [Operand; 2], compares_text: bool) -> Outcome {
+    pub(super) fn strings_equal(&mut self, operands: [Operand; 2], seen: Equality) -> Outcome {
         let strings = operands.map(|string| self.payload(string));
         let constants = operands.map(|string| self.state[string].constant.and_then(Value::as_string));
         if let [Some(left), Some(right)] = constants
@@ -65,11 +65,16 @@ impl Lowering<'_, '_> {
             return Outcome::Known(is_equal);
         }
         let is_atom = |string: &JsString<'_>| string.flags(self.cx).contains(StringFlags::ATOM);
-        if !compares_text && constants.iter().flatten().all(is_atom) {
+        if !seen.compares_text && constants.iter().flatten().all(is_atom) {
             for (string, _) in strings.into_iter().zip(constants).filter(|(_, constant)| constant.is_none()) {
                 self.require_atom(string);
             }
             return Outcome::Tested(Test(Comparison::Equal, strings[0], strings[1]));
+        }
+        for (constant, other) in constants.into_iter().zip([strings[1], strings[0]]) {
+            if let Some(text) = self.short_text(constant).filter(|_| !seen.has_wide_text) {
+                return self.equals_short_text(other, &text);
+            }
         }
         // Most strings that are compared differ in their lengths or their first units.
         let [left, right] =
@@ -95,6 +100,42 @@ impl Lowering<'_, '_> {
         Outcome::Tested(self.test(Comparison::NotEqual, truth, 0))
     }
 
+    fn short_text(&self, constant: Option<JsString<'_>>) -> Option<heapless::Vec<u8, LONGEST_AFFIX>> {
+        let Chars::Latin1(units) = constant?.try_chars(self.cx)? else { return None };
+        heapless::Vec::from_slice(units).ok()
+    }
+
+    /// Compares with a string that is guarded to be narrow. One as short as `text` is no rope.
+    fn equals_short_text(&mut self, string: Node, text: &[u8]) -> Outcome {
+        let width = self.field(Access::U8, string, JsString::IS_WIDE, Region::Text);
+        self.require(width, Comparison::Equal, 0);
+        let len = self.field(Access::I32, string, JsString::LEN, Region::TextLength);
+        let has_other_len = self.test(Comparison::NotEqual, len, text.len() as u32);
+        let data = self.field(Access::I32, string, JsString::DATA, Region::Text);
+        self.has_bytes_unless(has_other_len, data, text)
+    }
+
+    /// Whether `bytes` are at `start`. Where the test holds they are not, and the arena's first bytes are read instead.
+    fn has_bytes_unless(&mut self, is_ruled_out: Test, start: Node, bytes: &[u8]) -> Outcome {
+        let arena_start = self.word(0);
+        let start = self.push(Op::Select(is_ruled_out, arena_start, start));
+        let (mut difference, mut offset) = (self.push(Op::SetIf(is_ruled_out)), 0);
+        while offset < bytes.len() {
+            let (access, size) = match bytes.len() - offset {
+                4.. => (Access::I32, 4),
+                2.. => (Access::U16, 2),
+                _ => (Access::U8, 1),
+            };
+            let expected = bytes[offset..offset + size].iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte));
+            let expected = self.graph.constant(Type::Word, expected, Origin::Script);
+            let actual = self.field(access, start, offset as u32, Region::Text);
+            let in_part = self.push(Op::Binary(BinaryOp::Xor, actual, expected));
+            difference = self.push(Op::Binary(BinaryOp::Or, difference, in_part));
+            offset += size;
+        }
+        Outcome::Tested(self.test(Comparison::Equal, difference, 0))
+    }
+
     pub(in crate::lower) fn code_unit_at(
         &mut self,
         string: Operand,
@@ -118,12 +159,10 @@ impl Lowering<'_, '_> {
         affix: Operand,
         is_suffix: bool,
     ) -> Result<Outcome, Unlowered> {
-        let chars =
-            self.state[affix].constant.and_then(Value::as_string).and_then(|affix| affix.try_chars(self.cx));
-        let (Source::Text { is_wide: false, is_rope }, Some(Chars::Latin1(affix))) = (source, chars) else {
+        let affix = self.short_text(self.state[affix].constant.and_then(Value::as_string));
+        let (Source::Text { is_wide: false, is_rope }, Some(affix)) = (source, affix) else {
             return Err(Unlowered::Generic);
         };
-        let affix = heapless::Vec::<u8, LONGEST_AFFIX>::from_slice(affix).map_err(|_| Unlowered::Generic)?;
         let string = self.expect(string, Types::STRING)?;
         let (len, mut start) = (
             self.field(Access::I32, string, JsString::LEN, Region::TextLength),
@@ -133,16 +172,8 @@ impl Lowering<'_, '_> {
             let end = self.push(Op::Binary(BinaryOp::Add, start, len));
             start = self.binary(BinaryOp::Sub, end, affix.len() as u32);
         }
-        // For a string that is too short, the arena's first bytes are read instead.
-        let (is_short, arena_start) = (self.test(Comparison::Below, len, affix.len() as u32), self.word(0));
-        let (start, mut difference) =
-            (self.push(Op::Select(is_short, arena_start, start)), self.push(Op::SetIf(is_short)));
-        for (&expected, offset) in affix.iter().zip(0..) {
-            let unit = self.field(Access::U8, start, offset, Region::Text);
-            let in_unit = self.binary(BinaryOp::Xor, unit, expected.into());
-            difference = self.push(Op::Binary(BinaryOp::Or, difference, in_unit));
-        }
-        Ok(Outcome::Tested(self.test(Comparison::Equal, difference, 0)))
+        let is_short = self.test(Comparison::Below, len, affix.len() as u32);
+        Ok(self.has_bytes_unless(is_short, start, &affix))
     }
 
     /// Where the units are of a string that is guarded to have this width.

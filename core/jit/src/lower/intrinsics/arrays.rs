@@ -8,6 +8,7 @@ use ferrite_js_vm::{Class, ElementsKind, Intrinsic, Tag, TypedArray, Value};
 use super::{Arguments, Inlined, IntrinsicFunction, SeenCall, anything, intrinsic, one_operand};
 use crate::feedback::{Destination, IteratorStep, Load, Source, Store};
 use crate::ir::{Node, Op, Origin, Place, Test, Type};
+use crate::leaves::Leaf;
 use crate::lower::{Lowering, Operand, Outcome, Unlowered};
 use crate::regions::Region;
 use crate::types::Types;
@@ -36,8 +37,17 @@ pub static ALL: &[IntrinsicFunction] = &[
 ];
 
 fn new_array(lower: &mut Lowering<'_, '_>, call: &Arguments<'_>, (): ()) -> Inlined {
-    let [] = call.exactly()?;
-    lower.new_array(ElementsKind::INT32, &[])
+    /// A longer array may be sparse.
+    const MOST_HOLES: u32 = 256;
+    match *call.list {
+        [] => lower.new_array(ElementsKind::INT32, &[]),
+        [len] if lower.state[len].types.contains(Types::INT) && lower.is_in_first_realm() => {
+            let len = lower.int(len)?;
+            lower.require_known(len, Comparison::BelowOrEqual, MOST_HOLES).map_err(|_| Unlowered::Generic)?;
+            Ok(lower.leaf(Leaf::NewHoles, &[len], Types::OBJECT))
+        }
+        _ => Err(Unlowered::Generic),
+    }
 }
 
 fn no_proxy(call: &SeenCall<'_>) -> Option<Types> {

@@ -3,16 +3,17 @@
 use ferrite_js_mir::Comparison;
 use ferrite_js_vm::{PropertyKey, Value};
 
-use super::{Arguments, Inlined, IntrinsicFunction, SeenCall, anything, intrinsic, two_operands};
+use super::{Arguments, Inlined, IntrinsicFunction, SeenCall, intrinsic, two_operands};
 use crate::feedback::Operands;
 use crate::ir::{Op, Test};
+use crate::leaves::Leaf;
 use crate::lower::{Lowering, Operand, Outcome, Unlowered};
 use crate::types::Types;
 
 #[rustfmt::skip]
 pub static ALL: &[IntrinsicFunction] = &[
     intrinsic!(Object."is", "Object.is(x - 9.25, 0)", two_operands, same_value),
-    intrinsic!(Object."create", "Object.create(point).x", anything, create),
+    intrinsic!(Object."create", "Object.create(point).x", with_prototype, create),
     intrinsic!(Object."hasOwn", "Object.hasOwn(point, 'x')", |call| own_test(call, call.argument(0)?, call.argument(1)?), |lower, call, ()| has_own(lower, call.exactly()?)),
     intrinsic!(ObjectPrototype."hasOwnProperty", "point.hasOwnProperty('z')", |call| own_test(call, call.this, call.argument(0)?), |lower, call, ()| has_own(lower, [call.this, call.exactly::<1>()?[0]])),
 ];
@@ -46,8 +47,16 @@ fn has_own(lower: &mut Lowering<'_, '_>, [object, key]: [Operand; 2]) -> Inlined
     lower.has_own(object, key)
 }
 
-/// With a prototype that is a constant.
+fn with_prototype(call: &SeenCall<'_>) -> Option<()> {
+    let [prototype] = call.arguments()?;
+    (prototype.is_null() || prototype.as_object()?.is_prototype(call.vm)).then_some(())
+}
+
 fn create(lower: &mut Lowering<'_, '_>, call: &Arguments<'_>, (): ()) -> Inlined {
     let [prototype] = call.exactly()?;
-    lower.new_ordinary(prototype)
+    if lower.state[prototype].constant.is_some() {
+        return lower.new_ordinary(prototype);
+    }
+    let prototype = lower.expect(prototype, Types::OBJECT)?;
+    Ok(lower.leaf(Leaf::NewHeir, &[prototype], Types::OBJECT))
 }

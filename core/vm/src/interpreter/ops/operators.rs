@@ -7,7 +7,7 @@ use crate::code::cache::Load;
 use crate::interpreter::machine::branch;
 use crate::interpreter::{Machine, Site, Step};
 use crate::operators::{Operator, Relation};
-use crate::{Class, StringBuilder, Value, Vm, type_error};
+use crate::{Class, Value, Vm, type_error};
 
 #[cfg_attr(not(feature = "compact"), inline(always))]
 fn operate<'v>(
@@ -99,17 +99,8 @@ conversions! {
 
 execute! { Concat [pure],
     slow |op, cx, at| {
-        // Long parts are worth sharing, as ropes.
-        const LONGEST_COPY: u64 = 256;
-        let parts = || at.0.list(op.parts).iter().filter_map(|part| part.as_string());
-        let len = parts().map(|part| u64::from(part.len(cx))).sum();
-        if len > LONGEST_COPY {
-            return at.set(op.dst, parts().try_fold(crate::JsString::empty(), |whole, part| whole.concat(cx, part))?);
-        }
-        let mut builder = StringBuilder::new(cx)?;
-        builder.reserve(cx, len, false)?;
-        parts().try_for_each(|part| builder.push_string(cx, part))?;
-        at.set(op.dst, builder.finish(cx)?)
+        let parts = at.0.list(op.parts).iter().filter_map(|part| part.as_string());
+        at.set(op.dst, crate::JsString::join(cx, parts)?)
     },
 }
 

@@ -171,6 +171,16 @@ pub trait Library: Sync {
         absent(cx, "Promise")
     }
 
+    /// As `await_value`, where that runs no script. Unless it gives true, it has done nothing.
+    fn try_await(&self, _cx: &mut Scope<'_>, _coroutine: Object<'_>, _value: Value<'_>) -> Result<bool> {
+        Ok(false)
+    }
+
+    /// The same for `settle_promise` with a result.
+    fn try_resolve(&self, _cx: &mut Scope<'_>, _promise: Object<'_>, _value: Value<'_>) -> Result<bool> {
+        Ok(false)
+    }
+
     /// Shows `visit` the coroutines that wait for the job in progress, innermost first, until it gives false.
     fn for_each_waiter(&self, _vm: &crate::Vm, _visit: &mut dyn FnMut(Coroutine<'_>) -> bool) {}
 

@@ -1,5 +1,8 @@
 //! Array exotic objects: making them, and their `length`.
 
+use core::ops::Range;
+
+use crate::heap::Handle;
 use crate::{
     Attributes, Class, Descriptor, ElementsKind, Object, Property, PropertyKey, RealmShape, Result, Scope,
     Value, Vm, range_error,
@@ -7,12 +10,74 @@ use crate::{
 
 impl<'a> Object<'a> {
     /// An empty array of the current realm, with room for `capacity` elements.
-    #[inline]
+    #[cfg_attr(not(any(debug_assertions, feature = "compact")), inline(always))]
     pub fn new_array(cx: &mut Scope<'a>, capacity: u32) -> Result<Self> {
-        let shape = cx.realm_shape(RealmShape::Array)?;
-        let array = Self::with_shape(cx, shape)?;
-        array.reserve_elements(cx, capacity)?;
+        let array = Self::empty_array(cx)?;
+        if capacity > 0 {
+            array.give_room(cx, capacity)?;
+        }
         Ok(array)
+    }
+
+    #[inline]
+    fn empty_array(cx: &mut Scope<'a>) -> Result<Self> {
+        let shape = cx.current_realm().existing_shape(cx, RealmShape::Array).filter(|_| !crate::IS_COMPACT);
+        let array = shape.and_then(|shape| Self::try_empty(cx, shape));
+        cx.root(array).map_or_else(|| Self::empty_array_slowly(cx), Ok)
+    }
+
+    /// An array of the realm's own shape, which has no slots, if that takes no more than a bump.
+    #[inline(always)]
+    fn try_empty<'h>(vm: &'h Vm, shape: crate::Shape<'_>) -> Option<Object<'h>> {
+        debug_assert_eq!(shape.object_slot_count(vm), 0);
+        let offset = vm.try_allocate(u64::from(shape.offset()) << 32 | Class::Array as u64, Self::SLOTS)?;
+        // SAFETY: the cell is new, and nothing is collected while `vm` is borrowed.
+        Some(unsafe { Object::fill_new(vm, offset, Self::SLOTS) })
+    }
+
+    #[cold]
+    fn empty_array_slowly(cx: &mut Scope<'a>) -> Result<Self> {
+        let shape = cx.realm_shape(RealmShape::Array)?;
+        Self::with_shape(cx, shape)
+    }
+
+    fn give_room(self, cx: &mut Scope<'_>, capacity: u32) -> Result<()> {
+        self.take_elements(cx, capacity, self, 0..0)
+    }
+
+    /// An array of `len` holes, which are laid out densely.
+    #[inline]
+    pub fn array_of_holes(cx: &mut Scope<'a>, len: u32) -> Result<Self> {
+        let array = Self::new_array(cx, len)?;
+        array.write_dense_len(cx, len);
+        array.set_elements_kind(cx, if len == 0 { ElementsKind::INT32 } else { ElementsKind(ElementsKind::HOLEY) });
+        Ok(array)
+    }
+
+    /// An array of the elements and holes of `source` in `range`. Those are dense, and not locked.
+    #[inline]
+    pub fn array_of_dense(cx: &mut Scope<'a>, source: Object<'_>, range: Range<u32>) -> Result<Self> {
+        let array = Self::empty_array(cx)?;
+        assert!(source.elements_kind(cx).is_dense());
+        if !range.is_empty() {
+            cx.spend_later(range.len() as u32 / 16);
+            array.take_elements(cx, range.len() as u32, source, range)?;
+            array.set_elements_kind(cx, source.elements_kind(cx));
+        }
+        Ok(array)
+    }
+
+    /// Gives an array that has no elements, and that no script has seen, as many of `values` as it has room for. None
+    /// is a hole.
+    #[inline]
+    pub fn fill_from<'v>(self, vm: &Vm, values: impl Iterator<Item = Value<'v>>) {
+        self.set_elements_kind(vm, ElementsKind::ANY);
+        let mut len = 0;
+        for value in values.take(self.dense_capacity(vm) as usize) {
+            self.write_dense(vm, len, value);
+            len += 1;
+        }
+        self.write_dense_len(vm, len);
     }
 
     /// CreateArrayFromList. Empty values are holes.
@@ -29,7 +94,7 @@ impl<'a> Object<'a> {
         len: u32,
         mut element: impl for<'i> FnMut(&mut Scope<'i>, u32) -> Result<Value<'i>>,
     ) -> Result<()> {
-        self.reserve_elements(cx, len)?;
+        self.give_room(cx, len)?;
         self.set_elements_kind(cx, ElementsKind::ANY);
         cx.charge(len)?;
         for index in 0..len {

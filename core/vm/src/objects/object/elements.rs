@@ -13,8 +13,8 @@
 
 use core::ops::Range;
 
-use crate::heap::{Handle, Kind};
-use crate::{Attributes, Class, List, Object, Result, Scope, Value, Vm};
+use crate::heap::Handle;
+use crate::{Attributes, Class, Object, Result, Scope, Value, Vm};
 
 /// The elements of an object that has none: the first bytes of the arena read as their header.
 pub const NO_ELEMENTS: u32 = 8;
@@ -198,65 +198,6 @@ impl Object<'_> {
         true
     }
 
-    /// Makes room for `capacity` dense elements.
-    pub fn reserve_elements(self, cx: &mut Scope<'_>, capacity: u32) -> Result<()> {
-        if capacity <= self.dense_capacity(cx) { Ok(()) } else { self.reallocate_elements(cx, capacity) }
-    }
-
-    /// Lets go of the room that long dense elements no longer need.
-    pub(super) fn trim_elements(self, cx: &mut Scope<'_>) -> Result<()> {
-        let (len, capacity) = (self.dense_len(cx), self.dense_capacity(cx));
-        if capacity > 1024 && len < capacity / 4 { self.reallocate_elements(cx, 2 * len) } else { Ok(()) }
-    }
-
-    #[inline]
-    fn reallocate_elements(self, cx: &mut Scope<'_>, capacity: u32) -> Result<()> {
-        assert!(self.elements_kind(cx).is_dense());
-        let cx = &mut cx.nested();
-        let size = cx.cells.rounded_size(capacity.saturating_add(2).saturating_mul(8));
-        let (len, capacity) = (self.dense_len(cx), (size / 8 - 2).max(capacity));
-        // SAFETY: the new list has room for the header and `capacity` elements, and is filled at once.
-        let first = unsafe {
-            let (list, items) = List::unfilled(cx, Kind::List, capacity.saturating_add(1))?;
-            items.cast::<[u32; 2]>().write([capacity, len]);
-            if len > 0 {
-                items.add(1).copy_from_nonoverlapping(cx.pointer(self.elements(cx)).cast(), len as usize);
-            }
-            (len..capacity).for_each(|index| items.add(1 + index as usize).write(Value::EMPTY.bits()));
-            list.offset() + List::ITEMS + 8
-        };
-        self.set_elements(cx, first);
-        Ok(())
-    }
-
-    /// Gives a new object its first elements. Empty values are holes.
-    #[cfg_attr(not(feature = "compact"), inline)]
-    pub(crate) fn give_elements(self, cx: &mut Scope<'_>, values: &[Value<'_>]) -> Result<()> {
-        if values.is_empty() {
-            return Ok(());
-        }
-        let len = values.len() as u32;
-        let capacity = (cx.cells.rounded_size(len.saturating_add(2).saturating_mul(8)) / 8 - 2).max(len);
-        let kind =
-            values.iter().fold(ElementsKind::INT32, |kind, &value| kind.join(ElementsKind::for_value(value)));
-        let is_double = kind.storage() == ElementsKind::DOUBLE;
-        // SAFETY: the new list has room for the header and `capacity` elements, and is filled at once.
-        let first = unsafe {
-            let (list, items) = List::unfilled(&mut cx.nested(), Kind::List, capacity + 1)
-                .map(|(list, items)| (list.offset(), items))?;
-            items.cast::<[u32; 2]>().write([capacity, len]);
-            for index in 0..capacity as usize {
-                let value = values.get(index).copied().unwrap_or(Value::EMPTY);
-                let value = if is_double { kind.admit(value).unwrap_or(value) } else { value };
-                items.add(1 + index).write(value.bits());
-            }
-            list + List::ITEMS + 8
-        };
-        self.set_elements_kind(cx, kind);
-        self.set_elements(cx, first);
-        Ok(())
-    }
-
     /// Changes the kind of dense elements so that they also admit `other`'s.
     #[inline]
     pub fn widen_elements(self, vm: &Vm, other: ElementsKind) {
@@ -275,22 +216,6 @@ impl Object<'_> {
                 unsafe { vm.store(first + 8 * index, Value::arithmetic(int.into())) };
             }
         }
-    }
-
-    /// The index of the first dense element in `range` that has the very bits of `wanted`.
-    pub fn position_of_bits(self, vm: &Vm, range: Range<u32>, wanted: Value<'_>) -> Option<u32> {
-        const BLOCK: u32 = 8;
-        assert!(range.end <= self.dense_len(vm));
-        let first = vm.pointer(self.elements(vm) + 8 * range.start).cast::<u64>();
-        // SAFETY: the range was checked, and nothing is written while the slice is in use.
-        let words = unsafe { core::slice::from_raw_parts(first, range.len()) };
-        // Without an early exit, the test of a block compiles to vector instructions.
-        let lacks_it = |block: &&[u64; BLOCK as usize]| {
-            !block.iter().fold(false, |found, &word| found | (word == wanted.bits()))
-        };
-        let skipped = BLOCK * words.as_chunks().0.iter().take_while(lacks_it).count() as u32;
-        let position = words[skipped as usize..].iter().position(|&word| word == wanted.bits())?;
-        Some(range.start + skipped + position as u32)
     }
 
     /// Stores a dense element or a hole below the length, widening the kind as needed.
@@ -320,23 +245,6 @@ impl Object<'_> {
     pub(super) fn grow_dense(self, cx: &mut Scope<'_>, len: u32) -> Result<()> {
         self.make_room_for(cx, len)?;
         self.write_dense_len(cx, len);
-        Ok(())
-    }
-
-    /// As `reserve_elements`, with room to spare so that growth is amortised.
-    #[inline]
-    pub fn make_room_for(self, cx: &mut Scope<'_>, len: u32) -> Result<()> {
-        if len > self.dense_capacity(cx) {
-            if len > Self::MAX_DENSE_LEN {
-                return Err(crate::range_error!(
-                    cx,
-                    "an array cannot hold more than {} elements",
-                    Self::MAX_DENSE_LEN
-                ));
-            }
-            let old_len = self.dense_len(cx);
-            self.reserve_elements(cx, len.max(old_len + old_len / 2 + 4).min(Self::MAX_DENSE_LEN))?;
-        }
         Ok(())
     }
 
@@ -450,6 +358,33 @@ impl Object<'_> {
         let first = self.elements(vm);
         // SAFETY: the range was checked, and the list is not freed while `vm` is borrowed.
         range.map(move |index| unsafe { vm.load(first + 8 * index) })
+    }
+
+    /// The index of the first dense element in `range` that has the very bits of `wanted`.
+    pub fn position_of_bits(self, vm: &Vm, range: Range<u32>, wanted: Value<'_>) -> Option<u32> {
+        const BLOCK: u32 = 8;
+        assert!(range.end <= self.dense_len(vm));
+        let first = vm.pointer(self.elements(vm) + 8 * range.start).cast::<u32>();
+        // SAFETY: the range was checked, and nothing is written while the slice is in use.
+        let halves = unsafe { core::slice::from_raw_parts(first, 2 * range.len()) };
+        // Without an early exit, the test of a block's halves compiles to vector instructions on any processor.
+        let lacks_it = |block: &&[u32; 2 * BLOCK as usize]| {
+            !block.iter().fold(false, |found, &half| found | (half == wanted.payload()))
+        };
+        let start = range.start + BLOCK * halves.as_chunks().0.iter().take_while(lacks_it).count() as u32;
+        let position = self.dense_values(vm, start..range.end).position(|value| value == wanted)?;
+        Some(start + position as u32)
+    }
+
+    /// Reverses the order of the dense elements, holes too.
+    pub fn reverse_dense(self, vm: &Vm) {
+        let (first, len) = (self.elements(vm), self.dense_len(vm));
+        // SAFETY: these are the elements, and nothing else reads them while the slice is in use.
+        unsafe { core::slice::from_raw_parts_mut(vm.pointer(first).cast::<u64>(), len as usize) }.reverse();
+        if self.elements_kind(vm).storage() == ElementsKind::ANY && vm.is_old(self) {
+            // Storing again runs the barrier.
+            self.dense_values(vm, 0..len).zip(0..).for_each(|(value, index)| self.write_dense(vm, index, value));
+        }
     }
 
     /// Drops the first `count` dense elements without moving the rest.

@@ -282,6 +282,23 @@ impl Object<'_> {
         key: PropertyKey<'_>,
         receiver: Value<'_>,
     ) -> Result<Value<'s>> {
+        match self.try_get_cached(cx, key) {
+            Some(value) => Ok(cx.root(value)),
+            None => self.get_uncached(cx, key, receiver),
+        }
+    }
+
+    #[inline(never)]
+    fn get_uncached<'s>(
+        self,
+        cx: &mut Scope<'s>,
+        key: PropertyKey<'_>,
+        receiver: Value<'_>,
+    ) -> Result<Value<'s>> {
+        if let Some(getter) = cx.root(self.cached_getter(cx, key)) {
+            return Value::from(getter).call(cx, receiver, &[]);
+        }
+        self.learn_to_get(cx, key)?;
         if let Some(value) = self.try_get(cx, key) {
             return Ok(cx.root(value));
         }

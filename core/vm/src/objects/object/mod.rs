@@ -10,6 +10,7 @@
 
 mod array;
 mod array_buffer;
+mod element_lists;
 mod elements;
 mod enumerable;
 mod internal_methods;
@@ -201,6 +202,25 @@ impl<'a> Object<'a> {
         }
     }
 
+    /// An object of a shared shape with dense elements, and all its slots. Their number is a constant, which makes
+    /// this the quickest way.
+    #[cfg_attr(not(any(debug_assertions, feature = "compact")), inline(always))]
+    pub fn with_slots<const COUNT: usize>(
+        cx: &mut Scope<'a>,
+        shape: Shape<'_>,
+        slots: [Value<'_>; COUNT],
+    ) -> Result<Self> {
+        let header = Self::header_word(cx, shape);
+        assert!(usize::from(shape.object_slot_count(cx)) == COUNT && shape.has_only_values(cx));
+        // SAFETY: the cell has that size and header, and is filled at once. A new cell needs no barrier.
+        unsafe {
+            let offset = cx.allocate_unfilled(header, Self::SLOTS + 8 * COUNT as u32)?.offset();
+            cx.store(offset + Self::OVERFLOW, Self::STORAGE_WORD);
+            cx.store(offset + Self::SLOTS, slots);
+            Ok(Self::from_offset(offset))
+        }
+    }
+
     /// # Safety
     /// `offset` is a new cell of `size` bytes with an object's first word, which lives for `'a`.
     #[cfg_attr(not(feature = "compact"), inline(always))]
@@ -286,9 +306,21 @@ impl Class {
     }
 
     /// Whether indexed properties are not just what the elements hold.
+    #[inline]
     fn has_exotic_elements(self) -> bool {
         use Class::*;
         matches!(self, StringWrapper | TypedArray | ModuleNamespace | Proxy | CallableProxy)
+    }
+}
+
+impl Shape<'_> {
+    /// Whether its objects' slots take any value, and their elements start dense.
+    #[inline(always)]
+    fn has_only_values(self, vm: &Vm) -> bool {
+        let class = self.class(vm);
+        class.field_slots() == 0
+            && !class.has_exotic_elements()
+            && !self.flags(vm).contains(crate::objects::shape::ShapeFlags::TYPED_FIELDS)
     }
 }
 

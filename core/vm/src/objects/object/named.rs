@@ -61,6 +61,11 @@ impl Object<'_> {
         }
     }
 
+    #[inline]
+    pub fn is_prototype(self, vm: &Vm) -> bool {
+        self.shape(vm).flags(vm).contains(ShapeFlags::PROTOTYPE)
+    }
+
     /// Finds an own named property, making it first if it is a lazy one.
     #[inline]
     pub(crate) fn find_named(
@@ -270,7 +275,7 @@ impl Object<'_> {
 
     #[inline]
     pub fn become_prototype(self, cx: &mut Scope<'_>) -> Result<()> {
-        if self.shape(cx).flags(cx).contains(ShapeFlags::PROTOTYPE) {
+        if self.is_prototype(cx) {
             return Ok(());
         }
         self.become_dictionary(cx)?;

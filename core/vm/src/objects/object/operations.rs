@@ -108,6 +108,7 @@ impl<'a> Object<'a> {
     }
 
     /// LengthOfArrayLike.
+    #[inline]
     pub fn length_of_array_like(self, cx: &mut Scope<'_>) -> Result<u64> {
         if self.is(cx, Class::Array) {
             return Ok(self.array_length(cx).0.into());
@@ -179,10 +180,7 @@ impl<'a> Object<'a> {
     #[inline]
     pub fn iterator_result<'v>(cx: &mut Scope<'a>, value: impl Into<Value<'v>>, done: bool) -> Result<Self> {
         let shape = cx.realm_shape(crate::RealmShape::IteratorResult)?;
-        let result = Self::with_shape(cx, shape)?;
-        result.set_slot(cx, 0, value);
-        result.set_slot(cx, 1, done);
-        Ok(result)
+        Self::with_slots(cx, shape, [value.into(), done.into()])
     }
 }
 
@@ -211,7 +209,15 @@ impl Value<'_> {
         self.get_key(cx, key)
     }
 
+    #[inline]
     fn get_key<'s>(self, cx: &mut Scope<'s>, key: PropertyKey<'_>) -> Result<Value<'s>> {
+        match self.as_object() {
+            Some(object) => object.get_with_receiver(cx, key, self),
+            None => self.get_of_primitive(cx, key),
+        }
+    }
+
+    fn get_of_primitive<'s>(self, cx: &mut Scope<'s>, key: PropertyKey<'_>) -> Result<Value<'s>> {
         if let Some(string) = self.as_string() {
             if key == names::LENGTH {
                 return Ok(string.len(cx).into());

@@ -1,7 +1,8 @@
 //! The common cases of reading and writing a named property by a key that no site has cached. They run no
 //! script and cost no fuel. Where one gives `None` or false, it has done nothing, and the internal method must.
 
-use crate::code::cache::{Store, Use};
+use crate::code::cache::{Load, Store, Use};
+use crate::heap::Handle;
 use crate::{Access, Attributes, Class, IS_COMPACT, Object, PropertyKey, Result, Scope, Value, Vm, names};
 
 const MAX_DEPTH: u32 = 8;
@@ -42,6 +43,37 @@ impl Object<'_> {
             object = prototype;
         }
         None
+    }
+
+    #[inline(always)]
+    fn load_cached<'h>(self, vm: &'h Vm, key: PropertyKey<'_>) -> Load<'h> {
+        let name = key.as_name().filter(|_| !IS_COMPACT);
+        let entry = name.and_then(|name| vm.shared_cache.find(vm, self.shape(vm), name.offset(), Use::Load));
+        entry.map_or(Load::Miss, |entry| entry.load(vm, self))
+    }
+
+    /// As `try_get`, if the cache that all sites share knows how.
+    #[inline(always)]
+    pub fn try_get_cached<'h>(self, vm: &'h Vm, key: PropertyKey<'_>) -> Option<Value<'h>> {
+        if let Load::Value(value) = self.load_cached(vm, key) { Some(value) } else { None }
+    }
+
+    /// The getter that reading `key` calls, if that cache knows it.
+    pub(super) fn cached_getter<'h>(self, vm: &'h Vm, key: PropertyKey<'_>) -> Option<Object<'h>> {
+        if let Load::Getter(getter) = self.load_cached(vm, key) { Some(getter) } else { None }
+    }
+
+    /// Has that cache learn how `key` is read, unless this object is used as a map.
+    pub fn learn_to_get(self, cx: &mut Scope<'_>, key: PropertyKey<'_>) -> Result<()> {
+        let is_map = self.shape(cx).is_dictionary(cx) && !self.is_callable(cx) && !self.is_prototype(cx);
+        let is_worth_it = !IS_COMPACT && !is_map && self.exotic(cx).is_none() && cx.has_room_for_caches();
+        if is_worth_it && key.as_index().is_none() {
+            let cx = &mut cx.nested();
+            if let Some(access) = self.load_access(cx, key)? {
+                cx.shared_cache.insert(cx, self.shape(cx), key.to_raw_value().payload(), Use::Load, access);
+            }
+        }
+        Ok(())
     }
 
     /// `[[HasProperty]]`.

@@ -82,7 +82,7 @@ impl Scope<'_> {
 impl Object<'_> {
     /// A function has a shared shape with no slots until one of its own properties is needed.
     #[inline]
-    fn lacks_function_properties(self, vm: &Vm) -> bool {
+    pub(crate) fn lacks_function_properties(self, vm: &Vm) -> bool {
         let shape = self.shape(vm);
         matches!(self.class(vm), Class::Closure | Class::NativeFunction)
             && shape.is_empty(vm)

@@ -119,6 +119,7 @@ impl<'a> Shape<'a> {
     }
 
     /// The shape with no properties for these objects.
+    #[inline]
     pub fn initial(
         cx: &mut Scope<'a>,
         class: Class,
@@ -126,21 +127,45 @@ impl<'a> Shape<'a> {
         internal_slots: u8,
         capacity: Capacity,
     ) -> Result<Self> {
-        let (inline_capacity, description) = match capacity {
-            Capacity::Fixed(capacity) => (capacity, capacity),
-            Capacity::Learned => (if cx.has_room_for_caches() { 30 } else { 8 }, LEARNED),
-        };
+        let description = if let Capacity::Fixed(capacity) = capacity { capacity } else { LEARNED };
         let edge = u32::from_le_bytes([0, class as u8, internal_slots, description]);
-        let roots = match prototype {
-            Some(prototype) => {
-                prototype.become_prototype(cx)?;
-                prototype.shape(cx).transitions(cx)
-            }
-            None => cx.root_value(Root::ShapesWithoutPrototype).as_cell(cx),
-        };
-        if let Some(root) = Shape::find_in(cx, roots, 0, edge) {
-            return Ok(cx.root(root));
+        match cx.root(Self::find_root(cx, prototype, edge)) {
+            Some(root) => Ok(root),
+            None => Self::add_root(cx, class, prototype, internal_slots, capacity, edge),
         }
+    }
+
+    /// The roots that have this prototype.
+    #[inline]
+    fn roots<'h>(vm: &'h Vm, prototype: Option<Object<'_>>) -> Option<WeakList<'h>> {
+        match prototype.map(|prototype| prototype.shape(vm)) {
+            Some(shape) => shape.transitions(vm).filter(|_| shape.flags(vm).contains(ShapeFlags::PROTOTYPE)),
+            None => vm.root_value(Root::ShapesWithoutPrototype).as_cell(vm),
+        }
+    }
+
+    fn find_root<'h>(vm: &'h Vm, prototype: Option<Object<'_>>, edge: u32) -> Option<Shape<'h>> {
+        let matches = |shape: Shape<'_>| shape.edge(vm) == edge;
+        let roots = Self::roots(vm, prototype)?;
+        roots.find(vm, hash_offset(edge), |item| item.as_cell(vm).is_some_and(matches))?.as_cell(vm)
+    }
+
+    #[cold]
+    fn add_root(
+        cx: &mut Scope<'a>,
+        class: Class,
+        prototype: Option<Object<'_>>,
+        internal_slots: u8,
+        capacity: Capacity,
+        edge: u32,
+    ) -> Result<Self> {
+        let inline_capacity = match capacity {
+            Capacity::Fixed(capacity) => capacity,
+            Capacity::Learned if cx.has_room_for_caches() => 30,
+            Capacity::Learned => 8,
+        };
+        prototype.map_or(Ok(()), |prototype| prototype.become_prototype(cx))?;
+        let roots = Self::roots(cx, prototype);
         let roots = cx.root(roots);
         // Field types serve only compiled code, and cost the interpreter a little.
         let is_typed = !crate::IS_COMPACT && matches!(capacity, Capacity::Learned) && cx.jit().is_some();
@@ -369,6 +394,16 @@ impl<'a> Shape<'a> {
     pub(crate) fn find(self, vm: &Vm, name: RawCell<'_>) -> Option<(u32, Attributes)> {
         let table = self.table(vm)?;
         table.find(vm, name, self.len(vm)).map(|slot| (slot, table.attributes(vm, slot)))
+    }
+
+    /// The enumerable keys that are strings, in the order of their slots.
+    #[inline]
+    pub fn enumerable_names<'h>(self, vm: &'h Vm) -> impl Iterator<Item = crate::JsString<'h>> + use<'h> {
+        let (table, len) = (self.table(vm), self.len(vm));
+        (0..len).filter_map(move |slot| {
+            let table = table.filter(|table| table.attributes(vm, slot).contains(Attributes::ENUMERABLE))?;
+            table.key(vm, slot)?.downcast(vm)
+        })
     }
 
     /// The name and attributes of a slot below `len`, unless it was removed.

@@ -4,7 +4,7 @@
 use super::{Chars, FlatString, JsString, StringFlags};
 use crate::heap::{Handle, WeakList};
 use crate::values::hash::hash_units;
-use crate::{Result, Root, Scope, Vm};
+use crate::{List, Result, Root, Scope, Vm};
 
 impl Chars<'_> {
     fn hash(self, vm: &Vm) -> u32 {
@@ -83,6 +83,24 @@ impl<'a> JsString<'a> {
         } else {
             Self::from_wtf8(cx, text)?.intern(cx)
         }
+    }
+
+    /// As `atom`, for a text of the library's own that is asked for again and again.
+    pub fn literal(cx: &mut Scope<'a>, text: &'static str) -> Result<Self> {
+        const CACHED: u32 = 32;
+        let bytes = text.as_bytes();
+        if crate::IS_COMPACT || !cx.has_room_for_caches() {
+            return Self::atom(cx, bytes);
+        }
+        let index = (bytes.len() as u32 + 3 * u32::from(bytes[bytes.len() * 2 / 3])) % CACHED;
+        let cache = cx.root_value(Root::Literals).as_cell::<List>(cx);
+        let cached = cache.and_then(|cache| cache.peek(cx, index).as_string());
+        if let Some(atom) = cached.filter(|atom| atom.try_chars(cx) == Some(Chars::Latin1(bytes))) {
+            return Ok(cx.root(atom));
+        }
+        let atom = Self::atom(cx, bytes)?;
+        cx.root_list(Root::Literals, CACHED)?.set(cx, index, atom);
+        Ok(atom)
     }
 
     pub fn atom_from_chars(cx: &mut Scope<'a>, chars: Chars<'_>) -> Result<Self> {

@@ -1,11 +1,12 @@
 //! Builds a string piece by piece, in the collected heap and under the length limit.
 
 use core::fmt;
+use core::marker::PhantomData;
 use core::ops::Range;
 
-use super::{Chars, FlatString, JsString, StringFlags};
+use super::{Chars, FlatString, JsString, StringFlags, copy_bytes};
 use crate::heap::Handle;
-use crate::{Local, Result, Scope, Throw};
+use crate::{Local, Result, Scope, Throw, Vm};
 
 /// A string under construction. It can be appended to from nested scopes.
 pub struct StringBuilder<'s> {
@@ -116,7 +117,10 @@ impl<'s> StringBuilder<'s> {
     #[inline]
     pub fn push_string(&mut self, cx: &mut Scope<'_>, string: JsString<'_>) -> Result<()> {
         self.reserve(cx, string.len(cx).into(), string.is_wide(cx))?;
-        string.copy_into(cx, self.buffer, self.len);
+        match string.try_chars(cx).filter(|_| !crate::IS_COMPACT) {
+            Some(chars) => self.buffer.write(cx, self.len, chars),
+            None => string.copy_into(cx, self.buffer, self.len),
+        }
         self.len += string.len(cx);
         Ok(())
     }
@@ -139,6 +143,16 @@ impl<'s> StringBuilder<'s> {
         Ok(())
     }
 
+    /// Lends `write` the room that is left, for a run of small pieces.
+    #[inline(always)]
+    pub fn fill_room<T>(&mut self, vm: &Vm, write: impl FnOnce(&mut Room<'_>) -> T) -> T {
+        let (start, is_wide) = (vm.pointer(self.buffer.data(vm)), self.is_wide);
+        let mut room = Room { start, len: self.len as usize, capacity: self.capacity as usize, is_wide, vm: PhantomData };
+        let result = write(&mut room);
+        self.len = room.len as u32;
+        result
+    }
+
     pub fn finish<'r>(self, cx: &mut Scope<'r>) -> Result<JsString<'r>> {
         if self.len == 0 {
             return Ok(JsString::empty());
@@ -150,5 +164,47 @@ impl<'s> StringBuilder<'s> {
             return JsString::from_unit(cx, FlatString(self.buffer).chars(cx).at(0));
         }
         Ok(cx.root(self.buffer))
+    }
+}
+
+/// A [`StringBuilder`] that cannot grow.
+pub struct Room<'v> {
+    start: *mut u8,
+    len: usize,
+    capacity: usize,
+    is_wide: bool,
+    vm: PhantomData<&'v Vm>,
+}
+
+impl Room<'_> {
+    /// How many units the builder has.
+    #[inline(always)]
+    pub fn position(&self) -> u32 {
+        self.len as u32
+    }
+
+    /// Drops everything after `position`.
+    #[inline(always)]
+    pub fn go_back_to(&mut self, position: u32) {
+        self.len = self.len.min(position as usize);
+    }
+
+    /// Appends Latin-1 units, if they fit.
+    #[inline(always)]
+    pub fn push(&mut self, units: &[u8]) -> Option<()> {
+        if units.len() > self.capacity - self.len {
+            return None;
+        }
+        // SAFETY: the buffer has room for them, and no value covers that part of it yet.
+        unsafe {
+            if self.is_wide {
+                let next = self.start.cast::<u16>().add(self.len);
+                units.iter().enumerate().for_each(|(index, &unit)| next.add(index).write(unit.into()));
+            } else {
+                copy_bytes(units, self.start.add(self.len));
+            }
+        }
+        self.len += units.len();
+        Some(())
     }
 }

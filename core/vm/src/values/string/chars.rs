@@ -114,11 +114,26 @@ impl<'a> Chars<'a> {
     }
 }
 
+/// Most strings are so short that a call would take longer than the comparison.
+#[inline(always)]
+fn are_equal(left: &[u8], right: &[u8]) -> bool {
+    fn ends_agree<const SIZE: usize>(left: &[u8], right: &[u8]) -> bool {
+        (left.first_chunk::<SIZE>() == right.first_chunk()) & (left.last_chunk::<SIZE>() == right.last_chunk())
+    }
+    match left.len() {
+        len if crate::IS_COMPACT || len > 16 || len != right.len() => left == right,
+        8.. => ends_agree::<8>(left, right),
+        4.. => ends_agree::<4>(left, right),
+        2.. => ends_agree::<2>(left, right),
+        _ => left.first() == right.first(),
+    }
+}
+
 impl PartialEq for Chars<'_> {
     #[inline]
     fn eq(&self, other: &Self) -> bool {
         match (*self, *other) {
-            (Self::Latin1(left), Self::Latin1(right)) => left == right,
+            (Self::Latin1(left), Self::Latin1(right)) => are_equal(left, right),
             (Self::Utf16(left), Self::Utf16(right)) => left == right,
             (left, right) => left.len() == right.len() && left.units().eq(right.units()),
         }

@@ -19,7 +19,7 @@ use core::slice;
 
 use bitflags::bitflags;
 
-pub use builder::StringBuilder;
+pub use builder::{Room, StringBuilder};
 pub use chars::{Chars, decode_wtf8};
 
 use crate::heap::{Handle, Kind, RawCell, Visitor, data_fields, handle, layout};
@@ -163,6 +163,23 @@ impl<'a> JsString<'a> {
         }
     }
 
+    /// A copy of Latin-1 `parts`, which have `len` units in all, if that takes no more than a bump.
+    #[inline(always)]
+    fn try_from_latin1<'h>(vm: &'h Vm, len: u32, parts: &[&[u8]]) -> Option<JsString<'h>> {
+        assert!(parts.iter().map(|part| part.len()).sum::<usize>() == len as usize);
+        let header = Self::header_word(len, false, StringFlags::empty());
+        let offset = vm.try_allocate(header, len.saturating_add(Self::CHARS))?;
+        let mut next = vm.pointer(offset + Self::CHARS);
+        // SAFETY: the cell is new and has room for the parts, and nothing is collected while `vm` is borrowed.
+        unsafe {
+            for part in parts {
+                copy_bytes(part, next);
+                next = next.add(part.len());
+            }
+            Some(JsString::begin_direct(vm, offset, header))
+        }
+    }
+
     /// Writes units that no value covers yet. If this string is Latin-1, so are they.
     #[inline]
     fn write(self, vm: &Vm, at: u32, chars: Chars<'_>) {
@@ -185,7 +202,25 @@ impl<'a> JsString<'a> {
     }
 
     /// Copies units from outside the heap.
+    #[inline]
     pub fn from_chars(cx: &mut Scope<'a>, chars: Chars<'_>) -> Result<Self> {
+        cx.root(Self::try_copy(cx, chars)).map_or_else(|| Self::from_any_chars(cx, chars), Ok)
+    }
+
+    /// A string with these units, if they are few and narrow and that takes no more than a bump.
+    #[inline(always)]
+    fn try_copy<'h>(vm: &'h Vm, chars: Chars<'_>) -> Option<JsString<'h>> {
+        match chars {
+            _ if crate::IS_COMPACT => None,
+            Chars::Latin1(&[unit]) => Self::cached_unit(vm, unit.into()),
+            Chars::Latin1(units) if (2..=MAX_COPIED_LEN as usize).contains(&units.len()) => {
+                Self::try_from_latin1(vm, units.len() as u32, &[units])
+            }
+            _ => None,
+        }
+    }
+
+    fn from_any_chars(cx: &mut Scope<'a>, chars: Chars<'_>) -> Result<Self> {
         match chars.len() {
             0 => Ok(Self::empty()),
             1 => Self::from_unit(cx, chars.at(0)),
@@ -360,7 +395,14 @@ impl<'a> FlatString<'a> {
     }
 
     /// The units in `range`, which is within the string. It takes constant time.
+    #[inline]
     pub fn substring<'s>(self, cx: &mut Scope<'s>, range: Range<u32>) -> Result<JsString<'s>> {
+        let is_short = range.len() < MIN_INDIRECT_LEN.min(self.len(cx)) as usize && !crate::IS_COMPACT;
+        let copy = is_short.then(|| JsString::try_copy(cx, self.chars(cx).slice(range.start as usize..range.end as usize)));
+        cx.root(copy.flatten()).map_or_else(|| self.any_substring(cx, range), Ok)
+    }
+
+    fn any_substring<'s>(self, cx: &mut Scope<'s>, range: Range<u32>) -> Result<JsString<'s>> {
         let (string, len) = (self.0, range.len() as u32);
         assert!(range.start <= range.end && range.end <= string.len(cx));
         match len {

@@ -3,7 +3,7 @@
 //! A rope whose leftmost leaf ends where its buffer's contents end is flattened by appending to that
 //! buffer, so a loop that appends to a string and reads it stays linear.
 
-use super::{JsString, MIN_INDIRECT_LEN, StringFlags};
+use super::{Chars, JsString, MIN_INDIRECT_LEN, StringFlags};
 use crate::{Handle, Result, Scope, Vm};
 
 impl JsString<'_> {
@@ -25,13 +25,43 @@ impl JsString<'_> {
         JsString::indirect(cx, (len, is_wide), 0, self, Some(right))
     }
 
-    /// As `concat`, if the result is a rope that takes no more than a bump.
+    /// The concatenation of `parts`, in one piece unless it is long.
+    #[inline]
+    pub fn join<'s, 'p>(
+        cx: &mut Scope<'s>,
+        mut parts: impl Iterator<Item = JsString<'p>> + Clone,
+    ) -> Result<JsString<'s>> {
+        /// Longer parts are worth sharing, as ropes.
+        const LONGEST_COPY: u64 = 256;
+        let measure = |(len, is_wide), part: JsString<'_>| (len + u64::from(part.len(cx)), is_wide | part.is_wide(cx));
+        let (len, is_wide) = parts.clone().fold((0, false), measure);
+        if !(2..=LONGEST_COPY).contains(&len) {
+            return parts.try_fold(JsString::empty(), |whole, part| whole.concat(cx, part));
+        }
+        let (joined, mut at) = (JsString::blank(cx, len as u32, is_wide)?, 0);
+        for part in parts {
+            assert!(u64::from(at) + u64::from(part.len(cx)) <= len);
+            match part.try_chars(cx) {
+                Some(chars) => joined.write(cx, at, chars),
+                None => part.copy_into(cx, joined, at),
+            }
+            at += part.len(cx);
+        }
+        Ok(joined)
+    }
+
+    /// As `concat`, if that takes no more than a bump.
     #[inline]
     pub fn try_concat<'h>(self, vm: &'h Vm, right: JsString<'_>) -> Option<JsString<'h>> {
         let (left_len, right_len) = (self.len(vm), right.len(vm));
         let len = left_len + right_len;
-        if left_len == 0 || right_len == 0 || !(MIN_INDIRECT_LEN..=Self::MAX_LEN).contains(&len) {
+        if left_len == 0 || right_len == 0 || len > Self::MAX_LEN {
             return None;
+        } else if len < MIN_INDIRECT_LEN {
+            let (Chars::Latin1(left), Chars::Latin1(right)) = self.try_chars(vm).zip(right.try_chars(vm))? else {
+                return None;
+            };
+            return Self::try_from_latin1(vm, len, &[left, right]);
         }
         let header = Self::header_word(len, self.is_wide(vm) | right.is_wide(vm), StringFlags::INDIRECT);
         let offset = vm.try_allocate(header, Self::INDIRECT_SIZE)?;

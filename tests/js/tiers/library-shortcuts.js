@@ -1,0 +1,52 @@
+// The library's quick ways give what its general ones do, also when what they assume stops being true.
+const TURNS = 30000;
+
+// Bound functions that are new at each call.
+function add(a, b) { return this.base + a + b; }
+const callBound = (bound) => bound(1);
+for (let i = 0; i < TURNS; i++) assertEquals(callBound(add.bind({ base: i }, 2)), i + 3);
+assertEquals(callBound(add.bind({ base: 1 }, 2, 5)), 8);
+assertEquals(callBound(add.bind({ base: "" })), "1undefined");
+assertEquals(callBound(Math.max.bind(null, 4)), 4);
+assertEquals(callBound(add.bind({ base: 1 }).bind(null, 2)), 4);
+assertThrows(TypeError, () => callBound(class {}.bind(null, 2)));
+assertEquals(`${add.bind(0, 1).name} ${add.bind(0, 1).length}`, "bound add 1");
+Object.defineProperties(add, { name: { value: 1 }, length: { value: Infinity } });
+assertEquals(`${add.bind(0, 1).name} ${add.bind(0, 1).length}`, "bound  Infinity");
+
+// Short constants against strings that are no atoms, and then wide ones.
+const sort = (word) => (word === "abc" ? 1 : word === "abcdefg" ? 2 : word === "" ? 3 : word === "sixteen of units" ? 4 : 0);
+const words = "abc,abd,abcdefg,abcdeff,,ab,sixteen of units,sixteen of unitz,sixteen of units!".split(",");
+for (let i = 0; i < TURNS; i++) assertEquals(words.map(sort).join(""), "102030400");
+assertEquals(sort("\u0100".repeat(20).concat("abc").slice(20) + ""), 1);
+assertEquals(sort(`\u0161${"bc"}`), 0);
+assertEquals(sort("sixteen of " + "units".repeat(3)), 0);
+
+// Arrays of holes, and heirs of a prototype that varies.
+const holes = (length) => new Array(length);
+const heir = (prototype) => Object.create(prototype);
+const parents = [{ n: 0 }, { n: 1 }];
+for (let i = 0; i < TURNS; i++) {
+  assertEquals(holes(i & 7).length, i & 7);
+  assertEquals(0 in holes(3), false);
+  assertEquals(heir(parents[i & 1]).n, i & 1);
+}
+assertEquals(holes(1e6).length, 1e6);
+assertEquals(holes("3")[0], "3");
+assertThrows(RangeError, () => holes(-1));
+assertEquals(heir([5])[0], 5);
+assertEquals(Object.getPrototypeOf(heir(null)), null);
+assertThrows(TypeError, () => heir(1));
+
+// What the library reads through the shared cache.
+const tag = (value) => Object.prototype.toString.call(value);
+class Point { x = 1; }
+for (let i = 0; i < TURNS; i++) {
+  assertEquals(tag("") + tag(i) + tag(new Point()), "[object String][object Number][object Object]");
+  assertEquals(JSON.stringify([new Point(), "a"]), '[{"x":1},"a"]');
+}
+Object.defineProperty(String.prototype, Symbol.toStringTag, { get() { "use strict"; return typeof this; }, configurable: true });
+Point.prototype[Symbol.toStringTag] = "Point";
+Point.prototype.toJSON = () => 0;
+assertEquals(tag("") + tag(new Point()), "[object object][object Point]");
+assertEquals(JSON.stringify([new Point(), "a"]), '[0,"a"]');
