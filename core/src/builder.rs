@@ -3,7 +3,7 @@
 use alloc::boxed::Box;
 use alloc::sync::Arc;
 
-use ferrite_js_builtins::{install_console, install_test262};
+use ferrite_js_builtins::{install_console, install_test262, timers};
 use ferrite_js_vm::{Config, NativeStack, Parts, Vm};
 
 use crate::bindings::{Bindings, Holder};
@@ -107,9 +107,16 @@ impl Builder {
         self
     }
 
+    /// Defines `setTimeout`, `setInterval`, `clearTimeout`, `clearInterval` and `queueMicrotask`, on the clock of
+    /// [`Host::monotonic_ns`]. Timers fire in [`Engine::run_timers`], and during an asynchronous run.
+    pub fn timers(mut self, are_defined: bool) -> Self {
+        self.globals.timers = are_defined.then_some(timers::install);
+        self
+    }
+
     /// Defines the globals that edge runtimes have in common: the full `console`, timers, events, streams, `URL`,
     /// `Request`, `Response`, `crypto` and their kin. None reaches a file, nor the network unless there is a
-    /// [transport](Self::transport). Timers and messages fire only during an asynchronous run.
+    /// [transport](Self::transport). Messages are delivered when [timers](Self::timers) fire.
     #[cfg(feature = "web")]
     pub fn web_globals(mut self, are_defined: bool) -> Self {
         self.globals.web = are_defined.then_some(ferrite_js_web::install);
@@ -202,7 +209,7 @@ impl Builder {
         let (parts, mut plan) = self.into_parts()?;
         let mut engine = plan.assemble(Vm::new(parts))?;
         engine.set_up(|cx| {
-            [plan.globals.console, plan.globals.web, plan.test262]
+            [plan.globals.console, plan.globals.timers, plan.globals.web, plan.test262]
                 .into_iter()
                 .flatten()
                 .try_for_each(|it| it(cx))?;

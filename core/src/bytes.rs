@@ -7,7 +7,7 @@ use core::any::Any;
 use core::ops::Range;
 use core::ptr::NonNull;
 
-use ferrite_js_builtins::{new_uint8_array, uint8_array_over, window_of};
+use ferrite_js_builtins::{buffer_of, new_uint8_array, uint8_array_over, window_of};
 use ferrite_js_vm::{ArrayBuffer, HostData, LentBytes, Vm, global_heap};
 
 use crate::convert::mismatch;
@@ -135,19 +135,71 @@ impl Value {
     }
 
     /// Takes back what a [`HostBuffer`] lent to this buffer, or to this view's. The buffer is then detached, so
-    /// scripts see it as empty.
+    /// scripts see it as empty. It works after any limit, and even if a script has transferred the buffer, which copies it.
     pub fn take_buffer<B: 'static>(&self, cx: &mut Context) -> Result<B> {
         let scope = &mut cx.scope();
-        let buffer = self.locate(scope)?.0.rooted(scope);
-        let is_wanted = buffer.lender(scope).is_some_and(|lender| (lender as &dyn Any).is::<Lender<B>>());
-        let lender = is_wanted.then(|| buffer.take_lender(scope)).flatten();
+        let is_wanted = |buffer: &ArrayBuffer<'_>| {
+            buffer.lender(scope).is_some_and(|lender| (lender as &dyn Any).is::<Lender<B>>())
+        };
+        let buffer = buffer_of(scope, self.peek(scope)?).filter(is_wanted).map(|buffer| buffer.rooted(scope));
+        let lender = buffer.and_then(|buffer| buffer.take_lender(scope));
         let owner =
             lender.and_then(|lender| (lender as Box<dyn Any>).downcast::<Lender<B>>().ok()?.into_owner());
         owner.ok_or_else(|| mismatch(scope, "a buffer that the host has lent, of that type", self))
     }
 }
 
+/// Bytes that are borrowed for as long as their [`Loan`] lasts.
+struct Borrowed(NonNull<[u8]>);
+
+// SAFETY: it stands for a `&mut [u8]`.
+#[allow(unsafe_code)]
+unsafe impl Send for Borrowed {}
+
+#[allow(unsafe_code)]
+impl AsMut<[u8]> for Borrowed {
+    fn as_mut(&mut self) -> &mut [u8] {
+        // SAFETY: only `Lender::new` asks, during the borrow.
+        unsafe { self.0.as_mut() }
+    }
+}
+
+/// Detaches the buffer of `array` when it is dropped, so a panic cannot leave that over bytes that are gone.
+struct Loan<'c> {
+    cx: &'c mut Context,
+    array: Value,
+}
+
+impl Drop for Loan<'_> {
+    fn drop(&mut self) {
+        let taken = self.array.take_buffer::<Borrowed>(self.cx);
+        debug_assert!(taken.is_ok(), "nothing else can name the type to take it");
+    }
+}
+
 impl Context {
+    /// Lends `bytes` to `work` as a `Uint8Array`, with no copy. Its buffer is detached when `work` ends, however that is, so
+    /// a script that kept it sees it as empty. This suits the half of a DMA buffer that the device has just left.
+    ///
+    /// ```
+    /// # let mut engine = ferrite_js_core::Engine::builder().build()?;
+    /// let on_block: ferrite_js_core::Function = engine.eval("block => block.reverse().length")?;
+    /// let mut block = [1, 2, 3];
+    /// engine.with_buffer(&mut block, |cx, array| on_block.call::<u32>(cx, (array,)))?;
+    /// assert_eq!(block, [3, 2, 1]);
+    /// # Ok::<(), ferrite_js_core::Error>(())
+    /// ```
+    pub fn with_buffer<T>(
+        &mut self,
+        bytes: &mut [u8],
+        work: impl FnOnce(&mut Self, &Value) -> Result<T>,
+    ) -> Result<T> {
+        // If this fails, no script has seen the array.
+        let array = self.value(HostBuffer(Borrowed(bytes.into())))?;
+        let loan = Loan { cx: self, array };
+        work(loan.cx, &loan.array)
+    }
+
     /// A `Uint8Array` of `len` zeros. Fill it in place through [`Value::bytes_mut`].
     pub fn uint8_array(&mut self, len: usize) -> Result<Value> {
         self.make(|cx| new_uint8_array(cx, len).map(|(array, _)| array))

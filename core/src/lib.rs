@@ -65,6 +65,7 @@ mod stop;
 mod strays;
 #[cfg(feature = "std")]
 mod thread_stack;
+mod timers;
 mod trace;
 #[cfg(feature = "web")]
 mod transport;

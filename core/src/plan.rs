@@ -27,6 +27,7 @@ pub(crate) type Installer = Option<fn(&mut Scope<'_>) -> ferrite_js_vm::Result<(
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Globals {
     pub console: Installer,
+    pub timers: Installer,
     pub web: Installer,
 }
 

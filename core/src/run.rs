@@ -3,6 +3,7 @@
 
 use alloc::vec::Vec;
 
+use ferrite_js_builtins::timers::queue;
 use ferrite_js_builtins::{
     JobOutcome, Module, Pausing, Promise, discard_jobs, is_idle, owner, resume_job, run_next_job,
 };
@@ -21,8 +22,16 @@ use crate::{Context, Error, FromJs, IntoArgs, Progress, Result, Source};
 pub(crate) enum Start<'a> {
     Value(&'a crate::Value),
     Source(Source<'a>),
-    Call { function: &'a crate::Value, args: &'a [crate::Value] },
-    Construct { function: &'a crate::Value, args: &'a [crate::Value] },
+    Call {
+        function: &'a crate::Value,
+        args: &'a [crate::Value],
+    },
+    Construct {
+        function: &'a crate::Value,
+        args: &'a [crate::Value],
+    },
+    /// The next timer, as work of the run that set it.
+    Timer,
 }
 
 /// Where a run has got to.
@@ -71,7 +80,7 @@ impl Run {
         };
         let blame = match start {
             Start::Value(_) => Blame::All,
-            Start::Source(_) => Blame::Own,
+            Start::Source(_) | Start::Timer => Blame::Own,
             Start::Call { .. } | Start::Construct { .. } => Blame::None,
         };
         Ok(Self { phase, ending, blame })
@@ -215,6 +224,13 @@ fn launch<'s>(cx: &mut Scope<'s>, start: Start<'_>, is_run: bool) -> Fallible<La
             let function = function.open(cx)?;
             with_arguments(cx, args, |cx, args| Ok(call(cx, function, Value::UNDEFINED, args)?))?
         }
+        Start::Timer => match queue::take_next(cx) {
+            Some(queue::Fired { callback, owner }) => {
+                [Root::Owner, Root::RunOwner].into_iter().for_each(|root| cx.set_root_value(root, owner));
+                call(cx, callback, Value::UNDEFINED, &[])?
+            }
+            None => Outcome::Returned(Value::UNDEFINED),
+        },
         Start::Construct { function, args } => {
             let function = function.open(cx)?.require_callable(cx)?;
             let object = with_arguments(cx, args, |cx, args| Ok(function.construct(cx, args, function)?))?;
@@ -367,7 +383,9 @@ pub(crate) fn cancel(cx: &mut Scope<'_>) {
 pub(crate) fn cancel_owner(vm: &Vm, cancelled: Value<'_>) {
     owner::cancel(vm, cancelled);
     #[cfg(feature = "async")]
-    crate::event_loop::drop_waits_of(vm, cancelled);
+    crate::event_loop::drop_cancelled_waits(vm);
+    #[cfg(not(feature = "async"))]
+    queue::drop_cancelled(vm);
 }
 
 impl Context {

@@ -301,6 +301,16 @@ impl Context {
         self.make(|cx| Object::plain(cx).map(Into::into))
     }
 
+    /// A pending promise, and the functions that resolve and reject it, as `Promise.withResolvers` gives. With these, a
+    /// host that has no executor can answer later.
+    pub fn promise(&mut self) -> Result<(Value, Function, Function)> {
+        self.enter(|cx| {
+            let promise = Promise::new(cx)?;
+            let [resolve, reject] = promise.resolving_functions(cx)?.map(|it| Value::keep(cx, it));
+            Ok((Value::keep(cx, promise.into())?, Function(resolve?), Function(reject?)))
+        })
+    }
+
     /// Converts a Rust value.
     pub fn value(&mut self, value: impl IntoJs) -> Result<Value> {
         self.batch(|cx| value.into_js(cx))

@@ -25,6 +25,15 @@ pub fn window_of<'h>(vm: &'h Vm, value: Value<'h>) -> Option<(ArrayBuffer<'h>, R
     Some((buffer, start as usize..(start + len) as usize))
 }
 
+/// The buffer that `value` is or that it views. Only a `DataView` needs that not to be detached.
+pub fn buffer_of<'h>(vm: &'h Vm, value: Value<'h>) -> Option<ArrayBuffer<'h>> {
+    let object = value.as_object()?;
+    match TypedArray::of(vm, object) {
+        Some(array) => Some(array.buffer(vm)),
+        None => ArrayBuffer::of(vm, object).or_else(|| window_of(vm, value).map(|(buffer, _)| buffer)),
+    }
+}
+
 /// A `Uint8Array` of `len` zeros, and the cell that has them.
 pub fn new_uint8_array<'s>(cx: &mut Scope<'s>, len: usize) -> Result<(Value<'s>, Bytes<'s>)> {
     let buffer = crate::array_buffer::allocate(cx, len as u64)?;

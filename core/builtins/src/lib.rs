@@ -49,6 +49,7 @@ mod standard_library;
 mod string;
 mod symbol;
 mod test262;
+pub mod timers;
 #[cfg(feature = "typed-arrays")]
 mod typed_array;
 pub mod typescript;
@@ -58,7 +59,7 @@ mod uri;
 #[cfg(feature = "atomics")]
 pub use atomics::{next_waiter_ns, pay_for_slice};
 #[cfg(feature = "typed-arrays")]
-pub use binary::{bytes_of, new_uint8_array, uint8_array_over, window_of};
+pub use binary::{buffer_of, bytes_of, new_uint8_array, uint8_array_over, window_of};
 pub use collection::{collection_entries, new_map};
 pub use console::install_console;
 pub use error::stack::{shown_frame, supply_trace, trace_of};

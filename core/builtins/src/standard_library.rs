@@ -46,6 +46,7 @@ impl Library for StandardLibrary {
             Intrinsic::Global => &crate::global::GLOBAL,
             Intrinsic::Eval => &crate::global::EVAL,
             Intrinsic::Console => &crate::console::CONSOLE,
+            Intrinsic::TimerGlobals => &crate::timers::GLOBALS,
             Intrinsic::Test262 if cfg!(feature = "extras") => &crate::test262::TEST262,
             Intrinsic::Function => &crate::function::FUNCTION,
             Intrinsic::FunctionPrototype => &crate::function::PROTOTYPE,

@@ -19,8 +19,8 @@ use core::future::poll_fn;
 use core::pin::Pin;
 use core::task::{self, Poll, Waker};
 
-use ferrite_js_builtins::owner;
-use ferrite_js_vm::{self as vm, Root, Scope, Vm, global_heap};
+use ferrite_js_builtins::{owner, timers};
+use ferrite_js_vm::{Scope, Termination, Vm, global_heap};
 use futures_util::task::AtomicWaker;
 
 pub use self::calls::CallError;
@@ -94,15 +94,22 @@ fn with_calls<T>(vm: &Vm, work: impl FnOnce(&mut Calls) -> T) -> T {
     work(EventLoop::of(vm).calls.borrow_mut().as_mut().expect("an asynchronous run is in progress"))
 }
 
-/// Drops the futures and the timers of an owner that has just been cancelled.
-pub(crate) fn drop_waits_of(vm: &Vm, cancelled: vm::Value<'_>) {
+/// Drops the futures and the timers of the owners that have been cancelled.
+pub(crate) fn drop_cancelled_waits(vm: &Vm) {
     let this = EventLoop::of(vm);
     this.tasks.drop_cancelled(vm);
-    let may_have_heir = this.calls.borrow().as_ref().is_some_and(|calls| calls.is_serving());
-    if vm.root_value(Root::TimersOwner) == cancelled && !may_have_heir {
-        vm.set_root_value(Root::Timers, vm::Value::UNDEFINED);
-    }
+    // Many served calls can end at once, and one pass over the timers does for them all.
+    let is_serving = this.calls.borrow().as_ref().is_some_and(|calls| calls.is_serving());
     this.has_stale_timers.set(true);
+    if !is_serving || vm.termination() == Some(Termination::OutOfMemory) {
+        drop_stale_timers(vm);
+    }
+}
+
+fn drop_stale_timers(vm: &Vm) {
+    if EventLoop::of(vm).has_stale_timers.take() {
+        timers::queue::drop_cancelled(vm);
+    }
 }
 
 /// Ends the run in progress, and cancels the calls that it still has.
@@ -112,6 +119,7 @@ pub(crate) fn abandon(cx: &mut Scope<'_>) {
     }
     with_calls(cx, Calls::cancel_all);
     turns::cancel_ended_calls(cx);
+    drop_stale_timers(cx);
     owner::disown_leftovers(cx);
     run::forget(cx);
     let calls = EventLoop::of(cx).calls.take();

@@ -1,12 +1,13 @@
 //! The loop itself. A *turn* starts a call, settles a future or fires a timer, and then runs jobs until none is left.
 //! A failure goes to the call whose work it was, and the loop goes on for the others.
 
+use ferrite_js_builtins::timers::queue;
 use ferrite_js_builtins::{JobOutcome, Promise, next_job_owner, owner};
 use ferrite_js_vm::{self as vm, Root, Scope, Vm};
 
 use super::calls::{Calls, Payer, Role, Work};
 use super::tasks::Tasks;
-use super::{CallError, EventLoop, with_calls};
+use super::{CallError, EventLoop, drop_stale_timers, with_calls};
 use crate::failure::{Failure, Fallible};
 use crate::run::{self, Run, Start, settled};
 use crate::state::State;
@@ -119,20 +120,20 @@ fn take_turns(cx: &mut Scope<'_>, run: &mut Run) -> Fallible<Pause> {
         } else if cancel_ended_calls(cx) {
             continue;
         }
-        let timer_ns = next_timer_ns(cx)?;
+        drop_stale_timers(cx);
         let mut has_begun = false;
         for event in events.by_ref().take(EVENTS.len()) {
             has_begun = match event {
                 Event::Call => start_call(cx, run)?,
                 Event::Future => Tasks::settle_one(cx)?,
-                Event::Timer => fire_timer(cx, run, timer_ns)?,
+                Event::Timer => fire_timer(cx, run)?,
             };
             if has_begun {
                 break;
             }
         }
         if !has_begun {
-            return wait(cx, timer_ns);
+            return wait(cx);
         }
     }
 }
@@ -285,29 +286,18 @@ fn finish_call(cx: &mut Scope<'_>, number: u32) -> Fallible<()> {
     limit.map_or(Ok(()), |limit| Err(cx.terminate(limit).into()))
 }
 
-/// When the next timer is due, if there is one. It first drops those of cancelled owners.
-fn next_timer_ns(cx: &mut Scope<'_>) -> Fallible<Option<u64>> {
-    let timers = cx.root(cx.root_value(Root::Timers));
-    if EventLoop::of(cx).has_stale_timers.get() && timers.is_object() {
-        timers.get(cx, "sweep")?.call(cx, vm::Value::UNDEFINED, &[])?;
-    }
-    EventLoop::of(cx).has_stale_timers.set(false);
-    let Some(timers) = cx.root(cx.root_value(Root::Timers).as_object()) else { return Ok(None) };
-    Ok(timers.get(cx, "due")?.as_number().map(|due_ms| (due_ms * 1e6) as u64))
-}
-
-fn fire_timer(cx: &mut Scope<'_>, run: &mut Run, due_ns: Option<u64>) -> Fallible<bool> {
-    if due_ns.is_none_or(|due_ns| due_ns > cx.host.monotonic_ns()) {
-        return Ok(false);
-    }
-    let timers = cx.root(cx.root_value(Root::Timers));
-    let (record, fire) = (timers.get(cx, "owner")?, timers.get(cx, "fire")?);
-    work_for(cx, record);
-    run.call_back(cx, fire).map(|()| true)
+fn fire_timer(cx: &mut Scope<'_>, run: &mut Run) -> Fallible<bool> {
+    let is_due = queue::count(cx) > 0 && queue::is_due(cx, cx.host.monotonic_ns());
+    let Some(fired) = is_due.then(|| queue::take_next(cx)).flatten() else { return Ok(false) };
+    work_for(cx, fired.owner);
+    // A native callback may take no fuel itself, and its interval has to meet the limits too.
+    cx.charge(20)?;
+    run.call_back(cx, fired.callback).map(|()| true)
 }
 
 /// Nothing can be done now. If nothing ever can, the one call of a run ends.
-fn wait(cx: &mut Scope<'_>, timer_ns: Option<u64>) -> Fallible<Pause> {
+fn wait(cx: &mut Scope<'_>) -> Fallible<Pause> {
+    let timer_ns = queue::next_due_ns(cx);
     #[cfg(feature = "atomics")]
     let waiter_ns = match ferrite_js_builtins::next_waiter_ns(cx) {
         // A run's fuel bounds its wait. Served calls share the wait, and have their own deadlines.
@@ -321,9 +311,7 @@ fn wait(cx: &mut Scope<'_>, timer_ns: Option<u64>) -> Fallible<Pause> {
     let waiter_ns = None;
     let is_awaiting = with_calls(cx, |calls| calls.get(0).is_some_and(|call| call.awaited.is_some()));
     // A weak timer keeps no program from ending, but it may settle what is awaited.
-    let timers = cx.root(cx.root_value(Root::Timers));
-    let has_timer =
-        timers.is_object() && (is_awaiting || timers.get(cx, "strongCount")?.as_number() != Some(0.0));
+    let has_timer = queue::has_strong(cx) || (is_awaiting && timer_ns.is_some());
     let may_go_on = has_timer || waiter_ns.is_some() || !EventLoop::of(cx).tasks.is_empty();
     if may_go_on || with_calls(cx, |calls| calls.is_serving()) {
         let deadline_ns = with_calls(cx, |calls| calls.next_deadline_ns());

@@ -24,6 +24,7 @@ const HAS_CONSOLE: u32 = 1;
 const HAS_WEB_GLOBALS: u32 = 2;
 const HEEDS_LOCALES: u32 = 4;
 const HAS_COMMON_API: u32 = 8;
+const HAS_TIMERS: u32 = 16;
 
 /// Names everything that the layout of a heap depends on, and nothing about the CPU.
 fn fingerprint() -> [u32; 3] {
@@ -34,6 +35,7 @@ fn fingerprint() -> [u32; 3] {
 /// What the engine had before any source ran.
 pub(super) struct Setting<'a> {
     pub has_console: bool,
+    pub has_timers: bool,
     pub has_web_globals: bool,
     /// Whether the web's globals were all of today's, and not just the first fifteen.
     pub has_common_api: bool,
@@ -91,6 +93,7 @@ impl Writer {
             (u32::from(setting.has_console) * HAS_CONSOLE
                 + u32::from(setting.has_web_globals) * HAS_WEB_GLOBALS
                 + HEEDS_LOCALES
+                + u32::from(setting.has_timers) * HAS_TIMERS
                 + u32::from(setting.has_common_api) * HAS_COMMON_API) as usize,
         );
         writer.list(&setting.functions);
@@ -170,7 +173,13 @@ impl<'a> Reader<'a> {
         let (_, flags, functions) = (reader.word()?, reader.word()?, reader.list(Self::text)?);
         let (has_console, has_web_globals) = (flags & HAS_CONSOLE != 0, flags & HAS_WEB_GLOBALS != 0);
         Ok((
-            Setting { has_console, has_web_globals, has_common_api: flags & HAS_COMMON_API != 0, functions },
+            Setting {
+                has_console,
+                has_timers: flags & HAS_TIMERS != 0,
+                has_web_globals,
+                has_common_api: flags & HAS_COMMON_API != 0,
+                functions,
+            },
             reader,
         ))
     }

@@ -153,14 +153,19 @@ impl Image {
         // What the image lacks is defined last, so that it cannot change what its sources do.
         engine.set_up(|cx| {
             let console = wants.console.filter(|_| had.console.or(had.web).is_none());
-            let missing = [console, wants.web.filter(|_| had.web.is_none()), plan.test262];
+            let timers = wants.timers.filter(|_| had.timers.or(had.web).is_none());
+            let missing = [console, timers, wants.web.filter(|_| had.web.is_none()), plan.test262];
             missing.into_iter().flatten().try_for_each(|install| install(cx))?;
             plan.bindings.define(cx, &|function| {
                 !function.is_some_and(|index| plan.is_among(index, &setting.functions))
             })?;
             instances::restore(cx)
         })?;
-        let globals = Globals { console: had.console.or(wants.console), web: had.web.or(wants.web) };
+        let globals = Globals {
+            console: had.console.or(wants.console),
+            timers: had.timers.or(wants.timers),
+            web: had.web.or(wants.web),
+        };
         State::of(&engine.vm).origin.record(globals, plan, false);
         Ok(engine)
     }
@@ -189,6 +194,7 @@ impl Setting<'_> {
     fn globals(&self) -> Globals {
         Globals {
             console: self.has_console.then_some(ferrite_js_builtins::install_console),
+            timers: self.has_timers.then_some(ferrite_js_builtins::timers::install),
             #[cfg(feature = "web")]
             web: self.has_web_globals.then_some(if self.has_common_api {
                 ferrite_js_web::install
@@ -328,10 +334,11 @@ impl Engine {
         }
         let names: Vec<String> =
             state.origin.plan.borrow().iter().flat_map(|plan| plan.bindings.names.clone()).collect();
-        let Globals { console, web } = state.origin.globals.get();
+        let Globals { console, timers, web } = state.origin.globals.get();
         let (has_console, has_web_globals) = (console.is_some(), web.is_some());
         let setting = Setting {
             has_console,
+            has_timers: timers.is_some(),
             has_web_globals,
             has_common_api: has_web_globals,
             functions: names.iter().map(|name| &**name).collect(),

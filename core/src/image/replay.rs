@@ -82,7 +82,7 @@ impl Replay<'_> {
         let (had, Steps { recording, sources, exchanges, values, .. }) =
             (self.setting.globals(), &self.steps);
         engine.set_up(|cx| {
-            [had.console, had.web].into_iter().flatten().try_for_each(|install| install(cx))?;
+            [had.console, had.timers, had.web].into_iter().flatten().try_for_each(|install| install(cx))?;
             // A file that did not record its values gets the opener's.
             plan.bindings.define(cx, &|function| {
                 function.map_or(values.is_none(), |index| plan.is_among(index, &self.setting.functions))
@@ -109,7 +109,7 @@ impl Replay<'_> {
         }
         #[cfg(feature = "web")]
         if self.setting.has_web_globals && !self.setting.has_common_api {
-            engine.set_up(|cx| Ok(cx.extend_global()?))?;
+            engine.set_up(|cx| Ok(cx.extend_global(ferrite_js_vm::Intrinsic::WebGlobals)?))?;
         }
         Ok(())
     }

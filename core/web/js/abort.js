@@ -84,7 +84,7 @@ function abortPart() {
     static timeout(milliseconds) {
       const delay = toInteger(milliseconds, Number.MAX_SAFE_INTEGER, "the time");
       const signal = newSignal();
-      part("timersPart").schedule(() => abort(signal, domException("TimeoutError", "The operation was aborted due to timeout")), delay, true);
+      scheduleTask(() => abort(signal, domException("TimeoutError", "The operation was aborted due to timeout")), delay, true);
       return signal.object;
     }
 

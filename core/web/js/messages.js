@@ -24,7 +24,7 @@ function messagesPart() {
   }
 
   function deliverLater(end) {
-    part("timersPart").schedule(() => {
+    scheduleTask(() => {
       if (!end.isStarted || end.inbox.length === 0) return;
       const { data, ports } = dequeue(end.inbox);
       const event = new MessageEvent("message");
@@ -67,7 +67,7 @@ function messagesPart() {
       const { other } = end;
       if (other === undefined) return;
       end.other = other.other = undefined;
-      part("timersPart").schedule(() => fire(other.port, new Event("close")), 0, false);
+      scheduleTask(() => fire(other.port, new Event("close")), 0, false);
     }
   }
 

@@ -1,5 +1,6 @@
 //! What the parts need to know of values and of the engine, and the language does not tell.
 
+use ferrite_js_builtins::timers::queue;
 use ferrite_js_builtins::{Promise, for_web};
 use ferrite_js_vm::{
     Attributes, Call, Class, ConsoleStream, Object, Result, Root, Scope, StringBuilder, Value, range_error,
@@ -69,11 +70,11 @@ pub(crate) fn write_line<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value
     for_web::write_line(cx, stream, call.args_from(1), |cx, line| line.to_string(cx))
 }
 
-/// `setTimers(queue)`; see `timers.js`.
-pub(crate) fn set_timers<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
-    cx.check_effect()?;
-    cx.set_root_value(Root::Timers, call.arg(0));
-    Ok(Value::UNDEFINED)
+/// `scheduleTask(callback, delay, isWeak)` sets a timer that no script can clear. A weak one keeps no program from ending.
+pub(crate) fn schedule_task<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
+    let kind = if call.arg(2).to_boolean(cx) { queue::Kind::WeakTask } else { queue::Kind::Task };
+    let delay_ms = call.arg(1).to_number(cx)?;
+    queue::add(cx, kind, call.arg(0), delay_ms).map(|_| Value::UNDEFINED)
 }
 
 /// `environment()` is the object that the host puts its variables in, now or when it opens an image.
@@ -102,10 +103,4 @@ pub(crate) fn require_stack(cx: &mut Scope<'_>) -> Result<()> {
 pub(crate) fn count(cx: &mut Scope<'_>, value: Value<'_>) -> Result<usize> {
     let count = value.to_length(cx)?;
     u32::try_from(count).map(|count| count as usize).map_err(|_| range_error!(cx, "{count} is too many"))
-}
-
-/// `timerHeir(owner, callback)` is who is to have a timer, or undefined if it is to be dropped.
-pub(crate) fn timer_heir<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
-    let heir = ferrite_js_builtins::owner::heir_of_timer(cx, call.arg(0), call.arg(1));
-    Ok(cx.root(heir.unwrap_or(Value::UNDEFINED)))
 }

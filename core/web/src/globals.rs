@@ -1,6 +1,7 @@
-//! The globals. Each is an accessor until it is first touched, which makes its part.
+//! The globals. Each but the timers is an accessor until it is first touched, which makes its part.
 
-use ferrite_js_vm::library::{ObjectSpec, accessor};
+use ferrite_js_builtins::timers;
+use ferrite_js_vm::library::{ObjectSpec, StaticProperty, accessor};
 use ferrite_js_vm::{Attributes, Call, IntoKey, Intrinsic, Property, Result, Scope, Value};
 
 macro_rules! by_part {
@@ -12,7 +13,6 @@ macro_rules! by_part {
 /// Each global, and its part.
 const NAMES: &[(&str, &str)] = by_part! {
     consolePart: console;
-    timersPart: setTimeout setInterval clearTimeout clearInterval queueMicrotask;
     platformPart: self global navigator Navigator process reportError;
     performancePart: performance Performance;
     exceptionPart: DOMException QuotaExceededError;
@@ -41,17 +41,20 @@ const NAMES: &[(&str, &str)] = by_part! {
 };
 
 /// An accessor's variant is its index in `NAMES`.
-static ACCESSORS: [ferrite_js_vm::library::StaticProperty; NAMES.len()] = {
-    let mut accessors = [accessor("", touch, touch); NAMES.len()];
+static PROPERTIES: [StaticProperty; NAMES.len() + timers::FUNCTIONS.len()] = {
+    let mut properties = [accessor("", touch, touch); _];
     let mut index = 0;
-    while index < NAMES.len() {
-        accessors[index] = accessor(NAMES[index].0, touch, touch).variant(index as u8);
+    while index < properties.len() {
+        properties[index] = match index.checked_sub(NAMES.len()) {
+            Some(timer) => timers::FUNCTIONS[timer],
+            None => accessor(NAMES[index].0, touch, touch).variant(index as u8),
+        };
         index += 1;
     }
-    accessors
+    properties
 };
 
-pub(crate) static GLOBALS: ObjectSpec = ObjectSpec::plain(&ACCESSORS);
+pub(crate) static GLOBALS: ObjectSpec = ObjectSpec::plain(&PROPERTIES);
 
 /// Both the getter and the setter of a global.
 fn touch<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {

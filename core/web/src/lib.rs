@@ -41,8 +41,8 @@ pub fn object(intrinsic: Intrinsic) -> Option<&'static ObjectSpec> {
 
 /// Defines the web's globals in the current realm.
 pub fn install(cx: &mut Scope<'_>) -> Result<()> {
-    cx.put_web_globals(&|name| name == "console", true)?;
-    cx.extend_global()
+    cx.put_globals(Intrinsic::WebGlobals, &|name| name == "console", true)?;
+    cx.extend_global(Intrinsic::WebGlobals)
 }
 
 /// Defines only the globals that there were before the common API. The sources of an image from then have to find
@@ -50,7 +50,7 @@ pub fn install(cx: &mut Scope<'_>) -> Result<()> {
 pub fn install_for_old_image(cx: &mut Scope<'_>) -> Result<()> {
     const NAMES: &str = "console setTimeout setInterval clearTimeout clearInterval queueMicrotask performance \
         TextEncoder TextDecoder atob btoa URL URLSearchParams structuredClone DOMException";
-    cx.put_web_globals(&|name| NAMES.split(' ').any(|old| old == name), true)
+    cx.put_globals(Intrinsic::WebGlobals, &|name| NAMES.split(' ').any(|old| old == name), true)
 }
 
 /// What `console.log` would show for a value inside an array.

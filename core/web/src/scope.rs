@@ -4,7 +4,7 @@ use ferrite_js_builtins::for_web::enqueue_job;
 use ferrite_js_vm::library::{
     LibraryUnit, ObjectSpec, StaticProperty, StaticValue, intrinsic, method, property,
 };
-use ferrite_js_vm::{Intrinsic as I, Root, Value};
+use ferrite_js_vm::{Intrinsic as I, Value};
 
 use crate::crypto::{self, ciphers, hashes, signatures};
 use crate::{bytes, compression, engine, text, url};
@@ -55,10 +55,7 @@ pub(crate) static SCOPE: ObjectSpec = ObjectSpec::plain(with_scripts![
     method("writeLine", 2, engine::write_line),
     method("monotonicMs", 0, |cx, _| Ok(Value::number(cx.monotonic_ms()))),
     method("enqueue", 1, |cx, call| enqueue_job(cx, call.arg(0), Value::UNDEFINED).map(|()| Value::UNDEFINED)),
-    method("timers", 0, |cx, _| Ok(cx.root(cx.root_value(Root::Timers)))),
-    method("setTimers", 1, engine::set_timers),
-    method("timerOwner", 0, |cx, _| ferrite_js_builtins::owner::for_timer(cx)),
-    method("timerHeir", 2, engine::timer_heir),
+    method("scheduleTask", 3, engine::schedule_task),
     method("environment", 0, engine::environment),
     method("transport", 0, engine::transport),
     // Bytes, text and URLs.

@@ -50,6 +50,7 @@ unsafe fn builder() -> Builder {
     builder
         .host(Serial)
         .console(true)
+        .timers(true)
         .function("setLed", set_led)
         .function("readLeds", || board::leds().read())
 }
@@ -102,11 +103,11 @@ fn set_led(index: u8, is_on: bool) -> Result<()> {
 fn run(engine: &mut Engine, source: Source<'_>) -> Result<()> {
     engine.set_fuel(Some(FUEL_PER_TURN));
     let (mut progress, mut pauses) = (engine.start::<()>(source)?, 0usize);
-    while progress == Progress::Paused {
-        // Real firmware does its other work here.
-        pauses += 1;
+    while progress == Progress::Paused || engine.next_timer().is_some() {
+        // Real firmware does its other work here, and sleeps until the next timer.
+        pauses += usize::from(progress == Progress::Paused);
         engine.set_fuel(Some(FUEL_PER_TURN));
-        progress = engine.resume()?;
+        progress = if progress == Progress::Paused { engine.resume()? } else { engine.start_timer()? };
     }
     if pauses > 0 {
         println!("# pauses: {pauses}");

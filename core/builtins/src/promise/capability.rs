@@ -95,7 +95,8 @@ impl<'a> Capability<'a> {
 
 impl Promise<'_> {
     /// CreateResolvingFunctions. The two share a list that holds the promise until either is called.
-    pub(super) fn resolving_functions<'s>(self, cx: &mut Scope<'s>) -> Result<[Value<'s>; 2]> {
+    /// CreateResolvingFunctions: `resolve`, and then `reject`.
+    pub fn resolving_functions<'s>(self, cx: &mut Scope<'s>) -> Result<[Value<'s>; 2]> {
         let unresolved = List::new(cx, 1, self.into())?;
         let mut make = |spec| NativeFunction::closure(cx, Intrinsic::Promise, spec, &[unresolved.into()]);
         Ok([make(&RESOLVE)?, make(&REJECT)?].map(Object::into))

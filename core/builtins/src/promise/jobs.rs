@@ -216,7 +216,8 @@ fn abort(cx: &mut Scope<'_>, subject: Value<'_>) -> Result<JobOutcome> {
     Ok(JobOutcome::Done)
 }
 
-/// Queues a call of `function`. What it throws ends the run of jobs, as an uncaught exception.
+/// Queues a call of `function`, with `argument` unless that is undefined. What it throws ends the run of jobs, as an
+/// uncaught exception.
 pub fn enqueue_job(cx: &mut Scope<'_>, function: Value<'_>, argument: Value<'_>) -> Result<()> {
     enqueue(cx, JobKind::Call, function, argument)
 }
@@ -261,7 +262,8 @@ pub fn run_next_job(cx: &mut Scope<'_>) -> Result<JobOutcome> {
             promise.adopt(cx, thenable, then).map(|()| JobOutcome::Done)
         }
         JobKind::Call => {
-            let outcome = subject.start(cx, Value::UNDEFINED, &[argument]);
+            let arguments = if argument.is_undefined() { &[][..] } else { &[argument] };
+            let outcome = subject.start(cx, Value::UNDEFINED, arguments);
             reaction::conclude(cx, outcome, Value::UNDEFINED)
         }
     }

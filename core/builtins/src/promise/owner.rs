@@ -77,20 +77,11 @@ pub fn current<'s>(cx: &mut Scope<'s>) -> Result<Value<'s>> {
     Ok(record)
 }
 
-/// As [`current`], for a timer that is about to be set.
-pub fn for_timer<'s>(cx: &mut Scope<'s>) -> Result<Value<'s>> {
-    let owner = current(cx)?;
-    let is_sole = cx.root_value(Root::Timers).is_undefined() || cx.root_value(Root::TimersOwner) == owner;
-    cx.set_root_value(Root::TimersOwner, if is_sole { owner } else { Value::TRUE });
-    Ok(owner)
-}
-
-/// Who is to have the timer that `owner` set for `callback`; `None` if it is to be dropped.
-pub fn heir_of_timer<'h>(vm: &'h Vm, owner: Value<'h>, callback: Value<'h>) -> Option<Value<'h>> {
-    match is_cancelled(vm, owner) {
-        true => heir(vm, super::capability::promise_resolved_by(vm, callback)?),
-        false => Some(owner),
-    }
+/// Who is to have the timer that a cancelled owner set for `callback`; `None` if it is to be dropped.
+pub(crate) fn heir_of_timer<'h>(vm: &'h Vm, callback: Value<'h>) -> Option<Value<'h>> {
+    // Without `async` calls never overlap, so none is waiting for another's work.
+    let promise = cfg!(feature = "async").then(|| super::capability::promise_resolved_by(vm, callback))??;
+    heir(vm, promise)
 }
 
 /// Marks what the run that is ending leaves behind, so that the next is not blamed for it.

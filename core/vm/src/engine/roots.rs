@@ -44,8 +44,7 @@ pub enum Root {
     Owner,
     /// The owner of the work that has no other, until the host's run ends.
     RunOwner,
-    /// The owner of all the timers that are set, or true if they have several.
-    TimersOwner,
+    LastTimerId,
     /// Settles when the module that the host is running has been evaluated.
     MainPromise,
     /// What the host's run gives once its jobs have run.
@@ -64,7 +63,7 @@ pub enum Root {
     ModuleFetches,
     /// Maps the name of each of the host's native modules to an object with its exports.
     NativeModules,
-    /// While any timer is set: an object with the time that the next is `due`, and a function to `fire` it.
+    /// The queue of timers, while any is set.
     Timers,
     /// Maps the name of each of the host's classes to its constructor.
     HostClasses,

@@ -30,6 +30,8 @@ intrinsics! {
     Web
     /// The web's globals; see [`Scope::extend_global`]. It is never made.
     WebGlobals
+    /// Likewise, just the timers among those.
+    TimerGlobals
     /// What `require` is made from.
     CommonJs
     Eval ParseFloat ParseInt Console Test262 Test262Agent

@@ -24,7 +24,7 @@ impl<'a> ArrayBuffer<'a> {
         pub DATA,
         /// An int32: how many bytes of `DATA` are in use.
         pub HEAP_BYTE_LENGTH,
-        /// An int32 if the buffer can be resized, or else undefined.
+        /// An int32 if the buffer can be resized. Once it is detached, what `DATA` was if the bytes were lent.
         pub MAX_BYTE_LENGTH,
     }
 
@@ -58,22 +58,29 @@ impl<'a> ArrayBuffer<'a> {
         Object::new(cx, Class::ArrayBuffer, Some(prototype), &slots).map(Self)
     }
 
-    /// What lends the bytes, if the host does.
+    /// The object of the host's that lends the bytes, or that did until a script detached the buffer.
+    fn holder(self, vm: &Vm) -> Option<Object<'_>> {
+        let slot = if self.is_detached(vm) { Self::MAX_BYTE_LENGTH } else { Self::DATA };
+        self.0.peek_internal(vm, slot).as_object()
+    }
+
+    /// What the host has lent to this buffer, and not yet taken back.
     pub fn lender(self, vm: &Vm) -> Option<&dyn HostData> {
-        self.0.peek_internal(vm, Self::DATA).as_object()?.host_data(vm)
+        self.holder(vm)?.host_data(vm)
     }
 
     /// Detaches a buffer whose bytes are lent, and gives their lender back.
     pub fn take_lender(self, cx: &mut Scope<'_>) -> Option<Box<dyn HostData>> {
-        let holder = self.0.peek_internal(cx, Self::DATA).as_object()?;
         // SAFETY: the exclusive borrow ends all views of the lender, and only this buffer names its object.
-        let lender = unsafe { holder.take_host_data(cx) };
+        let lender = unsafe { self.holder(cx)?.take_host_data(cx) };
         self.detach(cx);
+        self.0.set_internal(cx, Self::MAX_BYTE_LENGTH, Value::UNDEFINED);
         lender
     }
 
     fn lent_bytes(self, vm: &Vm) -> Option<NonNull<[u8]>> {
-        self.lender(vm)?.lent_bytes().map(|bytes| bytes.0)
+        let lender = self.lender(vm).filter(|_| !self.is_detached(vm))?;
+        lender.lent_bytes().map(|bytes| bytes.0)
     }
 
     /// The bytes, unless it is detached or another engine can reach them.
@@ -123,6 +130,10 @@ impl<'a> ArrayBuffer<'a> {
     }
 
     pub fn detach(self, vm: &Vm) {
+        // No script can keep the host from taking its bytes back.
+        if let Some(holder) = self.holder(vm) {
+            self.0.set_internal(vm, Self::MAX_BYTE_LENGTH, holder);
+        }
         self.0.set_internal(vm, Self::DATA, Value::NULL);
         self.0.set_internal(vm, Self::HEAP_BYTE_LENGTH, 0);
     }

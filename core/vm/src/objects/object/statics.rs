@@ -30,14 +30,14 @@ impl StaticKey {
     }
 }
 
-/// Each entry of the table that `statics` names, with its owner and its index there. The web's globals follow
+/// Each entry of the table that `statics` names, with its owner and its index there. The host's globals follow
 /// the language's.
 fn static_entries(
     vm: &Vm,
     statics: Intrinsic,
 ) -> impl Iterator<Item = (Intrinsic, usize, &'static StaticProperty)> + Clone + use<> {
     let library = vm.library;
-    let is_extension = cfg!(feature = "web") && statics == Intrinsic::WebGlobals;
+    let is_extension = matches!(statics, Intrinsic::WebGlobals | Intrinsic::TimerGlobals);
     let entries = |owner, properties: &'static [StaticProperty]| {
         properties.iter().enumerate().map(move |(index, property)| (owner, index, property))
     };
@@ -45,32 +45,36 @@ fn static_entries(
     entries(Intrinsic::Global, base).chain(entries(statics, library.object(statics).properties))
 }
 
-#[cfg(feature = "web")]
 impl Scope<'_> {
-    /// Gives the global object the properties of [`Intrinsic::WebGlobals`] that it lacks. Each costs nothing until it
-    /// is touched.
-    pub fn extend_global(&mut self) -> Result<()> {
+    /// Gives the global object the properties of `table` that it lacks. Each costs nothing until it is touched. It
+    /// has one such table at a time, so [`Intrinsic::WebGlobals`] can follow [`Intrinsic::TimerGlobals`], which is part of it.
+    pub fn extend_global(&mut self, table: Intrinsic) -> Result<()> {
         let global = self.intrinsic(Intrinsic::Global)?;
         // Once its table has been made whole, a script may have deleted from it.
         if global.shape(self).statics(self).get().is_none() {
-            return self.put_web_globals(&|_| true, false);
+            return self.put_globals(table, &|_| true, false);
         }
         global.prepare_layout_change(self)?;
-        global.shape(self).set_statics(self, StaticsId::of(Intrinsic::WebGlobals));
+        global.shape(self).set_statics(self, StaticsId::of(table));
         Ok(())
     }
 
-    /// Makes now those of [`Intrinsic::WebGlobals`] whose names are wanted.
-    pub fn put_web_globals(&mut self, is_wanted: &dyn Fn(&str) -> bool, replaces: bool) -> Result<()> {
+    /// Makes now those properties of `table` whose names are wanted.
+    pub fn put_globals(
+        &mut self,
+        table: Intrinsic,
+        is_wanted: &dyn Fn(&str) -> bool,
+        replaces: bool,
+    ) -> Result<()> {
         let (global, realm) = (self.intrinsic(Intrinsic::Global)?, self.realm());
-        for (index, property) in self.library.object(Intrinsic::WebGlobals).properties.iter().enumerate() {
+        for (index, property) in self.library.object(table).properties.iter().enumerate() {
             if let StaticKey::Name(name) = property.key()
                 && is_wanted(name)
             {
                 let cx = &mut self.nested();
                 let key = name.into_key(cx)?;
                 if replaces || !global.has_own_property(cx, key)? {
-                    let property = crate::library::make_property(cx, realm, Intrinsic::WebGlobals, index)?;
+                    let property = crate::library::make_property(cx, realm, table, index)?;
                     global.put_own(cx, key, property)?;
                 }
             }
@@ -124,7 +128,11 @@ impl Object<'_> {
                 self.shape(cx).set_static_misses(cx, misses.saturating_add(1));
                 let is_small = !matches!(
                     intrinsic,
-                    Intrinsic::Global | Intrinsic::LibraryScope | Intrinsic::Web | Intrinsic::WebGlobals
+                    Intrinsic::Global
+                        | Intrinsic::LibraryScope
+                        | Intrinsic::Web
+                        | Intrinsic::WebGlobals
+                        | Intrinsic::TimerGlobals
                 );
                 if misses > MAX_STATIC_MISSES && is_small && cx.has_room_for_caches() {
                     cx.without_fuel(|cx| self.make_all_properties(cx))?;
