@@ -28,6 +28,7 @@ mod release;
 mod scratch;
 mod sort;
 mod sweep;
+pub mod sync;
 
 pub use blocks::{ArenaLayout, Blocks, Reach};
 pub use cards::Remembered;

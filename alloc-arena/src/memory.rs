@@ -1,11 +1,12 @@
 //! Where an arena's bytes come from.
 
 use alloc::boxed::Box;
-use alloc::sync::Arc;
 use core::any::Any;
 use core::mem::MaybeUninit;
 use core::ops::Range;
 use core::ptr::NonNull;
+
+use crate::sync::Arc;
 
 /// A contiguous range of memory that an engine has to itself.
 ///

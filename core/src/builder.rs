@@ -1,8 +1,8 @@
 //! The settings that are fixed for an engine's life.
 
 use alloc::boxed::Box;
-use alloc::sync::Arc;
 
+use ferrite_js_arena::sync::Arc;
 use ferrite_js_builtins::{install_console, install_test262, timers};
 use ferrite_js_vm::{Config, NativeStack, Parts, Vm};
 
@@ -141,7 +141,8 @@ impl Builder {
 
     /// Lets scripts import modules. Without a loader, they can import only native ones.
     pub fn module_loader(mut self, loader: impl ModuleLoader) -> Self {
-        bind_loader(&mut self.bindings, Arc::new(loader));
+        let loader: Box<dyn ModuleLoader> = Box::new(loader);
+        bind_loader(&mut self.bindings, loader.into());
         self
     }
 

@@ -1,11 +1,12 @@
 //! Rust types as JavaScript classes.
 
+use alloc::boxed::Box;
 use alloc::string::String;
-use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::any::{Any, TypeId};
 use core::marker::PhantomData;
 
+use ferrite_js_arena::sync::Arc;
 use ferrite_js_vm::{self as vm, Intrinsic, Object, Root, Scope, Vm, global_heap};
 
 use crate::declarations::Signature;
@@ -152,13 +153,15 @@ impl<T: Send + 'static> Class<T> {
 
     /// Extends the class of `P`, which has to be defined first. Its members get the part of a `T` that these give.
     pub fn extends<P: 'static>(self, part: fn(&T) -> &P, part_mut: fn(&mut T) -> &mut P) -> Self {
-        Self { parent: Some(Arc::new(Projection(part, part_mut))), ..self }
+        let parent: Box<dyn Parent> = Box::new(Projection(part, part_mut));
+        Self { parent: Some(parent.into()), ..self }
     }
 
     /// Lets an image have its instances. `save` gives what an instance is, which can include handles. In each engine
     /// from the image, `load` makes the instance's data again from that.
     pub fn copied<S: IntoJs + FromJs + 'static>(self, save: fn(&T) -> S, load: fn(S) -> T) -> Self {
-        Self { copier: Some(Arc::new(Conversions(save, load))), ..self }
+        let copier: Box<dyn Copier> = Box::new(Conversions(save, load));
+        Self { copier: Some(copier.into()), ..self }
     }
 
     #[doc(hidden)]

@@ -1,8 +1,7 @@
 //! Turns the host's source into a script's function or a module.
 
-use alloc::sync::Arc;
-
 use ferrite_js_arena::Reach;
+use ferrite_js_arena::sync::Arc;
 use ferrite_js_builtins::{Module, trace_of, typescript};
 use ferrite_js_vm::{Bytes, Closure, JsString, Origin, Result, Scope, Script, Throw, Value, Vm, global_heap};
 

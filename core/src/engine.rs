@@ -1,10 +1,11 @@
 //! The engine, and the limits that can change between its runs.
 
 use alloc::boxed::Box;
-use alloc::sync::Arc;
+use core::marker::PhantomData;
 use core::ops::{Deref, DerefMut};
-use core::sync::atomic::{AtomicBool, Ordering};
+use core::sync::atomic::Ordering;
 
+use ferrite_js_arena::sync::{Arc, AtomicBool};
 use ferrite_js_vm::Vm;
 
 use crate::context::OwnedVm;
@@ -19,11 +20,16 @@ use crate::{Builder, Context, FromJs, Function, IntoArgs, Progress, Result, Sour
 /// A *run* evaluates some source or calls a function, and then runs promise jobs until none is left.
 /// If it ends with an exception, the remaining jobs stay queued for the next run; if a limit ends it,
 /// they are dropped, with the futures and the timers that the run started.
-pub struct Engine {
+pub struct Engine<Threads = AnyThread> {
     pub(crate) vm: OwnedVm,
+    threads: PhantomData<Threads>,
 }
 
-impl Deref for Engine {
+/// Marks an [`Engine`] that can move between threads, as all can but a [`LocalEngine`](crate::LocalEngine).
+#[derive(Debug)]
+pub enum AnyThread {}
+
+impl<Threads> Deref for Engine<Threads> {
     type Target = Context;
 
     #[inline]
@@ -32,7 +38,7 @@ impl Deref for Engine {
     }
 }
 
-impl DerefMut for Engine {
+impl<Threads> DerefMut for Engine<Threads> {
     #[inline]
     fn deref_mut(&mut self) -> &mut Context {
         self.vm.context_mut()
@@ -64,9 +70,18 @@ impl Engine {
     }
 
     pub(crate) fn new(vm: Box<Vm>) -> Self {
-        Self { vm: OwnedVm::new(vm) }
+        Self { vm: OwnedVm::new(vm), threads: PhantomData }
     }
 
+    /// From now on it stays on this thread.
+    pub(crate) fn into_local(self) -> crate::LocalEngine {
+        #[cfg(feature = "async")]
+        State::of(&self.vm).event_loop.is_local.set(true);
+        Engine { vm: self.vm, threads: PhantomData }
+    }
+}
+
+impl<Threads> Engine<Threads> {
     /// Runs the jobs that an exception left queued. A paused run is abandoned first.
     pub fn run_jobs(&mut self) -> Result<()> {
         self.run_to_end(Start::Value(&crate::Value::UNDEFINED))

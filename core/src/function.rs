@@ -32,6 +32,12 @@ pub trait IntoFunction<Marker>: Sized {
     }
 }
 
+/// As [`IntoFunction`], but it need not be `Send`. A [`LocalBuilder`](crate::LocalBuilder) takes these.
+pub trait IntoLocalFunction<Marker>: Sized {
+    #[doc(hidden)]
+    fn into_body(self) -> (Signature, impl LocalBody);
+}
+
 /// As [`IntoFunction`], with a first parameter for the instance of a [`Class`](crate::Class):
 ///
 /// | Parameter | While the method runs |
@@ -130,6 +136,11 @@ pub trait Body: Fn(&mut Context, &mut Args<'_>) -> Result<Value> + Send + 'stati
 
 impl<F: Fn(&mut Context, &mut Args<'_>) -> Result<Value> + Send + 'static> Body for F {}
 
+/// A [`Body`] that need not be `Send`.
+pub trait LocalBody: Fn(&mut Context, &mut Args<'_>) -> Result<Value> + 'static {}
+
+impl<F: Fn(&mut Context, &mut Args<'_>) -> Result<Value> + 'static> LocalBody for F {}
+
 /// A host function, with its types forgotten.
 pub struct Erased {
     pub(crate) signature: Signature,
@@ -225,13 +236,14 @@ macro_rules! methods {
     };
 }
 
-macro_rules! signatures {
-    ($(($($type:ident $arg:ident),*))*) => {$(
-        impl<Closure, R: IntoJs, $($type: FromArgs),*> IntoFunction<fn($($type),*) -> R> for Closure
+/// `$($send)*` is the bound that tells the two traits apart.
+macro_rules! functions {
+    ($trait:ident, $body:ident, [$($send:tt)*], $($type:ident $arg:ident),*) => {
+        impl<Closure, R: IntoJs, $($type: FromArgs),*> $trait<fn($($type),*) -> R> for Closure
         where
-            Closure: Fn($($type),*) -> R + Send + 'static,
+            Closure: Fn($($type),*) -> R + $($send)* 'static,
         {
-            fn into_body(self) -> (Signature, impl Body) {
+            fn into_body(self) -> (Signature, impl $body) {
                 (signature!($($type)*), move |cx: &mut Context, _args: &mut Args<'_>| {
                     $(let $arg = $type::take(_args, cx)?;)*
                     self($($arg),*).into_js(cx)
@@ -239,18 +251,24 @@ macro_rules! signatures {
             }
         }
 
-        impl<Closure, R: IntoJs, $($type: FromArgs),*> IntoFunction<(WithContext, fn($($type),*) -> R)> for Closure
+        impl<Closure, R: IntoJs, $($type: FromArgs),*> $trait<(WithContext, fn($($type),*) -> R)> for Closure
         where
-            Closure: Fn(&mut Context, $($type),*) -> R + Send + 'static,
+            Closure: Fn(&mut Context, $($type),*) -> R + $($send)* 'static,
         {
-            fn into_body(self) -> (Signature, impl Body) {
+            fn into_body(self) -> (Signature, impl $body) {
                 (signature!($($type)*), move |cx: &mut Context, _args: &mut Args<'_>| {
                     $(let $arg = $type::take(_args, cx)?;)*
                     self(cx, $($arg),*).into_js(cx)
                 })
             }
         }
+    };
+}
 
+macro_rules! signatures {
+    ($(($($type:ident $arg:ident),*))*) => {$(
+        functions!(IntoFunction, Body, [Send +], $($type $arg),*);
+        functions!(IntoLocalFunction, LocalBody, [], $($type $arg),*);
         methods!(ByReference, &T, ['static], |data, vm| &*data.borrow(vm)?, $($type $arg),*);
         methods!(Exclusively, &mut T, ['static], |data, vm| &mut *data.borrow_mut(vm)?, $($type $arg),*);
         methods!(ByShare, Shared<T>, [Sync + 'static], |data, vm| data.share(vm)?, $($type $arg),*);

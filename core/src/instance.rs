@@ -12,9 +12,8 @@ use core::cell::{Ref, RefCell, RefMut};
 use core::ops::Deref;
 use core::ptr::NonNull;
 
-use ferrite_js_vm::global_heap::{self, Exhausted, Reserved};
+use ferrite_js_vm::global_heap::{self, Counted, Reserved};
 use ferrite_js_vm::{self as vm, HostData, Object, Persistent, Vm};
-use triomphe::Arc;
 
 use crate::class::{ClassRecord, registered_class};
 use crate::panic::{Contained, contain};
@@ -28,7 +27,7 @@ pub(crate) fn trace_as<T: Trace + 'static>(data: &dyn Any, tracer: &mut Tracer<'
 }
 
 /// A share of some data. Any other share than that of its [`Data`] gives access only to what is `Sync`.
-struct Share(Arc<dyn Any>);
+struct Share(Counted<dyn Any>);
 
 // SAFETY: only data that is `Send` is put in one, and only `Data` reaches it through one.
 unsafe impl Send for Share {}
@@ -40,9 +39,7 @@ pub(crate) struct Data {
 
 impl Data {
     pub fn new<T: Send + 'static>(value: T, trace: Option<ErasedTrace>) -> Reserved<Self> {
-        let value: *const T = Arc::into_raw(Arc::try_new(value).map_err(|_| Exhausted)?);
-        // SAFETY: it has just come from `into_raw`, and has lost only its type.
-        let share = Share(unsafe { Arc::from_raw(value as *const dyn Any) });
+        let share = Share(Counted::erased(value)?);
         Ok(Self { value: Contained::new(RefCell::new(share)), trace })
     }
 
@@ -66,22 +63,22 @@ impl Data {
 
     #[inline]
     pub fn borrow_mut<T: 'static>(&self, vm: &Vm) -> Result<RefMut<'_, T>> {
-        let share = self.value.get().try_borrow_mut().ok().filter(|share| share.0.is_unique());
+        let share = self.value.get().try_borrow_mut().ok().filter(|share| share.0.count() == 1);
         let share = share.ok_or_else(|| in_use::<T>(vm))?;
-        RefMut::filter_map(share, |share| upcast_mut(vm, Arc::get_mut(&mut share.0)?))
+        RefMut::filter_map(share, |share| upcast_mut(vm, share.0.get_mut()?))
             .map_err(|_| not_an_instance::<T>(vm))
     }
 
     pub fn share<T: Sync + 'static>(&self, vm: &Vm) -> Result<Shared<T>> {
         let part = NonNull::from(&*self.borrow::<T>(vm)?);
-        Ok(Shared { part, whole: Share(Arc::clone(&self.value.get().borrow().0)) })
+        Ok(Shared { part, whole: Share(self.value.get().borrow().0.clone()) })
     }
 }
 
 impl HostData for Data {
     fn show_handles(&self, visit: &mut dyn FnMut(&Persistent)) {
         // Data that is shared can outlive its object, so its handles are roots.
-        let share = self.value.get().try_borrow().ok().filter(|share| share.0.is_unique());
+        let share = self.value.get().try_borrow().ok().filter(|share| share.0.count() == 1);
         if let Some((trace, share)) = self.trace.zip(share) {
             _ = contain(|| trace(&*share.0, &mut Tracer(visit)));
         }
@@ -167,7 +164,7 @@ impl<T> Deref for Shared<T> {
 
 impl<T> Clone for Shared<T> {
     fn clone(&self) -> Self {
-        Self { part: self.part, whole: Share(Arc::clone(&self.whole.0)) }
+        Self { part: self.part, whole: Share(self.whole.0.clone()) }
     }
 }
 

@@ -19,7 +19,7 @@ struct HostClosure<F> {
 }
 
 impl<F> HostClosure<F> {
-    fn new(_engine: &Engine, closure: F) -> Self {
+    fn new<Threads>(_engine: &Engine<Threads>, closure: F) -> Self {
         Self {
             closure: Contained::new(closure),
             #[cfg(feature = "std")]
@@ -35,7 +35,7 @@ impl<F> HostClosure<F> {
     }
 }
 
-impl Engine {
+impl<Threads> Engine<Threads> {
     /// Compiles hot code through `emitter` from now on, in place of any earlier one. Compiled code
     /// changes speed, never a result.
     pub fn set_emitter(&mut self, emitter: impl Emitter + 'static, settings: JitSettings) {

@@ -50,6 +50,7 @@ mod iter;
 mod jit;
 mod layered_host;
 mod library;
+mod local;
 mod module;
 mod output;
 mod panic;
@@ -79,7 +80,7 @@ pub use class::Class;
 pub use context::Context;
 pub use convert::{FromJs, IntoArgs, IntoJs, Rest};
 pub use declarations::Declarations;
-pub use engine::{Engine, InterruptHandle};
+pub use engine::{AnyThread, Engine, InterruptHandle};
 pub use error::{Error, Exception, Frame, Place, Result};
 #[cfg(feature = "async")]
 pub use event_loop::Async;
@@ -95,11 +96,14 @@ pub use ferrite_js_macros::{FromJs, IntoJs, Trace, class, function, module};
 #[cfg(feature = "jit")]
 pub use ferrite_js_mir as mir;
 pub use ferrite_js_vm::{ConsoleStream, Host};
-pub use function::{FromArgs, IntoFunction, IntoMethod, This};
+pub use function::{FromArgs, IntoFunction, IntoLocalFunction, IntoMethod, This};
 #[cfg(feature = "image")]
 pub use image::{Image, Preinitialized};
 pub use instance::{Instance, Shared};
 pub use iter::Iter;
+#[cfg(feature = "async")]
+pub use local::LocalAsync;
+pub use local::{LocalBuilder, LocalEngine, OneThread};
 pub use module::{ModuleLoader, ModuleSource, NativeModule};
 pub use output::{Output, Progress};
 #[cfg(feature = "serde")]

@@ -2,9 +2,9 @@
 
 use alloc::boxed::Box;
 use alloc::string::String;
-use alloc::sync::Arc;
 use alloc::vec::Vec;
 
+use ferrite_js_arena::sync::Arc;
 use ferrite_js_builtins::without_byte_order_mark;
 
 use crate::bindings::{Bindings, Holder};

@@ -2,9 +2,9 @@
 
 use alloc::borrow::Cow;
 use alloc::string::String;
-use alloc::sync::Arc;
 use core::fmt;
 
+use ferrite_js_arena::sync::Arc;
 use ferrite_js_bytecode::Goal;
 use ferrite_js_vm::global_heap::{self, Reserved};
 use ferrite_js_vm::{Precompiled, Script};

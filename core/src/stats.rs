@@ -47,7 +47,7 @@ pub struct Stats {
     pub longest_compile: Duration,
 }
 
-impl Engine {
+impl<Threads> Engine<Threads> {
     /// The counters, as they are now.
     pub fn stats(&self) -> Stats {
         let (cells, collector) = (self.vm.cells(), self.vm.collector_stats());

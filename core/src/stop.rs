@@ -125,7 +125,7 @@ impl Stop {
     }
 }
 
-impl Engine {
+impl<Threads> Engine<Threads> {
     /// Limits the time of each later call that runs code, waiting included; `None`, the default, lifts the limit. With
     /// no operating system, the host has to implement [`Host::monotonic_ns`](crate::Host::monotonic_ns), or each
     /// such call fails with [`Error::NoClock`].

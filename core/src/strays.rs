@@ -74,7 +74,7 @@ pub(crate) fn report(vm: &Vm, error: Error) {
     }
 }
 
-impl Engine {
+impl<Threads> Engine<Threads> {
     /// Calls `hook` with each rejection that has no handler when the job queue becomes empty, and no run fails for one.
     /// It also gets the exceptions and the limits of work that has outlasted its call, such as a timer.
     ///

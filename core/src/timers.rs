@@ -8,7 +8,7 @@ use crate::run::Start;
 use crate::state::State;
 use crate::{Engine, Progress, Result};
 
-impl Engine {
+impl<Threads> Engine<Threads> {
     /// How long it is until the next [timer](crate::Builder::timers) is due, which is zero if it is due now. `None` says
     /// that no timer is set. Ask again after any run, which may have set another.
     pub fn next_timer(&self) -> Option<Duration> {

@@ -4,11 +4,11 @@ use alloc::borrow::Cow;
 use alloc::boxed::Box;
 use alloc::collections::{BTreeMap, BTreeSet, BinaryHeap, LinkedList, VecDeque};
 use alloc::string::String;
-use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::cell::{Cell, OnceCell, RefCell};
 use core::marker::PhantomData;
 
+use ferrite_js_arena::sync::Arc;
 use ferrite_js_vm::Persistent;
 
 use crate::{Error, Exception, Function, Program, Value, WeakValue};

@@ -2,12 +2,12 @@
 
 use alloc::boxed::Box;
 use alloc::string::String;
-use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::future::poll_fn;
 use core::pin::Pin;
 use core::task::{self, Poll};
 
+use ferrite_js_arena::sync::Arc;
 use ferrite_js_vm::global_heap;
 use futures_util::future::{AbortHandle, Abortable};
 use futures_util::stream::Stream;

@@ -8,8 +8,8 @@ use std::thread;
 use std::time::Duration;
 
 use ferrite_js::{
-    Async, Builder, Context, Engine, Error, Function, ModuleLoader, ModuleSource, NativeModule, Result,
-    Source, Value,
+    Async, Builder, Context, Engine, Error, Function, LocalAsync, ModuleLoader, ModuleSource, NativeModule,
+    Result, Source, Value,
 };
 use pollster::block_on;
 
@@ -185,4 +185,24 @@ fn modules_are_fetched_together_and_once() {
     assert_eq!(error.to_string(), "TypeError: cannot load 'x' from m: not found");
     assert_eq!(block_on(engine.eval_async("import('z').catch(e => e.name)")), Ok("TypeError".to_owned()));
     assert_eq!(engine.run(Source::import("w")), Err(Error::UnsettledAwait));
+}
+
+#[test]
+fn a_local_engine_takes_closures_and_futures_that_are_not_send() {
+    let count = std::rc::Rc::new(std::cell::Cell::new(0));
+    let shared = std::rc::Rc::clone(&count);
+    let add = move |polls: u32| {
+        let count = std::rc::Rc::clone(&shared);
+        LocalAsync(async move { count.replace(count.get() + after(polls, polls).await) })
+    };
+    let mut engine = builder().local().function("add", add).build().unwrap();
+    let source = "add(4e9); add(2).then(() => new Promise((wake) => setTimeout(wake, 1))).then(() => add(3))";
+    assert_eq!((block_on(engine.eval_async(source)), count.get()), (Ok(2), 5));
+    drop(engine);
+    assert_eq!(std::rc::Rc::strong_count(&count), 1);
+}
+
+#[test]
+fn an_engine_that_can_move_refuses_a_local_future() {
+    assert!(matches!(engine().value(LocalAsync(async {})), Err(Error::Conversion(_))));
 }

@@ -3,11 +3,11 @@
 //! It holds its cells weakly, and forgets a case when one of them dies.
 
 use alloc::collections::BTreeMap;
-use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::cell::OnceCell;
 use core::cmp::Reverse;
 
+use ferrite_js_arena::sync::Arc;
 use ferrite_js_bytecode::Unit;
 use ferrite_js_vm::{Code, Value, Vm};
 

@@ -30,14 +30,15 @@ mod session;
 
 use alloc::boxed::Box;
 use alloc::string::String;
-use alloc::sync::Arc;
 use alloc::vec::Vec;
-use core::sync::atomic::{AtomicBool, Ordering};
+use core::sync::atomic::Ordering;
 
 pub use control::Debugging;
 pub use frames::{CallFrame, Scope, ScopeKind};
 pub use objects::Internals;
 pub use profile::{Profile, ProfileNode, Sample};
+
+use ferrite_js_arena::sync::{Arc, AtomicBool};
 
 use crate::{Context, Engine, Result, Value};
 use session::Session;

@@ -13,12 +13,12 @@ mod tasks;
 mod turns;
 
 use alloc::boxed::Box;
-use alloc::sync::Arc;
 use core::cell::{Cell, OnceCell, RefCell};
 use core::future::poll_fn;
 use core::pin::Pin;
 use core::task::{self, Poll, Waker};
 
+use ferrite_js_arena::sync::Arc;
 use ferrite_js_builtins::{owner, timers};
 use ferrite_js_vm::{Scope, Termination, Vm, global_heap};
 use futures_util::task::AtomicWaker;
@@ -30,6 +30,7 @@ pub use self::handle::{EngineHandle, Request};
 pub use self::tasks::Async;
 use self::tasks::Tasks;
 use self::turns::Pause;
+use crate::context::OwnedVm;
 use crate::run;
 use crate::source::OwnedSource;
 use crate::state::State;
@@ -41,6 +42,8 @@ pub(crate) struct EventLoop {
     tasks: Tasks,
     /// Set when an owner has been cancelled that may have timers.
     has_stale_timers: Cell<bool>,
+    /// Whether the engine can never leave its thread.
+    pub is_local: Cell<bool>,
     fuel_slice: Cell<Option<u32>>,
     /// That of the latest poll.
     waker: RefCell<Waker>,
@@ -55,6 +58,7 @@ impl Default for EventLoop {
             calls: RefCell::new(None),
             tasks: Tasks::default(),
             has_stale_timers: Cell::new(false),
+            is_local: Cell::new(false),
             fuel_slice: Cell::new(Some(100_000)),
             waker: RefCell::new(Waker::noop().clone()),
             interrupt_waker: OnceCell::new(),
@@ -134,26 +138,26 @@ struct Alarm {
 
 /// An asynchronous run. Dropping it cancels the calls that it still has.
 struct Driver<'a> {
-    engine: &'a mut Engine,
+    vm: &'a mut OwnedVm,
     alarm: Option<Alarm>,
 }
 
 impl Drop for Driver<'_> {
     fn drop(&mut self) {
-        self.engine.abandon();
+        self.vm.enter(run::abandon);
     }
 }
 
 impl<'a> Driver<'a> {
-    fn new(engine: &'a mut Engine, calls: Calls) -> Result<Self> {
+    fn new<Threads>(engine: &'a mut Engine<Threads>, calls: Calls) -> Result<Self> {
         engine.abandon();
         EventLoop::of(&engine.vm).calls.replace(Some(global_heap::boxed(calls)?));
         State::of(&engine.vm).paused.set(Some(run::Run::IDLE));
-        Ok(Self { engine, alarm: None })
+        Ok(Self { vm: &mut engine.vm, alarm: None })
     }
 
     fn vm(&self) -> &Vm {
-        &self.engine.vm
+        self.vm
     }
 
     /// Does a slice of work, and has `waiter` woken when there is more.
@@ -164,9 +168,9 @@ impl<'a> Driver<'a> {
         // These need not wait for a call that is holding the engine.
         with_calls(self.vm(), |calls| calls.end_overdue(self.vm()));
         #[cfg(has_fibers)]
-        let pause = fiber::take_turns(&mut self.engine.vm);
+        let pause = fiber::take_turns(self.vm);
         #[cfg(not(has_fibers))]
-        let pause = turns::take(self.engine);
+        let pause = turns::take(self.vm.context_mut());
         match pause {
             Pause::Yield => waiter.waker().wake_by_ref(),
             Pause::Wait(at_ns) => self.set_alarm(at_ns, waiter),
@@ -174,7 +178,7 @@ impl<'a> Driver<'a> {
     }
 
     fn set_alarm(&mut self, at_ns: Option<u64>, waiter: &mut task::Context<'_>) {
-        let (Some(at_ns), host) = (at_ns, &self.engine.vm.host) else { return };
+        let (Some(at_ns), host) = (at_ns, &self.vm.host) else { return };
         // One that is too early costs only a poll.
         self.alarm =
             self.alarm.take().filter(|alarm| alarm.at_ns <= at_ns).or_else(|| {
@@ -187,7 +191,7 @@ impl<'a> Driver<'a> {
     }
 }
 
-impl Engine {
+impl<Threads> Engine<Threads> {
     /// As [`eval`](crate::Context::eval), but it waits: for modules, for top-level `await`, and for the result
     /// if that is a promise. Meanwhile it polls the futures of [`Async`] and fires timers;
     /// those that are left at its end stay for the next asynchronous run.

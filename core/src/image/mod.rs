@@ -12,13 +12,13 @@ use alloc::borrow::Cow;
 use alloc::boxed::Box;
 use alloc::format;
 use alloc::string::String;
-use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::cell::{Cell, RefCell};
 use core::fmt;
 use core::ops::Range;
 use core::sync::atomic::Ordering;
 
+use ferrite_js_arena::sync::Arc;
 use ferrite_js_vm::{
     FrozenHeap, Parts, RecordedZone, Recording, Root, Saving, SharedCode, SharedFile, Unsavable, Vm,
 };
@@ -123,9 +123,7 @@ impl Image {
             #[cfg(feature = "jit")]
             if let bytes @ [_, ..] = Vm::kept_by_jit(&self.file, heap) {
                 // SAFETY: as above.
-                return Some(
-                    Arc::new(unsafe { ferrite_js_jit::Shared::from_bytes(&vm, bytes) }) as SharedCode
-                );
+                return Some(erase(unsafe { ferrite_js_jit::Shared::from_bytes(&vm, bytes) }));
             }
             None
         };
@@ -393,7 +391,7 @@ impl Keeping {
         let seal = || unsafe { ferrite_js_jit::Tiers::seal(vm, copy, self == Self::Code) };
         match (self != Self::Nothing).then(seal).flatten() {
             Some(shared) if self == Self::Profiles => (shared.to_bytes(), None),
-            shared => (Vec::new(), shared.map(|shared| Arc::new(shared) as SharedCode)),
+            shared => (Vec::new(), shared.map(erase)),
         }
     }
 
@@ -401,6 +399,12 @@ impl Keeping {
     fn seal(self, _: &Vm, _: &mut Vm) -> (Vec<u8>, Option<SharedCode>) {
         (Vec::new(), None)
     }
+}
+
+#[cfg(feature = "jit")]
+fn erase(shared: ferrite_js_jit::Shared) -> SharedCode {
+    let shared: Box<dyn core::any::Any + Send + Sync> = Box::new(shared);
+    shared.into()
 }
 
 fn refuse(what: &str) -> Error {

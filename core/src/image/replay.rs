@@ -7,9 +7,9 @@
 use alloc::boxed::Box;
 use alloc::format;
 use alloc::string::String;
-use alloc::sync::Arc;
 use alloc::vec::Vec;
 
+use ferrite_js_arena::sync::Arc;
 use ferrite_js_vm::{Parts, Vm};
 
 use super::format::{Setting, Steps};

@@ -2,8 +2,8 @@
 //! it if the host has a [`Test262Agent`].
 
 use alloc::string::{String, ToString};
-use alloc::sync::Arc;
 
+use ferrite_js_arena::sync::Arc;
 use ferrite_js_vm::library::{ObjectSpec, method};
 use ferrite_js_vm::{
     ArrayBuffer, BigInt, Broadcast, Bytes, Call, Class, Intrinsic, Result, Scope, SharedMemory, Test262Agent,

@@ -16,9 +16,9 @@ mod slow_paths;
 mod state;
 mod values;
 
-use alloc::sync::Arc;
 use alloc::vec::Vec;
 
+use ferrite_js_arena::sync::Arc;
 use ferrite_js_bytecode::{Instruction, Reg};
 use ferrite_js_mir::Tier;
 use ferrite_js_vm::{Code, Object, Scope, Throw, Value, Watchpoint};

@@ -1,9 +1,9 @@
 //! Inlining. The callee's frame is already in the state, so its bytecode is simply followed there, with
 //! all that is known of its arguments: a call whose target that reveals is inlined in turn.
 
-use alloc::sync::Arc;
 use alloc::vec::Vec;
 
+use ferrite_js_arena::sync::Arc;
 use ferrite_js_bytecode::{FunctionFlags, FunctionKind, Reg};
 use ferrite_js_vm::{Code, Handle, Value};
 

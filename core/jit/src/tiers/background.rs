@@ -1,8 +1,8 @@
 //! Compile jobs that a host runs on threads of its own.
 
 use alloc::boxed::Box;
-use alloc::sync::Arc;
 
+use ferrite_js_arena::sync::Arc;
 use spin::Mutex;
 
 use crate::optimizer::{Compiled, Job};

@@ -20,11 +20,11 @@ mod tables;
 
 use alloc::boxed::Box;
 use alloc::string::String;
-use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::cell::{Cell, RefCell};
 use core::ops::Range;
 
+use ferrite_js_arena::sync::Arc;
 use ferrite_js_mir::{CodeId, Declined, EXITED, Emitter, Runner, Tier};
 use ferrite_js_vm::{Code, Frame, Handle, Handoff, Jit, Result, Scope, Start, Value, Vector, Vm, helpers};
 

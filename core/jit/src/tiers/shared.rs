@@ -6,9 +6,9 @@
 
 use alloc::boxed::Box;
 use alloc::collections::BTreeMap;
-use alloc::sync::Arc;
 use alloc::vec::Vec;
 
+use ferrite_js_arena::sync::Arc;
 use ferrite_js_mir::{Emitter, Runner};
 use ferrite_js_vm::{Code, Frame, Handle, Scope, Vm, helpers};
 

@@ -4,10 +4,10 @@
 
 use alloc::boxed::Box;
 use alloc::collections::{BTreeMap, BTreeSet};
-use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::num::NonZeroU32;
 
+use ferrite_js_arena::sync::Arc;
 use ferrite_js_mir::{CodeId, Declined, Emitter, Function, Runner, Tier};
 use ferrite_js_vm::{Code, Handle, Value, Vm};
 

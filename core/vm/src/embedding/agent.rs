@@ -1,7 +1,8 @@
 //! What test262's `$262.agent` needs from a host: other engines, on threads of their own.
 
 use alloc::string::String;
-use alloc::sync::Arc;
+
+use ferrite_js_arena::sync::Arc;
 
 use crate::SharedMemory;
 

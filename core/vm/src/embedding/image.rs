@@ -10,10 +10,10 @@
 
 use alloc::boxed::Box;
 use alloc::string::String;
-use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::ops::Range;
 
+use ferrite_js_arena::sync::Arc;
 use ferrite_js_arena::{ArenaCopy, Buffer, FrozenArena};
 use ferrite_js_bytecode::CODE_START;
 

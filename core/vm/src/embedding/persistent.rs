@@ -12,10 +12,7 @@
 use alloc::vec::Vec;
 use core::cell::{Cell, RefCell};
 
-// Unlike the standard one, it can be refused memory.
-use triomphe::Arc;
-
-use crate::global_heap::{Exhausted, Reserved};
+use crate::global_heap::{Counted, Reserved};
 use crate::{Value, Vm};
 
 type HandleVisitor<'a> = dyn FnMut(&Persistent) + 'a;
@@ -26,7 +23,7 @@ pub struct Persistent {
     /// For a cell, which may move, only the tag is good.
     bits: u64,
     /// The index of its entry, if it refers to a cell.
-    token: Option<Arc<u32>>,
+    token: Option<Counted<u32>>,
 }
 
 impl Persistent {
@@ -51,7 +48,7 @@ impl Persistent {
 }
 
 struct Entry {
-    token: Arc<u32>,
+    token: Counted<u32>,
     /// Stale unless the entry is held.
     value: Value<'static>,
     /// The outermost scope in which it was last read.
@@ -63,11 +60,11 @@ struct Entry {
 
 impl Entry {
     fn is_held(&self) -> bool {
-        Arc::strong_count(&self.token) > 1
+        self.token.count() > 1
     }
 
     fn is_root_of_full_collection(&self) -> bool {
-        !self.is_weak && Arc::strong_count(&self.token) - 1 > self.inner_count.get() as usize
+        !self.is_weak && self.token.count() - 1 > self.inner_count.get() as usize
     }
 }
 
@@ -80,8 +77,8 @@ struct Table {
 
 impl Table {
     #[inline]
-    fn entry_of(&self, token: &Arc<u32>) -> Option<&Entry> {
-        self.entries.get(**token as usize).filter(|entry| Arc::ptr_eq(&entry.token, token))
+    fn entry_of(&self, token: &Counted<u32>) -> Option<&Entry> {
+        self.entries.get(**token as usize).filter(|entry| entry.token.is_same(token))
     }
 
     /// Forgets the unused entries at the end.
@@ -105,7 +102,7 @@ impl Table {
         self.free.try_reserve_exact(len.saturating_sub(self.free.len()))?;
         self.entries.try_reserve_exact(len.saturating_sub(self.entries.len()))?;
         for index in self.entries.len() as u32..len as u32 {
-            let token = Arc::try_new(index).map_err(|_| Exhausted)?;
+            let token = Counted::new(index)?;
             let (last_use, inner_count, is_weak) = Default::default();
             self.entries.push(Entry { token, value: Value::UNDEFINED, last_use, inner_count, is_weak });
             self.free.push(index);
@@ -189,7 +186,7 @@ impl Vm {
         Ok(Persistent { bits: value.bits(), token })
     }
 
-    fn hold(&self, bits: u64, is_weak: bool) -> Reserved<Arc<u32>> {
+    fn hold(&self, bits: u64, is_weak: bool) -> Reserved<Counted<u32>> {
         let table = &mut *self.embedding.persistents.table.borrow_mut();
         loop {
             let Some(index) = table.free.pop() else {
@@ -200,7 +197,7 @@ impl Vm {
             // SAFETY: it is a root from now on.
             entry.value = unsafe { Value::from_bits(bits) };
             entry.is_weak = is_weak;
-            return Ok(Arc::clone(&entry.token));
+            return Ok(entry.token.clone());
         }
     }
 

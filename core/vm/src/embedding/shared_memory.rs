@@ -1,10 +1,11 @@
 //! Memory that engines on several threads share. It is outside every arena, so a buffer holds it by
 //! its index in a side table, where it stays until the engine is dropped.
 
-use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::cell::RefCell;
 use core::task::Waker;
+
+use ferrite_js_arena::sync::Arc;
 
 /// Names a waiter for as long as the memory lasts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -4,12 +4,12 @@
 //! whole. While it has breakpoints or is stepping, the interpreter [runs an instruction at a time](Tracing).
 
 use alloc::boxed::Box;
-use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::any::Any;
 use core::cell::{Cell, OnceCell};
-use core::sync::atomic::{AtomicBool, Ordering};
+use core::sync::atomic::Ordering;
 
+use ferrite_js_arena::sync::{Arc, AtomicBool};
 use ferrite_js_bytecode::outline::{Stretch, StretchId, Variable, outline};
 use ferrite_js_bytecode::{FunctionFlags, FunctionKind, Goal, Reg};
 

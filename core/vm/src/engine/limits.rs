@@ -4,11 +4,11 @@
 //! of fuel into it and looks at the interrupt flag and the clock. So the hot check is one subtraction,
 //! in every tier, and fuel is repeatable.
 
-use alloc::sync::Arc;
 use core::cell::Cell;
 use core::ops::Range;
-use core::sync::atomic::{AtomicBool, Ordering};
+use core::sync::atomic::Ordering;
 
+use ferrite_js_arena::sync::{Arc, AtomicBool};
 use ferrite_js_arena::{Job, JobAllocator, Reach, Scratch, Stop};
 
 use super::yielding::Yielding;

@@ -96,7 +96,7 @@ pub(crate) struct Tiering {
 }
 
 /// Profiles and code, in a form that only the JIT knows.
-pub type SharedCode = alloc::sync::Arc<dyn Any + Send + Sync>;
+pub type SharedCode = ferrite_js_arena::sync::Arc<dyn Any + Send + Sync>;
 
 impl Tiering {
     pub fn initial_heat(&self) -> i32 {

@@ -7,6 +7,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use core::fmt;
 
+pub use super::counted::Counted;
 use crate::{Termination, Throw, Vm};
 
 /// The global allocator has refused.

@@ -9,6 +9,7 @@ mod allocate;
 mod cell;
 mod collector;
 mod compactor;
+mod counted;
 mod ephemeron;
 pub mod global_heap;
 mod layout;

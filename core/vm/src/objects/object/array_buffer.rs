@@ -4,8 +4,9 @@
 //! engine can reach. For these `HEAP_BYTE_LENGTH` is zero, so compiled code misses and calls the methods here.
 
 use alloc::boxed::Box;
-use alloc::sync::Arc;
 use core::ptr::NonNull;
+
+use ferrite_js_arena::sync::Arc;
 
 use crate::heap::Rootable;
 use crate::{Bytes, Class, HostData, Object, Result, Scope, SharedMemory, Value, Vm};
