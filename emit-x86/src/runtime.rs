@@ -4,10 +4,10 @@ use ferrite_js_mir::regalloc::Register;
 use ferrite_js_mir::{Declined, EXIT_FRAME_OFFSET, EXIT_TOKEN_OFFSET, EXITED};
 
 use crate::assembler::Width::{Dword, Qword};
-use crate::assembler::{Alu, Assembler, Label, Memory, Placement, Section};
+use crate::assembler::{Alu, Assembler, Flag, Label, Memory, Placement, Section, Shift};
 use crate::code_space::CodeSpace;
 use crate::convention::{
-    CONTEXT, FRAME, HEAP, LAZY_SPILL_BYTES, R8, R12, R13, RAX, RBX, RCX, RDI, RDX, RSI, RSP,
+    CONTEXT, FRAME, HEAP, LAZY_SPILL_BYTES, R8, R12, R13, RAX, RBX, RCX, RDI, RDX, RSI, RSP, SCRATCH,
 };
 
 /// The offsets of the shared routines in the code space.
@@ -20,6 +20,9 @@ pub struct Runtime {
     pub enter_body: u32,
     /// What makes any number an index into the table of gates.
     pub gate_mask: u32,
+    /// ToInt32 of a double that is too large for an I64, from its bits, in the scratch register.
+    pub wrap_large: u32,
+    pub has_sse4_1: bool,
     /// Exits from a lazy frame, with the token in `eax`.
     exit_lazy_frame: u32,
     /// The same, once the spill slots have been popped.
@@ -53,11 +56,16 @@ impl Runtime {
         asm.mov_bits(RAX, EXITED);
         epilogue(asm, 0);
 
+        let wrap_large = asm.here().offset;
+        write_wrap_large(asm);
+
         let start = space.allocate_cold(asm.length(Section::Cold)).ok_or(Declined::CodeSpaceFull)?.start;
         space.write(asm, Placement { hot: 0, cold: start });
         Ok(Self {
             enter: start,
             gate_mask,
+            wrap_large: start + wrap_large,
+            has_sse4_1: has_sse4_1(),
             enter_body: start + enter_body,
             exit_lazy_frame: start + exit_lazy_frame,
             exit: start + exit,
@@ -81,6 +89,35 @@ impl Runtime {
         asm.switch_to(Section::Hot);
         label
     }
+}
+
+fn has_sse4_1() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    return core::arch::x86_64::__cpuid(1).ecx & 1 << 19 != 0;
+    #[cfg(not(target_arch = "x86_64"))]
+    false
+}
+
+/// Shifts the significand into place. Only its low bits can stay within 32.
+fn write_wrap_large(asm: &mut Assembler) {
+    /// The biased exponent of a double whose last bit is worth one.
+    const WHOLE_EXPONENT: i32 = 1075;
+    asm.push(RCX);
+    asm.mov(Qword, RCX, SCRATCH);
+    asm.shift(Shift::Right, Qword, RCX, 52);
+    asm.alu(Alu::And, Dword, RCX, 0x7FF);
+    asm.alu(Alu::Sub, Dword, RCX, WHOLE_EXPONENT);
+    asm.test(Qword, SCRATCH.into(), SCRATCH.into());
+    let is_positive = asm.skip_if(Flag::NoSign);
+    asm.negate(Dword, SCRATCH);
+    asm.land(is_positive);
+    asm.shift(Shift::Left, Dword, SCRATCH, RCX);
+    asm.alu(Alu::Compare, Dword, RCX, 32);
+    let has_bits_left = asm.skip_if(Flag::Below);
+    asm.zero(SCRATCH);
+    asm.land(has_bits_left);
+    asm.pop(RCX);
+    asm.ret();
 }
 
 pub fn prologue(asm: &mut Assembler, spill_bytes: u32) {

@@ -38,10 +38,6 @@ macro_rules! pure_functions {
 pure_functions! {
     Remainder = operators::remainder,
     Power = operators::power,
-    Round = |number, _| operators::round(number),
-    Floor = |number, _| libm::floor(number),
-    Ceil = |number, _| libm::ceil(number),
-    Trunc = |number, _| libm::trunc(number),
     Sin = |number, _| libm::sin(number),
     Cos = |number, _| libm::cos(number),
     Exp = |number, _| operators::exp(number),

@@ -1,7 +1,6 @@
 //! The functions that compiled code calls. One that can fail returns `EXITED` when it has.
 
 use ferrite_js_mir::{EXITED, helper};
-use ferrite_js_vm::convert::to_int32;
 use ferrite_js_vm::helpers::{self, Stepped};
 use ferrite_js_vm::{Code, Frame, Handle, NativeFunction, RawCell, Vm};
 
@@ -114,9 +113,5 @@ helper! {
         // SAFETY: the context is the engine, and compiled code has just stored into this cell.
         unsafe { (*context.cast::<Vm>()).remember_slot(RawCell::from_offset(owner as u32), slot as u32) };
         0
-    }
-
-    pub fn truncate(_, _, number) {
-        to_int32(f64::from_bits(number)) as u64
     }
 }

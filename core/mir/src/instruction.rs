@@ -33,12 +33,20 @@ pub enum UnaryOp {
     FloatSqrt,
     /// A signed I32 or I64 as the nearest F64.
     IntToFloat,
-    /// An F64 rounded towards zero, as an I64; `i64::MIN` for NaN or when out of range.
+    /// An F64 rounded towards zero, as an I64. For NaN or out of range it is any I64, since processors differ.
     Truncate,
     /// The bits of an F64, as an I64.
     FloatToBits,
     /// The F64 with the bits of an I64.
     BitsToFloat,
+    /// An F64 rounded towards zero, modulo 2^32, as an I32; 0 for NaN and the infinities.
+    ToInt32,
+    /// An F64 rounded down to a whole F64. Like the next two, it keeps the sign, also of a zero result.
+    FloatFloor,
+    /// An F64 rounded up to a whole F64.
+    FloatCeil,
+    /// An F64 rounded towards zero to a whole F64.
+    FloatTrunc,
 }
 
 impl UnaryOp {
@@ -48,16 +56,22 @@ impl UnaryOp {
             Self::Neg | Self::Not | Self::CountLeadingZeros | Self::IntToFloat => operand != Type::F64,
             Self::ZeroExtend | Self::SignExtend => operand == Type::I32,
             Self::Low | Self::High | Self::BitsToFloat => operand == Type::I64,
-            Self::FloatNeg | Self::FloatAbs | Self::FloatSqrt | Self::Truncate | Self::FloatToBits => {
-                operand == Type::F64
-            }
+            Self::FloatNeg
+            | Self::FloatAbs
+            | Self::FloatSqrt
+            | Self::FloatFloor
+            | Self::FloatCeil
+            | Self::FloatTrunc
+            | Self::Truncate
+            | Self::ToInt32
+            | Self::FloatToBits => operand == Type::F64,
         }
     }
 
     /// The type of its result.
     pub fn result_type(self, operand: Type) -> Type {
         match self {
-            Self::Low | Self::High => Type::I32,
+            Self::Low | Self::High | Self::ToInt32 => Type::I32,
             Self::ZeroExtend | Self::SignExtend | Self::Truncate | Self::FloatToBits => Type::I64,
             Self::IntToFloat | Self::BitsToFloat => Type::F64,
             _ => operand,

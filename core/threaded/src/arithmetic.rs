@@ -80,6 +80,15 @@ macro_rules! functions {
 
 const TWO_TO_THE_63: f64 = (1u64 << 63) as f64;
 
+/// ToInt32 of a double that is too large for an `i64`, or is NaN.
+fn wrap_large(number: f64) -> u32 {
+    /// The biased exponent of a double whose last bit is worth one.
+    const WHOLE_EXPONENT: u32 = 1075;
+    let exponent = (number.to_bits() >> 52 & 0x7FF) as u32;
+    let magnitude = (number.to_bits() as u32).unbounded_shl(exponent.wrapping_sub(WHOLE_EXPONENT));
+    if number.is_sign_negative() { magnitude.wrapping_neg() } else { magnitude }
+}
+
 functions! { UnaryFunction:
     Neg32(a: u32) { a.wrapping_neg() }
     Neg64(a: u64) { a.wrapping_neg() }
@@ -93,7 +102,11 @@ functions! { UnaryFunction:
     FloatSqrt(a: f64) { libm::sqrt(a) }
     ToFloat32(a: i32) { f64::from(a) }
     ToFloat64(a: i64) { a as f64 }
-    Truncate(a: f64) { if a.abs() < TWO_TO_THE_63 { a as i64 } else { i64::MIN } }
+    Truncate(a: f64) { a as i64 }
+    ToInt32(a: f64) { if a.abs() < TWO_TO_THE_63 { a as i64 as u32 } else { wrap_large(a) } }
+    FloatFloor(a: f64) { libm::floor(a) }
+    FloatCeil(a: f64) { libm::ceil(a) }
+    FloatTrunc(a: f64) { libm::trunc(a) }
 }
 
 // The machine IR excludes the divisions that would trap, so what they give does not matter.

@@ -210,6 +210,10 @@ pub fn unary(op: UnaryOp, operand: Type) -> Option<Opcode> {
         (UnaryOp::FloatAbs, _) => Unary<FloatAbs, Whole>,
         (UnaryOp::FloatSqrt, _) => Unary<FloatSqrt, Whole>,
         (UnaryOp::Truncate, _) => Unary<Truncate, Whole>,
+        (UnaryOp::ToInt32, _) => Unary<ToInt32, Whole>,
+        (UnaryOp::FloatFloor, _) => Unary<FloatFloor, Whole>,
+        (UnaryOp::FloatCeil, _) => Unary<FloatCeil, Whole>,
+        (UnaryOp::FloatTrunc, _) => Unary<FloatTrunc, Whole>,
     } in Some(opcode::<Assign<V>>()))
 }
 

@@ -26,13 +26,15 @@ pub(super) struct Opcode {
     rex: u8,
     is_escaped: bool,
     byte: u8,
+    /// The last of an opcode's three bytes.
+    third_byte: Option<u8>,
     /// Whether its operands are bytes, of which those of `rsp`, `rbp`, `rsi` and `rdi` need a REX prefix.
     has_byte_operands: bool,
 }
 
 impl Opcode {
     pub const fn of(byte: u8) -> Self {
-        Self { prefix: None, rex: 0, is_escaped: false, byte, has_byte_operands: false }
+        Self { prefix: None, rex: 0, is_escaped: false, byte, third_byte: None, has_byte_operands: false }
     }
 
     pub const fn escaped(byte: u8) -> Self {
@@ -42,6 +44,10 @@ impl Opcode {
     /// One of SSE's, where a prefix chooses the type.
     pub const fn sse(prefix: u8, byte: u8) -> Self {
         Self { prefix: Some(prefix), ..Self::escaped(byte) }
+    }
+
+    pub const fn followed_by(self, byte: u8) -> Self {
+        Self { third_byte: Some(byte), ..self }
     }
 
     /// For operands of this width, by prefixes alone.
@@ -94,6 +100,7 @@ impl Assembler {
         }
         out.extend(opcode.is_escaped.then_some(ESCAPE));
         out.push(opcode.byte);
+        out.extend(opcode.third_byte);
     }
 
     /// An instruction with no operand, or with only immediate ones.

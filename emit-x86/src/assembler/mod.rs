@@ -12,7 +12,7 @@ use alloc::vec::Vec;
 use encoding::Opcode;
 use ferrite_js_mir::regalloc::Register;
 pub use operand::{Flag, Memory, Operand, Width};
-pub use operations::{Alu, FloatOp, Shift};
+pub use operations::{Alu, FloatOp, Rounding, Shift};
 
 /// The length of a jump that can be patched, and of the no-op that can stand in for one.
 pub const JUMP_BYTES: u32 = 5;
@@ -173,6 +173,28 @@ impl Assembler {
 
     pub fn land(&mut self, skip: Skip) {
         self.bind(skip.0);
+    }
+
+    /// Runs what `write` writes if `flag` is set, and keeps it out of the hot section.
+    pub fn rarely(&mut self, flag: Flag, write: impl FnOnce(&mut Self)) {
+        let [detour, back] = [self.label(), self.label()];
+        if self.section == Section::Hot {
+            self.jump(Some(flag), detour);
+            self.switch_to(Section::Cold);
+            self.bind(detour);
+            write(self);
+            self.jump(None, back);
+            self.switch_to(Section::Hot);
+        } else {
+            self.jump(Some(flag.negated()), back);
+            write(self);
+        }
+        self.bind(back);
+    }
+
+    pub fn call_label(&mut self, label: Label) {
+        self.write(&[0xE8, 0, 0, 0, 0]);
+        self.refer_to(Field::Relative32, label);
     }
 
     /// Does nothing until the section's length is a multiple of `alignment`.

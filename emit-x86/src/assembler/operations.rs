@@ -43,11 +43,21 @@ pub enum FloatOp {
     /// On all the bits. The source must be a register.
     And,
     /// On all the bits. The source must be a register.
+    Or,
+    /// On all the bits. The source must be a register.
     Xor,
     /// From single precision to double.
     Widen,
     /// From double precision to single.
     Narrow,
+}
+
+/// Each has its number in `roundsd`'s immediate.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rounding {
+    Down = 1,
+    Up = 2,
+    TowardsZero = 3,
 }
 
 fn scalar(width: Width, byte: u8) -> Opcode {
@@ -252,11 +262,19 @@ impl Assembler {
             FloatOp::Sqrt => scalar(Qword, 0x51),
             FloatOp::Compare => Opcode::sse(0x66, 0x2E),
             FloatOp::And => Opcode::escaped(0x54),
+            FloatOp::Or => Opcode::escaped(0x56),
             FloatOp::Xor => Opcode::escaped(0x57),
             FloatOp::Widen => scalar(Dword, 0x5A),
             FloatOp::Narrow => scalar(Qword, 0x5A),
         };
         self.encode(opcode, destination, source);
+    }
+
+    /// It needs SSE4.1.
+    pub fn round(&mut self, rounding: Rounding, destination: Register, source: Register) {
+        const WITHOUT_EXCEPTION: i32 = 8;
+        self.encode(Opcode::sse(PACKED_INTEGER, 0x3A).followed_by(0x0B), destination, source);
+        self.write_immediate(Byte, rounding as i32 | WITHOUT_EXCEPTION);
     }
 
     /// Sets only a double's sign bit.

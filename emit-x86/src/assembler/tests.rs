@@ -8,7 +8,7 @@ use ferrite_js_mir::regalloc::Register;
 use iced_x86::{Decoder, DecoderOptions, Formatter, IntelFormatter, MemorySizeOptions};
 
 use super::Width::{Byte, Dword, Qword, Word};
-use super::{Alu, Assembler, Flag, FloatOp, Memory, Shift};
+use super::{Alu, Assembler, Flag, FloatOp, Memory, Rounding, Shift};
 use crate::convention::{R8, RAX, RCX, RDI, RSI, RSP, XMM0};
 
 const NAMES: [&str; 16] = [
@@ -96,6 +96,8 @@ fn every_operation() {
         (|asm| asm.sign_mask(XMM9), "pcmpeqd xmm9,xmm9; psllq xmm9,63"),
         (|asm| asm.int_to_float(Qword, XMM9, RCX.into()), "cvtsi2sd xmm9,rcx"),
         (|asm| asm.truncate(R8, XMM9.into()), "cvttsd2si r8,xmm9"),
+        (|asm| asm.round(Rounding::Up, XMM9, XMM0), "roundsd xmm9,xmm0,10"),
+        (|asm| asm.float(FloatOp::Or, XMM0, XMM9), "orps xmm0,xmm9"),
         (|asm| asm.push(R8), "push r8"),
         (|asm| asm.call(R8), "call r8"),
         (|asm| asm.jump_indirect(AT), "jmp qword ptr [rax]"),

@@ -1,13 +1,13 @@
 //! Integer and float arithmetic, and conversions.
 
-use ferrite_js_mir::regalloc::Location;
+use ferrite_js_mir::regalloc::{Location, Register};
 use ferrite_js_mir::{BinaryOp, Block, CheckedOp, Declined, UnaryOp, Value};
 
 use super::Lowering;
 use super::conditions::Test;
 use super::control::{Edge, Undo};
 use crate::assembler::Width::{Dword, Qword};
-use crate::assembler::{Alu, Flag, FloatOp, Memory, Operand, Shift, Width};
+use crate::assembler::{Alu, Flag, FloatOp, Memory, Operand, Rounding, Shift, Width};
 use crate::convention::{FLOAT_SCRATCH, RAX, RCX, SCRATCH};
 use crate::select::{constant_divisor, immediate};
 
@@ -63,9 +63,54 @@ impl Lowering<'_> {
                 self.asm.int_to_float(width, result, source);
             }
             UnaryOp::Truncate => self.asm.truncate(result, source),
+            UnaryOp::ToInt32 => self.wrap_to_int32(source),
+            UnaryOp::FloatFloor => self.round(Rounding::Down, source),
+            UnaryOp::FloatCeil => self.round(Rounding::Up, source),
+            UnaryOp::FloatTrunc => self.round(Rounding::TowardsZero, source),
             _ => return Err(Declined::Unsupported),
         }
         Ok(())
+    }
+
+    /// Sets Overflow if `source` is NaN or does not fit, as the result is then the least integer.
+    fn truncate_and_test(&mut self, destination: Register, source: Operand) {
+        self.asm.truncate(destination, source);
+        self.asm.alu(Alu::Compare, Qword, destination, 1);
+    }
+
+    fn wrap_to_int32(&mut self, source: Operand) {
+        let (result, routine) = (self.result(), self.asm.placed_label(self.runtime.wrap_large));
+        self.truncate_and_test(result, source);
+        self.asm.rarely(Flag::Overflow, |asm| {
+            asm.mov(Qword, SCRATCH, source);
+            asm.call_label(routine);
+            asm.mov(Dword, result, SCRATCH);
+        });
+        self.asm.mov(Dword, result, result);
+    }
+
+    fn round(&mut self, rounding: Rounding, source: Operand) {
+        let result = self.result();
+        self.asm.copy(Qword, result, source);
+        if self.runtime.has_sse4_1 {
+            return self.asm.round(rounding, result, result);
+        }
+        self.truncate_and_test(SCRATCH, result.into());
+        let is_whole = self.asm.skip_if(Flag::Overflow);
+        if rounding != Rounding::TowardsZero {
+            let (overshot, correction) =
+                if rounding == Rounding::Down { (Flag::Above, -1) } else { (Flag::Below, 1) };
+            self.asm.int_to_float(Qword, FLOAT_SCRATCH, SCRATCH.into());
+            self.asm.float(FloatOp::Compare, FLOAT_SCRATCH, result);
+            let is_right = self.asm.skip_if(overshot.negated());
+            self.asm.alu(Alu::Add, Qword, SCRATCH, correction);
+            self.asm.land(is_right);
+        }
+        self.asm.sign_mask(FLOAT_SCRATCH);
+        self.asm.float(FloatOp::And, result, FLOAT_SCRATCH);
+        self.asm.int_to_float(Qword, FLOAT_SCRATCH, SCRATCH.into());
+        self.asm.float(FloatOp::Or, result, FLOAT_SCRATCH);
+        self.asm.land(is_whole);
     }
 
     pub(super) fn binary(&mut self, op: BinaryOp, lhs: Value, rhs: Value) -> Result<(), Declined> {

@@ -38,7 +38,7 @@ impl Lowering<'_> {
 
     pub(super) fn call_code(&mut self, target: Value, frame_delta: i32) {
         let saved = self.save(CLOBBERED_BY_CODE);
-        let mask = self.gate_mask;
+        let mask = self.runtime.gate_mask;
         if let Some(gate) = self.function.as_constant(target) {
             let slot = self.asm.placed_label((gate.bits as u32 & mask) * GATE_BYTES);
             self.asm.lea(Qword, RDI, Memory::at(FRAME, frame_delta));

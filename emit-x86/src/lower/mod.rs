@@ -73,7 +73,7 @@ pub struct Input<'a> {
 }
 
 struct Lowering<'a> {
-    gate_mask: u32,
+    runtime: &'a Runtime,
     function: &'a Function,
     schedule: &'a Schedule,
     selection: &'a Selection,
@@ -118,7 +118,7 @@ pub fn lower(
     out.body_offset = asm.length(Section::Hot);
     let step = Step::default();
     Lowering {
-        gate_mask: runtime.gate_mask,
+        runtime,
         function,
         schedule,
         selection,

@@ -17,13 +17,17 @@ pub const ACCESSES: [Access; 8] = {
 };
 
 #[rustfmt::skip]
-pub const UNARY_OPS: [UnaryOp; 14] = {
+pub const UNARY_OPS: [UnaryOp; 18] = {
     use UnaryOp::*;
     [
         Neg, Not, CountLeadingZeros, ZeroExtend, SignExtend, Low, High, IntToFloat,
         FloatNeg, FloatAbs, FloatSqrt, Truncate, FloatToBits, BitsToFloat,
+        ToInt32, FloatFloor, FloatCeil, FloatTrunc,
     ]
 };
+
+/// [`UnaryOp::Truncate`] has a defined result only for a smaller magnitude.
+pub const TRUNCATE_LIMIT: f64 = (1u64 << 63) as f64;
 
 pub struct Random(pub u64);
 
@@ -216,6 +220,12 @@ impl Generator<'_> {
         self.f.select(Condition::new(Comparison::FloatEqual, value, value), value, stand_in)
     }
 
+    fn within_i64(&mut self, value: Value) -> Value {
+        let magnitude = self.f.unary(UnaryOp::FloatAbs, value);
+        let [limit, stand_in] = [TRUNCATE_LIMIT, -12345.5].map(|number| self.f.f64(number));
+        self.f.select(Condition::new(Comparison::FloatLess, magnitude, limit), value, stand_in)
+    }
+
     fn condition(&mut self) -> Condition {
         let kinds = Comparison::ALL.iter().copied().filter(|kind| self.has_floats || !kind.is_float());
         let kind = self.random.pick(&kinds.collect::<Vec<_>>());
@@ -241,7 +251,11 @@ impl Generator<'_> {
                 let fits = |op: &UnaryOp| op.accepts(ty) && (self.has_floats || op.result_type(ty) != F64);
                 let ops: Vec<UnaryOp> = UNARY_OPS.into_iter().filter(fits).collect();
                 let (op, operand) = (self.random.pick(&ops), self.value(ty));
-                let operand = if op == UnaryOp::FloatToBits { self.without_nan(operand) } else { operand };
+                let operand = match op {
+                    UnaryOp::FloatToBits => self.without_nan(operand),
+                    UnaryOp::Truncate => self.within_i64(operand),
+                    _ => operand,
+                };
                 self.f.unary(op, operand)
             }
             5 => {

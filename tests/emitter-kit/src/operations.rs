@@ -5,7 +5,7 @@ use ferrite_js_mir::{
     Access, Address, BinaryOp, CheckedOp, Comparison, Condition, Function, Kind, Tier, Type, UnaryOp, Value,
 };
 
-use crate::generator::{ACCESSES, UNARY_OPS, whole};
+use crate::generator::{ACCESSES, TRUNCATE_LIMIT, UNARY_OPS, whole};
 use crate::trial::World;
 use crate::{Failure, Kit};
 
@@ -17,6 +17,33 @@ fn edge_values(ty: Type) -> Vec<u64> {
         I64 => integers.map(i64::cast_unsigned).into(),
         F64 => floats.map(f64::to_bits).into(),
     }
+}
+
+/// Doubles on either side of each step in rounding and in wrapping to 32 bits.
+fn rounding_edges() -> impl Iterator<Item = f64> {
+    let powers = [-1, 0, 1, 31, 32, 51, 52, 53, 62, 63, 64, 83, 84, 116, 1023].map(|power| 2f64.powi(power));
+    let around = |power: f64| [power.next_down(), power, power.next_up(), power + 0.5, power * 1.2345];
+    powers.into_iter().flat_map(around).chain([f64::INFINITY]).flat_map(|number| [number, -number])
+}
+
+fn check_rounding(kit: &mut Kit<'_>, tier: Tier, op: UnaryOp) -> Result<(), Failure> {
+    kit.case(format_args!("{op:?} at its edges"), |trial| {
+        let mut f = Function::new(Kind::Entry, tier);
+        let number = f.load(Access::F64, Address::frame(0));
+        let result = f.unary(op, number);
+        return_bits(&mut f, result);
+        let index = trial.add(f, None)?;
+        let mut world = World::default();
+        for number in rounding_edges().filter(|&number| is_defined(op, number.to_bits())) {
+            world.heap[World::FRAME_START..][..8].copy_from_slice(&number.to_ne_bytes());
+            trial.compare(index, &world)?;
+        }
+        Ok(())
+    })
+}
+
+fn is_defined(op: UnaryOp, bits: u64) -> bool {
+    op != UnaryOp::Truncate || f64::from_bits(bits).abs() < TRUNCATE_LIMIT
 }
 
 /// Returns a value's bits, with all NaNs alike.
@@ -82,13 +109,18 @@ impl Operation<'_> {
 
 pub fn check(kit: &mut Kit<'_>, tier: Tier) -> Result<(), Failure> {
     use BinaryOp::*;
+    use UnaryOp::{FloatCeil, FloatFloor, FloatTrunc, ToInt32, Truncate};
+    for op in [Truncate, ToInt32, FloatFloor, FloatCeil, FloatTrunc] {
+        check_rounding(kit, tier, op)?;
+    }
     let any: fn(Type, u64) -> bool = |_, _| true;
     let mut check = |name, types, accepts, build: &dyn Fn(&mut Function, Value, Value) -> Value| {
         Operation { name, types, accepts, build }.check(kit, tier)
     };
     for ty in [I32, I64, F64] {
         for op in UNARY_OPS.into_iter().filter(|op| op.accepts(ty)) {
-            check(format!("{op:?}"), [ty, ty], any, &|f, _, operand| f.unary(op, operand))?;
+            let accepts = if op == Truncate { |_, bits| is_defined(Truncate, bits) } else { any };
+            check(format!("{op:?}"), [ty, ty], accepts, &|f, _, operand| f.unary(op, operand))?;
         }
         let ops =
             [Add, Sub, Mul, Div, Rem, And, Or, Xor, Shl, Shr, Sar, FloatAdd, FloatSub, FloatMul, FloatDiv];

@@ -230,11 +230,16 @@ impl<'s> Lowering<'_, 's> {
         else {
             return self.expect(operand, Types::INT);
         };
+        Ok(self.exact_int(number))
+    }
+
+    /// A double that is guarded to be an int32, and not negative zero.
+    pub(super) fn exact_int(&mut self, number: Node) -> Node {
         let int = self.push(Op::Truncate(number));
         let back = self.push(Op::IntToDouble(int));
         let [back, bits] = [back, number].map(|double| self.push(Op::BoxDouble(double)));
         self.guard(Test(Comparison::Equal, back, bits));
-        Ok(int)
+        int
     }
 
     /// ToInt32 of an operand that is expected to be a number, or a primitive whose low half is its value.

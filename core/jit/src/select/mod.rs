@@ -364,7 +364,7 @@ impl Selector<'_> {
                 let wide = self.unary(UnaryOp::ZeroExtend, node);
                 self.f.unary(UnaryOp::IntToFloat, wide)
             }
-            Op::Truncate(node) => self.truncate(node),
+            Op::Truncate(node) => self.unary(UnaryOp::ToInt32, node),
             Op::Unary(op, node) => self.unary(op, node),
             Op::Binary(op, left, right) => {
                 let (left, right) = (self.value(left), self.value(right));

@@ -6,7 +6,6 @@ use ferrite_js_vm::Tag;
 use super::Selector;
 use crate::ir::{ExitId, Node};
 use crate::leaves::Pure;
-use crate::runtime;
 
 impl Selector<'_> {
     pub(super) fn box_number(&mut self, node: Node) -> mir::Value {
@@ -33,21 +32,6 @@ impl Selector<'_> {
         let double = self.part(node, UnaryOp::BitsToFloat);
         self.join(done, &[double]);
         result
-    }
-
-    pub(super) fn truncate(&mut self, node: Node) -> mir::Value {
-        let number = self.value(node);
-        let (wide, out_of_range) = (self.f.unary(UnaryOp::Truncate, number), self.f.i64(i64::MIN));
-        let fits = Condition::new(Comparison::NotEqual, wide, out_of_range);
-        let wide = self.either(
-            fits,
-            |_| wide,
-            |this| {
-                let bits = this.f.unary(UnaryOp::FloatToBits, number);
-                this.f.call_helper(runtime::truncate, &[bits])
-            },
-        );
-        self.f.unary(UnaryOp::Low, wide)
     }
 
     pub(super) fn check_sign(&mut self, product: Node, [left, right]: [Node; 2], exit: ExitId) {

@@ -28,8 +28,12 @@ pub(super) fn unary(op: UnaryOp, ty: Type, bits: u64) -> u64 {
         UnaryOp::FloatAbs => bits & !SIGN_BIT,
         UnaryOp::FloatSqrt => libm::sqrt(float).to_bits(),
         UnaryOp::IntToFloat => (signed(ty, bits) as f64).to_bits(),
-        UnaryOp::Truncate if float.abs() < SIGN_BIT as f64 => float as i64 as u64,
-        UnaryOp::Truncate => i64::MIN as u64,
+        UnaryOp::Truncate => float as i64 as u64,
+        // The remainder is exact, and is NaN for an infinity, which a cast makes zero.
+        UnaryOp::ToInt32 => libm::fmod(float, (1u64 << 32) as f64) as i64 as u64,
+        UnaryOp::FloatFloor => libm::floor(float).to_bits(),
+        UnaryOp::FloatCeil => libm::ceil(float).to_bits(),
+        UnaryOp::FloatTrunc => libm::trunc(float).to_bits(),
     }
 }
 

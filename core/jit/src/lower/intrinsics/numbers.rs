@@ -7,7 +7,7 @@ use super::{
     Arguments, Inlined, IntrinsicFunction, SeenCall, anything, intrinsic, one_operand, two_operands,
 };
 use crate::feedback::{Operands, Rounding};
-use crate::ir::{Op, Test};
+use crate::ir::{Node, Op, Test};
 use crate::leaves::{Leaf, Pure};
 use crate::lower::Lowering;
 use crate::types::Types;
@@ -15,10 +15,10 @@ use crate::types::Types;
 #[rustfmt::skip]
 pub static ALL: &[IntrinsicFunction] = &[
     intrinsic!(Math."abs", "Math.abs(i - 9)", |call| rounding(call, f64::abs), abs),
-    intrinsic!(Math."ceil", "Math.ceil(x)", |call| rounding(call, libm::ceil), |lower, call, seen| round(lower, call, seen, Pure::Ceil)),
-    intrinsic!(Math."floor", "Math.floor(x)", |call| rounding(call, libm::floor), |lower, call, seen| round(lower, call, seen, Pure::Floor)),
-    intrinsic!(Math."round", "Math.round(x)", |call| rounding(call, operators::round), |lower, call, seen| round(lower, call, seen, Pure::Round)),
-    intrinsic!(Math."trunc", "Math.trunc(x)", |call| rounding(call, libm::trunc), |lower, call, seen| round(lower, call, seen, Pure::Trunc)),
+    intrinsic!(Math."ceil", "Math.ceil(x)", |call| rounding(call, libm::ceil), |lower, call, seen| round(lower, call, seen, Direction::Up)),
+    intrinsic!(Math."floor", "Math.floor(x)", |call| rounding(call, libm::floor), |lower, call, seen| round(lower, call, seen, Direction::Down)),
+    intrinsic!(Math."round", "Math.round(x)", |call| rounding(call, operators::round), |lower, call, seen| round(lower, call, seen, Direction::Nearest)),
+    intrinsic!(Math."trunc", "Math.trunc(x)", |call| rounding(call, libm::trunc), |lower, call, seen| round(lower, call, seen, Direction::TowardsZero)),
     intrinsic!(Math."cos", "Math.cos(x)", one_operand, |lower, call, seen| unary(lower, call, seen, Pure::Cos)),
     intrinsic!(Math."exp", "Math.exp(x)", one_operand, |lower, call, seen| unary(lower, call, seen, Pure::Exp)),
     intrinsic!(Math."log", "Math.log(x)", one_operand, |lower, call, seen| unary(lower, call, seen, Pure::Log)),
@@ -126,40 +126,45 @@ fn extreme(lower: &mut Lowering<'_, '_>, call: &Arguments<'_>, seen: Operands, f
     Ok(lower.of_int(Op::Select(takes_left, left, right)))
 }
 
-/// Rounding whose result has always been an int32 is done by correcting a truncation.
-fn round(lower: &mut Lowering<'_, '_>, call: &Arguments<'_>, seen: Rounding, function: Pure) -> Inlined {
+#[derive(Clone, Copy)]
+enum Direction {
+    Down,
+    Up,
+    TowardsZero,
+    /// With ties going up.
+    Nearest,
+}
+
+fn round(
+    lower: &mut Lowering<'_, '_>,
+    call: &Arguments<'_>,
+    seen: Rounding,
+    direction: Direction,
+) -> Inlined {
     let [value] = call.exactly()?;
     if lower.narrow(value, seen.operand)? == Types::INT {
         return lower.int(value).map(|int| lower.of_payload(Tag::Int, int));
-    } else if seen.result != Types::INT {
-        return unary(lower, call, seen.operand, function);
     }
     let number = lower.number_argument(value, seen.operand)?;
-    let magnitude = lower.push(Op::Unary(UnaryOp::FloatAbs, number));
-    let limit = lower.float(f64::from(i32::MAX));
-    lower.guard(Test(Comparison::FloatLess, magnitude, limit));
-    let mut int = lower.push(Op::Truncate(number));
-    let whole = lower.push(Op::IntToDouble(int));
-    let fraction = lower.push(Op::Binary(BinaryOp::FloatSub, number, whole));
-    let corrections: &[_] = match function {
-        Pure::Floor => &[(Comparison::FloatLess, 0.0, BinaryOp::Sub)],
-        Pure::Ceil => &[(Comparison::FloatGreater, 0.0, BinaryOp::Add)],
-        Pure::Round => &[
-            (Comparison::FloatGreaterOrEqual, 0.5, BinaryOp::Add),
-            (Comparison::FloatLess, -0.5, BinaryOp::Sub),
-        ],
-        _ => &[],
+    let whole = match direction {
+        Direction::Down => lower.push(Op::Unary(UnaryOp::FloatFloor, number)),
+        Direction::Up => lower.push(Op::Unary(UnaryOp::FloatCeil, number)),
+        Direction::TowardsZero => lower.push(Op::Unary(UnaryOp::FloatTrunc, number)),
+        Direction::Nearest => round_to_nearest(lower, number),
     };
-    for &(comparison, bound, op) in corrections {
-        let test = Test(comparison, fraction, lower.float(bound));
-        let step = lower.push(Op::SetIf(test));
-        int = lower.push(Op::Binary(op, int, step));
+    if seen.result != Types::INT {
+        return Ok(lower.of_double(whole, Types::NUMBER));
     }
-    // A zero result has the sign of the operand.
-    let bits = lower.push(Op::BoxDouble(number));
-    let zero = lower.word(0);
-    let high = lower.push(Op::TagOf(bits));
-    let sign = lower.push(Op::Select(Test(Comparison::Equal, int, zero), high, zero));
-    lower.require(sign, Comparison::GreaterOrEqual, 0);
+    let int = lower.exact_int(whole);
     Ok(lower.of_payload(Tag::Int, int))
+}
+
+/// Adding a half and rounding down would be wrong just under 0.5, and for the sign of a zero.
+fn round_to_nearest(lower: &mut Lowering<'_, '_>, number: Node) -> Node {
+    let above = lower.push(Op::Unary(UnaryOp::FloatCeil, number));
+    let half = lower.float(0.5);
+    let midway = lower.push(Op::Binary(BinaryOp::FloatSub, above, half));
+    let is_too_high = lower.push(Op::SetIf(Test(Comparison::FloatGreater, midway, number)));
+    let excess = lower.push(Op::IntToDouble(is_too_high));
+    lower.push(Op::Binary(BinaryOp::FloatSub, above, excess))
 }
