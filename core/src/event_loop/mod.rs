@@ -13,14 +13,14 @@ mod tasks;
 mod turns;
 
 use alloc::boxed::Box;
-use alloc::sync::Arc;
 use core::cell::{Cell, OnceCell, RefCell};
 use core::future::poll_fn;
 use core::pin::Pin;
 use core::task::{self, Poll, Waker};
 
-use ferrite_js_builtins::owner;
-use ferrite_js_vm::{self as vm, Root, Scope, Vm, global_heap};
+use ferrite_js_arena::sync::Arc;
+use ferrite_js_builtins::{owner, timers};
+use ferrite_js_vm::{Scope, Termination, Vm, global_heap};
 use futures_util::task::AtomicWaker;
 
 pub use self::calls::CallError;
@@ -30,6 +30,7 @@ pub use self::handle::{EngineHandle, Request};
 pub use self::tasks::Async;
 use self::tasks::Tasks;
 use self::turns::Pause;
+use crate::context::OwnedVm;
 use crate::run;
 use crate::source::OwnedSource;
 use crate::state::State;
@@ -41,6 +42,8 @@ pub(crate) struct EventLoop {
     tasks: Tasks,
     /// Set when an owner has been cancelled that may have timers.
     has_stale_timers: Cell<bool>,
+    /// Whether the engine can never leave its thread.
+    pub is_local: Cell<bool>,
     fuel_slice: Cell<Option<u32>>,
     /// That of the latest poll.
     waker: RefCell<Waker>,
@@ -55,6 +58,7 @@ impl Default for EventLoop {
             calls: RefCell::new(None),
             tasks: Tasks::default(),
             has_stale_timers: Cell::new(false),
+            is_local: Cell::new(false),
             fuel_slice: Cell::new(Some(100_000)),
             waker: RefCell::new(Waker::noop().clone()),
             interrupt_waker: OnceCell::new(),
@@ -94,15 +98,22 @@ fn with_calls<T>(vm: &Vm, work: impl FnOnce(&mut Calls) -> T) -> T {
     work(EventLoop::of(vm).calls.borrow_mut().as_mut().expect("an asynchronous run is in progress"))
 }
 
-/// Drops the futures and the timers of an owner that has just been cancelled.
-pub(crate) fn drop_waits_of(vm: &Vm, cancelled: vm::Value<'_>) {
+/// Drops the futures and the timers of the owners that have been cancelled.
+pub(crate) fn drop_cancelled_waits(vm: &Vm) {
     let this = EventLoop::of(vm);
     this.tasks.drop_cancelled(vm);
-    let may_have_heir = this.calls.borrow().as_ref().is_some_and(|calls| calls.is_serving());
-    if vm.root_value(Root::TimersOwner) == cancelled && !may_have_heir {
-        vm.set_root_value(Root::Timers, vm::Value::UNDEFINED);
-    }
+    // Many served calls can end at once, and one pass over the timers does for them all.
+    let is_serving = this.calls.borrow().as_ref().is_some_and(|calls| calls.is_serving());
     this.has_stale_timers.set(true);
+    if !is_serving || vm.termination() == Some(Termination::OutOfMemory) {
+        drop_stale_timers(vm);
+    }
+}
+
+fn drop_stale_timers(vm: &Vm) {
+    if EventLoop::of(vm).has_stale_timers.take() {
+        timers::queue::drop_cancelled(vm);
+    }
 }
 
 /// Ends the run in progress, and cancels the calls that it still has.
@@ -112,6 +123,7 @@ pub(crate) fn abandon(cx: &mut Scope<'_>) {
     }
     with_calls(cx, Calls::cancel_all);
     turns::cancel_ended_calls(cx);
+    drop_stale_timers(cx);
     owner::disown_leftovers(cx);
     run::forget(cx);
     let calls = EventLoop::of(cx).calls.take();
@@ -126,26 +138,26 @@ struct Alarm {
 
 /// An asynchronous run. Dropping it cancels the calls that it still has.
 struct Driver<'a> {
-    engine: &'a mut Engine,
+    vm: &'a mut OwnedVm,
     alarm: Option<Alarm>,
 }
 
 impl Drop for Driver<'_> {
     fn drop(&mut self) {
-        self.engine.abandon();
+        self.vm.enter(run::abandon);
     }
 }
 
 impl<'a> Driver<'a> {
-    fn new(engine: &'a mut Engine, calls: Calls) -> Result<Self> {
+    fn new<Threads>(engine: &'a mut Engine<Threads>, calls: Calls) -> Result<Self> {
         engine.abandon();
         EventLoop::of(&engine.vm).calls.replace(Some(global_heap::boxed(calls)?));
         State::of(&engine.vm).paused.set(Some(run::Run::IDLE));
-        Ok(Self { engine, alarm: None })
+        Ok(Self { vm: &mut engine.vm, alarm: None })
     }
 
     fn vm(&self) -> &Vm {
-        &self.engine.vm
+        self.vm
     }
 
     /// Does a slice of work, and has `waiter` woken when there is more.
@@ -156,9 +168,9 @@ impl<'a> Driver<'a> {
         // These need not wait for a call that is holding the engine.
         with_calls(self.vm(), |calls| calls.end_overdue(self.vm()));
         #[cfg(has_fibers)]
-        let pause = fiber::take_turns(&mut self.engine.vm);
+        let pause = fiber::take_turns(self.vm);
         #[cfg(not(has_fibers))]
-        let pause = turns::take(self.engine);
+        let pause = turns::take(self.vm.context_mut());
         match pause {
             Pause::Yield => waiter.waker().wake_by_ref(),
             Pause::Wait(at_ns) => self.set_alarm(at_ns, waiter),
@@ -166,7 +178,7 @@ impl<'a> Driver<'a> {
     }
 
     fn set_alarm(&mut self, at_ns: Option<u64>, waiter: &mut task::Context<'_>) {
-        let (Some(at_ns), host) = (at_ns, &self.engine.vm.host) else { return };
+        let (Some(at_ns), host) = (at_ns, &self.vm.host) else { return };
         // One that is too early costs only a poll.
         self.alarm =
             self.alarm.take().filter(|alarm| alarm.at_ns <= at_ns).or_else(|| {
@@ -179,7 +191,7 @@ impl<'a> Driver<'a> {
     }
 }
 
-impl Engine {
+impl<Threads> Engine<Threads> {
     /// As [`eval`](crate::Context::eval), but it waits: for modules, for top-level `await`, and for the result
     /// if that is a promise. Meanwhile it polls the futures of [`Async`] and fires timers;
     /// those that are left at its end stay for the next asynchronous run.

@@ -12,13 +12,13 @@ use alloc::borrow::Cow;
 use alloc::boxed::Box;
 use alloc::format;
 use alloc::string::String;
-use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::cell::{Cell, RefCell};
 use core::fmt;
 use core::ops::Range;
 use core::sync::atomic::Ordering;
 
+use ferrite_js_arena::sync::Arc;
 use ferrite_js_vm::{
     FrozenHeap, Parts, RecordedZone, Recording, Root, Saving, SharedCode, SharedFile, Unsavable, Vm,
 };
@@ -123,9 +123,7 @@ impl Image {
             #[cfg(feature = "jit")]
             if let bytes @ [_, ..] = Vm::kept_by_jit(&self.file, heap) {
                 // SAFETY: as above.
-                return Some(
-                    Arc::new(unsafe { ferrite_js_jit::Shared::from_bytes(&vm, bytes) }) as SharedCode
-                );
+                return Some(erase(unsafe { ferrite_js_jit::Shared::from_bytes(&vm, bytes) }));
             }
             None
         };
@@ -153,14 +151,19 @@ impl Image {
         // What the image lacks is defined last, so that it cannot change what its sources do.
         engine.set_up(|cx| {
             let console = wants.console.filter(|_| had.console.or(had.web).is_none());
-            let missing = [console, wants.web.filter(|_| had.web.is_none()), plan.test262];
+            let timers = wants.timers.filter(|_| had.timers.or(had.web).is_none());
+            let missing = [console, timers, wants.web.filter(|_| had.web.is_none()), plan.test262];
             missing.into_iter().flatten().try_for_each(|install| install(cx))?;
             plan.bindings.define(cx, &|function| {
                 !function.is_some_and(|index| plan.is_among(index, &setting.functions))
             })?;
             instances::restore(cx)
         })?;
-        let globals = Globals { console: had.console.or(wants.console), web: had.web.or(wants.web) };
+        let globals = Globals {
+            console: had.console.or(wants.console),
+            timers: had.timers.or(wants.timers),
+            web: had.web.or(wants.web),
+        };
         State::of(&engine.vm).origin.record(globals, plan, false);
         Ok(engine)
     }
@@ -189,6 +192,7 @@ impl Setting<'_> {
     fn globals(&self) -> Globals {
         Globals {
             console: self.has_console.then_some(ferrite_js_builtins::install_console),
+            timers: self.has_timers.then_some(ferrite_js_builtins::timers::install),
             #[cfg(feature = "web")]
             web: self.has_web_globals.then_some(if self.has_common_api {
                 ferrite_js_web::install
@@ -328,10 +332,11 @@ impl Engine {
         }
         let names: Vec<String> =
             state.origin.plan.borrow().iter().flat_map(|plan| plan.bindings.names.clone()).collect();
-        let Globals { console, web } = state.origin.globals.get();
+        let Globals { console, timers, web } = state.origin.globals.get();
         let (has_console, has_web_globals) = (console.is_some(), web.is_some());
         let setting = Setting {
             has_console,
+            has_timers: timers.is_some(),
             has_web_globals,
             has_common_api: has_web_globals,
             functions: names.iter().map(|name| &**name).collect(),
@@ -386,7 +391,7 @@ impl Keeping {
         let seal = || unsafe { ferrite_js_jit::Tiers::seal(vm, copy, self == Self::Code) };
         match (self != Self::Nothing).then(seal).flatten() {
             Some(shared) if self == Self::Profiles => (shared.to_bytes(), None),
-            shared => (Vec::new(), shared.map(|shared| Arc::new(shared) as SharedCode)),
+            shared => (Vec::new(), shared.map(erase)),
         }
     }
 
@@ -394,6 +399,12 @@ impl Keeping {
     fn seal(self, _: &Vm, _: &mut Vm) -> (Vec<u8>, Option<SharedCode>) {
         (Vec::new(), None)
     }
+}
+
+#[cfg(feature = "jit")]
+fn erase(shared: ferrite_js_jit::Shared) -> SharedCode {
+    let shared: Box<dyn core::any::Any + Send + Sync> = Box::new(shared);
+    shared.into()
 }
 
 fn refuse(what: &str) -> Error {
