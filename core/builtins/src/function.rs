@@ -7,8 +7,8 @@ use ferrite_js_vm::library::{
     to_string_tag,
 };
 use ferrite_js_vm::{
-    BoundFunction, Call, Closure, Intrinsic, JsString, NativeFunction, Result, Scope,
-    StringBuilder, Value, WellKnown, type_error,
+    BoundFunction, Call, Closure, Intrinsic, JsString, NativeFunction, Result, Scope, StringBuilder, Value,
+    WellKnown, type_error,
 };
 
 /// For each constructor's variant: how its source begins, and the prototype of what it makes.

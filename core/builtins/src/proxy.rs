@@ -71,7 +71,9 @@ struct Trap<'s> {
 impl<'s> Trap<'s> {
     /// The target of `proxy`, and its handler's trap if there is one.
     fn find(cx: &mut Scope<'s>, proxy: Object<'_>, name: &'static str) -> Result<(Object<'s>, Option<Self>)> {
-        Self::find_by_key(cx, proxy, name, name)
+        let key = ferrite_js_vm::JsString::literal(cx, name)?;
+        let key = PropertyKey::from_string(cx, key)?;
+        Self::find_by_key(cx, proxy, name, key)
     }
 
     /// As `find`, where the name is at hand as a key.
@@ -86,6 +88,7 @@ impl<'s> Trap<'s> {
     }
 
     /// Calls the trap with the target, and then with up to three more arguments.
+    #[inline]
     fn call(&self, cx: &mut Scope<'s>, rest: &[Value<'_>]) -> Result<Value<'s>> {
         let mut arguments = [self.target.into(); 4];
         arguments[1..=rest.len()].copy_from_slice(rest);
@@ -125,7 +128,11 @@ impl<'s> Trap<'s> {
     }
 
     /// The target's own property, if it is not configurable.
+    #[inline]
     fn fixed_property<'i>(&self, cx: &mut Scope<'i>, key: PropertyKey<'_>) -> Result<Option<Property<'i>>> {
+        if self.target.plainly_lacks_fixed(cx, key) {
+            return Ok(None);
+        }
         Ok(self.target.get_own_property(cx, key)?.filter(|own| !own.is_configurable()))
     }
 

@@ -6,7 +6,7 @@ use ferrite_js_vm::{Call, Object, PropertyKey, Result, Scope, Value, type_error}
 use crate::object::{self, descriptor};
 
 pub static REFLECT: ObjectSpec = ObjectSpec::plain(&[
-    method("apply", 3, apply),
+    method("apply", 3, apply).conduct(ferrite_js_vm::library::Conduct::ReflectApply),
     method("construct", 2, construct),
     method("defineProperty", 3, define_property),
     method("deleteProperty", 2, delete_property),

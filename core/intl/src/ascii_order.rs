@@ -19,7 +19,8 @@ impl AsciiOrder {
         let mut options = CollatorOptions::default();
         options.strength = Some(Strength::Primary);
         let primary = CollatorBorrowed::try_new(Default::default(), options).ok()?;
-        let mut units: alloc::vec::Vec<u8> = (b' '..=b'~').filter(|unit| !unit.is_ascii_uppercase()).collect();
+        let mut units: alloc::vec::Vec<u8> =
+            (b' '..=b'~').filter(|unit| !unit.is_ascii_uppercase()).collect();
         units.sort_by(|&left, &right| primary.compare_latin1(&[left], &[right]));
         let mut ranks = [0; 256];
         for (unit, rank) in units.into_iter().zip(1..) {

@@ -49,7 +49,9 @@ fn has_collation(id: &LanguageIdentifier, name: &str) -> bool {
 
 /// Whether a language neither tailors nor reorders the root collation.
 fn has_root_order(id: &LanguageIdentifier) -> bool {
-    let bits = |id: &LanguageIdentifier| data::load::<CollationMetadataV1>(&Baked, "", &id.into()).map(|it| it.get().bits);
+    let bits = |id: &LanguageIdentifier| {
+        data::load::<CollationMetadataV1>(&Baked, "", &id.into()).map(|it| it.get().bits)
+    };
     bits(id).is_some() && bits(id) == bits(&LanguageIdentifier::UNKNOWN)
 }
 
@@ -141,6 +143,7 @@ fn reserve(vm: &Vm, left: Chars<'_>, right: Chars<'_>) -> Result<()> {
 }
 
 impl Collator {
+    #[inline]
     fn order(&self, cx: &Scope<'_>, left: FlatString<'_>, right: FlatString<'_>) -> Result<Value<'static>> {
         let (left, right) = (left.chars(cx), right.chars(cx));
         let len = left.len() + right.len();
@@ -156,7 +159,9 @@ impl Collator {
         let order = match (left, right) {
             (Chars::Latin1(left), Chars::Latin1(right)) => self.general.compare_latin1(left, right),
             (Chars::Latin1(left), Chars::Utf16(right)) => self.general.compare_latin1_utf16(left, right),
-            (Chars::Utf16(left), Chars::Latin1(right)) => self.general.compare_latin1_utf16(right, left).reverse(),
+            (Chars::Utf16(left), Chars::Latin1(right)) => {
+                self.general.compare_latin1_utf16(right, left).reverse()
+            }
             (Chars::Utf16(left), Chars::Utf16(right)) => self.general.compare_utf16(left, right),
         };
         Ok(Value::int(order as i32))
@@ -166,7 +171,9 @@ impl Collator {
 fn compare<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
     let left = call.arg(0).to_flat_string(cx)?;
     let right = call.arg(1).to_flat_string(cx)?;
-    service::formatter_of::<Collator>(cx, call.capture(cx, 0))?.order(cx, left, right)
+    let object = call.capture(cx, 0);
+    service::with_own(cx, object, |collator: &Collator| collator.order(cx, left, right))?
+        .unwrap_or_else(|| service::formatter_of::<Collator>(cx, object)?.order(cx, left, right))
 }
 
 pub fn locale_compare<'s>(
@@ -177,5 +184,13 @@ pub fn locale_compare<'s>(
 ) -> Result<Value<'s>> {
     let left = this.to_flat_string(cx)?;
     let right = that.to_flat_string(cx)?;
+    if request.locales.is_undefined()
+        && request.options.is_undefined()
+        && !cx.is_rehearsing()
+        && let Some(order) =
+            service::with_default(cx, b'C', |collator: &Collator| collator.order(cx, left, right))?
+    {
+        return order;
+    }
     service::for_method::<Collator>(cx, 'C', request, Collator::resolve)?.order(cx, left, right)
 }

@@ -86,6 +86,35 @@ fn find<T: Service>(vm: &Vm, is_key: impl Fn(&str) -> bool) -> Result<Option<Arc
     Ok(matches.find_map(|(_, formatter)| formatter.clone().downcast().ok()))
 }
 
+/// Lends `work` a formatter that has been made, and makes that the first to be found. Sorting asks for one again and
+/// again, and a share in it would cost more than a comparison.
+#[inline]
+fn lend<T: Service, R>(
+    vm: &Vm,
+    is_key: impl Fn(&str) -> bool,
+    work: impl FnOnce(&T) -> R,
+) -> Result<Option<R>> {
+    let mut cache = vm.library_cache::<Cache>()?.0.borrow_mut();
+    let Some(index) = cache.iter().position(|(key, _)| is_key(key)) else { return Ok(None) };
+    if index > 0 {
+        cache.swap(0, index);
+    }
+    cache[0].1.downcast_ref().map(|formatter| prepare_to_use::<T>(vm).map(|()| work(formatter))).transpose()
+}
+
+/// As [`for_method`] with no locale and no options, if the formatter has been made.
+#[inline]
+pub fn with_default<T: Service, R>(vm: &Vm, purpose: u8, work: impl FnOnce(&T) -> R) -> Result<Option<R>> {
+    lend(vm, |key| matches!(key.as_bytes(), &[only] if only == purpose), work)
+}
+
+/// As [`formatter_of`], if the formatter has been made.
+#[inline]
+pub fn with_own<T: Service, R>(vm: &Vm, value: Value<'_>, work: impl FnOnce(&T) -> R) -> Result<Option<R>> {
+    let Some(object) = as_kind(vm, value, T::PROTOTYPE) else { return Ok(None) };
+    lend(vm, |key| key.as_bytes() == resolved_bytes(vm, object), work)
+}
+
 fn keep<T: Service>(vm: &Vm, key: String, formatter: &Arc<T>) -> Result<()> {
     let mut cache = vm.library_cache::<Cache>()?.0.borrow_mut();
     cache.truncate(KEPT_FORMATTERS - 1);
@@ -128,7 +157,7 @@ pub fn for_method<T: Service>(
         return formatter(cx, &resolved);
     };
     prepare_to_use::<T>(cx)?;
-    if let Some(formatter) = find(cx, |key| key.len() == tag.len() + 1 && key.starts_with(purpose) && (tag.is_empty() || key.ends_with(tag)))? {
+    if let Some(formatter) = find(cx, |key| key.strip_prefix(purpose) == Some(tag))? {
         return Ok(formatter);
     }
     check_room(cx)?;

@@ -13,7 +13,7 @@ use ferrite_js_vm::{Frame, Scope, Throw};
 
 use crate::analysis::{Live, decode};
 use crate::context::Context;
-use crate::feedback::{Rank, Record};
+use crate::feedback::{Feedback, Property, Rank, Record};
 use crate::ir::{ExitReason, Op, Terminator, Test};
 use crate::lower::{Failure, Lowering, Next, Unlowered};
 use crate::observe::observe;
@@ -177,13 +177,21 @@ impl<'s> Tracer<'_, '_, 's> {
             _ => Observed::Generic,
         };
         let is_megamorphic = profile.site(pc).is_some_and(|site| site.is_megamorphic);
+        let calls_getters = profile.site(pc).is_some_and(|site| site.calls_getters);
         drop(profiles);
         let is_last_guess = is_megamorphic && (2..MAX_ATTEMPTS).contains(&attempt);
-        let case = observed.case().filter(|_| !is_last_guess);
+        let calls_getter = observed.case().is_some_and(Feedback::calls_getter);
+        let any_getter = calls_getter.then(|| Feedback::Property(Property::any_getter()));
+        let case = if is_last_guess { any_getter } else { observed.case() };
         // A leaf that gives up would do so again, so a chain of them only wastes time.
         let ends_guessing =
             is_last_guess || (attempt >= 2 && case.is_some_and(|case| case.rank() == Rank::Leaf));
-        let next_attempt = if ends_guessing { MAX_ATTEMPTS } else { attempt + 1 };
+        let next_attempt = match ends_guessing {
+            // A site that calls getters gets one guess for those, and one for values.
+            true if is_last_guess && calls_getters => (attempt + 1).max(MAX_ATTEMPTS - 1),
+            true => MAX_ATTEMPTS,
+            false => attempt + 1,
+        };
         self.lower.on_failure(Failure::leaving(ExitReason::Retry { attempt: next_attempt }));
         let lowered = match observed {
             Observed::Generic if !is_last_guess => Err(Unlowered::Generic),

@@ -3,8 +3,8 @@
 use ferrite_js_mir::{EXITED, Helper, helper};
 use ferrite_js_vm::operators::{self, Operator, Relation};
 use ferrite_js_vm::{
-    BigInt, Class, Env, Handle, JsString, List, MapCursor, Object, OrderedMap, PropertyKey, Result, Scope, Value,
-    Vm, WeakTable, helpers, names,
+    BigInt, Class, Env, Handle, JsString, List, MapCursor, Object, OrderedMap, PropertyKey, Result, Scope,
+    Value, Vm, WeakTable, helpers, names,
 };
 
 use crate::regions::{Effects, Region};
@@ -146,9 +146,10 @@ fn truth(vm: &Vm, work: impl FnOnce(&mut Scope<'_>) -> Result<bool>) -> Option<u
 
 #[inline(never)]
 fn concatenate(vm: &Vm, left: Value<'_>, right: Value<'_>) -> Option<u64> {
-    helpers::leaf(vm, |cx| match left.as_string().zip(right.as_string()) {
-        Some((left, right)) => left.concat(cx, right).map(|joined| Value::from(joined).bits()),
-        None => Operator::Add.apply(cx, left, right).map(Value::bits),
+    helpers::leaf(vm, |cx| {
+        let (left, right) = (left.to_string(cx)?, right.to_string(cx)?);
+        let joined = cx.root(left.try_concat(cx, right)).map_or_else(|| left.concat(cx, right), Ok)?;
+        Ok(Value::from(joined).bits())
     })
 }
 
@@ -219,6 +220,10 @@ leaves! {
     BigIntOperate(vm, operator: u32, left: BigInt<'_>, right: BigInt<'_>) writes Effects::NONE => helpers::leaf(vm, |cx| {
         Operator::ALL[operator as usize].on_bigints(cx, left, right).map(|result| Value::from(result).bits())
     });
+    /// The BigInt with these 64 bits.
+    NewBigInt(vm, low: u32, high: u32, is_signed: u32) writes Effects::NONE => helpers::leaf(vm, |cx| {
+        BigInt::from_word(cx, u64::from(high) << 32 | u64::from(low), is_signed != 0).map(|it| Value::from(it).bits())
+    });
     StringsEqual(vm, left: JsString<'_>, right: JsString<'_>) writes Effects::of(&[Text]) =>
         left.try_equals(vm, right).map(|truth| Value::bool(truth).bits()).or_else(|| truth(vm, |cx| left.equals(cx, right)));
     StringIsLess(vm, left: JsString<'_>, right: JsString<'_>) writes Effects::of(&[Text]) =>
@@ -230,7 +235,13 @@ leaves! {
     /// Reads a data property through the cache that all sites share. `name` is an atom or a symbol.
     LoadNamed(vm, object: Object<'_>, name: Value<'_>) writes Effects::NONE =>
         helpers::load_cached(vm, object, name).map(Value::bits);
-    /// The same by any key, or from a dictionary.
+    /// The getter that reading that property calls.
+    LoadGetter(vm, object: Object<'_>, name: Value<'_>) writes Effects::NONE =>
+        object.cached_getter(vm, PropertyKey::at_hand(vm, name)?).map(|getter| Value::from(getter).bits());
+    /// The list for a `for-in`, if the object's shape has kept one.
+    ForInKeys(vm, object: Object<'_>) writes Effects::NONE =>
+        helpers::cached_keys(vm, object).map(|keys| Value::from(keys).bits());
+    /// As `LoadNamed`, by any key, or from a dictionary.
     LoadKeyed(vm, object: Object<'_>, key: Value<'_>) writes Effects::of(&[Text]) => {
         let key = key_for(vm, key)?;
         if let Some(index) = key.as_index() {

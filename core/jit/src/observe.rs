@@ -60,7 +60,7 @@ impl<'v> Observer<'v> {
                 Rhs::Register(reg) => self.get(reg),
                 Rhs::Int(int) => Value::int(int),
             };
-            return case(Arithmetic::of(operation.operator, self.get(operation.lhs), right));
+            return case(Arithmetic::of(vm, operation.operator, self.get(operation.lhs), right));
         }
         any_of!(
             ToNumber
@@ -202,14 +202,14 @@ impl<'v> Observer<'v> {
 
     fn named_load(&self, object: Reg, name: ConstantId) -> Observed<'v> {
         let key = PropertyKey::at_hand(self.vm, self.code.constants(self.vm).peek(self.vm, name.0));
-        let Some(getter) =
-            self.get(object).as_object().zip(key).and_then(|(object, key)| object.own_getter(self.vm, key))
-        else {
+        let Some((holder, key)) = self.get(object).as_object().zip(key) else {
             return case(self.property(object));
         };
+        let property = Property { calls_getter: holder.finds_getter(self.vm, key), ..self.property(object) };
+        let Some(getter) = holder.own_getter(self.vm, key) else { return case(property) };
         match Callee::of(self.vm, getter) {
             Some(Callee::Unknown) => Observed::Generic,
-            Some(getter) => case(Property { getter, ..self.property(object) }),
+            Some(getter) => case(Property { getter, ..property }),
             None => Observed::NotReady,
         }
     }
@@ -300,7 +300,9 @@ impl<'v> Observer<'v> {
         match prototype.map(Value::as_object) {
             None => Observed::NotReady,
             Some(None) => Observed::Generic,
-            Some(prototype) => case(feedback::NewGenerator { function: Receiver::of(self.vm, function), prototype }),
+            Some(prototype) => {
+                case(feedback::NewGenerator { function: Receiver::of(self.vm, function), prototype })
+            }
         }
     }
 
@@ -341,6 +343,9 @@ impl<'v> Observer<'v> {
         };
         let detail = match (native.conduct(self.vm), IntrinsicFunction::called_as(self.vm, native)) {
             (Conduct::Call | Conduct::Apply, _) => CallDetail::Forwards(Callee::of(self.vm, this)?),
+            (Conduct::ReflectApply, _) if window.argument_count > 0 => {
+                CallDetail::Forwards(Callee::of(self.vm, self.get(window.argument(0)))?)
+            }
             (Conduct::GeneratorNext, _) => {
                 self.resumption(this).map_or(CallDetail::Declined, CallDetail::Resumes)
             }
@@ -357,6 +362,9 @@ impl<'v> Observer<'v> {
         generator.as_instance(self.vm, Class::Generator)?;
         let coroutine = Coroutine::of(self.vm, generator)?;
         let is_suspended = coroutine.state(self.vm) <= CoroutineState::SuspendedYield;
-        Some(Resumption { code: coroutine.code(self.vm).filter(|_| is_suspended)?, pc: coroutine.pc(self.vm) })
+        Some(Resumption {
+            code: coroutine.code(self.vm).filter(|_| is_suspended)?,
+            pc: coroutine.pc(self.vm),
+        })
     }
 }

@@ -12,7 +12,7 @@ use ferrite_js_bytecode::Unit;
 use ferrite_js_vm::{Code, Value, Vm};
 
 use crate::analysis::Analysis;
-use crate::feedback::{Feedback, Record};
+use crate::feedback::{Feedback, Property, Record};
 use crate::wire::{Wire, wire};
 
 /// What an instruction is about to do.
@@ -78,6 +78,8 @@ pub struct Site {
     pub needs_fallback: bool,
     /// It has met too many cases to tell apart, and keeps none.
     pub is_megamorphic: bool,
+    /// It is a load that has called a getter.
+    pub calls_getters: bool,
     /// The interpreter's path for it, or the native function that it calls, has called or thrown.
     pub defies_isolation: bool,
     /// Changes whenever it learns something.
@@ -85,8 +87,16 @@ pub struct Site {
 }
 
 impl Site {
+    /// The cases to compile, each with its share of the runs. With no case, what is known may still be enough.
+    pub fn cases_to_try<'v>(&self, vm: &'v Vm) -> impl Iterator<Item = (Option<Feedback<'v>>, f32)> {
+        let known = self.cases.iter().map(move |known| (Some(known.case(vm)), self.share_of(known.count)));
+        let getter =
+            (self.is_megamorphic && self.calls_getters).then(|| Feedback::Property(Property::any_getter()));
+        known.chain(self.cases.is_empty().then_some((None, 1.0))).chain(getter.map(|case| (Some(case), 1.0)))
+    }
+
     /// The part of its runs that a case with `count` samples has. Each case has been met at least once.
-    pub fn share_of(&self, count: u32) -> f32 {
+    fn share_of(&self, count: u32) -> f32 {
         (count + 1) as f32 / self.cases.iter().map(|known| known.count + 1).sum::<u32>().max(1) as f32
     }
 
@@ -112,6 +122,7 @@ impl Site {
 
     /// Says whether that was new.
     fn add(&mut self, vm: &Vm, case: Feedback<'_>) -> bool {
+        self.calls_getters |= case.calls_getter();
         match self.find(vm, case) {
             _ if self.is_megamorphic => return false,
             Some((index, merged)) if self.cases[index].case(vm) == merged => return false,
@@ -150,7 +161,7 @@ pub struct Profile {
 }
 
 wire! { struct Counted { case, count } }
-wire! { struct Site { cases, needs_fallback, is_megamorphic, defies_isolation, revision } }
+wire! { struct Site { cases, needs_fallback, is_megamorphic, calls_getters, defies_isolation, revision } }
 wire! {
     struct Profile { analysis, visited, sites, samples, sample_count, has_young_cells, has_mixed_loop_entry, defies_isolation }
 }

@@ -28,6 +28,7 @@ impl<'a> Program<'a> {
     }
 
     /// No match has fewer code units.
+    #[inline]
     pub fn min_length(&self) -> u32 {
         self.field(Field::MinLength)
     }
@@ -60,6 +61,16 @@ impl<'a> Program<'a> {
     pub fn landmark(&self) -> Option<Landmark> {
         let unit = self.field(Field::LandmarkUnit);
         (unit != UNSET).then(|| Landmark { unit: unit as u16, distance: self.field(Field::LandmarkDistance) })
+    }
+
+    /// The code unit that is all there is to the pattern, if it may be searched for as it is.
+    #[inline]
+    pub fn sole_unit(&self) -> Option<u16> {
+        let is_simple = self.field(Field::InstructionCount) == 2 && !self.flags().contains(Flags::STICKY);
+        match Instruction::decode(self.tables().instructions.first().filter(|_| is_simple)?) {
+            Instruction::Unit { unit: unit @ ..0xD800 } => Some(unit as u16),
+            _ => None,
+        }
     }
 
     /// After an attempt has failed, so would those from later in the same run of this set's members.

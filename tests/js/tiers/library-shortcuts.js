@@ -50,3 +50,40 @@ Point.prototype[Symbol.toStringTag] = "Point";
 Point.prototype.toJSON = () => 0;
 assertEquals(tag("") + tag(new Point()), "[object object][object Point]");
 assertEquals(JSON.stringify([new Point(), "a"]), '[0,"a"]');
+
+// Elements that start as numbers and take another kind of value.
+const widened = (list, index, value) => ((list[index] = value), list);
+for (let i = 0; i < TURNS; i++) {
+  assertEquals(widened([1, 2], i % 3, "a")[i % 3], "a");
+  assertEquals(widened([], 0, null).length, 1);
+}
+assertEquals(widened([0.5, 1], 1, "a").join(), "0.5,a");
+assertEquals(widened([1], 3, "a").join(), "1,,,a");
+assertEquals(widened(Object.freeze([1, 2]), 0, "a").join(), "1,2");
+assertEquals(widened(Object.preventExtensions([1]), 1, "a").join(), "1");
+assertEquals(widened(new Int8Array(1), 0, "7")[0], 7);
+
+// `parseInt` of a number reads its text.
+const whole = (number) => parseInt(number);
+for (let i = 0; i < TURNS; i++) assertEquals(whole(i + 1.5) + whole(-i - 1.5) + whole(i), i);
+assertEquals([1e21, 5e-7, 2 ** 31, -(2 ** 31) - 0.5, NaN, Infinity, "0x1f"].map(whole).join(), "1,5,2147483648,-2147483648,NaN,NaN,31");
+assertEquals(whole(-0.5), -0);
+assertEquals(whole(-0), 0);
+
+// `push` of several values, and `concat`.
+const grown = (list, other) => (list.push(1, 0.5, "a"), list.concat(other, 2));
+for (let i = 0; i < TURNS; i++) assertEquals(grown([i], [3]).join(), `${i},1,0.5,a,3,2`);
+assertEquals(1 in grown([], [, 3]).slice(2), false);
+assertEquals(grown([], Object.assign([3, 4], { [Symbol.isConcatSpreadable]: false })).length, 5);
+assertEquals(grown([], { length: 2, [Symbol.isConcatSpreadable]: true }).length, 6);
+assertEquals(grown(new (class extends Array {})(), []).constructor === Array, false);
+assertThrows(TypeError, () => grown(Object.seal([]), []));
+
+// The keys of a `for`-`in` that the shape keeps.
+const keysOf = (object) => { let keys = ""; for (const key in object) keys += key; return keys; };
+class Pair { a = 1; b = 2; }
+for (let i = 0; i < TURNS; i++) assertEquals(keysOf(i & 1 ? new Pair() : { c: 1 }), i & 1 ? "ab" : "c");
+assertEquals(keysOf(Object.assign(new Pair(), [7])), "0ab");
+Pair.prototype.inherited = 0;
+assertEquals(keysOf(new Pair()), "abinherited");
+assertEquals(keysOf(null) + keysOf("xy") + keysOf(new Proxy({ p: 1 }, {})), "01p");

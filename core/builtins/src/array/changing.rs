@@ -7,8 +7,9 @@ use ferrite_js_vm::{Call, Object, Result, Scope, Value};
 use super::elements::{self, Holes, as_plain_array, is_plain_array, this_and_length};
 
 pub fn push<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
-    if let (Some(array), &[item]) = (as_plain_array(cx, call.this()), call.args()) {
-        array.push_dense(cx, item)?;
+    if let Some(array) = as_plain_array(cx, call.this()) {
+        array.make_room_for(cx, array.dense_len(cx) + call.args().len() as u32)?;
+        array.extend_dense(cx, call.args().iter().copied());
         return Ok(array.dense_len(cx).into());
     }
     let (object, len) = this_and_length(cx, call)?;

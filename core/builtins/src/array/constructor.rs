@@ -10,7 +10,9 @@ pub fn array<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
             Object::from_constructor(cx, subclass, Class::Array, Intrinsic::ArrayPrototype, &[])?
         }
         None => match *call.args() {
-            [len] if let Some(len @ 0..) = len.as_int() => return elements::create(cx, len as u64).map(Value::from),
+            [len] if let Some(len @ 0..) = len.as_int() => {
+                return elements::create(cx, len as u64).map(Value::from);
+            }
             _ => Object::new_array(cx, 0)?,
         },
     };

@@ -1,6 +1,6 @@
 //! The methods that make a new array from an old one.
 
-use ferrite_js_vm::{Call, Object, Result, Scope, Value, WellKnown, range_error};
+use ferrite_js_vm::{Call, Object, Result, Scope, Value, Vm, WellKnown, range_error};
 
 use super::changing::{length_after, spliced_range};
 use super::elements::{self, Holes, this_and_length};
@@ -25,6 +25,14 @@ pub fn concat<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
     let mut len = 0;
     for item in items() {
         let cx = &mut cx.turn()?;
+        if let Some(source) =
+            as_plainly_spread(cx, item).filter(|_| elements::is_plain_array(cx, result, len))
+        {
+            let count = source.dense_len(cx);
+            result.append_dense(cx, source, 0..count)?;
+            len += u64::from(count);
+            continue;
+        }
         let spread = as_spreadable(cx, item)?;
         let count = spread.map_or(Ok(1), |source| source.length_of_array_like(cx))?;
         elements::check_length(cx, len + count)?;
@@ -36,6 +44,14 @@ pub fn concat<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
     }
     elements::set_length(cx, result, len)?;
     Ok(result.into())
+}
+
+/// A plain array that is known at a glance to have no `Symbol.isConcatSpreadable`.
+#[inline]
+fn as_plainly_spread<'a>(vm: &Vm, value: Value<'a>) -> Option<Object<'a>> {
+    let key = WellKnown::IsConcatSpreadable.key();
+    elements::as_plain_array(vm, value)
+        .filter(|array| array.try_get_cached(vm, key) == Some(Value::UNDEFINED))
 }
 
 /// IsConcatSpreadable.

@@ -75,7 +75,7 @@ pub fn check_length(cx: &mut Scope<'_>, len: u64) -> Result<u64> {
 }
 
 /// The constructor that ArraySpeciesCreate would use, unless it is this realm's `Array`.
-#[inline]
+#[cfg_attr(not(feature = "compact"), inline(always))]
 fn species<'s>(cx: &mut Scope<'s>, original: Object<'_>) -> Result<Option<Object<'s>>> {
     let realm = cx.current_realm();
     let is_untouched = realm.is_bare_array(cx, original)

@@ -16,9 +16,30 @@ pub fn operate<'s>(
     let small = to_i128(cx, left).zip(to_i128(cx, right));
     match small.and_then(|(left, right)| operate_small(operator, left, right)) {
         Some(result) => BigInt::from_i128(cx, result),
-        None => medium::operate(cx, operator, left, right)
-            .unwrap_or_else(|| operate_large(cx, operator, left, right)),
+        None if is_free(cx, operator, left, right) => {
+            cx.without_fuel(|cx| operate_long(cx, operator, left, right))
+        }
+        None => operate_long(cx, operator, left, right),
     }
+}
+
+/// See [`BigInt::FREE_BITS`].
+fn is_free(vm: &Vm, operator: Operator, left: BigInt<'_>, right: BigInt<'_>) -> bool {
+    let is_short = |bigint: BigInt<'_>| bigint.len(vm) <= BigInt::FREE_BITS / u32::BITS;
+    match operator {
+        Operator::Div | Operator::Rem | Operator::Pow => false,
+        Operator::Shl | Operator::Shr => is_short(left) && to_count(vm, right) <= u64::BITS.into(),
+        _ => is_short(left) && is_short(right),
+    }
+}
+
+fn operate_long<'s>(
+    cx: &mut Scope<'s>,
+    operator: Operator,
+    left: BigInt<'_>,
+    right: BigInt<'_>,
+) -> Result<BigInt<'s>> {
+    medium::operate(cx, operator, left, right).unwrap_or_else(|| operate_large(cx, operator, left, right))
 }
 
 /// The result, if there is one and it fits.

@@ -70,7 +70,7 @@ fn to_i128_wrapping(vm: &Vm, bigint: BigInt<'_>) -> i128 {
 /// The value, if its magnitude is below 2^127.
 #[inline]
 fn to_i128(vm: &Vm, bigint: BigInt<'_>) -> Option<i128> {
-    (bit_length(bigint.digits(vm)) < 128).then(|| to_i128_wrapping(vm, bigint))
+    (bigint.len(vm) < 4 || bit_length(bigint.digits(vm)) < 128).then(|| to_i128_wrapping(vm, bigint))
 }
 
 fn check_size(cx: &mut Scope<'_>, bits: u64) -> Result<()> {

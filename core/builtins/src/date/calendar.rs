@@ -32,6 +32,7 @@ pub enum Field {
 }
 
 /// The fields of a time that is not NaN, indexed by [`Field`].
+#[inline]
 pub fn split(time: f64) -> [i32; 8] {
     let (days, ms) = ((time as i64).div_euclid(MS_PER_DAY), (time as i64).rem_euclid(MS_PER_DAY) as i32);
     let era = (days + EPOCH_DAY).div_euclid(DAYS_PER_ERA) as i32;

@@ -70,11 +70,16 @@ fn special_bytes(word: u64) -> u64 {
 fn is_plain_text(bytes: &[u8]) -> bool {
     let last = match (bytes.last_chunk(), bytes.first_chunk().zip(bytes.last_chunk()), bytes) {
         (Some(&last), ..) => u64::from_le_bytes(last),
-        (_, Some((&low, &high)), _) => u64::from(u32::from_le_bytes(low)) << 32 | u64::from(u32::from_le_bytes(high)),
+        (_, Some((&low, &high)), _) => {
+            u64::from(u32::from_le_bytes(low)) << 32 | u64::from(u32::from_le_bytes(high))
+        }
         (.., []) => return true,
-        (.., [first, ..]) => u64::from_le_bytes([*first, bytes[bytes.len() / 2], bytes[bytes.len() - 1], 32, 32, 32, 32, 32]),
+        (.., [first, ..]) => {
+            u64::from_le_bytes([*first, bytes[bytes.len() / 2], bytes[bytes.len() - 1], 32, 32, 32, 32, 32])
+        }
     };
-    special_bytes(last) == 0 && bytes.as_chunks().0.iter().all(|&word| special_bytes(u64::from_le_bytes(word)) == 0)
+    special_bytes(last) == 0
+        && bytes.as_chunks().0.iter().all(|&word| special_bytes(u64::from_le_bytes(word)) == 0)
 }
 
 /// The letter that follows a backslash, and the unit that the two stand for.

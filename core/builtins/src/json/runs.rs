@@ -1,10 +1,9 @@
 //! The quick way of `JSON.stringify`: *runs* of items that need no script, no escape and no more room than there is.
 
-use ferrite_js_vm::convert::NumberText;
+use ferrite_js_vm::convert::{NumberText, decimal};
 use ferrite_js_vm::{Attributes, Chars, Class, JsString, Object, PropertyKey, Room, Shape, Value, Vm};
 
 use super::is_plain_text;
-use crate::number::IntegerText;
 
 /// After this many items a run ends, so that the limits are looked at.
 const LONGEST_RUN: u32 = 1024;
@@ -39,7 +38,8 @@ impl Runs {
     /// What comes between two items at this depth.
     #[inline(always)]
     fn separator(&self, depth: u32) -> Option<&[u8]> {
-        self.separator.get(..if self.gap_len == 0 { 1 } else { 2 + self.gap_len.saturating_mul(depth as usize) })
+        self.separator
+            .get(..if self.gap_len == 0 { 1 } else { 2 + self.gap_len.saturating_mul(depth as usize) })
     }
 
     #[inline]
@@ -130,7 +130,7 @@ fn push_primitive(vm: &Vm, room: &mut Room<'_>, value: Value<'_>) -> Option<()> 
         Value::TRUE => room.push(b"true"),
         Value::FALSE => room.push(b"false"),
         Value::NULL => room.push(b"null"),
-        _ if let Some(int) = value.as_int() => room.push(IntegerText::new(int.into(), 10).bytes()),
+        _ if let Some(int) = value.as_int() => room.push(decimal(int, &mut [0; 11])),
         _ => room.push(NumberText::new().format(value.as_double().filter(|it| it.is_finite())?).as_bytes()),
     }
 }

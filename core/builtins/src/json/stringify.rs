@@ -9,7 +9,6 @@ use ferrite_js_vm::{
 use super::RAW_TEXT;
 use super::quote::push_quoted;
 use super::runs::{Container, Runs};
-use crate::number::IntegerText;
 
 const MAX_GAP_LEN: u32 = 10;
 
@@ -158,9 +157,6 @@ impl Serializer<'_> {
         key: PropertyKey<'_>,
         nesting: &Nesting<'_>,
     ) -> Result<()> {
-        if let Some(int) = value.as_int().filter(|_| !ferrite_js_vm::IS_COMPACT) {
-            return self.output.push_chars(cx, IntegerText::new(int.into(), 10).chars());
-        }
         match value.unpack() {
             Unpacked::String(string) => {
                 let string = string.flatten(cx)?;
@@ -203,7 +199,8 @@ impl Serializer<'_> {
             ));
         }
         let nesting = Nesting { holder: object, outer: Some(outer), depth: outer.depth + 1 };
-        let is_array = object.is(cx, Class::Array) || (object.is_proxy(cx) && Value::from(object).is_array(cx)?);
+        let is_array =
+            object.is(cx, Class::Array) || (object.is_proxy(cx) && Value::from(object).is_array(cx)?);
         self.push_mark(cx, if is_array { b'[' } else { b'{' })?;
         let start = self.output.len();
         if is_array {
@@ -219,7 +216,10 @@ impl Serializer<'_> {
 
     #[inline]
     fn new_line(&mut self, cx: &mut Scope<'_>, depth: u32) -> Result<()> {
-        let Some(gap) = self.gap else { return Ok(()) };
+        self.gap.map_or(Ok(()), |gap| self.indent(cx, gap, depth))
+    }
+
+    fn indent(&mut self, cx: &mut Scope<'_>, gap: JsString<'_>, depth: u32) -> Result<()> {
         cx.charge(depth)?;
         if let Some(line) = self.runs.as_ref().and_then(|runs| runs.new_line(depth)) {
             return self.output.push_chars(cx, Chars::Latin1(line));
@@ -242,7 +242,8 @@ impl Serializer<'_> {
         let len = array.length_of_array_like(cx)?;
         // Each element takes two units at least.
         JsString::check_len(cx, len.saturating_mul(2))?;
-        let container = Container { holder: array, shape: None, len: len as u32, start, depth: nesting.depth };
+        let container =
+            Container { holder: array, shape: None, len: len as u32, start, depth: nesting.depth };
         let mut next = 0;
         while let Some(index) = self.write_runs(cx, &container, next, nesting)? {
             let cx = &mut cx.turn()?;
@@ -267,7 +268,8 @@ impl Serializer<'_> {
     ) -> Result<Option<u32>> {
         while let Some(runs) = self.runs.as_ref().filter(|_| next < container.len) {
             let (cx, first, position) = (&mut cx.nested(), next, self.output.len());
-            let inner = self.output.fill_room(cx, |room| runs.write(cx, room, container, &mut next, self.to_json));
+            let inner =
+                self.output.fill_room(cx, |room| runs.write(cx, room, container, &mut next, self.to_json));
             let inner = inner.map(|(key, object)| (cx.root(key), cx.root(object)));
             cx.charge(next - first + (self.output.len() - position) / 16)?;
             match inner {
@@ -284,7 +286,8 @@ impl Serializer<'_> {
         let object = nesting.holder;
         if let Some(shape) = cx.root(complete_shape(cx, object)).filter(|_| self.property_list.is_none()) {
             let len = shape.len(cx);
-            let container = Container { holder: object, shape: Some(shape), len, start, depth: nesting.depth };
+            let container =
+                Container { holder: object, shape: Some(shape), len, start, depth: nesting.depth };
             let mut next = 0;
             while let Some(slot) = self.write_runs(cx, &container, next, nesting)? {
                 next = slot + 1;

@@ -12,7 +12,7 @@ use crate::locale::defer_to_intl;
 const DIGITS: &[u8; 36] = b"0123456789abcdefghijklmnopqrstuvwxyz";
 
 /// An integer in some radix, on the stack.
-pub struct IntegerText {
+struct IntegerText {
     bytes: [u8; 65],
     start: usize,
 }
@@ -34,12 +34,7 @@ impl IntegerText {
 
     #[inline]
     pub fn chars(&self) -> Chars<'_> {
-        Chars::Latin1(self.bytes())
-    }
-
-    #[inline]
-    pub fn bytes(&self) -> &[u8] {
-        &self.bytes[self.start..]
+        Chars::Latin1(&self.bytes[self.start..])
     }
 }
 

@@ -7,7 +7,6 @@ use ferrite_js_vm::convert::{MAX_SAFE_INTEGER, parse_binary_radix};
 use ferrite_js_vm::library::{NativeSpec, ObjectKind, ObjectSpec, intrinsic, method, number, prototype};
 use ferrite_js_vm::{BigInt, Call, Class, Intrinsic, Object, Result, Scope, Value, Vm, type_error};
 
-pub use format::IntegerText;
 pub use parse::{PARSE_FLOAT, PARSE_INT};
 
 pub static CONSTRUCTOR: ObjectSpec = ObjectSpec::function(

@@ -21,7 +21,7 @@ pub fn keys<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
     let (shape, result) = (cx.root(object.shape(cx)), array_with_room_for(cx, object)?);
     cx.charge(shape.len(cx))?;
     let vm = &**cx;
-    result.fill_from(vm, shape.enumerable_names(vm).map(Value::from));
+    result.extend_dense(vm, shape.enumerable_names(vm).map(Value::from));
     Ok(result.into())
 }
 

@@ -98,7 +98,11 @@ pub(super) fn try_enqueue(
     let Some(Queue { record, ring, head, len }) = Queue::even_if_empty(vm) else { return false };
     let has_room = len < ring.len(vm);
     if has_room {
-        ring.set_all(vm, (head + len) & (ring.len(vm) - 1), [Value::int(kind as i32), subject, argument, owner]);
+        ring.set_all(
+            vm,
+            (head + len) & (ring.len(vm) - 1),
+            [Value::int(kind as i32), subject, argument, owner],
+        );
         record.set(vm, LEN, (len + JOB_SIZE) as i32);
     }
     has_room

@@ -12,8 +12,8 @@ pub(crate) mod waiters;
 
 use ferrite_js_vm::internal_slots::promise::{self, CONTENTS, FULFILLED, PENDING, STATE};
 use ferrite_js_vm::{
-    Capacity, Class, IS_COMPACT, Intrinsic, List, Object, RealmSlot, Result, Root, Scope, Shape, Value, Vector, Vm, WellKnown,
-    names, type_error,
+    Capacity, Class, IS_COMPACT, Intrinsic, List, Object, RealmSlot, Result, Root, Scope, Shape, Value,
+    Vector, Vm, WellKnown, names, type_error,
 };
 
 pub(crate) use capability::{Capability, new_capability};
@@ -192,7 +192,9 @@ impl<'a> Promise<'a> {
     /// Resolves or rejects a promise that nothing else has or will.
     #[inline]
     pub fn complete(self, cx: &mut Scope<'_>, settlement: Settlement<'_>) -> Result<()> {
-        if !IS_COMPACT && settlement.is_ok_and(|value| is_plainly_no_thenable(cx, value) && self.try_fulfill(cx, value)) {
+        if !IS_COMPACT
+            && settlement.is_ok_and(|value| is_plainly_no_thenable(cx, value) && self.try_fulfill(cx, value))
+        {
             return Ok(());
         }
         self.complete_slowly(cx, settlement)
@@ -204,7 +206,8 @@ impl<'a> Promise<'a> {
         let kept = self.0.peek_internal(vm, CONTENTS);
         let (reaction, owner) = owner::untag(vm, kept);
         let is_told = kept.is_undefined()
-            || (kept.as_cell::<Vector>(vm).is_none() && jobs::try_enqueue(vm, owner, JobKind::Fulfill, reaction, value));
+            || (kept.as_cell::<Vector>(vm).is_none()
+                && jobs::try_enqueue(vm, owner, JobKind::Fulfill, reaction, value));
         if is_told {
             self.0.set_internal(vm, STATE, FULFILLED);
             self.0.set_internal(vm, CONTENTS, value);

@@ -46,7 +46,12 @@ fn new_record<'s>(cx: &mut Scope<'s>) -> Result<List<'s>> {
 }
 
 #[inline]
-pub(super) fn remember(cx: &mut Scope<'_>, pattern: Pattern<'_>, input: FlatString<'_>, start: u32) -> Result<()> {
+pub(super) fn remember(
+    cx: &mut Scope<'_>,
+    pattern: Pattern<'_>,
+    input: FlatString<'_>,
+    start: u32,
+) -> Result<()> {
     let fields = [input.into(), Value::int(0), pattern.0.into(), Value::int(start as i32)];
     match cx.current_realm().slot(cx, RealmSlot::LastRegExpMatch).as_cell::<List>(cx) {
         Some(record) => record.set_all(cx, MATCHED_INPUT, fields),

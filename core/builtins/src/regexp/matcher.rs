@@ -3,7 +3,7 @@
 use core::ops::Range;
 
 use ferrite_js_arena::{Job, JobVec};
-use ferrite_js_regexp::{Flags, Program, UNSET};
+use ferrite_js_regexp::{Flags, Landmark, Program, UNSET};
 use ferrite_js_vm::{
     Attributes, Bytes, Capacity, Class, FlatString, Intrinsic, List, Object, RealmSlot, Result, Scope, Shape,
     Value, Vm, names,
@@ -22,6 +22,8 @@ pub(super) struct Matcher<'a> {
     pub input: FlatString<'a>,
     pattern: Pattern<'a>,
     program: Bytes<'a>,
+    /// The one unit that the pattern is, once [`Self::prepare_for_many`] has looked.
+    sole_unit: Option<u16>,
     /// The start and end of each group.
     bounds: &'a mut [[u32; 2]],
 }
@@ -54,7 +56,13 @@ impl Matcher<'_> {
             &mut many[..]
         };
         let flags = pattern.flags(cx);
-        work(cx, &mut Matcher { flags, input, pattern, program, bounds })
+        work(cx, &mut Matcher { flags, input, pattern, program, sole_unit: None, bounds })
+    }
+
+    /// Before a search for every match.
+    pub fn prepare_for_many(&mut self, vm: &Vm) {
+        self.sole_unit =
+            Program::new(self.program.as_slice(vm)).sole_unit().filter(|_| !ferrite_js_vm::IS_COMPACT);
     }
 
     /// Finds the first match from `start` on; with the sticky flag, only at `start`.
@@ -83,12 +91,26 @@ impl Matcher<'_> {
         if start > self.input.len(cx) {
             return Ok(false);
         }
+        if let Some(unit) = self.sole_unit {
+            return self.find_unit(cx, unit, start);
+        }
         let bounds = self.bounds.as_flattened_mut();
         match cx.jit().map(|jit| jit.search(cx, self.program, self.input, start, bounds)) {
             Some(Ok(Some(is_found))) => Ok(is_found),
             Some(Err(stop)) => Err(cx.stopped(stop)),
             _ => self.interpret(cx, start),
         }
+    }
+
+    #[inline]
+    fn find_unit(&mut self, vm: &Vm, unit: u16, start: u32) -> Result<bool> {
+        let (input, len) = (text(self.input.chars(vm)), self.input.len(vm) as usize);
+        let starts =
+            len.checked_sub(1).filter(|&last| start as usize <= last).map(|last| start as usize..=last);
+        let found = starts.and_then(|starts| Landmark { unit, distance: 0 }.find(input, starts));
+        vm.charge_bulk(found.unwrap_or(len) - start as usize)?;
+        found.inspect(|&index| self.bounds[0] = [index as u32, index as u32 + 1]);
+        Ok(found.is_some())
     }
 
     #[inline(never)]
@@ -106,7 +128,7 @@ impl Matcher<'_> {
     }
 
     /// Appends these groups to an array that no script has seen.
-    #[inline]
+    #[cfg_attr(not(feature = "compact"), inline(always))]
     pub fn push_groups(&self, cx: &mut Scope<'_>, array: Object<'_>, groups: Range<u32>) -> Result<()> {
         for index in groups {
             let cx = &mut cx.turn()?;
@@ -172,7 +194,9 @@ impl Matcher<'_> {
                 None => self.group(cx, index)?,
             };
             // Of the groups that share a name, at most one took part.
-            if (!value.is_undefined() || !groups.has_own_property(cx, key)?) && !groups.try_set(cx, key, value)? {
+            if (!value.is_undefined() || !groups.has_own_property(cx, key)?)
+                && !groups.try_set(cx, key, value)?
+            {
                 groups.create(cx, key, value)?;
             }
         }
@@ -192,7 +216,7 @@ impl Matched for Matcher<'_> {
         self.bounds.len() as u32
     }
 
-    #[inline]
+    #[cfg_attr(not(feature = "compact"), inline(always))]
     fn group<'s>(&self, cx: &mut Scope<'s>, index: u32) -> Result<Value<'s>> {
         match self.bounds[index as usize] {
             [UNSET, _] => Ok(Value::UNDEFINED),

@@ -23,6 +23,7 @@ fn for_each_match(
     regexp.set_last_index(cx, 0)?;
     Matcher::with(cx, regexp.pattern(cx), input, |cx, matcher| {
         let mut start = 0;
+        matcher.prepare_for_many(cx);
         while matcher.find_quietly(cx, start)? {
             if runs_scripts {
                 matcher.publish(cx)?;
@@ -89,6 +90,7 @@ fn split_at_matches<'s>(cx: &mut Scope<'s>, matcher: &mut Matcher<'_>, limit: u3
         return Ok(parts);
     }
     let (mut part_start, mut position) = (0, 0);
+    matcher.prepare_for_many(cx);
     while position < len
         && parts.dense_len(cx) < limit
         && matcher.find(cx, position)?

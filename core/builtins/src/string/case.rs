@@ -90,7 +90,8 @@ fn convert_ascii<'b>(chars: Chars<'_>, case: Case, buffer: &'b mut [u8; CHUNK]) 
 
 fn convert<'s>(cx: &mut Scope<'s>, string: FlatString<'s>, case: Case) -> Result<JsString<'s>> {
     let word = &mut [0; LONGEST_WORD];
-    if let Some(converted) = convert_word(string.chars(cx), case, word).filter(|_| !ferrite_js_vm::IS_COMPACT) {
+    if let Some(converted) = convert_word(string.chars(cx), case, word).filter(|_| !ferrite_js_vm::IS_COMPACT)
+    {
         let is_unchanged = converted == string.chars(cx);
         return if is_unchanged { Ok(cx.root(string.string())) } else { JsString::from_chars(cx, converted) };
     }

@@ -66,9 +66,12 @@ pub fn from_array_like(
         let mut bytes = [0; 8 * BATCH as usize + 8];
         let (size, mut copied) = (target.size() as usize, 0);
         for index in done..plain_count.min(done + BATCH) {
-            let Some(number) = source.dense_element(cx, index).filter(|element| element.is_number()) else { break };
+            let Some(number) = source.dense_element(cx, index).filter(|element| element.is_number()) else {
+                break;
+            };
             // A store of fixed size is quickest, and the next element overwrites its excess.
-            bytes[size * copied..][..8].copy_from_slice(&target.element_type.encode(cx, number).to_le_bytes());
+            bytes[size * copied..][..8]
+                .copy_from_slice(&target.element_type.encode(cx, number).to_le_bytes());
             copied += 1;
         }
         cx.charge(1 + copied as u32 / 4)?;

@@ -33,8 +33,10 @@ impl<'a> Callee<'a> {
     }
 
     fn of_other(vm: &'a Vm, object: Object<'a>) -> Option<Self> {
-        let bound = BoundFunction::of(vm, object).filter(|bound| bound.arguments(vm).len(vm) <= MAX_BOUND_ARGUMENTS);
-        match bound.and_then(|bound| Some((Closure::of(vm, bound.target(vm))?, bound.arguments(vm).len(vm)))) {
+        let bound =
+            BoundFunction::of(vm, object).filter(|bound| bound.arguments(vm).len(vm) <= MAX_BOUND_ARGUMENTS);
+        match bound.and_then(|bound| Some((Closure::of(vm, bound.target(vm))?, bound.arguments(vm).len(vm))))
+        {
             Some((target, count)) => Some(Self::Bound(Some(object), target.code(vm)?, count as u8)),
             None => Some(Self::Exact(object)),
         }
@@ -67,7 +69,9 @@ impl<'a> Record<'a> for Callee<'a> {
         match self {
             Self::Exact(object) => visit(object.into()),
             Self::OnlyClosure(closure, _) => visit(closure.into()),
-            Self::Bound(only, code, _) => only.map(Value::from).into_iter().chain([code.into()]).for_each(&mut *visit),
+            Self::Bound(only, code, _) => {
+                only.map(Value::from).into_iter().chain([code.into()]).for_each(&mut *visit)
+            }
             Self::Unknown | Self::Code(_) => {}
         }
         self.code().into_iter().for_each(|code| visit(code.into()));
@@ -76,7 +80,9 @@ impl<'a> Record<'a> for Callee<'a> {
     fn weakened(self, vm: &Vm) -> Self {
         match self {
             Self::OnlyClosure(closure, code) if !vm.is_live(closure.offset()) => Self::Code(code),
-            Self::Bound(only, code, count) => Self::Bound(only.filter(|only| vm.is_live(only.offset())), code, count),
+            Self::Bound(only, code, count) => {
+                Self::Bound(only.filter(|only| vm.is_live(only.offset())), code, count)
+            }
             _ => self,
         }
     }
@@ -115,6 +121,7 @@ impl<'a> Record<'a> for Call<'a> {
         use CallDetail::*;
         let callee = self.callee.merge(vm, other.callee)?;
         let detail = match (self.detail, other.detail) {
+            (Forwards(Callee::Unknown), Forwards(_)) => self.detail,
             (Forwards(one), Forwards(other)) => Forwards(one.merge(vm, other)?),
             (Intrinsic(one), Intrinsic(other)) => Intrinsic(one.merge(vm, other)?),
             (ResumesAny, Resumes(_) | Declined) => ResumesAny,
@@ -126,6 +133,7 @@ impl<'a> Record<'a> for Call<'a> {
     fn generalized(self) -> Self {
         match self.detail {
             CallDetail::Resumes(_) => Self { detail: CallDetail::ResumesAny, ..self },
+            CallDetail::Forwards(_) => Self { detail: CallDetail::Forwards(Callee::Unknown), ..self },
             _ => self,
         }
     }
@@ -185,8 +193,13 @@ pub struct ApplyArguments<'a> {
 
 impl<'a> Record<'a> for ApplyArguments<'a> {
     fn merge(self, vm: &Vm, other: Self) -> Option<Self> {
-        let function = self.function.merge(vm, other.function)?;
+        let is_general = self.function == Callee::Unknown;
+        let function = if is_general { self.function } else { self.function.merge(vm, other.function)? };
         ((self.apply, self.forwarded) == (other.apply, other.forwarded)).then_some(Self { function, ..self })
+    }
+
+    fn generalized(self) -> Self {
+        Self { function: Callee::Unknown, ..self }
     }
 
     fn for_each_cell(self, visit: &mut dyn FnMut(Value<'a>)) {

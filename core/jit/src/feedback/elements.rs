@@ -124,7 +124,11 @@ pub enum Destination {
         element_type: ElementType,
         value: Types,
     },
-    /// In plain elements, which had to change their kind or get holes for it.
+    /// In plain elements of numbers, which become ones of any value and need no conversion for that.
+    Widened {
+        appends: bool,
+    },
+    /// In plain elements, which had to change in another way, or get holes for it.
     Reshaped,
 }
 
@@ -143,6 +147,8 @@ impl Store {
             Destination::Typed { element_type: array.element_type(vm), value: Types::of(value) }
         } else if !object.has_plain_elements(vm) || value.is_empty() {
             return None;
+        } else if index <= object.dense_len(vm) && kind != ElementsKind::ANY && !value.is_number() {
+            Destination::Widened { appends: index == object.dense_len(vm) }
         } else if index > object.dense_len(vm) || kind.join(ElementsKind::for_value(value)) != kind {
             Destination::Reshaped
         } else {
@@ -174,7 +180,7 @@ impl Record<'_> for Store {
 
     fn rank(self) -> Rank {
         match self.destination {
-            Destination::Dense { appends: true, .. } => Rank::Edge,
+            Destination::Dense { appends: true, .. } | Destination::Widened { .. } => Rank::Edge,
             Destination::Reshaped => Rank::Leaf,
             _ => Rank::Common,
         }
@@ -340,7 +346,7 @@ wire! { enum Source {
     PastEndOfText,
 } }
 wire! { struct Load { key, source } }
-wire! { enum Destination { Dense { kind, appends }, Typed { element_type, value }, Reshaped } }
+wire! { enum Destination { Dense { kind, appends }, Typed { element_type, value }, Widened { appends }, Reshaped } }
 wire! { struct Store { key, destination } }
 wire! { enum Element<'_> { Unknown, Load(load), Store(store), Keyed(property), Named { key } } }
 wire! { struct NewArray { 0 } }

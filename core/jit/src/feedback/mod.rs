@@ -10,7 +10,10 @@ mod properties;
 
 use ferrite_js_vm::{Scope, Value, Vm};
 
-pub use calls::{ApplyArguments, ArgumentCount, Call, CallDetail, Callee, Construct, MAX_BOUND_ARGUMENTS, NewGenerator, Resumption};
+pub use calls::{
+    ApplyArguments, ArgumentCount, Call, CallDetail, Callee, Construct, MAX_BOUND_ARGUMENTS, NewGenerator,
+    Resumption,
+};
 pub use elements::{
     Destination, Element, IndexStep, Iterable, IteratorStep, Load, NewArray, Source, Spread, Store,
 };
@@ -172,6 +175,10 @@ records! {
 }
 
 impl Feedback<'_> {
+    pub fn calls_getter(self) -> bool {
+        matches!(self, Self::Property(Property { calls_getter: true, .. }))
+    }
+
     /// Keeps its cells alive until the scope ends.
     pub fn rooted<'s>(self, cx: &Scope<'s>) -> Feedback<'s> {
         self.for_each_cell(&mut |cell| _ = cx.root(cell));

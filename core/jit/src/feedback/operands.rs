@@ -30,23 +30,33 @@ pub struct Arithmetic {
     pub operands: Operands,
     /// The result was no int32, though int32 arithmetic would have been used.
     pub leaves_int32: bool,
+    /// Whether each was a BigInt of at most 64 bits.
+    pub left_is_word: bool,
+    pub right_is_word: bool,
 }
 
 impl Arithmetic {
-    pub fn of(operator: Operator, left: Value<'_>, right: Value<'_>) -> Self {
+    pub fn of(vm: &Vm, operator: Operator, left: Value<'_>, right: Value<'_>) -> Self {
         let ints = left.as_int().zip(right.as_int());
         let leaves_int32 = match (operator, left.as_number().zip(right.as_number())) {
             (Operator::UShr, Some((left, right))) => operator.on_numbers(left, right).as_int().is_none(),
             _ => ints.is_some_and(|(left, right)| operator.on_ints(left, right).is_none()),
         };
-        Self { operands: Operands::of(left, right), leaves_int32 }
+        let [left_is_word, right_is_word] =
+            [left, right].map(|value| value.as_bigint().is_some_and(|it| it.len(vm) <= 2));
+        Self { operands: Operands::of(left, right), leaves_int32, left_is_word, right_is_word }
     }
 }
 
 impl Record<'_> for Arithmetic {
     fn merge(self, vm: &Vm, other: Self) -> Option<Self> {
         let operands = self.operands.merge(vm, other.operands)?;
-        Some(Self { operands, leaves_int32: self.leaves_int32 | other.leaves_int32 })
+        Some(Self {
+            operands,
+            leaves_int32: self.leaves_int32 | other.leaves_int32,
+            left_is_word: self.left_is_word & other.left_is_word,
+            right_is_word: self.right_is_word & other.right_is_word,
+        })
     }
 }
 
@@ -117,7 +127,7 @@ impl Record<'_> for RenewEnv {
 }
 
 wire! { struct Operands { left, right } }
-wire! { struct Arithmetic { operands, leaves_int32 } }
+wire! { struct Arithmetic { operands, leaves_int32, left_is_word, right_is_word } }
 wire! { struct Rounding { operand, result } }
 wire! { struct Equality { operands, compares_text, has_wide_text } }
 wire! { struct RenewEnv { size, is_captured } }

@@ -65,6 +65,8 @@ pub struct Property<'a> {
     pub stored: Types,
     /// The getter that a load found in the object's own slot.
     pub getter: Callee<'a>,
+    /// A load called a getter, wherever that was.
+    pub calls_getter: bool,
 }
 
 impl<'a> From<Receiver<'a>> for Property<'a> {
@@ -85,6 +87,11 @@ impl<'a> Property<'a> {
 
     pub fn key(self) -> Option<Value<'a>> {
         self.symbol.map(Value::from).or(self.atom.map(Value::from))
+    }
+
+    /// A load that calls a getter of an object of any shape.
+    pub fn any_getter() -> Self {
+        Self { calls_getter: true, ..Self::default() }
     }
 
     pub fn storing(self, value: Value<'_>) -> Self {
@@ -146,6 +153,6 @@ impl<'a> Record<'a> for IteratorClose<'a> {
 }
 
 wire! { enum Receiver<'_> { Unknown, Primitive(types), Shape(shape), Holder(holder), DenseArray } }
-wire! { struct Property<'_> { receiver, symbol, atom, stored, getter } }
+wire! { struct Property<'_> { receiver, symbol, atom, stored, getter, calls_getter } }
 wire! { struct InstanceOf<'_> { value, constructor } }
 wire! { struct IteratorClose<'_> { iterator, next } }

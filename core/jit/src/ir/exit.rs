@@ -2,6 +2,7 @@
 
 use alloc::vec::Vec;
 
+use ferrite_js_vm::operators::Operator;
 use ferrite_js_vm::{ElementsKind, Tag};
 
 use super::Node;
@@ -99,6 +100,10 @@ pub enum Layout {
     Env { is_captured: bool },
     /// Its one field is its environment.
     Closure { shape: u32, info: u32 },
+    /// A BigInt. Its fields are the low and the high half of its 64 bits.
+    Word { is_signed: bool },
+    /// A BigInt that is the result of an operation on its two fields. That can neither throw nor cost fuel.
+    Operation(Operator),
 }
 
 #[derive(Clone, Debug)]

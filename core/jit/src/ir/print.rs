@@ -54,6 +54,7 @@ impl Graph {
                 Layout::Array { .. } => "Array",
                 Layout::Env { .. } => "Env",
                 Layout::Closure { .. } => "Closure",
+                Layout::Word { .. } | Layout::Operation(_) => "BigInt",
             };
             write!(out, ", object {index} = {kind}{:?}", object.fields)?;
         }

@@ -96,7 +96,9 @@ impl Graph {
                 self.is(node, Tagged)
             }
             Op::Box(_, node) | Op::IntToDouble(node) | Op::UintToDouble(node) => self.is(node, Word),
-            Op::Call { callee: Callee::Object(node) | Callee::Code(node) | Callee::Generator(node), .. } => self.is(node, Word),
+            Op::Call {
+                callee: Callee::Object(node) | Callee::Code(node) | Callee::Generator(node), ..
+            } => self.is(node, Word),
             Op::Deposit(node) | Op::Spend { allowance: node, .. } => self.is(node, Word),
             Op::BoxDouble(node) | Op::BoxNumber(node) | Op::Truncate(node) => self.is(node, Double),
             Op::Unary(_, node) => self.is(node, Word) || self.is(node, Double),

@@ -55,7 +55,12 @@ impl<'s> Lowering<'_, 's> {
     }
 
     /// As `require`, for a word that may be a constant.
-    pub(super) fn require_known(&mut self, word: Node, comparison: Comparison, constant: u32) -> Result<(), Unlowered> {
+    pub(super) fn require_known(
+        &mut self,
+        word: Node,
+        comparison: Comparison,
+        constant: u32,
+    ) -> Result<(), Unlowered> {
         let test = self.test(comparison, word, constant);
         self.require_outcome(Outcome::of(&self.graph, test))
     }

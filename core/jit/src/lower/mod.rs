@@ -7,6 +7,7 @@
 //! The modules here know no opcode: they keep the state, and make values, guards, objects and exits. [`instructions`]
 //! and [`intrinsics`] are written with them.
 
+mod bigints;
 mod exits;
 mod guards;
 mod instructions;
@@ -194,7 +195,15 @@ impl<'a, 's> Lowering<'a, 's> {
             block: graph.new_block(),
             graph,
             dependencies: Dependencies::default(),
-            frame: Activation { code, analysis, base: 0, id: 0, inlined: None, restored: Vec::new(), may_be_invalidated: false },
+            frame: Activation {
+                code,
+                analysis,
+                base: 0,
+                id: 0,
+                inlined: None,
+                restored: Vec::new(),
+                may_be_invalidated: false,
+            },
             state: State::with_room_for(frame_slots),
             side_paths: Vec::new(),
             current: Current::at(0, 0),

@@ -27,8 +27,11 @@ impl<'s> Lowering<'_, 's> {
         if fields.len() > MAX_FIELDS {
             return Err(Unlowered::Generic);
         }
-        let facts =
-            self.new_facts(if matches!(layout, Layout::Env { .. }) { Types::CELL } else { Types::OBJECT });
+        let facts = self.new_facts(match layout {
+            Layout::Env { .. } => Types::CELL,
+            Layout::Word { .. } | Layout::Operation(_) => Types::BIGINT,
+            Layout::Object { .. } | Layout::Array { .. } | Layout::Closure { .. } => Types::OBJECT,
+        });
         let site = self.frame.id.wrapping_add(self.current.pc).wrapping_mul(4)
             + u32::from(matches!(layout, Layout::Array { .. }));
         let operand = self.state.add(Facts { object: Some(self.state.objects.len()), ..facts });
@@ -91,6 +94,10 @@ impl<'s> Lowering<'_, 's> {
         Ok(self.cx.root(self.frame.code.realm(self.cx)).shape(self.cx, which)?)
     }
 
+    pub(super) fn is_virtual_object(&self, operand: Operand) -> bool {
+        self.state[operand].object.is_some() && self.state[operand].types == Types::OBJECT
+    }
+
     /// The elements of a virtual array.
     pub(super) fn virtual_elements(&self, operand: Operand) -> Option<&[Operand]> {
         self.state
@@ -111,7 +118,7 @@ impl<'s> Lowering<'_, 's> {
             Some(Layout::Object { shape } | Layout::Array { shape, .. } | Layout::Closure { shape, .. }) => {
                 Some(self.kept(shape))
             }
-            Some(Layout::Env { .. }) => None,
+            Some(_) => None,
             None => self.state[operand].shape,
         }
     }
@@ -119,6 +126,9 @@ impl<'s> Lowering<'_, 's> {
     /// Allocates it now if it is virtual, and whatever it refers to.
     pub fn materialize(&mut self, operand: Operand) {
         let Some(VirtualObject { layout, fields, .. }) = self.state.object(operand).cloned() else { return };
+        if self.state[operand].types == Types::BIGINT {
+            return self.materialize_bigint(operand, layout, &fields);
+        }
         // Until all the cells are filled, the state is not one that can be left from.
         self.bail_exit();
         let shape = self.known_shape(operand);
@@ -156,6 +166,7 @@ impl<'s> Lowering<'_, 's> {
             Layout::Env { .. } => self.initialize_values(cell, List::ITEMS, &fields, 0, 0),
             Layout::Array { .. } => self.initialize_elements(cell, &fields),
             Layout::Closure { info, .. } => self.initialize_closure(cell, self.kept(info), fields[0]),
+            Layout::Word { .. } | Layout::Operation(_) => unreachable!("a BigInt is made by a leaf"),
         }
     }
 

@@ -272,7 +272,16 @@ impl<'a, 's> Builder<'a, 's> {
     fn instruction(&mut self, pc: u32, work: &mut Worklist<'s>) -> Built {
         let profile = self.profile();
         let site = profile.site(pc);
-        let cases = site.map_or(&[][..], |site| &site.cases[..]);
+        let mut cases = heapless::Vec::<_, { Profile::MAX_CASES }>::new();
+        match site {
+            Some(site) => {
+                let cx = &*self.lower.cx;
+                cases.extend(
+                    site.cases_to_try(cx).map(|(case, share)| (case.map(|case| case.rooted(cx)), share)),
+                );
+            }
+            None => cases.extend([(None, 1.0)]),
+        }
         let reason = ExitReason::Speculation { revision: site.map_or(0, |site| site.revision) };
         let mut has_fallback = self.request.is_conservative
             || !profile.has_visited(pc)
@@ -284,15 +293,12 @@ impl<'a, 's> Builder<'a, 's> {
         self.lower.current.may_isolate = may_isolate;
         self.add_stress(pc);
         let mut has_inline_code = false;
-        // With no case, what is known may still be enough.
-        for index in 0..cases.len().max(1) {
-            let case = cases.get(index).map(|known| known.case(self.lower.cx).rooted(self.lower.cx));
-            self.case_share =
-                site.zip(cases.get(index)).map_or(1.0, |(site, known)| site.share_of(known.count));
-            let later = cases.get(index + 1..).unwrap_or_default();
+        for (index, &(case, share)) in cases.iter().enumerate() {
+            self.case_share = share;
+            let later = &cases[index + 1..];
             let has_next_case = has_fallback || !later.is_empty();
             let needs_object =
-                !has_fallback && later.iter().all(|later| later.case(self.lower.cx).needs_object());
+                !has_fallback && later.iter().all(|(later, _)| later.is_some_and(Record::needs_object));
             let before = has_next_case.then(|| self.lower.state.clone());
             self.lower.on_failure(Failure {
                 reason,

@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 
 use ferrite_js_bytecode::Reg;
 use ferrite_js_vm::{
-    Closure, Env, Frame, FunctionInfo, Handle, Object, RawCell, Result, Scope, Shape, Value, helpers,
+    BigInt, Closure, Env, Frame, FunctionInfo, Handle, Object, RawCell, Result, Scope, Shape, Value, helpers,
 };
 
 use crate::ir::{Field, Layout, RemovedObject};
@@ -44,8 +44,9 @@ pub unsafe fn rebuild_frames(
         }
     }
     // All are made before any is filled, since they may refer to each other.
-    let cells: Vec<Value> =
-        departure.objects.iter().map(|object| allocate(cx, object)).collect::<Result<_>>()?;
+    let slot_value = |cx: &Scope<'_>, slot| at(slot).get(cx, Reg(0)).bits();
+    let make = |object| allocate(cx, object, &departure.objects, &slot_value);
+    let cells: Vec<Value> = departure.objects.iter().map(make).collect::<Result<_>>()?;
     for (object, &cell) in departure.objects.iter().zip(&cells) {
         let value_of = |field: &Field| match *field {
             Field::Slot(slot) => cx.root(at(slot).get(cx, Reg(0))),
@@ -90,8 +91,27 @@ pub unsafe fn inlined_functions<'h>(
     })
 }
 
-fn allocate<'s>(cx: &mut Scope<'s>, object: &RemovedObject) -> Result<Value<'s>> {
+/// A BigInt is made whole at once, from the bits in the stack's slots and from `others`.
+fn allocate<'s>(
+    cx: &mut Scope<'s>,
+    object: &RemovedObject,
+    others: &[RemovedObject],
+    slot_value: &dyn Fn(&Scope<'_>, u32) -> u64,
+) -> Result<Value<'s>> {
+    let field = |cx: &mut Scope<'s>, index: usize| match object.fields[index] {
+        // SAFETY: they have just been read from the stack.
+        Field::Slot(slot) => Ok(cx.root(unsafe { Value::from_bits(slot_value(cx, slot)) })),
+        Field::Object(index) => allocate(cx, &others[index], others, slot_value),
+    };
     match object.layout {
+        Layout::Word { is_signed } => {
+            let word = u64::from(field(cx, 1)?.payload()) << 32 | u64::from(field(cx, 0)?.payload());
+            BigInt::from_word(cx, word, is_signed).map(Value::from)
+        }
+        Layout::Operation(operator) => {
+            let (left, right) = (field(cx, 0)?, field(cx, 1)?);
+            operator.apply(cx, left, right)
+        }
         Layout::Env { is_captured } => {
             let env = Env::new(cx, Value::UNDEFINED, object.fields.len() as u32 - 1, 0)?;
             if is_captured {

@@ -18,7 +18,9 @@ impl<'s> Builder<'_, 's> {
             return Vec::from([self.start_at(pc)]);
         }
         let mut starts = Vec::new();
-        if is_small_coroutine(self.lower.cx, self.request.code) && !self.lower.frame.analysis.suspensions.is_empty() {
+        if is_small_coroutine(self.lower.cx, self.request.code)
+            && !self.lower.frame.analysis.suspensions.is_empty()
+        {
             starts = self.start_resumptions();
         }
         self.lower.enter();

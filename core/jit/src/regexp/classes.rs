@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 
-use ferrite_js_mir::{Access, Address, BinaryOp, Block, Comparison, Condition, Scale, Value};
+use ferrite_js_mir::{Access, Address, BinaryOp, Block, Comparison, Condition, Scale, Type, UnaryOp, Value};
 use ferrite_js_regexp::Program;
 use ferrite_js_regexp::inspect::Bitmap;
 
@@ -69,6 +69,25 @@ impl Class {
         Self { allows_end: guard.allows_end, ..Self::new(width, members(guard.latin1).chain(others)) }
     }
 
+    /// The low bytes of its members.
+    pub fn add_low_bytes_to(&self, bitmap: &mut Bitmap) {
+        for unit in self.spans.iter().flat_map(|&(first, last)| (first..=last).take(0x100)) {
+            bitmap[unit as usize % 0x100 / 8] |= 1 << (unit % 8);
+        }
+    }
+
+    /// If every member is a pair with one and the same lead: the class of the trails, and that lead.
+    pub fn by_trail(&self) -> Option<(u32, Self)> {
+        let lead_of = |code_point: u32| Some(LEAD_SURROGATES.0 + (code_point.checked_sub(0x1_0000)? >> 10));
+        let lead = lead_of(self.spans.first()?.0)
+            .filter(|&lead| Some(lead) == lead_of(self.spans[self.spans.len() - 1].1))?;
+        let trail_of = |code_point: u32| TRAIL_SURROGATES.0 + code_point % 0x400;
+        Some((
+            lead,
+            Self::up_to(0xFFFF, self.spans.iter().map(|&(first, last)| (trail_of(first), trail_of(last)))),
+        ))
+    }
+
     pub fn has_every_unit(&self) -> bool {
         self.spans == [(0, self.top)]
     }
@@ -110,6 +129,9 @@ impl Translator<'_> {
                 let is_in_gap = self.is_inside(unit, (below + 1, above - 1));
                 self.require(is_in_gap.negated(), otherwise);
             }
+            [(first @ 0x100.., _), .., (_, last)] if last - first < u64::BITS => {
+                self.require_in_window(unit, &class.spans, otherwise)
+            }
             _ if self.width == Width::Latin1 => self.require_in_table(unit, class, otherwise),
             _ => {
                 let (wide, member) = (self.f.block(), self.f.block());
@@ -129,6 +151,24 @@ impl Translator<'_> {
         }
     }
 
+    /// Tests against spans that lie within 64 units, with a bit for each.
+    fn require_in_window(&mut self, unit: Value, spans: &[Span], otherwise: Block) {
+        let first = spans[0].0;
+        let bits = spans
+            .iter()
+            .flat_map(|&(from, to)| from..=to)
+            .fold(0u64, |bits, member| bits | 1 << (member - first));
+        let distance = self.apply(unit, BinaryOp::Sub, first);
+        let is_near = self.compare(distance, Comparison::Below, u64::BITS);
+        self.require(is_near, otherwise);
+        let (bits, distance) =
+            (self.f.constant(Type::I64, bits, true), self.f.unary(UnaryOp::ZeroExtend, distance));
+        let shifted = self.f.binary(BinaryOp::Shr, bits, distance);
+        let low = self.f.unary(UnaryOp::Low, shifted);
+        let is_member = self.compare(low, Comparison::AnyBits, 1);
+        self.require(is_member, otherwise);
+    }
+
     fn search_spans(&mut self, unit: Value, spans: &[Span], member: Block, otherwise: Block) {
         if spans.len() > 3 {
             let ((lower, upper), in_lower) = (spans.split_at(spans.len() / 2), self.f.block());
@@ -146,7 +186,12 @@ impl Translator<'_> {
     }
 
     fn require_in_table(&mut self, unit: Value, class: &Class, otherwise: Block) {
-        let Some((table, bit)) = self.workspace.class_table(&class.latin1_bitmap()) else {
+        self.require_in_bitmap(unit, &class.latin1_bitmap(), otherwise);
+    }
+
+    /// `unit` is below 256.
+    pub(super) fn require_in_bitmap(&mut self, unit: Value, bitmap: &Bitmap, otherwise: Block) {
+        let Some((table, bit)) = self.workspace.class_table(bitmap) else {
             self.is_declined = true;
             return;
         };

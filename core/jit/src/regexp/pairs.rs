@@ -32,6 +32,15 @@ impl Translator<'_> {
 
     /// Goes on if the character at `index` is in the class, and gives the index after it.
     pub(super) fn take_character(&mut self, index: Value, class: &Class, otherwise: Block) -> Value {
+        if let Some((lead, trails)) = class.by_trail() {
+            let second = self.add(index, 1);
+            self.require(Condition::new(Comparison::Below, second, self.length), otherwise);
+            let [first, trail] = [index, second].map(|index| self.unit_at(Position::new(index)));
+            let has_lead = self.is_inside(first, (lead, lead));
+            self.require(has_lead, otherwise);
+            self.require_member(trail, &trails, otherwise);
+            return self.add(index, 2);
+        }
         self.require(Condition::new(Comparison::Below, index, self.length), otherwise);
         let (unit, next) = (self.unit_at(Position::new(index)), self.add(index, 1));
         let ((decoded, after), is_single) = (self.block_with_index(), self.f.block());

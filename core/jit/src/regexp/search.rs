@@ -6,6 +6,7 @@
 use alloc::vec::Vec;
 
 use ferrite_js_mir::{Access, Address, BinaryOp, Block, Comparison, Condition, Scale, Value};
+use ferrite_js_regexp::inspect::Bitmap;
 use ferrite_js_regexp::{Instruction, UNBOUNDED, UNSET};
 
 use super::classes::Class;
@@ -15,6 +16,11 @@ use super::workspace::{self, DEPTH, LAST_START, Outcome, REGISTERS, STACK, STACK
 
 /// How many positions the code tries for a landmark before it returns.
 pub const LANDMARK_REACH: i32 = 32;
+
+/// A [window](Translator::window) pays if it is at least so long, and has no more than so many bytes.
+const SHORTEST_WINDOW: u32 = 3;
+const LONGEST_WINDOW: u32 = 8;
+const MOST_IN_WINDOW: u32 = 16;
 
 impl Translator<'_> {
     /// Finds a position that is worth an attempt, and starts one there. It gives the block that looks on
@@ -68,6 +74,36 @@ impl Translator<'_> {
         Some(Class::of_set(self.width, self.program, set)).filter(|class| !class.takes_pairs())
     }
 
+    /// How many units every match starts with that each come from a class, and the low bytes that they can have. If
+    /// the last of so many units has none of those, no match starts at any of them.
+    fn window(&self) -> Option<(u32, Bitmap)> {
+        let mut classes = Vec::new();
+        for &instruction in &self.instructions {
+            match instruction {
+                Instruction::SavePosition { .. } | Instruction::WordBoundary { .. } => {}
+                Instruction::Unit { unit } => classes.push(Class::new(self.width, [(unit, unit)])),
+                Instruction::Set { set } => classes.push(Class::of_set(self.width, self.program, set)),
+                Instruction::Literal { start, end } => classes.extend(
+                    self.program
+                        .literal(start, end)
+                        .map(|unit| Class::new(self.width, [(unit.into(), unit.into())])),
+                ),
+                _ => break,
+            }
+        }
+        let (mut bitmap, mut len) = (Bitmap::default(), 0);
+        for class in classes.iter().take(self.min_length().min(LONGEST_WINDOW) as usize) {
+            let mut wider = bitmap;
+            class.add_low_bytes_to(&mut wider);
+            if class.takes_pairs() || wider.iter().map(|byte| byte.count_ones()).sum::<u32>() > MOST_IN_WINDOW
+            {
+                break;
+            }
+            (bitmap, len) = (wider, len + 1);
+        }
+        (len >= SHORTEST_WINDOW).then_some((len, bitmap))
+    }
+
     fn find_candidate(&mut self, from: Value) -> Value {
         let (mut last, landmark) = (self.load(LAST_START), self.program.landmark());
         if landmark.is_some() {
@@ -84,6 +120,21 @@ impl Translator<'_> {
                 &class,
                 skip,
             );
+        }
+        if let Some((len, low_bytes)) = self.window().filter(|_| landmark.is_none()) {
+            let (leap, look_here, give_up) = (self.f.block(), self.f.block(), self.f.block());
+            let unit = self.unit_at(Position { base: index, offset: len as i32 - 1, room: 1 });
+            let low_byte = self.apply(unit, BinaryOp::And, 0xFF);
+            self.require_in_bitmap(low_byte, &low_bytes, leap);
+            self.f.jump(look_here, &[]);
+            self.f.switch_to(leap);
+            let next = self.add(index, len as i32);
+            self.require(Condition::new(Comparison::BelowOrEqual, next, last), give_up);
+            self.f.jump(look, &[next]);
+            self.f.switch_to(give_up);
+            self.store_register(0, last);
+            self.finish(Outcome::Failed);
+            self.f.switch_to(look_here);
         }
         let first_class = self.first_class();
         let may_be_inside_pair = first_class.is_none();

@@ -115,11 +115,11 @@ impl Workspace {
     ///
     /// # Safety
     /// `code` is live, and was translated from `program` with this workspace or its twin, for the width of `input`.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn search(
         &mut self,
         vm: &Vm,
-        code: Runner,
+        code: &Runner,
         program: Program<'_>,
         input: Text<'_>,
         start: usize,

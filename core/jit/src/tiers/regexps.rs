@@ -2,6 +2,8 @@
 //!
 //! No script runs during a search, so this code is never on the native stack when it is released.
 
+use alloc::vec::Vec;
+
 use ferrite_js_arena::Stop;
 use ferrite_js_mir::{CodeId, Emitter, Runner};
 use ferrite_js_regexp::{Program, Text};
@@ -32,8 +34,25 @@ enum Status {
     Declined,
 }
 
+/// Code that was searched with lately. Finding it here takes no more than a comparison.
+#[derive(Clone, Copy)]
+struct Recent {
+    /// The offset of the program's cell, plus its width.
+    key: u32,
+    is_shared: bool,
+    runner: Runner,
+}
+
+const RECENT_COUNT: usize = 64;
+
+fn recent_index(key: u32) -> usize {
+    (key.wrapping_mul(0x9E37_79B1) >> (u32::BITS - RECENT_COUNT.ilog2())) as usize
+}
+
 #[derive(Default)]
 pub struct Regexps {
+    /// Empty, or of `RECENT_COUNT` items.
+    recent: Vec<Option<Recent>>,
     /// By the offset of the program's cell, for each width.
     records: HashMap<u32, [Status; 2], FxBuildHasher>,
     workspace: Option<Workspace>,
@@ -65,6 +84,7 @@ impl Regexps {
         for status in self.records.extract_if(|&cell, _| !is_wanted(cell)).flat_map(|(_, record)| record) {
             if let Status::Compiled(code, _) = status {
                 emitter.release(code);
+                self.recent.fill(None);
             }
         }
         if self.records.is_empty() {
@@ -74,7 +94,7 @@ impl Regexps {
 }
 
 impl Tiers {
-    #[inline]
+    #[inline(always)]
     pub(super) fn search_compiled(
         &self,
         vm: &Vm,
@@ -87,29 +107,64 @@ impl Tiers {
             Chars::Latin1(units) => (Text::Latin1(units), Width::Latin1),
             Chars::Utf16(units) => (Text::Utf16(units), Width::Utf16),
         };
-        let (program, regexps) = (Program::new(cell.as_slice(vm)), &mut *self.regexps.borrow_mut());
-        if let Some(shared) = self.shared.as_ref().map(|shared| &shared.regexps)
-            && let Some((code, original)) = shared.runner(cell.offset(), width).zip(shared.workspace.as_ref())
-            && (regexps.shared_workspace.is_some() || global_heap::probe(Workspace::SIZE).is_ok())
-        {
-            let workspace = regexps.shared_workspace.get_or_insert_with(|| original.twin());
-            // SAFETY: the cell is among the shared ones, which last as long as the engine and never move.
-            return unsafe { workspace.search(vm, code, program, text, start as usize, captures) };
+        let (key, regexps) = (cell.offset() + width as u32, &mut *self.regexps.borrow_mut());
+        let is_recent =
+            matches!(regexps.recent.get(recent_index(key)), Some(Some(recent)) if recent.key == key);
+        if !is_recent && !self.make_recent(vm, regexps, cell, width, input.len(), start) {
+            return Ok(None);
         }
-        let status = match regexps.records.get(&cell.offset()).map(|record| record[width as usize]) {
-            Some(status @ (Status::Compiled(..) | Status::Declined)) => status,
-            _ if self.pace.is_too_early(vm, self.settings.compile_percent) => return Ok(None),
-            _ => {
-                let starts =
-                    program.last_start(input.len(), start as usize).map_or(0, |last| last as u32 - start);
-                self.warm_up(vm, regexps, cell, width, (HEAT_PER_SEARCH + starts).min(MAX_HEAT_PER_SEARCH))
-            }
-        };
-        let (Status::Compiled(_, code), Some(workspace)) = (status, &mut regexps.workspace) else {
+        let Some(recent) = &regexps.recent[recent_index(key)] else { return Ok(None) };
+        let workspace = if recent.is_shared { &mut regexps.shared_workspace } else { &mut regexps.workspace };
+        let (Some(workspace), program) = (workspace, Program::new(cell.as_slice(vm))) else {
             return Ok(None);
         };
-        // SAFETY: a record dies with its cell, which never changes, and the workspace outlives every record.
-        unsafe { workspace.search(vm, code, program, text, start as usize, captures) }
+        // SAFETY: a record dies with its cell, which never changes, and its workspace outlives it. Shared cells last as
+        // long as the engine. No code is recent once any has been released.
+        unsafe { workspace.search(vm, &recent.runner, program, text, start as usize, captures) }
+    }
+
+    /// Finds a program's code, or counts a search towards compiling it. It says whether there is any.
+    #[inline(never)]
+    fn make_recent(
+        &self,
+        vm: &Vm,
+        regexps: &mut Regexps,
+        cell: Bytes<'_>,
+        width: Width,
+        len: usize,
+        start: u32,
+    ) -> bool {
+        let shared = self.shared_runner(regexps, cell, width);
+        let mut own = || match regexps.records.get(&cell.offset()).map(|record| record[width as usize]) {
+            Some(status @ (Status::Compiled(..) | Status::Declined)) => Some(status),
+            _ if self.pace.is_too_early(vm, self.settings.compile_percent) => None,
+            _ => {
+                let last = Program::new(cell.as_slice(vm)).last_start(len, start as usize);
+                let heat = HEAT_PER_SEARCH + last.map_or(0, |last| last as u32 - start);
+                Some(self.warm_up(vm, regexps, cell, width, heat.min(MAX_HEAT_PER_SEARCH)))
+            }
+        };
+        let runner =
+            shared.or_else(|| if let Status::Compiled(_, runner) = own()? { Some(runner) } else { None });
+        let Some(runner) = runner else { return false };
+        if regexps.recent.try_reserve_exact(RECENT_COUNT - regexps.recent.len()).is_err() {
+            return false;
+        }
+        let key = cell.offset() + width as u32;
+        regexps.recent.resize(RECENT_COUNT, None);
+        regexps.recent[recent_index(key)] = Some(Recent { key, is_shared: shared.is_some(), runner });
+        true
+    }
+
+    /// The code that the engine's snapshot has for a program.
+    fn shared_runner(&self, regexps: &mut Regexps, cell: Bytes<'_>, width: Width) -> Option<Runner> {
+        let shared = &self.shared.as_ref()?.regexps;
+        let (runner, original) = shared.runner(cell.offset(), width).zip(shared.workspace.as_ref())?;
+        if regexps.shared_workspace.is_none() {
+            global_heap::probe(Workspace::SIZE).ok()?;
+            regexps.shared_workspace = Some(original.twin());
+        }
+        Some(runner)
     }
 
     /// Compiles a program now, for a snapshot.

@@ -14,15 +14,15 @@ impl Vm {
     /// This engine's one `T`, which is made on first use.
     #[inline]
     pub fn library_cache<T: Any + Send + Default>(&self) -> Result<&T> {
-        for slot in &self.embedding.library_caches {
-            if slot.get().is_none() {
-                let cache = self.or_out_of_memory(global_heap::boxed(T::default()))?;
-                slot.get_or_init(|| cache);
-            }
-            if let Some(cache) = slot.get().and_then(|cache| cache.downcast_ref()) {
-                return Ok(cache);
-            }
-        }
-        unreachable!("there is a slot for each type of cache")
+        let mut made = self.embedding.library_caches.iter().map_while(OnceCell::get);
+        made.find_map(|cache| cache.downcast_ref()).map_or_else(|| self.make_library_cache(), Ok)
+    }
+
+    #[cold]
+    fn make_library_cache<T: Any + Send + Default>(&self) -> Result<&T> {
+        let slot = self.embedding.library_caches.iter().find(|slot| slot.get().is_none());
+        let cache = self.or_out_of_memory(global_heap::boxed(T::default()))?;
+        let cache = slot.expect("there is a slot for each type of cache").get_or_init(|| cache);
+        Ok(cache.downcast_ref().expect("it has just been made"))
     }
 }

@@ -121,8 +121,15 @@ impl<'a> List<'a> {
         let start = last - 8 * (COUNT as u32 - 1);
         // SAFETY: the slots up to the last are in the list.
         unsafe { vm.store(start, values) };
-        if vm.is_old(self) && values.iter().any(|value| value.is_reference()) {
-            (start..=last).step_by(8).for_each(|slot| vm.remember_slot(RawCell::of(self), slot));
+        if vm.is_old(self) {
+            self.remember_references(vm, first..first + COUNT as u32);
+        }
+    }
+
+    #[cold]
+    fn remember_references(self, vm: &Vm, items: Range<u32>) {
+        for index in items.filter(|&index| self.peek(vm, index).is_reference()) {
+            vm.remember_slot(RawCell::of(self), self.slot(vm, index));
         }
     }
 

@@ -13,6 +13,7 @@ use crate::{Frame, Handoff, NativeFunction, Object, Result, Root, Scope, Value, 
 
 pub use super::dispatch::back_edge_cost;
 pub use super::isolation::{call_count, call_in_isolation, can_isolate, is_overdrawn, step_in_isolation};
+pub use super::ops::cached_keys;
 
 /// What happened when an instruction ran.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

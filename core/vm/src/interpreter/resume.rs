@@ -128,7 +128,11 @@ const RESUMPTION_ARGUMENTS: u32 = 2;
 
 /// Begins `frame` if it is a resumption: in compiled code if it `may_compile`, or else in the interpreter.
 #[inline]
-pub(super) fn begin_resumption(cx: &mut Scope<'_>, frame: Frame, may_compile: bool) -> Option<Result<Action>> {
+pub(super) fn begin_resumption(
+    cx: &mut Scope<'_>,
+    frame: Frame,
+    may_compile: bool,
+) -> Option<Result<Action>> {
     let coroutine = Coroutine::resumed_by(cx, frame).filter(|_| !crate::IS_COMPACT)?.object();
     let coroutine = Coroutine::of(cx, cx.root(coroutine).into())?;
     cover(cx, frame);

@@ -3,8 +3,8 @@
 use ferrite_js_bytecode::{Reg, ResumeMode};
 
 use super::call::{argument_or_undefined, call_native, cover};
-use super::resume::begin_resumption;
 use super::dispatch::{self, execute_at, return_to_caller, take_back_edge};
+use super::resume::begin_resumption;
 use super::{Flow, Machine};
 use crate::engine::limits::Poll;
 use crate::library::Conduct;
@@ -68,7 +68,7 @@ fn call_native_directly(cx: &mut Scope<'_>, frame: Frame) -> Option<Action> {
     let native = cx.root(NativeFunction::of(cx, frame.callee(cx).as_object()?))?;
     cover(cx, frame);
     let action = match native.conduct(cx) {
-        Conduct::Any | Conduct::Pure | Conduct::IteratorNext => {
+        Conduct::Any | Conduct::Pure | Conduct::IteratorNext | Conduct::ReflectApply => {
             cx.collect_if_waiting();
             call_native(cx, frame, native.target(cx)).map(|bits| Action::Return(frame, bits))
         }
@@ -81,7 +81,9 @@ fn call_native_directly(cx: &mut Scope<'_>, frame: Frame) -> Option<Action> {
             let value = cx.root(argument_or_undefined(cx, frame, 0));
             match generator.resume_in(cx, frame, ResumeMode::Next, value) {
                 Ok(Action::Resume) => resume(cx),
-                Ok(_) => return begin_resumption(cx, frame, true).map(|action| action.unwrap_or(Action::Throw)),
+                Ok(_) => {
+                    return begin_resumption(cx, frame, true).map(|action| action.unwrap_or(Action::Throw));
+                }
                 failed => failed,
             }
         }

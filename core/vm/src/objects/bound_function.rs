@@ -3,8 +3,8 @@
 use super::function::object_subclass;
 use crate::heap::handle;
 use crate::{
-    Attributes, Class, Closure, Handle, IS_COMPACT, Intrinsic, JsString, List, Object, RealmSlot, Result, Scope, Shape,
-    Value, Vm, names,
+    Attributes, Class, Closure, Handle, IS_COMPACT, Intrinsic, JsString, List, Object, RealmSlot, Result,
+    Scope, Shape, Value, Vm, names,
 };
 
 handle! {
@@ -34,7 +34,11 @@ impl<'a> BoundFunction<'a> {
         let name = JsString::literal(cx, "bound ")?.concat(cx, name)?;
         let (shape, arguments) = (shape_for(cx, prototype)?, List::from_slice(cx, arguments)?);
         let is_constructor = target.is_constructor(cx).into();
-        Object::with_slots(cx, shape, [target.into(), this, arguments.into(), is_constructor, length, name.into()])
+        Object::with_slots(
+            cx,
+            shape,
+            [target.into(), this, arguments.into(), is_constructor, length, name.into()],
+        )
     }
 
     pub fn target(self, vm: &Vm) -> Object<'_> {
@@ -52,11 +56,17 @@ impl<'a> BoundFunction<'a> {
 
 fn length_and_name<'s>(cx: &mut Scope<'s>, target: Object<'_>) -> Result<(f64, JsString<'s>)> {
     // Reading a closure's properties would make them, and its prototype too.
-    if let Some(closure) = Closure::of(cx, target).filter(|_| !IS_COMPACT && target.lacks_function_properties(cx)) {
+    if let Some(closure) =
+        Closure::of(cx, target).filter(|_| !IS_COMPACT && target.lacks_function_properties(cx))
+    {
         let info = cx.root(closure.info(cx));
         return Ok((info.length(cx).into(), info.name(cx)?));
     }
-    let length = if target.has_own_property(cx, names::LENGTH)? { target.get(cx, names::LENGTH)? } else { Value::UNDEFINED };
+    let length = if target.has_own_property(cx, names::LENGTH)? {
+        target.get(cx, names::LENGTH)?
+    } else {
+        Value::UNDEFINED
+    };
     let length = if length.is_number() { length.to_integer(cx)? } else { 0.0 };
     Ok((length, target.get(cx, names::NAME)?.as_string().unwrap_or(JsString::empty())))
 }
@@ -68,7 +78,8 @@ fn shape_for<'s>(cx: &mut Scope<'s>, prototype: Option<Object<'_>>) -> Result<Sh
     if let Some(shape) = kept.filter(|shape| shape.prototype(cx) == prototype) {
         return Ok(cx.root(shape));
     }
-    let mut shape = Object::initial_shape(cx, Class::BoundFunction, prototype, BoundFunction::IS_CONSTRUCTOR + 1)?;
+    let mut shape =
+        Object::initial_shape(cx, Class::BoundFunction, prototype, BoundFunction::IS_CONSTRUCTOR + 1)?;
     for key in [names::LENGTH, names::NAME] {
         shape = shape.with_key(cx, key, Attributes::CONFIGURABLE)?;
     }

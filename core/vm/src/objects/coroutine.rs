@@ -78,8 +78,13 @@ impl<'a> Coroutine<'a> {
     #[inline]
     pub fn state(self, vm: &Vm) -> CoroutineState {
         use CoroutineState::*;
-        [SuspendedStart, SuspendedYield, Awaiting, Running, Completed]
-            [self.0.peek_internal(vm, Self::STATE).payload() as usize]
+        match self.0.peek_internal(vm, Self::STATE).payload() {
+            0 => SuspendedStart,
+            1 => SuspendedYield,
+            2 => Awaiting,
+            3 => Running,
+            _ => Completed,
+        }
     }
 
     #[inline]

@@ -10,7 +10,7 @@ use core::cell::Cell;
 use crate::heap::{Handle, data_fields, handle, layout};
 use crate::library::{Conduct, NativeSpec, ObjectKind, StaticKey, StaticValue};
 use crate::{
-    Attributes, Capacity, Class, Code, Env, Frame, FunctionInfo, Intrinsic, JsString, BoundFunction, Object,
+    Attributes, BoundFunction, Capacity, Class, Code, Env, Frame, FunctionInfo, Intrinsic, JsString, Object,
     PropertyKey, Realm, RealmShape, Result, Scope, Shape, StringBuilder, Value, Vm, names,
 };
 

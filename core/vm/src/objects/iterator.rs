@@ -142,7 +142,7 @@ impl<'a> IteratorRecord<'a> {
             cx.charge(table.len(cx) / 4)?;
             array.make_room_for(cx, array.dense_len(cx).saturating_add(table.len(cx)))?;
             let pick = |(key, value)| if kind == IterationKind::Keys { key } else { value };
-            array.extend_dense(cx, || table.entries(cx).map(pick));
+            array.extend_dense(cx, table.entries(cx).map(pick));
             self.skip_table(cx);
             return Ok(());
         }

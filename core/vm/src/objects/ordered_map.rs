@@ -37,20 +37,26 @@ struct Storage<'a> {
     buckets: u32,
 }
 
+/// Each step along a chain is a branch that the processor cannot predict.
+const ENTRIES_PER_BUCKET: u32 = if crate::IS_COMPACT { 2 } else { 1 };
+const SLOTS_PER_BUCKET: u32 = 1 + 3 * ENTRIES_PER_BUCKET;
+const LEAST_BUCKETS: u32 = 4 / ENTRIES_PER_BUCKET;
 const SUCCESSOR: u32 = 0;
 const END_OF_CHAIN: Value<'static> = Value::EMPTY;
 /// Hashes are below this, so that a link is never a NaN.
 const HASHES: u32 = 1 << 30;
 
 impl<'a> Storage<'a> {
-    /// There are two entries for each bucket.
     fn allocate(cx: &mut Scope<'a>, buckets: u32) -> Result<Self> {
-        Ok(Self { list: List::new(cx, buckets.saturating_mul(7).saturating_add(1), Value::EMPTY)?, buckets })
+        Ok(Self {
+            list: List::new(cx, buckets.saturating_mul(SLOTS_PER_BUCKET).saturating_add(1), Value::EMPTY)?,
+            buckets,
+        })
     }
 
     #[inline]
     fn of(vm: &Vm, list: List<'a>) -> Self {
-        Self { list, buckets: list.len(vm) / 7 }
+        Self { list, buckets: list.len(vm) / SLOTS_PER_BUCKET }
     }
 
     #[inline]
@@ -78,7 +84,11 @@ impl<'a> Storage<'a> {
     /// Makes the link or the bucket in `slot` lead to `next`.
     #[inline(always)]
     fn set_link(self, vm: &Vm, slot: u32, hash: u32, next: u32) {
-        self.list.set(vm, slot, Value::arithmetic(f64::from_bits(u64::from(hash % HASHES) << 32 | u64::from(next))));
+        self.list.set(
+            vm,
+            slot,
+            Value::arithmetic(f64::from_bits(u64::from(hash % HASHES) << 32 | u64::from(next))),
+        );
     }
 
     /// The slot of the entry's key, which has this hash.
@@ -169,7 +179,7 @@ fn has_same_content(vm: &Vm, stored: Value<'_>, key: Value<'_>) -> bool {
 
 impl<'a> OrderedMap<'a> {
     pub fn new(cx: &mut Scope<'a>) -> Result<Self> {
-        let storage = Storage::allocate(cx, 2)?;
+        let storage = Storage::allocate(cx, LEAST_BUCKETS)?;
         let map: Self = cx.allocate(Self::LAYOUT.size)?;
         map.set_storage_list(cx, storage.list);
         Ok(map)
@@ -220,7 +230,7 @@ impl<'a> OrderedMap<'a> {
         let (storage, hash, used) = (self.storage(vm), hash(vm, key), self.used(vm));
         match storage.find(vm, key, hash) {
             Some(slot) => storage.list.set(vm, slot + 1, value),
-            None if used == 2 * storage.buckets => return false,
+            None if used == ENTRIES_PER_BUCKET * storage.buckets => return false,
             None => {
                 storage.put(vm, used, (key, value), hash);
                 self.set_used(vm, used + 1);
@@ -281,7 +291,10 @@ impl<'a> OrderedMap<'a> {
     fn rebuild(self, cx: &mut Scope<'_>, len: u32) -> Result<()> {
         let cx = &mut cx.nested();
         cx.spend_later(self.used(cx));
-        let new = Storage::allocate(cx, (len * 3 / 4 + 1).next_power_of_two().max(2))?;
+        let new = Storage::allocate(
+            cx,
+            (len * 3 / 2 / ENTRIES_PER_BUCKET + 1).next_power_of_two().max(LEAST_BUCKETS),
+        )?;
         let old = self.storage(cx);
         let present = (self.first(cx)..self.used(cx)).filter(|&entry| old.is_present(cx, entry));
         for (slot, entry) in present.map(|entry| old.key_slot(entry)).zip(0..) {
@@ -309,11 +322,12 @@ impl<'a> OrderedMap<'a> {
     }
 
     /// The entries in order, for a loop that runs no script.
+    #[inline]
     pub fn entries<'h>(self, vm: &'h Vm) -> impl Iterator<Item = (Value<'h>, Value<'h>)> + use<'h> {
         let storage = self.storage(vm);
-        let slots = (0..self.used(vm)).map(move |entry| storage.key_slot(entry));
-        let pairs = slots.map(move |slot| (storage.list.peek(vm, slot), storage.list.peek(vm, slot + 1)));
-        pairs.filter(|(key, _)| !key.is_empty())
+        let slots = (self.first(vm)..self.used(vm)).map(move |entry| storage.key_slot(entry));
+        let pairs = slots.map(move |slot| storage.list.peek_all(vm, slot).into());
+        pairs.filter(|(key, _): &(Value<'_>, _)| !key.is_empty())
     }
 
     /// Changes each value that is `old` to `new`.

@@ -390,19 +390,27 @@ impl<'a> Value<'a> {
 
 const CACHED_INTS: u32 = 1024;
 
+/// An integer's digits and sign, at the end of `text`.
+#[inline]
+pub fn decimal(int: i32, text: &mut [u8; 11]) -> &[u8] {
+    let (mut start, mut rest) = (text.len(), int.unsigned_abs());
+    for unit in text[1..].iter_mut().rev() {
+        (*unit, start, rest) = (b'0' + (rest % 10) as u8, start - 1, rest / 10);
+        if rest == 0 {
+            break;
+        }
+    }
+    text[start - 1] = b'-';
+    &text[start - usize::from(int < 0)..]
+}
+
 fn int_to_string<'s>(cx: &mut Scope<'s>, int: i32) -> Result<JsString<'s>> {
     let is_cacheable = (int as u32) < CACHED_INTS && cx.has_room_for_caches();
     let cache = is_cacheable.then(|| cx.root_list(Root::IntStrings, CACHED_INTS)).transpose()?;
     if let Some(string) = cache.and_then(|cache| cache.get(cx, int as u32).as_string()) {
         return Ok(string);
     }
-    let (mut text, mut start, mut rest) = ([b'-'; 11], 11, int.unsigned_abs());
-    while start == 11 || rest != 0 {
-        start -= 1;
-        text[start] = b'0' + (rest % 10) as u8;
-        rest /= 10;
-    }
-    let string = JsString::from_chars(cx, Chars::Latin1(&text[start - usize::from(int < 0)..]))?;
+    let string = JsString::from_chars(cx, Chars::Latin1(decimal(int, &mut [0; 11])))?;
     if let Some(cache) = cache {
         cache.set(cx, int as u32, string);
     }

@@ -56,16 +56,18 @@ handle! {
 
 layout! { BigInt after RawCell {
     IS_NEGATIVE: pub is_negative: bool;
-    LEN: len: u32;
+    LEN: pub len: u32;
 } }
 
 impl<'a> BigInt<'a> {
-    const DIGITS: u32 = Self::LAYOUT.size;
+    /// The operators that cannot throw cost no fuel on integers of up to this many bits, so compiled code may skip them.
+    pub const FREE_BITS: u32 = 192;
+    pub const DIGITS: u32 = Self::LAYOUT.size;
 
     /// `digits` are little-endian, and may have leading zeros.
     pub fn new(cx: &mut Scope<'a>, is_negative: bool, digits: &[u32]) -> Result<Self> {
         let len = digits.iter().rposition(|&digit| digit != 0).map_or(0, |last| last + 1);
-        let (bigint, first) = Self::unfilled(cx, is_negative, len)?;
+        let (bigint, first) = Self::unfilled(cx, is_negative, len, len.div_ceil(2))?;
         // SAFETY: the new cell has room for the digits.
         unsafe { first.copy_from_nonoverlapping(digits.as_ptr(), len) };
         Ok(bigint)
@@ -76,7 +78,7 @@ impl<'a> BigInt<'a> {
     pub fn from_limbs(cx: &mut Scope<'a>, is_negative: bool, limbs: &[u64]) -> Result<Self> {
         let limbs = &limbs[..limbs.iter().rposition(|&limb| limb != 0).map_or(0, |last| last + 1)];
         let len = 2 * limbs.len() - usize::from(limbs.last().is_some_and(|top| top >> 32 == 0));
-        let (bigint, first) = Self::unfilled(cx, is_negative, len)?;
+        let (bigint, first) = Self::unfilled(cx, is_negative, len, len.div_ceil(2))?;
         for (index, &limb) in limbs.iter().enumerate() {
             // SAFETY: the new cell has room for whole limbs. Volatile keeps a few stores from becoming a call.
             unsafe { first.cast::<u64>().add(index).write_volatile(limb) };
@@ -85,15 +87,14 @@ impl<'a> BigInt<'a> {
     }
 
     /// A cell for `len` digits, rounded up to a whole limb, and where they go.
-    #[inline]
-    fn unfilled(cx: &mut Scope<'a>, is_negative: bool, len: usize) -> Result<(Self, *mut u32)> {
+    #[cfg_attr(not(feature = "compact"), inline(always))]
+    fn unfilled(cx: &mut Scope<'a>, is_negative: bool, len: usize, limbs: usize) -> Result<(Self, *mut u32)> {
         if !cfg!(feature = "bigint") {
             return crate::library::absent(cx, "BigInt");
         }
         let sign = u64::from(is_negative && len > 0);
         let header = Kind::BigInt as u64 | sign << (8 * Self::IS_NEGATIVE) | (len as u64) << (8 * Self::LEN);
-        let size =
-            u32::try_from(len.div_ceil(2)).unwrap_or(u32::MAX).saturating_mul(8).saturating_add(Self::DIGITS);
+        let size = u32::try_from(limbs).unwrap_or(u32::MAX).saturating_mul(8).saturating_add(Self::DIGITS);
         // SAFETY: that is a BigInt's header, and the collector does not look at digits.
         unsafe {
             let cell = cx.allocate_unfilled(header, size)?.offset();
@@ -103,7 +104,15 @@ impl<'a> BigInt<'a> {
 
     #[inline]
     pub fn from_magnitude(cx: &mut Scope<'a>, is_negative: bool, magnitude: u128) -> Result<Self> {
-        Self::from_limbs(cx, is_negative, &[magnitude as u64, (magnitude >> 64) as u64])
+        let len = (u128::BITS - magnitude.leading_zeros()).div_ceil(u32::BITS);
+        let (bigint, first) = Self::unfilled(cx, is_negative, len as usize, 2)?;
+        // SAFETY: the new cell has room for two limbs.
+        unsafe { first.cast::<[u64; 2]>().write([magnitude as u64, (magnitude >> 64) as u64]) };
+        Ok(bigint)
+    }
+
+    pub fn from_word(cx: &mut Scope<'a>, word: u64, is_signed: bool) -> Result<Self> {
+        Self::from_i128(cx, if is_signed { word.cast_signed().into() } else { word.into() })
     }
 
     pub fn from_i128(cx: &mut Scope<'a>, number: i128) -> Result<Self> {

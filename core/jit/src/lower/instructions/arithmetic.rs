@@ -84,14 +84,10 @@ impl<'s> Lowering<'_, 's> {
             let result = operator.on_numbers(left, right).as_number().map_or(Value::NAN, Value::number);
             return Ok(self.constant(result));
         }
-        let Arithmetic { operands, leaves_int32 } = self.seen();
+        let Arithmetic { operands, leaves_int32, left_is_word, right_is_word } = self.seen();
         let types = self.narrow_both([left, right], operands)?;
         if types == [Types::BIGINT; 2] {
-            self.guard_types(left, Types::BIGINT)?;
-            self.guard_types(right, Types::BIGINT)?;
-            let operator = self.constant(Value::int(operator as i32));
-            let arguments = [operator, left, right].map(|operand| self.tagged(operand));
-            return Ok(self.leaf(Leaf::BigIntOperate, &arguments, Types::BIGINT));
+            return self.bigint_operate(operator, [left, right], [left_is_word, right_is_word]);
         }
         let are_ints = types == [Types::INT; 2];
         let float_op = match operator {

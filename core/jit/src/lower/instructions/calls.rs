@@ -7,7 +7,8 @@ use ferrite_js_bytecode::{FunctionKind, Instruction, Reg, Window, opcodes};
 use ferrite_js_mir::{Access, BinaryOp, Comparison};
 use ferrite_js_vm::library::Conduct;
 use ferrite_js_vm::{
-    BoundFunction, Class, Closure, Code, Frame, FunctionInfo, Handle, List, NativeFunction, Object, Tag, Value, Vm,
+    BoundFunction, Class, Closure, Code, Frame, FunctionInfo, Handle, List, NativeFunction, Object, Tag,
+    Value, Vm,
 };
 
 use crate::feedback::{self, CallDetail, MAX_BOUND_ARGUMENTS, Resumption, Usage};
@@ -127,7 +128,9 @@ impl<'s> Lowering<'_, 's> {
     }
 
     fn invoke(&mut self, call: Invocation, seen: feedback::Call<'s>) -> Lowered<'s> {
-        if let (feedback::Callee::Bound(None, code, count), None) = (seen.callee, self.state[call.function].constant) {
+        if let (feedback::Callee::Bound(None, code, count), None) =
+            (seen.callee, self.state[call.function].constant)
+        {
             return self.invoke_any_bound(call, code, count);
         } else if let Some(code) = self.resolve(call.function, seen.callee)? {
             return self.write_frame(call, Target::Code(code), None);
@@ -142,13 +145,21 @@ impl<'s> Lowering<'_, 's> {
         // The case says nothing of a function that the profile has not seen here.
         let was_seen = seen.callee.exact() == Some(native.object());
         let detail = if was_seen { seen.detail } else { CallDetail::None };
+        let (mut call, mut conduct) = (call, native.conduct(self.cx));
+        if let (Conduct::ReflectApply, &[function, this, list]) = (conduct, &call.arguments[..])
+            && self.virtual_elements(list).is_some()
+        {
+            (call.this, call.arguments, conduct) = (function, Vec::from([this, list]), Conduct::Apply);
+        }
         let list = call.arguments.get(1).and_then(|&list| self.virtual_elements(list));
-        let forwarded = match (native.conduct(self.cx), list, detail) {
+        let forwarded = match (conduct, list, detail) {
             (Conduct::Call, ..) => call.arguments.get(1..).unwrap_or(&[]).to_vec(),
             (Conduct::Apply, Some(list), _) => list.to_vec(),
-            (Conduct::GeneratorNext, _, CallDetail::Resumes(place)) => return self.call_next(call, Some(place)),
+            (Conduct::GeneratorNext, _, CallDetail::Resumes(place)) => {
+                return self.call_next(call, Some(place));
+            }
             (Conduct::GeneratorNext, ..) => return self.call_next(call, None),
-            (Conduct::Any | Conduct::Pure | Conduct::IteratorNext, ..) => {
+            (Conduct::Any | Conduct::Pure | Conduct::IteratorNext | Conduct::ReflectApply, ..) => {
                 let failure = self.current.failure;
                 if !was_seen && failure.has_next_case && !failure.has_fallback {
                     return Err(Unlowered::Impossible);

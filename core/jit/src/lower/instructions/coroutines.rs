@@ -27,7 +27,8 @@ const MAX_REGISTERS: u32 = 96;
 /// Whether `code` is a coroutine's that compiled code can suspend and resume.
 pub fn is_small_coroutine(vm: &Vm, code: Code<'_>) -> bool {
     let flags = code.info(vm).flags(vm);
-    flags.intersects(FunctionFlags::GENERATOR | FunctionFlags::ASYNC) && code.frame_size(vm) / 8 <= MAX_REGISTERS
+    flags.intersects(FunctionFlags::GENERATOR | FunctionFlags::ASYNC)
+        && code.frame_size(vm) / 8 <= MAX_REGISTERS
 }
 
 /// Where a register is in a coroutine's list.
@@ -73,7 +74,8 @@ impl<'s> Lowering<'_, 's> {
         let suspension = analysis.suspension_before(self.current.next_pc);
         let mut live = suspension.saved_of(analysis.live_at(suspension.next_pc));
         if let Some(handler) = unit.handler_at(self.current.pc) {
-            live = live.union(analysis.live_at(handler.target).without(handler.register).without(suspension.own));
+            live = live
+                .union(analysis.live_at(handler.target).without(handler.register).without(suspension.own));
         }
         self.registers_in(self.frame.code, live)
     }
@@ -169,7 +171,12 @@ impl<'s> Lowering<'_, 's> {
 
     /// A promise that no script has seen.
     fn new_promise(&mut self, state: Value<'static>, contents: Operand) -> Result<Operand, Unlowered> {
-        let shape = self.frame.code.realm(self.cx).slot(self.cx, RealmSlot::PromiseShape).as_cell::<ferrite_js_vm::Shape>(self.cx);
+        let shape = self
+            .frame
+            .code
+            .realm(self.cx)
+            .slot(self.cx, RealmSlot::PromiseShape)
+            .as_cell::<ferrite_js_vm::Shape>(self.cx);
         let (shape, state) = (self.cx.root(shape).ok_or(Unlowered::NotReady)?, self.constant(state));
         self.new_object(shape, promise::slots(state, contents).into())
     }
@@ -206,11 +213,16 @@ impl<'s> Lowering<'_, 's> {
         self.promise_leaf(Leaf::Await, coroutine, value);
         self.suspend(coroutine, changed, CoroutineState::Awaiting);
         let is_function = self.coroutine_class() == Class::AsyncActivation;
-        Ok(Next::Return(if is_function { self.internal_slot(coroutine, Coroutine::PROMISE) } else { undefined }))
+        Ok(Next::Return(if is_function {
+            self.internal_slot(coroutine, Coroutine::PROMISE)
+        } else {
+            undefined
+        }))
     }
 
     fn finish_coroutine(&mut self, op: opcodes::FinishCoroutine) -> Lowered<'s> {
-        let (value, undefined, seen) = (self.read(op.src), self.constant(Value::UNDEFINED), self.seen::<Operands>());
+        let (value, undefined, seen) =
+            (self.read(op.src), self.constant(Value::UNDEFINED), self.seen::<Operands>());
         let coroutine = self.running_coroutine(op.coroutine, seen.left)?;
         let is_primitive = !self.state[value].types.contains(Types::OBJECT) || seen.right == !Types::OBJECT;
         let result = match (self.coroutine_class(), coroutine) {
@@ -271,8 +283,8 @@ impl<'s> Lowering<'_, 's> {
     /// values that the coroutine's list still holds.
     pub fn restore(&mut self, base: u32, code: Code<'s>, analysis: &Analysis, pc: u32) -> Vec<(Reg, u32)> {
         let slot_of = |reg: Reg| base + u32::from(reg.0);
-        let [coroutine, value, how] =
-            [Reg::THIS, Reg::FIRST_PARAMETER, Reg::FIRST_PARAMETER.plus(1)].map(|reg| self.read_slot(slot_of(reg)));
+        let [coroutine, value, how] = [Reg::THIS, Reg::FIRST_PARAMETER, Reg::FIRST_PARAMETER.plus(1)]
+            .map(|reg| self.read_slot(slot_of(reg)));
         self.refine(coroutine, Types::OBJECT);
         self.refine(how, Types::INT);
         let suspension @ Suspension { own, sent, mode, .. } = analysis.suspension_before(pc);
@@ -280,7 +292,9 @@ impl<'s> Lowering<'_, 's> {
         let (list, mut restored) = (self.saved_registers(coroutine), Vec::new());
         // An inlined frame was written as a call of `next`.
         let callee = (base > 0).then_some(Reg::CALLEE);
-        for reg in callee.into_iter().chain(self.registers_in(code, suspension.saved_of(analysis.live_at(pc)))) {
+        for reg in
+            callee.into_iter().chain(self.registers_in(code, suspension.saved_of(analysis.live_at(pc))))
+        {
             let (place, region) = saved(self.payload(list), reg);
             let value = self.load(place, region);
             if reg == Reg::CALLEE {
@@ -301,11 +315,17 @@ impl<'s> Lowering<'_, 's> {
     pub fn enter_resumption(&mut self) -> (Node, Path<'s>) {
         self.push(Op::Prologue(Prologue { parameter_count: 0, is_variadic: false, needs_new: false }));
         self.graph.extent = self.graph.extent.max(u32::from(Reg::FIRST_PARAMETER.0) + 2);
-        let coroutine = self.push(Op::Load(Access::I32, Place::Frame(Frame::NEW_TARGET as i32), Region::Volatile));
+        let coroutine =
+            self.push(Op::Load(Access::I32, Place::Frame(Frame::NEW_TARGET as i32), Region::Volatile));
         let is_resumption = self.test(Comparison::NotEqual, coroutine, 0);
         let call = self.fork(is_resumption);
         let no_call = self.graph.constant(Type::Tagged, Frame::call_word(0, 0), Origin::Engine);
-        self.push(Op::Store(Access::I64, Place::Frame(Frame::ARGUMENT_COUNT as i32), Region::Volatile, no_call));
+        self.push(Op::Store(
+            Access::I64,
+            Place::Frame(Frame::ARGUMENT_COUNT as i32),
+            Region::Volatile,
+            no_call,
+        ));
         let coroutine = self.of_payload(ferrite_js_vm::Tag::Object, coroutine);
         self.state.set_slot(Reg::THIS.0.into(), coroutine, true);
         let pc = self.internal_slot(coroutine, Coroutine::PC);

@@ -332,6 +332,7 @@ impl<'s> Lowering<'_, 's> {
         let class = if index.is_some() { Class::Arguments } else { Class::Array };
         let (kind, appends) = match destination {
             Destination::Dense { kind, appends } => (kind, appends),
+            Destination::Widened { appends } => (ElementsKind::ANY, appends),
             Destination::Reshaped => {
                 let (object, value) = (self.require_dense(receiver, class)?, self.tagged(value));
                 let index = index.unwrap_or_else(|| self.dense_elements(object).1);
@@ -343,7 +344,14 @@ impl<'s> Lowering<'_, 's> {
         let object = self.require_class(receiver, class)?;
         let actual = self.kind_of(object);
         let storage = self.binary(BinaryOp::And, actual, ElementsKind::STORAGE_MASK.into());
-        self.require(storage, Comparison::Equal, kind.0.into());
+        let widens = matches!(destination, Destination::Widened { .. });
+        if widens {
+            self.require(storage, Comparison::NotEqual, ElementsKind::SPARSE.0.into());
+            let is_number = self.has_types(value, Types::NUMBER);
+            self.require_outcome(is_number.holds_if(false))?;
+        } else {
+            self.require(storage, Comparison::Equal, kind.0.into());
+        }
         let (value, (mut elements, len)) = (self.admit(kind, value)?, self.dense_elements(object));
         if let Some(index) = index {
             self.guard(Test(if appends { Comparison::Equal } else { Comparison::Below }, index, len));
@@ -360,6 +368,16 @@ impl<'s> Lowering<'_, 's> {
             elements = self.field(Access::I32, object, Object::ELEMENTS, Region::Storage);
             let longer = self.binary(BinaryOp::Add, len, 1);
             self.set_dense_len(elements, longer);
+        }
+        if widens {
+            let holes = self.binary(BinaryOp::And, actual, ElementsKind::HOLEY.into());
+            let widened = self.binary(BinaryOp::Or, holes, kind.0.into());
+            self.push(Op::Store(
+                Access::U8,
+                Place::field(object, Object::ELEMENTS_KIND),
+                Region::ElementsKind,
+                widened,
+            ));
         }
         self.store_in_heap(
             receiver,

@@ -13,6 +13,17 @@ use crate::regions::Region;
 use crate::types::Types;
 
 impl<'s> Lowering<'_, 's> {
+    pub(super) fn for_in_prepare(&mut self, op: opcodes::ForInPrepare) -> Lowered<'s> {
+        let source = self.read(op.src);
+        self.require_fallback()?;
+        let object = self.expect(source, Types::OBJECT)?;
+        let (keys, first) =
+            (self.leaf(Leaf::ForInKeys, &[object], Types::CELL), self.constant(FIRST_KEY.into()));
+        self.write(op.dst, source);
+        self.write(op.dst.plus(1), keys);
+        self.result(op.dst.plus(2), first)
+    }
+
     pub(super) fn for_in_next(&mut self, op: opcodes::ForInNext) -> Lowered<'s> {
         let [object, keys, position] = [0, 1, 2].map(|offset| self.read(op.state.plus(offset)));
         self.refine(position, Types::INT);

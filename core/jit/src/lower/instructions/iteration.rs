@@ -30,6 +30,7 @@ impl<'s> Lowering<'_, 's> {
             ArrayIteratorNext(op) => self.next_by_index(op),
             IteratorClose(op) => self.iterator_close(op.iterator),
             ArraySpread(op) => self.spread(op.array, op.src),
+            ForInPrepare(op) => self.for_in_prepare(op),
             ForInNext(op) => self.for_in_next(op),
             _ => return None,
         })

@@ -71,7 +71,7 @@ impl<'s> Lowering<'_, 's> {
         // An object that could become a dictionary on the way would lose its shape.
         let has_room = self.known_shape(target).is_some_and(|own| own.len(self.cx) <= 2 * MOST_COPIED);
         let shape = shape.filter(|_| has_room).ok_or(Unlowered::Generic)?;
-        if self.state[source].object.is_none() {
+        if !self.is_virtual_object(source) {
             let object = self.expect(source, Types::OBJECT)?;
             let has_shape = self.has_shape(source, shape)?;
             self.require_outcome(has_shape)?;

@@ -127,7 +127,7 @@ impl<'s> Lowering<'_, 's> {
     /// Guards that an operand has the shape that `model` has now.
     pub(super) fn guard_shape(&mut self, operand: Operand, model: Object<'s>) -> Result<(), Unlowered> {
         let shape = self.cx.root(model.shape(self.cx));
-        if self.state[operand].object.is_none() {
+        if !self.is_virtual_object(operand) {
             self.expect_object(operand)?;
         }
         let outcome = self.has_shape(operand, shape)?;
@@ -230,7 +230,7 @@ impl<'s> Lowering<'_, 's> {
         &mut self,
         start: Operand,
         key: PropertyKey<'s>,
-        Property { receiver: seen, getter, .. }: Property<'s>,
+        Property { receiver: seen, getter, calls_getter, .. }: Property<'s>,
     ) -> Result<Found<'s>, Unlowered> {
         let prototype = match self.narrow(start, seen.types())? {
             Types::STRING if key != names::LENGTH => Some((Types::STRING, Intrinsic::StringPrototype)),
@@ -246,6 +246,11 @@ impl<'s> Lowering<'_, 's> {
         }
         let Some(model) = self.model_of(holder, seen)? else {
             let name = self.constant(key.to_raw_value());
+            if calls_getter {
+                let function = self.load_cached(Leaf::LoadGetter, holder, name)?;
+                self.refine(function, Types::OBJECT);
+                return Ok(Found::Getter(function, Callee::Unknown));
+            }
             return self.load_cached(Leaf::LoadNamed, holder, name).map(Found::Value);
         };
         let access = self.access_of(model, |cx| model.load_access(cx, key))?;

@@ -126,7 +126,8 @@ impl Lowering<'_, '_> {
                 2.. => (Access::U16, 2),
                 _ => (Access::U8, 1),
             };
-            let expected = bytes[offset..offset + size].iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte));
+            let expected =
+                bytes[offset..offset + size].iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte));
             let expected = self.graph.constant(Type::Word, expected, Origin::Script);
             let actual = self.field(access, start, offset as u32, Region::Text);
             let in_part = self.push(Op::Binary(BinaryOp::Xor, actual, expected));

@@ -81,6 +81,7 @@ impl Lowering<'_, '_> {
             ElementType::Int32 | ElementType::Uint32 => (Access::I32, Scale::Four),
             ElementType::Float32 => (Access::F32, Scale::Four),
             ElementType::Float64 => (Access::F64, Scale::Eight),
+            ElementType::BigInt64 | ElementType::BigUint64 => (Access::I64, Scale::Eight),
             _ => return Err(Unlowered::Generic),
         })
     }
@@ -112,6 +113,9 @@ impl Lowering<'_, '_> {
     ) -> Result<Operand, Unlowered> {
         let (place, access) = self.typed_place(receiver, element_type, index)?;
         let node = self.push(Op::Load(access, place, Region::Bytes));
+        if element_type.is_bigint() {
+            return self.of_word(node, element_type == ElementType::BigInt64);
+        }
         Ok(self.of_element(element_type, node, gave_rare_number))
     }
 
@@ -150,6 +154,10 @@ impl Lowering<'_, '_> {
         let types = self.narrow(value, seen)?;
         let node = match element_type {
             ElementType::Float32 | ElementType::Float64 => self.number(value, types)?,
+            ElementType::BigInt64 | ElementType::BigUint64 => {
+                self.guard_types(value, Types::BIGINT)?;
+                self.low_word(value)
+            }
             ElementType::Uint8Clamped if types != Types::INT => return Err(Unlowered::Generic),
             ElementType::Uint8Clamped => {
                 let (int, zero, most) = (self.int(value)?, self.word(0), self.word(255));

@@ -11,9 +11,10 @@ use crate::types::Types;
 
 #[rustfmt::skip]
 pub static ALL: &[IntrinsicFunction] = &[
-    intrinsic!(Number as Call, "Number(x)", one_number, number),
+    intrinsic!(Number as Call, "Number(x)", one_numeric, to_number),
     intrinsic!(String as Call, "String(i)", one_operand, |lower, call, seen| lower.stringify(call.exactly::<1>()?[0], seen)),
     intrinsic!(Boolean as Call, "Boolean(i & 1)", ordinary_operand, boolean),
+    intrinsic!(ParseInt as Call, "parseInt(x)", printed_plainly, parse_int),
     intrinsic!(Global."isFinite", "isFinite(1 / (i & 1))", one_number, |lower, call, seen| classify_number(lower, call, seen, Sort::Finite)),
     intrinsic!(Global."isNaN", "isNaN(0 / (i & 1))", one_number, |lower, call, seen| classify_number(lower, call, seen, Sort::NaN)),
     intrinsic!(Number."isFinite", "Number.isFinite(1 / (i & 1))", one_operand, |lower, call, seen| classify(lower, call, seen, Sort::Finite)),
@@ -34,6 +35,23 @@ fn one_number(call: &SeenCall<'_>) -> Option<Types> {
     one_operand(call).filter(|types| types.is_within(Types::NUMBER))
 }
 
+fn one_numeric(call: &SeenCall<'_>) -> Option<Types> {
+    one_operand(call).filter(|types| types.is_within(Types::NUMBER | Types::BIGINT))
+}
+
+fn to_number(lower: &mut Lowering<'_, '_>, call: &Arguments<'_>, seen: Types) -> Inlined {
+    let [value] = call.exactly()?;
+    let Some(is_signed) = lower.word_signedness(value) else {
+        return if seen == Types::BIGINT { Err(Unlowered::Generic) } else { number(lower, call, seen) };
+    };
+    let word = lower.low_word(value);
+    if !is_signed {
+        let high = lower.push(Op::TagOf(word));
+        lower.require(high, Comparison::GreaterOrEqual, 0);
+    }
+    Ok(lower.of_number(Op::Unary(UnaryOp::IntToFloat, word)))
+}
+
 fn ordinary_operand(call: &SeenCall<'_>) -> Option<Types> {
     one_operand(call)
         .filter(|_| call.argument(0).and_then(|value| value.as_instance(call.vm, Class::HtmlDda)).is_none())
@@ -46,6 +64,26 @@ fn number(lower: &mut Lowering<'_, '_>, call: &Arguments<'_>, seen: Types) -> In
     } else {
         Err(Unlowered::Generic)
     }
+}
+
+/// `parseInt` drops the fraction of a number that prints with no exponent. Here the result is to be an int32.
+fn printed_plainly(call: &SeenCall<'_>) -> Option<Types> {
+    let [value] = call.arguments()?;
+    let number = value.as_number()?;
+    (value.as_int().is_some() || (1.0..=i32::MAX.into()).contains(&number.abs())).then(|| Types::of(value))
+}
+
+fn parse_int(lower: &mut Lowering<'_, '_>, call: &Arguments<'_>, seen: Types) -> Inlined {
+    let [value] = call.exactly()?;
+    if lower.specialize_types(value, seen)? == Types::INT {
+        return Ok(value);
+    }
+    let number = lower.number_argument(value, seen)?;
+    let magnitude = lower.push(Op::Unary(UnaryOp::FloatAbs, number));
+    let [least, most] = [1.0, i32::MAX.into()].map(|bound| lower.float(bound));
+    lower.guard(Test(Comparison::FloatGreaterOrEqual, magnitude, least));
+    lower.guard(Test(Comparison::FloatLessOrEqual, magnitude, most));
+    Ok(lower.of_int(Op::Truncate(number)))
 }
 
 fn boolean(lower: &mut Lowering<'_, '_>, call: &Arguments<'_>, seen: Types) -> Inlined {

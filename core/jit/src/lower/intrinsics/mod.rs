@@ -4,6 +4,7 @@
 //! callee has been guarded before its inline code runs.
 
 mod arrays;
+mod bigints;
 mod collections;
 mod conversions;
 mod data_view;
@@ -83,6 +84,7 @@ impl IntrinsicFunction {
     pub fn all() -> impl Iterator<Item = &'static Self> {
         [
             arrays::ALL,
+            bigints::ALL,
             collections::ALL,
             conversions::ALL,
             data_view::ALL,

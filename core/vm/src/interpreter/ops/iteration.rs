@@ -74,7 +74,7 @@ fn has_no_elements(vm: &Vm, object: Object<'_>) -> bool {
 }
 
 #[inline(always)]
-fn cached_keys<'h>(vm: &'h Vm, object: Object<'h>) -> Option<List<'h>> {
+pub fn cached_keys<'h>(vm: &'h Vm, object: Object<'h>) -> Option<List<'h>> {
     let keys = object.shape(vm).for_in_keys(vm).filter(|_| has_no_elements(vm, object))?;
     keys.peek(vm, WATCHPOINT).as_cell::<Watchpoint>(vm)?.is_valid(vm).then_some(keys)
 }

@@ -11,6 +11,8 @@ mod operators;
 mod properties;
 mod variables;
 
+pub use iteration::cached_keys;
+
 /// Implements `Execute` for an opcode. It takes a `fast` part, a `slow` part, or both; a fast part that
 /// names a `may_call` flag also gets a fallback handler. `[pure]` after the name declares `IS_PURE`.
 macro_rules! execute {

@@ -106,7 +106,9 @@ pub(super) fn load_slowly<'s>(
     let Some(object) = start.lookup_start(cx)?.filter(|_| !is_own_to_string) else {
         return at.set(dst, start.get(cx, key)?);
     };
-    if (cache.is_some() || !object.shape(cx).is_dictionary(cx))
+    if let Some(exotic) = object.enter_exotic(cx)? {
+        return at.set(dst, exotic.get(cx, object, key, receiver)?);
+    } else if (cache.is_some() || !object.shape(cx).is_dictionary(cx))
         && let Some(access) = object.load_access(cx, key)?
     {
         remember(cx, at, object, key, cache, access, Use::Load);

@@ -50,7 +50,10 @@ impl<'a> Object<'a> {
     pub fn array_of_holes(cx: &mut Scope<'a>, len: u32) -> Result<Self> {
         let array = Self::new_array(cx, len)?;
         array.write_dense_len(cx, len);
-        array.set_elements_kind(cx, if len == 0 { ElementsKind::INT32 } else { ElementsKind(ElementsKind::HOLEY) });
+        array.set_elements_kind(
+            cx,
+            if len == 0 { ElementsKind::INT32 } else { ElementsKind(ElementsKind::HOLEY) },
+        );
         Ok(array)
     }
 
@@ -65,19 +68,6 @@ impl<'a> Object<'a> {
             array.set_elements_kind(cx, source.elements_kind(cx));
         }
         Ok(array)
-    }
-
-    /// Gives an array that has no elements, and that no script has seen, as many of `values` as it has room for. None
-    /// is a hole.
-    #[inline]
-    pub fn fill_from<'v>(self, vm: &Vm, values: impl Iterator<Item = Value<'v>>) {
-        self.set_elements_kind(vm, ElementsKind::ANY);
-        let mut len = 0;
-        for value in values.take(self.dense_capacity(vm) as usize) {
-            self.write_dense(vm, len, value);
-            len += 1;
-        }
-        self.write_dense_len(vm, len);
     }
 
     /// CreateArrayFromList. Empty values are holes.

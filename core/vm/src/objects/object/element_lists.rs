@@ -53,7 +53,11 @@ impl Object<'_> {
     /// Lets go of the room that long dense elements no longer need.
     pub(super) fn trim_elements(self, cx: &mut Scope<'_>) -> Result<()> {
         let (len, capacity) = (self.dense_len(cx), self.dense_capacity(cx));
-        if capacity > 1024 && len < capacity / 4 { self.take_elements(cx, 2 * len, self, 0..len) } else { Ok(()) }
+        if capacity > 1024 && len < capacity / 4 {
+            self.take_elements(cx, 2 * len, self, 0..len)
+        } else {
+            Ok(())
+        }
     }
 
     /// Replaces the list with one that has room for `capacity` elements, and has those of `source` in `range`. The
@@ -153,7 +157,11 @@ impl Object<'_> {
 
     fn grow_list(self, cx: &mut Scope<'_>, len: u32) -> Result<()> {
         if len > Self::MAX_DENSE_LEN {
-            return Err(crate::range_error!(cx, "an array cannot hold more than {} elements", Self::MAX_DENSE_LEN));
+            return Err(crate::range_error!(
+                cx,
+                "an array cannot hold more than {} elements",
+                Self::MAX_DENSE_LEN
+            ));
         }
         self.take_elements(cx, self.grown_capacity(cx, len), self, 0..self.dense_len(cx))
     }

@@ -219,7 +219,7 @@ impl Object<'_> {
     }
 
     /// Stores a dense element or a hole below the length, widening the kind as needed.
-    #[inline]
+    #[cfg_attr(not(feature = "compact"), inline(always))]
     pub fn put_dense<'v>(self, vm: &Vm, index: u32, value: impl Into<Value<'v>>) {
         let value = value.into();
         assert!(index < self.dense_len(vm));
@@ -262,31 +262,32 @@ impl Object<'_> {
 
     /// Appends values for which there is room. `values` gives the same ones each time.
     #[inline]
-    pub fn extend_dense<'v, Values: Iterator<Item = Value<'v>>>(self, vm: &Vm, values: impl Fn() -> Values) {
-        // Most lists show at once that they need the widest kind, or never do.
-        let widest = values().filter(|value| value.as_int().is_none()).map(ElementsKind::for_value).try_fold(
-            ElementsKind::INT32,
-            |all, kind| {
-                if kind == ElementsKind::ANY { None } else { Some(all.join(kind)) }
-            },
-        );
-        self.widen_elements(vm, widest.unwrap_or(ElementsKind::ANY));
-        let (kind, first, capacity) = (self.elements_kind(vm), self.elements(vm), self.dense_capacity(vm));
-        let mut len = self.dense_len(vm);
-        for value in values() {
-            assert!(len < capacity && !value.is_empty());
-            let is_double = kind.storage() == ElementsKind::DOUBLE;
-            // SAFETY: the index is below the capacity.
-            unsafe {
-                vm.store_value(
-                    self,
-                    first + 8 * len,
-                    if is_double { kind.admit(value).unwrap_or(value) } else { value },
-                )
-            };
+    pub fn extend_dense<'v>(self, vm: &Vm, values: impl Iterator<Item = Value<'v>>) {
+        let (start, first, capacity) = (self.dense_len(vm), self.elements(vm), self.dense_capacity(vm));
+        let (mut len, mut kind) = (start, self.elements_kind(vm));
+        for value in values {
+            assert!(len < capacity);
+            // SAFETY: the index is below the capacity, and the barrier and the kind follow.
+            unsafe { vm.store(first + 8 * len, value) };
             len += 1;
+            if value.as_int().is_none() {
+                kind = kind.join(ElementsKind::for_value(value));
+            }
         }
+        self.widen_elements(vm, kind);
         self.write_dense_len(vm, len);
+        if kind.storage() == ElementsKind::DOUBLE || (kind.storage() == ElementsKind::ANY && vm.is_old(self))
+        {
+            self.store_again(vm, start..len);
+        }
+    }
+
+    /// Runs the barrier for these elements, and has those of a list of doubles held as such.
+    fn store_again(self, vm: &Vm, range: Range<u32>) {
+        let kind = self.elements_kind(vm);
+        for (value, index) in self.dense_values(vm, range.clone()).zip(range) {
+            self.write_dense(vm, index, kind.admit(value).unwrap_or(value));
+        }
     }
 
     /// Appends dense elements, holes too, from `source`.
@@ -382,8 +383,7 @@ impl Object<'_> {
         // SAFETY: these are the elements, and nothing else reads them while the slice is in use.
         unsafe { core::slice::from_raw_parts_mut(vm.pointer(first).cast::<u64>(), len as usize) }.reverse();
         if self.elements_kind(vm).storage() == ElementsKind::ANY && vm.is_old(self) {
-            // Storing again runs the barrier.
-            self.dense_values(vm, 0..len).zip(0..).for_each(|(value, index)| self.write_dense(vm, index, value));
+            self.store_again(vm, 0..len);
         }
     }
 
@@ -428,12 +428,7 @@ impl Object<'_> {
         let may_have_ints = kinds.1 == ElementsKind::INT32 || source.elements_kind(vm).is_locked();
         let needs_barrier = kinds.1 == ElementsKind::ANY && vm.is_old(self);
         if needs_barrier || (kinds.0 == ElementsKind::DOUBLE && may_have_ints) {
-            // Storing again runs the barrier, or converts to doubles. Cards are at least 8 bytes.
-            for index in to..to + count {
-                if let Some(value) = self.dense_element(vm, index) {
-                    self.write_dense(vm, index, kinds.0.admit(value).unwrap_or(value));
-                }
-            }
+            self.store_again(vm, to..to + count);
         }
     }
 }

@@ -75,7 +75,7 @@ impl Object<'_> {
 
     /// As `exotic`, for a call of one of its methods, which may recurse.
     #[inline]
-    fn enter_exotic(self, cx: &mut Scope<'_>) -> Result<Option<&'static dyn Exotic>> {
+    pub(crate) fn enter_exotic(self, cx: &mut Scope<'_>) -> Result<Option<&'static dyn Exotic>> {
         self.exotic(cx)
             .map(|exotic| cx.check_depth().and_then(|()| cx.charge(1)).map(|()| exotic))
             .transpose()
@@ -295,7 +295,9 @@ impl Object<'_> {
         key: PropertyKey<'_>,
         receiver: Value<'_>,
     ) -> Result<Value<'s>> {
-        if let Some(getter) = cx.root(self.cached_getter(cx, key)) {
+        if let Some(exotic) = self.enter_exotic(cx)? {
+            return exotic.get(cx, self, key, receiver);
+        } else if let Some(getter) = cx.root(self.cached_getter(cx, key)) {
             return Value::from(getter).call(cx, receiver, &[]);
         }
         self.learn_to_get(cx, key)?;

@@ -59,7 +59,8 @@ impl Object<'_> {
     }
 
     /// The getter that reading `key` calls, if that cache knows it.
-    pub(super) fn cached_getter<'h>(self, vm: &'h Vm, key: PropertyKey<'_>) -> Option<Object<'h>> {
+    #[inline]
+    pub fn cached_getter<'h>(self, vm: &'h Vm, key: PropertyKey<'_>) -> Option<Object<'h>> {
         if let Load::Getter(getter) = self.load_cached(vm, key) { Some(getter) } else { None }
     }
 
@@ -74,6 +75,25 @@ impl Object<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Whether reading `key` plainly calls a getter.
+    pub fn finds_getter(self, vm: &Vm, key: PropertyKey<'_>) -> bool {
+        let chain = core::iter::successors(Some(self), |object| object.shape(vm).prototype(vm));
+        let found =
+            chain.take(MAX_DEPTH as usize).find_map(|object| object.shape(vm).find(vm, key.as_name()?));
+        found.is_some_and(|(_, attributes)| attributes.contains(Attributes::ACCESSOR))
+    }
+
+    /// Whether it plainly has no own property `key` that is not configurable.
+    #[inline]
+    pub fn plainly_lacks_fixed(self, vm: &Vm, key: PropertyKey<'_>) -> bool {
+        let is_configurable =
+            |(_, attributes): (u32, Attributes)| attributes.contains(Attributes::CONFIGURABLE);
+        match key.as_index() {
+            Some(_) => self.has_plain_elements(vm),
+            None => self.try_find_own(vm, key).is_some_and(|found| found.is_none_or(is_configurable)),
+        }
     }
 
     /// `[[HasProperty]]`.

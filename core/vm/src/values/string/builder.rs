@@ -147,7 +147,13 @@ impl<'s> StringBuilder<'s> {
     #[inline(always)]
     pub fn fill_room<T>(&mut self, vm: &Vm, write: impl FnOnce(&mut Room<'_>) -> T) -> T {
         let (start, is_wide) = (vm.pointer(self.buffer.data(vm)), self.is_wide);
-        let mut room = Room { start, len: self.len as usize, capacity: self.capacity as usize, is_wide, vm: PhantomData };
+        let mut room = Room {
+            start,
+            len: self.len as usize,
+            capacity: self.capacity as usize,
+            is_wide,
+            vm: PhantomData,
+        };
         let result = write(&mut room);
         self.len = room.len as u32;
         result

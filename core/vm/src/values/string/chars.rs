@@ -118,7 +118,8 @@ impl<'a> Chars<'a> {
 #[inline(always)]
 fn are_equal(left: &[u8], right: &[u8]) -> bool {
     fn ends_agree<const SIZE: usize>(left: &[u8], right: &[u8]) -> bool {
-        (left.first_chunk::<SIZE>() == right.first_chunk()) & (left.last_chunk::<SIZE>() == right.last_chunk())
+        (left.first_chunk::<SIZE>() == right.first_chunk())
+            & (left.last_chunk::<SIZE>() == right.last_chunk())
     }
     match left.len() {
         len if crate::IS_COMPACT || len > 16 || len != right.len() => left == right,

@@ -398,7 +398,8 @@ impl<'a> FlatString<'a> {
     #[inline]
     pub fn substring<'s>(self, cx: &mut Scope<'s>, range: Range<u32>) -> Result<JsString<'s>> {
         let is_short = range.len() < MIN_INDIRECT_LEN.min(self.len(cx)) as usize && !crate::IS_COMPACT;
-        let copy = is_short.then(|| JsString::try_copy(cx, self.chars(cx).slice(range.start as usize..range.end as usize)));
+        let copy = is_short
+            .then(|| JsString::try_copy(cx, self.chars(cx).slice(range.start as usize..range.end as usize)));
         cx.root(copy.flatten()).map_or_else(|| self.any_substring(cx, range), Ok)
     }
 

@@ -33,7 +33,8 @@ impl JsString<'_> {
     ) -> Result<JsString<'s>> {
         /// Longer parts are worth sharing, as ropes.
         const LONGEST_COPY: u64 = 256;
-        let measure = |(len, is_wide), part: JsString<'_>| (len + u64::from(part.len(cx)), is_wide | part.is_wide(cx));
+        let measure =
+            |(len, is_wide), part: JsString<'_>| (len + u64::from(part.len(cx)), is_wide | part.is_wide(cx));
         let (len, is_wide) = parts.clone().fold((0, false), measure);
         if !(2..=LONGEST_COPY).contains(&len) {
             return parts.try_fold(JsString::empty(), |whole, part| whole.concat(cx, part));
@@ -58,7 +59,8 @@ impl JsString<'_> {
         if left_len == 0 || right_len == 0 || len > Self::MAX_LEN {
             return None;
         } else if len < MIN_INDIRECT_LEN {
-            let (Chars::Latin1(left), Chars::Latin1(right)) = self.try_chars(vm).zip(right.try_chars(vm))? else {
+            let (Chars::Latin1(left), Chars::Latin1(right)) = self.try_chars(vm).zip(right.try_chars(vm))?
+            else {
                 return None;
             };
             return Self::try_from_latin1(vm, len, &[left, right]);

@@ -1,0 +1,24 @@
+// A compiled pattern finds what the same pattern finds while it is cold.
+const TURNS = 300;
+const PATTERNS = [
+  /needle/, /ne+dle\d/g, /[a-c]{3}x/, /\bfoo(?:bar|baz)/i, /(?:abc|abd|xyz)!/g, /,/g, /\u20ac/g, /a?bc/y,
+  /\p{L}+/gu, /[\u{1F600}-\u{1F64F}\u{10400}]+/u, /\P{Lu}\p{Lu}/u, /\u{10428}k/iu, /[^\u{1F600}]{2}/gu, /[\s,;=]+/g,
+];
+const TEXTS = [
+  "", "needl", "a needle, neeedle7, needle", "abcabcx abd! xyz!", "FOObaz xfoobar foobar", "bc abc", "1\u20ac2,\u20ac",
+  "h\u00e9llo \u{10400}\u{10428}K \u{1F600}\u{1F64F}\u{1F650}", "\ud83d x \ude00\ud83d", "\u016eeedle n\u0165edle needle",
+  `${"n".repeat(70)}needle${"e".repeat(70)}`, "a = b;\tc",
+];
+let copies = 0;
+const results = (pattern, text) => {
+  pattern.lastIndex = 0;
+  const match = pattern.exec(text);
+  return JSON.stringify([match, match?.index, pattern.lastIndex, text.replace(pattern, "<$&>"), text.split(pattern)]);
+};
+for (const pattern of PATTERNS) {
+  for (let i = 0; i < TURNS; i++) TEXTS.forEach((text) => results(pattern, text));
+  for (const text of TEXTS) {
+    const cold = new RegExp(`${pattern.source}(?:){${++copies}}`, pattern.flags);
+    assertEquals(results(pattern, text), results(cold, text));
+  }
+}
