@@ -3,14 +3,13 @@
 use alloc::vec::Vec;
 
 use ferrite_js_vm::library::{NativeSpec, ObjectSpec, getter, intrinsic, method, to_string_tag};
-use ferrite_js_vm::{Call, Chars, FlatString, Intrinsic, Result, Scope, Value, Vm, global_heap};
+use ferrite_js_vm::{AsciiOrder, Call, Chars, FlatString, Intrinsic, Result, Scope, Value, Vm, global_heap};
 use icu_collator::CollatorBorrowed;
 use icu_collator::options::{AlternateHandling, CaseLevel, CollatorOptions, Strength};
 use icu_collator::preferences::CollationCaseFirst;
 use icu_collator::provider::{Baked, CollationMetadataV1};
 use icu_locale::{LanguageIdentifier, Locale};
 
-use crate::ascii_order::AsciiOrder;
 use crate::data;
 use crate::locale::{self, Negotiation, set_keyword};
 use crate::options::Options;
@@ -122,7 +121,7 @@ impl Service for Collator {
         let general = CollatorBorrowed::try_new((&tag).into(), options).ok()?;
         let is_simple = !is_shifted && !resolved.is("numeric", "true") && !is_german_search;
         let is_root = is_simple && resolved.is("collation", "default") && has_root_order(&tag.id);
-        Some(Self { ascii: is_root.then(|| AsciiOrder::of(&general)).flatten(), general })
+        Some(Self { ascii: is_root.then(|| crate::ascii_order::of(&general)).flatten(), general })
     }
 }
 
@@ -184,13 +183,11 @@ pub fn locale_compare<'s>(
 ) -> Result<Value<'s>> {
     let left = this.to_flat_string(cx)?;
     let right = that.to_flat_string(cx)?;
-    if request.locales.is_undefined()
-        && request.options.is_undefined()
-        && !cx.is_rehearsing()
-        && let Some(order) =
-            service::with_default(cx, b'C', |collator: &Collator| collator.order(cx, left, right))?
+    let collator = service::for_method::<Collator>(cx, 'C', request, Collator::resolve)?;
+    if let Some(order) =
+        collator.ascii.as_ref().filter(|_| request.locales.is_undefined() && request.options.is_undefined())
     {
-        return order;
+        cx.keep_default_ascii_order(order);
     }
-    service::for_method::<Collator>(cx, 'C', request, Collator::resolve)?.order(cx, left, right)
+    collator.order(cx, left, right)
 }

@@ -102,12 +102,6 @@ fn lend<T: Service, R>(
     cache[0].1.downcast_ref().map(|formatter| prepare_to_use::<T>(vm).map(|()| work(formatter))).transpose()
 }
 
-/// As [`for_method`] with no locale and no options, if the formatter has been made.
-#[inline]
-pub fn with_default<T: Service, R>(vm: &Vm, purpose: u8, work: impl FnOnce(&T) -> R) -> Result<Option<R>> {
-    lend(vm, |key| matches!(key.as_bytes(), &[only] if only == purpose), work)
-}
-
 /// As [`formatter_of`], if the formatter has been made.
 #[inline]
 pub fn with_own<T: Service, R>(vm: &Vm, value: Value<'_>, work: impl FnOnce(&T) -> R) -> Result<Option<R>> {

@@ -224,6 +224,11 @@ leaves! {
     NewBigInt(vm, low: u32, high: u32, is_signed: u32) writes Effects::NONE => helpers::leaf(vm, |cx| {
         BigInt::from_word(cx, u64::from(high) << 32 | u64::from(low), is_signed != 0).map(|it| Value::from(it).bits())
     });
+    BigIntsEqual(vm, left: BigInt<'_>, right: BigInt<'_>) writes Effects::NONE =>
+        Some(Value::bool(left == right || left.equals(vm, right)).bits());
+    /// Gives -1, 0 or 1. `right` is a BigInt or an int32.
+    BigIntCompare(vm, left: BigInt<'_>, right: Value<'_>) writes Effects::NONE =>
+        helpers::leaf(vm, |cx| helpers::library(cx).bigint_compare(cx, left, right))?.map(|order| Value::int(order as i32).bits());
     StringsEqual(vm, left: JsString<'_>, right: JsString<'_>) writes Effects::of(&[Text]) =>
         left.try_equals(vm, right).map(|truth| Value::bool(truth).bits()).or_else(|| truth(vm, |cx| left.equals(cx, right)));
     StringIsLess(vm, left: JsString<'_>, right: JsString<'_>) writes Effects::of(&[Text]) =>

@@ -2,7 +2,7 @@
 
 use ferrite_js_mir::{EXITED, helper};
 use ferrite_js_vm::helpers::{self, Stepped};
-use ferrite_js_vm::{Code, Frame, Handle, NativeFunction, RawCell, Vm};
+use ferrite_js_vm::{Code, Frame, Handle, NativeFn, RawCell, Vm};
 
 /// The exit after a slow path threw or paused.
 pub const TOKEN_PENDING: u32 = 0;
@@ -21,6 +21,14 @@ unsafe fn pinned<'v>(context: *mut u8, frame: *mut u8, distance: u64) -> (&'v Vm
         let vm = &*context.cast::<Vm>();
         (vm, Frame::at((frame.addr() - vm.cells().blocks().base().addr().get()) as u32 + distance as u32))
     }
+}
+
+/// # Safety
+/// It is a [`NativeAddress`](crate::ir::NativeAddress).
+#[inline(always)]
+unsafe fn native_at(address: u64) -> NativeFn {
+    // SAFETY: the caller's promise.
+    unsafe { core::mem::transmute(core::ptr::with_exposed_provenance::<()>(address as usize)) }
 }
 
 helper! {
@@ -46,12 +54,11 @@ helper! {
         }
     }
 
-    pub fn call_native(context, frame, distance) {
+    pub fn call_native(context, frame, distance, target) {
         // SAFETY: as for `call`, and a guard has shown the callee to be such a function.
         unsafe {
             let (vm, callee) = pinned(context, frame, distance);
-            let native = NativeFunction::from_offset(callee.callee(vm).payload());
-            helpers::call_plain_native(vm, callee, native).unwrap_or(EXITED)
+            helpers::call_plain_native(vm, callee, native_at(target)).unwrap_or(EXITED)
         }
     }
 
@@ -63,12 +70,11 @@ helper! {
         }
     }
 
-    pub fn call_in_isolation(context, frame, distance) {
+    pub fn call_in_isolation(context, frame, distance, target) {
         // SAFETY: compiled code has written the callee's frame, and a guard has shown the callee to be pure.
         unsafe {
             let (vm, callee) = pinned(context, frame, distance);
-            let native = NativeFunction::from_offset(callee.callee(vm).payload());
-            helpers::call_in_isolation(vm, callee, native).unwrap_or(EXITED)
+            helpers::call_in_isolation(vm, callee, native_at(target)).unwrap_or(EXITED)
         }
     }
 

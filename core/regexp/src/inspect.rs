@@ -34,6 +34,7 @@ impl<'a> Program<'a> {
     }
 
     /// Whether a search tries only one position.
+    #[inline]
     pub fn has_one_start(&self) -> bool {
         self.field(Field::Anchored) != 0 || self.flags().contains(Flags::STICKY)
     }
@@ -45,7 +46,21 @@ impl<'a> Program<'a> {
         start - usize::from(Input { units, unicode: self.flags().either_unicode() }.splits_pair(start))
     }
 
+    /// Whether a glance at one unit shows that a search from `start` fails. Most of a lexer's searches do.
+    #[inline]
+    pub fn fails_at_once(&self, input: Text<'_>, start: usize) -> bool {
+        if !self.has_one_start() || self.favours_start() {
+            return false;
+        }
+        let unit = match input {
+            Text::Latin1(units) => units.get(start).copied(),
+            Text::Utf16(units) => units.get(start).and_then(|&unit| u8::try_from(unit).ok()),
+        };
+        unit.is_some_and(|unit| !bitmap_has(&self.tables().guards[self.start_guard() as usize], unit.into()))
+    }
+
     /// The index of the guard that holds where a match starts.
+    #[inline]
     pub fn start_guard(&self) -> u32 {
         self.field(Field::StartGuard)
     }
@@ -103,6 +118,16 @@ impl<'a> Program<'a> {
 }
 
 impl Landmark {
+    /// How often `input` has this landmark's unit.
+    pub fn count(self, input: Text<'_>) -> usize {
+        match input {
+            Text::Latin1(units) => {
+                u8::try_from(self.unit).map_or(0, |unit| memchr::memchr_iter(unit, units).count())
+            }
+            Text::Utf16(units) => units.iter().filter(|&&unit| unit == self.unit).count(),
+        }
+    }
+
     /// The first of `starts` that has this landmark.
     #[inline]
     pub fn find(self, input: Text<'_>, starts: RangeInclusive<usize>) -> Option<usize> {

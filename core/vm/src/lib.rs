@@ -31,6 +31,8 @@ pub use code::env::Env;
 pub use code::frame::Frame;
 pub use code::{Code, FunctionInfo, Script, ScriptNote};
 pub use embedding::agent::{Broadcast, Test262Agent};
+#[cfg(feature = "temporal")]
+pub use embedding::ascii_order::AsciiOrder;
 pub use embedding::host::{ConsoleStream, Host, unanswered};
 pub use embedding::host_object::{HostData, HostFunction, HostSignature, HostTarget, LentBytes};
 pub use embedding::image::{FrozenHeap, Saving, SharedFile, Unsavable};

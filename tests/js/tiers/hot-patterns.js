@@ -22,3 +22,18 @@ for (const pattern of PATTERNS) {
     assertEquals(results(pattern, text), results(cold, text));
   }
 }
+
+// A search that fails at its first unit still resets `lastIndex`, and leaves the last match as it was.
+const [word, start] = [/[a-z]+/y, /^#/g];
+for (let i = 0; i < TURNS; i++) {
+  word.lastIndex = start.lastIndex = 1;
+  assertEquals(word.exec("1ab2")[0], "ab");
+  assertEquals(word.test("1ab2") || start.test("a#"), false);
+  assertEquals(`${word.lastIndex} ${start.lastIndex} ${RegExp.lastMatch}`, "0 0 ab");
+}
+assertThrows(TypeError, () => Object.freeze(word).exec("1"));
+
+assertEquals("a\nb\n\nc".match(/\n/g).join("|"), "\n|\n|\n");
+assertEquals(`${RegExp.leftContext}|${RegExp.rightContext}`, "a\nb\n|c");
+assertEquals("\u0161\u0161a".match(/\u0161/g).length, 2);
+assertEquals("a".match(/\u0161/g), null);

@@ -50,3 +50,27 @@ assertEquals(throughSigned(1n, 2), undefined);
 assertThrows(TypeError, () => throughSigned(1, 0));
 unsigned.buffer.transfer();
 assertEquals(throughUnsigned(1n, 0), undefined);
+
+// Comparisons, with each other and with small numbers.
+const COMPARISONS = [
+  (a, b) => `${a < b} ${a <= b} ${a > b} ${a >= b} ${a === b} ${a != b} ${!a} ${a > 0} ${a <= -1}`,
+  (a, b) => { const [x, y] = [a & 0xffffffffffffffffn, BigInt.asUintN(64, b)]; return `${x < y} ${x >= y} ${x === y} ${!x}`; },
+  (a, b) => { const [x, y] = [BigInt.asIntN(64, a), BigInt.asUintN(64, b)]; return `${x < y} ${x === y} ${x ? 1 : 0}`; },
+];
+for (const hot of COMPARISONS) {
+  for (let i = 0; i < TURNS; i++) hot(BigInt(i & 7), BigInt(i & 3));
+  for (const a of EDGES) for (const b of EDGES) assertEquals(hot(a, b), (0, eval)(`(${hot})`)(a, b));
+}
+assertEquals(COMPARISONS[0](1n, 1.5), "true true false false false true false true false");
+assertEquals(COMPARISONS[0](1n, "1"), "false true false true false false false true false");
+
+// A few limbs against one.
+const LONG = 3n ** 200n;
+for (const divisor of [1n, 7n, -10n, MASK, 1n << 64n]) {
+  for (const dividend of [LONG, -LONG]) assertEquals((dividend / divisor) * divisor + (dividend % divisor), dividend);
+}
+for (const count of [0n, 1n, 64n, 65n, 316n, 317n, 320n, 4000n]) assertEquals(LONG >> count, LONG / 2n ** count);
+assertEquals(LONG & (2n ** 130n - 1n), LONG % 2n ** 130n);
+assertEquals(255n & LONG, LONG % 256n);
+assertEquals(LONG / (LONG << 200n), 0n);
+assertThrows(RangeError, () => LONG % 0n);

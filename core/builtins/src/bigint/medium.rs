@@ -1,4 +1,4 @@
-//! The four basic operations on integers of the sizes that cryptography uses, with their limbs on the native stack.
+//! The common operations on integers of the sizes that cryptography uses, with their limbs on the native stack.
 
 use ferrite_js_vm::operators::Operator;
 use ferrite_js_vm::{BigInt, Result, Scope};
@@ -25,6 +25,7 @@ pub fn operate<'s>(
     limbs::from_digits(&mut second, right.digits(cx));
     let is_negative = left.is_negative(cx);
     let signs_differ = is_negative != right.is_negative(cx);
+    let is_natural = !is_negative && !signs_differ;
     cx.spend_later(4 + (left_len + right_len) as u32 / 2);
     Some(match operator {
         Operator::Add | Operator::Sub => {
@@ -45,6 +46,24 @@ pub fn operate<'s>(
             BigInt::from_limbs(cx, signs_differ, product)
         }
         Operator::Rem if left_len < right_len => Ok(cx.root(left)),
+        Operator::Div if left_len < right_len => BigInt::from_limbs(cx, false, &[]),
+        Operator::Div | Operator::Rem if right_len == 1 => {
+            let remainder = limbs::divide_by_limb(&mut first[..left_len], second[0]);
+            match operator {
+                Operator::Div => BigInt::from_limbs(cx, signs_differ, &first[..left_len]),
+                _ => BigInt::from_limbs(cx, is_negative, &[remainder]),
+            }
+        }
+        Operator::Shr if is_natural && right_len <= 1 => {
+            let kept =
+                &mut first[(second[0] / u64::from(Limb::BITS)).min(left_len as u64) as usize..left_len];
+            limbs::shift_right(kept, (second[0] % u64::from(Limb::BITS)) as u32);
+            BigInt::from_limbs(cx, false, kept)
+        }
+        Operator::BitAnd if is_natural => {
+            first.iter_mut().zip(&second[..right_len]).for_each(|(limb, other)| *limb &= other);
+            BigInt::from_limbs(cx, false, &first[..right_len])
+        }
         Operator::Div | Operator::Rem if (2..=left_len).contains(&right_len) => {
             let (dividend, divisor) = (&mut first[..=left_len], &mut second[..right_len]);
             let quotient = &mut [0; MOST_LIMBS][..=left_len - right_len];

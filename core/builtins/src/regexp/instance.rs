@@ -7,7 +7,7 @@ use ferrite_js_vm::{
 };
 
 use super::matcher::Matcher;
-use super::pattern::Pattern;
+use super::pattern::{Pattern, text};
 use crate::string::substitution::Matched;
 
 ferrite_js_vm::slots! {
@@ -138,7 +138,30 @@ impl<'a> RegExp<'a> {
     }
 
     /// RegExpBuiltinExec.
+    #[cfg_attr(not(feature = "compact"), inline(always))]
     pub fn exec<'s>(self, cx: &mut Scope<'s>, input: FlatString<'_>, wanted: Wanted) -> Result<Value<'s>> {
+        if !ferrite_js_vm::IS_COMPACT && self.fail_at_once(cx, input).is_some() {
+            return Ok(Value::NULL);
+        }
+        self.search(cx, input, wanted)
+    }
+
+    /// Does what a failed search does, if it is plain that one would fail.
+    #[inline(always)]
+    fn fail_at_once(self, vm: &Vm, input: FlatString<'_>) -> Option<()> {
+        let (program, last_index) =
+            (self.peek_pattern(vm).compiled(vm)?, self.0.peek_internal(vm, LAST_INDEX).as_int()?);
+        let uses_last_index = program.flags().intersects(Flags::GLOBAL | Flags::STICKY);
+        let start = if uses_last_index { last_index.max(0) as usize } else { 0 };
+        (program.fails_at_once(text(input.chars(vm)), start) && self.has_initial_shape(vm)).then_some(())?;
+        if uses_last_index {
+            self.0.set_internal(vm, LAST_INDEX, 0);
+        }
+        Some(())
+    }
+
+    #[inline(never)]
+    fn search<'s>(self, cx: &mut Scope<'s>, input: FlatString<'_>, wanted: Wanted) -> Result<Value<'s>> {
         let last_index = self.last_index(cx)?;
         Matcher::with(cx, self.pattern(cx), input, |cx, matcher| {
             match (self.match_once(cx, matcher, last_index)?, wanted) {

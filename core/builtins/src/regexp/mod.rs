@@ -97,6 +97,7 @@ fn call_symbol_method<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s
 }
 
 /// Does what `pattern[symbol](...arguments)` does, if that is known to be the built-in method.
+#[inline]
 pub fn call_unpatched<'s>(
     cx: &mut Scope<'s>,
     pattern: Value<'s>,
@@ -104,6 +105,9 @@ pub fn call_unpatched<'s>(
     arguments: &[Value<'s>],
 ) -> Option<Result<Value<'s>>> {
     let regexp = RegExp::unpatched(cx, pattern.as_object()?)?;
+    if !ferrite_js_vm::IS_COMPACT && symbol == WellKnown::Match {
+        return Some(arguments[0].to_flat_string(cx).and_then(|input| unpatched::match_(cx, regexp, input)));
+    }
     Some(protocol::run(cx, regexp.object(), symbol, arguments))
 }
 

@@ -103,6 +103,11 @@ impl<'a> Pattern<'a> {
         self.0.get(cx, Self::GROUP_NAMES).as_cell(cx)
     }
 
+    #[inline]
+    pub fn compiled<'h>(self, vm: &'h Vm) -> Option<Program<'h>> {
+        self.0.peek(vm, Self::PROGRAM).as_cell::<Bytes>(vm).map(|bytes| Program::new(bytes.as_slice(vm)))
+    }
+
     /// The bytes of the [`Program`]; it throws if the source is not valid.
     #[inline]
     pub fn program<'s>(self, cx: &mut Scope<'s>) -> Result<Bytes<'s>> {

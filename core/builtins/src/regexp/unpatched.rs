@@ -1,12 +1,13 @@
 //! The symbols' methods for an unpatched regular expression. They make no result arrays, and write
 //! `lastIndex` only where a script could see it.
 
-use ferrite_js_regexp::Flags;
-use ferrite_js_vm::{FlatString, Object, Result, Scope, Value};
+use ferrite_js_regexp::{Flags, Landmark, Program};
+use ferrite_js_vm::{FlatString, JsString, Object, Result, Scope, Value};
 
 use super::instance::{RegExp, Wanted};
+use super::legacy;
 use super::matcher::Matcher;
-use super::pattern::Pattern;
+use super::pattern::{Pattern, text};
 use crate::string::patterns::push_substring;
 use crate::string::substitution::{Matched, Replacer};
 
@@ -35,11 +36,40 @@ fn for_each_match(
     })
 }
 
+#[inline]
 pub(super) fn match_<'s>(cx: &mut Scope<'s>, regexp: RegExp<'_>, input: FlatString<'_>) -> Result<Value<'s>> {
     if !regexp.flags(cx).contains(Flags::GLOBAL) {
         return regexp.exec(cx, input, Wanted::Array);
     }
-    let matches = Object::new_array(cx, 0)?;
+    match_globally(cx, regexp, input)
+}
+
+/// With a longer input the matches are found one by one, since that can be interrupted.
+const LONGEST_COUNTED: u32 = 1 << 20;
+
+#[inline(never)]
+fn match_globally<'s>(cx: &mut Scope<'s>, regexp: RegExp<'_>, input: FlatString<'_>) -> Result<Value<'s>> {
+    let (matches, pattern) = (Object::new_array(cx, 0)?, regexp.pattern(cx));
+    let program = pattern.program(cx)?;
+    if let Some(unit) = Program::new(program.as_slice(cx))
+        .sole_unit()
+        .filter(|_| !ferrite_js_vm::IS_COMPACT && input.len(cx) <= LONGEST_COUNTED)
+    {
+        // This is how scripts count lines.
+        regexp.set_last_index(cx, 0)?;
+        cx.charge_bulk(input.len(cx) as usize)?;
+        let chars = input.chars(cx);
+        let count = Landmark { unit, distance: 0 }.count(text(chars)) as u32;
+        if count == 0 {
+            return Ok(Value::NULL);
+        }
+        let last = (0..chars.len()).rfind(|&index| chars.get(index) == Some(unit)).unwrap_or(0);
+        legacy::remember(cx, pattern, input, last as u32)?;
+        let each = JsString::from_unit(cx, unit)?;
+        matches.reserve_elements(cx, count)?;
+        matches.extend_dense(cx, core::iter::repeat_n(each.into(), count as usize));
+        return Ok(matches.into());
+    }
     for_each_match(cx, regexp, input, false, |cx, matcher| matcher.push_groups(cx, matches, 0..1))?;
     Ok(if matches.dense_len(cx) == 0 { Value::NULL } else { matches.into() })
 }

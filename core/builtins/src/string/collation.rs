@@ -31,6 +31,19 @@ const ASCII_WEIGHTS: [u8; 128] = {
 };
 
 pub(super) fn locale_compare<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
+    #[cfg(feature = "intl")]
+    if let (Some(table), &[that]) = (cx.default_ascii_order(), call.args())
+        && let [Some(Chars::Latin1(left)), Some(Chars::Latin1(right))] =
+            [call.this(), that].map(|text| text.as_string()?.try_chars(cx))
+        && let Some(order) = table.compare(left, right)
+    {
+        return cx.charge((left.len() + right.len()) as u32).map(|()| Value::int(order as i32));
+    }
+    compare_in_general(cx, call)
+}
+
+#[inline(never)]
+fn compare_in_general<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
     let mut left = this_string(cx, call)?;
     defer_to_intl!(cx, Compare, left, call.args());
     let mut right = call.arg(0).to_flat_string(cx)?;

@@ -42,6 +42,7 @@ pub fn push_substring(
 }
 
 /// Calls the pattern's method for `symbol`, if the pattern is an object that has one.
+#[cfg_attr(not(feature = "compact"), inline(always))]
 fn delegate<'s>(
     cx: &mut Scope<'s>,
     pattern: Value<'s>,

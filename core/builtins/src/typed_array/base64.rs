@@ -40,12 +40,20 @@ impl Alphabet {
         [18, 12, 6, 0].map(|shift| self.characters[bits >> shift & 63])
     }
 
+    /// Two groups, which are the first six of these bytes.
     #[inline]
-    fn decode_group(&self, characters: [u8; 4]) -> Option<[u8; 3]> {
-        let sextets = characters.map(|character| self.sextets[usize::from(character)]);
-        let bits = sextets.iter().fold(0, |high, &sextet| high << 6 | u32::from(sextet));
-        let [_, bytes @ ..] = bits.to_be_bytes();
-        (sextets.iter().fold(0, |all, sextet| all | sextet) != FOREIGN).then_some(bytes)
+    fn encode_pair(&self, bytes: [u8; 8]) -> [u8; 8] {
+        let bits = u64::from_be_bytes(bytes);
+        core::array::from_fn(|index| self.characters[(bits >> (58 - 6 * index)) as usize & 63])
+    }
+
+    /// Two groups, and two bytes to spare.
+    #[inline]
+    fn decode_pair(&self, characters: [u8; 8]) -> Option<[u8; 8]> {
+        let sextets = characters.map(|character| u64::from(self.sextets[usize::from(character)]));
+        let bits = (0..8).fold(0, |bits, index| bits | sextets[index] << (58 - 6 * index));
+        (sextets.iter().fold(0, |all, sextet| all | sextet) != FOREIGN.into())
+            .then_some(u64::to_be_bytes(bits))
     }
 }
 
@@ -84,7 +92,14 @@ pub fn to_base64<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
     let view = View::of_array(cx, array)?;
     codec::encode(cx, view, u64::from(view.len.div_ceil(3)) * 4, &|bytes, text| {
         let ((groups, rest), quartets) = (bytes.as_chunks(), text.as_chunks_mut().0);
-        quartets.iter_mut().zip(groups).for_each(|(quartet, &group)| *quartet = alphabet.encode_group(group));
+        let pairs = quartets.as_flattened_mut().as_chunks_mut().0.iter_mut().zip(bytes.windows(8).step_by(6));
+        let pair_count =
+            pairs.map(|(text, bytes)| *text = alphabet.encode_pair(bytes.as_chunks().0[0])).count();
+        quartets
+            .iter_mut()
+            .zip(groups)
+            .skip(2 * pair_count)
+            .for_each(|(quartet, &group)| *quartet = alphabet.encode_group(group));
         if rest.is_empty() {
             return 4 * groups.len();
         }
@@ -131,7 +146,7 @@ impl<'s> Decoder<'s> {
         codec::malformed(cx, "base64", self.at - 1, fault)
     }
 
-    /// Decodes whole groups for as long as they fit and have nothing but characters of the alphabet.
+    /// Decodes pairs of groups for as long as they fit and have nothing but characters of the alphabet.
     fn decode_plain_groups(
         &mut self,
         cx: &mut Scope<'_>,
@@ -139,21 +154,22 @@ impl<'s> Decoder<'s> {
         progress: &mut Progress,
     ) -> Result<()> {
         progress.read = self.at;
-        let mut block = [[0; 3]; codec::BLOCK / 3];
+        const PAIRS: usize = codec::BLOCK / 6;
+        let mut block = [0; 6 * PAIRS + 2];
         loop {
             let Chars::Latin1(text) = self.text.chars(cx) else { return Ok(()) };
-            let quartets = text[self.at as usize..]
-                .as_chunks()
-                .0
-                .iter()
-                .take((target.len - progress.written) as usize / 3);
-            let groups = quartets.map_while(|&quartet| self.alphabet.decode_group(quartet));
-            let count = block.iter_mut().zip(groups).map(|(place, group)| *place = group).count();
-            target.write_bytes(cx, progress.written, block[..count].as_flattened());
-            self.at += 4 * count as u32;
-            (progress.read, progress.written) = (self.at, progress.written + 3 * count as u32);
-            cx.charge(1 + count as u32 / 2)?;
-            if count < block.len() {
+            let room = PAIRS.min((target.len - progress.written) as usize / 6);
+            let mut count = 0;
+            for &characters in text[self.at as usize..].as_chunks().0.iter().take(room) {
+                let Some(bytes) = self.alphabet.decode_pair(characters) else { break };
+                block[6 * count..][..8].copy_from_slice(&bytes);
+                count += 1;
+            }
+            target.write_bytes(cx, progress.written, &block[..6 * count]);
+            self.at += 8 * count as u32;
+            (progress.read, progress.written) = (self.at, progress.written + 6 * count as u32);
+            cx.charge(1 + count as u32)?;
+            if count < PAIRS {
                 return Ok(());
             }
         }

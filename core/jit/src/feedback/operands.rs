@@ -30,6 +30,8 @@ pub struct Arithmetic {
     pub operands: Operands,
     /// The result was no int32, though int32 arithmetic would have been used.
     pub leaves_int32: bool,
+    /// An operand was a double with a fraction, or was not finite.
+    pub has_fraction: bool,
     /// Whether each was a BigInt of at most 64 bits.
     pub left_is_word: bool,
     pub right_is_word: bool,
@@ -44,7 +46,9 @@ impl Arithmetic {
         };
         let [left_is_word, right_is_word] =
             [left, right].map(|value| value.as_bigint().is_some_and(|it| it.len(vm) <= 2));
-        Self { operands: Operands::of(left, right), leaves_int32, left_is_word, right_is_word }
+        let has_fraction =
+            [left, right].iter().filter_map(|value| value.as_double()).any(|it| it as i64 as f64 != it);
+        Self { operands: Operands::of(left, right), leaves_int32, has_fraction, left_is_word, right_is_word }
     }
 }
 
@@ -54,6 +58,7 @@ impl Record<'_> for Arithmetic {
         Some(Self {
             operands,
             leaves_int32: self.leaves_int32 | other.leaves_int32,
+            has_fraction: self.has_fraction | other.has_fraction,
             left_is_word: self.left_is_word & other.left_is_word,
             right_is_word: self.right_is_word & other.right_is_word,
         })
@@ -127,7 +132,7 @@ impl Record<'_> for RenewEnv {
 }
 
 wire! { struct Operands { left, right } }
-wire! { struct Arithmetic { operands, leaves_int32, left_is_word, right_is_word } }
+wire! { struct Arithmetic { operands, leaves_int32, has_fraction, left_is_word, right_is_word } }
 wire! { struct Rounding { operand, result } }
 wire! { struct Equality { operands, compares_text, has_wide_text } }
 wire! { struct RenewEnv { size, is_captured } }

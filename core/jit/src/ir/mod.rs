@@ -24,7 +24,7 @@ use ferrite_js_mir::{Access, UnaryOp};
 pub use dominators::Dominators;
 pub use evaluate::evaluate;
 pub use exit::{Exit, ExitReason, Field, Layout, Pending, RemovedObject};
-pub use op::{Callee, Op, Origin, Place, Prologue, Test};
+pub use op::{Callee, NativeAddress, Op, Origin, Place, Prologue, Test};
 
 use crate::Map;
 
@@ -267,7 +267,8 @@ impl Graph {
         Some(match op {
             Const(ty, ..) | Parameter(ty) => ty,
             Load(access, ..) => access_type(access),
-            Unary(UnaryOp::SignExtend, _) => Type::Tagged,
+            Unary(UnaryOp::SignExtend | UnaryOp::ZeroExtend | UnaryOp::Truncate, _) => Type::Tagged,
+            Unary(UnaryOp::IntToFloat, _) => Type::Double,
             Unary(_, operand) | Binary(_, operand, _) | Select(_, operand, _) => self.type_of(operand)?,
             Box(..)
             | BoxDouble(_)

@@ -67,7 +67,23 @@ pub enum Callee {
     /// `next` on this object, which may be anything, or zero for a primitive.
     Generator(Node),
     /// The native function in the frame, which the engine does not redirect.
-    Native,
+    Native(NativeAddress),
+}
+
+/// Where a native function's code is. It is printed as nothing more, since it differs from run to run.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct NativeAddress(pub u64);
+
+impl NativeAddress {
+    pub fn of(function: ferrite_js_vm::NativeFn) -> Self {
+        Self((function as *const ()).expose_provenance() as u64)
+    }
+}
+
+impl core::fmt::Debug for NativeAddress {
+    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        f.write_str("_")
+    }
 }
 
 /// What is done to a frame that its caller has just written.
@@ -172,6 +188,7 @@ pub enum Op {
     /// The same for the call of the pure native function whose frame is at slot `base`.
     IsolatedCall {
         base: u32,
+        target: NativeAddress,
     },
 
     // Fuel. A loop with no calls keeps an *allowance* of it in a register.
@@ -200,7 +217,7 @@ impl Op {
         match self {
             Const(..) | Parameter(_) | FrameOffset | Allocate(..) | InvalidationPoint(_) | Prologue(_) => {}
             IsolatedCall { .. }
-            | Call { callee: Callee::Native | Callee::Gate(_), .. }
+            | Call { callee: Callee::Native(_) | Callee::Gate(_), .. }
             | Step { .. }
             | StepOut { .. }
             | Tick { .. }

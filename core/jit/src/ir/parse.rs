@@ -222,7 +222,7 @@ impl Parser {
             ("Guard", [test, exit], _) => Op::Guard(self.test(test), self.exit(exit)),
             // Their operands say nothing to a pass.
             ("Step", ..) => Op::Step { base: 0, pc: 0 },
-            ("IsolatedCall", ..) => Op::IsolatedCall { base: 0 },
+            ("IsolatedCall", ..) => Op::IsolatedCall { base: 0, target: Default::default() },
             _ => panic!("{line:?} is not an operation that can be parsed"),
         }
     }

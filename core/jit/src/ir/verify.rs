@@ -101,6 +101,7 @@ impl Graph {
             } => self.is(node, Word),
             Op::Deposit(node) | Op::Spend { allowance: node, .. } => self.is(node, Word),
             Op::BoxDouble(node) | Op::BoxNumber(node) | Op::Truncate(node) => self.is(node, Double),
+            Op::Unary(ferrite_js_mir::UnaryOp::IntToFloat, node) => self.is(node, Tagged),
             Op::Unary(_, node) => self.is(node, Word) || self.is(node, Double),
             Op::Binary(op, left, right) => {
                 self.are_alike(left, right) && op.is_float() == self.is(left, Double)

@@ -10,7 +10,7 @@ use ferrite_js_mir::{Access, BinaryOp, Comparison, UnaryOp};
 use ferrite_js_vm::operators::Operator;
 use ferrite_js_vm::{BigInt, Tag, Value};
 
-use super::{Facts, Lowering, Operand, Unlowered};
+use super::{Facts, Lowering, Operand, Outcome, Unlowered};
 use crate::ir::{Layout, Node, Op, Origin, Test, Type};
 use crate::leaves::Leaf;
 use crate::regions::Region;
@@ -207,6 +207,45 @@ impl<'s> Lowering<'_, 's> {
         let [left, right] = operands.map(|operand| self.low_word(operand));
         let word = self.push(Op::Binary(op, left, right));
         self.of_word(word, is_signed).map(Some)
+    }
+
+    /// Compares a BigInt with a BigInt or an int32, by one of the signed comparisons.
+    pub(super) fn compare_bigint(
+        &mut self,
+        comparison: Comparison,
+        [left, right]: [Operand; 2],
+        right_types: Types,
+    ) -> Result<Outcome, Unlowered> {
+        self.guard_types(left, Types::BIGINT)?;
+        self.guard_types(right, right_types)?;
+        if let [Some(false), Some(false)] = [left, right].map(|operand| self.word_signedness(operand)) {
+            let bias = self.graph.constant(Type::Tagged, 1 << 63, Origin::Engine);
+            let [left, right] = [left, right].map(|operand| {
+                let word = self.low_word(operand);
+                self.push(Op::Binary(BinaryOp::Xor, word, bias))
+            });
+            return Ok(Outcome::Tested(Test(comparison, left, right)));
+        }
+        let left = self.payload(left);
+        if comparison == Comparison::Equal && right_types == Types::BIGINT {
+            let right = self.payload(right);
+            return Ok(self.leaf_outcome(Leaf::BigIntsEqual, &[left, right]));
+        }
+        let right = self.tagged(right);
+        let order = self.leaf(Leaf::BigIntCompare, &[left, right], Types::INT);
+        let order = self.payload(order);
+        Ok(Outcome::Tested(self.test(comparison, order, 0)))
+    }
+
+    pub(super) fn is_nonzero_bigint(&mut self, operand: Operand) -> Result<Outcome, Unlowered> {
+        self.guard_types(operand, Types::BIGINT)?;
+        if self.word_signedness(operand).is_some() {
+            let zero = self.graph.constant(Type::Tagged, 0, Origin::Engine);
+            return Ok(Outcome::Tested(Test(Comparison::NotEqual, self.low_word(operand), zero)));
+        }
+        let cell = self.payload(operand);
+        let len = self.field(Access::I32, cell, BigInt::LEN, Region::Immutable);
+        Ok(Outcome::Tested(self.test(Comparison::NotEqual, len, 0)))
     }
 
     pub(super) fn materialize_bigint(&mut self, operand: Operand, layout: Layout, fields: &[Operand]) {

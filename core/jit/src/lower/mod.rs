@@ -15,6 +15,7 @@ mod intrinsics;
 mod objects;
 mod slow_paths;
 mod state;
+mod sums;
 mod values;
 
 use alloc::vec::Vec;

@@ -12,7 +12,7 @@ use ferrite_js_vm::{Frame, Handle, Object, Realm, Root, Tag, helpers};
 
 use super::{Invocation, Lowered, Lowering, Next};
 use crate::analysis::switch_entry;
-use crate::ir::{ExitId, ExitReason, Node, Op, Origin, Place, Terminator, Type};
+use crate::ir::{ExitId, ExitReason, NativeAddress, Node, Op, Origin, Place, Terminator, Type};
 use crate::regions::Region;
 use crate::types::Types;
 
@@ -116,6 +116,7 @@ impl<'s> Lowering<'_, 's> {
     pub(super) fn call_in_isolation(
         &mut self,
         call: Invocation,
+        target: NativeAddress,
         new_target: Option<Object<'s>>,
     ) -> Lowered<'s> {
         let base = self.frame_end();
@@ -129,7 +130,7 @@ impl<'s> Lowering<'_, 's> {
         for (value, slot) in [word].into_iter().chain(values).zip(base + Frame::ARGUMENT_COUNT / 8..) {
             self.push(Op::Store(Access::I64, Place::slot(slot), Region::frame(slot), value));
         }
-        let result = self.finish_isolated(Op::IsolatedCall { base }, exit);
+        let result = self.finish_isolated(Op::IsolatedCall { base, target }, exit);
         if let Some(dst) = call.dst {
             let result =
                 self.of_tagged(result, if new_target.is_some() { Types::OBJECT } else { Types::ANY });

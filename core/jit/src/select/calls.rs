@@ -30,6 +30,10 @@ impl Selector<'_> {
     pub(super) fn call_fallible(&mut self, helper: mir::Helper, arguments: &[u32]) -> mir::Value {
         let arguments: heapless::Vec<_, 2> = arguments.iter().map(|&argument| self.f.u32(argument)).collect();
         let result = self.f.call_helper(helper, &arguments);
+        self.unless_pending(result)
+    }
+
+    fn unless_pending(&mut self, result: mir::Value) -> mir::Value {
         let pending = self.pending.unwrap_or_else(|| self.f.exit_block(TOKEN_PENDING));
         self.pending = Some(pending);
         let has_returned = self.has_returned(result);
@@ -38,8 +42,10 @@ impl Selector<'_> {
     }
 
     pub(super) fn call(&mut self, callee: Callee, distance: u32) -> mir::Value {
-        if callee == Callee::Native {
-            return self.call_fallible(runtime::call_native, &[distance]);
+        if let Callee::Native(target) = callee {
+            let arguments = [self.f.u32(distance), self.f.u64(target.0)];
+            let result = self.f.call_helper(runtime::call_native, &arguments);
+            return self.unless_pending(result);
         } else if matches!(callee, Callee::Generator(_)) && self.graph.shared_for.is_some() {
             return self.call_fallible(runtime::call, &[distance]);
         }
@@ -50,7 +56,7 @@ impl Selector<'_> {
             Callee::Code(node) => self.load_entry(node, false, distance, done),
             Callee::Object(node) => self.load_entry(node, true, distance, done),
             Callee::Generator(node) => self.begin_resumption(node, distance, done),
-            Callee::Native => unreachable!("a helper has called it"),
+            Callee::Native(_) => unreachable!("a helper has called it"),
         };
         let returned = self.f.call_code(entry, distance as i32);
         let exited = self.cold(|this| this.after_callee_exited(returned, distance, done));

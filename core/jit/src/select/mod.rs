@@ -399,9 +399,9 @@ impl Selector<'_> {
                 let arguments = [self.f.u32(8 * base), self.f.u32(pc), self.value(code)];
                 self.f.call_helper(runtime::step_in_isolation, &arguments)
             }
-            Op::IsolatedCall { base } => {
-                let distance = self.f.u32(8 * base);
-                self.f.call_helper(runtime::call_in_isolation, &[distance])
+            Op::IsolatedCall { base, target } => {
+                let arguments = [self.f.u32(8 * base), self.f.u64(target.0)];
+                self.f.call_helper(runtime::call_in_isolation, &arguments)
             }
             Op::Withdraw => self.withdraw(),
             Op::Spend { allowance, cost, exit } => self.spend(allowance, cost, exit),

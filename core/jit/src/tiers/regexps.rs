@@ -43,16 +43,25 @@ struct Recent {
     runner: Runner,
 }
 
-const RECENT_COUNT: usize = 64;
+const RECENT_SETS: usize = 64;
+/// A lexer takes turns with many patterns, so each set has room for a few.
+type RecentSet = [Option<Recent>; 3];
 
 fn recent_index(key: u32) -> usize {
-    (key.wrapping_mul(0x9E37_79B1) >> (u32::BITS - RECENT_COUNT.ilog2())) as usize
+    (key.wrapping_mul(0x9E37_79B1) >> (u32::BITS - RECENT_SETS.ilog2())) as usize
+}
+
+#[inline(always)]
+fn find_recent(sets: &[RecentSet], key: u32) -> Option<usize> {
+    sets.get(recent_index(key))?
+        .iter()
+        .position(|recent| recent.as_ref().is_some_and(|recent| recent.key == key))
 }
 
 #[derive(Default)]
 pub struct Regexps {
-    /// Empty, or of `RECENT_COUNT` items.
-    recent: Vec<Option<Recent>>,
+    /// Empty, or of `RECENT_SETS` items.
+    recent: Vec<RecentSet>,
     /// By the offset of the program's cell, for each width.
     records: HashMap<u32, [Status; 2], FxBuildHasher>,
     workspace: Option<Workspace>,
@@ -84,7 +93,7 @@ impl Regexps {
         for status in self.records.extract_if(|&cell, _| !is_wanted(cell)).flat_map(|(_, record)| record) {
             if let Status::Compiled(code, _) = status {
                 emitter.release(code);
-                self.recent.fill(None);
+                self.recent.clear();
             }
         }
         if self.records.is_empty() {
@@ -108,12 +117,12 @@ impl Tiers {
             Chars::Utf16(units) => (Text::Utf16(units), Width::Utf16),
         };
         let (key, regexps) = (cell.offset() + width as u32, &mut *self.regexps.borrow_mut());
-        let is_recent =
-            matches!(regexps.recent.get(recent_index(key)), Some(Some(recent)) if recent.key == key);
-        if !is_recent && !self.make_recent(vm, regexps, cell, width, input.len(), start) {
-            return Ok(None);
-        }
-        let Some(recent) = &regexps.recent[recent_index(key)] else { return Ok(None) };
+        let way = match find_recent(&regexps.recent, key) {
+            Some(way) => way,
+            None if self.make_recent(vm, regexps, cell, width, input.len(), start) => 0,
+            None => return Ok(None),
+        };
+        let Some(recent) = &regexps.recent[recent_index(key)][way] else { return Ok(None) };
         let workspace = if recent.is_shared { &mut regexps.shared_workspace } else { &mut regexps.workspace };
         let (Some(workspace), program) = (workspace, Program::new(cell.as_slice(vm))) else {
             return Ok(None);
@@ -123,7 +132,8 @@ impl Tiers {
         unsafe { workspace.search(vm, &recent.runner, program, text, start as usize, captures) }
     }
 
-    /// Finds a program's code, or counts a search towards compiling it. It says whether there is any.
+    /// Finds a program's code, or counts a search towards compiling it. It says whether there is any, which
+    /// is then first in its set.
     #[inline(never)]
     fn make_recent(
         &self,
@@ -147,12 +157,14 @@ impl Tiers {
         let runner =
             shared.or_else(|| if let Status::Compiled(_, runner) = own()? { Some(runner) } else { None });
         let Some(runner) = runner else { return false };
-        if regexps.recent.try_reserve_exact(RECENT_COUNT - regexps.recent.len()).is_err() {
+        if regexps.recent.try_reserve_exact(RECENT_SETS - regexps.recent.len()).is_err() {
             return false;
         }
         let key = cell.offset() + width as u32;
-        regexps.recent.resize(RECENT_COUNT, None);
-        regexps.recent[recent_index(key)] = Some(Recent { key, is_shared: shared.is_some(), runner });
+        regexps.recent.resize(RECENT_SETS, RecentSet::default());
+        let set = &mut regexps.recent[recent_index(key)];
+        set.rotate_right(1);
+        set[0] = Some(Recent { key, is_shared: shared.is_some(), runner });
         true
     }
 

@@ -1,6 +1,8 @@
 //! What an engine has of its host: services, functions, handles, shared memory and images.
 
 pub(crate) mod agent;
+#[cfg(feature = "temporal")]
+pub(crate) mod ascii_order;
 mod copied;
 pub(crate) mod host;
 pub(crate) mod host_object;
@@ -21,5 +23,7 @@ pub(crate) struct Embedding {
     pub shared_file: Option<crate::SharedFile>,
     #[cfg(feature = "temporal")]
     pub library_caches: library_cache::LibraryCaches,
+    #[cfg(feature = "temporal")]
+    pub default_ascii_order: core::cell::OnceCell<alloc::boxed::Box<ascii_order::AsciiOrder>>,
     pub rehearsal: rehearsal::Rehearsal,
 }

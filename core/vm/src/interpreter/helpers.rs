@@ -9,7 +9,7 @@ use super::run::{follow, run};
 use super::{Action, Flow};
 use crate::code::cache::{Load, Use};
 use crate::engine::limits::Poll;
-use crate::{Frame, Handoff, NativeFunction, Object, Result, Root, Scope, Value, Vm};
+use crate::{Frame, Handoff, NativeFn, Object, Result, Root, Scope, Value, Vm};
 
 pub use super::dispatch::back_edge_cost;
 pub use super::isolation::{call_count, call_in_isolation, can_isolate, is_overdrawn, step_in_isolation};
@@ -80,10 +80,9 @@ pub unsafe fn call(vm: &Vm, callee: Frame) -> Option<u64> {
 /// # Safety
 /// As for `call`.
 #[inline]
-pub unsafe fn call_plain_native(vm: &Vm, callee: Frame, native: NativeFunction<'_>) -> Option<u64> {
+pub unsafe fn call_plain_native(vm: &Vm, callee: Frame, target: NativeFn) -> Option<u64> {
     // SAFETY: as for `step`.
     let cx = &mut unsafe { Scope::open(vm) };
-    let target = native.target(cx);
     // A native that polls the limits would keep compiled code from ever doing so.
     cover(cx, callee);
     cx.collect_if_waiting();

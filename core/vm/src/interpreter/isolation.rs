@@ -10,7 +10,7 @@ use ferrite_js_bytecode::Opcode;
 use super::dispatch::{execute_on, is_pure};
 use super::helpers::without_collecting;
 use super::{Flow, Machine};
-use crate::{Call, Code, Frame, NativeFunction, Result, Scope, Value, Vm};
+use crate::{Call, Code, Frame, NativeFn, Result, Scope, Value, Vm};
 
 /// The most fuel that is used without a look at the limits: before such work, and again during it.
 const MOST_OVERDRAWN: i32 = 1_000_000;
@@ -68,11 +68,11 @@ pub unsafe fn step_in_isolation(vm: &Vm, frame: Frame, code: Code<'_>, pc: u32) 
 /// # Safety
 /// Compiled code calls this, for a frame that it has wholly written.
 #[inline]
-pub unsafe fn call_in_isolation(vm: &Vm, frame: Frame, native: NativeFunction<'_>) -> Option<u64> {
+pub unsafe fn call_in_isolation(vm: &Vm, frame: Frame, target: NativeFn) -> Option<u64> {
     isolated(vm, |cx| {
         // SAFETY: the frame is complete, and nothing else is put on the stack.
         let call = unsafe { Call::of(cx, frame) };
-        native.target(cx)(cx, call).map(Value::bits)
+        target(cx, call).map(Value::bits)
     })
 }
 

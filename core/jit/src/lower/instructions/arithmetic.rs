@@ -84,7 +84,7 @@ impl<'s> Lowering<'_, 's> {
             let result = operator.on_numbers(left, right).as_number().map_or(Value::NAN, Value::number);
             return Ok(self.constant(result));
         }
-        let Arithmetic { operands, leaves_int32, left_is_word, right_is_word } = self.seen();
+        let Arithmetic { operands, leaves_int32, has_fraction, left_is_word, right_is_word } = self.seen();
         let types = self.narrow_both([left, right], operands)?;
         if types == [Types::BIGINT; 2] {
             return self.bigint_operate(operator, [left, right], [left_is_word, right_is_word]);
@@ -106,7 +106,11 @@ impl<'s> Lowering<'_, 's> {
             Operator::Rem => Err(Pure::Remainder),
             Operator::Pow => Err(Pure::Power),
             _ => {
-                let (left, right) = (self.int32(left, types[0])?, self.int32(right, types[1])?);
+                let mut int32 = |operand, types| match self.wrap_sum(operand, has_fraction) {
+                    Some(word) => Ok(word),
+                    None => self.int32(operand, types),
+                };
+                let (left, right) = (int32(left, types[0])?, int32(right, types[1])?);
                 return Ok(self.bitwise(operator, left, right, leaves_int32));
             }
         };

@@ -12,7 +12,7 @@ use ferrite_js_vm::{
 };
 
 use crate::feedback::{self, CallDetail, MAX_BOUND_ARGUMENTS, Resumption, Usage};
-use crate::ir::{Callee, ExitReason, Layout, Op, Place, Test};
+use crate::ir::{Callee, ExitReason, Layout, NativeAddress, Op, Place, Test};
 use crate::lower::guards::Outcome;
 use crate::lower::{IntrinsicFunction, Lowered, Lowering, Next, Operand, Unlowered};
 use crate::regions::Region;
@@ -22,7 +22,7 @@ use crate::types::Types;
 pub enum Target<'s> {
     Code(Code<'s>),
     /// A native function that the engine does not redirect.
-    Native,
+    Native(NativeAddress),
     /// `next` with the arguments of a resumption, and where the generator has been guarded to be suspended.
     Generator(Option<Resumption<'s>>),
     Unknown,
@@ -196,10 +196,11 @@ impl<'s> Lowering<'_, 's> {
                 (result, None) => return result.and(self.fall_through()),
             }
         }
+        let address = NativeAddress::of(native.target(self.cx));
         if is_plain && native.conduct(self.cx) == Conduct::Pure && self.may_isolate() {
-            return self.call_in_isolation(call, new_target);
+            return self.call_in_isolation(call, address, new_target);
         }
-        self.write_frame(call, Target::Native, new_target)
+        self.write_frame(call, Target::Native(address), new_target)
     }
 
     /// Makes a call that `call` or `apply` would.
@@ -416,7 +417,7 @@ impl<'s> Lowering<'_, 's> {
                 Callee::Gate(code.gate(self.cx))
             }
             Target::Code(code) => Callee::Code(self.embed(code)),
-            Target::Native => Callee::Native,
+            Target::Native(address) => Callee::Native(address),
             Target::Generator(_) => Callee::Generator(self.object_in(site, Reg::THIS)),
             Target::Unknown => Callee::Object(self.object_in(site, Reg::CALLEE)),
         };

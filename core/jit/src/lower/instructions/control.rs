@@ -183,6 +183,7 @@ impl<'s> Lowering<'_, 's> {
                 let magnitude = self.push(Op::Unary(UnaryOp::FloatAbs, number));
                 return Ok(Outcome::Tested(Test(Comparison::FloatGreater, magnitude, self.float(0.0))));
             }
+            Types::BIGINT => return self.is_nonzero_bigint(value),
             Types::BOOL => self.expect(value, types)?,
             Types::STRING => {
                 let string = self.expect(value, types)?;
@@ -290,6 +291,9 @@ impl<'s> Lowering<'_, 's> {
             Relation::Greater => [Comparison::Greater, Comparison::FloatGreater],
             Relation::GreaterEqual => [Comparison::GreaterOrEqual, Comparison::FloatGreaterOrEqual],
         };
+        if let [Types::BIGINT, other @ (Types::BIGINT | Types::INT)] = types {
+            return self.compare_bigint(comparisons[0], [left, right], other);
+        }
         self.compare_numbers([left, right], types, comparisons)
     }
 
@@ -342,6 +346,9 @@ impl<'s> Lowering<'_, 's> {
         let types = [self.specialize_types(left, seen.left)?, self.specialize_types(right, seen.right)?];
         match types {
             [Types::STRING, Types::STRING] => Ok(self.strings_equal([left, right], case)),
+            [Types::BIGINT, Types::BIGINT] => {
+                self.compare_bigint(Comparison::Equal, [left, right], Types::BIGINT)
+            }
             [one, other] if one != other && is_strict => Ok(Outcome::Known(false)),
             [one, other] if one == other && one.is_within(Types::UNIQUE) => Ok(self.identity(left, right)),
             [one, other] if (one | other).intersects(Types::NULLISH) => {

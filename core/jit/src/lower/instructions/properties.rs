@@ -11,7 +11,7 @@ use crate::feedback::{Callee, Property, Receiver};
 use crate::ir::{Layout, Node, Op, Place, Test};
 use crate::leaves::Leaf;
 use crate::lower::guards::Outcome;
-use crate::lower::{Lowered, Lowering, Operand, Unlowered};
+use crate::lower::{Facts, Lowered, Lowering, Operand, Unlowered};
 use crate::regions::Region;
 use crate::types::Types;
 
@@ -420,6 +420,15 @@ impl<'s> Lowering<'_, 's> {
             StoreKind::Define => model.define_access(cx, key),
         })?;
         self.guard_shape(target, model)?;
+        let value = match self.state[value] {
+            // Whoever reads this field takes doubles, so a whole one need not become an int32.
+            Facts { types: Types::NUMBER, double: Some(number), tagged: None, .. }
+                if seen.stored.contains(Types::DOUBLE) && !matches!(access, Access::Accessor { .. }) =>
+            {
+                self.of_double(number, Types::DOUBLE)
+            }
+            _ => value,
+        };
         if let Access::Own(location) | Access::Add { location, .. } = access {
             self.keep_field_type(target, location, value, seen.stored)?;
         }

@@ -47,11 +47,14 @@ fn new_arguments<'s>(cx: &mut Scope<'s>, at: Site<'s>, slot: RealmSlot) -> Resul
         at.get(Reg::CALLEE)
     };
     let (values, iterate) = (actual_arguments(cx, at), realm.intrinsic(cx, Intrinsic::ArrayValues)?);
-    let (object, first) = (Object::with_shape(cx, shape)?, shape.internal_slots(cx));
-    // Its named slots are all inside it.
-    for (value, slot) in [values.len().into(), callee, iterate.into()].into_iter().zip(first..) {
-        object.set_internal(cx, slot, value);
-    }
+    // Its named slots are all inside it, after the internal ones.
+    let [length, iterate] = [values.len().into(), iterate.into()];
+    let object = match slot {
+        RealmSlot::MappedArgumentsShape => {
+            Object::with_slots(cx, shape, [Value::UNDEFINED, Value::UNDEFINED, length, callee, iterate])
+        }
+        _ => Object::with_slots(cx, shape, [length, callee, iterate]),
+    }?;
     object.give_elements(cx, values).map(|()| object)
 }
 

@@ -260,20 +260,24 @@ impl Object<'_> {
         Ok(())
     }
 
-    /// Appends values for which there is room. `values` gives the same ones each time.
+    /// Appends values for which there is room. None is a hole.
     #[inline]
     pub fn extend_dense<'v>(self, vm: &Vm, values: impl Iterator<Item = Value<'v>>) {
         let (start, first, capacity) = (self.dense_len(vm), self.elements(vm), self.dense_capacity(vm));
-        let (mut len, mut kind) = (start, self.elements_kind(vm));
+        let (mut len, mut has_double, mut has_other) = (start, false, false);
         for value in values {
-            assert!(len < capacity);
+            assert!(len < capacity && !value.is_empty());
             // SAFETY: the index is below the capacity, and the barrier and the kind follow.
             unsafe { vm.store(first + 8 * len, value) };
             len += 1;
-            if value.as_int().is_none() {
-                kind = kind.join(ElementsKind::for_value(value));
-            }
+            has_double |= value.as_double().is_some();
+            has_other |= !value.is_number();
         }
+        let kind = self.elements_kind(vm).join(match (has_other, has_double) {
+            (true, _) => ElementsKind::ANY,
+            (false, true) => ElementsKind::DOUBLE,
+            (false, false) => ElementsKind::INT32,
+        });
         self.widen_elements(vm, kind);
         self.write_dense_len(vm, len);
         if kind.storage() == ElementsKind::DOUBLE || (kind.storage() == ElementsKind::ANY && vm.is_old(self))

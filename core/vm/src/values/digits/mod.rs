@@ -38,14 +38,15 @@ pub enum Precision {
 }
 
 impl Precision {
-    /// How many decimal digits of `number` follow the point, where that is quick to tell.
-    fn fraction_len(self, number: f64) -> Option<u8> {
+    /// How many decimal digits of `number` follow the point, where that is quick to tell. It is negative if some before
+    /// the point are dropped.
+    fn fraction_len(self, number: f64) -> Option<i32> {
         match self {
-            Self::AfterPoint(count) => Some(count),
+            Self::AfterPoint(count) => Some(count.into()),
             // The double 0.1 is the least that is not below a tenth.
-            Self::Significant(count) if (0.1..1e15).contains(&number.abs()) => {
-                count.checked_sub((number.abs() as u64).checked_ilog10().map_or(0, |log| log as u8 + 1))
-            }
+            Self::Significant(count) if (0.1..1e15).contains(&number.abs()) => Some(
+                i32::from(count) - (number.abs() as u64).checked_ilog10().map_or(0, |log| log as i32 + 1),
+            ),
             Self::Significant(_) => None,
         }
     }
@@ -114,9 +115,13 @@ impl Division {
 }
 
 /// The integer nearest to `|number| × 10^power`, where machine words are enough to find it.
-fn scale_to_integer(number: f64, power: u8) -> Option<u64> {
+fn scale_to_integer(number: f64, power: i32) -> Option<u64> {
+    if power < 0 {
+        let divisor = 10u64.checked_pow(power.unsigned_abs())?;
+        return (number.abs() as u64).checked_add(divisor / 2).map(|raised| raised / divisor);
+    }
     let (mantissa, exponent) = decompose(number);
-    let product = u128::from(mantissa) * u128::from(10u64.checked_pow(power.into())?);
+    let product = u128::from(mantissa) * u128::from(10u64.checked_pow(power.unsigned_abs())?);
     let doubled = product.checked_shr(u32::try_from(-exponent - 1).ok()?)?;
     doubled.div_ceil(2).try_into().ok()
 }
@@ -145,11 +150,11 @@ impl Digits {
         division.finish(rounds_up)
     }
 
-    fn of_scaled(mut scaled: u64, fraction_len: u8) -> Self {
+    fn of_scaled(mut scaled: u64, fraction_len: i32) -> Self {
         let take_last_digit = || (scaled != 0).then_some((scaled % 10) as u8).inspect(|_| scaled /= 10);
         let mut values: heapless::Vec<u8, MAX_DIGITS> = core::iter::from_fn(take_last_digit).collect();
         values.reverse();
-        Self { point: values.len() as i32 - i32::from(fraction_len), values }
+        Self { point: values.len() as i32 - fraction_len, values }
     }
 
     /// The fewest digits that read back as this finite number, and the nearest such.

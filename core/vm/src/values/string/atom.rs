@@ -95,7 +95,9 @@ impl<'a> JsString<'a> {
         let index = (bytes.len() as u32 + 3 * u32::from(bytes[bytes.len() * 2 / 3])) % CACHED;
         let cache = cx.root_value(Root::Literals).as_cell::<List>(cx);
         let cached = cache.and_then(|cache| cache.peek(cx, index).as_string());
-        if let Some(atom) = cached.filter(|atom| atom.try_chars(cx) == Some(Chars::Latin1(bytes))) {
+        if let Some(atom) =
+            cached.filter(|atom| matches!(atom.try_chars(cx), Some(Chars::Latin1(units)) if units == bytes))
+        {
             return Ok(cx.root(atom));
         }
         let atom = Self::atom(cx, bytes)?;
