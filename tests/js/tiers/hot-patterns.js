@@ -3,6 +3,7 @@ const TURNS = 300;
 const PATTERNS = [
   /needle/, /ne+dle\d/g, /[a-c]{3}x/, /\bfoo(?:bar|baz)/i, /(?:abc|abd|xyz)!/g, /,/g, /\u20ac/g, /a?bc/y,
   /\p{L}+/gu, /[\u{1F600}-\u{1F64F}\u{10400}]+/u, /\P{Lu}\p{Lu}/u, /\u{10428}k/iu, /[^\u{1F600}]{2}/gu, /[\s,;=]+/g,
+  /[\u{10400}-\u{10430}]{2,3}|[\u{1F600}-\u{1F650}]{2,}\u{1F650}|./gu, /[\u0160-\u016f]+e|[\u20ac\d]{2,3},|[^e]/g,
 ];
 const TEXTS = [
   "", "needl", "a needle, neeedle7, needle", "abcabcx abd! xyz!", "FOObaz xfoobar foobar", "bc abc", "1\u20ac2,\u20ac",

@@ -39,3 +39,10 @@ for (let i = 0; i < TURNS; i++) assertEquals(reflect([i, 1]), 101 + i);
 assertEquals(reflect({ length: 2, 0: 1, 1: 2 }), 103);
 assertEquals(reflect([1, , 2]), NaN);
 assertThrows(TypeError, () => reflect(undefined));
+
+const isTagged = (value) => value.tagged;
+for (let i = 0; i < TURNS; i++) assertEquals(isTagged(i % 3 === 0), undefined);
+Boolean.prototype.tagged = 1;
+assertEquals(isTagged(true), 1);
+Object.defineProperty(Boolean.prototype, "tagged", { get() { "use strict"; return this; } });
+assertEquals(isTagged(false), false);

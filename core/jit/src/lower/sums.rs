@@ -37,7 +37,8 @@ impl Lowering<'_, '_> {
                 Term::Word(word) => word,
                 Term::Double(number) => self.require_whole(number),
             };
-            total = self.push(Op::Binary(op, total, word));
+            let is_first = op == BinaryOp::Add && self.graph.bits(total) == Some(0);
+            total = if is_first { word } else { self.push(Op::Binary(op, total, word)) };
         }
         Some(total)
     }

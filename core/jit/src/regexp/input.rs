@@ -24,7 +24,7 @@ impl Position {
         Self { base, offset: 0, room: 0 }
     }
 
-    fn moved(self, units: i32) -> Self {
+    pub fn moved(self, units: i32) -> Self {
         Self { offset: self.offset + units, room: self.room.saturating_add_signed(-units), ..self }
     }
 }

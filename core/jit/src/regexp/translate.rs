@@ -207,6 +207,7 @@ impl<'a> Translator<'a> {
                 _ = self.take_run(&set_of(set), min, max, fail)
             }
             Instruction::RepeatGreedy { set, min, max, follow } => {
+                self.look_ahead(&set_of(set), min, fail);
                 self.settle();
                 self.repeat_greedy(&set_of(set), min, max, &guard_of(follow));
             }
@@ -292,6 +293,23 @@ impl<'a> Translator<'a> {
                 self.store(DEPTH, depth);
                 self.position = Position::new(index);
             }
+        }
+    }
+
+    /// A guard does not tell wide units apart. So before a choice is pushed, this tests the start of a run of `min`.
+    fn look_ahead(&mut self, class: &Class, min: u32, fail: Block) {
+        if self.width == Width::Utf16 && self.pending.as_ref().is_some_and(|pending| pending.guard.is_some())
+        {
+            let position = self.position;
+            for _ in 0..min.min(2) {
+                if class.takes_pairs() {
+                    self.take(class, fail);
+                } else {
+                    self.require_next(self.position, class, fail);
+                    self.position = self.position.moved(1);
+                }
+            }
+            self.position = position;
         }
     }
 

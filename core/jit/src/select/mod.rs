@@ -5,6 +5,7 @@
 
 mod calls;
 mod exits;
+mod late;
 mod numbers;
 
 use alloc::vec::Vec;
@@ -17,7 +18,7 @@ use ferrite_js_vm::{Age, RawCell, Tag, Vm};
 pub use calls::select_uncompiled_entry;
 pub use exits::Departure;
 
-use crate::ir::UNROLLED_TURNS;
+use self::late::{find_late_nodes, is_step};
 use crate::ir::{Block, ExitId, Graph, Node, Op, Origin, Place, Terminator, Test, Type};
 use crate::leaves::Leaf;
 use crate::runtime::{self, TOKEN_PENDING};
@@ -54,7 +55,7 @@ pub fn select(
         tokens: alloc::vec![TOKEN_PENDING; graph.exit_count()],
         exit_blocks: alloc::vec![None; graph.exit_count()],
         pending: None,
-        is_late: if tier == Tier::Lazy { Vec::new() } else { find_late_steps(graph) },
+        is_late: if tier == Tier::Lazy { Vec::new() } else { find_late_nodes(graph) },
     };
     exits.iter().zip(tokens).for_each(|(exit, &token)| selector.tokens[exit.index()] = token);
     graph
@@ -83,44 +84,7 @@ struct Selector<'a> {
     /// Each exit's block, with the epoch that it is good for.
     exit_blocks: Vec<Option<(mir::Block, u32)>>,
     pending: Option<mir::Block>,
-    /// The steps of loop counters that only the back edge and exits need.
     is_late: Vec<bool>,
-}
-
-fn is_step(graph: &Graph, op: Op) -> bool {
-    matches!(op, Op::Binary(BinaryOp::Add, _, step) if graph.bits(step).is_some())
-}
-
-fn starts_from(graph: &Graph, sum: Node, counter: Node) -> bool {
-    let earlier = |&node: &Node| match graph[node] {
-        Op::Binary(BinaryOp::Add, earlier, _) => Some(earlier),
-        _ => None,
-    };
-    core::iter::successors(Some(sum), earlier).take(UNROLLED_TURNS + 1).any(|node| node == counter)
-}
-
-/// A counter that is stepped early in a turn would need a second register, and a move on the back edge. So
-/// the step is put off until the end, and an exit before that computes it for itself.
-fn find_late_steps(graph: &Graph) -> Vec<bool> {
-    let (mut is_late, mut uses) =
-        (alloc::vec![false; graph.node_count()], alloc::vec![0u32; graph.node_count()]);
-    for &block in &graph.order {
-        graph[block]
-            .nodes
-            .iter()
-            .for_each(|&node| { graph[node] }.for_each_operand(|operand| uses[operand.index()] += 1));
-        graph[block].terminator.clone().for_each_operand(|operand| uses[operand.index()] += 1);
-    }
-    for &block in &graph.order {
-        let Terminator::Jump(header, arguments) = &graph[block].terminator else { continue };
-        for (&argument, &parameter) in arguments.iter().zip(&graph[*header].parameters) {
-            // In an unrolled loop, the last step starts from an earlier one.
-            is_late[argument.index()] |= is_step(graph, graph[argument])
-                && uses[argument.index()] == 1
-                && starts_from(graph, argument, parameter);
-        }
-    }
-    is_late
 }
 
 fn machine_type(ty: Option<Type>) -> mir::Type {
@@ -235,6 +199,9 @@ impl Selector<'_> {
             Op::Binary(op, counter, step) if self.values[node.index()].is_none() => {
                 let (counter, step) = (self.value(counter), self.value(step));
                 self.f.binary(op, counter, step)
+            }
+            op @ (Op::IntToDouble(_) | Op::UintToDouble(_)) if self.values[node.index()].is_none() => {
+                self.op(op).expect("a conversion has a result")
             }
             Op::Const(ty, bits, origin) => {
                 self.f.constant(machine_type(Some(ty)), bits, origin == Origin::Script)

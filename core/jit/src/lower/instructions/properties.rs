@@ -235,6 +235,7 @@ impl<'s> Lowering<'_, 's> {
         let prototype = match self.narrow(start, seen.types())? {
             Types::STRING if key != names::LENGTH => Some((Types::STRING, Intrinsic::StringPrototype)),
             types if types.is_within(Types::NUMBER) => Some((Types::NUMBER, Intrinsic::NumberPrototype)),
+            Types::BOOL => Some((Types::BOOL, Intrinsic::BooleanPrototype)),
             types if types.contains(Types::OBJECT) => None,
             _ => return Err(Unlowered::Generic),
         };

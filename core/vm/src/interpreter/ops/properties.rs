@@ -39,6 +39,8 @@ pub(super) fn lookup_start<'v>(m: Machine<'v>, value: Value<'v>) -> Option<Objec
     value.as_object().or_else(|| {
         let prototype = if value.is_number() {
             Intrinsic::NumberPrototype
+        } else if !crate::IS_COMPACT && value.as_bool().is_some() {
+            Intrinsic::BooleanPrototype
         } else {
             value.as_string().map(|_| Intrinsic::StringPrototype)?
         };
