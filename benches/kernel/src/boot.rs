@@ -40,18 +40,18 @@ impl Handover {
     pub unsafe fn read(address: PAddr) -> Result<Self, &'static str> {
         let mut map = IdentityMap;
         // SAFETY: the caller's promise.
-        let info = unsafe { Multiboot::from_ptr(address, &mut map) }.ok_or("the loader is not Multiboot")?;
+        let info = unsafe { Multiboot::from_ptr(address, &mut map) }.ok_or("the loader gave no tables")?;
         let command_line =
             info.command_line().unwrap_or("").try_into().map_err(|_| "the command line is too long")?;
         let script = info.modules().into_iter().flatten().next().map(|module| module.start..module.end);
-        let taken = paging::kernel_physical_end().max(script.as_ref().map_or(0, |script| script.end));
+        let (kernel_end, taken) = (paging::kernel_physical_end(), script.clone().unwrap_or(0..0));
         let regions = info.memory_regions().ok_or("the loader gave no memory map")?;
         let free = regions
             .filter(|region| region.memory_type() == MemoryType::Available)
-            .map(|region| {
-                let (start, end) = (region.base_address(), region.base_address() + region.length());
-                start.max(taken).next_multiple_of(LARGE_PAGE)..end - end % LARGE_PAGE
-            })
+            .map(|region| region.base_address().max(kernel_end)..region.base_address() + region.length())
+            // Under UEFI, a loader may put the script anywhere.
+            .flat_map(|free| [free.start..free.end.min(taken.start), free.start.max(taken.end)..free.end])
+            .map(|free| free.start.next_multiple_of(LARGE_PAGE)..free.end - free.end % LARGE_PAGE)
             .max_by_key(|free| free.end.saturating_sub(free.start))
             .ok_or("there is no free memory")?;
         Ok(Self { command_line, script, free })

@@ -17,6 +17,8 @@ multiboot_header:
 boot_entry:
     cli
     cld
+    # The loader's magic number waits here, as its tables' address does in EBX.
+    mov %eax, %esi
     # Until `paging` takes over, the first 4 GiB are mapped at zero, and the first of them at BASE too.
     xor %ecx, %ecx
 1:  mov %ecx, %eax

@@ -1,5 +1,5 @@
-//! Ferrite and its JIT on an x86-64 machine with no operating system. A Multiboot loader starts it.
-//! It runs the loader's first module as a script, or else its own suite, and reports on COM1.
+//! Ferrite and its JIT on an x86-64 machine with no operating system. A Multiboot loader starts it, from a
+//! BIOS or from UEFI. It runs the loader's first module as a script, or else its own suite, and reports on COM1.
 
 #![no_std]
 #![no_main]
@@ -29,9 +29,12 @@ use crate::options::Options;
 use crate::paging::Access;
 use crate::run::Console;
 
-extern "sysv64" fn kernel_main(loader_tables: u32) -> ! {
+extern "sysv64" fn kernel_main(loader_tables: u32, loader_magic: u32) -> ! {
     machine::serial().init();
     interrupts::load_tables();
+    if loader_magic != multiboot::information::SIGNATURE_EAX {
+        fail("the loader is not Multiboot: its magic number is wrong");
+    }
     // SAFETY: `boot.s` has just called us, with the loader's address.
     let (handover, script) = unsafe { set_up(loader_tables) }.unwrap_or_else(|message| fail(message));
     run_all(&handover.command_line, script).unwrap_or_else(|message| fail(&message));
@@ -46,7 +49,7 @@ fn fail(message: &str) -> ! {
 /// # Safety
 /// As for [`Handover::read`].
 unsafe fn set_up(loader_tables: u32) -> Result<(Handover, Option<&'static [u8]>), &'static str> {
-    // SAFETY: the handover is a copy, and the free memory starts on a large page after the script.
+    // SAFETY: the handover is a copy, and the free memory shares no large page with the script.
     unsafe {
         let handover = Handover::read(loader_tables.into())?;
         paging::take_over();
