@@ -14,6 +14,9 @@ use ferrite_js_arena::{Job, JobAllocator, Reach, Scratch, Stop};
 use super::yielding::Yielding;
 use crate::{Result, Root, Scope, StackTrace, Termination, Throw, Value, Vm, range_error};
 
+/// A compiler builds its state on the native stack before it first checks its depth, which takes this much more than is kept
+/// back between two checks.
+const STACK_TO_START_JOB: usize = if crate::IS_COMPACT { 256 } else { 640 } * size_of::<usize>();
 /// The most fuel that is spent between two looks at the clock.
 const SLICE: i64 = 20_000;
 
@@ -337,6 +340,9 @@ impl<'s> Scope<'s> {
         &mut self,
         mut work: impl FnMut(&mut Self, &EngineJob<'s>) -> core::result::Result<T, Stop>,
     ) -> Result<T> {
+        if !self.has_native_stack(STACK_TO_START_JOB) {
+            return Err(self.stack_overflow());
+        }
         let mut attempt = |cx: &mut Self| {
             let job = cx.job();
             work(cx, &job)
