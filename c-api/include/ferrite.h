@@ -28,7 +28,10 @@
 // Lifts a limit, which is how an engine starts.
 #define FERRITE_UNLIMITED 18446744073709551615ull
 
-// The source is a module, and its result is its namespace. It can import nothing.
+// The `capacity` that `resolve_module` gets.
+#define FERRITE_MODULE_NAME_CAPACITY 256
+
+// The source is a module, and its result is its namespace. Its imports come from `load_module`.
 #define FERRITE_MODULE 1
 
 // When the fuel is spent, give `FERRITE_PAUSED` instead of ending the run. Not inside a callback.
@@ -40,7 +43,58 @@ typedef struct FerriteEngine FerriteEngine;
 // How a call ended. After any of these the engine can be used again. More may be added.
 typedef int32_t FerriteStatus;
 
-// Zero it, set `size`, and then set what you need. The hooks may not call the engine.
+// Tells you that the engine has let go of `data`. It can come during any call on the engine, so of the functions that
+// take that engine, it may call only `ferrite_release`.
+typedef void (*FerriteFinalize)(void *user, void *data);
+
+// A handle to a value of one engine. Zero is never one.
+typedef uint64_t FerriteValue;
+
+// A function that scripts can call, and that may call the engine in turn.
+//
+// `this_value` and the arguments are released when it returns. So is `*result`, which starts undefined:
+// to return a value that you keep, use `ferrite_duplicate`. To throw, return what `ferrite_throw` or any
+// other failed call gave.
+typedef FerriteStatus (*FerriteCallback)(FerriteEngine *engine,
+                                         void *user,
+                                         FerriteValue this_value,
+                                         const FerriteValue *arguments,
+                                         FerriteValue *result);
+
+// What a member of a class is.
+typedef int32_t FerriteMemberKind;
+
+// A name such as `[Symbol.iterator]` means that symbol.
+typedef struct {
+  const char *name;
+  size_t parameter_count;
+  // It gets the instance as `this_value`, for `ferrite_instance_data`.
+  FerriteCallback callback;
+  FerriteMemberKind kind;
+} FerriteMember;
+
+// Describes a class. It has to stay in place and unchanged for as long as any engine has the class.
+typedef struct {
+  // `sizeof(FerriteClass)`.
+  size_t size;
+  const char *name;
+  // What `new` calls. Its result comes from `ferrite_new_instance`. If it is null, only C can make instances.
+  FerriteCallback constructor;
+  size_t parameter_count;
+  // Called once for each instance, when it is collected or its engine is destroyed. It may be null.
+  FerriteFinalize finalize;
+  const FerriteMember *members;
+  size_t member_count;
+} FerriteClass;
+
+// One of a table of functions. The fields are as the parameters of `ferrite_new_function`.
+typedef struct {
+  const char *name;
+  size_t parameter_count;
+  FerriteCallback callback;
+} FerriteFunction;
+
+// Zero it, set `size`, and then set what you need. No hook but `load_module` may call the engine.
 typedef struct {
   // `sizeof(FerriteConfig)`.
   size_t size;
@@ -58,6 +112,18 @@ typedef struct {
   uint64_t (*monotonic_ns)(void *user);
   // Milliseconds since 1970 in UTC, for `Date`.
   int64_t (*now_ms)(void *user);
+  // Defines `setTimeout`, `setInterval`, `clearTimeout`, `clearInterval` and `queueMicrotask`. They need
+  // `monotonic_ns`, and calls of `ferrite_run_timers`.
+  bool has_timers;
+  // Global functions, which get `user`. Unlike those of `ferrite_new_function`, an image can name them.
+  const FerriteFunction *functions;
+  size_t function_count;
+  // Writes the one name of the module that `specifier` means in `referrer`, with a NUL, or gives false. Without this
+  // hook, a specifier is the name. With an empty `referrer`, `specifier` names source that you have just given.
+  bool (*resolve_module)(void *user, const char *specifier, const char *referrer, char *name, size_t capacity);
+  // Gives a module the first time that it is imported: a string with its source, or an object whose properties are
+  // its exports. It may call the engine, and returns as a `FerriteCallback` does.
+  FerriteStatus (*load_module)(FerriteEngine *engine, void *user, const char *name, FerriteValue *result);
 } FerriteConfig;
 
 // Text with no NUL after it.
@@ -77,23 +143,6 @@ typedef struct {
   uint32_t column;
 } FerriteError;
 
-// A handle to a value of one engine. Zero is never one.
-typedef uint64_t FerriteValue;
-
-// A function that scripts can call, and that may call the engine in turn.
-//
-// `this_value` and the arguments are released when it returns. So is `*result`, which starts undefined:
-// to return a value that you keep, use `ferrite_duplicate`. To throw, return what `ferrite_throw` or any
-// other failed call gave.
-typedef FerriteStatus (*FerriteCallback)(FerriteEngine *engine,
-                                         void *user,
-                                         FerriteValue this_value,
-                                         const FerriteValue *arguments,
-                                         FerriteValue *result);
-
-// Reports that the library cannot go on. It must not return.
-typedef void (*FerriteFatal)(const char *message, size_t length);
-
 // Memory for machine code, which nothing else may use until the engine is destroyed or given other.
 //
 // Either map it twice, once writable and once executable; or map it once, and change the protection
@@ -112,10 +161,70 @@ typedef struct {
   void (*begin_write)(void *user, size_t offset, size_t length);
   // Makes them executable again. It may be null.
   void (*end_write)(void *user, size_t offset, size_t length);
+  // For testing a port: compiles all code at once, in both tiers, however little it runs.
+  bool is_eager;
 } FerriteCodeMemory;
+
+// Reports that the library cannot go on. It must not return.
+typedef void (*FerriteFatal)(const char *message, size_t length);
+
+// What all engines share. Zero it, set `size`, and then set what you need. The hooks may not call the library.
+typedef struct {
+  // `sizeof(FerriteSetup)`.
+  size_t size;
+  // Memory for what is not a script's data, which the library keeps for ever. It is null if `allocate` is set.
+  void *heap;
+  // Its size, which is at least `FERRITE_MIN_HEAP_SIZE`. With `allocate`, only the JIT heeds it.
+  size_t heap_size;
+  // As for `ferrite_init`.
+  FerriteFatal fatal;
+  // Passed to the hooks below.
+  void *user;
+  // Your allocator, in place of `heap`. It gives null if it has no room. `alignment` is a power of two, and `size`
+  // is not zero. Set both of these or neither. They are called with the lock held.
+  void *(*allocate)(void *user, size_t size, size_t alignment);
+  void (*deallocate)(void *user, void *block, size_t size);
+  // Keeps all other tasks that use the library out, until `unlock`. Set both of these or neither.
+  //
+  // It is held briefly, never twice at once and never while a script runs, so it can be a mutex or can stop the
+  // scheduler. Without it the library spins, which can hang if one task preempts another; and on a processor with no
+  // compare-and-swap, only one task may use the library.
+  void (*lock)(void *user);
+  void (*unlock)(void *user);
+} FerriteSetup;
+
+// What an engine has done since it was made. Set `size` before you ask.
+typedef struct {
+  // `sizeof(FerriteStats)`.
+  size_t size;
+  // The bytes in use. It is exact after `ferrite_collect_garbage`, and otherwise includes some garbage.
+  uint64_t live_bytes;
+  // The bytes that the engine's buffer leaves for more.
+  uint64_t free_bytes;
+  // The most that values and the compiler's scratch have taken at once.
+  uint64_t peak_bytes;
+  // All that has ever been allocated for values.
+  uint64_t allocated_bytes;
+  // Collections, minor and full.
+  uint64_t collections;
+  uint64_t full_collections;
+  // The longest that the collector has held a script up. It needs `monotonic_ns`.
+  uint64_t longest_pause_ns;
+  // The fuel that is left, or `FERRITE_UNLIMITED`.
+  uint64_t fuel;
+} FerriteStats;
 
 // What `ferrite_type_of` gives.
 typedef int32_t FerriteType;
+
+#define FERRITE_METHOD 0
+
+#define FERRITE_GETTER 1
+
+// Its `parameter_count` has to be 1.
+#define FERRITE_SETTER 2
+
+#define FERRITE_STATIC_METHOD 3
 
 // This and `FERRITE_NULL` serve in any engine, and need no release.
 #define FERRITE_UNDEFINED 1
@@ -162,6 +271,9 @@ typedef int32_t FerriteType;
 // This build of the library leaves that out.
 #define FERRITE_UNSUPPORTED 14
 
+// The promise has not settled yet.
+#define FERRITE_PENDING 15
+
 #define FERRITE_TYPE_UNDEFINED 0
 
 #define FERRITE_TYPE_NULL 1
@@ -184,11 +296,48 @@ typedef int32_t FerriteType;
 extern "C" {
 #endif // __cplusplus
 
+// A `Uint8Array` over your own bytes, with no copy. They can have any alignment. Nothing else, DMA included, may touch
+// them during a call on the engine.
+//
+// The loan ends at `ferrite_take_bytes`, when the array's buffer is collected, or if this call fails. Then `release` is
+// called, once, with `user` and `start`. It may be null.
+FerriteStatus ferrite_lend_bytes(FerriteEngine *engine,
+                                 void *start,
+                                 size_t length,
+                                 FerriteFinalize release,
+                                 void *user,
+                                 FerriteValue *result);
+
+// Ends the loan of what `ferrite_lend_bytes` gave. Any view that a script has kept is then empty. No script and no
+// limit can prevent it. The handle stays yours.
+FerriteStatus ferrite_take_bytes(FerriteEngine *engine,
+                                 FerriteValue array);
+
+// Makes a class, once for each engine, and gives its constructor. Put that in the global object or in a module with
+// `ferrite_set`. Scripts can extend it. Its callbacks and its finaliser get `user`.
+FerriteStatus ferrite_new_class(FerriteEngine *engine,
+                                const FerriteClass *description,
+                                void *user,
+                                FerriteValue *result);
+
+// An instance that owns `data`. If the engine has the class, `data` is finalised once even if this fails; if it has
+// not, that is `FERRITE_WRONG_STATE`.
+FerriteStatus ferrite_new_instance(FerriteEngine *engine,
+                                   const FerriteClass *description,
+                                   void *data,
+                                   FerriteValue *result);
+
+// The data of an instance. Any other value is `FERRITE_WRONG_TYPE`, which a callback can return to throw a TypeError.
+FerriteStatus ferrite_instance_data(FerriteEngine *engine,
+                                    FerriteValue value,
+                                    const FerriteClass *description,
+                                    void **data);
+
 // Makes an engine, all of whose scripts' data lies in `buffer`. That must stay in place and unused
 // until `ferrite_destroy`, and its size is the memory limit.
 FerriteStatus ferrite_create(void *buffer, size_t size, const FerriteConfig *config, FerriteEngine **engine);
 
-// Ends an engine and all its values. The buffer is yours again.
+// Ends an engine and all its values, which finalises them. The buffer is yours again.
 FerriteStatus ferrite_destroy(FerriteEngine *engine);
 
 // Describes why the engine's last failed call failed, if its status does not say it all. The text lasts
@@ -213,12 +362,6 @@ FerriteStatus ferrite_new_function(FerriteEngine *engine,
                                    void *user,
                                    FerriteValue *result);
 
-// Gives the library its heap, once and for ever. All engines share it, for what is not a script's data.
-//
-// `fatal` is called on a bug in Ferrite. If it is null, the library spins. A full heap is not fatal: it gives
-// `FERRITE_OUT_OF_MEMORY`.
-FerriteStatus ferrite_init(void *heap, size_t size, FerriteFatal fatal);
-
 // Compiles hot code to x86-64 from now on. SSE2 must be on, and saved wherever threads are switched.
 FerriteStatus ferrite_enable_jit(FerriteEngine *engine, const FerriteCodeMemory *memory);
 
@@ -234,6 +377,32 @@ FerriteStatus ferrite_set_timeout(FerriteEngine *engine, uint64_t nanoseconds);
 // Ends the current run, or the next if there is none. It only sets a flag, so any thread or interrupt
 // handler may call it while the engine exists.
 FerriteStatus ferrite_interrupt(const FerriteEngine *engine);
+
+// Runs the module that `specifier` names, unless it has been imported before, and gives its namespace. In all else it is
+// as `ferrite_eval`. `flags` is zero or `FERRITE_PAUSABLE`.
+//
+// If a top-level `await` is still waiting when no job is left, that is `FERRITE_EXCEPTION`. To wait for such a module,
+// evaluate `import(specifier)`, which gives a promise.
+FerriteStatus ferrite_import(FerriteEngine *engine,
+                             const char *specifier,
+                             uint32_t flags,
+                             FerriteValue *result);
+
+// A pending promise, and the two functions that settle it. A callback can return the promise, and keep the functions.
+// When the answer has come, `ferrite_call` one with it, which also runs the code that was waiting.
+FerriteStatus ferrite_new_promise(FerriteEngine *engine,
+                                  FerriteValue *promise,
+                                  FerriteValue *resolve,
+                                  FerriteValue *reject);
+
+// The value that a promise is fulfilled with, or `FERRITE_PENDING`. A rejection is `FERRITE_EXCEPTION`, with its reason
+// as the last error. A value that is not a promise gives itself.
+FerriteStatus ferrite_promise_result(FerriteEngine *engine,
+                                     FerriteValue promise,
+                                     FerriteValue *result);
+
+// Runs the promise jobs that an exception left queued. A paused run is abandoned first.
+FerriteStatus ferrite_run_jobs(FerriteEngine *engine);
 
 // Runs source, and then promise jobs until none is left. A paused run is abandoned first. `name` is
 // for errors, and `result` may be null.
@@ -253,8 +422,51 @@ FerriteStatus ferrite_call(FerriteEngine *engine,
                            size_t count,
                            FerriteValue *result);
 
+// As `ferrite_call`, with `new`.
+FerriteStatus ferrite_construct(FerriteEngine *engine,
+                                FerriteValue constructor,
+                                const FerriteValue *arguments,
+                                size_t count,
+                                FerriteValue *result);
+
+// Calls a function as a run that gives `FERRITE_PAUSED` when the fuel is spent. `this` is undefined, so bind a method.
+// A paused run is abandoned first. `result` may be null. Not inside a callback.
+FerriteStatus ferrite_start_call(FerriteEngine *engine,
+                                 FerriteValue function,
+                                 const FerriteValue *arguments,
+                                 size_t count,
+                                 FerriteValue *result);
+
+// Ends the paused run, if there is one, as a limit would: no `finally` block and no job runs.
+FerriteStatus ferrite_abandon(FerriteEngine *engine);
+
 // Goes on with the run that gave `FERRITE_PAUSED`. `result` may be null.
 FerriteStatus ferrite_resume(FerriteEngine *engine, FerriteValue *result);
+
+// Gives the library its heap, once and for ever. All engines share it, for what is not a script's data.
+//
+// `fatal` is called on a bug in Ferrite. If it is null, the library spins. A full heap is not fatal: it gives
+// `FERRITE_OUT_OF_MEMORY`.
+FerriteStatus ferrite_init(void *heap, size_t size, FerriteFatal fatal);
+
+// In place of `ferrite_init`, with your own lock or allocator. It comes before any other task uses the library.
+FerriteStatus ferrite_init_with(const FerriteSetup *setup);
+
+// Fills `stats`. Not inside a callback.
+FerriteStatus ferrite_stats(FerriteEngine *engine, FerriteStats *stats);
+
+// Frees all garbage now, finalises what is among it, and compacts the heap. Not inside a callback.
+FerriteStatus ferrite_collect_garbage(FerriteEngine *engine);
+
+// How long it is until the next timer is due: zero if it is due now, and `FERRITE_UNLIMITED` if none is set. Ask again
+// after any call that runs a script.
+FerriteStatus ferrite_next_timer(FerriteEngine *engine,
+                                 uint64_t *nanoseconds);
+
+// Fires the timers that are due, each as a run. It stops at the first that fails, and the others stay due. With
+// `FERRITE_PAUSABLE` it fires at most one. Timers wait while a run is paused.
+FerriteStatus ferrite_run_timers(FerriteEngine *engine,
+                                 uint32_t flags);
 
 // Gives up a handle.
 FerriteStatus ferrite_release(FerriteEngine *engine, FerriteValue value);

@@ -4,38 +4,41 @@
 //! | FerriteEngine | slots of handles | arena |
 //! ```
 
+use alloc::vec::Vec;
 use core::alloc::Layout;
 use core::cell::{Cell, RefCell, UnsafeCell};
 use core::ffi::c_void;
-use core::mem::MaybeUninit;
+use core::mem::{ManuallyDrop, MaybeUninit};
 use core::ptr::NonNull;
 use core::slice;
 
-use ferrite_js_core::{Buffer, Context, Engine, Error, InterruptHandle, Value};
+use ferrite_js_core::c_support::HEAP_PER_ENGINE;
+use ferrite_js_core::{Buffer, Builder, Context, Engine, Error, InterruptHandle, Value};
 
+use crate::class::KnownClass;
+use crate::function::{Caller, HEAP_PER_FUNCTION};
 use crate::handles::{FerriteValue, Handles, Slot};
-use crate::heap;
 use crate::host::FerriteConfig;
-use crate::pointers::{Out, required, sized};
+use crate::pointers::{self, Out, required, sized};
 use crate::status::{
     FERRITE_BAD_ARGUMENT, FERRITE_BAD_HANDLE, FERRITE_BUFFER_TOO_SMALL, FERRITE_WRONG_STATE, Fallible, Fault,
     FerriteStatus, status_of,
 };
+use crate::{heap, module, setup};
 
 const ALIVE: u64 = u64::from_be_bytes(*b"Ferrite!");
 const DEFAULT_MAX_HANDLES: u32 = 64;
-/// More than a new engine takes from the heap.
-const HEAP_PER_ENGINE: usize = 3 << 10;
 
 /// A heap and a global scope.
 pub struct FerriteEngine {
     mark: u64,
-    engine: UnsafeCell<Engine>,
+    engine: UnsafeCell<ManuallyDrop<Engine>>,
     state: Cell<State>,
     pub(crate) config: FerriteConfig,
     pub(crate) handles: Handles,
     pub(crate) interrupt: InterruptHandle,
     pub(crate) last_error: RefCell<Option<Error>>,
+    pub(crate) classes: RefCell<Vec<KnownClass>>,
 }
 
 /// Who may use the engine.
@@ -57,27 +60,61 @@ pub unsafe extern "C" fn ferrite_create(
     config: *const FerriteConfig,
     engine: Option<&mut MaybeUninit<*mut FerriteEngine>>,
 ) -> FerriteStatus {
-    status_of(|| {
-        // SAFETY: the header's contract; a configuration may be all zeros.
-        let (buffer, config) = (required(NonNull::new(buffer))?, unsafe { sized(config) }?);
-        let out = required(engine)?;
-        if config.native_stack_size == 0 {
-            return Err(FERRITE_BAD_ARGUMENT.into());
-        }
-        heap::size()?;
-        heap::check_room(HEAP_PER_ENGINE)?;
-        // SAFETY: the caller lends the buffer.
-        out.write(unsafe { create(buffer.cast(), size, config) }?.as_ptr());
-        Ok(())
-    })
+    let build = |builder: Builder| builder.build().map_err(|_| FERRITE_BUFFER_TOO_SMALL.into());
+    // SAFETY: the header's contract.
+    status_of(|| unsafe { create(buffer, size, config, engine, &build) })
 }
 
 /// # Safety
-/// The `size` bytes at `buffer` are ours until the engine is destroyed.
-unsafe fn create(
+/// As for [`ferrite_create`].
+pub(crate) unsafe fn create(
+    buffer: *mut c_void,
+    size: usize,
+    config: *const FerriteConfig,
+    engine: Out<'_, *mut FerriteEngine>,
+    build: &dyn Fn(Builder) -> Fallible<Engine>,
+) -> Fallible {
+    // SAFETY: the caller's promise; a configuration may be all zeros.
+    let (buffer, config) = (required(NonNull::new(buffer))?, unsafe { sized(config) }?);
+    let out = required(engine)?;
+    if config.native_stack_size == 0 || (config.has_timers && config.monotonic_ns.is_none()) {
+        return Err(FERRITE_BAD_ARGUMENT.into());
+    }
+    setup::get()?;
+    // SAFETY: the caller lends the buffer.
+    out.write(unsafe { place_engine(buffer.cast(), size, config, build) }?.as_ptr());
+    Ok(())
+}
+
+/// A builder with all that `config` asks for but the memory. It fails unless the heap has room for its engine.
+///
+/// # Safety
+/// The pointers in `config` are as the header asks.
+pub(crate) unsafe fn builder(config: FerriteConfig, engine: *mut FerriteEngine) -> Fallible<Builder> {
+    // SAFETY: the caller's promise.
+    let functions = unsafe { pointers::items(config.functions, config.function_count) }?;
+    heap::check_room(HEAP_PER_ENGINE)?;
+    let caller = Caller { engine, user: config.user };
+    let builder = Engine::builder().host(config).native_stack_size(config.native_stack_size);
+    let builder = builder.console(config.write.is_some()).timers(config.has_timers);
+    let mut builder = module::with_loader(builder, &config, caller)?;
+    for (function, count) in functions.iter().zip(1..) {
+        // SAFETY: the caller's promise.
+        let name = unsafe { pointers::name(function.name) }?;
+        // The builder's tables may double.
+        heap::check_room(count * HEAP_PER_FUNCTION + 2 * name.len())?;
+        builder = builder.function(name, caller.function(function.callback, function.parameter_count)?);
+    }
+    heap::check_room(HEAP_PER_ENGINE).map(|()| builder)
+}
+
+/// # Safety
+/// The `size` bytes at `buffer` are ours until the engine is destroyed, and `config` is as the header asks.
+unsafe fn place_engine(
     buffer: NonNull<u8>,
     size: usize,
     config: FerriteConfig,
+    build: &dyn Fn(Builder) -> Fallible<Engine>,
 ) -> Fallible<NonNull<FerriteEngine>> {
     let slot_count = if config.max_handles == 0 { DEFAULT_MAX_HANDLES } else { config.max_handles } as usize;
     let layout =
@@ -98,29 +135,36 @@ unsafe fn create(
             slice::from_raw_parts_mut(start.add(arena_offset).cast().as_ptr(), arena_size / 8),
         )
     };
-    let builder = Engine::builder().memory(Buffer::from_static(arena)).host(config);
-    let builder = builder.native_stack_size(config.native_stack_size).console(config.write.is_some());
-    let engine = builder.build().map_err(|_| FERRITE_BUFFER_TOO_SMALL)?;
+    // SAFETY: as above. Until there is an engine there, the mark says so.
+    let builder = unsafe {
+        (&raw mut (*place.as_ptr()).mark).write(0);
+        builder(config, place.as_ptr())?
+    };
+    let engine = build(builder.memory(Buffer::from_static(arena)))?;
     let engine = FerriteEngine {
         mark: ALIVE,
         interrupt: engine.interrupt_handle(),
-        engine: UnsafeCell::new(engine),
+        engine: UnsafeCell::new(ManuallyDrop::new(engine)),
         state: Cell::new(State::Idle),
         config,
         handles: Handles::new(slots),
         last_error: RefCell::new(None),
+        classes: RefCell::default(),
     };
     // SAFETY: as above.
     unsafe { place.write(engine) };
     Ok(place)
 }
 
-/// Ends an engine and all its values. The buffer is yours again.
+/// Ends an engine and all its values, which finalises them. The buffer is yours again.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ferrite_destroy(engine: *mut FerriteEngine) -> FerriteStatus {
     // SAFETY: the header's contract. An idle engine has no other user.
     status_of(|| unsafe {
-        FerriteEngine::at(engine)?.with_engine(|_| Ok(()))?;
+        let alive = FerriteEngine::at(engine)?;
+        alive.with_engine(|_| Ok(()))?;
+        // Finalisers find the engine busy, and its handles still there.
+        alive.in_state(State::Running, || ManuallyDrop::drop(&mut *alive.engine.get()));
         engine.drop_in_place();
         (&raw mut (*engine).mark).write(0);
         Ok(())

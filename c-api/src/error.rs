@@ -11,6 +11,9 @@ use crate::heap;
 use crate::pointers::{self, required};
 use crate::status::{FERRITE_WRONG_STATE, FerriteStatus, status_of};
 
+/// More than an error with a short message takes from the heap.
+pub(crate) const HEAP_PER_ERROR: usize = size_of::<Exception>() + 192;
+
 /// Text with no NUL after it.
 #[repr(C)]
 pub struct FerriteText {

@@ -5,9 +5,9 @@
 
 use core::cell::{Cell, RefCell};
 use core::mem::MaybeUninit;
-use core::sync::atomic::{AtomicU32, Ordering};
 
 use ferrite_js_core::Value;
+use portable_atomic::{AtomicU32, Ordering};
 
 use crate::status::{FERRITE_BAD_HANDLE, FERRITE_TOO_MANY_HANDLES, Fallible};
 
@@ -42,8 +42,16 @@ impl Handles {
 
     /// Fails unless `add` would succeed. Call it before work that cannot be undone.
     pub(crate) fn check_room(&self) -> Fallible {
-        let has_room = (self.first_free.get() as usize) < self.slots.borrow().len();
-        Ok(has_room.then_some(()).ok_or(FERRITE_TOO_MANY_HANDLES)?)
+        self.check_room_for(1)
+    }
+
+    pub(crate) fn check_room_for(&self, count: usize) -> Fallible {
+        let slots = self.slots.borrow();
+        let last = (0..count).try_fold(self.first_free.get(), |index, _| match slots.get(index as usize) {
+            Some(Slot::Free { next }) => Some(*next),
+            _ => None,
+        });
+        Ok(last.map(drop).ok_or(FERRITE_TOO_MANY_HANDLES)?)
     }
 
     pub(crate) fn add(&self, value: Value) -> Fallible<FerriteValue> {

@@ -1,81 +1,82 @@
-//! What all engines share: the global allocator, and what happens on a fault in the library itself.
+//! The global allocator: the host's own, or one over the memory that it gave.
 
-use core::ffi::{c_char, c_void};
-use core::fmt::{self, Write};
+use core::alloc::{GlobalAlloc, Layout};
+use core::ptr::{self, NonNull};
 
-use spin::{Mutex, Once};
 use talc::{ErrOnOom, Span, Talc, Talck};
 
 use crate::pointers::required;
-use crate::status::{FERRITE_BUFFER_TOO_SMALL, FERRITE_WRONG_STATE, Fallible, FerriteStatus, status_of};
+use crate::setup::{self, FerriteSetup, Lock};
+use crate::status::{FERRITE_BUFFER_TOO_SMALL, Fallible};
 
 /// The least heap that `ferrite_init` takes.
 pub const FERRITE_MIN_HEAP_SIZE: usize = 6144;
 
-/// Reports that the library cannot go on. It must not return.
-pub type FerriteFatal = Option<unsafe extern "C" fn(message: *const c_char, length: usize)>;
+struct Heap(Talck<Lock, ErrOnOom>);
 
 #[global_allocator]
-static HEAP: Talck<Mutex<()>, ErrOnOom> = Talc::new(ErrOnOom).lock();
-/// The heap's size, and the host's hook.
-static SETUP: Once<(usize, FerriteFatal)> = Once::new();
+static HEAP: Heap = Heap(Talc::new(ErrOnOom).lock());
 
-/// Gives the library its heap, once and for ever. All engines share it, for what is not a script's data.
-///
-/// `fatal` is called on a bug in Ferrite. If it is null, the library spins. A full heap is not fatal: it gives
-/// `FERRITE_OUT_OF_MEMORY`.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn ferrite_init(heap: *mut c_void, size: usize, fatal: FerriteFatal) -> FerriteStatus {
-    status_of(|| {
-        let heap = required(core::ptr::NonNull::new(heap.cast::<u8>()))?;
-        let mut allocator = HEAP.lock();
-        if SETUP.is_completed() {
-            return Err(FERRITE_WRONG_STATE.into());
+// SAFETY: all blocks come from one of the two allocators, since the own one has no memory unless it is chosen. The header
+// asks of the host's what this trait does.
+unsafe impl GlobalAlloc for Heap {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let Ok(&FerriteSetup { allocate: Some(allocate), user, .. }) = setup::get() else {
+                return self.0.alloc(layout);
+            };
+            let _guard = self.0.lock();
+            allocate(user, layout.size(), layout.align()).cast()
         }
-        if size < FERRITE_MIN_HEAP_SIZE
-            // SAFETY: the caller gives the memory up.
-            || unsafe { allocator.claim(Span::from_base_size(heap.as_ptr(), size)) }.is_err()
-        {
-            return Err(FERRITE_BUFFER_TOO_SMALL.into());
+    }
+
+    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let Ok(&FerriteSetup { deallocate: Some(deallocate), user, .. }) = setup::get() else {
+                return self.0.dealloc(block, layout);
+            };
+            let _guard = self.0.lock();
+            deallocate(user, block.cast(), layout.size());
         }
-        SETUP.call_once(|| (size, fatal));
-        Ok(())
-    })
+    }
+
+    unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        // SAFETY: the caller's promise.
+        unsafe {
+            if setup::get().is_ok_and(|setup| setup.allocate.is_none()) {
+                return self.0.realloc(block, layout, size);
+            }
+            let moved = self.alloc(Layout::from_size_align_unchecked(size, layout.align()));
+            if !moved.is_null() {
+                ptr::copy_nonoverlapping(block, moved, layout.size().min(size));
+                self.dealloc(block, layout);
+            }
+            moved
+        }
+    }
 }
 
-pub(crate) fn size() -> Fallible<usize> {
-    Ok(SETUP.get().ok_or(FERRITE_WRONG_STATE)?.0)
+/// # Safety
+/// The `size` bytes at `start` are ours for ever.
+pub(crate) unsafe fn claim(start: *mut u8, size: usize) -> Fallible {
+    let span = Span::from_base_size(required(NonNull::new(start))?.as_ptr(), size);
+    // SAFETY: the caller's promise.
+    if size < FERRITE_MIN_HEAP_SIZE || unsafe { HEAP.0.lock().claim(span) }.is_err() {
+        return Err(FERRITE_BUFFER_TOO_SMALL.into());
+    }
+    Ok(())
 }
 
 /// Fails unless the heap has `bytes` in one piece, before work that would take them without asking.
 pub(crate) fn check_room(bytes: usize) -> Fallible {
-    let mut probe = alloc::vec::Vec::<u8>::new();
-    probe.try_reserve_exact(bytes).map_err(|_| ferrite_js_core::Error::OutOfMemory)?;
-    core::hint::black_box(probe);
+    core::hint::black_box(with_capacity::<u8>(bytes)?);
     Ok(())
 }
 
-/// As much of a message as fits.
-struct Message([u8; 160], usize);
-
-impl Write for Message {
-    fn write_str(&mut self, text: &str) -> fmt::Result {
-        let Self(bytes, len) = self;
-        *len += bytes[*len..].iter_mut().zip(text.bytes()).map(|(place, byte)| *place = byte).count();
-        Ok(())
-    }
-}
-
-#[panic_handler]
-fn on_panic(info: &core::panic::PanicInfo<'_>) -> ! {
-    let mut message = Message([0; _], 0);
-    // Reading `info` at all keeps every panic's text and place in the image.
-    let _ = if cfg!(feature = "compact") { message.write_str("panic") } else { write!(message, "{info}") };
-    if let Some((_, Some(fatal))) = SETUP.get() {
-        // SAFETY: the host gave this function for this.
-        unsafe { fatal(message.0.as_ptr().cast(), message.1) };
-    }
-    loop {
-        core::hint::spin_loop();
-    }
+pub(crate) fn with_capacity<T>(len: usize) -> ferrite_js_core::Result<alloc::vec::Vec<T>> {
+    let mut items = alloc::vec::Vec::new();
+    items.try_reserve_exact(len).map_err(|_| ferrite_js_core::Error::OutOfMemory)?;
+    Ok(items)
 }

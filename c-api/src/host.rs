@@ -4,7 +4,12 @@ use core::ffi::{c_char, c_void};
 
 use ferrite_js_core::{ConsoleStream, Host};
 
-/// Zero it, set `size`, and then set what you need. The hooks may not call the engine.
+use crate::engine::FerriteEngine;
+use crate::function::FerriteFunction;
+use crate::handles::FerriteValue;
+use crate::status::FerriteStatus;
+
+/// Zero it, set `size`, and then set what you need. No hook but `load_module` may call the engine.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct FerriteConfig {
@@ -25,6 +30,33 @@ pub struct FerriteConfig {
     pub monotonic_ns: Option<unsafe extern "C" fn(user: *mut c_void) -> u64>,
     /// Milliseconds since 1970 in UTC, for `Date`.
     pub now_ms: Option<unsafe extern "C" fn(user: *mut c_void) -> i64>,
+    /// Defines `setTimeout`, `setInterval`, `clearTimeout`, `clearInterval` and `queueMicrotask`. They need
+    /// `monotonic_ns`, and calls of `ferrite_run_timers`.
+    pub has_timers: bool,
+    /// Global functions, which get `user`. Unlike those of `ferrite_new_function`, an image can name them.
+    pub functions: *const FerriteFunction,
+    pub function_count: usize,
+    /// Writes the one name of the module that `specifier` means in `referrer`, with a NUL, or gives false. Without this
+    /// hook, a specifier is the name. With an empty `referrer`, `specifier` names source that you have just given.
+    pub resolve_module: Option<
+        unsafe extern "C" fn(
+            user: *mut c_void,
+            specifier: *const c_char,
+            referrer: *const c_char,
+            name: *mut c_char,
+            capacity: usize,
+        ) -> bool,
+    >,
+    /// Gives a module the first time that it is imported: a string with its source, or an object whose properties are
+    /// its exports. It may call the engine, and returns as a `FerriteCallback` does.
+    pub load_module: Option<
+        unsafe extern "C" fn(
+            engine: *mut FerriteEngine,
+            user: *mut c_void,
+            name: *const c_char,
+            result: *mut FerriteValue,
+        ) -> FerriteStatus,
+    >,
 }
 
 // SAFETY: a host that moves an engine to another thread moves what `user` points to with it.

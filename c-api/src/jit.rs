@@ -30,6 +30,8 @@ pub struct FerriteCodeMemory {
     pub begin_write: Option<unsafe extern "C" fn(user: *mut c_void, offset: usize, length: usize)>,
     /// Makes them executable again. It may be null.
     pub end_write: Option<unsafe extern "C" fn(user: *mut c_void, offset: usize, length: usize)>,
+    /// For testing a port: compiles all code at once, in both tiers, however little it runs.
+    pub is_eager: bool,
 }
 
 /// Compiles hot code to x86-64 from now on. SSE2 must be on, and saved wherever threads are switched.
@@ -76,19 +78,20 @@ mod emitter {
     use ferrite_js_emit_x86::X86Emitter;
 
     use super::{FERRITE_MIN_JIT_HEAP_SIZE, FerriteCodeMemory, FerriteEngine, required};
-    use crate::heap;
+    use crate::setup;
     use crate::status::{FERRITE_BAD_ARGUMENT, FERRITE_BUFFER_TOO_SMALL, Fallible};
 
     pub(super) fn install(engine: &FerriteEngine, mut memory: FerriteCodeMemory) -> Fallible {
         let Mapping { write, execute } = required(memory.map())?;
         if (write.addr().get() | execute.addr().get()) % 16 != 0 {
             return Err(FERRITE_BAD_ARGUMENT.into());
-        } else if heap::size()? < FERRITE_MIN_JIT_HEAP_SIZE {
+        } else if setup::get()?.heap_size < FERRITE_MIN_JIT_HEAP_SIZE {
             return Err(FERRITE_BUFFER_TOO_SMALL.into());
         }
+        let is_eager = memory.is_eager;
         let emitter = X86Emitter::new(memory, engine.config.random_seed.reverse_bits());
-        let mut settings = JitSettings::default();
-        settings.memory_limit = Some(heap::size()? / 2);
+        let mut settings = if is_eager { JitSettings::eager() } else { JitSettings::default() };
+        settings.memory_limit = Some(setup::get()?.heap_size / 2);
         engine.with_engine(|engine| {
             engine.set_emitter(emitter, settings);
             Ok(())

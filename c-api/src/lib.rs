@@ -5,6 +5,8 @@
 
 extern crate alloc;
 
+mod bytes;
+mod class;
 mod engine;
 mod error;
 mod function;
@@ -13,9 +15,14 @@ mod heap;
 mod host;
 mod jit;
 mod limits;
+mod module;
 mod pointers;
+mod promise;
 mod run;
+mod setup;
+mod stats;
 mod status;
+mod timers;
 mod value;
 
 pub use status::FERRITE_UNSUPPORTED;

@@ -39,6 +39,20 @@ pub(crate) unsafe fn name<'a>(start: *const c_char) -> Fallible<&'a str> {
     Ok(name.to_str().map_err(|_| FERRITE_BAD_ARGUMENT)?)
 }
 
+/// The first field of a struct, which is its size in the caller's header.
+///
+/// # Safety
+/// Unless `start` is null, it points to that field.
+unsafe fn size_at<T>(start: *const T) -> Fallible<usize> {
+    // SAFETY: the caller's promise.
+    let size = *required(unsafe { start.cast::<usize>().as_ref() })?;
+    if (size_of::<usize>()..=size_of::<T>()).contains(&size) {
+        Ok(size)
+    } else {
+        Err(FERRITE_BAD_ARGUMENT.into())
+    }
+}
+
 /// Reads a struct whose first field is its size. Fields that the caller's header lacked are zero.
 ///
 /// # Safety
@@ -47,11 +61,21 @@ pub(crate) unsafe fn sized<T>(start: *const T) -> Fallible<T> {
     let mut copy = MaybeUninit::<T>::zeroed();
     // SAFETY: the caller's promise, and the size is checked against ours.
     unsafe {
-        let size = *required(start.cast::<usize>().as_ref())?;
-        if !(size_of::<usize>()..=size_of::<T>()).contains(&size) {
-            return Err(FERRITE_BAD_ARGUMENT.into());
-        }
-        copy.as_mut_ptr().cast::<u8>().copy_from_nonoverlapping(start.cast(), size);
+        copy.as_mut_ptr().cast::<u8>().copy_from_nonoverlapping(start.cast(), size_at(start)?);
         Ok(copy.assume_init())
     }
+}
+
+/// Writes those fields after the size that the caller's header has.
+///
+/// # Safety
+/// Unless `start` is null, it points to as many bytes as it says.
+pub(crate) unsafe fn write_sized<T>(start: *mut T, value: T) -> Fallible {
+    // SAFETY: the caller's promise, and the size is checked against ours.
+    unsafe {
+        let size = size_at(start)?;
+        start.cast::<u8>().copy_from_nonoverlapping((&raw const value).cast(), size);
+        start.cast::<usize>().write(size);
+    }
+    Ok(())
 }

@@ -1,9 +1,10 @@
 //! Running code.
 
+use alloc::vec::Vec;
 use core::ffi::c_char;
 use core::mem::MaybeUninit;
 
-use ferrite_js_core::{Function, Progress, Rest, Source, SourceKind, Value};
+use ferrite_js_core::{Engine, Function, Progress, Rest, Source, SourceKind, Value};
 
 use crate::engine::{FerriteEngine, enter};
 use crate::handles::FerriteValue;
@@ -11,19 +12,19 @@ use crate::heap;
 use crate::pointers::{self, Out};
 use crate::status::{FERRITE_BAD_ARGUMENT, FERRITE_PAUSED, Fallible, FerriteStatus};
 
-/// The source is a module, and its result is its namespace. It can import nothing.
+/// The source is a module, and its result is its namespace. Its imports come from `load_module`.
 pub const FERRITE_MODULE: u32 = 1;
 /// When the fuel is spent, give `FERRITE_PAUSED` instead of ending the run. Not inside a callback.
 pub const FERRITE_PAUSABLE: u32 = 2;
 
-fn finished(progress: Progress<Value>) -> Fallible<Value> {
+pub(crate) fn finished<T>(progress: Progress<T>) -> Fallible<T> {
     match progress {
         Progress::Finished(value) => Ok(value),
         Progress::Paused => Err(FERRITE_PAUSED.into()),
     }
 }
 
-fn check_flags(flags: u32, allowed: u32) -> Fallible {
+pub(crate) fn check_flags(flags: u32, allowed: u32) -> Fallible {
     if flags & !allowed == 0 { Ok(()) } else { Err(FERRITE_BAD_ARGUMENT.into()) }
 }
 
@@ -34,6 +35,31 @@ impl FerriteEngine {
         self.handles.check_room()?;
         result.write(self.handles.add(run()?)?);
         Ok(())
+    }
+
+    pub(crate) fn evaluate(&self, source: Source<'_>, flags: u32, result: Out<'_, FerriteValue>) -> Fallible {
+        self.deliver(result, || match flags & FERRITE_PAUSABLE {
+            0 => self.with_context(|cx| Ok(cx.eval(source)?)),
+            _ => self.with_engine(|engine| finished(engine.start(source)?)),
+        })
+    }
+
+    /// # Safety
+    /// As for [`pointers::items`].
+    unsafe fn callee_and_arguments(
+        &self,
+        function: FerriteValue,
+        arguments: *const FerriteValue,
+        count: usize,
+    ) -> Fallible<(Function, Rest<Value>)> {
+        // SAFETY: the caller's promise.
+        let (function, handles) =
+            (self.handles.get(function)?, unsafe { pointers::items(arguments, count) }?);
+        let mut values: Vec<Value> = heap::with_capacity(count)?;
+        for &handle in handles {
+            values.push(self.handles.get(handle)?);
+        }
+        Ok((self.with_context(|cx| Ok(function.to(cx)?))?, Rest(values)))
     }
 }
 
@@ -54,10 +80,7 @@ pub unsafe extern "C" fn ferrite_eval(
             check_flags(flags, FERRITE_MODULE | FERRITE_PAUSABLE)?;
             let kind = if flags & FERRITE_MODULE == 0 { SourceKind::Script } else { SourceKind::Module };
             let source = Source::new(kind, pointers::name(name)?, pointers::text(source, length)?);
-            engine.deliver(result, || match flags & FERRITE_PAUSABLE {
-                0 => engine.with_context(|cx| Ok(cx.eval(source)?)),
-                _ => engine.with_engine(|engine| finished(engine.start(source)?)),
-            })
+            engine.evaluate(source, flags, result)
         })
     }
 }
@@ -76,19 +99,60 @@ pub unsafe extern "C" fn ferrite_call(
     // SAFETY: the header's contract.
     unsafe {
         enter(engine, |engine| {
-            let (function, this) = (engine.handles.get(function)?, engine.handles.get(this_value)?);
-            let arguments = pointers::items(arguments, count)?;
-            // The arguments are copied on their way in, and each vector may have doubled.
-            heap::check_room(count.saturating_mul(6 * size_of::<Value>()))?;
-            let arguments =
-                arguments.iter().map(|&handle| engine.handles.get(handle)).collect::<Fallible<_>>()?;
-            engine.deliver(result, || {
-                engine.with_context(|cx| {
-                    Ok(function.to::<Function>(cx)?.call_on(cx, &this, Rest(arguments))?)
-                })
-            })
+            let (function, arguments) = engine.callee_and_arguments(function, arguments, count)?;
+            let this = engine.handles.get(this_value)?;
+            engine.deliver(result, || engine.with_context(|cx| Ok(function.call_on(cx, &this, arguments)?)))
         })
     }
+}
+
+/// As `ferrite_call`, with `new`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ferrite_construct(
+    engine: *mut FerriteEngine,
+    constructor: FerriteValue,
+    arguments: *const FerriteValue,
+    count: usize,
+    result: Option<&mut MaybeUninit<FerriteValue>>,
+) -> FerriteStatus {
+    // SAFETY: the header's contract.
+    unsafe {
+        enter(engine, |engine| {
+            let (constructor, arguments) = engine.callee_and_arguments(constructor, arguments, count)?;
+            engine.deliver(result, || engine.with_context(|cx| Ok(constructor.construct(cx, arguments)?)))
+        })
+    }
+}
+
+/// Calls a function as a run that gives `FERRITE_PAUSED` when the fuel is spent. `this` is undefined, so bind a method.
+/// A paused run is abandoned first. `result` may be null. Not inside a callback.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ferrite_start_call(
+    engine: *mut FerriteEngine,
+    function: FerriteValue,
+    arguments: *const FerriteValue,
+    count: usize,
+    result: Option<&mut MaybeUninit<FerriteValue>>,
+) -> FerriteStatus {
+    // SAFETY: the header's contract.
+    unsafe {
+        enter(engine, |engine| {
+            let (function, arguments) = engine.callee_and_arguments(function, arguments, count)?;
+            let start = |engine: &mut Engine| finished(engine.start_call(&function, arguments)?);
+            engine.deliver(result, || engine.with_engine(start))
+        })
+    }
+}
+
+/// Ends the paused run, if there is one, as a limit would: no `finally` block and no job runs.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ferrite_abandon(engine: *mut FerriteEngine) -> FerriteStatus {
+    let abandon = |engine: &mut Engine| {
+        engine.abandon();
+        Ok(())
+    };
+    // SAFETY: the header's contract.
+    unsafe { enter(engine, |engine| engine.with_engine(abandon)) }
 }
 
 /// Goes on with the run that gave `FERRITE_PAUSED`. `result` may be null.

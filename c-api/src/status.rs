@@ -30,6 +30,8 @@ pub const FERRITE_BUFFER_TOO_SMALL: FerriteStatus = 12;
 pub const FERRITE_WRONG_STATE: FerriteStatus = 13;
 /// This build of the library leaves that out.
 pub const FERRITE_UNSUPPORTED: FerriteStatus = 14;
+/// The promise has not settled yet.
+pub const FERRITE_PENDING: FerriteStatus = 15;
 
 /// Why a call failed.
 pub(crate) enum Fault {

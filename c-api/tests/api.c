@@ -1,64 +1,20 @@
-// Uses and misuses each function of the C API. It names the first check that fails.
+// Uses and misuses the functions for engines, values, errors, callbacks and limits.
 
-#include "../examples/linux.h"
-#include "ferrite.h"
-
-#define TEXT_OF(token) #token
-#define LINE_TEXT(line) TEXT_OF(line)
-#define CHECK(condition) \
-    if (!(condition)) put("api.c:" LINE_TEXT(__LINE__) ": " #condition "\n"), leave(1)
-#define GIVES(status, call) CHECK((call) == FERRITE_##status)
-#define OK(call) GIVES(OK, call)
+#include "check.h"
 
 enum { MAX_HANDLES = 16 };
 
 static char heap[32 << 10];
 static char memory[2][512 << 10];
-static FerriteEngine *engine;
 
 static uint64_t on_clock(void *user) { return clock_ns(); }
 static int64_t on_now(void *user) { return 86400000; }
-static void on_fatal(const char *message, size_t length) { put_text(message, length), leave(2); }
 static void on_write(void *user, const char *text, size_t length, bool is_error) {
     GIVES(WRONG_STATE, ferrite_eval(engine, "", "1", 1, 0, NULL));
 }
 
 static const FerriteConfig CONFIG = {.size = sizeof CONFIG, .native_stack_size = 128 << 10, .max_handles = MAX_HANDLES,
                                      .write = on_write, .monotonic_ns = on_clock, .now_ms = on_now};
-
-static FerriteStatus eval(const char *source, FerriteValue *result) {
-    return ferrite_eval(engine, "test.js", source, length_of(source), 0, result);
-}
-
-static bool spells(FerriteText text, const char *expected) {
-    size_t same = 0;
-    while (same < text.length && text.start[same] == expected[same]) same++;
-    return same == text.length && expected[same] == 0;
-}
-
-// Whether the value, which this releases, has this text.
-static bool shows(FerriteValue value, const char *expected) {
-    char buffer[100];
-    size_t length;
-    OK(ferrite_text(engine, value, buffer, sizeof buffer, &length));
-    OK(ferrite_release(engine, value));
-    return buffer[length] == 0 && spells((FerriteText){buffer, length}, expected);
-}
-
-static bool evaluates_to(const char *source, const char *expected) {
-    FerriteValue value;
-    OK(eval(source, &value));
-    return shows(value, expected);
-}
-
-static void define(const char *name, size_t parameter_count, FerriteCallback callback) {
-    FerriteValue globals, function;
-    OK(ferrite_globals(engine, &globals));
-    OK(ferrite_new_function(engine, name, parameter_count, callback, NULL, &function));
-    OK(ferrite_set(engine, globals, name, function));
-    OK(ferrite_release(engine, function));
-    OK(ferrite_release(engine, globals));
-}
 
 static void starting(void) {
     GIVES(WRONG_STATE, ferrite_create(memory[0], sizeof memory[0], &CONFIG, &engine));
@@ -204,9 +160,6 @@ static void errors(void) {
     OK(ferrite_get(engine, value, "x", &value));
     CHECK(shows(value, "5"));
 }
-
-#define CALLBACK(name) \
-    static FerriteStatus name(FerriteEngine *e, void *user, FerriteValue self, const FerriteValue *in, FerriteValue *out)
 
 CALLBACK(apply) { return ferrite_call(e, in[0], self, in + 1, 1, out); }
 CALLBACK(last) { return *out = in[FERRITE_MAX_PARAMETERS - 1], FERRITE_OK; }

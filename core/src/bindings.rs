@@ -217,17 +217,31 @@ fn define(cx: &mut Scope<'_>, holder: Object<'_>, name: &str, descriptor: Descri
 /// Gives the constructor of a class with no members, and registers it under `key`.
 fn make_class<'s>(cx: &mut Scope<'s>, constructor: &Bound, name: &str, key: &str) -> Result<Object<'s>> {
     let constructor = constructor.make(cx, name, true)?;
-    let (prototype, tag) = (Object::plain(cx)?, Property::data(cx.string(name)?, Attributes::CONFIGURABLE));
-    constructor.define(cx, names::PROTOTYPE, &Property::data(prototype, Attributes::FROZEN).into())?;
-    prototype.define(cx, names::CONSTRUCTOR, &Property::data(constructor, Attributes::HIDDEN).into())?;
-    prototype.define(cx, WellKnown::ToStringTag.key(), &tag.into())?;
+    add_prototype(cx, constructor, name)?;
     register_class(cx, key, constructor)?;
     Ok(constructor)
 }
 
+pub(crate) fn add_prototype(cx: &mut Scope<'_>, constructor: Object<'_>, name: &str) -> Result<()> {
+    let (prototype, tag) = (Object::plain(cx)?, Property::data(cx.string(name)?, Attributes::CONFIGURABLE));
+    constructor.define(cx, names::PROTOTYPE, &Property::data(prototype, Attributes::FROZEN).into())?;
+    prototype.define(cx, names::CONSTRUCTOR, &Property::data(constructor, Attributes::HIDDEN).into())?;
+    prototype.define(cx, WellKnown::ToStringTag.key(), &tag.into())
+}
+
 fn add_member(cx: &mut Scope<'_>, class_key: &str, name: &str, role: Role, member: &Bound) -> Result<()> {
-    let Some((constructor, prototype)) = registered_class(cx, class_key)? else { return Ok(()) };
+    let Some(class) = registered_class(cx, class_key)? else { return Ok(()) };
     let function = member.make(cx, name, false)?.into();
+    define_member(cx, class, name, role, function)
+}
+
+pub(crate) fn define_member(
+    cx: &mut Scope<'_>,
+    (constructor, prototype): (Object<'_>, Object<'_>),
+    name: &str,
+    role: Role,
+    function: ferrite_js_vm::Value<'_>,
+) -> Result<()> {
     let accessor = Descriptor { configurable: Some(true), ..Descriptor::default() };
     let descriptor = match role {
         Role::Method | Role::Static => Property::data(function, Attributes::HIDDEN).into(),

@@ -45,8 +45,10 @@ pub struct Class<T> {
     data: PhantomData<fn(T)>,
 }
 
+/// What a member of a class is.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Role {
+#[allow(missing_docs, reason = "it is not part of the stable API")]
+pub enum Role {
     Method,
     Getter,
     Setter,
@@ -219,7 +221,7 @@ impl<T: Send + 'static> Class<T> {
 }
 
 /// Demands `new`, and gives the instance the prototype of the class that was named there.
-fn checked_constructor(name: String, constructor: Option<Erased>) -> Erased {
+pub(crate) fn checked_constructor(name: String, constructor: Option<Erased>) -> Erased {
     let signature = constructor.as_ref().map_or(Signature::NONE, |constructor| constructor.signature);
     Erased::new(signature, move |cx, args| {
         let refuse = |reason| Error::try_named("TypeError", global_heap::concat(&[&name, " ", reason]));

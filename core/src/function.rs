@@ -329,14 +329,20 @@ impl Context {
         self.erased_function(
             name,
             Erased { signature, body: Contained::new(global_heap::boxed(body)?), own_data },
+            false,
         )
     }
 
-    fn erased_function(&mut self, name: &str, function: Erased) -> Result<Function> {
+    pub(crate) fn erased_function(
+        &mut self,
+        name: &str,
+        function: Erased,
+        is_constructor: bool,
+    ) -> Result<Function> {
         let (length, function) = (function.signature.length, global_heap::boxed(function)?);
         let made = self.make(|cx| {
             let name = JsString::new(cx, name)?;
-            let signature = HostSignature { name, length, is_constructor: false };
+            let signature = HostSignature { name, length, is_constructor };
             NativeFunction::of_host(cx, signature, HostTarget::Owned(function)).map(Into::into)
         });
         made.map(Function)

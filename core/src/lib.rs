@@ -26,6 +26,8 @@ mod bindings;
 mod builder;
 #[cfg(feature = "typed-arrays")]
 mod bytes;
+#[doc(hidden)]
+pub mod c_support;
 mod class;
 mod compile;
 mod context;

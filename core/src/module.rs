@@ -66,6 +66,8 @@ pub trait ModuleLoader: Send + Sync + 'static {
 pub enum ModuleSource {
     /// Its text, which may start with a byte-order mark.
     Text(String),
+    /// Its text as one of the engine's strings, which takes nothing of the global heap.
+    String(Value),
     /// The text of a CommonJS module. An importer gets `module.exports` as the default export, and its own
     /// properties by name. To `require`, a [`Text`](Self::Text) whose name ends in `.json` is JSON.
     #[cfg(feature = "commonjs")]
@@ -92,6 +94,7 @@ impl IntoJs for ModuleSource {
     fn into_js(self, cx: &mut Context) -> Result<Value> {
         match self {
             Self::Text(text) => without_byte_order_mark(&text).into_js(cx),
+            Self::String(text) => unmarked_string(cx, &text),
             #[cfg(feature = "commonjs")]
             Self::CommonJs(text) => [without_byte_order_mark(&text), "commonjs"].into_js(cx),
             #[cfg(feature = "commonjs")]
@@ -113,6 +116,18 @@ impl Context {
     pub fn common_js_runtime(&mut self) -> Result<Value> {
         self.make(ferrite_js_builtins::common_js_runtime)
     }
+}
+
+/// `text` without its byte-order mark.
+fn unmarked_string(cx: &mut Context, text: &Value) -> Result<Value> {
+    cx.enter(|cx| {
+        let string =
+            text.open(cx)?.as_string().ok_or_else(|| crate::convert::mismatch(cx, "a string", text))?;
+        let string = string.flatten(cx)?;
+        let start = u32::from(string.chars(cx).get(0) == Some(0xFEFF));
+        let unmarked = string.substring(cx, start..string.len(cx))?;
+        Ok(Value::keep(cx, unmarked.into())?)
+    })
 }
 
 /// The record of a module, which the engine takes in place of its text.
