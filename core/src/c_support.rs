@@ -2,12 +2,14 @@
 
 #![allow(missing_docs)]
 
+use alloc::vec::Vec;
+
 use ferrite_js_vm::{Object, Scope, Vm, global_heap, names};
 
 use crate::bindings::{add_prototype, define_member};
 pub use crate::class::Role;
 use crate::class::checked_constructor;
-use crate::declarations::Signature;
+use crate::declarations::{Parameter, Signature};
 use crate::failure::Fallible;
 pub use crate::function::Args;
 use crate::function::Body;
@@ -26,7 +28,12 @@ pub struct Untyped<F> {
 
 impl<F: Body> IntoFunction<()> for Untyped<F> {
     fn into_body(self) -> (Signature, impl Body) {
-        (Signature { length: self.length, ..Signature::NONE }, self.body)
+        (
+            Signature::new(self.length, |_| {
+                (Vec::from([Parameter::Rest("unknown[]".into())]), "unknown".into())
+            }),
+            self.body,
+        )
     }
 }
 
