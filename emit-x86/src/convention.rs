@@ -1,12 +1,6 @@
-//! What registers are for, and the native frame.
-//!
-//! ```text
-//! | return address | caller's Frame | spill slots ... | <- rsp, a multiple of 16
-//! ```
-//!
-//! Compiled code is called with its Frame in `rdi`, and returns in `rax`. It preserves only the three
-//! pinned bases, and never touches memory below `rsp`.
+//! What registers are for. Compiled code is called with its Frame in `rdi`, and returns in `rax`.
 
+use ferrite_js_emit_native::selection::Convention;
 use ferrite_js_mir::regalloc::{Register, RegisterFile, RegisterSet};
 
 pub const RAX: Register = Register(0);
@@ -36,25 +30,14 @@ pub const ALLOCATABLE: RegisterFile = RegisterFile {
     float: RegisterSet(0x7FFF << XMM0.0),
 };
 
-pub const CLOBBERED_BY_CODE: RegisterSet = RegisterSet(ALLOCATABLE.integer.0 | ALLOCATABLE.float.0);
-pub const CLOBBERED_BY_HELPER: RegisterSet =
-    RegisterSet(CLOBBERED_BY_CODE.0 & !RegisterSet::of(&[RBX, R12, R13]).0);
+const ALL: RegisterSet = RegisterSet(ALLOCATABLE.integer.0 | ALLOCATABLE.float.0);
 
-/// A helper's parameters after the context and the frame.
-pub const HELPER_ARGUMENTS: [Register; 4] = [RDX, RCX, R8, R9];
-
-pub const SLOT_BYTES: u32 = 8;
-
-/// The return address and the caller's Frame.
-pub const FRAME_HEADER_BYTES: u32 = 16;
-
-/// The native stack that each call of the lazy tier's code takes. It has room for ten spill slots.
-pub const LAZY_FRAME_BYTES: u32 = FRAME_HEADER_BYTES + LAZY_SPILL_BYTES;
-pub const LAZY_SPILL_BYTES: u32 = 10 * SLOT_BYTES;
-
-/// The largest native frame. With the registers saved around a cold call it stays within a page,
-/// so it cannot step over a guard page.
-pub const MAX_FRAME_BYTES: u32 = 3840;
+pub const CALLS: Convention = Convention {
+    result: RAX,
+    helper_arguments: [RDX, RCX, R8, R9],
+    clobbered_by_helper: RegisterSet(ALL.0 & !RegisterSet::of(&[RBX, R12, R13]).0),
+    clobbered_by_code: ALL,
+};
 
 pub fn is_float(register: Register) -> bool {
     register.0 >= XMM0.0

@@ -5,27 +5,20 @@
 //! immediate or a folded load.
 
 use alloc::vec::Vec;
-use core::ops::Range;
 
+use ferrite_js_emit_native::selection::{SelectedBlock, plain_integer, simplify};
 use ferrite_js_mir::regalloc::{Need, Output, Program, RegisterSet, Reuse, Step};
 use ferrite_js_mir::{
     Access, Address, BinaryOp, Block, CheckedOp, Comparison, Condition, Declined, Function, Instruction,
     Schedule, Terminator, Type, Value,
 };
 
-use crate::convention::{CLOBBERED_BY_CODE, CLOBBERED_BY_HELPER, HELPER_ARGUMENTS, RAX, RCX, RDX};
+use crate::convention::{CALLS, RAX, RCX, RDX};
 
 /// An instruction with its operands in the order that x86 wants.
 pub struct Selected {
     pub instruction: Instruction,
     pub step: Step,
-}
-
-pub struct SelectedBlock {
-    pub block: Block,
-    pub instructions: Range<usize>,
-    pub terminator: Terminator,
-    pub terminator_step: Step,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -75,32 +68,12 @@ impl Selection {
 
 /// A value as the immediate of an instruction of its own width, if it can be one.
 pub fn immediate(function: &Function, value: Value) -> Option<i32> {
-    let constant = function.as_constant(value).filter(|constant| !constant.needs_blinding())?;
-    match function.type_of(value) {
-        Type::I32 => Some(constant.bits as i32),
-        Type::I64 => i32::try_from(constant.bits as i64).ok(),
-        Type::F64 => None,
-    }
+    i32::try_from(plain_integer(function, value)?).ok()
 }
 
 /// A divisor for which a multiplication can stand in.
 pub fn constant_divisor(function: &Function, value: Value) -> Option<i32> {
     immediate(function, value).filter(|&divisor| divisor >= 2 && function.type_of(value) == Type::I32)
-}
-
-/// Moves an address's constants into its offset.
-pub fn simplify(function: &Function, mut address: Address) -> Address {
-    let moved = |offset: i32, value, scale: i32| {
-        offset.checked_add(immediate(function, value).filter(|&units| units >= 0)?.checked_mul(scale)?)
-    };
-    if let Some(offset) = address.base.and_then(|base| moved(address.offset, base, 1)) {
-        address = Address { base: None, offset, ..address };
-    }
-    if let Some(offset) = address.index.and_then(|(index, scale)| moved(address.offset, index, scale as i32))
-    {
-        address = Address { index: None, offset, ..address };
-    }
-    address
 }
 
 struct Selector<'a> {
@@ -138,7 +111,10 @@ impl Selector<'_> {
                 self.selection.instructions.push(Selected { instruction, step });
             }
         }
-        let terminator_step = self.describe_terminator(&terminator)?;
+        if let Terminator::Branch { condition, .. } = terminator {
+            self.condition(condition);
+        }
+        let terminator_step = CALLS.finish_terminator(self.program, function, &terminator)?;
         let instructions = start..self.selection.instructions.len();
         self.selection.blocks.push(SelectedBlock { block, instructions, terminator, terminator_step });
         Ok(())
@@ -249,17 +225,11 @@ impl Selector<'_> {
             }
             Instruction::MoveFrame(bytes) => self.source(bytes, Reuse::Never),
             Instruction::CallHelper { arguments, .. } => {
-                for (&argument, register) in self.function.values(arguments).iter().zip(HELPER_ARGUMENTS) {
-                    self.program.operand(argument, Need::Anywhere, Reuse::IfDead);
-                    if !cold {
-                        self.program.prefer(argument, register);
-                    }
-                }
-                self.describe_call(value, CLOBBERED_BY_HELPER, cold, &mut output);
+                output =
+                    CALLS.describe_helper_call(self.program, value, self.function.values(arguments), cold);
             }
             Instruction::CallCode { target, .. } => {
-                self.program.operand(target, Need::Anywhere, Reuse::IfDead);
-                self.describe_call(value, CLOBBERED_BY_CODE, cold, &mut output);
+                output = CALLS.describe_code_call(self.program, value, target, cold)
             }
             Instruction::CountDown { .. }
             | Instruction::InvalidationPoint { .. }
@@ -293,34 +263,6 @@ impl Selector<'_> {
             }
             _ => self.two_address(op, lhs, rhs, Reuse::IfDead),
         }
-    }
-
-    /// A cold call declares no clobbers: it saves and restores what is live instead.
-    fn describe_call(&mut self, result: Value, clobbers: RegisterSet, cold: bool, output: &mut Output) {
-        if cold {
-            self.program.prefer(result, RAX);
-        } else {
-            output.clobbers = clobbers;
-            output.fixed = Some(RAX);
-        }
-    }
-
-    fn describe_terminator(&mut self, terminator: &Terminator) -> Result<Step, Declined> {
-        match *terminator {
-            Terminator::Jump { target, arguments } => {
-                return Ok(self.program.jump(self.function, target, self.function.values(arguments)));
-            }
-            Terminator::Branch { condition, .. } => self.condition(condition),
-            Terminator::Switch { index, .. } => self.program.operand(index, Need::Register, Reuse::Never),
-            Terminator::Return(value) => {
-                self.program.operand(value, Need::Anywhere, Reuse::Never);
-                self.program.prefer(value, RAX);
-            }
-            Terminator::Exit(_) => {}
-            _ => return Err(Declined::Unsupported),
-        }
-        terminator.for_each_successor(self.function, |successor| self.program.edge(successor));
-        Ok(self.program.finish_step(Output::default()))
     }
 
     fn two_address(&mut self, op: BinaryOp, lhs: Value, rhs: Value, reuse: Reuse) {

@@ -85,15 +85,10 @@ fn number(register: Register) -> u8 {
 }
 
 impl Assembler {
-    #[inline]
-    pub(super) fn write(&mut self, bytes: &[u8]) {
-        self.sections[self.section as usize].extend_from_slice(bytes);
-    }
-
     /// `high_bits` are the fourth bits of the register, the index and the base, as REX has them.
     #[inline]
     fn write_opcode(&mut self, opcode: Opcode, high_bits: u8, needs_rex: bool) {
-        let out = &mut self.sections[self.section as usize];
+        let out = self.bytes();
         out.extend(opcode.prefix);
         if opcode.rex | high_bits != 0 || needs_rex {
             out.push(REX | opcode.rex | high_bits);
@@ -152,7 +147,7 @@ impl Assembler {
         else {
             return self.fail();
         };
-        let (base, out) = (base.0 & 7, &mut self.sections[self.section as usize]);
+        let (base, out) = (base.0 & 7, self.bytes());
         let mode = match i8::try_from(offset) {
             Ok(0) if base != RBP.0 => NO_DISPLACEMENT,
             Ok(_) => BYTE_DISPLACEMENT,
@@ -188,11 +183,5 @@ impl Assembler {
             Width::Word => self.write(&(value as u16).to_le_bytes()),
             Width::Dword | Width::Qword => self.write(&value.to_le_bytes()),
         }
-    }
-
-    #[cold]
-    pub(super) fn fail(&mut self) {
-        debug_assert!(false, "an operation has no encoding");
-        self.failed = true;
     }
 }

@@ -73,8 +73,10 @@ macro_rules! flags {
             $($name = 2 * $number, $not = 2 * $number + 1,)*
         }
 
-        impl Flag {
-            pub fn negated(self) -> Self {
+        impl core::ops::Not for Flag {
+            type Output = Self;
+
+            fn not(self) -> Self {
                 match self {
                     $(Self::$name => Self::$not, Self::$not => Self::$name,)*
                 }

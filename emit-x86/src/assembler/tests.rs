@@ -28,11 +28,7 @@ fn decoded(write: impl FnOnce(&mut Assembler)) -> String {
         formatter.format(&instruction, &mut text);
         text
     };
-    Decoder::new(64, &asm.sections[0], DecoderOptions::NONE)
-        .into_iter()
-        .map(show)
-        .collect::<Vec<_>>()
-        .join("; ")
+    Decoder::new(64, asm.bytes(), DecoderOptions::NONE).into_iter().map(show).collect::<Vec<_>>().join("; ")
 }
 
 #[test]
@@ -74,7 +70,7 @@ fn every_operation() {
         (|asm| asm.sign_extend(Byte, R8, RCX), "movsx r8d,cl"),
         (|asm| asm.sign_extend(Dword, R8, RCX), "movsxd r8,ecx"),
         (|asm| asm.mov_if(Flag::Less, R8, RCX), "cmovl r8,rcx"),
-        (|asm| asm.set_if(Flag::Parity.negated(), RSI), "setnp sil"),
+        (|asm| asm.set_if(!Flag::Parity, RSI), "setnp sil"),
         (|asm| asm.swap_bytes(R8), "bswap r8"),
         (|asm| asm.alu(Alu::Sub, Qword, R8, RCX), "sub r8,rcx"),
         (|asm| asm.alu(Alu::Or, Dword, RCX, AT), "or ecx,[rax]"),

@@ -1,13 +1,12 @@
 //! Integer and float arithmetic, and conversions.
 
+use ferrite_js_emit_native::Assembler as _;
 use ferrite_js_mir::regalloc::{Location, Register};
 use ferrite_js_mir::{BinaryOp, Block, CheckedOp, Declined, UnaryOp, Value};
 
-use super::Lowering;
-use super::conditions::Test;
-use super::control::{Edge, Undo};
+use super::{Lowering, Test};
 use crate::assembler::Width::{Dword, Qword};
-use crate::assembler::{Alu, Flag, FloatOp, Memory, Operand, Rounding, Shift, Width};
+use crate::assembler::{Alu, Flag, FloatOp, Memory, Operand, Rounding, Shift, Undo, Width};
 use crate::convention::{FLOAT_SCRATCH, RAX, RCX, SCRATCH};
 use crate::select::{constant_divisor, immediate};
 
@@ -79,7 +78,7 @@ impl Lowering<'_> {
     }
 
     fn wrap_to_int32(&mut self, source: Operand) {
-        let (result, routine) = (self.result(), self.asm.placed_label(self.runtime.wrap_large));
+        let (result, routine) = (self.result(), self.asm.placed_label(self.input.runtime.wrap_large));
         self.truncate_and_test(result, source);
         self.asm.rarely(Flag::Overflow, |asm| {
             asm.mov(Qword, SCRATCH, source);
@@ -92,7 +91,7 @@ impl Lowering<'_> {
     fn round(&mut self, rounding: Rounding, source: Operand) {
         let result = self.result();
         self.asm.copy(Qword, result, source);
-        if self.runtime.has_sse4_1 {
+        if self.processor.has_sse4_1 {
             return self.asm.round(rounding, result, result);
         }
         self.truncate_and_test(SCRATCH, result.into());
@@ -102,7 +101,7 @@ impl Lowering<'_> {
                 if rounding == Rounding::Down { (Flag::Above, -1) } else { (Flag::Below, 1) };
             self.asm.int_to_float(Qword, FLOAT_SCRATCH, SCRATCH.into());
             self.asm.float(FloatOp::Compare, FLOAT_SCRATCH, result);
-            let is_right = self.asm.skip_if(overshot.negated());
+            let is_right = self.asm.skip_if(!overshot);
             self.asm.alu(Alu::Add, Qword, SCRATCH, correction);
             self.asm.land(is_right);
         }
@@ -149,7 +148,7 @@ impl Lowering<'_> {
         let must_undo = left == result.into() && self.allocator.is_live_in(overflow, lhs);
         let inverse = if op == CheckedOp::Add { Alu::Sub } else { Alu::Add };
         let undo = must_undo.then_some(Undo { op: inverse, destination: result, source: right });
-        self.leave_if(Test::Flag(Flag::Overflow), Edge { step: self.step, nth: 0 }, undo);
+        self.leave_if(Test::Flag(Flag::Overflow), undo);
         Ok(())
     }
 

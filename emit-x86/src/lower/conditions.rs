@@ -2,28 +2,9 @@
 
 use ferrite_js_mir::{Access, Comparison, Condition, Declined, Value};
 
-use super::Lowering;
+use super::{Lowering, Test};
 use crate::assembler::{Alu, Flag, FloatOp, Operand, Width};
 use crate::convention::{SCRATCH, is_float};
-
-/// How to read a comparison's answer from the flags.
-#[derive(Clone, Copy)]
-pub(super) enum Test {
-    Flag(Flag),
-    /// An unordered float comparison sets both Equal and Parity, so equality takes two flags.
-    EqualAndOrdered,
-    NotEqualOrUnordered,
-}
-
-impl Test {
-    pub fn negated(self) -> Self {
-        match self {
-            Self::Flag(flag) => Self::Flag(flag.negated()),
-            Self::EqualAndOrdered => Self::NotEqualOrUnordered,
-            Self::NotEqualOrUnordered => Self::EqualAndOrdered,
-        }
-    }
-}
 
 impl Lowering<'_> {
     pub(super) fn compare(&mut self, Condition { kind, lhs, rhs }: Condition) -> Result<Test, Declined> {
@@ -37,14 +18,15 @@ impl Lowering<'_> {
                 if matches!(kind, Less | GreaterOrEqual)
                     && self.flags == Some((left, width, self.asm.here())) =>
             {
-                return Ok(Test::Flag(if kind == Less { Flag::Sign } else { Flag::Sign.negated() }));
+                return Ok(Test::Flag(if kind == Less { Flag::Sign } else { Flag::NoSign }));
             }
             (left @ Operand::Register(_), Operand::Immediate(0)) => self.asm.test(width, left, left),
             (left, right) => self.asm.alu(Alu::Compare, width, left, right),
         }
         Ok(Test::Flag(match kind {
-            FloatEqual if lhs != rhs => return Ok(Test::EqualAndOrdered),
-            FloatNotEqual if lhs != rhs => return Ok(Test::NotEqualOrUnordered),
+            // An unordered comparison sets both Equal and Parity, so equality takes two flags.
+            FloatEqual if lhs != rhs => return Ok(Test::Both(Flag::NoParity, Flag::Equal)),
+            FloatNotEqual if lhs != rhs => return Ok(Test::Either(Flag::Parity, Flag::NotEqual)),
             Equal | NoBits | FloatEqualOrUnordered => Flag::Equal,
             NotEqual | AnyBits | FloatLessOrGreater => Flag::NotEqual,
             Less => Flag::Less,
@@ -79,7 +61,7 @@ impl Lowering<'_> {
         let (result, if_true, if_false) = (self.result(), self.operand(if_true), self.operand(if_false));
         self.asm.copy(Width::Qword, result, if_false);
         if is_float(result) {
-            let skip = self.asm.skip_if(flag.negated());
+            let skip = self.asm.skip_if(!flag);
             self.asm.mov(Width::Qword, result, if_true);
             self.asm.land(skip);
         } else {
@@ -91,8 +73,7 @@ impl Lowering<'_> {
     fn compare_to_one_flag(&mut self, condition: Condition) -> Result<Flag, Declined> {
         let flag = match self.compare(condition)? {
             Test::Flag(flag) => return Ok(flag),
-            Test::EqualAndOrdered => Flag::Equal,
-            Test::NotEqualOrUnordered => Flag::NotEqual,
+            Test::Both(_, equality) | Test::Either(_, equality) => equality,
         };
         // When unordered, clear Equal by testing something that is not zero.
         let ordered = self.asm.skip_if(Flag::NoParity);

@@ -1,28 +1,13 @@
-//! Finding a step's operands, making constants, and the allocator's moves.
+//! Finding a step's operands.
 
-use ferrite_js_mir::regalloc::{Class, Location, Move, Register};
-use ferrite_js_mir::{Address, Constant, Space, Value};
+use ferrite_js_emit_native::selection::simplify;
+use ferrite_js_mir::regalloc::{Class, Location, Register};
+use ferrite_js_mir::{Address, Space, Value};
 
 use super::Lowering;
-use crate::assembler::{Memory, Operand, Width};
-use crate::convention::{CONTEXT, FLOAT_SCRATCH, FRAME, HEAP, RSP, SCRATCH, SLOT_BYTES, is_float};
-use crate::select::{immediate, simplify};
-
-/// A stream of keys that hide a script's constants (SplitMix64).
-pub struct Blinder(pub u64);
-
-impl Blinder {
-    /// Another stream, for another thread.
-    pub fn split(&mut self) -> Self {
-        Self(u64::from(self.key().cast_unsigned()) << 32 | u64::from(self.key().cast_unsigned()))
-    }
-
-    fn key(&mut self) -> i32 {
-        self.0 = self.0.wrapping_add(0x9E37_79B9_7F4A_7C15);
-        let mixed = (self.0 ^ self.0 >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);
-        ((mixed ^ mixed >> 27).wrapping_mul(0x94D0_49BB_1331_11EB) >> 32) as i32
-    }
-}
+use crate::assembler::{Memory, Operand, Width, place};
+use crate::convention::{CONTEXT, FRAME, HEAP, SCRATCH};
+use crate::select::immediate;
 
 impl Lowering<'_> {
     pub(super) fn result(&self) -> Register {
@@ -33,14 +18,9 @@ impl Lowering<'_> {
         Width::of(self.function.type_of(value))
     }
 
-    /// Where an operand that selection gave to the allocator is.
-    pub(super) fn location(&self, value: Value) -> Location {
-        self.allocator.operand(self.step, value).expect("selection made this an operand")
-    }
-
     pub(super) fn register(&self, value: Value) -> Register {
-        match self.location(value) {
-            Location::Register(register) => register,
+        match self.allocator.operand(self.step, value) {
+            Some(Location::Register(register)) => register,
             _ => unreachable!("selection asked for a register"),
         }
     }
@@ -48,7 +28,7 @@ impl Lowering<'_> {
     /// An operand, which may be a folded load whose address is left in [`SCRATCH`].
     pub(super) fn operand(&mut self, value: Value) -> Operand {
         if let Some(location) = self.allocator.operand(self.step, value) {
-            self.place(location, Class::Integer)
+            place(location, Class::Integer, 0)
         } else if let Some((_, address)) = self.selection.folded_load(self.function, value) {
             self.memory(address).into()
         } else {
@@ -83,76 +63,7 @@ impl Lowering<'_> {
 
     /// Brings an integer operand to a register from wherever it is.
     pub(super) fn fetch(&mut self, destination: Register, value: Value) {
-        let to = Location::Register(destination);
-        self.make_move(Move { from: self.location(value), to, class: Class::Integer });
-    }
-
-    pub(super) fn make_moves(&mut self, moves: &[Move]) {
-        moves.iter().for_each(|&step| self.make_move(step));
-    }
-
-    pub(super) fn make_move(&mut self, Move { from, to, class }: Move) {
-        let to = self.place(to, class);
-        if let Location::Constant(value) = from {
-            return self
-                .make_constant(to, self.function.as_constant(value).expect("this value is a constant"));
-        }
-        match (to, self.place(from, class)) {
-            (Operand::Register(to), from) => self.asm.copy(Width::Qword, to, from),
-            (Operand::Memory(to), from @ Operand::Memory(_)) => {
-                // The scratch register of this class may be holding part of a cycle.
-                let carrier = if class == Class::Integer { FLOAT_SCRATCH } else { SCRATCH };
-                self.asm.mov(Width::Qword, carrier, from);
-                self.asm.store(Width::Qword, to, carrier);
-            }
-            (Operand::Memory(to), from) => self.asm.store(Width::Qword, to, from),
-            (Operand::Immediate(_), _) => unreachable!("a location is a register or memory"),
-        }
-    }
-
-    fn place(&self, location: Location, class: Class) -> Operand {
-        match location {
-            Location::Register(register) => register.into(),
-            Location::Slot(slot) => Memory::at(RSP, (self.pushed_bytes + slot * SLOT_BYTES) as i32).into(),
-            Location::Scratch if class == Class::Integer => SCRATCH.into(),
-            Location::Scratch => FLOAT_SCRATCH.into(),
-            Location::Constant(_) => unreachable!("a constant is made, not read"),
-        }
-    }
-
-    fn make_constant(&mut self, destination: Operand, constant: Constant) {
-        match destination {
-            Operand::Register(register) if constant.bits == 0 => self.asm.zero(register),
-            Operand::Register(register) if !is_float(register) => self.make_integer(register, constant),
-            Operand::Register(register) => {
-                self.make_integer(SCRATCH, constant);
-                self.asm.mov(Width::Qword, register, SCRATCH);
-            }
-            Operand::Memory(slot) => {
-                self.make_integer(SCRATCH, constant);
-                self.asm.store(Width::Qword, slot, SCRATCH);
-            }
-            Operand::Immediate(_) => unreachable!("a location is a register or memory"),
-        }
-    }
-
-    fn make_integer(&mut self, destination: Register, constant: Constant) {
-        if !constant.needs_blinding() {
-            return self.asm.mov_bits(destination, constant.bits);
-        }
-        let low_key = self.blinder.key();
-        if let Ok(bits) = u32::try_from(constant.bits) {
-            self.asm.mov(Width::Dword, destination, (bits as i32).wrapping_sub(low_key));
-            self.asm.lea(Width::Dword, destination, Memory::at(destination, low_key));
-        } else {
-            // A key covers only the low half, so the halves take turns there.
-            let high_key = self.blinder.key();
-            let hidden =
-                constant.bits.wrapping_sub(low_key as u64).swap_bytes().wrapping_sub(high_key as u64);
-            self.asm.mov_bits(destination, hidden);
-            self.asm.lea(Width::Qword, destination, Memory::at(destination, high_key));
-            self.asm.swap_bytes(destination);
-            self.asm.lea(Width::Qword, destination, Memory::at(destination, low_key));
-        }
+        let step = self.step;
+        self.control().fetch(step, &[value], &[destination], 0);
     }
 }

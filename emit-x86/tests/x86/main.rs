@@ -6,7 +6,7 @@ mod patching;
 mod selection;
 
 use ferrite_js::CodeMemory;
-use ferrite_js_emit_x86::X86Emitter;
+use ferrite_js_emit_x86::{X86, X86Emitter};
 use ferrite_js_mir::{CodeId, Emitter, Function, Runner};
 
 const HEAP_BYTES: usize = 4096;
@@ -65,7 +65,8 @@ fn hot_instructions(emitter: &dyn Emitter, code: CodeId) -> Vec<String> {
 #[test]
 fn x86_passes_the_kit() {
     let seeds = std::env::var("MIR_SEEDS").map_or(400, |seeds| seeds.parse().expect("MIR_SEEDS is a number"));
-    let report = ferrite_js_emitter_kit::check(&mut x86(), seeds).unwrap();
-    // A fragment of the lazy tier is declined if it needs too many spills.
-    assert!(u64::from(report.declined) < seeds / 3, "{report:?}");
+    let baseline = X86Emitter::for_processor(X86::BASELINE, CodeMemory::new(1 << 20), 1);
+    for mut emitter in [x86(), baseline] {
+        assert_eq!(ferrite_js_emitter_kit::check(&mut emitter, seeds).unwrap().declined, 0);
+    }
 }

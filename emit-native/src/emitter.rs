@@ -11,25 +11,19 @@ use ferrite_js_mir::{
     Schedule, Tier,
 };
 
-use crate::assembler::{Assembler, Placement, Section};
-use crate::code_space::CodeSpace;
-use crate::convention::ALLOCATABLE;
-use crate::exits::{Exits, Jump};
+use crate::code_space::{CodeSpace, Request, Room};
+use crate::exits::{Exits, write_jump};
 use crate::gates::{self, Gates};
-use crate::lower::{Blinder, Input, Lowered, lower};
-use crate::runtime::Runtime;
-use crate::select::Selection;
+use crate::{Architecture, Assembler, Blinder, Job, Layout, Placement, Runtime, Section};
 
 /// Code that is called starts on a multiple of this.
 const ENTRY_ALIGNMENT: u32 = 16;
 
 /// Placed code, by offsets in the code space.
-struct Code {
+struct Code<A: Architecture> {
     kind: Kind,
     tier: Tier,
-    /// With any padding before `start`.
-    hot: Range<u32>,
-    cold: Range<u32>,
+    room: Room,
     start: u32,
     /// After the prologue; the same as `start` without one.
     body: u32,
@@ -37,109 +31,126 @@ struct Code {
     tables: u32,
     /// An entry's own.
     gate: Option<NonZeroU32>,
-    exits: Exits,
-    /// The jumps that invalidation has yet to write.
-    invalidation: Box<[Jump]>,
+    exits: Exits<A::Assembler>,
+    /// The jumps that invalidation has yet to write: where, and where to.
+    invalidation: Box<[(u32, u32)]>,
 }
 
-/// The stages before encoding. Their memory serves for one function after another.
-#[derive(Default)]
-struct Stages {
+impl<A: Architecture> Code<A> {
+    /// The hot and the cold instructions, where there are any.
+    fn sections(&self) -> impl Iterator<Item = (&'static str, Range<u32>)> {
+        let sections = [("hot", self.start..self.room.hot.end), ("cold", self.room.cold.start..self.tables)];
+        sections.into_iter().filter(|(_, range)| !range.is_empty())
+    }
+}
+
+/// The memory of the stages, which serves for one function after another.
+struct Stages<A: Architecture> {
     schedule: Schedule,
-    selection: Selection,
+    workspace: A::Workspace,
     allocator: Allocator,
 }
 
 /// A function's machine code, before it has a place.
-struct Unplaced {
-    asm: Assembler,
-    lowered: Lowered,
+struct Unplaced<A: Architecture> {
+    asm: A::Assembler,
+    layout: Layout<A::Assembler>,
     kind: Kind,
     tier: Tier,
 }
 
 /// What is set up when there is first something to compile.
-struct Started {
-    latest: Unplaced,
+struct Started<A: Architecture> {
+    latest: Unplaced<A>,
     runtime: Runtime,
     gates: Gates,
 }
 
-impl Unplaced {
+impl<A: Architecture> Unplaced<A> {
     fn new() -> Self {
-        Self { asm: Assembler::default(), lowered: Lowered::default(), kind: Kind::Entry, tier: Tier::Lazy }
+        Self { asm: Default::default(), layout: Layout::new(), kind: Kind::Entry, tier: Tier::Lazy }
     }
 }
 
-impl Stages {
+impl<A: Architecture> Stages<A> {
+    fn new() -> Self {
+        Self { schedule: Schedule::default(), workspace: Default::default(), allocator: Allocator::default() }
+    }
+
     fn assemble(
         &mut self,
         function: &Function,
-        runtime: &Runtime,
+        (processor, runtime): &(A, Runtime),
         blinder: &mut Blinder,
-        output: &mut Unplaced,
+        output: &mut Unplaced<A>,
     ) -> Result<(), Declined> {
-        let Self { schedule, selection, allocator } = self;
+        let Self { schedule, workspace, allocator } = self;
         function.debug_verify();
         schedule.compute(function);
-        selection.compute(function, schedule, &mut allocator.program)?;
-        allocator.run(function, ALLOCATABLE);
-        (output.kind, output.tier) = (function.kind(), function.tier());
-        lower(
-            Input { function, schedule, selection, allocator, runtime },
-            &mut output.asm,
-            blinder,
-            &mut output.lowered,
-        )
+        output.kind = function.kind();
+        output.tier = function.tier();
+        let Unplaced { asm, layout, .. } = output;
+        processor.assemble(workspace, Job { function, schedule, allocator, runtime, asm, blinder, layout })
     }
 }
 
-/// The x86-64 [`Emitter`]. It serves both tiers, and on any other processor neither.
+/// The [`Emitter`] for an architecture. It serves both tiers, and on any other processor neither.
 ///
 /// Making one is free: it maps its memory on first use.
-pub struct X86Emitter {
+pub struct NativeEmitter<A: Architecture> {
+    /// Unless it was given, it is detected on first use.
+    processor: Option<A>,
     space: CodeSpace,
-    started: Option<Started>,
-    codes: CodeTable<Code>,
+    started: Option<Started<A>>,
+    codes: CodeTable<Code<A>>,
     code_bytes: usize,
     blinder: Blinder,
-    stages: Stages,
+    stages: Stages<A>,
 }
 
 const HAS_STARTED: &str = "there is code only once the emitter has started";
 
-impl X86Emitter {
-    /// An emitter that keeps its code in the first 2 GiB of `memory`.
+impl<A: Architecture> NativeEmitter<A> {
+    /// An emitter that keeps its code in `memory`, or in as much of it as one jump can cross.
     ///
     /// The keys that hide scripts' constants come from `seed`, which scripts must not be able to guess.
     pub fn new(memory: impl ExecutableMemory + 'static, seed: u64) -> Self {
-        Self::with(CodeSpace::new(Box::new(memory)), Blinder(seed))
+        Self::with(None, CodeSpace::new::<A::Assembler>(Box::new(memory)), Blinder::new(seed))
     }
 
-    fn with(space: CodeSpace, blinder: Blinder) -> Self {
+    /// As [`new`](Self::new), with the choice of optional instructions made by the caller.
+    pub fn for_processor(processor: A, memory: impl ExecutableMemory + 'static, seed: u64) -> Self {
+        Self { processor: Some(processor), ..Self::new(memory, seed) }
+    }
+
+    fn with(processor: Option<A>, space: CodeSpace, blinder: Blinder) -> Self {
         Self {
+            processor,
             space,
             started: None,
             codes: CodeTable::default(),
             code_bytes: 0,
             blinder,
-            stages: Stages::default(),
+            stages: Stages::new(),
         }
     }
 
-    fn start(&mut self) -> Result<Runtime, Declined> {
+    /// What code is assembled for.
+    fn start(&mut self) -> Result<(A, Runtime), Declined> {
+        let processor = *self.processor.get_or_insert_with(A::detect);
         if let Some(started) = &self.started {
-            return Ok(started.runtime);
+            return Ok((processor, started.runtime));
         }
-        self.space.map()?;
-        let mut latest = Unplaced::new();
-        let gates = Gates::new(&mut self.space).ok_or(Declined::CodeSpaceFull)?;
+        let gates = Gates::new(self.space.capacity()).ok_or(Declined::CodeSpaceFull)?;
+        self.space.map(gates.bytes::<A::Assembler>())?;
+        let mut latest = Unplaced::<A>::new();
         let runtime = Runtime::install(&mut latest.asm, &mut self.space, gates.mask())?;
-        Ok(self.started.insert(Started { latest, runtime, gates }).runtime)
+        self.started = Some(Started { latest, runtime, gates });
+        Ok((processor, runtime))
     }
 
     /// Writes code to the code space, at `wanted` if that is free. With no `other`, it is the latest of our own.
-    fn place(&mut self, other: Option<&mut Unplaced>, wanted: Option<u32>) -> Result<CodeId, Declined> {
+    fn place(&mut self, other: Option<&mut Unplaced<A>>, wanted: Option<u32>) -> Result<CodeId, Declined> {
         let code = self.write(other, wanted)?;
         if self.codes[code].kind == Kind::Entry {
             self.codes[code].gate = self.new_gate(code);
@@ -151,57 +162,51 @@ impl X86Emitter {
         Ok(code)
     }
 
-    fn write(&mut self, other: Option<&mut Unplaced>, wanted: Option<u32>) -> Result<CodeId, Declined> {
-        let &mut Unplaced { ref mut asm, ref lowered, kind, tier } =
+    fn write(&mut self, other: Option<&mut Unplaced<A>>, wanted: Option<u32>) -> Result<CodeId, Declined> {
+        let &mut Unplaced { ref mut asm, ref layout, kind, tier } =
             other.unwrap_or(&mut self.started.as_mut().expect(HAS_STARTED).latest);
-        let hot_bytes = asm.length(Section::Hot);
         let alignment = match (tier, kind) {
             (Tier::Lazy, Kind::Entry) => ENTRY_ALIGNMENT,
-            (Tier::Lazy, _) => 1,
-            _ => crate::lower::LOOP_ALIGNMENT,
+            (Tier::Lazy, _) => A::Assembler::INSTRUCTION_ALIGNMENT,
+            _ => A::Assembler::LOOP_ALIGNMENT,
         };
-        let hot = self.space.allocate_hot(hot_bytes, alignment, wanted).ok_or(Declined::CodeSpaceFull)?;
-        let Some(cold) = self.space.allocate_cold(asm.length(Section::Cold)) else {
-            self.space.free(hot);
-            return Err(Declined::CodeSpaceFull);
-        };
-        let placement = Placement { hot: hot.end - hot_bytes, cold: cold.start };
+        let [hot_bytes, cold_bytes] = [Section::Hot, Section::Cold].map(|section| asm.length(section));
+        let room = self.space.allocate(Request { hot_bytes, cold_bytes, alignment, wanted })?;
+        let placement = Placement { hot: room.hot.end - hot_bytes, cold: room.cold.start };
         self.space.write(asm, placement);
-        let invalidation = lowered.invalidation_points.iter().map(|&(at, target)| Jump {
-            at: placement.offset_of(at),
-            flag: None,
-            to: placement.offset_of(asm.position_of(target)),
-        });
-        self.code_bytes += hot.len() + cold.len();
+        let invalidation = layout
+            .invalidation_points
+            .iter()
+            .map(|&(at, target)| (placement.offset_of(at), placement.offset_of(asm.position_of(target))));
+        self.code_bytes += room.bytes();
         Ok(self.codes.insert(Code {
             kind,
             tier,
-            hot,
-            cold,
+            room,
             start: placement.hot,
-            body: placement.hot + lowered.body_offset,
-            tables: placement.cold + lowered.cold_code_bytes,
+            body: placement.hot + layout.body_offset,
+            tables: placement.cold + layout.cold_code_bytes,
             gate: None,
-            exits: Exits::new(lowered, asm, placement),
+            exits: Exits::new(layout, asm, placement),
             invalidation: invalidation.collect(),
         }))
     }
 }
 
-// SAFETY: the code is tested against the evaluator, and the code space never moves.
-unsafe impl Emitter for X86Emitter {
+// SAFETY: the architecture vouches for the code, and the code space never moves.
+unsafe impl<A: Architecture> Emitter for NativeEmitter<A> {
     fn serves(&self, tier: Tier) -> bool {
-        cfg!(target_arch = "x86_64") && matches!(tier, Tier::Lazy | Tier::Optimizing)
+        A::IS_HOST && matches!(tier, Tier::Lazy | Tier::Optimizing)
     }
 
     fn emit(&mut self, function: &Function, follows: Option<(CodeId, u32)>) -> Result<CodeId, Declined> {
         if !self.serves(function.tier()) {
             return Err(Declined::Unsupported);
         }
-        let runtime = self.start()?;
+        let target = self.start()?;
         let latest = &mut self.started.as_mut().expect(HAS_STARTED).latest;
-        self.stages.assemble(function, &runtime, &mut self.blinder, latest)?;
-        let code = self.place(None, follows.map(|(previous, _)| self.codes[previous].hot.end))?;
+        self.stages.assemble(function, &target, &mut self.blinder, latest)?;
+        let code = self.place(None, follows.map(|(previous, _)| self.codes[previous].room.hot.end))?;
         if let Some((previous, token)) = follows {
             self.link(previous, token, code);
         }
@@ -209,10 +214,11 @@ unsafe impl Emitter for X86Emitter {
     }
 
     fn assembler(&mut self) -> Option<ferrite_js_mir::Assembler> {
-        let (runtime, mut blinder) = (self.start().ok()?, self.blinder.split());
+        let target = self.start().ok()?;
+        let mut blinder = self.blinder.split();
         Some(Box::new(move |function| {
             let mut output = Box::new(Unplaced::new());
-            Stages::default().assemble(function, &runtime, &mut blinder, &mut output)?;
+            Stages::new().assemble(function, &target, &mut blinder, &mut output)?;
             Ok(output)
         }))
     }
@@ -262,25 +268,29 @@ unsafe impl Emitter for X86Emitter {
     }
 
     fn invalidate(&mut self, code: CodeId) {
-        for jump in mem::take(&mut self.codes[code].invalidation) {
-            jump.write(&mut self.started.as_mut().expect(HAS_STARTED).latest.asm, &mut self.space);
+        let asm = &mut self.started.as_mut().expect(HAS_STARTED).latest.asm;
+        for (at, to) in mem::take(&mut self.codes[code].invalidation) {
+            write_jump(asm, &mut self.space, at, None, to);
         }
     }
 
     fn release(&mut self, code: CodeId) {
         let code = self.codes.remove(code);
-        self.code_bytes -= code.hot.len() + code.cold.len();
-        self.space.free(code.hot);
-        self.space.free(code.cold);
+        self.code_bytes -= code.room.bytes();
+        self.space.free(code.room);
         code.gate.into_iter().for_each(|gate| self.release_gate(gate));
     }
 
     fn for_sharing(&mut self) -> Option<Box<dyn Emitter>> {
-        Some(Box::new(Self::with(self.space.another()?, self.blinder.split())))
+        Some(Box::new(Self::with(
+            self.processor,
+            self.space.another::<A::Assembler>()?,
+            self.blinder.split(),
+        )))
     }
 
     fn trim(&mut self) {
-        self.stages = Stages::default();
+        self.stages = Stages::new();
         self.started.iter_mut().for_each(|started| started.latest = Unplaced::new());
     }
 
@@ -288,27 +298,19 @@ unsafe impl Emitter for X86Emitter {
         self.code_bytes
     }
 
-    fn for_each_address_range(&self, code: CodeId, visit: &mut dyn FnMut(core::ops::Range<usize>)) {
-        let code = &self.codes[code];
-        for range in [code.start..code.hot.end, code.cold.start..code.tables]
-            .into_iter()
-            .filter(|range| !range.is_empty())
-        {
+    fn for_each_address_range(&self, code: CodeId, visit: &mut dyn FnMut(Range<usize>)) {
+        for (_, range) in self.codes[code].sections() {
             let bytes = self.space.read(range).as_ptr_range();
             visit(bytes.start.addr()..bytes.end.addr());
         }
     }
 
-    /// Addresses are offsets in the code space. Without the `disassemble` feature, only the extent
-    /// of each section is written.
+    /// Addresses are offsets in the code space. Without the architecture's `disassemble` feature, only the
+    /// extent of each section is written.
     fn disassemble(&self, code: CodeId, out: &mut dyn fmt::Write) -> fmt::Result {
-        let code = &self.codes[code];
-        for (name, range) in [("hot", code.start..code.hot.end), ("cold", code.cold.start..code.tables)] {
-            if !range.is_empty() {
-                writeln!(out, "{name}: {} bytes at {:#x}", range.len(), range.start)?;
-                #[cfg(feature = "disassemble")]
-                crate::disassemble::write_instructions(self.space.read(range.clone()), range.start, out)?;
-            }
+        for (name, range) in self.codes[code].sections() {
+            writeln!(out, "{name}: {} bytes at {:#x}", range.len(), range.start)?;
+            A::disassemble(self.space.read(range.clone()), range.start, out)?;
         }
         Ok(())
     }

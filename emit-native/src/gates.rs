@@ -6,12 +6,11 @@
 use alloc::vec::Vec;
 use core::num::NonZeroU32;
 
-use crate::assembler::{Assembler, Placement};
 use crate::code_space::CodeSpace;
+use crate::{Assembler, Placement};
 
-pub const GATE_BYTES: u32 = 8;
-/// The table takes at most this part of the code space.
-const SHARE: u32 = 32;
+/// The code space has a gate for at most every so many bytes.
+const BYTES_PER_GATE: u32 = 256;
 
 pub struct Gates {
     count: u32,
@@ -21,11 +20,14 @@ pub struct Gates {
 }
 
 impl Gates {
-    /// Takes the table's room from a space that is still empty.
-    pub fn new(space: &mut CodeSpace) -> Option<Self> {
-        let count = 1 << (space.capacity() / SHARE / GATE_BYTES).checked_ilog2()?;
-        space.allocate_hot(count * GATE_BYTES, GATE_BYTES, Some(0))?;
+    /// The table for a code space of `capacity` bytes.
+    pub fn new(capacity: u32) -> Option<Self> {
+        let count = 1 << (capacity / BYTES_PER_GATE).checked_ilog2()?;
         Some(Self { count, next: 1, free: Vec::new() })
+    }
+
+    pub fn bytes<A: Assembler>(&self) -> u32 {
+        self.count * A::TABLE_ENTRY_BYTES
     }
 
     pub fn mask(&self) -> u32 {
@@ -46,9 +48,9 @@ impl Gates {
 }
 
 /// Makes `gate` lead to the code at `offset`.
-pub fn point(gate: NonZeroU32, offset: u32, asm: &mut Assembler, space: &mut CodeSpace) {
+pub fn point<A: Assembler>(gate: NonZeroU32, offset: u32, asm: &mut A, space: &mut CodeSpace) {
     asm.clear();
     let target = asm.placed_label(offset);
     asm.table_entry(target);
-    space.write(asm, Placement { hot: gate.get() * GATE_BYTES, cold: 0 });
+    space.write(asm, Placement { hot: gate.get() * A::TABLE_ENTRY_BYTES, cold: 0 });
 }
