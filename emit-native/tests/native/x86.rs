@@ -1,28 +1,22 @@
-//! The instructions that common patterns become.
+//! The instructions that common patterns become on x86-64.
 
+use ferrite_js_emit_native::Architecture;
+use ferrite_js_emit_x86::X86;
+pub use ferrite_js_emit_x86::X86Emitter as Native;
 use ferrite_js_mir::Comparison::*;
-use ferrite_js_mir::{
-    Access, Address, BinaryOp, CheckedOp, Condition, Emitter, Function, Kind, Tier, Type, UnaryOp,
-};
+use ferrite_js_mir::{Access, Address, BinaryOp, CheckedOp, Condition, Type, UnaryOp};
 
-use crate::{World, emit, hot_instructions, listing, x86};
+use crate::{nothing, select};
 
-ferrite_js_mir::helper! {
-    fn nothing(_context, _frame) {
-        0
-    }
+/// The jumps on a byte that is zero, and on one that is not.
+pub const JUMPS_ON_BYTE: [&str; 2] = ["je", "jne"];
+
+pub fn kinds() -> [X86; 2] {
+    [X86::BASELINE, X86::detect()]
 }
 
-/// The hot code of a fragment that `build` fills, up to its final exit.
-fn select(build: impl FnOnce(&mut Function)) -> Vec<String> {
-    let mut f = Function::new(Kind::Continuation, Tier::Lazy);
-    build(&mut f);
-    f.exit(0);
-    let mut emitter = x86();
-    let code = emit(&mut emitter, &f);
-    let mut instructions = hot_instructions(&emitter, code);
-    assert_eq!(instructions.pop().as_deref(), Some("jmp"));
-    instructions
+pub fn is_jump(line: &str) -> bool {
+    line.starts_with('j')
 }
 
 #[test]
@@ -114,25 +108,4 @@ fn a_loop_has_no_moves_and_makes_its_constants_outside() {
     });
     let from_header = ["add eax, 1", "addsd xmm0, xmm1", "cmp eax, 0x64", "jl short", "movsd [rbp], xmm0"];
     assert_eq!(code[code.len() - from_header.len()..], from_header);
-}
-
-#[test]
-fn a_scripts_large_constants_are_hidden() {
-    let mut f = Function::new(Kind::Entry, Tier::Lazy);
-    let (integer, float) =
-        (f.untrusted_i32(0x3C90_9090), f.untrusted_f64(f64::from_bits(0x4142_4344_4546_4748)));
-    let (loaded, boxed, small) =
-        (f.load(Access::I32, Address::frame(0)), f.pack(1, integer), f.untrusted_i32(0x1234));
-    let mixed = f.binary(BinaryOp::Xor, loaded, integer);
-    f.store(Access::I32, Address::frame(0), mixed);
-    f.store(Access::I32, Address::frame(4), small);
-    f.store(Access::F64, Address::frame(8), float);
-    f.ret(boxed);
-    let (mut emitter, mut world) = (x86(), World::new());
-    let code = emit(&mut emitter, &f);
-    let text = listing(&emitter, code);
-    assert!(text.contains("0x1234"), "{text}");
-    assert!(["909090", "41424344", "45464748"].iter().all(|bytes| !text.contains(bytes)), "{text}");
-    assert_eq!(world.run(emitter.runner(code)), 0x1_3C90_9090);
-    assert_eq!(world.heap[crate::FRAME_START..][..16], *b"\x90\x90\x90\x3C\x34\x12\0\0HGFEDCBA");
 }

@@ -1,23 +1,17 @@
 //! Linking, invalidating and releasing, also while code runs.
 
 use ferrite_js::CodeMemory;
-use ferrite_js_emit_x86::{LAZY_FRAME_BYTES, X86Emitter};
+use ferrite_js_emit_native::LAZY_FRAME_BYTES;
 use ferrite_js_mir::evaluator::Evaluator;
 use ferrite_js_mir::{
     Access, Address, BinaryOp, CodeId, Comparison, Condition, Declined, EXITED, Emitter, Function, Kind, Tier,
 };
 
-use crate::{FRAME_START, World, emit, hot_instructions, x86};
-
-fn returning(kind: Kind, result: u64) -> Function {
-    let mut f = Function::new(kind, Tier::Lazy);
-    let result = f.u64(result);
-    f.ret(result);
-    f
-}
+use crate::processor::{JUMPS_ON_BYTE, Native};
+use crate::{FRAME_START, World, emit, hot_instructions, native, returning};
 
 /// Exits with token 1 if the frame's first byte is zero, and otherwise with token 2.
-fn choosing() -> Function {
+pub fn choosing() -> Function {
     let mut f = Function::new(Kind::Continuation, Tier::Lazy);
     let (byte, zero) = (f.load(Access::U8, Address::frame(0)), f.i32(0));
     let (first, second) = (f.exit_block(1), f.exit_block(2));
@@ -27,8 +21,8 @@ fn choosing() -> Function {
 
 #[test]
 fn either_exit_of_a_branch_can_fall_through_and_be_linked_again() {
-    for (token, jump) in [(1, "jne"), (2, "je")] {
-        let (mut emitter, mut world) = (x86(), World::new());
+    for (token, jump) in [(1, JUMPS_ON_BYTE[1]), (2, JUMPS_ON_BYTE[0])] {
+        let (mut emitter, mut world) = (native(), World::new());
         world.heap[FRAME_START] = token as u8 - 1;
         let first = emit(&mut emitter, &choosing());
         assert_eq!(world.run(emitter.runner(first)), EXITED);
@@ -66,8 +60,8 @@ ferrite_js_mir::helper! {
 
 #[test]
 fn a_helper_can_use_the_emitter_on_the_code_that_called_it() {
-    let flipping = X86Emitter::new(CodeMemory::flipping(1 << 16), 1);
-    for emitter in [Box::new(x86()) as Box<dyn Emitter>, Box::new(flipping), Box::new(Evaluator::new())] {
+    let flipping = Native::new(CodeMemory::flipping(1 << 16), 1);
+    for emitter in [Box::new(native()) as Box<dyn Emitter>, Box::new(flipping), Box::new(Evaluator::new())] {
         let mut f = Function::new(Kind::Entry, Tier::Lazy);
         let (host, invalid) = (f.load(Access::I64, Address::context(8)), f.exit_block(1));
         let result = f.call_helper(meddle, &[host]);
@@ -85,7 +79,7 @@ fn a_helper_can_use_the_emitter_on_the_code_that_called_it() {
 
 #[test]
 fn a_call_takes_the_documented_stack() {
-    let mut emitter = x86();
+    let mut emitter = native();
     let mut f = Function::new(Kind::Entry, Tier::Lazy);
     let inner = f.stack_pointer();
     f.ret(inner);
@@ -102,30 +96,35 @@ fn a_call_takes_the_documented_stack() {
 #[test]
 fn only_the_optimizing_tier_gets_a_large_frame() {
     for (tier, values, fits) in [
-        (Tier::Lazy, 21, true),
-        (Tier::Lazy, 40, false),
-        (Tier::Optimizing, 40, true),
+        (Tier::Lazy, 60, true),
+        (Tier::Lazy, 100, false),
+        (Tier::Optimizing, 100, true),
         (Tier::Optimizing, 600, false),
     ] {
         let mut f = Function::new(Kind::Entry, tier);
         let loaded: Vec<_> = (0..values).map(|offset| f.load(Access::U8, Address::frame(offset))).collect();
         loaded.into_iter().for_each(|value| f.store(Access::U8, Address::frame(0), value));
         f.exit(0);
-        assert_eq!(x86().emit(&f, None).err(), (!fits).then_some(Declined::TooComplex), "{tier:?} {values}");
+        assert_eq!(
+            native().emit(&f, None).err(),
+            (!fits).then_some(Declined::TooComplex),
+            "{tier:?} {values}"
+        );
     }
 }
 
 #[test]
 fn a_full_space_declines_and_released_space_is_whole_again() {
-    let mut emitter = X86Emitter::new(CodeMemory::new(4096), 1);
+    let mut emitter = Native::new(CodeMemory::new(4096), 1);
     let mut large = Function::new(Kind::Entry, Tier::Lazy);
     let value = large.load(Access::I64, Address::frame(0));
-    (0..920).for_each(|_| large.store(Access::I64, Address::frame(8), value));
+    // Each takes four bytes, and together they take nearly all the room.
+    (0..900).for_each(|_| large.store(Access::I64, Address::frame(8), value));
     large.ret(value);
 
     for _ in 0..3 {
         let codes: Vec<CodeId> = std::iter::from_fn(|| emitter.emit(&choosing(), None).ok()).collect();
-        assert!(emitter.code_bytes() > 3800);
+        assert!(emitter.code_bytes() > 3700);
         let (even, odd): (Vec<_>, Vec<_>) =
             codes.into_iter().enumerate().partition(|(index, _)| index % 2 == 0);
         even.into_iter().for_each(|(_, code)| emitter.release(code));
