@@ -362,7 +362,8 @@ FerriteStatus ferrite_new_function(FerriteEngine *engine,
                                    void *user,
                                    FerriteValue *result);
 
-// Compiles hot code to x86-64 from now on. SSE2 must be on, and saved wherever threads are switched.
+// Compiles hot code to x86-64 or AArch64 from now on. The floating-point registers must be on, and saved
+// wherever threads are switched. The library keeps the instruction cache up to date.
 FerriteStatus ferrite_enable_jit(FerriteEngine *engine, const FerriteCodeMemory *memory);
 
 // The size of the machine code that is live.

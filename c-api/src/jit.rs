@@ -34,7 +34,8 @@ pub struct FerriteCodeMemory {
     pub is_eager: bool,
 }
 
-/// Compiles hot code to x86-64 from now on. SSE2 must be on, and saved wherever threads are switched.
+/// Compiles hot code to x86-64 or AArch64 from now on. The floating-point registers must be on, and saved
+/// wherever threads are switched. The library keeps the instruction cache up to date.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ferrite_enable_jit(
     engine: *mut FerriteEngine,
@@ -58,7 +59,7 @@ pub unsafe extern "C" fn ferrite_code_size(
     unsafe { enter(engine, measure) }
 }
 
-#[cfg(not(all(feature = "jit", target_arch = "x86_64")))]
+#[cfg(not(all(feature = "jit", any(target_arch = "aarch64", target_arch = "x86_64"))))]
 mod emitter {
     use super::{FerriteCodeMemory, FerriteEngine};
     use crate::status::{FERRITE_UNSUPPORTED, Fallible};
@@ -68,14 +69,17 @@ mod emitter {
     }
 }
 
-#[cfg(all(feature = "jit", target_arch = "x86_64"))]
+#[cfg(all(feature = "jit", any(target_arch = "aarch64", target_arch = "x86_64")))]
 mod emitter {
     use core::ops::Range;
     use core::ptr::NonNull;
 
     use ferrite_js_core::JitSettings;
     use ferrite_js_core::mir::{ExecutableMemory, Mapping};
-    use ferrite_js_emit_x86::X86Emitter;
+    #[cfg(target_arch = "aarch64")]
+    use ferrite_js_emit_arm64::Arm64Emitter as NativeEmitter;
+    #[cfg(target_arch = "x86_64")]
+    use ferrite_js_emit_x86::X86Emitter as NativeEmitter;
 
     use super::{FERRITE_MIN_JIT_HEAP_SIZE, FerriteCodeMemory, FerriteEngine, required};
     use crate::setup;
@@ -89,7 +93,7 @@ mod emitter {
             return Err(FERRITE_BUFFER_TOO_SMALL.into());
         }
         let is_eager = memory.is_eager;
-        let emitter = X86Emitter::new(memory, engine.config.random_seed.reverse_bits());
+        let emitter = NativeEmitter::new(memory, engine.config.random_seed.reverse_bits());
         let mut settings = if is_eager { JitSettings::eager() } else { JitSettings::default() };
         settings.memory_limit = Some(setup::get()?.heap_size / 2);
         engine.with_engine(|engine| {
@@ -120,6 +124,10 @@ mod emitter {
         }
 
         fn end_write(&mut self, range: Range<usize>) {
+            if let Some(mapping) = self.map() {
+                // SAFETY: the range has just been written, and the view that runs can be read.
+                unsafe { mapping.update_instruction_cache(range.clone()) };
+            }
             if let Some(hook) = self.end_write {
                 // SAFETY: as above.
                 unsafe { hook(self.user, range.start, range.len()) };

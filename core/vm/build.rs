@@ -9,7 +9,8 @@ fn main() {
     let is_optimised =
         env::var("OPT_LEVEL").is_ok_and(|level| ["2", "3", "s", "z"].contains(&level.as_str()));
     let has_assertions = env::var_os("CARGO_CFG_DEBUG_ASSERTIONS").is_some();
-    let is_known_good = env::var("CARGO_CFG_TARGET_ARCH").is_ok_and(|arch| arch == "x86_64");
+    let is_known_good =
+        env::var("CARGO_CFG_TARGET_ARCH").is_ok_and(|arch| ["aarch64", "x86_64"].contains(&arch.as_str()));
     if is_optimised && !has_assertions && is_known_good {
         println!("cargo::rustc-cfg=ferrite_tail_calls");
     }

@@ -11,6 +11,7 @@
 //! | Feature | Adds |
 //! |---|---|
 //! | `x86` | machine code on x86-64, in place of threaded code |
+//! | `arm64` | the same on AArch64 |
 //! | `macros` | `#[class]`, `#[function]`, `#[module]`, and the derive macros |
 //! | `serde` | `Serde` |
 //! | `web` | `Builder::web_globals`, `env` and `transport` |
@@ -32,6 +33,8 @@ mod image_file;
 mod inspector;
 mod jit;
 mod memory;
+#[cfg(any(feature = "arm64", feature = "x86"))]
+mod native;
 mod per_process;
 mod sleep;
 
@@ -46,6 +49,8 @@ pub use image_file::save_image;
 pub use inspector::Inspector;
 pub use jit::{compile_thread, perf_map};
 pub use memory::ReservedMemory;
+#[cfg(any(feature = "arm64", feature = "x86"))]
+pub use native::{native_emitter, native_emitter_in};
 
 /// Starts to configure an engine with the system's clock, time zone and randomness, with 256 MiB of
 /// memory that costs only what is used, and with the JIT, on the best emitter that can run here. Its
@@ -61,29 +66,9 @@ pub fn builder() -> Builder {
 
 /// Compiled code may take an eighth as much as the engine's memory.
 fn start_jit(engine: &mut Engine, memory_size: usize) {
-    #[cfg(feature = "x86")]
+    #[cfg(any(feature = "arm64", feature = "x86"))]
     if let Some(emitter) = native_emitter(memory_size / 8) {
         return engine.set_emitter(emitter, JitSettings::default());
     }
     engine.set_emitter(ThreadedEmitter::new(memory_size / 8), JitSettings::default());
-}
-
-/// The emitter for this machine, with a code space of at most `code_size` bytes, if there is one and
-/// the system has executable memory to give. Pass it to [`Engine::set_emitter`] to turn the JIT on. Where
-/// there is none, use a [`ThreadedEmitter`].
-#[cfg(feature = "x86")]
-pub fn native_emitter(code_size: usize) -> Option<impl mir::Emitter> {
-    native_emitter_in(CodeMemory::new(code_size))
-}
-
-/// As [`native_emitter`], in a code space of the caller's choice.
-#[cfg(feature = "x86")]
-pub fn native_emitter_in(mut memory: CodeMemory) -> Option<impl mir::Emitter> {
-    use mir::ExecutableMemory;
-    // The answer is the same for the whole process, and asking takes several system calls.
-    static CAN_EXECUTE: std::sync::LazyLock<bool> =
-        std::sync::LazyLock::new(|| CodeMemory::new(4096).map().is_some());
-    // A space is mapped at its first use, unless that may fail, when it would be too late to choose another emitter.
-    let is_usable = *CAN_EXECUTE && (!code_memory::is_address_space_limited() || memory.map().is_some());
-    is_usable.then(|| ferrite_js_emit_x86::X86Emitter::new(memory, StdHost::new().random_seed()))
 }

@@ -5,7 +5,7 @@ use ferrite_js::{Engine, JitSettings, ThreadedEmitter};
 /// An emitter that this target has.
 #[derive(Clone, Copy, Debug)]
 pub enum Backend {
-    #[cfg(target_arch = "x86_64")]
+    #[cfg(any(target_arch = "aarch64", target_arch = "x86_64"))]
     Native,
     Threaded,
 }
@@ -13,7 +13,7 @@ pub enum Backend {
 impl Backend {
     /// The target's default comes first.
     pub const ALL: &[Self] = &[
-        #[cfg(target_arch = "x86_64")]
+        #[cfg(any(target_arch = "aarch64", target_arch = "x86_64"))]
         Self::Native,
         Self::Threaded,
     ];
@@ -24,7 +24,7 @@ impl Backend {
     /// If the system allows no machine code, since the test would then not test what it says.
     pub fn install(self, engine: &mut Engine, code_size: usize, settings: JitSettings) {
         match self {
-            #[cfg(target_arch = "x86_64")]
+            #[cfg(any(target_arch = "aarch64", target_arch = "x86_64"))]
             Self::Native => {
                 engine.set_emitter(
                     ferrite_js::native_emitter(code_size).expect("the system allows machine code"),

@@ -124,7 +124,7 @@ fn a_host_can_free_a_heap_that_a_script_has_filled() {
 fn a_panic_in_a_closure_of_the_jit_ends_only_the_run() {
     let set_ups: &[fn(&mut Engine)] = &[
         |engine| engine.set_compile_worker(|_| panic!("in the closure")),
-        #[cfg(target_arch = "x86_64")]
+        #[cfg(any(target_arch = "aarch64", target_arch = "x86_64"))]
         |engine| engine.on_machine_code(|_, _| panic!("in the closure")),
     ];
     for set_up in set_ups {

@@ -109,6 +109,7 @@ fn suspend(vm: &Vm) {
         with_calls(vm, |calls| calls.stop_clock(vm));
         // SAFETY: it is set only while its coroutine is running, which is the one that this is called on.
         unsafe { yielder.as_ref() }.suspend(());
+        vm.discard_fetched_instructions();
         timing.restart_meter(vm);
         with_calls(vm, |calls| calls.start_clock(vm));
     }

@@ -1,5 +1,7 @@
 //! Executable memory from the operating system.
 
+#[cfg(all(target_os = "macos", target_arch = "aarch64"))]
+mod per_thread;
 #[cfg(target_os = "linux")]
 mod views;
 
@@ -12,7 +14,10 @@ use region::Protection;
 /// Valgrind reads a little past the last instruction.
 const SPARE_BYTES: usize = 64;
 
-/// A code space for a native emitter. No page of it is ever both writable and executable.
+/// Whether this is a system whose instruction cache can be kept up to date.
+const IS_SUPPORTED: bool = cfg!(any(target_arch = "x86_64", all(target_arch = "aarch64", unix)));
+
+/// A code space for a native emitter. No thread can ever both write and run a page of it.
 ///
 /// Nothing is mapped until the emitter first has code to write, and pages take memory only once
 /// they are written.
@@ -21,7 +26,7 @@ const SPARE_BYTES: usize = 64;
 #[derive(Debug)]
 pub struct CodeMemory {
     capacity: usize,
-    may_map_twice: bool,
+    may_avoid_flipping: bool,
     pages: Option<Pages>,
 }
 
@@ -30,6 +35,9 @@ enum Pages {
     /// One view to write and one to run, so that a write needs no system call.
     #[cfg(target_os = "linux")]
     Twice(views::Views),
+    /// One view, which is writable only by the thread that is writing.
+    #[cfg(all(target_os = "macos", target_arch = "aarch64"))]
+    PerThread(per_thread::JitRegion),
     /// One view, whose pages are writable only during a write.
     Flipping(Private),
 }
@@ -48,20 +56,24 @@ unsafe impl Send for Private {}
 impl CodeMemory {
     /// A space of `capacity` bytes, of the fastest kind that the system allows.
     pub fn new(capacity: usize) -> Self {
-        Self { capacity, may_map_twice: true, pages: None }
+        Self { capacity, may_avoid_flipping: true, pages: None }
     }
 
     /// A space of `capacity` bytes in one private mapping. Each write to it changes the
     /// protection of its pages twice, so compiling is slower.
     pub fn flipping(capacity: usize) -> Self {
-        Self { may_map_twice: false, ..Self::new(capacity) }
+        Self { may_avoid_flipping: false, ..Self::new(capacity) }
     }
 
     fn map_pages(&self) -> Option<Pages> {
-        if self.may_map_twice {
+        if self.may_avoid_flipping {
             #[cfg(target_os = "linux")]
             if let Some(views) = views::Views::new(self.capacity + SPARE_BYTES) {
                 return Some(Pages::Twice(views));
+            }
+            #[cfg(all(target_os = "macos", target_arch = "aarch64"))]
+            if let Some(region) = per_thread::JitRegion::new(self.capacity + SPARE_BYTES) {
+                return Some(Pages::PerThread(region));
             }
         }
         // Asking for execution now finds out whether the system forbids it, while it is still
@@ -72,37 +84,49 @@ impl CodeMemory {
         Some(Pages::Flipping(Private(pages)))
     }
 
-    fn protect(&self, range: Range<usize>, protection: Protection) {
-        if let Some(Pages::Flipping(Private(pages))) = &self.pages {
-            assert!(range.end <= self.capacity, "a write stays inside the code space");
-            if !range.is_empty() {
-                // SAFETY: the pages are ours, and no code runs in them while a write is open.
-                unsafe { region::protect(pages.as_ptr::<u8>().add(range.start), range.len(), protection) }
-                    .expect("the system changes the protection of the code space");
+    /// The pages for a write to `range`, unless there is nothing to do.
+    fn pages_for(&mut self, range: &Range<usize>) -> Option<&mut Pages> {
+        assert!(range.end <= self.capacity, "a write stays inside the code space");
+        self.pages.as_mut().filter(|_| !range.is_empty())
+    }
+}
+
+impl Pages {
+    fn mapping(&mut self) -> Mapping {
+        match self {
+            #[cfg(target_os = "linux")]
+            Self::Twice(views) => views.mapping(),
+            #[cfg(all(target_os = "macos", target_arch = "aarch64"))]
+            Self::PerThread(region) => region.mapping(),
+            Self::Flipping(Private(pages)) => {
+                let start = NonNull::new(pages.as_mut_ptr()).expect("no mapping starts at zero");
+                Mapping { write: start, execute: start }
             }
         }
     }
 }
 
+impl Private {
+    /// It rounds the range, which must be inside the pages, to whatever size they have.
+    fn protect(&self, range: Range<usize>, protection: Protection) {
+        // SAFETY: the pages are ours, and no code runs in them while a write is open.
+        unsafe { region::protect(self.0.as_ptr::<u8>().add(range.start), range.len(), protection) }
+            .expect("the system changes the protection of the code space");
+    }
+}
+
 // SAFETY: the pages are mapped once, live as long as `self`, and are protected as the trait asks.
-// x86 keeps its instruction cache coherent, and `map` refuses other processors.
+// `map` refuses the systems where `end_write` could not update the instruction cache.
 unsafe impl ExecutableMemory for CodeMemory {
     fn capacity(&self) -> usize {
         self.capacity
     }
 
     fn map(&mut self) -> Option<Mapping> {
-        if self.pages.is_none() && cfg!(target_arch = "x86_64") {
+        if self.pages.is_none() && IS_SUPPORTED {
             self.pages = self.map_pages();
         }
-        match self.pages.as_mut()? {
-            #[cfg(target_os = "linux")]
-            Pages::Twice(views) => Some(views.mapping()),
-            Pages::Flipping(Private(pages)) => {
-                let start = NonNull::new(pages.as_mut_ptr())?;
-                Some(Mapping { write: start, execute: start })
-            }
-        }
+        self.pages.as_mut().map(Pages::mapping)
     }
 
     fn another(&self) -> Option<Box<dyn ExecutableMemory>> {
@@ -110,20 +134,32 @@ unsafe impl ExecutableMemory for CodeMemory {
     }
 
     fn begin_write(&mut self, range: Range<usize>) {
-        #[cfg(target_os = "linux")]
-        if let Some(Pages::Twice(views)) = &mut self.pages {
-            return views.begin_write(range);
+        match self.pages_for(&range) {
+            #[cfg(target_os = "linux")]
+            Some(Pages::Twice(views)) => views.begin_write(range),
+            #[cfg(all(target_os = "macos", target_arch = "aarch64"))]
+            Some(Pages::PerThread(region)) => region.set_writable(true),
+            Some(Pages::Flipping(pages)) => pages.protect(range, Protection::READ_WRITE),
+            None => {}
         }
-        self.protect(range, Protection::READ_WRITE);
     }
 
     fn end_write(&mut self, range: Range<usize>) {
-        self.protect(range, Protection::READ_EXECUTE);
+        let Some(pages) = self.pages_for(&range) else { return };
+        match pages {
+            #[cfg(target_os = "linux")]
+            Pages::Twice(_) => {}
+            #[cfg(all(target_os = "macos", target_arch = "aarch64"))]
+            Pages::PerThread(region) => region.set_writable(false),
+            Pages::Flipping(pages) => pages.protect(range.clone(), Protection::READ_EXECUTE),
+        }
+        // SAFETY: the range is inside the space, all of which can be read.
+        unsafe { pages.mapping().update_instruction_cache(range) };
     }
 }
 
 /// Whether the process has a limit on its address space, as `ulimit -v` sets.
-#[cfg(feature = "x86")]
+#[cfg(any(feature = "arm64", feature = "x86"))]
 pub(crate) fn is_address_space_limited() -> bool {
     #[cfg(target_os = "linux")]
     {

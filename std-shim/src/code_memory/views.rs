@@ -34,7 +34,7 @@ static ARE_FORKS_COUNTED: LazyLock<bool> = LazyLock::new(|| {
 pub struct Views {
     write: View,
     execute: View,
-    /// Code is packed at both ends. Nothing has been written in this range between them.
+    /// Code is packed towards the ends. Nothing has been written in this range between them.
     unwritten: Range<usize>,
     /// How many forks had ended when the memory was made.
     forks_before: usize,
@@ -69,7 +69,7 @@ impl Views {
         const EXPECTATION: &str = "the system replaces a mapping of the code space";
         self.forks_before = FORKS_ENDED.load(Ordering::SeqCst);
         assert!(self.write.back_with_new_memory(), "{EXPECTATION}");
-        for written in [0..self.unwritten.start, self.unwritten.end..self.write.bytes] {
+        for written in self.written() {
             // SAFETY: the range is inside both views, which show different memory at this point.
             unsafe {
                 let source = self.execute.start.add(written.start);
@@ -77,6 +77,14 @@ impl Views {
             }
         }
         assert!(self.execute.mirror(&self.write) && self.execute.make_executable(), "{EXPECTATION}");
+        for written in self.written() {
+            // SAFETY: the range is inside both views.
+            unsafe { self.mapping().update_instruction_cache(written) };
+        }
+    }
+
+    fn written(&self) -> [Range<usize>; 2] {
+        [0..self.unwritten.start, self.unwritten.end..self.write.bytes]
     }
 }
 

@@ -67,7 +67,23 @@ fn abuse_convention() -> u64 {
     stack % 16
 }
 
-#[cfg(not(target_arch = "x86_64"))]
+#[cfg(target_arch = "aarch64")]
+fn abuse_convention() -> u64 {
+    let stack: u64;
+    // SAFETY: the assembly declares what it destroys.
+    unsafe {
+        std::arch::asm!(
+            "mov x0, sp",
+            ".irp n, 1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17", "mov x\\n, -77", ".endr",
+            ".irp n, 0,1,2,3,4,5,6,7,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31", "fmov d\\n, x1", ".endr",
+            out("x0") stack,
+            clobber_abi("C"),
+        );
+    }
+    stack % 16
+}
+
+#[cfg(not(any(target_arch = "aarch64", target_arch = "x86_64")))]
 fn abuse_convention() -> u64 {
     0
 }

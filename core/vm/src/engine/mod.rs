@@ -195,10 +195,22 @@ impl Vm {
     #[inline]
     pub fn begin_entry(&self) {
         self.start_native_stack_budget();
+        self.discard_fetched_instructions();
         self.termination.set(None);
         self.embedding.persistents.begin_scope();
         #[cfg(feature = "debug")]
         self.note_entry();
+    }
+
+    /// An engine may have come from another core, and patched its machine code there. On AArch64, this core is sure
+    /// to run the new instructions only after a barrier of its own.
+    #[inline(always)]
+    pub fn discard_fetched_instructions(&self) {
+        #[cfg(target_arch = "aarch64")]
+        // SAFETY: it changes no register and no memory.
+        unsafe {
+            core::arch::asm!("isb", options(nostack, preserves_flags));
+        }
     }
 
     /// Whether the arena is large enough to spend a few kilobytes on speed.

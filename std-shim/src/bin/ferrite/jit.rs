@@ -11,6 +11,7 @@ use crate::options::{Dump, EmitterName, Options, Tier};
 use crate::report::warn;
 
 const MAX_CODE_SIZE: usize = 256 << 20;
+const HAS_MACHINE_CODE: bool = cfg!(any(target_arch = "x86_64", all(target_arch = "aarch64", unix)));
 
 pub fn start(engine: &mut Engine, options: &Options, memory_size: usize) -> Result<(), String> {
     let mut settings = if options.eager { JitSettings::eager() } else { JitSettings::default() };
@@ -23,7 +24,7 @@ pub fn start(engine: &mut Engine, options: &Options, memory_size: usize) -> Resu
     settings.dump_asm = options.dump == Some(Dump::Asm);
     let code_size = (memory_size / 8).min(MAX_CODE_SIZE);
     let memory = if options.perf_map { CodeMemory::flipping(code_size) } else { CodeMemory::new(code_size) };
-    let wants_machine_code = cfg!(target_arch = "x86_64") && options.emitter != Some(EmitterName::Threaded);
+    let wants_machine_code = HAS_MACHINE_CODE && options.emitter != Some(EmitterName::Threaded);
     match wants_machine_code.then(|| native_emitter_in(memory)).flatten() {
         Some(native) => engine.set_emitter(native, settings),
         None => {

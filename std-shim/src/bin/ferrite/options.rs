@@ -69,7 +69,7 @@ pub struct Options {
     #[arg(long, value_name = "TIER", default_value = "full")]
     pub jit: Tier,
 
-    /// What compiled code becomes [default: x86 where that can run, and otherwise threaded]
+    /// What compiled code becomes [default: machine code where that can run, and otherwise threaded]
     #[arg(long, value_name = "EMITTER")]
     pub emitter: Option<EmitterName>,
 
@@ -146,6 +146,8 @@ pub enum Tier {
 pub enum EmitterName {
     #[cfg(target_arch = "x86_64")]
     X86,
+    #[cfg(all(target_arch = "aarch64", unix))]
+    Arm64,
     Threaded,
 }
 
