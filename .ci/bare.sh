@@ -18,6 +18,16 @@ has_target() {
     [[ -d $(rustc --print target-libdir --target "$1") ]]
 }
 
+# Where rustup cannot fetch a target, its core and alloc are built from conda-forge's rust-src.
+install_target() {
+    has_target "$1" || timeout 120 rustup target add "$1" >/dev/null 2>&1 && return
+    local version prefix
+    version=$(rustc --version | cut -d' ' -f2)
+    prefix=$FERRITE_ROOT/target/rust-src-$version
+    export FERRITE_RUST_SRC=$prefix/lib/rustlib/src/rust/library
+    [[ -d $FERRITE_RUST_SRC ]] || micromamba create -q -y -p "$prefix" -c conda-forge --no-deps "rust-src=$version"
+}
+
 # bare_cargo TARGET SUBCOMMAND ARGUMENTS...
 # Without the target, it builds core and alloc from the `library` directory in FERRITE_RUST_SRC.
 bare_cargo() {

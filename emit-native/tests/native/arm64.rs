@@ -29,8 +29,7 @@ fn the_accesses_to_one_cell_share_a_pointer() {
         let (flags, mask) = (f.load(Access::U8, Address::heap(object, 1)), f.i32(0x80));
         f.guard(Condition::new(NoBits, flags, mask), side);
     });
-    let shape =
-        ["ldr w0, [x26, #0x8]", "add x0, x28, w0", "ldr w1, [x0, #0x4]", "cmp w1, #0x123", "b.ne"];
+    let shape = ["ldr w0, [x26, #0x8]", "add x0, x28, w0", "ldr w1, [x0, #0x4]", "cmp w1, #0x123", "b.ne"];
     assert_eq!(code, [&shape[..], &["ldrb w0, [x0, #0x1]", "tst w0, #0x80", "b.ne"]].concat());
 }
 

@@ -47,6 +47,9 @@ pub struct Options {
     /// Print the programs and run nothing
     #[arg(long)]
     print: bool,
+    /// Start the child process through this emulator, where the system cannot run it by itself
+    #[arg(long, value_name = "PROGRAM")]
+    emulator: Option<PathBuf>,
     #[arg(long, hide = true)]
     worker: bool,
 }
@@ -71,7 +74,8 @@ pub fn run(options: &Options, out: &mut dyn Write) -> Result<bool> {
     if options.worker {
         return worker::serve().map(|()| true);
     }
-    let (grammar, mut worker, mut totals) = (Grammar::programs(), Worker::new(), Totals::default());
+    let (grammar, mut worker, mut totals) =
+        (Grammar::programs(), Worker::new(options.emulator.clone()), Totals::default());
     if let Some(path) = &options.replay {
         let program = fs::read_to_string(path).with_context(|| path.display().to_string())?;
         let finding = compare(&mut worker, &program, options, options.seed, &mut totals)?;

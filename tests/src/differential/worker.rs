@@ -4,6 +4,7 @@
 //! program. The reply is a line with three flags, the fuel spent and the transcript's length, and then the transcript.
 
 use std::io::{self, BufRead, BufReader, Write};
+use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Command, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
@@ -19,6 +20,7 @@ const HANG: Duration = Duration::from_secs(60);
 
 /// The parent's end. It starts a new child after each crash.
 pub struct Worker {
+    emulator: Option<PathBuf>,
     child: Option<(Child, BufReader<ChildStdout>)>,
 }
 
@@ -26,12 +28,13 @@ pub struct Worker {
 pub type Outcome = std::result::Result<Observation, String>;
 
 impl Worker {
-    pub fn new() -> Self {
-        Self { child: None }
+    pub fn new(emulator: Option<PathBuf>) -> Self {
+        Self { emulator, child: None }
     }
 
     pub fn run(&mut self, program: &str, configuration: Configuration, seed: u64) -> Result<Outcome> {
-        let (mut child, mut replies) = self.child.take().map_or_else(spawn, Ok)?;
+        let (mut child, mut replies) =
+            self.child.take().map_or_else(|| spawn(self.emulator.as_deref()), Ok)?;
         let name = configuration.to_possible_value().context("a configuration has a name")?;
         let request = format!("{} {seed} {}\n{program}", name.get_name(), program.len());
         child.stdin.as_mut().context("the worker's input")?.write_all(request.as_bytes())?;
@@ -65,8 +68,10 @@ impl Drop for Worker {
     }
 }
 
-fn spawn() -> Result<(Child, BufReader<ChildStdout>)> {
-    let mut command = Command::new(env::current_exe()?);
+fn spawn(emulator: Option<&Path>) -> Result<(Child, BufReader<ChildStdout>)> {
+    let program = env::current_exe()?;
+    let mut command = Command::new(emulator.unwrap_or(&program));
+    command.args(emulator.map(|_| &program));
     let mut child = command.arg("--worker").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
     let replies = BufReader::new(child.stdout.take().context("the worker's output")?);
     Ok((child, replies))
