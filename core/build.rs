@@ -1,4 +1,5 @@
-//! Hashes what the layout of a heap depends on, for the fingerprint of images, and sets `cfg(has_fibers)`.
+//! Hashes what the layout of a heap depends on, for the fingerprint of images, and what bytecode does, for that of
+//! precompiled scripts. Also sets `cfg(has_fibers)`.
 //!
 //! In a checkout, that is the source of the crates below. A published crate has none of those beside it,
 //! but depends on exactly its own version of each, so there the version is enough.
@@ -15,11 +16,14 @@ const DIRECTORIES: &[&str] = &[
     "jit/src",
     "regexp/src",
     "src",
+    "syntax/src",
     "temporal/src",
     "vm/src",
     "web/js",
     "web/src",
 ];
+
+const BYTECODE_SOURCES: &[&str] = &["bytecode/src", "src/precompiled.rs", "syntax/src/literal_data.rs"];
 
 /// FNV-1a, without the carriage returns that a checkout on Windows may add.
 fn mix(hash: u64, bytes: &[u8]) -> u64 {
@@ -56,11 +60,16 @@ fn main() -> io::Result<()> {
     if has_fibers() {
         println!("cargo::rustc-cfg=has_fibers");
     }
+    write_hash(DIRECTORIES, "source_hash.rs")?;
+    write_hash(BYTECODE_SOURCES, "bytecode_hash.rs")
+}
+
+fn write_hash(paths: &[&str], name: &str) -> io::Result<()> {
     let mut hash = mix(0xCBF2_9CE4_8422_2325, env!("CARGO_PKG_VERSION").as_bytes());
-    for directory in DIRECTORIES.iter().filter(|directory| Path::new(directory).is_dir()) {
-        println!("cargo::rerun-if-changed={directory}");
-        hash = mix_tree(hash, Path::new(directory))?;
+    for path in paths.iter().filter(|path| Path::new(path).exists()) {
+        println!("cargo::rerun-if-changed={path}");
+        hash = mix_tree(hash, Path::new(path))?;
     }
     let out_dir = PathBuf::from(env::var_os("OUT_DIR").ok_or(io::ErrorKind::NotFound)?);
-    fs::write(out_dir.join("source_hash.rs"), format!("{hash:#x}"))
+    fs::write(out_dir.join(name), format!("{hash:#x}"))
 }

@@ -292,6 +292,11 @@ impl Cells {
         matches!(self.descriptor(self.blocks.index_of(offset)).usage(), Use::Large | Use::Tail)
     }
 
+    /// The bytes that a cell takes.
+    pub fn size_of(&self, cell: u32) -> u32 {
+        self.descriptor(self.blocks.index_of(cell)).size()
+    }
+
     /// The start of the cell that `offset` is in.
     #[inline]
     pub fn cell_containing(&self, offset: u32) -> u32 {

@@ -39,6 +39,7 @@ impl Builder {
             gc_slice: None,
             gc_stress: false,
             compiles_strings: true,
+            compiles_at_start: false,
             dump_bytecode: false,
         };
         Self {
@@ -174,6 +175,13 @@ impl Builder {
     /// constructors of functions throw an `EvalError`. The host's own sources and modules still run.
     pub fn code_from_strings(mut self, is_allowed: bool) -> Self {
         self.config.compiles_strings = is_allowed;
+        self
+    }
+
+    /// Whether each script and module has all its functions compiled, and given their caches, before any of it runs. By
+    /// default that waits for a function's first call, which takes less memory but can be what runs out of it.
+    pub fn compile_at_start(mut self, is_on: bool) -> Self {
+        self.config.compiles_at_start = is_on;
         self
     }
 

@@ -6,7 +6,7 @@ use ferrite_js_builtins::{Module, trace_of, typescript};
 use ferrite_js_vm::{Bytes, Closure, JsString, Origin, Result, Scope, Script, Throw, Value, Vm, global_heap};
 
 use crate::failure::{Failure, Fallible};
-use crate::source;
+use crate::source::{self, InPlace};
 use crate::{Context, Error, Program, Source, SourceKind};
 
 /// The name under which the module for [`Source::import`] exports the namespace that it imports.
@@ -35,11 +35,18 @@ pub(crate) fn compile_outermost<'s>(cx: &mut Scope<'s>, source: Source<'_>) -> F
 }
 
 fn compile_from<'s>(cx: &mut Scope<'s>, source: Source<'_>, origin: Origin<'_>) -> Fallible<Compiled<'s>> {
-    let origin = source.program.map_or(origin, |program| Origin::Copy(&program.0.bytecode));
-    let (name, text) = (JsString::new(cx, source.name)?, Bytes::from_slice(cx, source.code()?.as_bytes())?);
-    let script = match source.program {
-        Some(_) => Script::new(cx, cx.realm(), name, text),
-        None => typescript::new_script(cx, name, text),
+    let name = JsString::new(cx, source.name)?;
+    let (script, origin) = match (source.in_place, source.program) {
+        (Some(InPlace::File(file)), _) => (file.new_script(cx, name), Origin::InPlace(file.unit())),
+        _ if let Err(throw) = cx.require_compiler() => return Err(throw.into()),
+        (Some(InPlace::Text(text)), _) => (typescript::new_script_in_place(cx, name, text), origin),
+        (None, program) => {
+            let text = Bytes::from_slice(cx, source.code()?.as_bytes())?;
+            match program {
+                Some(program) => (Script::new(cx, cx.realm(), name, text), Origin::Copy(&program.0.bytecode)),
+                None => (typescript::new_script(cx, name, text), origin),
+            }
+        }
     };
     let script = script.map_err(|throw| syntax_failure(cx, throw))?;
     // Of two failed readings, the one that got further is the one that was meant.
@@ -82,7 +89,7 @@ impl Context {
 
     /// Compiles `source` under this engine's limits, and runs none of it.
     pub fn compile<'a>(&mut self, source: impl Into<Source<'a>>) -> crate::Result<Program> {
-        let source = source.into();
+        let source = source.into().with_text()?;
         self.enter(|cx| {
             let (kind, code) = match compile_from(cx, source, Origin::Eager)? {
                 Compiled::Script(function) => (SourceKind::Script, function.ensure_code(cx)?),
@@ -94,7 +101,7 @@ impl Context {
                 text: copy_text(cx, code.info(cx).script(cx))?,
                 is_strict: source.is_strict,
                 purpose: source.purpose,
-                bytecode: code.precompiled(cx)?,
+                bytecode: code.copy_unit(cx)?,
             })))
         })
     }

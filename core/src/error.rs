@@ -48,7 +48,7 @@ pub enum Error {
     ForeignValue,
     /// The host's code panicked with this message. That ends the run, and no script can catch it.
     Panic(String),
-    /// An image cannot be made or opened, or does not suit the engine.
+    /// An image or a precompiled script cannot be made or opened, or does not suit the engine.
     Image(String),
     /// The future that was serving an engine's calls has been dropped.
     EngineGone,

@@ -57,6 +57,7 @@ mod module;
 mod output;
 mod panic;
 mod plan;
+mod precompiled;
 mod report;
 mod run;
 #[cfg(feature = "serde")]
@@ -97,7 +98,7 @@ pub use ferrite_js_macros::{FromJs, IntoJs, Trace, class, function, module};
 /// The machine IR and the [`Emitter`](mir::Emitter) trait, for those who write an emitter.
 #[cfg(feature = "jit")]
 pub use ferrite_js_mir as mir;
-pub use ferrite_js_vm::{ConsoleStream, Host};
+pub use ferrite_js_vm::{ConsoleStream, Host, MemoryUse};
 pub use function::{FromArgs, IntoFunction, IntoLocalFunction, IntoMethod, This};
 #[cfg(feature = "image")]
 pub use image::{Image, Preinitialized};
@@ -108,6 +109,7 @@ pub use local::LocalAsync;
 pub use local::{LocalBuilder, LocalEngine, OneThread};
 pub use module::{ModuleLoader, ModuleSource, NativeModule};
 pub use output::{Output, Progress};
+pub use precompiled::{Precompiled, SourceText};
 #[cfg(feature = "serde")]
 pub use serde::Serde;
 pub use source::{Program, Source, SourceKind};

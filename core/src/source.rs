@@ -7,8 +7,9 @@ use core::fmt;
 use ferrite_js_arena::sync::Arc;
 use ferrite_js_bytecode::Goal;
 use ferrite_js_vm::global_heap::{self, Reserved};
-use ferrite_js_vm::{Precompiled, Script};
+use ferrite_js_vm::{OwnedUnit, Script};
 
+use crate::Precompiled;
 use crate::compile::IMPORTED;
 
 /// Code to run, and its name in errors and stack traces. With the feature `typescript`, code whose name ends in `.ts`,
@@ -23,6 +24,14 @@ pub struct Source<'a> {
     /// What goes before and after the text.
     pub(crate) wrapper: Option<[&'a str; 2]>,
     pub(crate) program: Option<&'a Program>,
+    pub(crate) in_place: Option<InPlace>,
+}
+
+/// What an engine need not copy.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum InPlace {
+    Text(&'static str),
+    File(Precompiled),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,7 +55,7 @@ pub(crate) struct Compiled {
     pub text: String,
     pub is_strict: bool,
     pub purpose: Purpose,
-    pub bytecode: Precompiled,
+    pub bytecode: OwnedUnit,
 }
 
 impl fmt::Debug for Program {
@@ -66,6 +75,7 @@ impl<'a> From<&'a Program> for Source<'a> {
             purpose: *purpose,
             wrapper: None,
             program: Some(program),
+            in_place: None,
         }
     }
 }
@@ -107,6 +117,7 @@ impl<'a> Source<'a> {
             purpose: Purpose::Run,
             wrapper: None,
             program: None,
+            in_place: None,
         }
     }
 
@@ -129,7 +140,7 @@ impl<'a> Source<'a> {
     #[doc(hidden)]
     #[must_use]
     pub fn wrapped(self, before: &'a str, after: &'a str) -> Self {
-        Self { wrapper: Some([before, after]), ..self }
+        Self { wrapper: Some([before, after]), in_place: None, ..self }
     }
 
     /// For the REPL: a module's declarations can be seen in the global scope.
@@ -155,15 +166,32 @@ impl<'a> Source<'a> {
         })
     }
 
+    /// For work that compiles it afresh.
+    pub(crate) fn with_text(self) -> crate::Result<Self> {
+        match self.in_place {
+            Some(InPlace::File(_)) => Err(crate::Error::Image("the script is precompiled already".into())),
+            _ => Ok(self),
+        }
+    }
+
     /// How the parser is to read it, if it is no module.
     pub(crate) fn script_goal(self) -> Goal {
         Goal::Script { strict: self.is_strict }
     }
 
-    /// Runs a script as if it began with `"use strict"`. A [`Program`] stays as it was compiled.
+    /// Runs a script as if it began with `"use strict"`. A [`Program`] or a [`Precompiled`] stays as it was compiled.
     #[must_use]
     pub fn strict(self, is_strict: bool) -> Self {
         Self { is_strict, ..self }
+    }
+}
+
+impl Source<'static> {
+    /// Leaves the text where it is, in flash for one. Otherwise the engine keeps a copy in its own memory.
+    #[must_use]
+    pub fn in_place(self) -> Self {
+        let is_plain = self.program.is_none() && self.wrapper.is_none() && self.purpose != Purpose::Import;
+        Self { in_place: self.in_place.or(is_plain.then_some(InPlace::Text(self.text))), ..self }
     }
 }
 
@@ -182,11 +210,11 @@ pub(crate) struct OwnedSource {
 impl OwnedSource {
     pub fn copy(source: Source<'_>) -> Reserved<Self> {
         let copy = |text: &str| global_heap::concat(&[text]);
-        let Source { kind, is_strict, purpose, .. } = source;
+        let Source { kind, is_strict, purpose, in_place, .. } = source;
         Ok(Self {
-            settings: Source { kind, is_strict, purpose, ..Source::from("") },
+            settings: Source { kind, is_strict, purpose, in_place, ..Source::from("") },
             name: copy(source.name)?,
-            text: copy(if source.program.is_some() { "" } else { source.text })?,
+            text: copy(if source.program.is_some() || in_place.is_some() { "" } else { source.text })?,
             wrapper: match source.wrapper {
                 Some([before, after]) => Some([copy(before)?, copy(after)?]),
                 None => None,

@@ -48,6 +48,12 @@ pub struct Stats {
 }
 
 impl<Threads> Engine<Threads> {
+    /// Collects all garbage, and says what the rest is.
+    pub fn memory_use(&mut self) -> crate::MemoryUse {
+        self.collect_garbage();
+        self.vm.memory_use()
+    }
+
     /// The counters, as they are now.
     pub fn stats(&self) -> Stats {
         let (cells, collector) = (self.vm.cells(), self.vm.collector_stats());

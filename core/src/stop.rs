@@ -8,7 +8,7 @@ use ferrite_js_vm::{Root, Scope, StackTrace, Termination, Value, Vm, unanswered}
 
 use crate::report::describe_trace;
 use crate::state::State;
-use crate::{Engine, Error, Exception, Frame, Result};
+use crate::{Engine, Error, Exception, Frame, MemoryUse, Result};
 
 /// Why a limit ended a run, and where the script was.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -16,9 +16,10 @@ use crate::{Engine, Error, Exception, Frame, Result};
 pub struct Stop {
     /// Which limit it was.
     pub limit: Limit,
-    /// The calls that were in progress, innermost first. There are none if the run was waiting, or with the `compact`
-    /// feature.
+    /// The calls that were in progress, innermost first. There are none if the run was waiting.
     pub frames: Vec<Frame>,
+    /// For [`Limit::Memory`], what held the memory.
+    pub memory: Option<MemoryUse>,
 }
 
 /// What can end a run from outside.
@@ -102,7 +103,7 @@ impl Timing {
 impl Stop {
     #[cfg(feature = "async")]
     pub(crate) fn while_waiting(limit: Limit) -> Self {
-        Self { limit, frames: Vec::new() }
+        Self { limit, frames: Vec::new(), memory: None }
     }
 
     /// Describes the limit that is ending the run.
@@ -115,13 +116,20 @@ impl Stop {
             _ if State::of(cx).timing.is_deadline_for_running.get() => Limit::RunningTime,
             _ => Limit::Timeout,
         };
+        let memory = (limit == Limit::Memory).then(|| cx.memory_use());
         let cx = &mut cx.nested();
         let (trace, mut exception) = (cx.root(cx.root_value(Root::TraceAtLimit)), Exception::default());
         cx.set_root_value(Root::TraceAtLimit, Value::UNDEFINED);
-        if let Some(trace) = StackTrace::from_value(cx, trace).filter(|_| !ferrite_js_vm::IS_COMPACT) {
+        if let Some(trace) = StackTrace::from_value(cx, trace) {
             cx.past_limits(|cx| describe_trace(cx, trace, &mut exception));
         }
-        Self { limit, frames: exception.frames }
+        // It is kept and then cloned, so a small global heap cannot spare the excerpts.
+        for place in exception.frames.iter_mut().filter_map(|frame| frame.place.as_mut()) {
+            if ferrite_js_vm::IS_COMPACT {
+                (place.text_before, place.text_after) = Default::default();
+            }
+        }
+        Self { limit, frames: exception.frames, memory }
     }
 }
 

@@ -78,6 +78,7 @@ pub(crate) static ASYNC_GENERATOR_FUNCTION_PROTOTYPE: ObjectSpec = ObjectSpec::p
 .inherits(Some(Intrinsic::FunctionPrototype));
 
 fn create_dynamic_function<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
+    cx.require_compiler()?;
     let (keywords, default_prototype) = KINDS[usize::from(call.variant(cx))];
     let (body, parameters) =
         call.args().split_last().map_or((None, &[][..]), |(body, rest)| (Some(body), rest));
@@ -137,7 +138,8 @@ fn bind<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
 fn to_string<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
     let function = call.this().require_callable(cx)?;
     let info = cx.root(Closure::of(cx, function).map(|closure| closure.info(cx)));
-    if let Some((info, range)) = info.and_then(|info| Some((info, info.source_range(cx)?))) {
+    let with_text = info.filter(|info| !info.script(cx).has_only_lines(cx));
+    if let Some((info, range)) = with_text.and_then(|info| Some((info, info.source_range(cx)?))) {
         cx.charge_bulk(range.len())?;
         // The source is in the heap, which cannot be borrowed while the string is allocated.
         let text = cx.run_job(|cx, job| {

@@ -84,7 +84,7 @@ pub(crate) static GLOBAL: ObjectSpec = ObjectSpec::plain(&[
     intrinsic("SharedArrayBuffer", Intrinsic::SharedArrayBuffer),
     #[cfg(feature = "atomics")]
     intrinsic("Atomics", Intrinsic::Atomics),
-    #[cfg(all(feature = "typed-arrays", feature = "extras"))]
+    #[cfg(feature = "typed-arrays")]
     intrinsic("DataView", Intrinsic::DataView),
     #[cfg(feature = "typed-arrays")]
     intrinsic("Int8Array", Intrinsic::Int8Array),

@@ -184,9 +184,9 @@ impl Library for StandardLibrary {
             #[cfg(feature = "bigint")]
             Intrinsic::BigIntPrototype => &crate::bigint::PROTOTYPE,
             #[cfg(feature = "typed-arrays")]
-            Intrinsic::DataView if cfg!(feature = "extras") => &crate::data_view::CONSTRUCTOR,
+            Intrinsic::DataView => &crate::data_view::CONSTRUCTOR,
             #[cfg(feature = "typed-arrays")]
-            Intrinsic::DataViewPrototype if cfg!(feature = "extras") => &crate::data_view::PROTOTYPE,
+            Intrinsic::DataViewPrototype => &crate::data_view::PROTOTYPE,
             #[cfg(feature = "atomics")]
             Intrinsic::SharedArrayBuffer => &crate::array_buffer::SHARED_CONSTRUCTOR,
             #[cfg(feature = "atomics")]

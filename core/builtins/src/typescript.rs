@@ -12,6 +12,20 @@ pub fn new_script<'s>(cx: &mut Scope<'s>, name: JsString<'_>, source: Bytes<'_>)
     Ok(script)
 }
 
+/// As `new_script`, but only TypeScript is copied.
+pub fn new_script_in_place<'s>(
+    cx: &mut Scope<'s>,
+    name: JsString<'_>,
+    source: &'static str,
+) -> Result<Script<'s>> {
+    #[cfg(feature = "typescript")]
+    if is_typescript(name.flatten(cx)?.chars(cx)) {
+        let source = Bytes::from_slice(cx, source.as_bytes())?;
+        return new_script(cx, name, source);
+    }
+    Script::in_place(cx, cx.realm(), name, source.as_bytes(), false)
+}
+
 #[cfg(feature = "typescript")]
 fn is_typescript(name: ferrite_js_vm::Chars<'_>) -> bool {
     // A module's URL may have a query or a fragment.

@@ -54,12 +54,12 @@ macro_rules! with_opcode_table {
 
         // Top-level bindings: the module's own, then global lexical ones, then the global object's.
         // The engine checks their dead zones and constness.
-        GetGlobal { name: Const, cache: Cache, dst: Write }
+        GetGlobal { name: Const, cache: CellCache, dst: Write }
         /// As `GetGlobal`, but a missing binding gives undefined, for `typeof`.
-        GetGlobalOrUndefined { name: Const, cache: Cache, dst: Write }
+        GetGlobalOrUndefined { name: Const, cache: CellCache, dst: Write }
         /// Whether there is such a binding, which strict code asks before it evaluates what to assign.
-        HasGlobal { name: Const, cache: Cache, dst: Write }
-        SetGlobal { name: Const, cache: Cache, src: Read }
+        HasGlobal { name: Const, cache: CellCache, dst: Write }
+        SetGlobal { name: Const, cache: CellCache, src: Read }
         /// Initialises a top-level `let`, `const` or `class` binding.
         InitGlobal { name: Const, src: Read }
         DeleteGlobal { name: Const, dst: Write }
@@ -197,13 +197,15 @@ macro_rules! with_opcode_table {
 
         // Literals, functions and classes.
         /// `capacity` is how many properties the literal has.
-        NewObject { capacity: Imm<u16>, cache: Cache, dst: Write }
+        NewObject { capacity: Imm<u16>, cache: CellCache, dst: Write }
         /// Empty elements are holes.
         NewArray { elements: ReadList, dst: Write }
         /// Appends to an array literal under construction; empty appends a hole.
         ArrayAppend { array: Read, src: Read }
         /// Appends all that an iterable gives.
         ArraySpread { array: Read, src: Read }
+        /// Adds packed constants to an array literal or an object literal under construction.
+        AddLiteralData { literal: Read, data: Const, count: Imm<u32> }
         NewRegExp { pattern: Const, flags: Const, cache: Cache, dst: Write }
         /// `__proto__: src` in an object literal.
         SetLiteralPrototype { object: Read, src: Read }

@@ -77,10 +77,15 @@ impl RegList {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct ConstantId(pub u32);
 
-/// An index into the function's inline caches. Instructions share one only if they are global
+/// The first of the four-byte words of an inline cache, among the function's. Instructions share one only if they are global
 /// accesses with the same opcode and name.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct CacheId(pub u32);
+
+impl CacheId {
+    /// How many words a cache has, unless it holds only one cell.
+    pub const WORDS: u32 = 4;
+}
 
 /// A scope recorded in a unit, against which inner functions and direct eval resolve names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -276,7 +281,8 @@ pub enum Usage {
     /// As `Call`, but `this` is not read.
     CallWithoutThis(Window),
     Constant(ConstantId),
-    Cache(CacheId),
+    /// Its words.
+    Cache(Range<u32>),
     Jump(Offset),
     ForwardJump(Offset),
     Immediate,
@@ -351,7 +357,9 @@ pub mod role {
         Frame: Window = |window| Usage::Call(window);
         FrameWithoutThis: Window = |window| Usage::CallWithoutThis(window);
         Const: ConstantId = |id| Usage::Constant(id);
-        Cache: CacheId = |id| Usage::Cache(id);
+        Cache: CacheId = |id| Usage::Cache(id.0..id.0.saturating_add(CacheId::WORDS));
+        /// A cache that holds one cell: a binding or a shape.
+        CellCache: CacheId = |id| Usage::Cache(id.0..id.0.saturating_add(1));
         Target: Offset = |offset| Usage::Jump(offset);
         /// A jump that is never a back edge.
         Forward: Offset = |offset| Usage::ForwardJump(offset);

@@ -134,7 +134,7 @@ record! {
         register_count: u16,
         /// Parameters before any rest parameter. Missing ones are undefined on entry.
         parameter_count: u16,
-        cache_count: u32,
+        cache_words: u32,
     }
 }
 
@@ -223,7 +223,7 @@ byte_enum! {
 }
 
 byte_enum! {
-    ConstantTag { String, BigInt, Symbol, Function, Template, Unit }
+    ConstantTag { String, BigInt, Symbol, Function, Template, Unit, Data }
 }
 
 /// A unit's constant.
@@ -238,6 +238,8 @@ pub enum Constant<'a> {
     Template(&'a [u8]),
     /// The bytes of an inner function's unit.
     Unit(&'a [u8]),
+    /// Items of a long literal, which [`Datum`](crate::Datum) reads.
+    Data(&'a [u8]),
 }
 
 record! {
@@ -306,6 +308,7 @@ impl<'a> Unit<'a> {
             ConstantTag::Function => Constant::Function(FunctionSummary::read(data)),
             ConstantTag::Template => Constant::Template(data),
             ConstantTag::Unit => Constant::Unit(data),
+            ConstantTag::Data => Constant::Data(data),
         }
     }
 

@@ -38,7 +38,7 @@ impl Unit<'_> {
             Constant::Function(summary) => {
                 write!(f, " function {}", self.string(summary.name).escape_ascii())
             }
-            Constant::Template(_) | Constant::Unit(_) => Ok(()),
+            Constant::Template(_) | Constant::Unit(_) | Constant::Data(_) => Ok(()),
         }
     }
 }

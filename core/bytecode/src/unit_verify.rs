@@ -67,7 +67,7 @@ pub fn verify(unit: Unit<'_>, allocator: JobAllocator<'_>) -> Result<(), Invalid
                     base >= parameters_end && in_frame(base, base + size)
                 }
                 Usage::Constant(id) => id.0 < constant_count,
-                Usage::Cache(id) => id.0 < header.cache_count,
+                Usage::Cache(words) => words.end <= header.cache_words,
                 Usage::Jump(offset) => is_start(offset.from(pc)),
                 Usage::ForwardJump(offset) => offset.0 > 0 && is_start(offset.from(pc)),
                 Usage::Immediate => true,

@@ -32,6 +32,7 @@ impl<'job> ConstantPool<'job> {
             Constant::BigInt(bytes) => (ConstantTag::BigInt, bytes),
             Constant::Template(bytes) => (ConstantTag::Template, bytes),
             Constant::Unit(bytes) => (ConstantTag::Unit, bytes),
+            Constant::Data(bytes) => (ConstantTag::Data, bytes),
             Constant::Symbol(_) => (ConstantTag::Symbol, &[][..]),
             Constant::Function(_) => (ConstantTag::Function, &[][..]),
         };

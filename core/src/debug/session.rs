@@ -191,11 +191,11 @@ impl Session {
         self.map(cx, |state| &mut state.indices)?.set(cx, cell, (index as u32).into())
     }
 
-    /// Makes a script known, unless it is part of the engine.
+    /// Makes a script known, unless it is part of the engine or has no text.
     pub fn add_script(&self, cx: &mut Scope<'_>, top_level: Code<'_>) -> Result<()> {
         let script = cx.root(top_level.info(cx).script(cx));
         let name = cx.root(script.name(cx)).flatten(cx)?.chars(cx);
-        if name.prefix("ferrite:".len()).is("ferrite:") || name.is("<import>") {
+        if name.prefix("ferrite:".len()).is("ferrite:") || name.is("<import>") || script.has_only_lines(cx) {
             return Ok(());
         }
         let known = KnownScript {

@@ -29,7 +29,11 @@ const HAS_TIMERS: u32 = 16;
 /// Names everything that the layout of a heap depends on, and nothing about the CPU.
 fn fingerprint() -> [u32; 3] {
     let hash: u64 = include!(concat!(env!("OUT_DIR"), "/source_hash.rs"));
-    [hash as u32, (hash >> 32) as u32, xxh32(ferrite_js_builtins::FEATURES.as_bytes(), 0)]
+    [
+        hash as u32,
+        (hash >> 32) as u32,
+        xxh32(ferrite_js_builtins::FEATURES.as_bytes(), ferrite_js_vm::HAS_JIT.into()),
+    ]
 }
 
 /// What the engine had before any source ran.

@@ -291,6 +291,7 @@ impl Engine {
         if !State::of(&self.vm).origin.is_fresh.get() {
             return Err(Error::Image("only a new engine can be preinitialised".into()));
         }
+        sources.iter().try_for_each(|source| source.with_text().map(drop))?;
         let plan = State::of(&self.vm).origin.plan.take().expect("an engine keeps its plan");
         let values = Some(record_values(&mut self, &plan)?);
         State::of(&self.vm).origin.plan.replace(Some(plan));

@@ -153,6 +153,11 @@ pub enum Node {
         elements: List,
         trailing_comma: bool,
     },
+    /// A run of `count` constant elements or properties of a long literal, as [packed bytes](crate::Datum).
+    Data {
+        bytes: Name,
+        count: u32,
+    },
     Hole,
     Spread(NodeId),
     /// [`Node::Property`]s and [`Node::Spread`]s.
@@ -449,7 +454,7 @@ pub struct Ast<'a> {
 /// The size of an [`Ast`] at some moment.
 #[derive(Clone, Copy)]
 pub(crate) struct AstMark {
-    nodes: u32,
+    pub nodes: u32,
     lists: u32,
     assigned: u32,
     functions: u32,

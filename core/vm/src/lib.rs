@@ -26,9 +26,10 @@ mod objects;
 mod values;
 
 pub use code::cache::{Access, Cache, GlobalBinding};
-pub use code::compile::{Origin, Precompiled};
+pub use code::compile::{Origin, OwnedUnit, StaticUnit};
 pub use code::env::Env;
 pub use code::frame::Frame;
+pub use code::text::{line_table, utf16_len};
 pub use code::{Code, FunctionInfo, Script, ScriptNote};
 pub use embedding::agent::{Broadcast, Test262Agent};
 pub use embedding::host::{ConsoleStream, Host, unanswered};
@@ -41,14 +42,16 @@ pub use engine::error::{ErrorKind, Result, Termination, Throw};
 pub use engine::limits::EngineJob;
 pub use engine::native_stack::NativeStack;
 pub use engine::tiering::{Handoff, Jit, SharedCode, Start};
-pub use engine::trace::{SourcePlace, StackFrame, StackTrace, utf16_len};
+pub use engine::trace::{SourcePlace, StackFrame, StackTrace};
 pub use engine::yielding::Yielder;
 pub use engine::{Config, Parts, Root, Vm};
 #[cfg(feature = "debug")]
 pub use engine::{debug, sampling};
 pub use heap::global_heap;
 pub use heap::scope::{Exit, Local, Scope};
-pub use heap::{Age, Bytes, CellKind, CollectorStats, Handle, List, RawCell, Rootable, Vector, WeakTable};
+pub use heap::{
+    Age, Bytes, CellKind, CollectorStats, Handle, List, MemoryUse, RawCell, Rootable, Vector, WeakTable,
+};
 pub use interpreter::{Continuation, Outcome, helpers};
 pub use objects::coroutine::{Coroutine, CoroutineState};
 pub use objects::function::{BoundFunction, Call, Closure, NativeFn, NativeFunction};
@@ -74,3 +77,9 @@ pub use values::{convert, digits, names, operators};
 
 /// Whether this build leaves out shortcuts that only save time.
 pub const IS_COMPACT: bool = cfg!(feature = "compact");
+
+/// Whether this build has the parser and the compiler. Without them it runs only precompiled scripts.
+pub const HAS_COMPILER: bool = cfg!(feature = "compiler") || !cfg!(feature = "precompiled");
+
+/// Whether a JIT can be registered. If not, nothing is counted or kept for one.
+pub const HAS_JIT: bool = cfg!(feature = "jit") || !IS_COMPACT;

@@ -43,6 +43,11 @@ pub fn restart_clock() {
     }
 }
 
+/// Since the clock was restarted.
+pub fn microseconds() -> u32 {
+    !timer()[1].read() / 25
+}
+
 pub struct Serial;
 
 impl Serial {
@@ -90,13 +95,31 @@ macro_rules! println {
     }};
 }
 
-/// The scripts that have been flashed beside the firmware. A NUL ends each, and another ends the list.
-pub fn flashed_scripts() -> impl Iterator<Item = &'static [u8]> {
+/// What has been flashed beside the firmware. One build can so be tried with any amount of RAM, and any scripts.
+#[repr(C)]
+pub struct Flashed {
+    pub ram_size: usize,
+    pub heap_size: usize,
+    /// Each script follows its length, as four bytes. A length of zero ends them.
+    slots: [u8; (1 << 20) - 8],
+}
+
+pub fn flashed() -> &'static Flashed {
     unsafe extern "C" {
-        static _scripts: [u8; 1 << 20];
+        static _flashed: Flashed;
     }
     // SAFETY: the layout has that much flash there.
-    unsafe { &_scripts }.split(|&byte| byte == 0).take_while(|script| !script.is_empty())
+    unsafe { &_flashed }
+}
+
+impl Flashed {
+    pub fn scripts(&self) -> impl Iterator<Item = &[u8]> {
+        let mut rest = &self.slots[..];
+        core::iter::from_fn(move || {
+            let len = u32::from_le_bytes(*rest.split_off(..4)?.first_chunk()?);
+            rest.split_off(..len as usize).filter(|script| !script.is_empty())
+        })
+    }
 }
 
 /// The firmware enables no interrupt, so it needs no table of the 240 that there could be.

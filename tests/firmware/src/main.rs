@@ -8,14 +8,14 @@
 mod board;
 mod ram;
 
-use ferrite_js_core::{Builder, Engine, Error, Progress, Result, Source, SourceKind};
+use ferrite_js_core::{Builder, Engine, Error, Precompiled, Progress, Result, Source, SourceKind};
 
 use crate::board::{LED_COUNT, Serial};
 
 /// The work between two turns of the main loop.
 const FUEL_PER_TURN: u64 = 5000;
 /// Stack for our own frames above the engine's, and for an exception's.
-const STACK_MARGIN: usize = 768;
+const STACK_MARGIN: usize = 512;
 
 #[cortex_m_rt::entry]
 fn main() -> ! {
@@ -27,10 +27,11 @@ fn main() -> ! {
         println!("failed: {error}");
         board::exit(false);
     }
-    let has_passed = board::flashed_scripts().all(|script| {
+    let mut scripts = board::flashed().scripts();
+    let follow_up = scripts.next().unwrap_or_default();
+    let has_passed = scripts.all(|script| {
         println!("== script");
-        let result =
-            str::from_utf8(script).map_or_else(|_| Err(Error::new("the script is not UTF-8 text")), survive);
+        let result = survive(script, follow_up);
         println!("# peak of the stack: {}", ram::peak_stack());
         result.inspect_err(|error| println!("failed: {error}")).is_ok()
     });
@@ -43,10 +44,10 @@ fn main() -> ! {
 /// # Safety
 /// The engine of any earlier builder has been dropped.
 #[inline(always)]
-unsafe fn builder() -> Builder {
+unsafe fn builder(stack_left: usize) -> Builder {
     // SAFETY: the caller's promise.
     let arena = unsafe { ram::arena() };
-    let builder = Engine::builder().memory(arena).native_stack_size(ram::stack_left() - STACK_MARGIN);
+    let builder = Engine::builder().memory(arena).native_stack_size(stack_left - STACK_MARGIN);
     builder
         .host(Serial)
         .console(true)
@@ -61,7 +62,7 @@ unsafe fn builder() -> Builder {
 fn start_from_image() -> Result<()> {
     // SAFETY: the image is part of this program, and there is no engine yet.
     let (image, builder) =
-        unsafe { (ferrite_js_core::Image::adopt(ferrite_firmware_image::FILE)?, builder()) };
+        unsafe { (ferrite_js_core::Image::adopt(ferrite_firmware_image::FILE)?, builder(ram::stack_left())) };
     if !image.has_heap() {
         return Err(Error::new("the image was made for another build"));
     }
@@ -70,24 +71,58 @@ fn start_from_image() -> Result<()> {
     set_led(0, false)
 }
 
-/// Shows how a script ends, and that its engine still works.
-fn survive(text: &str) -> Result<()> {
+/// Its frame is gone by the time that a script runs.
+///
+/// # Safety
+/// As for `builder`.
+#[inline(never)]
+unsafe fn new_engine(stack_left: usize) -> Result<Engine> {
+    // SAFETY: the caller's promise.
+    unsafe { builder(stack_left) }.build()
+}
+
+/// A script as it lies in flash: precompiled, or as text.
+fn open(script: &'static [u8]) -> Result<Source<'static>> {
+    if cfg!(feature = "precompiled") || script.starts_with(&Precompiled::MAGIC) {
+        // SAFETY: whoever can write to the flash can replace the firmware too.
+        return unsafe { Precompiled::open(script) }.map(Source::from);
+    }
+    let text = str::from_utf8(script).map_err(|_| Error::new("the script is not UTF-8 text"))?;
+    Ok(Source::new(SourceKind::Detect, "script", text).in_place())
+}
+
+/// Says how a run ended, and where.
+fn report(engine: &Engine, error: &Error) {
+    println!("ended: {error}");
+    let stop = engine.last_stop();
+    let innermost = stop.iter().flat_map(|stop| &stop.frames).find_map(|frame| frame.place.as_ref());
+    if let Some(place) = error.exception().map_or(innermost, |exception| exception.place.as_ref()) {
+        println!("at line {}", place.line);
+    }
+    if let Some(memory) = stop.and_then(|stop| stop.memory) {
+        println!("# {memory}");
+    }
+}
+
+/// Shows how a script ends, and with `follow_up` that its engine still works.
+fn survive(script: &'static [u8], follow_up: &'static [u8]) -> Result<()> {
     board::restart_clock();
     // SAFETY: the previous engine was dropped when this last returned.
-    let engine = &mut unsafe { builder() }.build()?;
+    let engine = &mut unsafe { new_engine(ram::stack_left()) }?;
     #[cfg(feature = "threaded")]
     {
         let mut settings = ferrite_js_core::JitSettings::default();
-        settings.memory_limit = Some(ram::heap_size() - (8 << 10));
+        settings.memory_limit = Some(board::flashed().heap_size - (8 << 10));
         engine.set_emitter(ferrite_js_threaded::ThreadedEmitter::new(32 << 10), settings);
     }
-    if let Err(error) = run(engine, Source::new(SourceKind::Detect, "script", text)) {
-        println!("ended: {error}");
+    if let Err(error) = run(engine, script) {
+        report(engine, &error);
     }
+    println!("# thousands of instructions: {}", board::microseconds());
     println!("# longest collection: {}", engine.stats().longest_pause.as_nanos() as u32);
     #[cfg(feature = "threaded")]
     println!("# entries to optimised code: {}", engine.stats().optimized_entries);
-    run(engine, "print('the engine still works:', 40 + 2)".into())
+    run(engine, follow_up)
 }
 
 fn set_led(index: u8, is_on: bool) -> Result<()> {
@@ -100,9 +135,9 @@ fn set_led(index: u8, is_on: bool) -> Result<()> {
 }
 
 /// The main loop: the script gets a slice of fuel at each turn.
-fn run(engine: &mut Engine, source: Source<'_>) -> Result<()> {
+fn run(engine: &mut Engine, script: &'static [u8]) -> Result<()> {
     engine.set_fuel(Some(FUEL_PER_TURN));
-    let (mut progress, mut pauses) = (engine.start::<()>(source)?, 0usize);
+    let (mut progress, mut pauses) = (engine.start::<()>(open(script)?)?, 0usize);
     while progress == Progress::Paused || engine.next_timer().is_some() {
         // Real firmware does its other work here, and sleeps until the next timer.
         pauses += usize::from(progress == Progress::Paused);

@@ -1,18 +1,17 @@
 //! The parts of RAM that `layout.x` draws, and how much of each has been used.
 
 use core::alloc::{GlobalAlloc, Layout};
-use core::mem::MaybeUninit;
 use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use cortex_m_rt::{STACK_PAINT_VALUE, heap_start};
 use embedded_alloc::LlffHeap;
 use ferrite_js_core::Buffer;
 
+use crate::board::flashed;
+
 unsafe extern "C" {
     static _stack_end: u32;
     static _stack_start: u32;
-    static mut _arena_start: MaybeUninit<u64>;
-    static _arena_end: u8;
 }
 
 struct MeasuredHeap {
@@ -41,33 +40,32 @@ unsafe impl GlobalAlloc for MeasuredHeap {
 /// # Safety
 /// It is called once, before anything is allocated.
 pub unsafe fn start_heap() {
-    let start = heap_start().addr();
     // SAFETY: the layout gives these bytes to the heap.
-    unsafe { HEAP.heap.init(start, (&raw const _arena_start).addr() - start) };
-}
-
-#[cfg(feature = "threaded")]
-pub fn heap_size() -> usize {
-    HEAP.heap.used() + HEAP.heap.free()
+    unsafe { HEAP.heap.init(heap_start().addr(), flashed().heap_size) };
 }
 
 pub fn peak_heap() -> usize {
     HEAP.peak.load(Relaxed)
 }
 
-pub fn total_size() -> usize {
-    (&raw const _arena_end).addr() - (&raw const _stack_end).addr()
+fn arena_start() -> usize {
+    (heap_start().addr() + flashed().heap_size).next_multiple_of(8)
 }
 
+pub fn total_size() -> usize {
+    arena_start() + arena_size() - (&raw const _stack_end).addr()
+}
+
+/// All the RAM that is left.
 pub fn arena_size() -> usize {
-    (&raw const _arena_end).addr() - (&raw const _arena_start).addr()
+    ((&raw const _stack_end).addr() + flashed().ram_size).saturating_sub(arena_start())
 }
 
 /// # Safety
 /// Any buffer that this gave before has been dropped.
 pub unsafe fn arena() -> Buffer {
     // SAFETY: the layout gives these bytes to the arena, and the caller promises that they are free.
-    Buffer::from_static(unsafe { core::slice::from_raw_parts_mut(&raw mut _arena_start, arena_size() / 8) })
+    Buffer::from_static(unsafe { core::slice::from_raw_parts_mut(arena_start() as *mut _, arena_size() / 8) })
 }
 
 /// The stack below the caller's frame.

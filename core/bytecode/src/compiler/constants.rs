@@ -86,14 +86,22 @@ impl Compiler<'_, '_, '_> {
     }
 
     pub(super) fn cache(&mut self) -> CacheId {
-        let cache = CacheId(self.header.cache_count);
-        self.header.cache_count += u32::from(self.code.is_reachable());
+        self.cache_of(CacheId::WORDS)
+    }
+
+    pub(super) fn cell_cache(&mut self) -> CacheId {
+        self.cache_of(1)
+    }
+
+    fn cache_of(&mut self, words: u32) -> CacheId {
+        let cache = CacheId(self.header.cache_words);
+        self.header.cache_words += if self.code.is_reachable() { words } else { 0 };
         cache
     }
 
     /// The cache that all reads of the global `name` share.
     pub(super) fn global_read_cache(&mut self, name: Name) -> CacheId {
-        let count = &mut self.header.cache_count;
+        let count = &mut self.header.cache_words;
         let known = self.constants.made(name).map(|made| {
             *made.global_read_cache.get_or_insert_with(|| {
                 *count += 1;

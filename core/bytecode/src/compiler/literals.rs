@@ -5,7 +5,7 @@ use ferrite_js_syntax::ast::{List, Node, NodeId, PropertyKind};
 
 use super::closures::Naming;
 use super::{Compiled, Compiler};
-use crate::{MethodKind, Reg, RegList, opcodes as op};
+use crate::{Constant, MethodKind, Reg, RegList, opcodes as op};
 
 /// The most registers that the operands of one array or template take.
 const MAX_LIST: u16 = 32;
@@ -34,7 +34,8 @@ pub(super) const PROPERTIES_OF_SPREAD: u16 = 6;
 impl Compiler<'_, '_, '_> {
     #[inline(never)]
     pub(super) fn array(&mut self, elements: &[NodeId], dst: Option<Reg>) -> Compiled<Reg> {
-        let is_plain = |&&element: &&NodeId| !matches!(self.ast.node(element), Node::Spread(_));
+        let is_plain =
+            |&&element: &&NodeId| !matches!(self.ast.node(element), Node::Spread(_) | Node::Data { .. });
         let (leading, rest) =
             elements.split_at(elements.iter().take(MAX_LIST.into()).take_while(is_plain).count());
         let array = if rest.is_empty() { self.destination(dst) } else { self.workspace(dst) };
@@ -59,11 +60,19 @@ impl Compiler<'_, '_, '_> {
             let src = self.value(iterable)?;
             self.at_subject(element, iterable);
             self.emit(op::ArraySpread { array, src });
+        } else if let Node::Data { bytes, count } = self.ast.node(element) {
+            self.add_data(array, bytes, count)?;
         } else {
             let src = self.value(element)?;
             self.emit(op::ArrayAppend { array, src });
         }
         self.release(mark);
+        Ok(())
+    }
+
+    fn add_data(&mut self, literal: Reg, bytes: Name, count: u32) -> Compiled {
+        let data = self.constants.pool.add(Constant::Data(self.names.text(bytes)))?;
+        self.emit(op::AddLiteralData { literal, data, count });
         Ok(())
     }
 
@@ -107,10 +116,13 @@ impl Compiler<'_, '_, '_> {
     pub(super) fn object(&mut self, properties: List, dst: Option<Reg>) -> Compiled<Reg> {
         let properties = self.ast.list(properties);
         let object = if properties.is_empty() { self.destination(dst) } else { self.workspace(dst) };
-        let has_spread =
-            properties.iter().any(|&property| matches!(self.ast.node(property), Node::Spread(_)));
-        let expected = properties.len() + if has_spread { PROPERTIES_OF_SPREAD.into() } else { 0 };
-        let (capacity, cache) = (u16::try_from(expected).unwrap_or(u16::MAX), self.cache());
+        let (mut expected, mut has_spread) = (0, false);
+        for &property in properties {
+            has_spread |= matches!(self.ast.node(property), Node::Spread(_));
+            expected += if let Node::Data { count, .. } = self.ast.node(property) { count } else { 1 };
+        }
+        expected += if has_spread { PROPERTIES_OF_SPREAD.into() } else { 0 };
+        let (capacity, cache) = (u16::try_from(expected).unwrap_or(u16::MAX), self.cell_cache());
         self.emit(op::NewObject { capacity, cache, dst: object });
         let mark = self.mark();
         for &property in properties {
@@ -137,7 +149,8 @@ impl Compiler<'_, '_, '_> {
                 self.at(property);
                 self.emit(op::CopyDataProperties { object, src, excluded: RegList { first: src, count: 0 } });
             }
-            _ => unreachable!("an object literal holds only properties and spreads"),
+            Node::Data { bytes, count } => self.add_data(object, bytes, count)?,
+            _ => unreachable!("an object literal holds only properties, spreads and data"),
         }
         Ok(())
     }

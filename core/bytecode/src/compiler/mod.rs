@@ -299,7 +299,7 @@ impl<'job, 'a, 'parse> Compiler<'job, 'a, 'parse> {
                 flags,
                 register_count: Reg::FIRST_PARAMETER.0,
                 parameter_count: 0,
-                cache_count: 0,
+                cache_words: 0,
             },
             code: Assembler::new(allocator),
             constants: Constants::new(allocator),

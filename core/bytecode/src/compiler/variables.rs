@@ -129,7 +129,7 @@ impl<'a> Compiler<'a, '_, '_> {
             let (name, cache) = (self.string(name), self.global_read_cache(name));
             self.emit(op::GetGlobal { name, cache, dst });
         } else {
-            let (name, cache) = (self.string(name), self.cache());
+            let (name, cache) = (self.string(name), self.cell_cache());
             self.emit(op::GetGlobalOrUndefined { name, cache, dst });
         }
         dst
@@ -154,7 +154,7 @@ impl<'a> Compiler<'a, '_, '_> {
                 self.throw_error(ThrownError::Type, "cannot assign to the constant '", name, "'");
             }
             _ if variable.storage == Storage::Global => {
-                let (name, cache) = (self.string(name), self.cache());
+                let (name, cache) = (self.string(name), self.cell_cache());
                 self.emit(op::SetGlobal { name, cache, src });
             }
             _ => self.write(variable.storage, src),

@@ -67,6 +67,7 @@ impl<'a> Parser<'a> {
             pending: JobVec::new(allocator),
             known_arrows: JobVec::new(allocator),
             scratch_text: JobVec::new(allocator),
+            packed: JobVec::new(allocator),
         }
     }
 

@@ -167,31 +167,37 @@ impl Parser<'_> {
         Ok((self.finish_list(start)?, trailing_comma))
     }
 
+    /// An array literal or an object literal.
     #[inline(never)]
-    pub(super) fn array_literal(&mut self) -> Parsed<NodeId> {
-        let position = self.token.start;
-        let (elements, trailing_comma) = self.delimited(TokenKind::RightBracket, |parser| {
-            if parser.at(TokenKind::Comma) {
-                parser.add(parser.token.start, Node::Hole)
-            } else {
-                parser.element()
+    pub(super) fn bracketed_literal(&mut self) -> Parsed<NodeId> {
+        let (position, is_array) = (self.token.start, self.at(TokenKind::LeftBracket));
+        let closer = if is_array { TokenKind::RightBracket } else { TokenKind::RightBrace };
+        let (start, mut run) = (self.pending.len(), self.begin_literal());
+        let (mut trailing_comma, mut sets_prototype) = (false, false);
+        self.advance()?;
+        while !self.at(closer) {
+            let before = self.ast.mark();
+            let item = match self.token.kind {
+                TokenKind::Comma if is_array => self.add(self.token.start, Node::Hole),
+                kind if is_array || kind == TokenKind::Ellipsis => self.element(),
+                _ => self.property(&mut sets_prototype),
+            }?;
+            self.push_item(item, &before, &mut run)?;
+            trailing_comma = self.eat(TokenKind::Comma)?;
+            if !trailing_comma {
+                break;
             }
-        })?;
-        self.add(position, Node::Array { elements, trailing_comma })
-    }
-
-    #[inline(never)]
-    pub(super) fn object_literal(&mut self) -> Parsed<NodeId> {
-        let position = self.token.start;
-        let mut sets_prototype = false;
-        let (properties, trailing_comma) = self.delimited(TokenKind::RightBrace, |parser| {
-            if parser.at(TokenKind::Ellipsis) {
-                parser.element()
-            } else {
-                parser.property(&mut sets_prototype)
-            }
-        })?;
-        self.add(position, Node::Object { properties, trailing_comma })
+        }
+        self.end_run(&mut run)?;
+        self.expect(closer)?;
+        let items = self.finish_list(start)?;
+        self.add(
+            position,
+            match is_array {
+                true => Node::Array { elements: items, trailing_comma },
+                false => Node::Object { properties: items, trailing_comma },
+            },
+        )
     }
 
     fn property(&mut self, sets_prototype: &mut bool) -> Parsed<NodeId> {

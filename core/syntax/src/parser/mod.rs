@@ -11,6 +11,7 @@ mod expressions;
 mod functions;
 mod goals;
 mod literals;
+mod long_literals;
 mod loops;
 mod modules;
 mod operands;
@@ -170,6 +171,8 @@ struct Parser<'a> {
     /// The starts, in order, of arrow functions whose parameters are costly to try as an expression again.
     known_arrows: JobVec<'a, u32>,
     scratch_text: JobVec<'a, u8>,
+    /// The runs of packed items of the literals that are being parsed.
+    packed: JobVec<'a, u8>,
 }
 
 impl Parser<'_> {

@@ -2,7 +2,7 @@
 
 use ferrite_js_arena::{Job, JobVec, Stop};
 use ferrite_js_bytecode::{
-    CompileError, Constant, Enclosing, FunctionFlags, FunctionKind, Goal, Request, ScopeId, Unit,
+    CompileError, Constant, ConstantId, Enclosing, FunctionFlags, FunctionKind, Goal, Request, ScopeId, Unit,
 };
 
 use crate::global_heap::{self, Reserved};
@@ -19,7 +19,25 @@ impl Script<'_> {
 }
 
 /// The bytecode of a top level and of all its functions, which any engine can copy.
-pub struct Precompiled(alloc::vec::Vec<u8>);
+pub struct OwnedUnit(alloc::vec::Vec<u8>);
+
+impl OwnedUnit {
+    pub fn unit(&self) -> Unit<'_> {
+        Unit::new(&self.0)
+    }
+}
+
+/// The same, which engines run where it lies.
+#[derive(Clone, Copy, Debug)]
+pub struct StaticUnit(&'static [u8]);
+
+impl StaticUnit {
+    /// # Safety
+    /// The bytes are an [`OwnedUnit`]'s, from a build with the same bytecode.
+    pub unsafe fn new(bytes: &'static [u8]) -> Self {
+        Self(bytes)
+    }
+}
 
 /// Where a top level's bytecode comes from.
 #[derive(Clone, Copy)]
@@ -29,13 +47,26 @@ pub enum Origin<'a> {
     /// The compiler, which leaves nothing.
     Eager,
     /// What the compiler made of the same source and goal.
-    Copy(&'a Precompiled),
+    Copy(&'a OwnedUnit),
+    InPlace(StaticUnit),
 }
 
 impl Code<'_> {
     /// A copy of this top level, whose origin was [`Origin::Eager`].
-    pub fn precompiled(self, vm: &Vm) -> Reserved<Precompiled> {
-        global_heap::collect(self.unit(vm).bytes().iter().copied().map(Ok)).map(Precompiled)
+    pub fn copy_unit(self, vm: &Vm) -> Reserved<OwnedUnit> {
+        global_heap::collect(self.unit(vm).bytes().iter().copied().map(Ok)).map(OwnedUnit)
+    }
+
+    /// Gives each function inside this one, at any depth, its code and its caches. Only one is compiled at a time.
+    fn prepare_inner_functions(self, cx: &mut Scope<'_>) -> Result<()> {
+        cx.check_depth()?;
+        for id in (0..self.unit(cx).constant_count()).map(ConstantId) {
+            if let Constant::Function(_) = self.unit(cx).constant(id) {
+                let cx = &mut cx.nested();
+                self.function(cx, id)?.ensure_code(cx)?.prepare_inner_functions(cx)?;
+            }
+        }
+        Ok(())
     }
 }
 
@@ -49,13 +80,19 @@ impl<'a> Closure<'a> {
     /// As `compile`, from any origin.
     pub fn top_level(cx: &mut Scope<'a>, script: Script<'_>, goal: Goal, origin: Origin<'_>) -> Result<Self> {
         let info = FunctionInfo::new(cx, script, FunctionKind::TopLevel, FunctionFlags::empty())?;
-        if let Origin::Copy(Precompiled(unit)) = origin {
-            let bytes = Bytes::from_slice(cx, unit)?;
-            let unit: *const [u8] = bytes.as_slice(cx);
-            // SAFETY: only a unit that came from the compiler is ever precompiled.
-            unsafe { Code::new(cx, info, unit, Some(bytes)) }?;
-        } else {
-            info.compile(cx, goal, matches!(origin, Origin::Eager))?;
+        let code = match origin {
+            Origin::Copy(OwnedUnit(unit)) => {
+                let bytes = Bytes::from_slice(cx, unit)?;
+                let unit: *const [u8] = bytes.as_slice(cx);
+                // SAFETY: only a unit that came from the compiler is ever copied.
+                unsafe { Code::new(cx, info, unit, Some(bytes)) }?
+            }
+            // SAFETY: the promise made to `StaticUnit::new`.
+            Origin::InPlace(StaticUnit(unit)) => unsafe { Code::new(cx, info, unit, None) }?,
+            Origin::Lazy | Origin::Eager => info.compile(cx, goal, matches!(origin, Origin::Eager))?,
+        };
+        if cx.config.compiles_at_start {
+            code.prepare_inner_functions(cx)?;
         }
         // What is compiled ahead of time does not run here.
         #[cfg(feature = "debug")]
@@ -193,6 +230,7 @@ impl FunctionInfo<'_> {
     }
 
     fn compile<'s>(self, cx: &mut Scope<'s>, goal: Goal, is_eager: bool) -> Result<Code<'s>> {
+        cx.require_compiler()?;
         let script = cx.root(self.script(cx));
         if script.text(cx).len() > Script::MAX_SOURCE_LEN {
             return Err(syntax_error!(cx, "source cannot be longer than {} bytes", Script::MAX_SOURCE_LEN));
@@ -242,8 +280,19 @@ impl Script<'_> {
 }
 
 impl<'s> Scope<'s> {
+    /// Being inlined, this leaves out of a build with no compiler all that would follow it.
+    #[inline(always)]
+    pub fn require_compiler(&mut self) -> Result<()> {
+        if crate::HAS_COMPILER {
+            return Ok(());
+        }
+        Err(crate::throw_error!(self, Eval, "this build runs only precompiled scripts"))
+    }
+
     /// HostEnsureCanCompileStrings.
+    #[inline(always)]
     fn check_may_compile_strings(&mut self) -> Result<()> {
+        self.require_compiler()?;
         match self.config.compiles_strings {
             true => Ok(()),
             false => {

@@ -5,6 +5,7 @@ pub(crate) mod cache;
 pub(crate) mod compile;
 pub(crate) mod env;
 pub(crate) mod frame;
+pub(crate) mod text;
 
 use core::ops::Range;
 
@@ -15,8 +16,8 @@ use ferrite_js_bytecode::{
 
 use crate::heap::{RawCell, data_fields, handle, layout};
 use crate::{
-    Attributes, Bytes, Cache, IntegrityLevel, JsString, List, Object, Property, PropertyKey, Realm, Result,
-    Scope, Value, Vm, WellKnown,
+    Attributes, Bytes, Cache, HAS_JIT, IntegrityLevel, JsString, List, Object, Property, PropertyKey, Realm,
+    Result, Scope, Value, Vm, WellKnown,
 };
 
 handle! {
@@ -29,7 +30,7 @@ layout! { Script after RawCell {
     IS_DYNAMIC: pub is_dynamic, set_is_dynamic: bool;
     /// If so, its `source` has only the two words of a range in the shared file.
     IS_SHARED: pub(crate) is_shared, set_is_shared: bool;
-    /// Read it with [`Script::text`].
+    /// Read it with [`Script::text`]. It is empty if the text is in place.
     SOURCE: pub source, set_source: Bytes<'h>;
     /// The name in stack traces, and the referrer for `import()`.
     NAME: pub name, set_name: JsString<'h>;
@@ -40,6 +41,11 @@ layout! { Script after RawCell {
     MODULE: pub module, set_module: Option<Object<'h>>;
     /// A value for each [`ScriptNote`], once it has any.
     NOTES: notes, set_notes: Option<List<'h>>;
+    /// Whether a [line table](text::line_table) is stored in place of its text.
+    HAS_ONLY_LINES: pub has_only_lines, set_has_only_lines: bool;
+    /// Text that stays where the host has it, or null.
+    TEXT_IN_PLACE: pub(crate) text_in_place, set_text_in_place: *const u8;
+    LEN_IN_PLACE: len_in_place, set_len_in_place: u32;
 } }
 
 /// What is known of a script besides its text. Each starts undefined.
@@ -152,7 +158,7 @@ impl<'a> FunctionInfo<'a> {
         }
     }
 
-    /// Its text in the script's source, unless it is built in.
+    /// Its place in the script's source, unless it is built in. The script may not have its text.
     pub fn source_range(self, vm: &Vm) -> Option<Range<u32>> {
         self.summary(vm)
             .filter(|_| !self.is_builtin(vm))
@@ -178,22 +184,22 @@ layout! { Code after RawCell {
     CONSTANTS: pub constants, set_constants: List<'h>;
     REALM: pub realm, set_realm: Realm<'h>;
     UNIT_OWNER: pub(crate) unit_owner, set_unit_owner: Option<Bytes<'h>>;
-    /// Keeps alive what its compiled code refers to.
-    EMBEDDED: pub embedded, set_embedded: Option<crate::Vector<'h>>;
     /// The address of the first instruction.
     BYTECODE: pub bytecode, set_bytecode: *const u8;
-    /// What compiled code calls, or zero.
-    ENTRY: pub entry, set_entry: u64;
     FRAME_SIZE: pub frame_size, set_frame_size: u32;
     PARAMETER_COUNT: pub parameter_count, set_parameter_count: u32;
-    /// Counts down at calls and loop turns; below zero, the JIT is asked.
-    HEAT: pub heat, set_heat: i32;
     /// The fuel that a call costs.
     CALL_COST: pub call_cost, set_call_cost: u32;
     UNIT_LEN: unit_len, set_unit_len: u32;
+    CACHE_WORDS: pub cache_words, set_cache_words: u32;
+    /// Keeps alive what its compiled code refers to.
+    EMBEDDED: pub embedded, set_embedded: Option<crate::Vector<'h>>;
+    /// What compiled code calls, or zero. The fields from here on exist only in a build that [can have a JIT](HAS_JIT).
+    ENTRY: pub entry, set_entry: u64;
+    /// Counts down at calls and loop turns; below zero, the JIT is asked.
+    HEAT: stored_heat, store_heat: i32;
     /// The JIT's own record of this function, or zero.
     JIT_ID: pub jit_id, set_jit_id: u32;
-    CACHE_COUNT: pub cache_count, set_cache_count: u32;
     /// If not zero, compiled code can call this whatever `entry` becomes.
     GATE: pub gate, set_gate: u32;
     /// The JIT counts these down, to decide when to optimise.
@@ -209,12 +215,25 @@ layout! { Code after RawCell {
 pub(crate) const BYTES_PER_FUEL: u32 = 128;
 
 impl<'a> Code<'a> {
-    const CACHES: u32 = Self::LAYOUT.size;
+    const CACHES: u32 = if HAS_JIT { Self::LAYOUT.size } else { Self::ENTRY };
 
-    /// The offset of a cache within its code.
+    /// The offset of a word of its caches.
     #[inline(always)]
-    pub const fn cache_offset(index: u32) -> u32 {
-        Self::CACHES + index * Cache::SIZE
+    pub const fn cache_offset(word: u32) -> u32 {
+        Self::CACHES + 4 * word
+    }
+
+    /// With no JIT, a function is always cold.
+    #[inline(always)]
+    pub fn heat(self, vm: &Vm) -> i32 {
+        if HAS_JIT { self.stored_heat(vm) } else { Self::COLDEST }
+    }
+
+    #[inline(always)]
+    pub(crate) fn set_heat(self, vm: &Vm, heat: i32) {
+        if HAS_JIT {
+            self.store_heat(vm, heat);
+        }
     }
 
     /// Makes the code of `info`.
@@ -231,14 +250,14 @@ impl<'a> Code<'a> {
         let unit = Unit::new(unsafe { &*unit });
         let header = unit.header();
         let constants = List::new(cx, unit.constant_count(), Value::EMPTY)?;
-        let code: Self = cx.allocate_array(Self::CACHES, header.cache_count, Cache::SIZE)?;
+        let code: Self = cx.allocate_array(Self::CACHES, header.cache_words, 4)?;
         code.set_is_variadic(cx, header.flags.contains(FunctionFlags::VARIADIC));
         code.set_is_simple(cx, !code.is_variadic(cx) && !info.is_class_constructor(cx));
         code.set_info(cx, info);
         code.set_constants(cx, constants);
         code.set_realm(cx, info.script(cx).realm(cx));
         code.set_unit_owner(cx, owner);
-        code.set_cache_count(cx, header.cache_count);
+        code.set_cache_words(cx, header.cache_words);
         code.set_bytecode(cx, unit.bytes().as_ptr().wrapping_add(ferrite_js_bytecode::CODE_START));
         code.set_unit_len(cx, unit.bytes().len() as u32);
         code.set_frame_size(cx, 8 * u32::from(header.register_count));
@@ -259,7 +278,7 @@ impl<'a> Code<'a> {
 
     #[inline(always)]
     pub fn cache(self, vm: &Vm, id: CacheId) -> Cache<'a> {
-        debug_assert!(id.0 < self.cache_count(vm));
+        debug_assert!(id.0 < self.cache_words(vm));
         Cache::of(self, id)
     }
 
@@ -296,7 +315,7 @@ impl<'a> Code<'a> {
                 info.into()
             }
             Constant::Template(parts) => self.make_template(cx, parts)?.into(),
-            Constant::Unit(_) => Value::UNDEFINED,
+            Constant::Unit(_) | Constant::Data(_) => Value::UNDEFINED,
         };
         self.constants(cx).set(cx, id.0, value);
         Ok(value)

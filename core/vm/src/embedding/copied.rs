@@ -8,10 +8,9 @@ use alloc::vec::Vec;
 use core::fmt::Write;
 use core::ops::Range;
 
-use crate::heap::{Handle, Kind, Visitor};
+use crate::heap::{Handle, Visitor};
 use crate::{
-    Class, Closure, HostData, Intrinsic, List, Object, RawCell, Result, Root, Scope, Unsavable, Value,
-    Vector, Vm,
+    Class, Closure, HostData, Intrinsic, Object, RawCell, Result, Root, Scope, Unsavable, Value, Vector, Vm,
 };
 
 /// The slot of a host's object that has its state while an image is made.
@@ -66,13 +65,6 @@ impl Visitor for Search<'_> {
         let values = places.step_by(8).map(|place| unsafe { self.vm.load::<Value>(place) });
         let cells: Vec<u32> = values.filter(|value| value.is_reference()).map(Value::payload).collect();
         cells.into_iter().for_each(|cell| self.reach(cell));
-    }
-
-    fn weak_items(&mut self, cell: u32, kind: Kind) {
-        if kind == Kind::Ephemerons {
-            // SAFETY: it is laid out as a list.
-            self.values(unsafe { List::from_offset(cell) }.places(self.vm));
-        }
     }
 
     fn storage(&mut self, object: Object<'_>) {

@@ -51,9 +51,9 @@ struct Idle;
 impl Host for Idle {}
 
 impl Script<'_> {
-    /// Its source, as WTF-8.
+    /// What its `source` has, or stands for in the shared file.
     #[inline]
-    pub fn text(self, vm: &Vm) -> &[u8] {
+    pub(crate) fn text_in_heap_or_file(self, vm: &Vm) -> &[u8] {
         let mut source = self.source(vm).as_slice(vm);
         match vm.embedding.shared_file.as_ref().filter(|_| self.is_shared(vm)) {
             Some(file) => &file[take_word(&mut source) as usize..][..take_word(&mut source) as usize],
@@ -166,7 +166,7 @@ impl Vm {
         copy.set_root_value(Root::ModuleLoader, Value::UNDEFINED);
         copy.set_root_value(Root::Transport, Value::UNDEFINED);
         copy.set_root_value(Root::SharedCells, Value::UNDEFINED);
-        for code in copy.live_codes() {
+        for code in copy.live_codes().filter(|_| crate::HAS_JIT) {
             code.set_shared_id(&copy, 0);
             code.set_shared_entry(&copy, 0);
             code.set_deferrals(&copy, 0);
@@ -275,7 +275,7 @@ impl Scope<'_> {
         let codes: Vec<Code<'_>> = vm.live_codes().collect();
         let scripts: Vec<Script<'_>> = vm.live_cells().filter_map(|cell| cell.downcast(vm)).collect();
         let units = codes.iter().map(|code| code.unit(vm).bytes());
-        let pieces: Vec<&[u8]> = units.chain(scripts.iter().map(|script| script.text(vm))).collect();
+        let pieces: Vec<&[u8]> = units.chain(scripts.iter().map(|script| script.stored_text(vm))).collect();
         let places = place_pieces(&pieces, file, texts)?;
         let ranges: Vec<_> =
             places.iter().zip(pieces).map(|(&place, piece)| [place, piece.len() as u32]).collect();
@@ -294,6 +294,7 @@ impl Scope<'_> {
             let range = Bytes::from_slice(cx, range.map(u32::to_le_bytes).as_flattened());
             script.set_source(cx, range.map_err(|_| Unsavable::OutOfMemory)?);
             script.set_is_shared(cx, true);
+            script.set_text_in_place(cx, core::ptr::null());
         }
         Ok(())
     }

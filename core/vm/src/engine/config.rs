@@ -19,6 +19,8 @@ pub struct Config {
     pub gc_stress: bool,
     /// Whether `eval` and the constructors of functions work.
     pub compiles_strings: bool,
+    /// Whether a top level has all its functions compiled before it runs.
+    pub compiles_at_start: bool,
     /// Show each unit through [`Host::write_dump`] when it is compiled.
     pub dump_bytecode: bool,
 }

@@ -195,6 +195,9 @@ impl Code<'_> {
         visit: &mut dyn FnMut(Variable<'_>),
     ) -> Result<Vec<Stretch>> {
         let (info, flags) = (cx.root(self.info(cx)), self.unit(cx).header().flags);
+        if info.script(cx).has_only_lines(cx) {
+            return Ok(Default::default());
+        }
         let strict = flags.contains(FunctionFlags::STRICT);
         let goal = match info.summary(cx) {
             Some(summary) => Goal::Function(summary),

@@ -307,8 +307,10 @@ impl<'s> Scope<'s> {
     /// Fills `Root::TraceAtLimit`, before the first frame is unwound.
     #[cold]
     pub(crate) fn note_trace_at_limit(&mut self) {
-        if !crate::IS_COMPACT && self.root_value(Root::TraceAtLimit).is_undefined() {
-            let trace = self.past_limits(|cx| StackTrace::capture(cx, StackTrace::DEFAULT_LIMIT, None));
+        if self.root_value(Root::TraceAtLimit).is_undefined() {
+            // The host keeps their description in the global heap, which is smaller still.
+            let limit = if self.cells.blocks().is_tiny() { 3 } else { StackTrace::DEFAULT_LIMIT };
+            let trace = self.past_limits(|cx| StackTrace::capture(cx, limit, None));
             self.set_root_value(Root::TraceAtLimit, trace.map_or(Value::NULL, Value::from));
         }
     }

@@ -33,7 +33,7 @@ use crate::embedding::Embedding;
 use crate::engine::limits::Limits;
 use crate::engine::tiering::Tiering;
 use crate::heap::scope::RootStack;
-use crate::heap::{Collector, WeakList};
+use crate::heap::{Collector, RawCell, WeakList};
 use crate::interpreter::Running;
 use crate::library::Library;
 use crate::objects::function::NativeTargets;
@@ -232,9 +232,9 @@ impl Vm {
 impl<'s> Scope<'s> {
     fn bootstrap(&mut self) -> Result<()> {
         let permanent = names::initialize(self.vm());
-        let atoms = WeakList::with_room_for(self, 64)?;
+        let atoms = WeakList::with_capacity(self, 96)?;
         self.set_root_value(Root::Atoms, atoms.into());
-        atoms.fill(self, permanent.map(|string| (string.become_atom(self), string.into())));
+        permanent.for_each(|string| atoms.place(self, RawCell::of(string), string.become_atom(self)));
         let realm = Realm::new(self)?;
         self.set_root_value(Root::Realm, realm.into());
         Ok(())

@@ -176,7 +176,7 @@ impl Vm {
 
     #[inline]
     pub fn jit(&self) -> Option<&dyn Jit> {
-        self.tiering.jit.as_deref()
+        self.tiering.jit.as_deref().filter(|_| crate::HAS_JIT)
     }
 
     /// The heat of a function that has not run yet.

@@ -198,27 +198,8 @@ impl<'a> SourcePlace<'a> {
     }
 
     pub fn new(vm: &Vm, script: Script<'a>, offset: u32) -> Self {
-        let source = script.text(vm);
-        let before = &source[..source.len().min(offset as usize)];
         vm.spend_later(offset / 32);
-        let ends_line = |at: &usize| match source[*at] {
-            b'\r' => source.get(at + 1) != Some(&b'\n'),
-            _ => source[..*at].ends_with(&[0xE2, 0x80]),
-        };
-        let (mut lines, mut start) = (
-            memchr::memchr_iter(b'\n', before).count() as u32,
-            memchr::memrchr(b'\n', before).map_or(0, |at| at + 1),
-        );
-        for at in memchr::memchr3_iter(b'\r', 0xA8, 0xA9, before).filter(ends_line) {
-            (lines, start) = (lines + 1, start.max(at + 1));
-        }
-        let column = utf16_len(&before[start..]) + 1;
-        let is_wrapped = source.starts_with(Script::WRAPPER_MARK.as_bytes());
-        Self { script, offset, line: (lines + u32::from(!is_wrapped)).max(1), column }
+        let (line, column) = script.line_and_column(vm, offset);
+        Self { script, offset, line, column }
     }
-}
-
-/// How many UTF-16 code units some WTF-8 text has.
-pub fn utf16_len(text: &[u8]) -> u32 {
-    text.iter().map(|&byte| u32::from(byte & 0xC0 != 0x80) + u32::from(byte >= 0xF0)).sum()
 }

@@ -75,7 +75,7 @@ impl<'s> Scope<'s> {
             None if is_weak => self.check_clock_soon(),
             None => self.spend_later(size / 256),
         }
-        let offset = self.allocate_slowly(size)?;
+        let offset = self.allocate_slowly(size).inspect_err(|_| self.note_refused(size))?;
         if size > HUGE_SIZE {
             // The system takes longer to supply new pages than the caller will to fill them.
             self.in_stretches(offset..offset + size, 1, |bytes| {
@@ -84,6 +84,13 @@ impl<'s> Scope<'s> {
             })?;
         }
         Ok(offset)
+    }
+
+    /// Work that holds the collector off is done again, or is only the report of a limit.
+    fn note_refused(&self, size: u32) {
+        if self.termination() == Some(Termination::OutOfMemory) && !self.collector.is_held_off.get() {
+            self.collector.refused_size.set(size);
+        }
     }
 
     #[cold]

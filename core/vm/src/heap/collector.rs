@@ -39,6 +39,8 @@ pub(crate) struct Collector {
     /// Set while there are references that the collector cannot see; it then only asks for a turn.
     pub is_held_off: Cell<bool>,
     is_waiting: Cell<bool>,
+    /// The size of the cell for which memory has run out, until that is reported.
+    pub(super) refused_size: Cell<u32>,
     pub(super) mark_stack: Range<u32>,
     phase: Cell<Phase>,
     schedule: Cell<Schedule>,
@@ -59,6 +61,7 @@ impl Collector {
             stats: Cell::default(),
             is_held_off: Cell::new(false),
             is_waiting: Cell::new(false),
+            refused_size: Cell::new(0),
             mark_stack,
             phase: Cell::new(Phase::Idle),
             schedule: Cell::new(Schedule::new(capacity, config.gc_slice)),

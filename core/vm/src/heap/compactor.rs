@@ -8,7 +8,7 @@ use core::ops::Range;
 use ferrite_js_arena::Mover;
 
 use super::ephemeron::Ephemerons;
-use super::{Handle, Kind, List, RawCell, Visitor, WeakList};
+use super::{Handle, Kind, RawCell, Visitor, WeakList};
 use crate::objects::shape::PropertyTable;
 use crate::{Closure, Code, JsString, Object, OrderedMap, Scope, TypedArray, Value, Vm};
 
@@ -136,9 +136,8 @@ impl Visitor for Relocator<'_> {
         }
     }
 
-    fn weak_items(&mut self, cell: u32, _: Kind) {
-        // SAFETY: it is laid out as a list.
-        self.values(unsafe { List::from_offset(cell) }.places(self.vm));
+    fn weak_list(&mut self, set: WeakList<'_>) {
+        set.places(self.vm).step_by(4).for_each(|place| self.reference(place));
     }
 
     /// The lists are cells of their own, and have their turn.

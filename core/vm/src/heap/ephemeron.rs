@@ -1,9 +1,10 @@
 //! A hash table whose entries live only as long as their keys: the store behind WeakMap, WeakSet,
 //! WeakRef and FinalizationRegistry. Keys are objects or symbols, hashed by their offsets.
 
-use super::{Handle, List, RawCell, WeakList, handle, layout};
+use super::weak_list::rehash_in_place;
+use super::{Handle, List, RawCell, handle, layout};
 use crate::values::hash::hash_offset;
-use crate::{Result, Scope, Value, Vm};
+use crate::{Result, Scope, Tag, Value, Vm};
 
 handle! {
     /// The collector's slot, then open-addressed pairs of key and value.
@@ -11,6 +12,9 @@ handle! {
 }
 
 impl Ephemerons<'_> {
+    /// Both halves of an entry that has been removed.
+    pub const CLEARED: Value<'static> = Value::NULL;
+
     fn capacity(self, vm: &Vm) -> u32 {
         List::view(self).len(vm) / 2
     }
@@ -43,7 +47,13 @@ impl Ephemerons<'_> {
     /// After cells have moved.
     pub(super) fn rehash(self, vm: &Vm) {
         let list = List::view(self);
-        list.rehash::<2>(vm, 1..list.len(vm), Value::EMPTY, |_, key| hash_offset(key.payload()));
+        let (places, count) = (list.places(vm), (list.len(vm) - 1) / 2);
+        let unused = [0, Tag::Empty as u32, 0, Tag::Empty as u32];
+        let has_key = |&[_, tag, ..]: &[u32; 4]| tag >= Tag::Cell as u32;
+        // SAFETY: its entries follow the collector's slot, and each is a key and a value.
+        unsafe {
+            rehash_in_place(vm, places.start + 8..places.end, unused, has_key, |key| hash_offset(key) % count)
+        };
     }
 
     /// Returns whether the entry is new.
@@ -107,8 +117,8 @@ impl<'a> WeakTable<'a> {
         let (list, index) = (List::view(self.storage(vm)), self.storage(vm).search(vm, key.payload()));
         let is_present = key.is_reference() && !list.peek(vm, index).is_empty();
         if is_present {
-            list.set(vm, index, WeakList::CLEARED);
-            list.set(vm, index + 1, WeakList::CLEARED);
+            list.set(vm, index, Ephemerons::CLEARED);
+            list.set(vm, index + 1, Ephemerons::CLEARED);
         }
         is_present
     }

@@ -7,6 +7,7 @@
 
 mod allocate;
 mod cell;
+mod census;
 mod collector;
 mod compactor;
 mod counted;
@@ -23,6 +24,7 @@ mod weak_list;
 
 pub(crate) use cell::handle;
 pub use cell::{CellKind, Handle, Kind, RawCell, Rootable};
+pub use census::MemoryUse;
 pub(crate) use collector::Collector;
 pub use collector::CollectorStats;
 pub use ephemeron::WeakTable;

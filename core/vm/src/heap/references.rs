@@ -2,12 +2,12 @@
 
 use core::ops::Range;
 
-use super::{Handle, Kind, Layout, List, RawCell, Vector, WeakTable};
+use super::{Handle, Kind, Layout, List, RawCell, Vector, WeakList, WeakTable};
 use crate::Cache;
 use crate::objects::shape::PropertyTable;
 use crate::{
-    Binding, Class, Closure, Code, FunctionInfo, JsString, NativeFunction, Object, OrderedMap, Script, Shape,
-    Symbol, Vm, Watchpoint,
+    Binding, Class, Closure, Code, FunctionInfo, JsString, NativeFunction, Object, OrderedMap, Realm, Script,
+    Shape, Symbol, Vm, Watchpoint,
 };
 
 /// Is shown the places in one cell that can refer to others.
@@ -17,8 +17,12 @@ pub(crate) trait Visitor {
 
     fn values(&mut self, places: Range<u32>);
 
-    /// A `WeakList` or `Ephemerons`, which are laid out as lists.
-    fn weak_items(&mut self, cell: u32, kind: Kind);
+    fn weak_list(&mut self, _set: WeakList<'_>) {}
+
+    /// `Ephemerons`, which are laid out as a list.
+    fn weak_table(&mut self, _cell: u32, places: Range<u32>) {
+        self.values(places);
+    }
 
     /// An object's overflow list and its elements.
     fn storage(&mut self, object: Object<'_>);
@@ -33,7 +37,7 @@ pub(crate) trait Visitor {
 impl Kind {
     /// Whether its cells are a length and so many values.
     pub(crate) fn is_list(self) -> bool {
-        matches!(self, Self::List | Self::WeakList | Self::Ephemerons | Self::Env | Self::Realm)
+        matches!(self, Self::List | Self::Ephemerons | Self::Env)
     }
 
     /// The fields that all its cells have.
@@ -73,17 +77,22 @@ impl RawCell<'_> {
             match self.kind(vm) {
                 None => visit_object(vm, Object::from_offset(cell), visitor),
                 Some(Kind::String) => JsString::from_offset(cell).visit_references(vm, visitor),
-                Some(Kind::List | Kind::Env | Kind::Realm) => {
-                    visitor.values(List::from_offset(cell).places(vm))
+                Some(Kind::List | Kind::Env) => visitor.values(List::from_offset(cell).places(vm)),
+                Some(Kind::Realm) => Realm::from_offset(cell).visit_references(visitor),
+                Some(Kind::WeakList) => visitor.weak_list(WeakList::from_offset(cell)),
+                Some(Kind::Ephemerons) if cfg!(feature = "weak") => {
+                    visitor.weak_table(cell, List::from_offset(cell).places(vm))
                 }
-                Some(kind @ (Kind::WeakList | Kind::Ephemerons)) => visitor.weak_items(cell, kind),
                 Some(Kind::PropertyTable) => {
                     PropertyTable::from_offset(cell).key_places(vm).for_each(|key| visitor.reference(key));
                 }
                 Some(Kind::Code) => {
                     visitor.fields(cell, Code::LAYOUT);
-                    for index in 0..Code::from_offset(cell).cache_count(vm) {
-                        visitor.fields(cell + Code::cache_offset(index), Cache::LAYOUT);
+                    let words = Code::from_offset(cell).cache_words(vm);
+                    for place in (0..words).map(|word| cell + Code::cache_offset(word)) {
+                        if Cache::is_reference(vm.load(place)) {
+                            visitor.reference(place);
+                        }
                     }
                 }
                 Some(kind) => visitor.fields(cell, kind.layout()),

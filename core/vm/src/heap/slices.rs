@@ -86,12 +86,5 @@ impl Visitor for Keeper<'_> {
         values.filter_map(Value::as_string).for_each(|string| _ = self.keep(string.offset()));
     }
 
-    fn weak_items(&mut self, cell: u32, kind: Kind) {
-        if kind == Kind::Ephemerons {
-            // SAFETY: it is laid out as a list.
-            self.values(unsafe { super::List::from_offset(cell) }.places(self.0));
-        }
-    }
-
     fn storage(&mut self, _: Object<'_>) {}
 }

@@ -1,58 +1,100 @@
 //! Hash sets that do not keep their items alive: the atoms, a shape's transitions and a watchpoint's dependents.
+//!
+//! A set is open-addressed, and its places hold offsets. Its whole cell's size is a power of two, so the one transition
+//! that most shapes have takes the smallest cell that there is.
 
 use core::ops::Range;
 
-use super::{Handle, List, handle};
+use super::{Handle, RawCell, handle, layout};
 use crate::values::hash::hash_offset;
-use crate::{Result, Scope, Shape, Value, Vm};
+use crate::{JsString, Result, Scope, Shape, Vm};
 
 handle! {
-    /// Values that a full collection replaces with `CLEARED` once nothing else keeps them alive.
-    /// Its first slot is the collector's.
+    /// Cells that a full collection takes out once nothing else keeps them alive.
     pub(crate) struct WeakList: Cell, WeakList
 }
 
+layout! { WeakList after RawCell {
+    SIZE_SHIFT: size_shift, set_size_shift: u8;
+    /// The collector's. It is zero between collections.
+    LINK: pub link, set_link: u32;
+    /// How many places have ever been filled.
+    USED: used, set_used: u32;
+} }
+
+const UNUSED: u32 = 0;
+/// Like `UNUSED`, it is among the permanent bytes, where the collector leaves it alone.
+const CLEARED: u32 = 4;
+
+fn is_item(word: u32) -> bool {
+    word > CLEARED
+}
+
+/// Which of `count` places the search for `hash` starts at.
+#[inline(always)]
+fn home(hash: u32, count: u32) -> u32 {
+    ((u64::from(hash) * u64::from(count)) >> 32) as u32
+}
+
 impl<'a> WeakList<'a> {
-    pub const CLEARED: Value<'static> = Value::NULL;
-    const UNUSED: Value<'static> = Value::UNDEFINED;
-    /// The item that says how many places have ever been filled.
-    const USED: u32 = 1;
-    const FIRST: u32 = 2;
+    const FIRST: u32 = Self::LAYOUT.size;
 
-    fn with_capacity(cx: &mut Scope<'a>, capacity: u32) -> Result<Self> {
-        let list: Self = List::new_as(cx, Self::FIRST + capacity, Self::UNUSED)?;
-        List::view(list).set(cx, Self::USED, 0);
-        Ok(list)
+    pub fn with_capacity(cx: &mut Scope<'a>, at_least: u32) -> Result<Self> {
+        let size = (Self::FIRST + 4 * at_least).next_power_of_two();
+        let set: Self = cx.allocate(size)?;
+        set.set_size_shift(cx, size.ilog2() as u8);
+        Ok(set)
     }
 
-    fn used(self, vm: &Vm) -> u32 {
-        List::view(self).peek(vm, Self::USED).payload()
+    /// Where its places are in the arena.
+    #[inline(always)]
+    pub(super) fn places(self, vm: &Vm) -> Range<u32> {
+        self.offset() + Self::FIRST..self.offset() + (1 << self.size_shift(vm))
     }
 
-    #[inline]
+    #[inline(always)]
     fn capacity(self, vm: &Vm) -> u32 {
-        List::view(self).len(vm) - Self::FIRST
+        ((1 << self.size_shift(vm)) - Self::FIRST) / 4
     }
 
-    pub fn items(self, vm: &Vm) -> impl Iterator<Item = Value<'_>> {
-        // SAFETY: nothing is freed while `vm` is borrowed.
-        let list = unsafe { List::from_offset(self.offset()) };
-        (Self::FIRST..list.len(vm)).map(move |index| list.peek(vm, index)).filter(|item| item.is_reference())
+    #[inline(always)]
+    fn word(self, vm: &Vm, index: u32) -> u32 {
+        debug_assert!(index < self.capacity(vm));
+        // SAFETY: callers pass indices below the capacity.
+        unsafe { vm.load(self.offset() + Self::FIRST + 4 * index) }
     }
 
-    /// The open-addressed probe sequence for `hash`; capacities are powers of two.
+    #[inline(always)]
+    fn item(self, vm: &Vm, index: u32) -> Option<RawCell<'_>> {
+        // SAFETY: an item is a cell, and nothing is freed while `vm` is borrowed.
+        Some(self.word(vm, index))
+            .filter(|&word| is_item(word))
+            .map(|cell| unsafe { RawCell::from_offset(cell) })
+    }
+
+    pub fn items(self, vm: &Vm) -> impl Iterator<Item = RawCell<'_>> {
+        (0..self.capacity(vm)).filter_map(move |index| self.item(vm, index))
+    }
+
+    /// The places to try for `hash`, in order.
+    #[inline(always)]
+    fn probe(self, vm: &Vm, hash: u32) -> impl Iterator<Item = u32> + use<> {
+        let capacity = self.capacity(vm);
+        let first = home(hash, capacity);
+        (first..first + capacity).map(move |index| if index < capacity { index } else { index - capacity })
+    }
+
     #[inline]
-    fn probe(self, vm: &Vm, hash: u32) -> impl Iterator<Item = u32> {
-        let mask = self.capacity(vm) - 1;
-        (0..mask + 1).map(move |step| Self::FIRST + (hash.wrapping_add(step) & mask))
-    }
-
-    #[inline]
-    pub fn find<'h>(self, vm: &'h Vm, hash: u32, matches: impl Fn(Value<'h>) -> bool) -> Option<Value<'h>> {
+    pub fn find<'h>(
+        self,
+        vm: &'h Vm,
+        hash: u32,
+        matches: impl Fn(RawCell<'h>) -> bool,
+    ) -> Option<RawCell<'h>> {
         for index in self.probe(vm, hash) {
-            match List::view(self).peek(vm, index) {
-                Self::UNUSED => break,
-                item if item.is_reference() && matches(item) => return Some(item),
+            match self.item(vm, index) {
+                Some(item) if matches(item) => return Some(item),
+                None if self.word(vm, index) == UNUSED => break,
                 _ => {}
             }
         }
@@ -60,99 +102,101 @@ impl<'a> WeakList<'a> {
     }
 
     /// An atom is found by its text, a shape by the edge that leads to it, and anything else by its offset.
-    pub fn hash_of(vm: &Vm, item: Value<'_>) -> u32 {
-        match (item.as_string(), item.as_cell::<Shape>(vm)) {
+    pub fn hash_of(vm: &Vm, item: RawCell<'_>) -> u32 {
+        match (item.downcast::<JsString>(vm), item.downcast::<Shape>(vm)) {
             (Some(atom), _) => atom.atom_hash(vm),
             (_, Some(shape)) => shape.edge_hash(vm),
-            _ => hash_offset(item.payload()),
+            _ => hash_offset(item.offset()),
+        }
+    }
+
+    /// After marking.
+    pub(super) fn clear_dead_items(self, vm: &Vm) {
+        for (place, index) in self.places(vm).step_by(4).zip(0..) {
+            if !vm.is_live(self.word(vm, index)) {
+                // SAFETY: it is one of this set's places.
+                unsafe { vm.store(place, CLEARED) };
+            }
         }
     }
 
     /// After cells have moved.
     pub(super) fn rehash(self, vm: &Vm) {
-        if self.items(vm).next().is_some_and(|item| item.as_string().is_none()) {
-            let list = List::view(self);
-            list.rehash::<1>(vm, Self::FIRST..list.len(vm), Self::UNUSED, Self::hash_of);
+        if self.items(vm).next().is_some_and(|item| item.downcast::<JsString>(vm).is_none()) {
+            // SAFETY: these are its places, and each item is a live cell.
+            unsafe {
+                let home_of = |cell| home(Self::hash_of(vm, RawCell::from_offset(cell)), self.capacity(vm));
+                rehash_in_place(vm, self.places(vm), [UNUSED], |&[word]| is_item(word), home_of);
+            }
         }
     }
 
-    fn place(self, vm: &Vm, item: Value<'_>) {
-        let (list, hash) = (List::view(self), Self::hash_of(vm, item));
-        if let Some(index) = self.probe(vm, hash).find(|&index| !list.peek(vm, index).is_reference()) {
-            let is_new = list.peek(vm, index) == Self::UNUSED;
-            list.set(vm, Self::USED, self.used(vm) + u32::from(is_new));
-            list.set(vm, index, item);
+    /// Adds an item for which there is room.
+    #[inline]
+    pub fn place(self, vm: &Vm, item: RawCell<'_>, hash: u32) {
+        if let Some(index) = self.probe(vm, hash).find(|&index| !is_item(self.word(vm, index))) {
+            self.set_used(vm, self.used(vm) + u32::from(self.word(vm, index) == UNUSED));
+            let place = self.places(vm).start + 4 * index;
+            // SAFETY: it is one of this set's places.
+            unsafe { vm.store(place, item) };
+            if vm.is_old(self) {
+                vm.remember_slot(RawCell::of(self), place);
+            }
         }
     }
 
     /// Adds `item` to `set` as to a hash set, and returns the set, which may be a new one.
-    pub fn insert(set: Option<Self>, cx: &mut Scope<'a>, item: Value<'_>) -> Result<Self> {
+    pub fn insert(set: Option<Self>, cx: &mut Scope<'a>, item: RawCell<'_>) -> Result<Self> {
         let set = match set {
             Some(set) if set.used(cx) * 4 < set.capacity(cx) * 3 => set,
             Some(full) => {
                 let live = full.items(cx).count() as u32;
-                let set = Self::with_capacity(cx, (live * 2 + 1).next_power_of_two())?;
-                full.items(cx).for_each(|item| set.place(cx, item));
+                let set = Self::with_capacity(cx, live + live / 2 + 2)?;
+                full.items(cx).for_each(|item| set.place(cx, item, Self::hash_of(cx, item)));
                 set
             }
             None => Self::with_capacity(cx, 1)?,
         };
-        set.place(cx, item);
+        set.place(cx, item, Self::hash_of(cx, item));
         Ok(set)
-    }
-
-    pub fn with_room_for(cx: &mut Scope<'a>, count: u32) -> Result<Self> {
-        Self::with_capacity(cx, (count * 3 / 2).next_power_of_two())
-    }
-
-    /// Puts items, each with its hash, in a new set that has room for them.
-    pub fn fill<'i>(self, vm: &Vm, items: impl Iterator<Item = (u32, Value<'i>)>) {
-        let (list, mut count) = (List::view(self), 0u32);
-        for (hash, item) in items {
-            let free = self.probe(vm, hash).find(|&index| list.peek(vm, index) == Self::UNUSED);
-            list.set(vm, free.expect("the set has room"), item);
-            count += 1;
-        }
-        list.set(vm, Self::USED, count);
     }
 }
 
-impl List<'_> {
-    /// Puts the entries of an open-addressed table where their keys' hashes now say, in place. They lie in `slots`,
-    /// and each is a key and `WIDTH - 1` more values.
-    pub(super) fn rehash<const WIDTH: usize>(
-        self,
-        vm: &Vm,
-        slots: Range<u32>,
-        unused: Value<'_>,
-        hash: fn(&Vm, Value<'_>) -> u32,
-    ) {
-        /// Set in the offset of a key that has yet to be placed.
-        const IS_WAITING: u64 = 1;
-        let (first, count) = (self.places(vm).start + 8 * slots.start, slots.len() / WIDTH);
-        // SAFETY: the entries are in the list, and nothing else looks at them meanwhile.
-        let entries =
-            unsafe { core::slice::from_raw_parts_mut(vm.pointer(first).cast::<[u64; WIDTH]>(), count) };
-        // SAFETY: these are the bits of the table's own keys.
-        let key_of = |entry: &[u64; WIDTH]| unsafe { Value::from_bits(entry[0]) };
-        let is_waiting = |entry: &[u64; WIDTH]| key_of(entry).is_reference() && entry[0] & IS_WAITING != 0;
-        for entry in entries.iter_mut() {
-            match key_of(entry).is_reference() {
-                true => entry[0] |= IS_WAITING,
-                false => *entry = [unused.bits(); WIDTH],
-            }
+/// Puts the entries of an open-addressed table where `home_of` now says, with no memory of its own.
+///
+/// # Safety
+/// `places` are a live cell's entries, which nothing else looks at meanwhile. Each that `has_key` starts with the
+/// offset of a cell, and still has one when its lowest bit is changed.
+pub(super) unsafe fn rehash_in_place<const WORDS: usize>(
+    vm: &Vm,
+    places: Range<u32>,
+    unused: [u32; WORDS],
+    has_key: impl Fn(&[u32; WORDS]) -> bool,
+    home_of: impl Fn(u32) -> u32,
+) {
+    /// Set in the offset of a key that has yet to be placed.
+    const IS_WAITING: u32 = 1;
+    let count = places.len() / (4 * WORDS);
+    // SAFETY: the caller's promise.
+    let entries =
+        unsafe { core::slice::from_raw_parts_mut(vm.pointer(places.start).cast::<[u32; WORDS]>(), count) };
+    let is_waiting = |entry: &[u32; WORDS]| has_key(entry) && entry[0] & IS_WAITING != 0;
+    for entry in entries.iter_mut() {
+        match has_key(entry) {
+            true => entry[0] |= IS_WAITING,
+            false => *entry = unused,
         }
-        for index in 0..count {
-            while is_waiting(&entries[index]) {
-                let mut entry = core::mem::replace(&mut entries[index], [unused.bits(); WIDTH]);
-                entry[0] &= !IS_WAITING;
-                let mut place = hash(vm, key_of(&entry)) as usize % count;
-                while key_of(&entries[place]).is_reference() && !is_waiting(&entries[place]) {
-                    place = (place + 1) % count;
-                }
-                entries[index] = entries[place];
-                entries[place] = entry;
+    }
+    for index in 0..count {
+        while is_waiting(&entries[index]) {
+            let mut entry = core::mem::replace(&mut entries[index], unused);
+            entry[0] &= !IS_WAITING;
+            let mut place = home_of(entry[0]) as usize;
+            while has_key(&entries[place]) && !is_waiting(&entries[place]) {
+                place = (place + 1) % count;
             }
+            entries[index] = entries[place];
+            entries[place] = entry;
         }
     }
 }

@@ -1,19 +1,44 @@
 //! Dispatch for builds that want small code: one loop around one `match`, in which all instructions
 //! share the code that jumps, calls and returns. It stands in for the handlers of `dispatch.rs`.
+//!
+//! The loop has the fast paths that call nothing, so the hot state stays in registers. Their fallbacks share one function.
 
-use ferrite_js_bytecode::{Opcode, opcodes, with_opcode_table};
+use ferrite_js_bytecode::{Op, Opcode, opcodes, with_opcode_table};
 
 use super::dispatch::{enter, return_to_caller, take_back_edge};
 use super::{Action, Execute, Flow, Machine, Site, Step};
-use crate::{Frame, Result, Scope, Vm};
+use crate::{Frame, Result, Scope, Value, Vm};
 
 type SlowPath = for<'s> fn(&mut Scope<'s>, &Machine<'s>) -> Result<Flow<'s>>;
 
 macro_rules! paths {
     ($($(#[$doc:meta])* $name:ident { $($operands:tt)* })*) => {
+        /// Runs instructions until one does anything but go on to the next.
+        #[inline(always)]
+        fn run_straight<'v>(machine: &mut Machine<'v>) -> Step<'v> {
+            loop {
+                match opcode_at(*machine) {$(
+                    Opcode::$name => match machine.decode::<opcodes::$name>().fast::<false>(*machine) {
+                        Step::Next => machine.pc = machine.pc.wrapping_add(opcodes::$name::SIZE),
+                        step => return step,
+                    },
+                )*}
+            }
+        }
+
+        /// With `IS_WHOLE`, the fast path of any instruction. Otherwise, only of those that have a fallback.
         #[inline(never)]
-        fn fast_path<'v>(machine: &Machine<'v>, opcode: Opcode) -> Step<'v> {
-            match opcode { $(Opcode::$name => machine.decode::<opcodes::$name>().fast::<true>(*machine)),* }
+        fn fallback<'v, const IS_WHOLE: bool>(
+            pc: *const u8,
+            registers: *mut Value<'v>,
+            vm: &'v Vm,
+        ) -> Step<'v> {
+            let machine = Machine::with_registers(vm, registers, pc);
+            match opcode_at(machine) {$(
+                Opcode::$name if IS_WHOLE || opcodes::$name::HAS_FALLBACK => {
+                    machine.decode::<opcodes::$name>().fast::<true>(machine)
+                }
+            )* _ => Step::Slow }
         }
 
         static SLOW_PATHS: [SlowPath; Opcode::ALL.len()] =
@@ -32,9 +57,12 @@ fn opcode_at(machine: Machine<'_>) -> Opcode {
 pub(super) fn interpret(vm: &Vm, frame: Frame) -> Action {
     let mut machine = Machine::at(vm, frame, vm.running.pc.get());
     let action = loop {
-        let opcode = opcode_at(machine);
-        match fast_path(&machine, opcode) {
-            Step::Next => machine.pc = machine.pc.wrapping_add(opcode.size()),
+        let step = match run_straight(&mut machine) {
+            Step::Slow => fallback::<false>(machine.pc, machine.registers, vm),
+            step => step,
+        };
+        match step {
+            Step::Next => machine.pc = machine.pc.wrapping_add(opcode_at(machine).size()),
             Step::Jump(offset) => {
                 machine.pc = machine.pc.wrapping_offset(offset.0 as isize);
                 if offset.0 <= 0 && !take_back_edge(machine, offset.0.unsigned_abs()) {
@@ -42,7 +70,7 @@ pub(super) fn interpret(vm: &Vm, frame: Frame) -> Action {
                 }
             }
             Step::Call { frame, argument_count, flags } => {
-                machine.pc = machine.pc.wrapping_add(opcode.size());
+                machine.pc = machine.pc.wrapping_add(opcode_at(machine).size());
                 frame.set_link(vm, machine.pc_offset(), (frame.offset() - machine.frame().offset()) | flags);
                 let Some(callee) = enter(vm, frame, argument_count) else { break Action::Call(frame) };
                 machine = callee;
@@ -64,7 +92,7 @@ pub(super) fn execute<'s>(cx: &mut Scope<'s>, machine: Machine<'s>, try_fast: bo
     let opcode = opcode_at(machine);
     let next_pc = machine.pc_offset() + opcode.size() as u32;
     cx.running.pc.set(next_pc);
-    Ok(match if try_fast { fast_path(&machine, opcode) } else { Step::Slow } {
+    Ok(match if try_fast { fallback::<true>(machine.pc, machine.registers, cx.vm()) } else { Step::Slow } {
         Step::Next => Flow::Next,
         Step::Jump(offset) => Flow::Jump(offset),
         Step::Call { frame, flags, .. } => {

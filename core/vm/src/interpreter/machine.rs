@@ -80,6 +80,18 @@ impl<'v> Machine<'v> {
         }
     }
 
+    /// The state at `pc`, for the registers of a frame that is running bytecode.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn with_registers(vm: &'v Vm, registers: *mut Value<'v>, pc: *const u8) -> Self {
+        // SAFETY: as in `at`.
+        let code = unsafe {
+            Closure::from_offset(registers.add(Reg::CALLEE.index()).read().payload())
+                .code(vm)
+                .unwrap_unchecked()
+        };
+        Self { pc, registers, vm, code }
+    }
+
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn decode<O: Op>(self) -> O {
         // SAFETY: the verifier saw a whole instruction here, and its opcode chose `O`.

@@ -1,7 +1,7 @@
-//! Realms. A realm is a list of slots that fill on first use, so a new one costs almost nothing.
+//! Realms. A realm is a table of slots that fill on first use, so a new one costs almost nothing.
 
-use crate::heap::{Handle, handle};
-use crate::{Attributes, Capacity, Class, Frame, List, Object, Result, Root, Scope, Shape, Value, Vm, names};
+use crate::heap::{Handle, Visitor, handle};
+use crate::{Attributes, Capacity, Class, Frame, Object, Result, Root, Scope, Shape, Value, Vm, names};
 
 macro_rules! intrinsics {
     ($($(#[$doc:meta])* $name:ident)* $([$feature:literal: $($gated:ident)*])*) => {
@@ -107,9 +107,11 @@ pub enum RealmSlot {
     DescriptorShape,
 }
 
-const FIRST_SHAPE: u32 = Intrinsic::ALL.len() as u32;
-const FIRST_SLOT: u32 = FIRST_SHAPE + RealmShape::AsyncGeneratorFunction as u32 + 1;
-const SLOT_COUNT: u32 = FIRST_SLOT + RealmSlot::DescriptorShape as u32 + 1;
+// The slots hold values, and the intrinsics and the shapes are offsets or zero.
+const SLOTS: u32 = 8;
+const INTRINSICS: u32 = SLOTS + 8 * (RealmSlot::DescriptorShape as u32 + 1);
+const SHAPES: u32 = INTRINSICS + 4 * Intrinsic::ALL.len() as u32;
+const SIZE: u32 = SHAPES + 4 * (RealmShape::AsyncGeneratorFunction as u32 + 1);
 
 handle! {
     pub struct Realm: Cell, Realm
@@ -120,13 +122,32 @@ impl<'a> Realm<'a> {
         if !cx.root_value(Root::Realm).is_undefined() {
             cx.set_root_value(Root::HasOtherRealms, Value::TRUE);
         }
-        List::new_as(cx, SLOT_COUNT, Value::UNDEFINED)
+        let realm: Self = cx.allocate(SIZE)?;
+        (SLOTS..INTRINSICS).step_by(8).for_each(|place| realm.write(cx, place, Value::UNDEFINED));
+        Ok(realm)
+    }
+
+    #[inline(always)]
+    fn read<T: Copy>(self, vm: &Vm, place: u32) -> T {
+        // SAFETY: callers name a place in the realm, and the type that it has.
+        unsafe { vm.load_field(self.offset(), place) }
+    }
+
+    fn write<T: Copy>(self, vm: &Vm, place: u32, item: T) {
+        // SAFETY: as for `read`.
+        unsafe { vm.store_field(self.offset(), place, item) };
+        vm.barrier(self);
+    }
+
+    pub(crate) fn visit_references(self, visitor: &mut impl Visitor) {
+        visitor.values(self.offset() + SLOTS..self.offset() + INTRINSICS);
+        (INTRINSICS..SIZE).step_by(4).for_each(|place| visitor.reference(self.offset() + place));
     }
 
     /// An intrinsic, if it has been made. One that has not cannot have been changed.
     #[inline]
     pub fn existing(self, vm: &Vm, intrinsic: Intrinsic) -> Option<Object<'_>> {
-        List::view(self).peek(vm, intrinsic as u32).as_object()
+        self.read(vm, INTRINSICS + 4 * intrinsic as u32)
     }
 
     #[inline]
@@ -135,7 +156,7 @@ impl<'a> Realm<'a> {
             return Ok(cx.root(object));
         }
         let object = crate::library::make_object(cx, self, intrinsic)?;
-        List::view(self).set(cx, intrinsic as u32, object);
+        self.write(cx, INTRINSICS + 4 * intrinsic as u32, object);
         Ok(object)
     }
 
@@ -147,18 +168,16 @@ impl<'a> Realm<'a> {
 
     #[inline]
     pub fn slot(self, vm: &Vm, slot: RealmSlot) -> Value<'_> {
-        List::view(self).peek(vm, FIRST_SLOT + slot as u32)
+        self.read(vm, SLOTS + 8 * slot as u32)
     }
 
     pub fn set_slot<'v>(self, vm: &Vm, slot: RealmSlot, value: impl Into<Value<'v>>) {
-        List::view(self).set(vm, FIRST_SLOT + slot as u32, value);
+        self.write(vm, SLOTS + 8 * slot as u32, value.into());
     }
 
     #[inline]
     pub fn existing_shape(self, vm: &Vm, shape: RealmShape) -> Option<Shape<'_>> {
-        let slot = List::view(self).peek(vm, FIRST_SHAPE + shape as u32);
-        // SAFETY: these slots hold only undefined or a shape.
-        slot.is_reference().then(|| unsafe { Shape::from_offset(slot.payload()) })
+        self.read(vm, SHAPES + 4 * shape as u32)
     }
 
     #[inline]
@@ -190,7 +209,7 @@ impl<'a> Realm<'a> {
                 Attributes::PLAIN,
             )?;
         }
-        List::view(self).set(cx, FIRST_SHAPE + which as u32, shape);
+        self.write(cx, SHAPES + 4 * which as u32, shape);
         Ok(shape)
     }
 }

@@ -27,6 +27,9 @@ impl<'a> Watchpoint<'a> {
     /// `dependent` is a `Code` or a `Watchpoint`.
     pub fn add_dependent(self, cx: &mut Scope<'_>, dependent: Value<'_>) -> Result<()> {
         let cx = &mut cx.nested();
+        assert!(dependent.is_reference());
+        // SAFETY: it is a cell, which the caller keeps alive.
+        let dependent = unsafe { RawCell::from_offset(dependent.payload()) };
         let (dependents, hash) = (cx.root(self.dependents(cx)), WeakList::hash_of(cx, dependent));
         if dependents.is_none_or(|set| set.find(cx, hash, |item| item == dependent).is_none()) {
             let dependents = WeakList::insert(dependents, cx, dependent)?;
@@ -41,9 +44,9 @@ impl<'a> Watchpoint<'a> {
         self.set_is_valid(vm, false);
         self.set_dependents(vm, None);
         for dependent in dependents.into_iter().flat_map(|set| set.items(vm)) {
-            if let Some(watchpoint) = dependent.as_cell::<Watchpoint>(vm) {
+            if let Some(watchpoint) = dependent.downcast::<Watchpoint>(vm) {
                 watchpoint.fire(vm);
-            } else if let Some(code) = dependent.as_cell::<Code>(vm) {
+            } else if let Some(code) = dependent.downcast::<Code>(vm).filter(|_| crate::HAS_JIT) {
                 vm.invalidate(code);
             }
         }

@@ -139,6 +139,15 @@ impl Operator {
         }
     }
 
+    /// The result, if both operands are numbers.
+    #[inline]
+    pub(crate) fn try_apply(self, left: Value<'_>, right: Value<'_>) -> Option<Value<'static>> {
+        match left.as_int().zip(right.as_int()).and_then(|(left, right)| self.on_ints(left, right)) {
+            Some(int) => Some(Value::int(int)),
+            None => Some(self.on_numbers(left.as_number()?, right.as_number()?)),
+        }
+    }
+
     /// ApplyStringOrNumericBinaryOperator.
     pub fn apply<'s>(self, cx: &mut Scope<'s>, left: Value<'_>, right: Value<'_>) -> Result<Value<'s>> {
         let (left, right) = if self == Self::Add {
@@ -152,16 +161,9 @@ impl Operator {
         } else {
             (left.to_numeric(cx)?, right.to_numeric(cx)?)
         };
-        if let Some(int) =
-            left.as_int().zip(right.as_int()).and_then(|(left, right)| self.on_ints(left, right))
-        {
-            return Ok(Value::int(int));
-        }
-        match (left.unpack(), right.unpack()) {
-            (Unpacked::Number(left), Unpacked::Number(right)) => Ok(self.on_numbers(left, right)),
-            (Unpacked::BigInt(left), Unpacked::BigInt(right)) => {
-                self.on_bigints(cx, left, right).map(Value::from)
-            }
+        match (self.try_apply(left, right), left.as_bigint(), right.as_bigint()) {
+            (Some(number), ..) => Ok(number),
+            (_, Some(left), Some(right)) => self.on_bigints(cx, left, right).map(Value::from),
             _ => Err(type_error!(cx, "cannot mix a BigInt with a number; convert one of them")),
         }
     }

@@ -20,25 +20,25 @@ pub(crate) use shared::{SharedCache, Use};
 use crate::heap::{Handle, RawCell, data_fields, layout};
 use crate::{Binding, Code, FieldType, List, Object, Shape, SlotLocation, Value, Vm, Watchpoint};
 
-/// What a property cache does once its shape matches.
+/// What a property cache does once its shape matches. Each is odd, which tells its word from those that are offsets.
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[repr(u8)]
 enum Action {
-    Inline = 0,
-    Overflow,
+    Inline = 1,
+    Overflow = 3,
     /// A store to an inline slot that has a field type.
-    Typed,
-    InlineGetter,
-    OverflowGetter,
+    Typed = 5,
+    InlineGetter = 7,
+    OverflowGetter = 9,
     // The rest need the watchpoint to be valid.
-    Constant,
-    Missing,
-    InheritedInline,
-    InheritedOverflow,
-    AddInline,
-    AddTyped,
-    AddOverflow,
-    Accessor,
+    Constant = 11,
+    Missing = 13,
+    InheritedInline = 15,
+    InheritedOverflow = 17,
+    AddInline = 19,
+    AddTyped = 21,
+    AddOverflow = 23,
+    Accessor = 25,
 }
 
 /// One cache, in a `Code` or in the table that all sites share.
@@ -60,7 +60,7 @@ impl<'a> Handle<'a> for Cache<'a> {
 data_fields!(Action);
 
 layout! { Cache {
-    /// For a global's cache, this is its binding.
+    /// The cache of a global or of an object literal has only this word: the binding, or the first shape.
     SHAPE: pub shape: Option<Shape<'h>>;
     WATCHPOINT: watchpoint: Option<Watchpoint<'h>>;
     /// A holder, a function or the next shape. For a private name's cache, the name; for a regular expression
@@ -89,6 +89,14 @@ pub(crate) enum Store<'a> {
 
 impl<'a> Cache<'a> {
     pub(crate) const SIZE: u32 = Self::LAYOUT.size;
+
+    /// Whether any word of any cache is a cell's offset or zero.
+    #[inline(always)]
+    pub(crate) fn is_reference(word: u32) -> bool {
+        const { assert!(Cache::SIZE == 4 * CacheId::WORDS && Cache::ACTION % 4 == 0) };
+        word & 1 == 0
+    }
+
     /// `id` was verified to be one of the code's caches.
     #[inline(always)]
     pub(crate) fn of(code: Code<'a>, id: CacheId) -> Self {
@@ -141,15 +149,16 @@ impl<'a> Cache<'a> {
         unsafe { vm.store(self.0, words) }
     }
 
-    /// Fills a cache that holds just one or two references.
-    pub(crate) fn hold(
-        self,
-        vm: &Vm,
-        code: Code<'_>,
-        first: Option<RawCell<'_>>,
-        target: Option<RawCell<'_>>,
-    ) {
-        self.write(vm, [first.map_or(0, Handle::offset), 0, target.map_or(0, Handle::offset), 0]);
+    /// Fills the cache of a global or of an object literal.
+    pub(crate) fn hold(self, vm: &Vm, code: Code<'_>, cell: RawCell<'_>) {
+        // SAFETY: every cache has this word.
+        unsafe { vm.store_field(self.0, Self::SHAPE, cell) };
+        vm.barrier(code);
+    }
+
+    /// Fills the cache of a regular expression literal.
+    pub(crate) fn hold_target(self, vm: &Vm, code: Code<'_>, target: RawCell<'_>) {
+        self.write(vm, [0, 0, target.offset(), 0]);
         vm.barrier(code);
     }
 

@@ -13,7 +13,7 @@ use core::ops::Range;
 
 use ferrite_js_arena::Remembered;
 
-use super::{Handle, Kind, List, RawCell, Visitor};
+use super::{Handle, Kind, List, RawCell, Visitor, WeakList};
 use crate::{ElementsKind, Object, Value, Vm, names};
 
 /// A cell's standing with the write barrier.
@@ -62,7 +62,7 @@ impl Marking {
 
     /// Gives up, so that a full collection can start again.
     pub fn abandon(self, vm: &Vm) {
-        Marker::resume(vm, self, 0).unlink_weak_cells(|_, _, _| {});
+        Marker::resume(vm, self, 0).unlink_weak_cells(false);
     }
 }
 
@@ -194,14 +194,22 @@ impl<'v> Marker<'v> {
 
     fn trace_cards(&mut self, cell: u32, cards: Range<u32>) {
         // SAFETY: only live cells are marked.
-        let kind = unsafe { RawCell::from_offset(cell) }.kind(self.vm).filter(|kind| kind.is_list());
-        if kind.is_none() || self.is_remembered(cell) {
+        let raw = unsafe { RawCell::from_offset(cell) };
+        let (set, kind) = (raw.downcast::<WeakList>(self.vm), raw.kind(self.vm));
+        let within = |places: Range<u32>| cards.start.max(places.start)..cards.end.min(places.end);
+        if !(set.is_some() || kind.is_some_and(Kind::is_list)) || self.is_remembered(cell) {
             self.trace_again(cell);
         } else if !(self.state.is_full && matches!(kind, Some(Kind::WeakList | Kind::Ephemerons))) {
-            let values = self.values_of(cell);
             self.budget -= cards.len() as isize;
-            self.mark_values(cards.start.max(values.start)..cards.end.min(values.end));
+            match set {
+                Some(set) => self.mark_references(within(set.places(self.vm))),
+                None => self.mark_values(within(self.values_of(cell))),
+            }
         }
+    }
+
+    fn mark_references(&mut self, places: Range<u32>) {
+        places.step_by(4).for_each(|place| self.reference(place));
     }
 
     #[inline(never)]
@@ -253,8 +261,16 @@ impl Visitor for Marker<'_> {
         self.mark_values(places);
     }
 
-    fn weak_items(&mut self, cell: u32, kind: Kind) {
-        if self.state.is_full { self.note_weak_cell(cell, kind) } else { self.values(self.values_of(cell)) }
+    fn weak_list(&mut self, set: WeakList<'_>) {
+        match set.places(self.vm) {
+            _ if self.state.is_full => self.note_weak_list(set),
+            places if places.len() > LONG_LIST as usize => self.vm.cells.remember_all(places),
+            places => self.mark_references(places),
+        }
+    }
+
+    fn weak_table(&mut self, cell: u32, places: Range<u32>) {
+        if self.state.is_full { self.note_weak_table(cell) } else { self.values(places) }
     }
 
     #[inline(always)]

@@ -1,10 +1,12 @@
 //! Weak lists and weak tables in a full collection. A minor one treats them as strong.
 //!
-//! Those that marking meets are linked through their first slots, which hold no integer otherwise.
+//! Those that marking meets are linked: the lists through a field, and the tables through their first slots, which hold
+//! no integer otherwise.
 
 use core::ops::Range;
 
 use super::{Age, Marker};
+use crate::heap::ephemeron::Ephemerons;
 use crate::heap::{Handle, Kind, List, RawCell, WeakList};
 use crate::{Object, Value};
 
@@ -17,6 +19,8 @@ const LINK: u32 = Object::SHAPE;
 const _: () = assert!(LINK == crate::Symbol::DESCRIPTION);
 const IS_ENTRY: u32 = 1;
 const IS_WAITING: u32 = 2;
+/// Tells the last weak list from one that has not been met.
+const IS_LINKED: u32 = 1;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Found {
@@ -28,18 +32,17 @@ pub(super) struct Found {
 }
 
 impl Marker<'_> {
-    pub(super) fn note_weak_cell(&mut self, cell: u32, kind: Kind) {
-        if self.word::<Value>(cell + List::ITEMS).as_int().is_some() {
-            return;
+    pub(super) fn note_weak_list(&mut self, set: WeakList<'_>) {
+        if set.link(self.vm) == 0 {
+            set.set_link(self.vm, core::mem::replace(&mut self.state.weak.lists, set.offset()) | IS_LINKED);
         }
-        let found = &mut self.state.weak;
-        let next = core::mem::replace(
-            if kind == Kind::WeakList { &mut found.lists } else { &mut found.tables },
-            cell,
-        );
-        // SAFETY: the first slot of a weak cell is the collector's.
-        unsafe { self.vm.store(cell + List::ITEMS, Value::int(next as i32)) };
-        if HAS_WEAK_TABLES && kind == Kind::Ephemerons {
+    }
+
+    pub(super) fn note_weak_table(&mut self, cell: u32) {
+        if self.word::<Value>(cell + List::ITEMS).as_int().is_none() {
+            let next = core::mem::replace(&mut self.state.weak.tables, cell);
+            // SAFETY: the first slot of a weak table is the collector's.
+            unsafe { self.vm.store(cell + List::ITEMS, Value::int(next as i32)) };
             self.trace_table(cell);
         }
     }
@@ -73,21 +76,30 @@ impl Marker<'_> {
             self.budget = isize::MAX;
         }
         self.budget = self.budget.min(budget);
-        self.unlink_weak_cells(Self::clear_dead_entries);
+        self.unlink_weak_cells(true);
         self.vm.embedding.persistents.clear_dead(self.vm);
         true
     }
 
-    /// Shows `visit` each weak cell, with the size of its entries.
-    pub(super) fn unlink_weak_cells(&self, visit: fn(&Self, u32, u32)) {
-        for (mut cell, entry_size) in [(self.state.weak.lists, 8), (self.state.weak.tables, 16)] {
-            while cell != 0 {
-                visit(self, cell, entry_size);
-                let next = self.word::<Value>(cell + List::ITEMS).payload();
-                // SAFETY: the first slot of a weak cell is the collector's.
-                unsafe { self.vm.store(cell + List::ITEMS, Value::UNDEFINED) };
-                cell = next;
+    pub(super) fn unlink_weak_cells(&self, clears_dead: bool) {
+        let Found { mut lists, mut tables, .. } = self.state.weak;
+        while lists != 0 {
+            // SAFETY: only live weak lists are linked.
+            let set = unsafe { WeakList::from_offset(lists) };
+            if clears_dead {
+                set.clear_dead_items(self.vm);
             }
+            lists = set.link(self.vm) & !IS_LINKED;
+            set.set_link(self.vm, 0);
+        }
+        while HAS_WEAK_TABLES && tables != 0 {
+            if clears_dead {
+                self.clear_dead_entries(tables);
+            }
+            let link = tables + List::ITEMS;
+            tables = self.word::<Value>(link).payload();
+            // SAFETY: the first slot of a weak table is the collector's.
+            unsafe { self.vm.store(link, Value::UNDEFINED) };
         }
     }
 
@@ -148,14 +160,12 @@ impl Marker<'_> {
         unsafe { self.vm.store(key + LINK, link) };
     }
 
-    fn clear_dead_entries(&self, cell: u32, entry_size: u32) {
-        for entry in self.weak_slots(cell).step_by(entry_size as usize) {
+    fn clear_dead_entries(&self, table: u32) {
+        for entry in self.weak_slots(table).step_by(16) {
             let key: Value = self.word(entry);
             if key.is_reference() && (key.payload() & IS_WAITING != 0 || !self.vm.is_live(key.payload())) {
-                for slot in (entry..entry + entry_size).step_by(8) {
-                    // SAFETY: the slot is in a live weak cell.
-                    unsafe { self.vm.store(slot, WeakList::CLEARED) };
-                }
+                // SAFETY: the entry is in a live weak table.
+                unsafe { self.vm.store(entry, [Ephemerons::CLEARED; 2]) };
             }
         }
     }

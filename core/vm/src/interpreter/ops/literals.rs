@@ -1,27 +1,35 @@
 //! Making objects, arrays, functions and classes.
 
-use ferrite_js_bytecode::MethodKind;
+use ferrite_js_bytecode::{Constant, Datum, MethodKind};
 
 use super::{execute, or_slow};
 use crate::heap::RawCell;
 use crate::interpreter::Flow;
 use crate::interpreter::call::not_a;
 use crate::{
-    Attributes, Capacity, Class, Closure, Descriptor, Intrinsic, IteratorRecord, Object, Property, Shape,
-    StringBuilder, Value, names, type_error,
+    Attributes, Capacity, Class, Closure, Descriptor, Intrinsic, IteratorRecord, JsString, Object, Property,
+    Result, Scope, Shape, StringBuilder, Value, names, type_error,
 };
 
 /// Slots for an empty literal, whose properties are usually added afterwards.
 const SLOTS_OF_EMPTY_LITERAL: u8 = 4;
 const MOST_INLINE_SLOTS: u16 = 62;
 
+fn literal_shape<'s>(cx: &mut Scope<'s>, property_count: u16) -> Result<Shape<'s>> {
+    let capacity = if property_count == 0 {
+        SLOTS_OF_EMPTY_LITERAL
+    } else {
+        property_count.min(MOST_INLINE_SLOTS) as u8
+    };
+    let prototype = cx.intrinsic(Intrinsic::ObjectPrototype)?;
+    Shape::initial(cx, Class::Ordinary, Some(prototype), 0, Capacity::Fixed(capacity))
+}
+
 execute! { NewObject [pure],
     fast |op, m| m.set(op.dst, or_slow!(Object::try_with_shape(m.vm, or_slow!(m.cache(op.cache).shape(m.vm))))),
     slow |op, cx, at| {
-        let capacity = if op.capacity == 0 { SLOTS_OF_EMPTY_LITERAL } else { op.capacity.min(MOST_INLINE_SLOTS) as u8 };
-        let prototype = cx.intrinsic(Intrinsic::ObjectPrototype)?;
-        let shape = Shape::initial(cx, Class::Ordinary, Some(prototype), 0, Capacity::Fixed(capacity))?;
-        at.0.cache(op.cache).hold(cx, at.code(), Some(RawCell::of(shape)), None);
+        let shape = literal_shape(cx, op.capacity)?;
+        at.0.cache(op.cache).hold(cx, at.code(), RawCell::of(shape));
         at.set(op.dst, Object::with_shape(cx, shape)?)
     },
 }
@@ -33,6 +41,52 @@ execute!(
     cx,
     at | at.object(op.array).push_dense(cx, at.get(op.src)).map(|()| Flow::Next)
 );
+
+/// Adds the next `count` items of `data` to `literal`.
+fn add_data(cx: &mut Scope<'_>, literal: Object<'_>, data: &mut &[u8], count: u32) -> Result<()> {
+    for _ in 0..count {
+        let cx = &mut cx.turn()?;
+        let Some(first) = unpack(cx, data)? else { break };
+        if literal.is(cx, Class::Array) {
+            literal.push_dense(cx, first)?;
+        } else if let Some(value) = unpack(cx, data)? {
+            let key = first.to_property_key(cx)?;
+            literal.create(cx, key, value)?;
+        }
+    }
+    Ok(())
+}
+
+fn unpack<'s>(cx: &mut Scope<'s>, data: &mut &[u8]) -> Result<Option<Value<'s>>> {
+    let (literal, count) = match Datum::read(data) {
+        None => return Ok(None),
+        Some(Datum::Int(int)) => return Ok(Some(int.into())),
+        Some(Datum::Double(number)) => return Ok(Some(Value::arithmetic(number))),
+        Some(Datum::String(text)) => return Ok(Some(JsString::atom(cx, text)?.into())),
+        Some(Datum::Null) => return Ok(Some(Value::NULL)),
+        Some(Datum::Bool(truth)) => return Ok(Some(truth.into())),
+        Some(Datum::Array(count)) => (Object::new_array(cx, count.into())?, count),
+        Some(Datum::Object(count)) => {
+            let shape = literal_shape(cx, count.into())?;
+            (Object::with_shape(cx, shape)?, count)
+        }
+    };
+    add_data(cx, literal, data, count.into()).map(|()| Some(literal.into()))
+}
+
+execute! { AddLiteralData,
+    slow |op, cx, at| {
+        if let Constant::Data(mut data) = at.code().unit(cx).constant(op.data) {
+            let literal = at.object(op.literal);
+            // Growing by steps would leave room to spare. Many short runs have to, or they would take quadratic time.
+            if literal.is(cx, Class::Array) && op.count > literal.dense_len(cx) / 4 {
+                literal.reserve_elements(cx, literal.dense_len(cx) + op.count)?;
+            }
+            add_data(cx, literal, &mut data, op.count)?;
+        }
+        Ok(Flow::Next)
+    },
+}
 
 execute! { ArraySpread,
     slow |op, cx, at| {
@@ -48,7 +102,7 @@ execute! { NewRegExp [pure],
         let flags = at.code().constant(cx, op.flags)?.to_string(cx)?;
         let cache = at.0.cache(op.cache);
         let earlier = cx.root(cache.target_object(cx)).map_or_else(|| cx.library.new_regexp(cx, pattern, flags, None), Ok)?;
-        cache.hold(cx, at.code(), None, Some(RawCell::of(earlier)));
+        cache.hold_target(cx, at.code(), RawCell::of(earlier));
         at.set(op.dst, cx.library.new_regexp(cx, pattern, flags, Some(earlier))?)
     },
 }

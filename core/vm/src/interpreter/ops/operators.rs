@@ -7,9 +7,9 @@ use crate::code::cache::Load;
 use crate::interpreter::machine::branch;
 use crate::interpreter::{Machine, Site, Step};
 use crate::operators::{Operator, Relation};
-use crate::{Class, StringBuilder, Value, Vm, type_error};
+use crate::{Class, IS_COMPACT, StringBuilder, Value, Vm, type_error};
 
-#[cfg_attr(not(feature = "compact"), inline(always))]
+#[inline(always)]
 fn operate<'v>(
     m: Machine<'v>,
     operator: Operator,
@@ -18,15 +18,28 @@ fn operate<'v>(
     dst: Reg,
     may_call: bool,
 ) -> Step<'v> {
+    if IS_COMPACT && may_call {
+        let result = operate_on_numbers(left, right, operator);
+        return if result.is_empty() { Step::Slow } else { m.set(dst, result) };
+    }
     if let (Some(left), Some(right)) = (left.as_int(), right.as_int())
         && let Some(result) = operator.on_ints(left, right)
     {
         return m.set(dst, result);
     }
-    if !may_call && !matches!(operator, Operator::Add | Operator::Sub | Operator::Mul | Operator::Div) {
+    // The processors that a compact build is for have to call for arithmetic on doubles.
+    let is_call =
+        IS_COMPACT || !matches!(operator, Operator::Add | Operator::Sub | Operator::Mul | Operator::Div);
+    if is_call && !may_call {
         return Step::Slow;
     }
     m.set(dst, operator.on_numbers(or_slow!(left.as_number()), or_slow!(right.as_number())))
+}
+
+/// One copy for all operators. It gives the empty value unless both operands are numbers.
+#[inline(never)]
+fn operate_on_numbers(left: Value<'_>, right: Value<'_>, operator: Operator) -> Value<'static> {
+    operator.try_apply(left, right).unwrap_or(Value::EMPTY)
 }
 
 macro_rules! binary_operators {
@@ -113,12 +126,18 @@ execute! { Concat [pure],
     },
 }
 
-#[cfg_attr(not(feature = "compact"), inline(always))]
+#[inline(always)]
 fn relate(relation: Relation, left: Value<'_>, right: Value<'_>) -> Option<bool> {
     match (left.as_int(), right.as_int()) {
         (Some(left), Some(right)) => Some(relation.holds(left, right)),
-        _ => Some(relation.holds(left.as_number()?, right.as_number()?)),
+        _ => relate_numbers(left, right, relation),
     }
+}
+
+#[cfg_attr(not(feature = "compact"), inline(always))]
+#[cfg_attr(feature = "compact", inline(never))]
+fn relate_numbers(left: Value<'_>, right: Value<'_>, relation: Relation) -> Option<bool> {
+    Some(relation.holds(left.as_number()?, right.as_number()?))
 }
 
 macro_rules! relations {

@@ -125,7 +125,7 @@ fn get_global<'s>(
     let Some(resolved) = at.code().resolve_global(cx, key)? else {
         return at.code().get_unbound_global(cx, key, may_be_missing);
     };
-    at.0.cache(cache).hold(cx, at.code(), Some(RawCell::of(resolved.binding)), None);
+    at.0.cache(cache).hold(cx, at.code(), RawCell::of(resolved.binding));
     let value = cx.root(resolved.binding.value(cx));
     if value.is_empty() { Err(uninitialized(cx, key)) } else { Ok(value) }
 }
@@ -147,7 +147,7 @@ execute! { HasGlobal,
         let Some(resolved) = at.code().resolve_global(cx, key)? else {
             return at.set(op.dst, at.code().global_object(cx)?.has_property(cx, key)?);
         };
-        at.0.cache(op.cache).hold(cx, at.code(), Some(RawCell::of(resolved.binding)), None);
+        at.0.cache(op.cache).hold(cx, at.code(), RawCell::of(resolved.binding));
         at.set(op.dst, true)
     },
 }
@@ -166,7 +166,7 @@ execute! { SetGlobal,
         let resolved = at.code().resolve_global(cx, key)?;
         at.code().set_global(cx, key, resolved, at.get(op.src), at.is_strict())?;
         if let Some(resolved) = resolved.filter(|resolved| resolved.is_writable) {
-            at.0.cache(op.cache).hold(cx, at.code(), Some(RawCell::of(resolved.binding)), None);
+            at.0.cache(op.cache).hold(cx, at.code(), RawCell::of(resolved.binding));
         }
         Ok(Flow::Next)
     },

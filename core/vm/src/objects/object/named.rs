@@ -206,6 +206,10 @@ impl Object<'_> {
     pub fn reserve_overflow(self, cx: &mut Scope<'_>, len: u32) -> Result<()> {
         let grown = match cx.root(self.overflow(cx)) {
             Some(overflow) if overflow.len(cx) >= len => return Ok(()),
+            Some(overflow) if cx.cells.blocks().is_tiny() => {
+                let size = cx.cells.rounded_size(List::ITEMS + 8 * (len + len / 8));
+                overflow.resized(cx, (size - List::ITEMS) / 8, Value::UNDEFINED)?
+            }
             Some(overflow) => overflow.resized(cx, len * 2 - 1, Value::UNDEFINED)?,
             None => List::new(cx, len.max(3), Value::UNDEFINED)?,
         };

@@ -9,7 +9,7 @@
 
 use super::{Shape, ShapeFlags, SlotLocation};
 use crate::heap::{Handle, handle, layout};
-use crate::{Object, Result, Scope, Tag, Value, Vm, Watchpoint};
+use crate::{HAS_JIT, IS_COMPACT, Object, Result, Scope, Tag, Value, Vm, Watchpoint};
 
 handle! {
     /// A root whose shapes have the flag `TYPED_FIELDS`.
@@ -60,7 +60,7 @@ impl Shape<'_> {
     /// Before any object leaves this shape, and when a transition is made by which one could.
     #[inline]
     pub(crate) fn end_stability(self, vm: &Vm) {
-        if self.is_stable(vm) {
+        if HAS_JIT && self.is_stable(vm) {
             self.add_flags(vm, ShapeFlags::UNSTABLE);
             self.fire(vm);
         }
@@ -91,7 +91,7 @@ impl Shape<'_> {
     fn typed_field(self, vm: &Vm, location: SlotLocation) -> Option<(TypedRoot<'_>, u32)> {
         let SlotLocation::Inline(offset) = location else { return None };
         let slot = (offset - Object::SLOTS) / 8;
-        let is_typed = self.flags(vm).contains(ShapeFlags::TYPED_FIELDS) && slot < TYPED_SLOTS;
+        let is_typed = !IS_COMPACT && self.flags(vm).contains(ShapeFlags::TYPED_FIELDS) && slot < TYPED_SLOTS;
         // SAFETY: shapes with that flag have such a root.
         is_typed.then(|| (unsafe { TypedRoot::from_offset(self.root(vm).offset()) }, 4 * slot))
     }

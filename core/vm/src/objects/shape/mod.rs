@@ -150,7 +150,7 @@ impl<'a> Shape<'a> {
         root.set_flags(cx, if is_typed { ShapeFlags::TYPED_FIELDS } else { ShapeFlags::empty() });
         root.set_edge(cx, edge);
         root.set_trials_left(cx, if matches!(capacity, Capacity::Learned) { TRIALS } else { 0 });
-        let roots = WeakList::insert(roots, cx, root.into())?;
+        let roots = WeakList::insert(roots, cx, RawCell::of(root))?;
         match prototype {
             Some(prototype) => prototype.shape(cx).set_transitions(cx, Some(roots)),
             None => cx.set_root_value(Root::ShapesWithoutPrototype, roots.into()),
@@ -198,7 +198,7 @@ impl<'a> Shape<'a> {
     #[inline]
     fn find_in<'h>(vm: &'h Vm, shapes: Option<WeakList<'h>>, key: u32, edge: u32) -> Option<Shape<'h>> {
         let matches = |shape: Shape<'_>| shape.edge(vm) == edge && shape.edge_key(vm) == key;
-        shapes?.find(vm, hash_offset(key ^ edge), |item| item.as_cell(vm).is_some_and(matches))?.as_cell(vm)
+        shapes?.find(vm, hash_offset(key ^ edge), |item| item.downcast(vm).is_some_and(matches))?.downcast(vm)
     }
 
     /// The shared shape that follows this one when a property is added.
@@ -259,7 +259,7 @@ impl<'a> Shape<'a> {
         child.set_edge(cx, edge);
         child.set_internal_slots(cx, self.internal_slots(cx));
         let siblings = cx.root(self.transitions(cx));
-        let children = WeakList::insert(siblings, cx, child.into())?;
+        let children = WeakList::insert(siblings, cx, RawCell::of(child))?;
         self.set_transitions(cx, Some(children));
         Ok(child)
     }

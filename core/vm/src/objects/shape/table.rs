@@ -16,20 +16,28 @@ handle! {
 }
 
 layout! { PropertyTable after RawCell {
+    HAS_INDEX: has_index, set_has_index: bool;
     LEN: pub len, set_len: u32;
     CAPACITY: pub capacity, set_capacity: u32;
     REMOVED: pub removed, set_removed: u32;
 } }
 
-/// Up to this capacity a table is searched in order and has no index.
+/// Up to this capacity a table is searched in order and has no index; in a tiny arena, up to the second.
 const SMALL: u32 = 8;
+const SMALL_IN_TINY_ARENA: u32 = 48;
 
 impl<'a> PropertyTable<'a> {
     const KEYS: u32 = Self::LAYOUT.size;
 
     pub fn new(cx: &mut Scope<'a>, at_least: u32) -> Result<Self> {
-        let capacity = at_least.max(4).next_power_of_two();
-        let table: Self = cx.allocate_array(Self::KEYS, capacity, if capacity > SMALL { 13 } else { 5 })?;
+        let is_tiny = cx.cells.blocks().is_tiny();
+        let has_index = at_least > if is_tiny { SMALL_IN_TINY_ARENA } else { SMALL };
+        let capacity = match is_tiny && !has_index {
+            true => (cx.cells.rounded_size(Self::KEYS + 5 * at_least.max(3)) - Self::KEYS) / 5,
+            false => at_least.max(4).next_power_of_two(),
+        };
+        let table: Self = cx.allocate_array(Self::KEYS, capacity, if has_index { 13 } else { 5 })?;
+        table.set_has_index(cx, has_index);
         table.set_capacity(cx, capacity);
         Ok(table)
     }
@@ -90,7 +98,7 @@ impl<'a> PropertyTable<'a> {
     /// The slot of `key`, if it is among the first `len`.
     #[inline]
     pub fn find(self, vm: &Vm, key: RawCell<'_>, len: u32) -> Option<u32> {
-        if self.capacity(vm) <= SMALL {
+        if !self.has_index(vm) {
             return (0..len).find(|&slot| self.key(vm, slot) == Some(key));
         }
         // SAFETY: `probe` stays inside the index.
@@ -112,7 +120,7 @@ impl<'a> PropertyTable<'a> {
 
     /// The entry of a key that was removed is used again, so that chains stay short when keys come and go.
     fn add_to_index(self, vm: &Vm, slot: u32) {
-        let Some(key) = self.key(vm, slot).filter(|_| self.capacity(vm) > SMALL) else { return };
+        let Some(key) = self.key(vm, slot).filter(|_| self.has_index(vm)) else { return };
         // SAFETY: `probe` stays inside the index.
         let slot_in = |entry: u32| unsafe { vm.load::<u32>(entry) }.checked_sub(1);
         let is_free = |&entry: &u32| slot_in(entry).is_none_or(|slot| self.key(vm, slot).is_none());
@@ -123,7 +131,7 @@ impl<'a> PropertyTable<'a> {
     /// After cells have moved.
     pub fn rehash(self, vm: &Vm) {
         let capacity = self.capacity(vm);
-        if capacity > SMALL {
+        if self.has_index(vm) {
             // SAFETY: that is the index.
             unsafe {
                 vm.pointer(self.offset() + Self::KEYS + 5 * capacity).write_bytes(0, 8 * capacity as usize)

@@ -2,7 +2,7 @@
 //! the collector decides whether a lookup misses: a miss takes no fuel, and gives an atom like a hit's.
 
 use super::{Chars, FlatString, JsString, StringFlags};
-use crate::heap::{Handle, WeakList};
+use crate::heap::{Handle, RawCell, WeakList};
 use crate::values::hash::hash_units;
 use crate::{Result, Root, Scope, Vm};
 
@@ -30,7 +30,7 @@ impl FlatString<'_> {
 fn find_atom<'h>(vm: &'h Vm, chars: Chars<'_>, hash: u32) -> Option<JsString<'h>> {
     let table: WeakList = vm.root_value(Root::Atoms).as_cell(vm)?;
     let matches = |atom: JsString<'_>| atom.hash_field(vm) == hash && atom.try_chars(vm) == Some(chars);
-    table.find(vm, hash, |item| item.as_string().is_some_and(matches))?.as_string()
+    table.find(vm, hash, |item| item.downcast(vm).is_some_and(matches))?.downcast(vm)
 }
 
 impl<'a> JsString<'a> {
@@ -109,7 +109,7 @@ impl<'a> JsString<'a> {
         let cx = &mut cx.nested();
         FlatString(self).hash(cx);
         let table = cx.root(cx.root_value(Root::Atoms).as_cell::<WeakList>(cx));
-        let table = WeakList::insert(table, cx, self.into())?;
+        let table = WeakList::insert(table, cx, RawCell::of(self))?;
         cx.set_root_value(Root::Atoms, table.into());
         self.set_flags(cx, StringFlags::ATOM);
         Ok(self)

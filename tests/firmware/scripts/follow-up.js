@@ -1,0 +1,2 @@
+// The firmware runs this after each script, in the same engine.
+print("the engine still works:", 40 + 2);
