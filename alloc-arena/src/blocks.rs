@@ -14,6 +14,7 @@ use core::ptr::NonNull;
 use core::slice;
 
 use crate::Memory;
+use crate::bits::{Bits, WORD_BITS};
 use crate::descriptor::{Descriptor, Use};
 
 /// A multiple of any system's page size. Where the span allows, each table starts on a multiple of it.
@@ -28,6 +29,8 @@ pub struct ArenaLayout {
     pub fixed: u32,
     /// How much of that the owner [pays for](Blocks::pay_for_fixed) only as it uses it, where the span allows.
     pub fixed_on_demand: u32,
+    /// The bytes of a tiny arena that are kept for compiling, after it has been filled.
+    pub tiny_reserve: u32,
     /// The logarithm of the block size, if it is not to follow the memory's size.
     pub block_shift: Option<u32>,
 }
@@ -51,6 +54,9 @@ pub struct Blocks {
     /// How many blocks have a place.
     extent: u32,
     reach: Cell<Reach>,
+    /// How many blocks the layout has reserved at the start, and how many at the end are for compiling.
+    reserved: u32,
+    for_compiling: u32,
     pub(crate) frontier: Cell<u32>,
     /// Where it was when the arena was thawed. It grows in proportion to what is beyond that.
     pub(crate) thawed_frontier: Cell<u32>,
@@ -68,7 +74,7 @@ pub struct Blocks {
     prepaid_fixed: u32,
     /// For tests: how many more allocations succeed.
     allowance: Cell<Option<u32>>,
-    /// Where the search for a single block, and for a longer run, begins.
+    /// Where the search for the place of small cells, and for a longer run, begins.
     pub(crate) search_start: [Cell<u32>; 2],
     fixed: Range<u32>,
     descriptors: usize,
@@ -77,32 +83,52 @@ pub struct Blocks {
     pub(crate) memory: Box<dyn Memory>,
 }
 
+/// The bytes of a table with `bits` for each of `count` blocks.
+fn table_size(count: usize, bits: usize) -> usize {
+    (count * bits).div_ceil(64) * 8
+}
+
+/// The words of such a table that some blocks have, but for one that they share with earlier blocks.
+fn entries_in(table: usize, bits: usize, indices: &Range<u32>) -> Range<usize> {
+    table + table_size(indices.start as usize, bits)..table + table_size(indices.end as usize, bits)
+}
+
 // SAFETY: `base` points into `memory`, which is `Send` and moves with it.
 unsafe impl Send for Blocks {}
 
 impl Blocks {
     /// Offsets, and the sum of an offset and a small displacement, stay below 2^32.
     const MAX_SIZE: usize = 0xF000_0000;
-    /// Two such blocks share a word of mark bits, so blocks are committed in pairs.
-    const TINY_SHIFT: u32 = 8;
+    const TINY_SHIFT: u32 = 3;
+    /// A short script takes about this many blocks, for its scratch and for a cell of each of several sizes.
+    const BLOCKS_PER_SCRIPT: u32 = 16;
+
+    /// The bits that describe a block: in a tiny arena, just whether it is in a cell's tail.
+    fn descriptor_bits(block_shift: u32) -> usize {
+        if block_shift == Self::TINY_SHIFT { 1 } else { 8 * size_of::<Descriptor>() }
+    }
 
     /// Returns `None` if the memory is too small for the layout.
     pub fn new(memory: Box<dyn Memory>, layout: ArenaLayout) -> Option<Self> {
         let size = memory.size().min(Self::MAX_SIZE);
         let block_shift = layout.block_shift.unwrap_or(match size {
-            ..0x1_0000 => Self::TINY_SHIFT,
-            0x1_0000..0x10_0000 => 9,
+            ..0x2_0000 => Self::TINY_SHIFT,
+            0x2_0000..0x10_0000 => 9,
             0x10_0000..0x40_0000 => 10,
             _ => 12,
         });
         let block_size = 1usize << block_shift;
         let fixed_size = (layout.fixed as usize).next_multiple_of(8);
         // A block has a descriptor, a mark bit for each word, and a free bit.
-        let bits_per_block = (8 * (block_size + size_of::<Descriptor>()) + block_size / 8 + 1) as u64;
+        let (is_tiny, descriptor_bits) =
+            (block_shift == Self::TINY_SHIFT, Self::descriptor_bits(block_shift));
+        let bits_per_block = 8 * block_size + descriptor_bits + block_size / 8 + 1;
         let count_in = |bytes: usize, fixed: usize| {
-            Some((8 * bytes.checked_sub(fixed + 8)? as u64 / bits_per_block) as usize & !1)
+            // Each table ends on a whole word.
+            let bytes = bytes.checked_sub(fixed + 3 * 8)?;
+            Some(bytes / bits_per_block * 8 + bytes % bits_per_block * 8 / bits_per_block)
         };
-        let span = memory.span().clamp(size, Self::MAX_SIZE);
+        let span = if is_tiny { size } else { memory.span().clamp(size, Self::MAX_SIZE) };
         let (alignment, padding) =
             if span > size + 4 * PAGE_SIZE { (PAGE_SIZE, 3 * PAGE_SIZE) } else { (8, 0) };
         let extent = count_in(span - padding, fixed_size)?;
@@ -113,13 +139,18 @@ impl Blocks {
         };
         let fixed = extent * block_size..extent * block_size + fixed_size;
         let descriptors = fixed.end.next_multiple_of(alignment);
-        let marks = (descriptors + extent * size_of::<Descriptor>()).next_multiple_of(alignment);
+        let marks = (descriptors + table_size(extent, descriptor_bits)).next_multiple_of(alignment);
         let blocks = Self {
             base: memory.base(),
             block_shift,
             capacity: capacity as u32,
             extent: extent as u32,
             reach: Cell::new(Reach::Normal),
+            reserved: layout.reserved.max(1).div_ceil(block_size as u32),
+            for_compiling: (capacity as u32 / 12).min(match is_tiny {
+                true => layout.tiny_reserve / 8,
+                false => Self::BLOCKS_PER_SCRIPT,
+            }),
             frontier: Cell::new(0),
             thawed_frontier: Cell::new(0),
             in_use: Cell::new(0),
@@ -135,10 +166,10 @@ impl Blocks {
             fixed: fixed.start as u32..fixed.end as u32,
             descriptors,
             marks,
-            free_bits: (marks + extent * block_size / 64).next_multiple_of(alignment),
+            free_bits: (marks + table_size(extent, block_size / 8)).next_multiple_of(alignment),
             memory,
         };
-        blocks.take(blocks.count_for(layout.reserved.max(1)))?;
+        blocks.take(blocks.reserved)?;
         Some(blocks)
     }
 
@@ -152,7 +183,8 @@ impl Blocks {
         1 << self.block_shift
     }
 
-    /// Whether the arena is under 64 KiB, where space matters more than time.
+    /// Whether the arena is under 128 KiB, where space matters more than time.
+    #[inline(always)]
     pub fn is_tiny(&self) -> bool {
         self.block_shift == Self::TINY_SHIFT
     }
@@ -205,13 +237,10 @@ impl Blocks {
 
     /// How many of the last blocks cells may not use.
     fn closed_count(&self, reach: Reach) -> u32 {
-        // A short script takes about this many, for its scratch and for a cell of each of several sizes.
-        const PART: u32 = 16;
-        let for_compiling = PART.min(self.capacity / 12);
         match reach {
-            // A tiny arena has nothing to spare besides the scratch memory that it needs anyway.
-            Reach::Normal if !self.is_tiny() => for_compiling + PART.min(self.capacity / 32),
-            Reach::Normal | Reach::Recovering => for_compiling,
+            Reach::Normal if self.is_tiny() => self.for_compiling + self.for_compiling / 4,
+            Reach::Normal => self.for_compiling + Self::BLOCKS_PER_SCRIPT.min(self.capacity / 32),
+            Reach::Recovering => self.for_compiling,
             Reach::Whole => 0,
         }
     }
@@ -278,36 +307,40 @@ impl Blocks {
         offset >> self.block_shift
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn offset_of(&self, index: u32) -> u32 {
         index << self.block_shift
     }
 
     #[inline]
     pub(crate) fn descriptors(&self) -> &[Descriptor] {
+        debug_assert!(!self.is_tiny());
         // SAFETY: `advance_frontier` committed and initialised this many, and all fields are cells.
         unsafe { self.table(self.descriptors, self.frontier.get() as usize) }
     }
 
-    /// One bit for each 8 bytes below the frontier.
-    #[inline]
-    pub(crate) fn marks(&self) -> &[Cell<u64>] {
-        // SAFETY: as for the descriptors.
-        unsafe { self.table(self.marks, self.offset_of(self.frontier.get()) as usize / 512) }
+    /// What a tiny arena has in place of descriptors.
+    #[inline(always)]
+    pub(crate) fn tails(&self) -> Bits<'_> {
+        self.bits(self.descriptors, self.frontier.get())
     }
 
-    /// The word that has the marks of a stretch of 256 bytes, and where they are in it.
-    pub(crate) fn marks_at(&self, stretch: u32) -> (&Cell<u64>, u32) {
-        (&self.marks()[stretch as usize / 512], stretch / 8 % 64)
+    /// One bit for each 8 bytes below the frontier.
+    #[inline(always)]
+    pub(crate) fn mark_bits(&self) -> Bits<'_> {
+        self.bits(self.marks, self.offset_of(self.frontier.get()) / 8)
+    }
+
+    /// The marks of one block of an arena that is not tiny.
+    pub(crate) fn marks_of(&self, index: u32) -> &[Cell<u64>] {
+        // SAFETY: as for the descriptors.
+        let all = unsafe { self.table(self.marks, self.offset_of(self.frontier.get()) as usize / 512) };
+        &all[self.offset_of(index) as usize / 512..][..self.block_size() as usize / 512]
     }
 
     /// The number of marks in a block.
     pub(crate) fn count_marks(&self, index: u32) -> u32 {
-        let words = &self.marks()[self.offset_of(index) as usize / 512..];
-        if self.is_tiny() {
-            return ((words[0].get() >> (index % 2 * 32)) as u32).count_ones();
-        }
-        let words = &words[..self.block_size() as usize / 512];
+        let words = self.marks_of(index);
         if words.iter().fold(0, |any, word| any | word.get()) == 0 {
             return 0;
         }
@@ -319,12 +352,18 @@ impl Blocks {
             .sum()
     }
 
-    pub(crate) fn free_bits(&self) -> &[Cell<u64>] {
-        // SAFETY: as for the descriptors.
-        unsafe { self.table(self.free_bits, self.frontier.get().div_ceil(64) as usize) }
+    #[inline(always)]
+    pub(crate) fn free_bits(&self) -> Bits<'_> {
+        self.bits(self.free_bits, self.frontier.get())
     }
 
-    #[inline]
+    #[inline(always)]
+    fn bits(&self, start: usize, count: u32) -> Bits<'_> {
+        // SAFETY: as for the descriptors; a table is cleared to the end of its last word.
+        Bits(unsafe { self.table(start, count.div_ceil(WORD_BITS) as usize) })
+    }
+
+    #[inline(always)]
     unsafe fn table<T>(&self, start: usize, len: usize) -> &[T] {
         // SAFETY: the caller names an initialised table inside the memory.
         unsafe { slice::from_raw_parts(self.base.as_ptr().add(start).cast(), len) }
@@ -342,15 +381,37 @@ impl Blocks {
 
     /// Takes `count` consecutive blocks for cells, and returns the index of the first.
     pub(crate) fn take(&self, count: u32) -> Option<u32> {
-        // Scratch memory counts against the reserve first, wherever it lies.
-        self.take_below(self.capacity.min(self.cell_limit() + self.lent.get()), count)
+        self.take_below(self.limit_for_taking(), count)
+    }
+
+    /// Scratch memory counts against the reserve first, wherever it lies.
+    fn limit_for_taking(&self) -> u32 {
+        self.capacity.min(self.cell_limit() + self.lent.get())
+    }
+
+    /// As `take`, but up to `most` times over, as far as the same hole goes.
+    pub(crate) fn take_several(&self, count: u32, most: u32) -> Option<Range<u32>> {
+        let limit = self.limit_for_taking();
+        let first = self.take_below(limit, count)?;
+        let (end, wanted) = (first + count, (count * (most - 1)).min(limit - self.counted()));
+        let room =
+            self.free_bits().find(end..(end + wanted).min(limit).min(self.frontier.get()).max(end), false);
+        let more = (room - end) / count * count;
+        self.occupy(end, more);
+        Some(first..end + more)
+    }
+
+    /// The blocks that hold cells.
+    pub(crate) fn count_in_cells(&self) -> u32 {
+        self.in_use.get() - self.lent.get() - self.reserved
     }
 
     fn take_below(&self, limit: u32, count: u32) -> Option<u32> {
         if count > limit.saturating_sub(self.counted()) {
             return None;
         }
-        let (start, fits) = (&self.search_start[usize::from(count > 1)], |first: u32| first + count <= limit);
+        let is_long = count > 1 && self.offset_of(count) > crate::tiny::LARGEST_CLASS;
+        let (start, fits) = (&self.search_start[usize::from(is_long)], |first: u32| first + count <= limit);
         let first = match self.find_run(start.get(), count) {
             Ok(first) if fits(first) => first,
             Err(trailing) if fits(trailing) && self.advance_frontier(trailing + count) => trailing,
@@ -384,21 +445,26 @@ impl Blocks {
     }
 
     pub(crate) fn give_back(&self, first: u32, count: u32) {
-        for descriptor in &self.descriptors()[first as usize..][..count as usize] {
-            descriptor.set_usage(Use::Other);
+        for index in (first..first + count).take_while(|_| !self.is_tiny()) {
+            self.descriptors()[index as usize].set_usage(Use::Other);
         }
         self.set_free(first..first + count, true);
-        self.in_use.set(self.in_use.get() - count);
-        for start in &self.search_start {
-            start.set(start.get().min(first));
-        }
+        self.note_freed(first, count);
         if first >= self.capacity {
             self.memory.discard(self.offset_of(first) as usize..self.offset_of(first + count) as usize);
         }
     }
 
+    /// After `count` blocks, none of them before `first`, have been set free.
+    pub(crate) fn note_freed(&self, first: u32, count: u32) {
+        self.in_use.set(self.in_use.get() - count);
+        for start in &self.search_start {
+            start.set(start.get().min(first));
+        }
+    }
+
     pub(crate) fn is_free(&self, index: u32) -> bool {
-        self.free_bits()[index as usize / 64].get() & 1 << (index % 64) != 0
+        self.free_bits().get(index)
     }
 
     /// Makes sure that the frontier is at least `end`.
@@ -406,10 +472,10 @@ impl Blocks {
         (end <= self.frontier.get() || self.advance_frontier(end)).then_some(())
     }
 
-    /// Takes one particular block, unless it is reserved.
-    pub(crate) fn claim(&self, index: u32) {
-        if self.is_free(index) {
-            self.occupy(index, 1);
+    /// Takes particular blocks, unless they are reserved.
+    pub(crate) fn claim(&self, first: u32, count: u32) {
+        if self.is_free(first) {
+            self.occupy(first, count);
             self.peak_in_use.set(self.in_use.get());
         }
     }
@@ -420,43 +486,31 @@ impl Blocks {
     }
 
     pub(crate) fn set_free(&self, indices: Range<u32>, free: bool) {
-        let bits = self.free_bits();
-        for index in indices {
-            let (word, bit) = (&bits[index as usize / 64], 1 << (index % 64));
-            word.set(if free { word.get() | bit } else { word.get() & !bit });
-        }
+        self.free_bits().fill(indices, free);
     }
 
     /// Finds `count` free blocks from `index` on; failing that, gives the start of the free blocks
     /// that end at the frontier.
     pub(crate) fn find_run(&self, mut index: u32, count: u32) -> Result<u32, u32> {
         let (bits, frontier) = (self.free_bits(), self.frontier.get());
-        let mut first = index;
-        while index < frontier {
-            let word = bits[index as usize / 64].get() >> (index % 64);
-            if word & 1 == 0 {
-                index = (index + word.trailing_zeros().min(64 - index % 64)).min(frontier);
-                first = index;
-            } else {
-                index += word.trailing_ones();
-                if index - first >= count {
-                    return Ok(first);
-                }
+        loop {
+            let first = bits.find(index..frontier, true);
+            let wanted_end = first.saturating_add(count);
+            index = bits.find(first..wanted_end.min(frontier), false);
+            if index == wanted_end {
+                return Ok(first);
+            } else if index == frontier {
+                return Err(first);
             }
         }
-        Err(first)
     }
 
     /// Where the contents of some blocks are, and where their entries are in the descriptors and the marks.
     pub(crate) fn places_of(&self, indices: Range<u32>) -> [Range<usize>; 3] {
-        let scaled = |start: usize, size: usize| {
-            start + indices.start as usize * size..start + indices.end as usize * size
-        };
-        let block_size = self.block_size() as usize;
         [
-            scaled(0, block_size),
-            scaled(self.descriptors, size_of::<Descriptor>()),
-            scaled(self.marks, block_size / 64),
+            self.offset_of(indices.start) as usize..self.offset_of(indices.end) as usize,
+            entries_in(self.descriptors, Self::descriptor_bits(self.block_shift), &indices),
+            entries_in(self.marks, self.block_size() as usize / 8, &indices),
         ]
     }
 
@@ -468,9 +522,8 @@ impl Blocks {
     }
 
     fn entries_of(&self, indices: Range<u32>) -> [Range<usize>; 3] {
-        let free_bits = |index: u32| self.free_bits + index.div_ceil(64) as usize * 8;
         let [_, descriptors, marks] = self.places_of(indices.clone());
-        [descriptors, marks, free_bits(indices.start)..free_bits(indices.end)]
+        [descriptors, marks, entries_in(self.free_bits, 1, &indices)]
     }
 
     /// Makes some blocks and their entries usable.
@@ -494,8 +547,8 @@ impl Blocks {
         if needed > self.extent {
             return false;
         }
-        let ahead = (old + ((old - self.thawed_frontier.get()) / 4).clamp(32, 1 << 14)).min(self.capacity);
-        let new = needed.max(ahead).next_multiple_of(2);
+        let step = ((old - self.thawed_frontier.get()) / 4).clamp(32, 1 << 14);
+        let new = needed.max((old + step).min(self.capacity));
         if !self.commit(old..new) {
             return false;
         }

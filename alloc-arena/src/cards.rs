@@ -1,4 +1,5 @@
-//! Cards: the 32nds of a block, by which the collector remembers what it has to look at again.
+//! Cards: the 32nds of a block, by which the collector remembers what it has to look at again. A tiny arena
+//! has one card, which stretches over all that has been remembered.
 
 use core::ops::Range;
 
@@ -35,6 +36,10 @@ impl Cells {
 
     /// Remembers the card of `offset`: the start of a small cell, or any place in a large one.
     pub fn remember(&self, offset: u32) {
+        if self.blocks.is_tiny() {
+            let (first, last) = self.remembered_span.get().unwrap_or((offset, offset));
+            return self.remembered_span.set(Some((first.min(offset), last.max(offset))));
+        }
         self.add_cards(self.blocks.index_of(offset), self.card_of(offset));
     }
 
@@ -45,13 +50,15 @@ impl Cells {
     }
 
     pub fn has_remembered(&self) -> bool {
-        self.remembered.get() != NO_BLOCK
+        self.remembered.get() != NO_BLOCK || self.remembered_span.get().is_some()
     }
 
     /// Visits and forgets what is remembered in one block, if there is one.
     #[inline]
     pub fn take_remembered(&self, mut visit: impl FnMut(Remembered)) {
-        if !self.has_remembered() {
+        if let Some((first, last)) = self.remembered_span.take() {
+            return self.marked_among(first..last + 8).for_each(|cell| visit(Remembered::Small(cell)));
+        } else if !self.has_remembered() {
             return;
         }
         let index = self.remembered.get();

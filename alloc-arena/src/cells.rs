@@ -8,6 +8,7 @@ use core::cell::Cell;
 use core::ops::Range;
 
 use crate::descriptor::{Descriptor, NO_BLOCK, Use};
+use crate::tiny;
 use crate::{Blocks, Reach};
 
 pub const CLASS_COUNT: usize = CLASS_SIZES.len();
@@ -69,6 +70,9 @@ pub struct Cells {
     pub(crate) young: Cell<u32>,
     pub(crate) old_in_young: Cell<u32>,
     pub(crate) remembered: Cell<u32>,
+    /// In a tiny arena: the first and the last offset that have been remembered, and the bytes that the latest sweep left.
+    pub(crate) remembered_span: Cell<Option<(u32, u32)>>,
+    pub(crate) swept_bytes: Cell<u32>,
     /// A full sweep has yet to reach the blocks below this index.
     pub(crate) unswept: Cell<u32>,
     pub(crate) parity: Cell<bool>,
@@ -84,6 +88,8 @@ impl Cells {
             young: Cell::new(NO_BLOCK),
             old_in_young: Cell::new(0),
             remembered: Cell::new(NO_BLOCK),
+            remembered_span: Cell::new(None),
+            swept_bytes: Cell::new(0),
             unswept: Cell::new(0),
             parity: Cell::new(false),
             handed_out: Cell::new(0),
@@ -134,7 +140,8 @@ impl Cells {
 
     #[inline]
     pub(crate) fn class_for(&self, size: u32) -> Option<SizeClass> {
-        SizeClass::of(size).filter(|class| class.size() <= self.blocks.block_size() / 2)
+        let largest = if self.blocks.is_tiny() { tiny::LARGEST_CLASS } else { self.blocks.block_size() / 2 };
+        SizeClass::of(size).filter(|class| class.size() <= largest)
     }
 
     /// All bytes handed out so far, counting whole runs. It is cheap and only grows between collections.
@@ -177,7 +184,10 @@ impl Cells {
     /// Allocates from the next gap in the block of a class's spent run, if there is one.
     #[inline]
     pub fn allocate_nearby(&self, class: SizeClass) -> Option<u32> {
-        self.begin_run(class, self.next_gap(class).filter(|_| !self.blocks.has_allowance())?);
+        if self.blocks.has_allowance() || self.blocks.is_tiny() {
+            return None;
+        }
+        self.begin_run(class, self.next_gap(class)?);
         self.bump(class)
     }
 
@@ -196,6 +206,9 @@ impl Cells {
     }
 
     fn refill(&self, class: SizeClass) -> Option<()> {
+        if self.blocks.is_tiny() {
+            return self.take_tiny_run(class).map(|free| self.begin_run(class, free));
+        }
         let (mut free, size) = (self.next_gap(class), class.size());
         while free.is_none() {
             let with_room = &self.with_room[class.index()];
@@ -235,22 +248,20 @@ impl Cells {
         (start < end).then(|| start..self.next_mark(start..end).unwrap_or(end))
     }
 
-    pub(crate) fn next_mark(&self, Range { mut start, end }: Range<u32>) -> Option<u32> {
-        while start < end {
-            let word = self.blocks.marks()[start as usize / 512].get() >> (start / 8 % 64);
-            if word != 0 {
-                return Some(start + word.trailing_zeros() * 8).filter(|&cell| cell < end);
-            }
-            start = (start | 511) + 1;
-        }
-        None
+    #[inline]
+    pub(crate) fn next_mark(&self, Range { start, end }: Range<u32>) -> Option<u32> {
+        Some(8 * self.blocks.mark_bits().find(start / 8..end.div_ceil(8), true)).filter(|&cell| cell < end)
     }
 
     fn allocate_large(&self, size: u32) -> Option<u32> {
         let count = self.blocks.count_for(size);
         let first = self.blocks.take(count)?;
-        self.make_young(first, Use::Large, self.blocks.offset_of(count));
-        self.describe_tail(first, count);
+        if self.blocks.is_tiny() {
+            self.describe_tiny(first..first + count);
+        } else {
+            self.make_young(first, Use::Large, self.blocks.offset_of(count));
+            self.describe_tail(first, count);
+        }
         self.handed_out.set(self.handed_out.get() + u64::from(self.blocks.offset_of(count)));
         Some(self.blocks.offset_of(first))
     }
@@ -272,13 +283,13 @@ impl Cells {
 
     #[inline]
     pub fn is_marked(&self, cell: u32) -> bool {
-        self.blocks.marks()[cell as usize / 512].get() & (1 << (cell / 8 % 64)) != 0
+        self.blocks.mark_bits().get(cell / 8)
     }
 
     /// Marks a cell, and says whether it was unmarked.
     #[inline]
     pub fn mark(&self, cell: u32) -> bool {
-        let (word, bit) = (&self.blocks.marks()[cell as usize / 512], 1 << (cell / 8 % 64));
+        let (word, bit) = self.blocks.mark_bits().locate(cell / 8);
         // Most references are to a few marked cells, and storing to their word each time would chain the loads.
         let is_new = word.get() & bit == 0;
         if is_new {
@@ -287,19 +298,27 @@ impl Cells {
         is_new
     }
 
+    /// Whether a part of the cell that `offset` is in can be remembered by itself.
     #[inline]
     pub fn is_in_large_cell(&self, offset: u32) -> bool {
-        matches!(self.descriptor(self.blocks.index_of(offset)).usage(), Use::Large | Use::Tail)
+        !self.blocks.is_tiny()
+            && matches!(self.descriptor(self.blocks.index_of(offset)).usage(), Use::Large | Use::Tail)
     }
 
     /// The bytes that a cell takes.
     pub fn size_of(&self, cell: u32) -> u32 {
-        self.descriptor(self.blocks.index_of(cell)).size()
+        match self.blocks.is_tiny() {
+            true => 8 * self.tiny_cell_at(cell / 8).len() as u32,
+            false => self.descriptor(self.blocks.index_of(cell)).size(),
+        }
     }
 
     /// The start of the cell that `offset` is in.
     #[inline]
     pub fn cell_containing(&self, offset: u32) -> u32 {
+        if self.blocks.is_tiny() {
+            return 8 * self.blocks.tails().last_clear(offset / 8);
+        }
         let descriptor = self.descriptor(self.blocks.index_of(offset));
         match descriptor.usage() {
             Use::Tail => descriptor.size(),
@@ -309,12 +328,15 @@ impl Cells {
 
     /// The cells that are marked in one block.
     pub(crate) fn marked_in(&self, index: u32) -> impl Iterator<Item = u32> {
-        let mut rest = self.blocks.offset_of(index)..self.blocks.offset_of(index + 1);
+        self.marked_among(self.blocks.offset_of(index)..self.blocks.offset_of(index + 1))
+    }
+
+    pub(crate) fn marked_among(&self, mut rest: Range<u32>) -> impl Iterator<Item = u32> {
         core::iter::from_fn(move || self.next_mark(rest.clone()).inspect(|cell| rest.start = cell + 8))
     }
 
     /// All marked cells; just after a full collection, those are the live ones.
     pub fn marked(&self) -> impl Iterator<Item = u32> {
-        (0..self.blocks.descriptors().len() as u32).flat_map(|index| self.marked_in(index))
+        self.marked_among(0..self.blocks.offset_of(self.blocks.frontier.get()))
     }
 }

@@ -3,15 +3,14 @@
 //!
 //! ```text
 //! | block shift | end | then for each block in use: index | use | size | mark bits | contents |
+//! | block shift | end | in a tiny arena, for the reserved bytes and then each cell: offset | size | contents |
 //! ```
 
 use alloc::vec::Vec;
+use core::slice;
 
 use crate::descriptor::Use;
 use crate::{Blocks, Cells};
-
-/// The bytes that one 32-bit word of mark bits covers; no block is smaller.
-const STRETCH: usize = 256;
 
 fn word(bytes: &[u8], index: usize) -> u32 {
     u32::from_le_bytes(bytes.as_chunks().0[index])
@@ -35,7 +34,7 @@ impl ArenaCopy<'_> {
 
 impl Blocks {
     fn used_indices(&self) -> impl DoubleEndedIterator<Item = u32> {
-        (0..self.descriptors().len() as u32).filter(|&index| !self.is_free(index))
+        (0..self.frontier.get()).filter(|&index| !self.is_free(index))
     }
 }
 
@@ -49,14 +48,23 @@ impl Cells {
         let (block_size, end) =
             (blocks.block_size(), blocks.used_indices().next_back().map_or(0, |last| last + 1));
         out.extend([block_size.ilog2(), end].map(u32::to_le_bytes).as_flattened());
+        if blocks.is_tiny() {
+            for (cell, size) in
+                [(0, reserved)].into_iter().chain(self.marked().map(|cell| (cell, self.size_of(cell))))
+            {
+                out.extend([cell, size].map(u32::to_le_bytes).as_flattened());
+                // SAFETY: the bytes are committed.
+                out.extend(unsafe {
+                    slice::from_raw_parts(blocks.base().as_ptr().add(cell as usize), size as usize)
+                });
+            }
+            return;
+        }
         for index in blocks.used_indices() {
             let (descriptor, start) = (&blocks.descriptors()[index as usize], blocks.offset_of(index));
             let (usage, size) = (descriptor.usage(), descriptor.size());
             out.extend([index, usage as u32, size].map(u32::to_le_bytes).as_flattened());
-            for stretch in (start..start + block_size).step_by(STRETCH) {
-                let (marks, shift) = blocks.marks_at(stretch);
-                out.extend(((marks.get() >> shift) as u32).to_le_bytes());
-            }
+            out.extend(blocks.marks_of(index).iter().flat_map(|word| word.get().to_le_bytes()));
             let contents = out.len();
             out.resize(contents + block_size as usize, 0);
             let mut keep = |cell: u32, len: u32| {
@@ -79,16 +87,44 @@ impl Cells {
     pub unsafe fn read_copy(&self, copy: ArenaCopy<'_>) -> Option<u32> {
         let blocks = self.blocks();
         blocks.reach(word(copy.0, 1))?;
-        let block_size = blocks.block_size() as usize;
-        for record in copy.0[8..].chunks_exact(12 + block_size / 64 + block_size) {
+        // SAFETY: the caller's promise, and the copy's marks are those of its cells.
+        unsafe {
+            if blocks.is_tiny() {
+                self.read_cells(&copy.0[8..])
+            } else {
+                self.read_blocks(&copy.0[8..])
+            }
+            (!blocks.is_overfull()).then(|| self.sweep_all(false))
+        }
+    }
+
+    unsafe fn read_cells(&self, mut records: &[u8]) {
+        while let Some(head) = records.split_off(..8) {
+            let (cell, size) = (word(head, 0), word(head, 1));
+            let (contents, rest) = records.split_at(size as usize);
+            records = rest;
+            if cell != 0 {
+                self.blocks.claim(cell / 8, size / 8);
+                self.describe_tiny(cell / 8..(cell + size) / 8);
+                self.mark(cell);
+            }
+            // SAFETY: the cell is below the frontier, so it is committed.
+            unsafe {
+                self.blocks.base().as_ptr().add(cell as usize).copy_from(contents.as_ptr(), contents.len())
+            };
+        }
+    }
+
+    unsafe fn read_blocks(&self, records: &[u8]) {
+        let (blocks, block_size) = (self.blocks(), self.blocks.block_size() as usize);
+        for record in records.chunks_exact(12 + block_size / 64 + block_size) {
             let (index, (marks, contents)) = (word(record, 0), record[12..].split_at(block_size / 64));
-            blocks.claim(index);
+            blocks.claim(index, 1);
             let descriptor = &blocks.descriptors()[index as usize];
             descriptor.set_usage(Use::ALL[word(record, 1) as usize]);
             descriptor.set_size(word(record, 2));
-            for (stretch, &bits) in (blocks.offset_of(index)..).step_by(STRETCH).zip(marks.as_chunks().0) {
-                let (marks, shift) = blocks.marks_at(stretch);
-                marks.set(marks.get() | u64::from(u32::from_le_bytes(bits)) << shift);
+            for (word, &bits) in blocks.marks_of(index).iter().zip(marks.as_chunks().0) {
+                word.set(u64::from_le_bytes(bits));
             }
             // SAFETY: the block is below the frontier, so it is committed.
             unsafe {
@@ -99,7 +135,5 @@ impl Cells {
                     .copy_from(contents.as_ptr(), block_size)
             };
         }
-        // SAFETY: the copy's marks are those of its cells.
-        (!blocks.is_overfull()).then(|| unsafe { self.sweep_all(false) })
     }
 }

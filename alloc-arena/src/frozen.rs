@@ -17,13 +17,15 @@ pub struct FrozenArena {
     in_use: u32,
     parity: bool,
     /// They are few enough to copy.
-    free_bits: Vec<u64>,
+    free_bits: Vec<usize>,
 }
 
 impl Blocks {
     /// Whether its memory is of the sort that may share pages, and holds enough for that to matter.
     pub fn may_freeze(&self) -> bool {
-        self.memory.span() > self.memory.size() && self.occupied_bytes() as usize > 2 * PAGE_SIZE
+        !self.is_tiny()
+            && self.memory.span() > self.memory.size()
+            && self.occupied_bytes() as usize > 2 * PAGE_SIZE
     }
 }
 
@@ -49,7 +51,7 @@ impl Cells {
             frontier,
             in_use: blocks.in_use.get(),
             parity: self.parity.get(),
-            free_bits: blocks.free_bits().iter().map(|word| word.get()).collect(),
+            free_bits: blocks.free_bits().0.iter().map(|word| word.get()).collect(),
         })
     }
 
@@ -76,7 +78,7 @@ impl Cells {
         }
         blocks.frontier.set(frozen.frontier);
         blocks.thawed_frontier.set(frozen.frontier);
-        blocks.free_bits().iter().zip(&frozen.free_bits).for_each(|(word, &bits)| word.set(bits));
+        blocks.free_bits().0.iter().zip(&frozen.free_bits).for_each(|(word, &bits)| word.set(bits));
         blocks.in_use.set(frozen.in_use);
         blocks.peak_in_use.set(frozen.in_use);
         blocks.search_start.iter().for_each(|start| start.set(frozen.end));

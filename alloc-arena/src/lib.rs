@@ -8,12 +8,13 @@
 //! Everything in the blocks is named by a 32-bit offset. The side tables come last, so an offset does
 //! not depend on the arena's size. [`Blocks`] hands out runs of blocks, [`Cells`] cuts them into
 //! collectable cells, a [`Mover`] compacts those, [`Scratch`] borrows blocks for a job,
-//! and [`Pool`] recycles cells.
+//! and [`Pool`] recycles cells. An arena under 128 KiB is *tiny*, and does the same with blocks of one word.
 
 #![no_std]
 
 extern crate alloc;
 
+mod bits;
 mod blocks;
 mod cards;
 mod cells;
@@ -29,6 +30,7 @@ mod scratch;
 mod sort;
 mod sweep;
 pub mod sync;
+mod tiny;
 
 pub use blocks::{ArenaLayout, Blocks, Reach};
 pub use cards::Remembered;

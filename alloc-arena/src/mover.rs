@@ -3,10 +3,13 @@
 //! *Evacuating* fills some blocks of each size class from the others, and leaves a forwarding offset in each cell's old
 //! place. *Sliding* moves whole blocks and large cells towards the start, so that the free blocks join. Either way a
 //! block's descriptor says what became of it, until the [`Mover`] is finished.
+//!
+//! A tiny arena has only one way, which slides single cells and may take several rounds.
 
 use core::ops::Range;
 
 use crate::descriptor::{Descriptor, NO_BLOCK, Use};
+use crate::tiny::Slide;
 use crate::{CLASS_COUNT, Cells, Reach};
 
 /// In a descriptor's link: its unmarked cells hold their new offsets. Any other link but zero is the block's new index.
@@ -15,6 +18,8 @@ const EVACUATED: u32 = u32::MAX;
 /// One round of moving: pin, move in one way, update each reference once, and finish.
 pub struct Mover<'c> {
     cells: &'c Cells,
+    /// Only in a tiny arena.
+    slide: Option<Slide>,
 }
 
 impl<'c> Mover<'c> {
@@ -22,23 +27,33 @@ impl<'c> Mover<'c> {
     /// A full collection has just ended. Until `finish`, nothing is allocated, and a cell that is not pinned is only
     /// reached through [`forwarded`](Self::forwarded) once it may have moved.
     pub unsafe fn new(cells: &'c Cells) -> Self {
-        cells.blocks.descriptors().iter().for_each(|descriptor| descriptor.link.set(NO_BLOCK));
+        let slide = cells.blocks.is_tiny().then(Slide::default);
+        if slide.is_none() {
+            cells.blocks.descriptors().iter().for_each(|descriptor| descriptor.link.set(NO_BLOCK));
+        }
         cells.forget_room();
-        Self { cells }
+        Self { cells, slide }
+    }
+
+    /// Whether another round would move more.
+    pub fn is_unfinished(&self) -> bool {
+        self.slide.as_ref().is_some_and(|slide| slide.is_unfinished)
     }
 
     /// Keeps the cell at `offset` where it is, if one starts there, and says whether one does.
     pub fn pin(&self, offset: u32) -> bool {
         let (cells, index) = (self.cells, self.cells.blocks.index_of(offset));
         let is_cell = offset.is_multiple_of(8) && self.indices().contains(&index) && cells.is_marked(offset);
-        if is_cell {
+        if is_cell && self.slide.is_some() {
+            return Slide::pin(cells, offset);
+        } else if is_cell {
             cells.descriptor(index).cards.update(|pins| pins | cells.card_of(offset));
         }
         is_cell
     }
 
     fn indices(&self) -> Range<u32> {
-        0..self.cells.blocks.descriptors().len() as u32
+        0..self.cells.blocks.frontier.get()
     }
 
     /// The blocks of small cells that are not full, with their size classes and how many cells they have.
@@ -53,7 +68,10 @@ impl<'c> Mover<'c> {
     }
 
     /// Empties as many blocks as it can, the last first, and says whether any cell has moved.
-    pub fn evacuate(&self) -> bool {
+    pub fn evacuate(&mut self) -> bool {
+        if self.slide.is_some() {
+            return self.slide();
+        }
         let cells = self.cells;
         let cells_in = |descriptor: &Descriptor| cells.blocks.block_size() / descriptor.size();
         let mut free_cells = [0; CLASS_COUNT];
@@ -76,7 +94,10 @@ impl<'c> Mover<'c> {
     }
 
     /// For testing: moves every cell that is not pinned, as far as there are free blocks.
-    pub fn scatter(&self) -> bool {
+    pub fn scatter(&mut self) -> bool {
+        if self.slide.is_some() {
+            return self.slide();
+        }
         let descriptors = self.cells.blocks.descriptors().iter();
         descriptors.filter(|it| it.usage() != Use::Other).for_each(|it| it.link.set(EVACUATED));
         self.move_cells()
@@ -95,7 +116,7 @@ impl<'c> Mover<'c> {
                     base.add(old as usize).cast::<u32>().write(new);
                 }
                 cells.mark(new);
-                self.take_marks(old, 1);
+                cells.blocks.mark_bits().fill(old / 8..old / 8 + 1, false);
                 has_moved = true;
             }
         }
@@ -104,14 +125,11 @@ impl<'c> Mover<'c> {
         has_moved
     }
 
-    /// Clears some of the marks from `offset` on, within one stretch, and returns them.
-    fn take_marks(&self, offset: u32, wanted: u32) -> u32 {
-        let (word, shift) = self.cells.blocks.marks_at(offset);
-        (word.replace(word.get() & !(u64::from(wanted) << shift)) >> shift) as u32 & wanted
-    }
-
     /// Moves each block or large cell that is not pinned as far down as it fits, and says whether any has moved.
-    pub fn slide(&self) -> bool {
+    pub fn slide(&mut self) -> bool {
+        if let Some(slide) = &mut self.slide {
+            return slide.run(self.cells);
+        }
         let (cells, blocks) = (self.cells, &self.cells.blocks);
         // Where to look for one block, and for a longer run. Neither goes back, so the search is linear.
         let (mut search_start, mut has_moved) = ([0; 2], false);
@@ -145,11 +163,7 @@ impl<'c> Mover<'c> {
         // SAFETY: both runs are committed, and what the new one does not share with the old is free.
         unsafe { base.add(new as usize).copy_from(base.add(old as usize), blocks.offset_of(count) as usize) };
         // Only a large cell's first block has a mark.
-        for stretch in (0..blocks.block_size()).step_by(256) {
-            let (marks, (word, shift)) =
-                (self.take_marks(old + stretch, u32::MAX), blocks.marks_at(new + stretch));
-            word.set(word.get() | u64::from(marks) << shift);
-        }
+        blocks.marks_of(to).iter().zip(blocks.marks_of(from)).for_each(|(new, old)| new.set(old.take()));
         let vacated = from.max(to + count);
         blocks.occupy(to, from + count - vacated);
         blocks.give_back(vacated, from + count - vacated);
@@ -159,6 +173,9 @@ impl<'c> Mover<'c> {
     /// Where the byte is now that was at `offset`, in a live cell or in the reserved bytes.
     #[inline]
     pub fn forwarded(&self, offset: u32) -> u32 {
+        if let Some(slide) = &self.slide {
+            return slide.forwarded(offset);
+        }
         let (cells, blocks) = (self.cells, &self.cells.blocks);
         match cells.descriptor(blocks.index_of(offset)).link.get() {
             NO_BLOCK => offset,
@@ -173,7 +190,9 @@ impl<'c> Mover<'c> {
 
     /// Frees what has been emptied, and returns the live bytes.
     pub fn finish(self, poison: bool) -> u32 {
-        self.cells.blocks.descriptors().iter().for_each(|descriptor| descriptor.cards.set(0));
+        if self.slide.is_none() {
+            self.cells.blocks.descriptors().iter().for_each(|descriptor| descriptor.cards.set(0));
+        }
         // SAFETY: each cell has taken its mark with it.
         unsafe { self.cells.sweep_all(poison) }
     }

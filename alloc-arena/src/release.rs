@@ -8,7 +8,7 @@ impl Blocks {
     /// After a peak, plans to discard the free blocks, but for the first `kept_bytes` of them.
     pub fn begin_release(&self, kept_bytes: u32) {
         let (kept, frontier) = (self.count_for(kept_bytes), self.frontier.get());
-        if self.recent_peak.get() / 2 >= self.in_use.get() + kept {
+        if !self.is_tiny() && self.recent_peak.get() / 2 >= self.in_use.get() + kept {
             self.recent_peak.set(0);
             let first = (0..frontier).filter(|&index| self.is_free(index)).nth(kept as usize);
             self.releasing.set((first.unwrap_or(frontier), frontier));
@@ -25,10 +25,13 @@ impl Blocks {
 
     /// Discards every free block, and the tables of those that come after the last in use.
     pub fn release_all(&self) {
+        if self.is_tiny() {
+            return;
+        }
         let frontier = self.frontier.get();
         self.discard_free(0..frontier, u32::MAX);
         let last = (0..frontier).rfind(|&index| !self.is_free(index)).unwrap_or(0);
-        let end = (last + 1).next_multiple_of(2);
+        let end = last + 1;
         self.set_free(end..frontier, false);
         self.frontier.set(end);
         self.places_of(end..frontier).into_iter().skip(1).for_each(|table| self.memory.discard(table));

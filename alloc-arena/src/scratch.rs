@@ -1,7 +1,8 @@
 //! Scratch memory: free blocks borrowed for the length of one job.
 //!
 //! Small requests are bumped from single blocks, which are linked through their first word and go
-//! back when the scratch is dropped. Large ones get a run of their own, which goes back when freed.
+//! back when the scratch is dropped. Large ones get a run of their own, which goes back when freed. In a
+//! tiny arena, whose blocks are words, they all do.
 
 use core::alloc::Layout;
 use core::cell::Cell;
@@ -28,7 +29,7 @@ impl<'arena> Scratch<'arena> {
     }
 
     fn is_large(&self, size: u32) -> bool {
-        size >= self.blocks.block_size() / 2
+        self.blocks.is_tiny() || size >= self.blocks.block_size() / 2
     }
 
     fn pointer(&self, offset: u32) -> NonNull<u8> {
@@ -58,10 +59,12 @@ impl<'arena> Scratch<'arena> {
 // when their allocation is freed or the scratch is dropped. They do not move with the scratch.
 unsafe impl Allocator for Scratch<'_> {
     fn allocate(&self, layout: Layout) -> Result<NonNull<[u8]>, AllocError> {
-        let size = u32::try_from(layout.size()).map_err(|_| AllocError)?;
+        let size = u32::try_from(layout.size().max(1)).map_err(|_| AllocError)?;
         self.blocks.spend_allowance().ok_or(AllocError)?;
         let offset = if layout.align() > 16 {
             None
+        } else if self.blocks.is_tiny() {
+            self.lend_words(self.blocks.count_for(size), layout.align())
         } else if self.is_large(size) {
             // A run is only as aligned as the arena's base, so leave room to align within it.
             let run = self.blocks.lend(self.blocks.count_for(size.saturating_add(self.slack(layout))));
@@ -74,7 +77,7 @@ unsafe impl Allocator for Scratch<'_> {
 
     unsafe fn deallocate(&self, pointer: NonNull<u8>, layout: Layout) {
         let offset = (pointer.addr().get() - self.blocks.base().addr().get()) as u32;
-        let size = layout.size() as u32;
+        let size = layout.size().max(1) as u32;
         if self.is_large(size) {
             let count = self.blocks.count_for(size + self.slack(layout));
             self.blocks.end_loan(self.blocks.index_of(offset), count);
@@ -86,7 +89,18 @@ unsafe impl Allocator for Scratch<'_> {
 
 impl Scratch<'_> {
     fn slack(&self, layout: Layout) -> u32 {
-        self.blocks.base().align_offset(layout.align()) as u32
+        if self.blocks.is_tiny() { 0 } else { self.blocks.base().align_offset(layout.align()) as u32 }
+    }
+
+    /// In a tiny arena. For an alignment of two words, it takes one more and gives back the first or the last.
+    fn lend_words(&self, count: u32, align: usize) -> Option<u32> {
+        if align <= 8 {
+            return self.blocks.lend(count).map(|first| 8 * first);
+        }
+        let first = self.blocks.lend(count + 1)?;
+        let is_aligned = self.pointer(8 * first).addr().get().is_multiple_of(align);
+        self.blocks.end_loan(if is_aligned { first + count } else { first }, 1);
+        Some(8 * (first + u32::from(!is_aligned)))
     }
 }
 

@@ -6,7 +6,7 @@
 use crate::descriptor::{NO_BLOCK, Use};
 use crate::{Cells, Reach};
 
-const POISON: u8 = 0xFF;
+pub(crate) const POISON: u8 = 0xFF;
 
 impl Cells {
     pub(crate) fn forget_room(&self) {
@@ -20,7 +20,7 @@ impl Cells {
     /// No sweep is under way, and the next is a full one.
     pub unsafe fn clear_marks(&self) {
         self.forget_room();
-        self.blocks.marks().iter().for_each(|word| word.set(0));
+        self.blocks.mark_bits().0.iter().for_each(|word| word.set(0));
         while self.has_remembered() {
             self.take_remembered(|_| {});
         }
@@ -32,6 +32,10 @@ impl Cells {
     /// # Safety
     /// Each cell that is in use is marked, and no full sweep is under way.
     pub unsafe fn sweep_young(&self, poison: bool) -> u32 {
+        if self.blocks.is_tiny() {
+            let live = self.sweep_tiny(poison);
+            return live - self.swept_bytes.replace(live);
+        }
         self.drop_runs();
         let (mut index, mut live) = (self.young.replace(NO_BLOCK), 0);
         while index != NO_BLOCK {
@@ -43,11 +47,14 @@ impl Cells {
         live - self.old_in_young.take()
     }
 
-    /// Starts a sweep of all blocks.
+    /// Starts a sweep of all blocks. In a tiny arena it does all of that, and the next step only says so.
     ///
     /// # Safety
     /// As for `sweep_young`.
-    pub unsafe fn begin_sweep(&self) {
+    pub unsafe fn begin_sweep(&self, poison: bool) {
+        if self.blocks.is_tiny() {
+            return self.swept_bytes.set(self.sweep_tiny(poison));
+        }
         self.forget_room();
         self.young.set(NO_BLOCK);
         self.old_in_young.set(0);
@@ -61,12 +68,13 @@ impl Cells {
         let parity = self.parity.get();
         let is_due = |&index: &u32| self.descriptor(index).set_parity(parity);
         let indices = (self.unswept.get()..end).rev().filter(is_due);
-        let live = indices.map(|index| self.sweep_block(index, self.blocks.block_size() / 2, poison)).sum();
+        let live: u32 =
+            indices.map(|index| self.sweep_block(index, self.blocks.block_size() / 2, poison)).sum();
         if !self.is_sweeping() && self.blocks.reach_of_cells() != Reach::Normal && self.blocks.has_recovered()
         {
             self.set_reach(Reach::Normal);
         }
-        live
+        live + self.swept_bytes.get()
     }
 
     pub fn is_sweeping(&self) -> bool {
@@ -79,7 +87,7 @@ impl Cells {
     /// As for `sweep_young`.
     pub unsafe fn sweep_all(&self, poison: bool) -> u32 {
         // SAFETY: the caller's promise.
-        unsafe { self.begin_sweep() };
+        unsafe { self.begin_sweep(poison) };
         self.continue_sweep(u32::MAX, poison)
     }
 

@@ -3,8 +3,17 @@ use ferrite_js_arena::{ArenaLayout, Blocks, Buffer, Cells, JobVec, Pool, Remembe
 fn cells(size: usize) -> Cells {
     let memory = Box::new(Buffer::allocate(size).unwrap());
     Cells::new(
-        Blocks::new(memory, ArenaLayout { reserved: 64, fixed: 1024, fixed_on_demand: 0, block_shift: None })
-            .unwrap(),
+        Blocks::new(
+            memory,
+            ArenaLayout {
+                reserved: 64,
+                fixed: 1024,
+                fixed_on_demand: 0,
+                tiny_reserve: 512,
+                block_shift: None,
+            },
+        )
+        .unwrap(),
     )
 }
 

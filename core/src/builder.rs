@@ -38,6 +38,7 @@ impl Builder {
             native_stack: NativeStack { limit: None, room_below },
             gc_slice: None,
             gc_stress: false,
+            compiles_source: ferrite_js_vm::HAS_COMPILER,
             compiles_strings: true,
             compiles_at_start: false,
             dump_bytecode: false,

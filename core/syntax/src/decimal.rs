@@ -12,16 +12,9 @@ const MAX_CARRY_DIGITS: usize = 9;
 /// `text` has no letter but the exponent's.
 pub fn parse_decimal(text: &[u8]) -> Option<f64> {
     if cfg!(feature = "compact") {
-        parse_by_long_arithmetic(text)
+        parse_decimal_units(&mut text.iter().copied())
     } else {
         str::from_utf8(text).ok()?.parse().ok()
-    }
-}
-
-fn split_sign(text: &[u8]) -> (bool, &[u8]) {
-    match text {
-        [sign @ (b'-' | b'+'), rest @ ..] => (*sign == b'-', rest),
-        _ => (false, text),
     }
 }
 
@@ -29,28 +22,40 @@ fn digit(byte: u8) -> Option<u8> {
     byte.is_ascii_digit().then(|| byte - b'0')
 }
 
-fn parse_by_long_arithmetic(text: &[u8]) -> Option<f64> {
-    let (is_negative, text) = split_sign(text);
-    let end = text.iter().position(|&byte| byte | 0x20 == b'e').unwrap_or(text.len());
-    let mut decimal = Decimal { digits: [0; MAX_DIGITS + MAX_CARRY_DIGITS], len: 0, point: 0, is_cut: false };
-    let (mut has_point, mut has_digit) = (false, false);
-    for &byte in &text[..end] {
-        if byte == b'.' && !core::mem::replace(&mut has_point, true) {
-            continue;
-        }
-        has_digit = true;
-        decimal.point += i32::from(!has_point);
-        decimal.push(digit(byte)?);
+/// Takes an optional sign, and says whether it is a minus.
+fn take_sign(next: &mut Option<u8>, text: &mut dyn Iterator<Item = u8>) -> bool {
+    let is_negative = *next == Some(b'-');
+    if is_negative || *next == Some(b'+') {
+        *next = text.next();
     }
-    if let Some((is_negative, digits)) = text.get(end + 1..).map(split_sign) {
-        has_digit &= !digits.is_empty();
-        let mut exponent = 0i32;
-        for &byte in digits {
+    is_negative
+}
+
+/// As [`parse_decimal`], for text that is not in a slice. It is always by long arithmetic.
+pub fn parse_decimal_units(text: &mut dyn Iterator<Item = u8>) -> Option<f64> {
+    let mut decimal = Decimal { digits: [0; MAX_DIGITS + MAX_CARRY_DIGITS], len: 0, point: 0, is_cut: false };
+    let (mut next, mut has_point, mut has_digit) = (text.next(), false, false);
+    let is_negative = take_sign(&mut next, text);
+    while let Some(byte) = next.filter(|&byte| byte | 0x20 != b'e') {
+        if byte != b'.' || core::mem::replace(&mut has_point, true) {
+            has_digit = true;
+            decimal.point += i32::from(!has_point);
+            decimal.push(digit(byte)?);
+        }
+        next = text.next();
+    }
+    if next.is_some() {
+        next = text.next();
+        let (is_negative, mut exponent) = (take_sign(&mut next, text), 0i32);
+        has_digit &= next.is_some();
+        while let Some(byte) = next {
             exponent = exponent.saturating_mul(10).saturating_add(digit(byte)?.into());
+            next = text.next();
         }
         decimal.point = decimal.point.saturating_add(if is_negative { -exponent } else { exponent });
     }
-    has_digit.then(|| f64::from_bits(decimal.nearest_bits() | u64::from(is_negative) << 63))
+    let bits = decimal.short_value().map_or_else(|| decimal.nearest_bits(), f64::to_bits);
+    has_digit.then_some(f64::from_bits(bits | u64::from(is_negative) << 63))
 }
 
 /// `0.digits × 10^point`, whose first digit is not zero.
@@ -101,6 +106,16 @@ impl Decimal {
         (0..len).for_each(|index| self.push(self.digits[index]));
     }
 
+    /// Where the digits and the power of ten are both exact as doubles, one division rounds correctly.
+    fn short_value(&self) -> Option<f64> {
+        if self.len > 15 || !(0..=18).contains(&(self.len as i32).saturating_sub(self.point)) {
+            return None;
+        }
+        let digits = self.digits[..self.len].iter().fold(0, |digits, &digit| digits * 10 + u64::from(digit));
+        let scale = (self.point..self.len as i32).fold(1u64, |scale, _| scale * 10);
+        Some(if scale == 1 { digits as f64 } else { digits as f64 / scale as f64 })
+    }
+
     fn nearest_bits(&mut self) -> u64 {
         const INFINITY: u64 = f64::INFINITY.to_bits();
         if self.len == 0 || self.point < -330 {
@@ -143,7 +158,7 @@ fn long_arithmetic_agrees_with_the_standard_parser() {
 
     let check = |text: &str| {
         let expected = text.parse().ok().map(f64::to_bits);
-        assert_eq!(parse_by_long_arithmetic(text.as_bytes()).map(f64::to_bits), expected, "{text}");
+        assert_eq!(parse_decimal_units(&mut text.bytes()).map(f64::to_bits), expected, "{text}");
     };
     let malformed = " . + e5 1e 1e+ 1.2.3 1e2e3 1e1.5 --1 1-";
     let edges = "-0 0e999 .5 5. +1E+2 1e99999999999 1e-99999999999 2.4703282292062327e-324 2.4703282292062328e-324 \

@@ -24,7 +24,7 @@ mod wtf8;
 use ferrite_js_arena::{JobVec, Stop};
 
 use crate::ast::{Ast, FunctionFlags, FunctionSyntax, List};
-pub use crate::decimal::parse_decimal;
+pub use crate::decimal::{parse_decimal, parse_decimal_units};
 pub use crate::error::{Error, SyntaxError};
 pub use crate::lexer::{LexError, Lexer};
 pub use crate::literal_data::Datum;

@@ -31,6 +31,15 @@ fn cycled<'s>(cx: &mut Scope<'s>, pattern: FlatString<'_>, len: u32) -> Result<J
         short.iter_mut().zip(pattern.chars(cx).units().cycle()).for_each(|(place, unit)| *place = unit);
         return JsString::from_chars(cx, Chars::Utf16(short));
     }
+    // In a tiny arena, the parts of a rope would take more than the text.
+    if cx.cells().blocks().is_tiny() && len < 4096 {
+        let mut text = StringBuilder::new(cx)?;
+        text.reserve(cx, len.into(), false)?;
+        while text.len() < len {
+            text.push_slice(cx, pattern, 0..pattern_len.min(len - text.len()))?;
+        }
+        return text.finish(cx);
+    }
     let (mut count, mut power) = (len / pattern_len, cx.root(pattern.string()));
     let mut result = pattern.substring(cx, 0..len % pattern_len)?;
     while count != 0 {

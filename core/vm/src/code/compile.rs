@@ -235,6 +235,10 @@ impl FunctionInfo<'_> {
         if script.text(cx).len() > Script::MAX_SOURCE_LEN {
             return Err(syntax_error!(cx, "source cannot be longer than {} bytes", Script::MAX_SOURCE_LEN));
         }
+        // The compiler has some large frames before its first check.
+        if !cx.has_native_stack(1 << 10) {
+            return Err(cx.stack_overflow());
+        }
         // The inner result is the unit, or a syntax error's message and offset.
         let outcome = cx.run_job(|cx, job| {
             let is_eager = is_eager || cx.embedding.rehearsal.compiles_eagerly;
@@ -283,7 +287,7 @@ impl<'s> Scope<'s> {
     /// Being inlined, this leaves out of a build with no compiler all that would follow it.
     #[inline(always)]
     pub fn require_compiler(&mut self) -> Result<()> {
-        if crate::HAS_COMPILER {
+        if crate::HAS_COMPILER && self.config.compiles_source {
             return Ok(());
         }
         Err(crate::throw_error!(self, Eval, "this build runs only precompiled scripts"))

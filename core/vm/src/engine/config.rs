@@ -17,6 +17,8 @@ pub struct Config {
     pub gc_slice: Option<u32>,
     /// Collect at every allocation, move cells often, and poison what is freed.
     pub gc_stress: bool,
+    /// Whether there is a compiler. A build that has one can do without, to stand in for a build that has none.
+    pub compiles_source: bool,
     /// Whether `eval` and the constructors of functions work.
     pub compiles_strings: bool,
     /// Whether a top level has all its functions compiled before it runs.

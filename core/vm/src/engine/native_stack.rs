@@ -4,7 +4,11 @@
 use crate::Vm;
 
 /// Native stack that is kept back for the work between two depth checks, and for throwing.
-const RESERVE: usize = if cfg!(debug_assertions) { 20 << 10 } else { 3 << 10 };
+const RESERVE: usize = match size_of::<usize>() {
+    _ if cfg!(debug_assertions) => 20 << 10,
+    4 => 2 << 10,
+    _ => 3 << 10,
+};
 /// The budget on a stack whose end is unknown, if the host has named none.
 const ASSUMED_BUDGET: usize = 512 << 10;
 /// The most that is taken unasked. A stack that has no limit would otherwise be no bound on memory.

@@ -323,7 +323,7 @@ impl Scope<'_> {
         if is_full {
             collector.live_bytes.set(live_bytes);
             // SAFETY: marking has just ended.
-            unsafe { cells.begin_sweep() };
+            unsafe { cells.begin_sweep(collector.is_stressed) };
             return Phase::Sweeping(0);
         }
         // SAFETY: as above.

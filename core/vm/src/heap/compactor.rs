@@ -25,8 +25,18 @@ pub(super) enum Movement {
 impl Scope<'_> {
     /// Says whether anything moved. Nothing has been allocated or written since a full collection.
     pub(super) fn compact(&mut self, movement: Movement) -> bool {
+        let (has_moved, mut is_unfinished) = self.compact_once(movement);
+        // In a tiny arena, the first round often makes room enough.
+        while is_unfinished && matches!(movement, Movement::Slide) && !self.is_interrupt_due() {
+            (_, is_unfinished) = self.compact_once(movement);
+        }
+        has_moved
+    }
+
+    /// Also says whether another round would move more.
+    fn compact_once(&mut self, movement: Movement) -> (bool, bool) {
         // SAFETY: the exclusive borrow shows that each handle in use is rooted, and so pinned.
-        let mover = unsafe { Mover::new(&self.cells) };
+        let mut mover = unsafe { Mover::new(&self.cells) };
         self.pin_held_cells(&mover);
         let has_moved = match movement {
             Movement::Evacuate => mover.evacuate(),
@@ -39,11 +49,12 @@ impl Scope<'_> {
             self.shared_cache.clear();
             self.live_cells().for_each(|cell| Relocator { vm: self, mover: &mover }.update(cell));
         }
+        let is_unfinished = mover.is_unfinished();
         self.note_live_bytes(mover.finish(self.collector.is_stressed));
         if has_moved {
             self.without_fuel(|cx| cx.live_cells().for_each(|cell| rehash(cx, cell)));
         }
-        has_moved
+        (has_moved, is_unfinished)
     }
 }
 

@@ -86,15 +86,8 @@ impl Schedule {
         let (blocks, allocated) = (cells.blocks(), cells.handed_out_bytes());
         // Scratch memory cannot wait for a collection, so the heap never plans to use all the room.
         let (used, heap, room) = (blocks.used_bytes(), blocks.occupied_bytes(), room_in(cells));
-        // In a tiny one, where each survivor may keep a block, any growth brings on a full collection.
-        let (growth, nursery) = match blocks.is_tiny() {
-            true => (1, blocks.capacity_bytes() / 32),
-            false => {
-                let nursery = (heap / 4).min(8 * NURSERY_BYTES).max(nursery_for(survivors, allocated));
-                let growth = heap.clamp(2 * NURSERY_BYTES, FREE_GROWTH).max(heap / 5 * 2);
-                (growth.min(room / 2), nursery.min(room / 2))
-            }
-        };
+        let nursery = (heap / 4).min(8 * NURSERY_BYTES).max(nursery_for(survivors, allocated)).min(room / 2);
+        let growth = heap.clamp(2 * NURSERY_BYTES, FREE_GROWTH).max(heap / 5 * 2).min(room / 2);
         if was_full {
             (self.full_threshold, self.last_full) = (used + growth, allocated);
         }

@@ -78,52 +78,19 @@ pub fn parse_decimal(chars: Chars<'_>) -> Option<f64> {
     let unsigned = chars.slice(usize::from(matches!(chars.get(0)?, 0x2B | 0x2D))..chars.len());
     if unsigned.is("Infinity") {
         return Some(if chars.at(0) == 0x2D { f64::NEG_INFINITY } else { f64::INFINITY });
-    } else if !chars.units().all(|unit| unit < 0x80 && b"0123456789.eE+-".contains(&(unit as u8))) {
-        return None;
     }
     match chars {
-        Chars::Latin1(bytes) => ferrite_js_bytecode::parse_decimal(bytes),
-        Chars::Utf16(units) if chars.at(0) == 0x2D => parse_wide_unsigned(&units[1..]).map(|number| -number),
-        Chars::Utf16(units) => parse_wide_unsigned(&units[chars.len() - unsigned.len()..]),
+        // The standard parser also reads words such as `inf`.
+        Chars::Latin1(bytes)
+            if crate::IS_COMPACT || bytes.iter().all(|byte| b"0123456789.eE+-".contains(byte)) =>
+        {
+            ferrite_js_bytecode::parse_decimal(bytes)
+        }
+        Chars::Latin1(_) => None,
+        Chars::Utf16(units) => {
+            ferrite_js_bytecode::parse_decimal_units(&mut units.iter().map(|&unit| unit.min(0xFF) as u8))
+        }
     }
-}
-
-/// Respells a decimal of any length in a fixed buffer. No more than 768 digits can decide a rounding,
-/// and of the rest it matters only whether they are all zeros.
-#[inline(never)]
-fn parse_wide_unsigned(units: &[u16]) -> Option<f64> {
-    use core::fmt::Write;
-    const DECISIVE_DIGITS: usize = 768;
-    let digit = |unit: &u16| char::from(*unit as u8).to_digit(10);
-    let mut parts = units.splitn(2, |&unit| unit | 0x20 == b'e'.into());
-    let mut mantissa = parts.next()?.splitn(2, |&unit| unit == b'.'.into());
-    let (integer, fraction) = (mantissa.next()?, mantissa.next().unwrap_or(&[]));
-    let (sign, exponent) = match parts.next() {
-        None => (1, &[0x30][..]),
-        Some([0x2D, digits @ ..]) => (-1, digits),
-        Some([0x2B, digits @ ..] | digits) => (1, digits),
-    };
-    let digits = integer.iter().chain(fraction);
-    if digits.clone().next().is_none()
-        || exponent.is_empty()
-        || digits.clone().any(|unit| digit(unit).is_none())
-    {
-        return None;
-    }
-    let exponent = exponent
-        .iter()
-        .try_fold(0i64, |value, unit| Some((10 * value + i64::from(digit(unit)?)).min(1 << 40)))?;
-    let zeros = digits.clone().take_while(|&&unit| unit == 0x30).count();
-    let mut significant = digits.skip(zeros);
-    let mut text = heapless::String::<{ DECISIVE_DIGITS + 24 }>::try_from("0.").ok()?;
-    significant
-        .by_ref()
-        .take(DECISIVE_DIGITS)
-        .try_for_each(|&unit| text.push(char::from(unit as u8)))
-        .ok()?;
-    let has_more = significant.any(|&unit| unit != 0x30);
-    write!(text, "{}e{}", u8::from(has_more), sign * exponent + integer.len() as i64 - zeros as i64).ok()?;
-    ferrite_js_bytecode::parse_decimal(text.as_bytes())
 }
 
 /// StringToNumber.
@@ -261,8 +228,12 @@ impl<'a> Value<'a> {
         if self.is_undefined() {
             return Ok(if_undefined);
         }
-        let index = self.to_integer(cx)?;
-        Ok(if index < 0.0 { len.saturating_sub(-index as u64) } else { len.min(index as u64) })
+        // The cast saturates, and makes zero of NaN.
+        let index = match self.as_int() {
+            Some(int) => int.into(),
+            None => self.to_number(cx)? as i64,
+        };
+        Ok(if index < 0 { len.saturating_sub(index.unsigned_abs()) } else { len.min(index as u64) })
     }
 
     #[inline]

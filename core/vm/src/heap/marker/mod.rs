@@ -44,7 +44,7 @@ fn prefetch(address: *const u8) {
 
 /// The work of tracing a cell, besides the bytes of its values.
 const WORK_PER_CELL: isize = 32;
-/// More bytes of values than this are only ever in a large cell, and are traced through its cards.
+/// More bytes of values than this are only ever in a large cell, and are traced through its cards if it has any.
 const LONG_LIST: u32 = 4096;
 
 /// What lasts from one slice to the next.
@@ -254,7 +254,7 @@ impl Visitor for Marker<'_> {
     #[inline(always)]
     fn values(&mut self, places: Range<u32>) {
         let size = places.end.saturating_sub(places.start);
-        if size > LONG_LIST {
+        if size > LONG_LIST && !self.vm.cells.blocks().is_tiny() {
             return self.vm.cells.remember_all(places);
         }
         self.budget -= size as isize;
@@ -264,7 +264,9 @@ impl Visitor for Marker<'_> {
     fn weak_list(&mut self, set: WeakList<'_>) {
         match set.places(self.vm) {
             _ if self.state.is_full => self.note_weak_list(set),
-            places if places.len() > LONG_LIST as usize => self.vm.cells.remember_all(places),
+            places if places.len() > LONG_LIST as usize && !self.vm.cells.blocks().is_tiny() => {
+                self.vm.cells.remember_all(places)
+            }
             places => self.mark_references(places),
         }
     }

@@ -62,7 +62,8 @@ struct Division {
 }
 
 impl Division {
-    /// `number` is finite and not zero.
+    /// `number` is finite and not zero. Out of line, it would be on the native stack twice.
+    #[inline(always)]
     fn new(number: f64, radix: u32) -> Self {
         let (mantissa, exponent) = decompose(number);
         let (up, down) = (exponent.max(0).unsigned_abs(), exponent.min(0).unsigned_abs());

@@ -6,6 +6,9 @@
 use super::{JsString, MIN_INDIRECT_LEN, StringFlags};
 use crate::{Handle, Result, Scope, Vm};
 
+/// A line that is built a character at a time would take 48 bytes for each as a rope, which a tiny arena cannot spare.
+const MIN_TINY_ROPE_LEN: u32 = 256;
+
 impl JsString<'_> {
     #[inline]
     pub fn concat<'s>(self, cx: &mut Scope<'s>, right: JsString<'_>) -> Result<JsString<'s>> {
@@ -15,11 +18,14 @@ impl JsString<'_> {
         }
         let len = JsString::check_len(cx, u64::from(left_len) + u64::from(right_len))?;
         let is_wide = self.is_wide(cx) || right.is_wide(cx);
-        if len < MIN_INDIRECT_LEN {
+        if len < MIN_INDIRECT_LEN || (len < MIN_TINY_ROPE_LEN && cx.cells.blocks().is_tiny()) {
             let joined = JsString::blank(cx, len, is_wide)?;
-            // A string this short is no rope.
-            self.try_chars(cx).inspect(|&chars| joined.write(cx, 0, chars));
-            right.try_chars(cx).inspect(|&chars| joined.write(cx, left_len, chars));
+            for (part, at) in [(self, 0), (right, left_len)] {
+                match part.try_chars(cx) {
+                    Some(chars) => joined.write(cx, at, chars),
+                    None => part.copy_into(cx, joined, at),
+                }
+            }
             return Ok(joined);
         }
         JsString::indirect(cx, (len, is_wide), 0, self, Some(right))
