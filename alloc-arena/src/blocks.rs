@@ -389,16 +389,21 @@ impl Blocks {
         self.capacity.min(self.cell_limit() + self.lent.get())
     }
 
-    /// As `take`, but up to `most` times over, as far as the same hole goes.
-    pub(crate) fn take_several(&self, count: u32, most: u32) -> Option<Range<u32>> {
+    /// As `take`, and goes on to `most` blocks as far as the same hole does.
+    pub(crate) fn take_at_least(&self, count: u32, most: u32) -> Option<Range<u32>> {
         let limit = self.limit_for_taking();
         let first = self.take_below(limit, count)?;
-        let (end, wanted) = (first + count, (count * (most - 1)).min(limit - self.counted()));
-        let room =
-            self.free_bits().find(end..(end + wanted).min(limit).min(self.frontier.get()).max(end), false);
-        let more = (room - end) / count * count;
+        let (end, wanted) = (first + count, most.saturating_sub(count).min(limit - self.counted()));
+        let bound = (end + wanted).min(limit).min(self.frontier.get()).max(end);
+        let more = self.free_bits().find(end..bound, false) - end;
         self.occupy(end, more);
         Some(first..end + more)
+    }
+
+    /// Frees blocks of a tiny arena that are too few to go back for.
+    pub(crate) fn give_back_behind(&self, blocks: Range<u32>) {
+        self.in_use.set(self.in_use.get() - blocks.len() as u32);
+        self.set_free(blocks, true);
     }
 
     /// The blocks that hold cells.

@@ -70,6 +70,8 @@ pub struct Cells {
     pub(crate) young: Cell<u32>,
     pub(crate) old_in_young: Cell<u32>,
     pub(crate) remembered: Cell<u32>,
+    /// In a tiny arena: the words that cells are being cut from.
+    pub(crate) stretch: Cell<(u32, u32)>,
     /// In a tiny arena: the first and the last offset that have been remembered, and the bytes that the latest sweep left.
     pub(crate) remembered_span: Cell<Option<(u32, u32)>>,
     pub(crate) swept_bytes: Cell<u32>,
@@ -88,6 +90,7 @@ impl Cells {
             young: Cell::new(NO_BLOCK),
             old_in_young: Cell::new(0),
             remembered: Cell::new(NO_BLOCK),
+            stretch: Cell::default(),
             remembered_span: Cell::new(None),
             swept_bytes: Cell::new(0),
             unswept: Cell::new(0),
@@ -158,6 +161,7 @@ impl Cells {
     /// Gives up every current run, so that the next allocation takes the slow path.
     pub fn drop_runs(&self) {
         self.handed_out.set(self.allocated_bytes());
+        self.drop_stretch();
         for run in &self.runs {
             run.cursor.set(0);
             run.limit.set(0);
@@ -255,10 +259,12 @@ impl Cells {
 
     fn allocate_large(&self, size: u32) -> Option<u32> {
         let count = self.blocks.count_for(size);
-        let first = self.blocks.take(count)?;
-        if self.blocks.is_tiny() {
-            self.describe_tiny(first..first + count);
+        let first = if self.blocks.is_tiny() {
+            self.take_tiny(count, 1)?.start / 8
         } else {
+            self.blocks.take(count)?
+        };
+        if !self.blocks.is_tiny() {
             self.make_young(first, Use::Large, self.blocks.offset_of(count));
             self.describe_tail(first, count);
         }

@@ -17,24 +17,49 @@ use crate::{Cells, SizeClass};
 pub(crate) const LARGEST_CLASS: u32 = 64;
 /// A run has at most this many cells. What it does not use is lost until the next collection.
 const CELLS_PER_RUN: u32 = 8;
+/// Runs and larger cells are cut from the *stretch*: a part of a hole, of at most this many words. Until it is used up
+/// it is a cell that nothing refers to.
+const STRETCH: u32 = 128;
 
 impl Cells {
     pub(crate) fn describe_tiny(&self, words: Range<u32>) {
         self.blocks.tails().fill(words.start + 1..words.end, true);
     }
 
-    /// Cuts cells from the next hole that has room for one.
-    pub(crate) fn take_tiny_run(&self, class: SizeClass) -> Option<Range<u32>> {
-        let size = class.size() / 8;
-        let words = self.blocks.take_several(size, CELLS_PER_RUN)?;
-        let (tails, mut first) = (self.blocks.tails(), words.start);
-        tails.fill(words.clone(), true);
-        while first < words.end {
-            let (word, bit) = tails.locate(first);
-            word.set(word.get() & !bit);
-            first += size;
+    /// Takes up to `most` cells of `size` words, and gives their bytes.
+    pub(crate) fn take_tiny(&self, size: u32, mut most: u32) -> Option<Range<u32>> {
+        let (blocks, (mut next, mut end)) = (&self.blocks, self.stretch.get());
+        if next + size > end {
+            self.drop_stretch();
+            Range { start: next, end } = blocks.take_at_least(size, STRETCH)?;
+            self.describe_tiny(next..end);
         }
-        Some(8 * words.start..8 * words.end)
+        let (first, tails) = (next, blocks.tails());
+        while most > 0 && next + size <= end {
+            (next, most) = (next + size, most - 1);
+            if next < end {
+                let (word, bit) = tails.locate(next);
+                word.set(word.get() & !bit);
+            }
+        }
+        self.stretch.set((next, end));
+        // One word would not be a cell, and so would never be swept.
+        if next + 1 == end {
+            self.drop_stretch();
+        }
+        Some(8 * first..8 * next)
+    }
+
+    pub(crate) fn drop_stretch(&self) {
+        let (next, end) = self.stretch.take();
+        if next < end {
+            self.blocks.tails().fill(next..end, false);
+            self.blocks.give_back_behind(next..end);
+        }
+    }
+
+    pub(crate) fn take_tiny_run(&self, class: SizeClass) -> Option<Range<u32>> {
+        self.take_tiny(class.size() / 8, CELLS_PER_RUN)
     }
 
     /// The words of the cell that starts at this one.

@@ -1,6 +1,5 @@
 //! `Function`, its prototype, and the constructors of generators and async functions.
 
-use ferrite_js_arena::{Job, JobVec};
 use ferrite_js_bytecode::{FunctionFlags, FunctionKind, Goal};
 use ferrite_js_vm::library::{
     Conduct, NativeSpec, ObjectKind, ObjectSpec, StaticValue, intrinsic, method, property, prototype,
@@ -141,14 +140,7 @@ fn to_string<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
     let with_text = info.filter(|info| !info.script(cx).has_only_lines(cx));
     if let Some((info, range)) = with_text.and_then(|info| Some((info, info.source_range(cx)?))) {
         cx.charge_bulk(range.len())?;
-        // The source is in the heap, which cannot be borrowed while the string is allocated.
-        let text = cx.run_job(|cx, job| {
-            let source = info.script(cx).text(cx);
-            let mut copy = JobVec::new(job.allocator());
-            copy.extend_from_slice(&source[range.start as usize..range.end as usize])?;
-            Ok(JsString::from_wtf8(cx, &copy))
-        })??;
-        return Ok(text.into());
+        return cx.root(info.script(cx)).excerpt(cx, range).map(Value::from);
     }
     let name = match (info, NativeFunction::of(cx, function)) {
         (Some(info), _) => info.name(cx)?,

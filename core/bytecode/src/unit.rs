@@ -2,10 +2,10 @@
 //!
 //! ```text
 //! header | code | constant offsets | constant data | handlers | strict ranges | declarations
-//!        | module entries | positions | scopes
+//!        | module entries | positions | scopes | section starts
 //! ```
 //!
-//! The header ends with the end offset of each section. Text is WTF-8. A unit names nothing in any
+//! The section starts and the constant offsets have as few bytes as the unit's length does: one, two or four. Text is WTF-8. A unit names nothing in any
 //! engine's heap, so it can lie in read-only memory or be shared between threads.
 
 use core::ops::Range;
@@ -29,10 +29,18 @@ pub(crate) enum Section {
 }
 
 pub(crate) const SECTION_COUNT: usize = Section::Scopes as usize + 1;
-const SECTION_ENDS: usize = UnitHeader::SIZE;
 
 /// Where the code starts in a unit's bytes.
-pub const CODE_START: usize = SECTION_ENDS + 4 * SECTION_COUNT;
+pub const CODE_START: usize = UnitHeader::SIZE;
+
+/// How many bytes an offset has in a unit of this length.
+pub(crate) fn offset_size(unit_len: usize) -> usize {
+    match unit_len {
+        ..0x100 => 1,
+        0x100..0x1_0000 => 2,
+        _ => 4,
+    }
+}
 
 /// Defines a struct that is encoded as its fields in order.
 macro_rules! record {
@@ -223,7 +231,7 @@ byte_enum! {
 }
 
 byte_enum! {
-    ConstantTag { String, BigInt, Symbol, Function, Template, Unit, Data }
+    ConstantTag { String, BigInt, Symbol, Function, Template, Unit, Data, Excerpt }
 }
 
 /// A unit's constant.
@@ -240,6 +248,12 @@ pub enum Constant<'a> {
     Unit(&'a [u8]),
     /// Items of a long literal, which [`Datum`](crate::Datum) reads.
     Data(&'a [u8]),
+    /// A long string, as the part of the source that spells it. Only a unit that is compiled lazily has one.
+    Excerpt(Excerpt),
+}
+
+record! {
+    Excerpt { start: u32, end: u32 }
 }
 
 record! {
@@ -278,10 +292,25 @@ impl<'a> Unit<'a> {
         UnitHeader::read(self.0)
     }
 
+    /// One of a table of offsets.
+    #[inline]
+    fn offset(self, table: &[u8], index: usize) -> usize {
+        match offset_size(self.0.len()) {
+            1 => table[index].into(),
+            2 => u16::read(&table[2 * index..]).into(),
+            _ => u32::read(&table[4 * index..]) as usize,
+        }
+    }
+
     fn section(self, section: Section) -> &'a [u8] {
-        let end_of = |index: usize| u32::read(&self.0[SECTION_ENDS + 4 * index..]) as usize;
-        let start = (section as usize).checked_sub(1).map_or(CODE_START, end_of);
-        &self.0[start..end_of(section as usize)]
+        // The table does not list the code, which is first, and is itself the end of the last.
+        let (body, starts) = self.0.split_at(self.0.len() - (SECTION_COUNT - 1) * offset_size(self.0.len()));
+        let start_of = |index: usize| match index {
+            0 => CODE_START,
+            SECTION_COUNT => body.len(),
+            _ => self.offset(starts, index - 1),
+        };
+        &body[start_of(section as usize)..start_of(section as usize + 1)]
     }
 
     pub fn code(self) -> &'a [u8] {
@@ -293,12 +322,12 @@ impl<'a> Unit<'a> {
     }
 
     pub fn constant_count(self) -> u32 {
-        (self.section(Section::ConstantOffsets).len() / 4) as u32
+        (self.section(Section::ConstantOffsets).len() / offset_size(self.0.len())) as u32
     }
 
     pub fn constant(self, id: ConstantId) -> Constant<'a> {
         let ends = self.section(Section::ConstantOffsets);
-        let end_of = |index: u32| u32::read(&ends[4 * index as usize..]) as usize;
+        let end_of = |index: u32| self.offset(ends, index as usize);
         let bytes = &self.section(Section::ConstantData)[id.0.checked_sub(1).map_or(0, end_of)..end_of(id.0)];
         let data = &bytes[1..];
         match ConstantTag::read(bytes) {
@@ -309,6 +338,7 @@ impl<'a> Unit<'a> {
             ConstantTag::Template => Constant::Template(data),
             ConstantTag::Unit => Constant::Unit(data),
             ConstantTag::Data => Constant::Data(data),
+            ConstantTag::Excerpt => Constant::Excerpt(Excerpt::read(data)),
         }
     }
 

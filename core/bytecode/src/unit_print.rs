@@ -38,6 +38,7 @@ impl Unit<'_> {
             Constant::Function(summary) => {
                 write!(f, " function {}", self.string(summary.name).escape_ascii())
             }
+            Constant::Excerpt(excerpt) => write!(f, " source {}..{}", excerpt.start, excerpt.end),
             Constant::Template(_) | Constant::Unit(_) | Constant::Data(_) => Ok(()),
         }
     }

@@ -2,7 +2,7 @@
 
 use ferrite_js_arena::{JobAllocator, JobVec, Stop};
 
-use crate::unit::SECTION_COUNT;
+use crate::unit::{SECTION_COUNT, Section, offset_size};
 use crate::{
     CODE_START, Constant, ConstantId, ConstantTag, Declaration, Handler, ModuleEntry, Operand, Position,
     StrictRange, UnitHeader,
@@ -34,12 +34,14 @@ impl<'job> ConstantPool<'job> {
             Constant::Unit(bytes) => (ConstantTag::Unit, bytes),
             Constant::Data(bytes) => (ConstantTag::Data, bytes),
             Constant::Symbol(_) => (ConstantTag::Symbol, &[][..]),
+            Constant::Excerpt(_) => (ConstantTag::Excerpt, &[][..]),
             Constant::Function(_) => (ConstantTag::Function, &[][..]),
         };
         append(&mut self.data, tag)?;
         match constant {
             Constant::Symbol(name) => append(&mut self.data, name)?,
             Constant::Function(summary) => append(&mut self.data, summary)?,
+            Constant::Excerpt(excerpt) => append(&mut self.data, excerpt)?,
             _ => self.data.extend_from_slice(bytes)?,
         }
         self.ends.push(self.data.len() as u32)?;
@@ -110,7 +112,8 @@ impl UnitParts<'_, '_> {
     pub fn write<'job>(&self, allocator: JobAllocator<'job>) -> Result<JobVec<'job, u8>, Stop> {
         let sections: [&dyn Encode; SECTION_COUNT] = [
             &self.code,
-            &&self.constants.ends[..],
+            // How long the offsets are depends on all the rest.
+            &&[0u8; 0][..],
             &&self.constants.data[..],
             &self.handlers,
             &self.strict_ranges,
@@ -119,14 +122,27 @@ impl UnitParts<'_, '_> {
             &&self.positions.bytes[..],
             &self.scopes,
         ];
+        let ends = &self.constants.ends;
+        let fixed_len = CODE_START + sections.iter().map(|section| section.size()).sum::<usize>();
+        let len_with = |size: usize| fixed_len + size * (ends.len() + SECTION_COUNT - 1);
+        let size = [1, 2].into_iter().find(|&size| offset_size(len_with(size)) == size).unwrap_or(4);
         let mut bytes = JobVec::new(allocator);
-        bytes.resize(CODE_START + sections.iter().map(|section| section.size()).sum::<usize>(), 0)?;
+        bytes.resize(len_with(size), 0)?;
         self.header.write(&mut bytes);
-        let mut start = CODE_START;
+        let write_offset = |bytes: &mut [u8], place: &mut usize, offset: u32| {
+            bytes[*place..][..size].copy_from_slice(&offset.to_le_bytes()[..size]);
+            *place += size;
+        };
+        let (mut start, mut in_table) = (CODE_START, len_with(size) - size * (SECTION_COUNT - 1));
         for (index, section) in sections.iter().enumerate() {
+            if index != Section::Code as usize {
+                write_offset(&mut bytes, &mut in_table, start as u32);
+            }
+            if index == Section::ConstantOffsets as usize {
+                ends.iter().for_each(|&end| write_offset(&mut bytes, &mut start, end));
+            }
             section.encode(&mut bytes[start..]);
             start += section.size();
-            (start as u32).write(&mut bytes[UnitHeader::SIZE + 4 * index..]);
         }
         Ok(bytes)
     }

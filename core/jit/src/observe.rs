@@ -194,7 +194,7 @@ impl<'v> Observer<'v> {
     }
 
     fn named_load(&self, object: Reg, name: ConstantId) -> Observed<'v> {
-        let key = PropertyKey::at_hand(self.vm, self.code.constants(self.vm).peek(self.vm, name.0));
+        let key = PropertyKey::at_hand(self.vm, self.code.made_constant(self.vm, name));
         let Some(getter) =
             self.get(object).as_object().zip(key).and_then(|(object, key)| object.own_getter(self.vm, key))
         else {

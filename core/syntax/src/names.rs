@@ -240,6 +240,12 @@ impl<'a> Names<'a> {
         self.texts.get(name)
     }
 
+    /// Where the source spells the name, if it does so with no escapes.
+    pub fn place_in_source(&self, name: Name) -> Option<core::ops::Range<u32>> {
+        let Extent { start, len } = self.texts.extents[name.index().checked_sub(PREDEFINED.len())?];
+        ((start as usize) < self.texts.source.len()).then_some(start..start + len)
+    }
+
     /// The name of `text`, which is copied if it is new.
     pub fn intern(&mut self, text: &[u8]) -> Result<Name, Stop> {
         Name::predefined(text).map_or_else(|| self.intern_other(text, None), Ok)

@@ -12,8 +12,8 @@ pub(super) const TRIM_END: u8 = 2;
 /// The string and the index in the first argument, unless that is out of range.
 #[inline]
 fn this_and_index<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Option<(FlatString<'s>, usize)>> {
-    let (string, index) = (this_string(cx, call)?, call.arg(0).to_integer(cx)?);
-    Ok((0.0..string.len(cx).into()).contains(&index).then_some((string, index as u32 as usize)))
+    let (string, index) = (this_string(cx, call)?, call.arg(0).to_clamped_int(cx)? as u32);
+    Ok((index < string.len(cx)).then_some((string, index as usize)))
 }
 
 fn unit_string<'s>(cx: &mut Scope<'s>, string: FlatString<'_>, index: usize) -> Result<Value<'s>> {
@@ -22,10 +22,9 @@ fn unit_string<'s>(cx: &mut Scope<'s>, string: FlatString<'_>, index: usize) -> 
 }
 
 pub(super) fn at<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
-    let (string, relative) = (this_string(cx, call)?, call.arg(0).to_integer(cx)?);
-    let len = f64::from(string.len(cx));
-    let index = if relative < 0.0 { len + relative } else { relative };
-    if (0.0..len).contains(&index) { unit_string(cx, string, index as usize) } else { Ok(Value::UNDEFINED) }
+    let (string, relative) = (this_string(cx, call)?, call.arg(0).to_clamped_int(cx)?);
+    let index = if relative < 0 { string.len(cx).wrapping_add_signed(relative) } else { relative as u32 };
+    if index < string.len(cx) { unit_string(cx, string, index as usize) } else { Ok(Value::UNDEFINED) }
 }
 
 pub(super) fn char_at<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {

@@ -144,11 +144,7 @@ fn convert_this<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<FlatString<'s>
 /// ToIntegerOrInfinity, clamped to `0..=len`.
 #[inline]
 fn clamped_index(cx: &mut Scope<'_>, value: Value<'_>, len: u32, if_undefined: u32) -> Result<u32> {
-    match value.as_int() {
-        Some(index) => Ok(len.min(index.max(0) as u32)),
-        None if value.is_undefined() => Ok(if_undefined),
-        None => Ok(len.min(value.to_integer(cx)? as u32)),
-    }
+    if value.is_undefined() { Ok(if_undefined) } else { Ok(len.min(value.to_clamped_int(cx)?.max(0) as u32)) }
 }
 
 fn construct<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {

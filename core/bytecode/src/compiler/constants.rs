@@ -1,16 +1,18 @@
 //! What instructions refer to besides registers: constants, inline caches and source positions.
 
 use core::num::NonZeroU32;
+use core::ops::Range;
 
 use ferrite_js_arena::{JobAllocator, JobVec, Stop};
 use ferrite_js_syntax::Name;
 use ferrite_js_syntax::ast::{Node, NodeId};
 
 use super::Compiler;
-use crate::{CacheId, Constant, ConstantId, ConstantPool, Position, ThrownError, opcodes as op};
+use crate::{CacheId, Constant, ConstantId, ConstantPool, Excerpt, Position, ThrownError, opcodes as op};
 
 /// The longest chain of members and calls that an error message quotes.
 const MAX_SUBJECT_LINKS: usize = 6;
+const LEAST_EXCERPT_LEN: usize = 32;
 
 /// What has been made for a name. Each number is one more than its id.
 #[derive(Clone, Copy, Default)]
@@ -64,6 +66,15 @@ impl Compiler<'_, '_, '_> {
     pub(super) fn string(&mut self, name: Name) -> ConstantId {
         let added = self.constants.string(name, self.names.text(name));
         self.code.attempt(added).unwrap_or(ConstantId(0))
+    }
+
+    /// The constant for a string that is only ever a value. A long one is not copied, if the source will be at hand.
+    pub(super) fn literal(&mut self, name: Name) -> ConstantId {
+        let is_worth_it = |place: &Range<u32>| place.len() >= LEAST_EXCERPT_LEN && !self.request.is_eager;
+        match self.names.place_in_source(name).filter(is_worth_it) {
+            Some(Range { start, end }) => self.constant(Constant::Excerpt(Excerpt { start, end })),
+            None => self.string(name),
+        }
     }
 
     /// The string constant that is `name` between two texts.

@@ -221,7 +221,7 @@ impl Compiler<'_, '_, '_> {
     }
 
     pub(super) fn load_string(&mut self, text: Name, dst: Option<Reg>) -> Reg {
-        let (constant, dst) = (self.string(text), self.destination(dst));
+        let (constant, dst) = (self.literal(text), self.destination(dst));
         self.emit(op::LoadConst { constant, dst });
         dst
     }

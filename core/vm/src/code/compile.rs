@@ -7,8 +7,8 @@ use ferrite_js_bytecode::{
 
 use crate::global_heap::{self, Reserved};
 use crate::{
-    Bytes, Closure, Code, Env, ErrorKind, FunctionInfo, Intrinsic, JsString, Realm, RealmSlot, Result, Scope,
-    Script, StackTrace, Value, Vm, syntax_error, type_error,
+    Bytes, Closure, Code, Env, ErrorKind, FunctionInfo, Intrinsic, JsString, RawCell, Realm, RealmSlot,
+    Result, Scope, Script, StackTrace, Value, Vm, syntax_error, type_error,
 };
 
 impl Script<'_> {
@@ -118,7 +118,7 @@ impl<'a> Closure<'a> {
         script.set_is_dynamic(cx, true);
         script.set_bindings(cx, outer.bindings(cx));
         let info = FunctionInfo::new(cx, script, FunctionKind::TopLevel, FunctionFlags::empty())?;
-        info.set_enclosing(cx, Some(caller));
+        info.set_origin(cx, Some(RawCell::of(caller)));
         info.set_position(cx, scope.0);
         info.compile(cx, Goal::Eval { strict }, false)?;
         #[cfg(feature = "debug")]
@@ -147,7 +147,7 @@ impl<'a> Closure<'a> {
         let script = library_script(cx, realm, scope)?;
         let info = FunctionInfo::new(cx, script, summary.kind, summary.flags | FunctionFlags::BUILTIN)?;
         let name = JsString::atom(cx, name.as_bytes())?;
-        info.set_name(cx, Some(name));
+        info.set_origin(cx, Some(RawCell::of(name)));
         info.set_length(cx, summary.length);
         // SAFETY: library units come from the compiler, at build time.
         unsafe { Code::new(cx, info, bytes, None) }?;

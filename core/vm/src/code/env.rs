@@ -7,7 +7,7 @@ use crate::heap::{Handle, RawCell, handle, layout};
 use crate::{List, Result, Scope, Value, Vm};
 
 /// Environments with fewer variables than this are pooled.
-pub(crate) const POOLED_SIZES: usize = 8;
+pub(crate) const POOLED_SIZES: usize = if crate::IS_COMPACT { 4 } else { 8 };
 
 handle! {
     pub struct Env: Cell, Env

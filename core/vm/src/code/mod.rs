@@ -10,11 +10,11 @@ pub(crate) mod text;
 use core::ops::Range;
 
 use ferrite_js_bytecode::{
-    CacheId, Constant, ConstantId, FunctionFlags, FunctionKind, FunctionSummary, SymbolName, TemplatePart,
-    Unit, records,
+    CacheId, Constant, ConstantId, Excerpt, FunctionFlags, FunctionKind, FunctionSummary, SymbolName,
+    TemplatePart, Unit, records,
 };
 
-use crate::heap::{RawCell, data_fields, handle, layout};
+use crate::heap::{Handle, RawCell, Visitor, data_fields, handle, layout};
 use crate::{
     Attributes, Bytes, Cache, HAS_JIT, IntegrityLevel, JsString, List, Object, Property, PropertyKey, Realm,
     Result, Scope, Value, Vm, WellKnown,
@@ -105,10 +105,10 @@ data_fields!(FunctionFlags, FunctionKind);
 layout! { FunctionInfo after RawCell {
     FLAGS: pub flags, set_flags: FunctionFlags;
     SCRIPT: pub script, set_script: Script<'h>;
-    /// The code that this function, or this direct eval, is inside.
-    ENCLOSING: pub(crate) enclosing, set_enclosing: Option<Code<'h>>;
+    /// The code that this function, or this direct eval, is inside. The library's outermost functions are in none, and
+    /// have their names here.
+    ORIGIN: origin, set_origin: Option<RawCell<'h>>;
     CODE: pub code, set_code: Option<Code<'h>>;
-    NAME: pub(crate) stored_name, set_name: Option<JsString<'h>>;
     /// The constant of the enclosing code that describes it; for a direct eval, the scope.
     POSITION: pub(crate) position, set_position: u32;
     LENGTH: pub length, set_length: u16;
@@ -129,6 +129,14 @@ impl<'a> FunctionInfo<'a> {
         info.set_kind(cx, kind);
         info.set_flags(cx, flags);
         Ok(info)
+    }
+
+    pub(crate) fn enclosing(self, vm: &Vm) -> Option<Code<'_>> {
+        self.origin(vm)?.downcast(vm)
+    }
+
+    pub(crate) fn stored_name(self, vm: &Vm) -> Option<JsString<'_>> {
+        self.origin(vm)?.downcast(vm)
     }
 
     pub(crate) fn summary(self, vm: &Vm) -> Option<FunctionSummary> {
@@ -167,7 +175,8 @@ impl<'a> FunctionInfo<'a> {
 }
 
 handle! {
-    /// A compiled function. Its inline caches follow its fields.
+    /// A compiled function. Its fields are followed by the words of its inline caches, and then by a word for each
+    /// constant, which is zero until its first use.
     pub struct Code: Cell, Code
 }
 
@@ -180,8 +189,8 @@ layout! { Code after RawCell {
     /// Its record in what the engine's image keeps for the JIT, or zero.
     SHARED_ID: pub shared_id, set_shared_id: u16;
     INFO: pub info, set_info: FunctionInfo<'h>;
-    /// Each is empty until its first use.
-    CONSTANTS: pub constants, set_constants: List<'h>;
+    /// Where in the cell its constants start.
+    CONSTANTS_START: constants_start, set_constants_start: u32;
     REALM: pub realm, set_realm: Realm<'h>;
     UNIT_OWNER: pub(crate) unit_owner, set_unit_owner: Option<Bytes<'h>>;
     /// The address of the first instruction.
@@ -191,10 +200,12 @@ layout! { Code after RawCell {
     /// The fuel that a call costs.
     CALL_COST: pub call_cost, set_call_cost: u32;
     UNIT_LEN: unit_len, set_unit_len: u32;
-    CACHE_WORDS: pub cache_words, set_cache_words: u32;
-    /// Keeps alive what its compiled code refers to.
+    /// Where they end.
+    SIZE: size, set_size: u32;
+    /// Keeps alive what its compiled code refers to. The fields from here on exist only in a build that
+    /// [can have a JIT](HAS_JIT).
     EMBEDDED: pub embedded, set_embedded: Option<crate::Vector<'h>>;
-    /// What compiled code calls, or zero. The fields from here on exist only in a build that [can have a JIT](HAS_JIT).
+    /// What compiled code calls, or zero.
     ENTRY: pub entry, set_entry: u64;
     /// Counts down at calls and loop turns; below zero, the JIT is asked.
     HEAT: stored_heat, store_heat: i32;
@@ -215,7 +226,7 @@ layout! { Code after RawCell {
 pub(crate) const BYTES_PER_FUEL: u32 = 128;
 
 impl<'a> Code<'a> {
-    const CACHES: u32 = if HAS_JIT { Self::LAYOUT.size } else { Self::ENTRY };
+    const CACHES: u32 = if HAS_JIT { Self::LAYOUT.size } else { Self::EMBEDDED };
 
     /// The offset of a word of its caches.
     #[inline(always)]
@@ -249,15 +260,15 @@ impl<'a> Code<'a> {
         // SAFETY: the caller's promise; a rooted cell does not move.
         let unit = Unit::new(unsafe { &*unit });
         let header = unit.header();
-        let constants = List::new(cx, unit.constant_count(), Value::EMPTY)?;
-        let code: Self = cx.allocate_array(Self::CACHES, header.cache_words, 4)?;
+        let words = header.cache_words.saturating_add(unit.constant_count());
+        let code: Self = cx.allocate_array(Self::CACHES, words, 4)?;
         code.set_is_variadic(cx, header.flags.contains(FunctionFlags::VARIADIC));
         code.set_is_simple(cx, !code.is_variadic(cx) && !info.is_class_constructor(cx));
         code.set_info(cx, info);
-        code.set_constants(cx, constants);
+        code.set_constants_start(cx, Self::cache_offset(header.cache_words));
         code.set_realm(cx, info.script(cx).realm(cx));
         code.set_unit_owner(cx, owner);
-        code.set_cache_words(cx, header.cache_words);
+        code.set_size(cx, Self::cache_offset(words));
         code.set_bytecode(cx, unit.bytes().as_ptr().wrapping_add(ferrite_js_bytecode::CODE_START));
         code.set_unit_len(cx, unit.bytes().len() as u32);
         code.set_frame_size(cx, 8 * u32::from(header.register_count));
@@ -278,14 +289,41 @@ impl<'a> Code<'a> {
 
     #[inline(always)]
     pub fn cache(self, vm: &Vm, id: CacheId) -> Cache<'a> {
-        debug_assert!(id.0 < self.cache_words(vm));
+        debug_assert!(Self::cache_offset(id.0) < self.constants_start(vm));
         Cache::of(self, id)
+    }
+
+    pub(crate) fn visit_references(self, vm: &Vm, visitor: &mut impl Visitor) {
+        visitor.fields(self.offset(), const { Self::LAYOUT.before(Self::CACHES) });
+        for place in (self.offset() + Self::CACHES..self.offset() + self.size(vm)).step_by(4) {
+            // SAFETY: the word is in the cell.
+            if Cache::is_reference(unsafe { vm.load(place) }) {
+                visitor.reference(place);
+            }
+        }
+    }
+
+    /// The offset of a constant's cell, or zero.
+    ///
+    /// # Safety
+    /// The unit has such a constant.
+    #[inline(always)]
+    pub(crate) unsafe fn constant_offset(self, vm: &Vm, id: ConstantId) -> u32 {
+        // SAFETY: the caller's promise.
+        unsafe { vm.load_field(self.offset(), self.constants_start(vm) + 4 * id.0) }
+    }
+
+    /// A constant's value, which is empty until it has been made.
+    pub fn made_constant(self, vm: &Vm, id: ConstantId) -> Value<'_> {
+        assert!(id.0 < (self.size(vm) - self.constants_start(vm)) / 4);
+        // SAFETY: it has just been checked, and the code keeps its constants alive.
+        unsafe { Value::of_cell_or_empty(vm, self.constant_offset(vm, id)) }
     }
 
     /// A constant's value: an atom, a symbol, a BigInt, a template object or a `FunctionInfo`.
     #[inline]
     pub fn constant<'s>(self, cx: &mut Scope<'s>, id: ConstantId) -> Result<Value<'s>> {
-        let value = self.constants(cx).get(cx, id.0);
+        let value = cx.root(self.made_constant(cx, id));
         if value.is_empty() { self.make_constant(cx, id) } else { Ok(value) }
     }
 
@@ -303,21 +341,27 @@ impl<'a> Code<'a> {
     fn make_constant<'s>(self, cx: &mut Scope<'s>, id: ConstantId) -> Result<Value<'s>> {
         let value = match self.unit(cx).constant(id) {
             Constant::String(text) => JsString::atom(cx, text)?.into(),
+            Constant::Excerpt(Excerpt { start, end }) if crate::HAS_COMPILER => {
+                cx.root(self.info(cx).script(cx)).excerpt(cx, start..end)?.intern(cx)?.into()
+            }
+            Constant::BigInt(_) if !cfg!(feature = "bigint") => return crate::library::absent(cx, "BigInt"),
             Constant::BigInt(text) => Value::from(JsString::from_wtf8(cx, text)?).to_bigint(cx)?.into(),
             Constant::Symbol(SymbolName::Iterator) => WellKnown::Iterator.key().to_raw_value(),
             Constant::Symbol(SymbolName::AsyncIterator) => WellKnown::AsyncIterator.key().to_raw_value(),
             Constant::Function(summary) => {
                 let script = cx.root(self.info(cx).script(cx));
                 let info = FunctionInfo::new(cx, script, summary.kind, summary.flags)?;
-                info.set_enclosing(cx, Some(self));
+                info.set_origin(cx, Some(RawCell::of(self)));
                 info.set_position(cx, id.0);
                 info.set_length(cx, summary.length);
                 info.into()
             }
             Constant::Template(parts) => self.make_template(cx, parts)?.into(),
-            Constant::Unit(_) | Constant::Data(_) => Value::UNDEFINED,
+            Constant::Unit(_) | Constant::Data(_) | Constant::Excerpt(_) => return Ok(Value::UNDEFINED),
         };
-        self.constants(cx).set(cx, id.0, value);
+        // SAFETY: the unit has this constant, so the cell has its word.
+        unsafe { cx.store_field(self.offset(), self.constants_start(cx) + 4 * id.0, value.payload()) };
+        cx.barrier(self);
         Ok(value)
     }
 

@@ -1,6 +1,8 @@
 //! A script's text: in the heap, in an image's file, or where the host has it. A precompiled script may have only a
 //! *line table*, which is enough to turn an offset into a line and a column.
 
+use core::ops::Range;
+
 use crate::{Bytes, JsString, Realm, Result, Scope, Script, Vm};
 
 /// A line table has a byte for each *event*: how many bytes of text it is after the one before, doubled, plus one if a
@@ -98,6 +100,14 @@ impl<'a> Script<'a> {
     /// Its source, as WTF-8. It is empty if the script has only lines.
     pub fn text(self, vm: &Vm) -> &[u8] {
         if self.has_only_lines(vm) { &[] } else { self.stored_text(vm) }
+    }
+
+    /// A part of its text, as a string.
+    pub fn excerpt<'s>(self, cx: &mut Scope<'s>, range: Range<u32>) -> Result<JsString<'s>> {
+        // Text that is in the heap stays in place while it is rooted.
+        cx.root(self.source(cx));
+        let text = &self.text(cx.vm())[range.start as usize..range.end as usize];
+        JsString::from_wtf8(cx, text)
     }
 
     /// The line and the column of an offset. Both count from one.

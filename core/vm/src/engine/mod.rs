@@ -128,14 +128,14 @@ impl Vm {
     pub(crate) fn blank(parts: Parts, block_shift: Option<u32>) -> Option<Box<Self>> {
         let Parts { memory, config, host, library, interrupt } = parts;
         let size = u32::try_from(memory.size()).unwrap_or(u32::MAX);
-        let (stack_share, least_roots) = if size < 64 << 10 { (16, 896) } else { (8, 2048) };
+        let (stack_share, least_roots) = if size < 64 << 10 { (16, 768) } else { (8, 2048) };
         let stack_size = config.stack_size.min(size / stack_share).max(1024) & !7;
         let roots_size = (stack_size / 4).clamp(least_roots, 512 << 10) & !7;
-        let mark_stack_size = (size / 256).clamp(256, 32 << 10) & !7;
+        let mark_stack_size = (size / 256).clamp(128, 32 << 10) & !7;
         // Each collection goes over the shared cache, so under stress it is as small as can be.
         let cache_size = SharedCache::size_for(if config.gc_stress { 0 } else { size });
         let fixed = mark_stack_size + cache_size + roots_size + stack_size;
-        let tiny_reserve = if config.compiles_source { 2048 } else { 384 };
+        let tiny_reserve = if config.compiles_source { 1536 } else { 320 };
         let layout = ArenaLayout {
             reserved: names::END,
             fixed,

@@ -75,6 +75,12 @@ impl Layout {
         self
     }
 
+    /// The same, without the fields from `size` on.
+    pub const fn before(self, size: u32) -> Self {
+        let kept = (1 << (size / 4)) - 1;
+        Self { size, references: self.references & kept, values: self.values & kept }
+    }
+
     /// The same, without the fields of `base`.
     pub const fn beyond(self, base: Self) -> Self {
         Self {

@@ -3,7 +3,6 @@
 use core::ops::Range;
 
 use super::{Handle, Kind, Layout, List, RawCell, Vector, WeakList, WeakTable};
-use crate::Cache;
 use crate::objects::shape::PropertyTable;
 use crate::{
     Binding, Class, Closure, Code, FunctionInfo, JsString, NativeFunction, Object, OrderedMap, Realm, Script,
@@ -44,16 +43,15 @@ impl Kind {
     fn layout(self) -> Layout {
         match self {
             Self::Symbol => Symbol::LAYOUT,
-            Self::Shape => Shape::LAYOUT,
+            Self::Shape => const { Shape::LAYOUT.before(Shape::SIZE) },
             Self::Watchpoint => Watchpoint::LAYOUT,
             Self::Binding => Binding::LAYOUT,
             Self::Script => Script::LAYOUT,
             Self::FunctionInfo => FunctionInfo::LAYOUT,
-            Self::Code => Code::LAYOUT,
             Self::Vector => Vector::LAYOUT,
             Self::OrderedMap => OrderedMap::LAYOUT,
             Self::WeakTable => WeakTable::LAYOUT,
-            Self::String | Self::BigInt | Self::Bytes | Self::PropertyTable => Layout::EMPTY,
+            Self::String | Self::BigInt | Self::Bytes | Self::PropertyTable | Self::Code => Layout::EMPTY,
             Self::List | Self::WeakList | Self::Ephemerons | Self::Env | Self::Realm => Layout::EMPTY,
         }
     }
@@ -86,15 +84,7 @@ impl RawCell<'_> {
                 Some(Kind::PropertyTable) => {
                     PropertyTable::from_offset(cell).key_places(vm).for_each(|key| visitor.reference(key));
                 }
-                Some(Kind::Code) => {
-                    visitor.fields(cell, Code::LAYOUT);
-                    let words = Code::from_offset(cell).cache_words(vm);
-                    for place in (0..words).map(|word| cell + Code::cache_offset(word)) {
-                        if Cache::is_reference(vm.load(place)) {
-                            visitor.reference(place);
-                        }
-                    }
-                }
+                Some(Kind::Code) => Code::from_offset(cell).visit_references(vm, visitor),
                 Some(kind) => visitor.fields(cell, kind.layout()),
             }
         }

@@ -100,7 +100,7 @@ impl<'s> Scope<'s> {
         Ok(self.root(unsafe { Value::from_bits(bits) }))
     }
 
-    #[cfg_attr(not(any(debug_assertions, feature = "compact")), inline(always))]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn push(&self, value: Value<'_>) -> u32 {
         let roots = &self.vm.roots;
         let index = roots.len.replace(roots.len.get() + 1);
@@ -112,12 +112,18 @@ impl<'s> Scope<'s> {
         slot
     }
 
+    /// It is not generic, so that a compact build has one copy.
+    #[cfg_attr(not(any(debug_assertions, feature = "compact")), inline(always))]
+    fn keep_alive(&self, value: Value<'_>) {
+        if value.is_reference() {
+            self.push(value);
+        }
+    }
+
     /// Keeps `handle` alive until this scope ends.
     #[cfg_attr(not(any(debug_assertions, feature = "compact")), inline(always))]
     pub fn root<T: Rootable>(&self, handle: T) -> T::For<'s> {
-        if handle.as_root().is_reference() {
-            self.push(handle.as_root());
-        }
+        self.keep_alive(handle.as_root());
         // SAFETY: it is on the root stack until this scope is dropped, after which `'s` either has
         // ended or still borrows the outer scope exclusively.
         unsafe { handle.extend() }

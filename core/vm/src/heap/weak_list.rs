@@ -1,7 +1,7 @@
 //! Hash sets that do not keep their items alive: the atoms, a shape's transitions and a watchpoint's dependents.
 //!
-//! A set is open-addressed, and its places hold offsets. Its whole cell's size is a power of two, so the one transition
-//! that most shapes have takes the smallest cell that there is.
+//! A set is open-addressed, and its places hold offsets. The one transition that most shapes have takes
+//! the smallest cell that there is.
 
 use core::ops::Range;
 
@@ -15,6 +15,8 @@ handle! {
 }
 
 layout! { WeakList after RawCell {
+    /// The size of the cell is the first, shifted left by the second.
+    SIZE_UNITS: size_units, set_size_units: u8;
     SIZE_SHIFT: size_shift, set_size_shift: u8;
     /// The collector's. It is zero between collections.
     LINK: pub link, set_link: u32;
@@ -40,21 +42,30 @@ impl<'a> WeakList<'a> {
     const FIRST: u32 = Self::LAYOUT.size;
 
     pub fn with_capacity(cx: &mut Scope<'a>, at_least: u32) -> Result<Self> {
-        let size = (Self::FIRST + 4 * at_least).next_power_of_two();
-        let set: Self = cx.allocate(size)?;
-        set.set_size_shift(cx, size.ilog2() as u8);
+        let size = Self::FIRST + 4 * at_least;
+        let size = if cx.cells.blocks().is_tiny() { size } else { size.next_power_of_two() };
+        let shift = size.ilog2().max(8) - 5;
+        let units = size.div_ceil(1 << shift);
+        let set: Self = cx.allocate(units << shift)?;
+        set.set_size_units(cx, units as u8);
+        set.set_size_shift(cx, shift as u8);
         Ok(set)
+    }
+
+    #[inline(always)]
+    fn size(self, vm: &Vm) -> u32 {
+        u32::from(self.size_units(vm)) << self.size_shift(vm)
     }
 
     /// Where its places are in the arena.
     #[inline(always)]
     pub(super) fn places(self, vm: &Vm) -> Range<u32> {
-        self.offset() + Self::FIRST..self.offset() + (1 << self.size_shift(vm))
+        self.offset() + Self::FIRST..self.offset() + self.size(vm)
     }
 
     #[inline(always)]
     fn capacity(self, vm: &Vm) -> u32 {
-        ((1 << self.size_shift(vm)) - Self::FIRST) / 4
+        (self.size(vm) - Self::FIRST) / 4
     }
 
     #[inline(always)]
@@ -147,11 +158,12 @@ impl<'a> WeakList<'a> {
 
     /// Adds `item` to `set` as to a hash set, and returns the set, which may be a new one.
     pub fn insert(set: Option<Self>, cx: &mut Scope<'a>, item: RawCell<'_>) -> Result<Self> {
+        let (eighths_used, spare) = if cx.cells.blocks().is_tiny() { (7, 4) } else { (6, 2) };
         let set = match set {
-            Some(set) if set.used(cx) * 4 < set.capacity(cx) * 3 => set,
+            Some(set) if set.used(cx) * 8 < set.capacity(cx) * eighths_used => set,
             Some(full) => {
                 let live = full.items(cx).count() as u32;
-                let set = Self::with_capacity(cx, live + live / 2 + 2)?;
+                let set = Self::with_capacity(cx, live + live / spare + 2)?;
                 full.items(cx).for_each(|item| set.place(cx, item, Self::hash_of(cx, item)));
                 set
             }

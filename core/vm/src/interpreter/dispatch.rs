@@ -30,9 +30,6 @@ type Handler = for<'v> fn(*const u8, *mut Value<'v>, &'v Vm, Code<'v>) -> Stop;
 /// Runs from the engine's `frame` and `pc`.
 #[inline]
 pub(super) fn interpret(vm: &Vm, mut frame: Frame) -> Action {
-    if cfg!(feature = "compact") {
-        return super::compact::interpret(vm, frame);
-    }
     loop {
         let machine = Machine::at(vm, frame, vm.running.pc.get());
         let stop = handler_at(machine.pc)(machine.pc, machine.registers, vm, machine.code);

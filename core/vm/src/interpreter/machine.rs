@@ -4,7 +4,7 @@
 use ferrite_js_bytecode::{CacheId, ConstantId, Offset, Op, Reg, RegList};
 
 use crate::heap::{Handle, Rootable};
-use crate::{Cache, Closure, Code, Env, Frame, List, Object, PropertyKey, Result, Scope, Value, Vm};
+use crate::{Cache, Closure, Code, Env, Frame, Object, PropertyKey, Result, Scope, Value, Vm};
 
 /// The hot state, which lives in machine registers while fast paths run.
 #[derive(Clone, Copy)]
@@ -161,8 +161,15 @@ impl<'v> Machine<'v> {
     /// A constant, which is empty until a slow path has made it.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn constant(self, id: ConstantId) -> Value<'v> {
+        // SAFETY: the verifier checked the index, and the code keeps its constants alive.
+        unsafe { Value::of_cell_or_empty(self.vm, self.code.constant_offset(self.vm, id)) }
+    }
+
+    /// The offset of a name, which is zero until a slow path has made it.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn name(self, id: ConstantId) -> u32 {
         // SAFETY: the verifier checked the index.
-        unsafe { self.vm.load(self.code.constants(self.vm).offset() + List::ITEMS + 8 * id.0) }
+        unsafe { self.code.constant_offset(self.vm, id) }
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]

@@ -88,7 +88,11 @@ fn take_actions(cx: &mut Scope<'_>, entry: Frame, mut action: Action) -> Result<
         let next = match action {
             #[cfg(feature = "debug")]
             Action::Interpret if cx.debugging.is_tracing() => super::tracing::interpret(cx, running(cx)),
+            Action::Interpret if crate::IS_COMPACT => Ok(super::compact::interpret(cx, running(cx))),
             Action::Interpret => Ok(dispatch::interpret(cx, running(cx))),
+            Action::Slow if !crate::HAS_JIT && !cfg!(feature = "debug") => {
+                unreachable!("the compact loop runs them")
+            }
             Action::Slow => slow_path(cx),
             Action::BackEdge => poll_then(cx, go_on_in_best_tier),
             Action::Resume => resume(cx),
@@ -180,7 +184,7 @@ fn go_on_in_best_tier(cx: &mut Scope<'_>) -> Action {
 /// If the function is hot and the JIT runs the frame, says what follows.
 #[inline]
 pub(super) fn offer_to_jit(cx: &mut Scope<'_>, frame: Frame, code: Code<'_>, start: Start) -> Option<Action> {
-    if code.heat(cx) >= 0 {
+    if !crate::HAS_JIT || code.heat(cx) >= 0 {
         return None;
     }
     let Some(jit) = cx.vm().jit() else {

@@ -202,6 +202,12 @@ impl<'a> Value<'a> {
         Ok(if number.is_nan() { 0.0 } else { libm::trunc(number) + 0.0 })
     }
 
+    /// ToIntegerOrInfinity, clamped to the range of an `i32`.
+    #[inline]
+    pub fn to_clamped_int(self, cx: &mut Scope<'_>) -> Result<i32> {
+        self.as_int().map_or_else(|| self.to_number(cx).map(|number| number as i32), Ok)
+    }
+
     #[inline]
     pub fn to_int32(self, cx: &mut Scope<'_>) -> Result<i32> {
         self.as_int().map_or_else(|| self.to_number(cx).map(to_int32), Ok)

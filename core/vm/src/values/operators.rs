@@ -150,6 +150,9 @@ impl Operator {
 
     /// ApplyStringOrNumericBinaryOperator.
     pub fn apply<'s>(self, cx: &mut Scope<'s>, left: Value<'_>, right: Value<'_>) -> Result<Value<'s>> {
+        if let (Self::Add, Some(left), Some(right)) = (self, left.as_string(), right.as_string()) {
+            return left.concat(cx, right).map(Value::from);
+        }
         let (left, right) = if self == Self::Add {
             let (left, right) =
                 (left.to_primitive(cx, Hint::Default)?, right.to_primitive(cx, Hint::Default)?);

@@ -10,7 +10,7 @@
 
 use core::marker::PhantomData;
 
-use crate::heap::{CellKind, Handle, RawCell, Rootable};
+use crate::heap::{CellKind, Handle, Kind, RawCell, Rootable};
 use crate::{BigInt, JsString, Object, Symbol, Vm};
 
 /// The high half of a value that is not a double.
@@ -61,7 +61,12 @@ impl<'a> Value<'a> {
 
     #[inline(always)]
     pub(crate) const fn tagged(tag: Tag, payload: u32) -> Self {
-        Self((tag as u64) << 32 | payload as u64, PhantomData)
+        Self::from_halves(tag as u32, payload)
+    }
+
+    #[inline(always)]
+    const fn from_halves(high: u32, payload: u32) -> Self {
+        Self((high as u64) << 32 | payload as u64, PhantomData)
     }
 
     /// # Safety
@@ -69,6 +74,24 @@ impl<'a> Value<'a> {
     #[inline(always)]
     pub const unsafe fn from_bits(bits: u64) -> Self {
         Self(bits, PhantomData)
+    }
+
+    /// # Safety
+    /// `offset` is zero, or that of a cell which stays alive for `'a`.
+    #[inline(always)]
+    pub(crate) unsafe fn of_cell_or_empty(vm: &Vm, offset: u32) -> Self {
+        static TAGS: [u8; Kind::FIRST_CLASS as usize + 1] = {
+            let mut tags = [Tag::Cell as u8; _];
+            tags[0] = Tag::Empty as u8;
+            tags[Kind::String as usize] = Tag::String as u8;
+            tags[Kind::Symbol as usize] = Tag::Symbol as u8;
+            tags[Kind::BigInt as usize] = Tag::BigInt as u8;
+            tags[Kind::FIRST_CLASS as usize] = Tag::Object as u8;
+            tags
+        };
+        // SAFETY: the caller's promise; the arena's first byte is zero, which is no kind.
+        let kind = unsafe { vm.load::<u8>(offset) }.min(Kind::FIRST_CLASS);
+        Self::from_halves(TAGS[usize::from(kind)] as i8 as u32, offset)
     }
 
     #[inline(always)]
@@ -221,16 +244,23 @@ impl<'a> Value<'a> {
     /// The engine's own values unpack as undefined.
     #[inline]
     pub fn unpack(self) -> Unpacked<'a> {
-        let primitive = || {
-            (self.as_number().map(Unpacked::Number))
-                .or(self.as_bool().map(Unpacked::Bool))
-                .unwrap_or(if self.is_null() { Unpacked::Null } else { Unpacked::Undefined })
-        };
-        (self.as_object().map(Unpacked::Object))
-            .or_else(|| self.as_string().map(Unpacked::String))
-            .or_else(|| self.as_symbol().map(Unpacked::Symbol))
-            .or_else(|| self.as_bigint().map(Unpacked::BigInt))
-            .unwrap_or_else(primitive)
+        if let Some(object) = self.as_object() {
+            Unpacked::Object(object)
+        } else if let Some(string) = self.as_string() {
+            Unpacked::String(string)
+        } else if let Some(symbol) = self.as_symbol() {
+            Unpacked::Symbol(symbol)
+        } else if let Some(bigint) = self.as_bigint() {
+            Unpacked::BigInt(bigint)
+        } else if let Some(number) = self.as_number() {
+            Unpacked::Number(number)
+        } else if let Some(truth) = self.as_bool() {
+            Unpacked::Bool(truth)
+        } else if self.is_null() {
+            Unpacked::Null
+        } else {
+            Unpacked::Undefined
+        }
     }
 
     /// Undefined in place of empty.
@@ -268,8 +298,8 @@ value_from! {
     bool => Self::bool,
     i32 => Self::int,
     f64 => Self::number,
-    u32 => |n: u32| i32::try_from(n).map_or(Self::arithmetic(f64::from(n)), Self::int),
-    u64 => |n: u64| i32::try_from(n).map_or(Self::arithmetic(n as f64), Self::int),
-    i64 => |n: i64| i32::try_from(n).map_or(Self::arithmetic(n as f64), Self::int),
+    u32 => |n: u32| i32::try_from(n).map_or_else(|_| Self::arithmetic(f64::from(n)), Self::int),
+    u64 => |n: u64| i32::try_from(n).map_or_else(|_| Self::arithmetic(n as f64), Self::int),
+    i64 => |n: i64| i32::try_from(n).map_or_else(|_| Self::arithmetic(n as f64), Self::int),
     usize => |n: usize| Self::from(n as u64)
 }

@@ -80,8 +80,11 @@ impl<'s> Lowering<'_, 's> {
     /// A string or a symbol can be made now; making another constant might throw, so it waits for its first use.
     fn load_constant(&mut self, id: ConstantId, dst: Reg) -> Lowered<'s> {
         let code = self.frame.code;
-        let is_safe = matches!(code.unit(self.cx).constant(id), Constant::String(_) | Constant::Symbol(_));
-        if !is_safe && code.constants(self.cx).peek(self.cx, id.0).is_empty() {
+        let is_safe = matches!(
+            code.unit(self.cx).constant(id),
+            Constant::String(_) | Constant::Excerpt(_) | Constant::Symbol(_)
+        );
+        if !is_safe && code.made_constant(self.cx, id).is_empty() {
             return Err(Unlowered::NotReady);
         }
         let value = code.constant(self.cx, id)?;

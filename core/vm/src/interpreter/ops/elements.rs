@@ -3,7 +3,7 @@
 use super::properties::{load_shared, load_slowly, lookup_start, store_shared, store_slowly};
 use super::{execute, or_slow};
 use crate::interpreter::{Flow, Step};
-use crate::{JsString, PropertyKey, Result, Scope, TypedArray, Value, Vm, type_error};
+use crate::{Handle, IS_COMPACT, JsString, PropertyKey, Result, Scope, TypedArray, Value, Vm, type_error};
 
 /// The key as an index, however the number is held.
 #[inline(always)]
@@ -12,24 +12,33 @@ fn as_index(key: Value<'_>) -> Option<u32> {
     u32::try_from(index).ok()
 }
 
-/// The key as an atom or a symbol, if no lookup is needed for that.
+/// The offset of the key's atom or symbol, if no lookup is needed for that.
 #[inline(always)]
-fn as_name<'a>(vm: &Vm, key: Value<'a>) -> Option<Value<'a>> {
+fn as_name(vm: &Vm, key: Value<'_>) -> Option<u32> {
     match key.as_string() {
-        Some(string) => string.known_atom(vm).map(Value::from),
-        None => key.as_symbol().map(Value::from),
+        Some(string) => string.known_atom(vm).map(Handle::offset),
+        None => key.as_symbol().map(Handle::offset),
     }
+}
+
+#[inline(always)]
+fn unit_at(vm: &Vm, string: Value<'_>, index: u32) -> Option<u16> {
+    string.as_string()?.try_chars(vm)?.get(index as usize)
 }
 
 #[inline(always)]
 fn indexed_element<'h>(vm: &'h Vm, value: Value<'h>, index: u32) -> Option<Value<'h>> {
     let Some(object) = value.as_object() else {
-        let unit = value.as_string()?.try_chars(vm)?.get(index as usize)?;
-        return JsString::cached_unit(vm, unit).map(Value::from);
+        if IS_COMPACT {
+            return None;
+        }
+        return JsString::cached_unit(vm, unit_at(vm, value, index)?).map(Value::from);
     };
     match TypedArray::of(vm, object) {
         Some(array) => array.try_get(vm, index),
-        None => object.dense_element(vm, index).or(object.has_plain_elements(vm).then_some(Value::UNDEFINED)),
+        None => object
+            .dense_element(vm, index)
+            .or_else(|| object.has_plain_elements(vm).then_some(Value::UNDEFINED)),
     }
 }
 
@@ -57,6 +66,10 @@ execute! { GetElem [pure],
         }
     },
     slow |op, cx, at| {
+        // A small arena keeps no strings of one unit at hand.
+        if let Some(unit) = at.get(op.key).as_int().and_then(|index| unit_at(cx, at.get(op.object), index as u32)) {
+            return at.set(op.dst, JsString::from_unit(cx, unit)?);
+        }
         let (object, key) = (at.get(op.object), key_for_read(cx, at.get(op.object), at.get(op.key))?);
         load_slowly(cx, at, object, object, key, None, op.dst)
     },

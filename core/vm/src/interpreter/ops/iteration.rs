@@ -132,7 +132,7 @@ fn collect_keys<'s>(cx: &mut Scope<'s>, start: Object<'s>) -> Result<List<'s>> {
         list.set(cx, SHAPE, start.shape(cx));
         list.set(cx, WATCHPOINT, watchpoint);
         note_direct_slots(cx, list, start.shape(cx));
-        start.shape(cx).set_for_in_keys(cx, Some(list));
+        start.shape(cx).set_for_in_keys(cx, list);
         cx.refund_fuel(fuel);
     }
     Ok(list)

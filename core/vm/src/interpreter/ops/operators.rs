@@ -163,8 +163,12 @@ relations!(
 
 #[cfg_attr(not(feature = "compact"), inline(always))]
 fn strictly_equal(vm: &Vm, left: Value<'_>, right: Value<'_>) -> Option<bool> {
-    match (left.as_int(), right.as_int()) {
-        (Some(left), Some(right)) => Some(left == right),
+    if let (Some(left), Some(right)) = (left.as_int(), right.as_int()) {
+        return Some(left == right);
+    }
+    match (left.as_string(), right.as_string()) {
+        // In such a build even strings of one unit are seldom atoms.
+        (Some(left), Some(right)) if IS_COMPACT => left.try_equals(vm, right),
         _ => left.strictly_equals_at_a_glance(vm, right),
     }
 }

@@ -55,16 +55,16 @@ fn finish_load<'v>(m: Machine<'v>, found: Load<'v>, receiver: Value<'v>, dst: Re
     }
 }
 
-/// Reads through the shared cache. `name` is an atom or a symbol, or has a payload of zero.
+/// Reads through the shared cache. `name` is the offset of an atom or a symbol, or zero.
 #[inline(always)]
 pub(super) fn load_shared<'v>(
     m: Machine<'v>,
     start: Object<'v>,
     receiver: Value<'v>,
-    name: Value<'_>,
+    name: u32,
     dst: Reg,
 ) -> Step<'v> {
-    let entry = or_slow!(m.vm.shared_cache.find(m.vm, start.shape(m.vm), name.payload(), Use::Load));
+    let entry = or_slow!(m.vm.shared_cache.find(m.vm, start.shape(m.vm), name, Use::Load));
     finish_load(m, entry.load(m.vm, start), receiver, dst)
 }
 
@@ -73,7 +73,7 @@ fn load<'v>(
     m: Machine<'v>,
     start: Value<'v>,
     receiver: Value<'v>,
-    name: impl Fn() -> Value<'v>,
+    name: impl Fn() -> u32,
     cache: CacheId,
     dst: Reg,
     may_call: bool,
@@ -143,7 +143,7 @@ fn remember(
 }
 
 execute! { GetProp [pure],
-    fast<may_call> |op, m| load(m, m.get(op.object), m.get(op.object), || m.constant(op.name), op.cache, op.dst, may_call),
+    fast<may_call> |op, m| load(m, m.get(op.object), m.get(op.object), || m.name(op.name), op.cache, op.dst, may_call),
     slow |op, cx, at| {
         let (object, key) = (at.get(op.object), at.key(cx, op.name)?);
         load_slowly(cx, at, object, object, key, Some(op.cache), op.dst)
@@ -158,7 +158,7 @@ execute! { GetLength [pure],
         } else if let Some(string) = value.as_string() {
             return m.set(op.dst, string.len(m.vm) as i32);
         }
-        load(m, value, value, || names::LENGTH.to_raw_value(), op.cache, op.dst, may_call)
+        load(m, value, value, || names::LENGTH.to_raw_value().payload(), op.cache, op.dst, may_call)
     },
     slow |op, cx, at| load_slowly(cx, at, at.get(op.object), at.get(op.object), names::LENGTH, Some(op.cache), op.dst),
 }
@@ -167,7 +167,7 @@ execute! { GetMethod [pure],
     fast<may_call> |op, m| {
         let object = m.get(op.object);
         m.set(op.dst.plus(1), object);
-        load(m, object, object, || m.constant(op.name), op.cache, op.dst, may_call)
+        load(m, object, object, || m.name(op.name), op.cache, op.dst, may_call)
     },
     slow |op, cx, at| {
         let (object, key) = (at.get(op.object), at.key(cx, op.name)?);
@@ -176,7 +176,7 @@ execute! { GetMethod [pure],
 }
 
 execute! { GetSuperProp [pure],
-    fast<may_call> |op, m| load(m, m.get(op.object), m.get(op.this), || m.constant(op.name), op.cache, op.dst, may_call),
+    fast<may_call> |op, m| load(m, m.get(op.object), m.get(op.this), || m.name(op.name), op.cache, op.dst, may_call),
     slow |op, cx, at| {
         let key = at.key(cx, op.name)?;
         load_slowly(cx, at, at.get(op.object), at.get(op.this), key, Some(op.cache), op.dst)
@@ -194,13 +194,8 @@ fn finish_store<'v>(m: Machine<'v>, stored: Store<'v>, object: Object<'v>, value
 
 /// Writes through the shared cache. `name` is as for `load_shared`.
 #[inline(always)]
-pub(super) fn store_shared<'v>(
-    m: Machine<'v>,
-    object: Object<'v>,
-    name: Value<'_>,
-    value: Value<'v>,
-) -> Step<'v> {
-    let entry = or_slow!(m.vm.shared_cache.find(m.vm, object.shape(m.vm), name.payload(), Use::Store));
+pub(super) fn store_shared<'v>(m: Machine<'v>, object: Object<'v>, name: u32, value: Value<'v>) -> Step<'v> {
+    let entry = or_slow!(m.vm.shared_cache.find(m.vm, object.shape(m.vm), name, Use::Store));
     finish_store(m, entry.store::<true>(m.vm, object, value), object, value)
 }
 
@@ -280,7 +275,7 @@ execute! { SetProp,
         }
         let (object, cache, value) = (or_slow!(m.get(op.object).as_object()), m.cache(op.cache), m.get(op.src));
         match cache.store::<true>(m.vm, object, value) {
-            Store::Miss if cache.shape(m.vm).is_some() => store_shared(m, object, m.constant(op.name), value),
+            Store::Miss if cache.shape(m.vm).is_some() => store_shared(m, object, m.name(op.name), value),
             stored => finish_store(m, stored, object, value),
         }
     },

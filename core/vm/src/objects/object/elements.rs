@@ -335,7 +335,11 @@ impl Object<'_> {
                 ));
             }
             let old_len = self.dense_len(cx);
-            self.reserve_elements(cx, len.max(old_len + old_len / 2 + 4).min(Self::MAX_DENSE_LEN))?;
+            let spare = match cx.cells.blocks().is_tiny() {
+                true => old_len.min(8).max(old_len / 4).max(2),
+                false => old_len / 2 + 4,
+            };
+            self.reserve_elements(cx, len.max(old_len + spare).min(Self::MAX_DENSE_LEN))?;
         }
         Ok(())
     }

@@ -251,7 +251,8 @@ impl<'a> Object<'a> {
 
     #[cfg_attr(not(feature = "compact"), inline(always))]
     fn internal_slot(self, vm: &Vm, index: u8) -> u32 {
-        assert!(self.class(vm).field_slots() <= index && index < self.slot_count(vm));
+        let is_field = self.is_callable(vm) && index < self.class(vm).field_slots();
+        assert!(!is_field && index < self.slot_count(vm));
         self.offset() + Self::SLOTS + 8 * u32::from(index)
     }
 

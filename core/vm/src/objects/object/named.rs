@@ -211,7 +211,9 @@ impl Object<'_> {
                 overflow.resized(cx, (size - List::ITEMS) / 8, Value::UNDEFINED)?
             }
             Some(overflow) => overflow.resized(cx, len * 2 - 1, Value::UNDEFINED)?,
-            None => List::new(cx, len.max(3), Value::UNDEFINED)?,
+            None => {
+                List::new(cx, if cx.cells.blocks().is_tiny() { len } else { len.max(3) }, Value::UNDEFINED)?
+            }
         };
         self.set_overflow(cx, Some(grown));
         Ok(())
@@ -294,7 +296,7 @@ impl Object<'_> {
         let shape = self.shape(vm);
         if let Some(watchpoint) = shape.watchpoint(vm).filter(|_| shape.is_dictionary(vm)) {
             shape.set_watchpoint(vm, None);
-            shape.set_times_fired(vm, shape.times_fired(vm).saturating_add(1));
+            shape.update_notes(vm, |notes| notes.times_fired = notes.times_fired.saturating_add(1));
             watchpoint.fire(vm);
         }
     }
@@ -310,12 +312,12 @@ impl Object<'_> {
     fn watch_chain<'s>(self, cx: &mut Scope<'s>) -> Result<Option<Watchpoint<'s>>> {
         let shape = cx.root(self.shape(cx));
         if let Some(watchpoint) =
-            shape.watchpoint(cx).filter(|watchpoint| watchpoint.is_valid(cx) && shape.is_dictionary(cx))
+            shape.watchpoint(cx).filter(|watchpoint| shape.is_dictionary(cx) && watchpoint.is_valid(cx))
         {
             return Ok(Some(cx.root(watchpoint)));
         }
         let is_restless =
-            shape.times_fired(cx) > MAX_TIMES_FIRED && !shape.flags(cx).contains(ShapeFlags::PROTOTYPE);
+            shape.notes(cx).times_fired > MAX_TIMES_FIRED && !shape.flags(cx).contains(ShapeFlags::PROTOTYPE);
         if !shape.is_dictionary(cx) || is_restless || self.exotic(cx).is_some() {
             return Ok(None);
         }

@@ -123,9 +123,10 @@ impl Object<'_> {
         };
         match static_entries(cx, intrinsic).find(|(_, _, property)| property.key().matches(cx, key)) {
             Some((owner, index, _)) => self.make_static(cx, owner, index, name)?,
+            None if !cx.has_room_for_caches() => return Ok(None),
             None => {
-                let misses = self.shape(cx).static_misses(cx);
-                self.shape(cx).set_static_misses(cx, misses.saturating_add(1));
+                let misses = self.shape(cx).notes(cx).static_misses;
+                self.shape(cx).update_notes(cx, |notes| notes.static_misses = misses.saturating_add(1));
                 let is_small = !matches!(
                     intrinsic,
                     Intrinsic::Global
@@ -134,7 +135,7 @@ impl Object<'_> {
                         | Intrinsic::WebGlobals
                         | Intrinsic::TimerGlobals
                 );
-                if misses > MAX_STATIC_MISSES && is_small && cx.has_room_for_caches() {
+                if misses > MAX_STATIC_MISSES && is_small {
                     cx.without_fuel(|cx| self.make_all_properties(cx))?;
                 }
                 return Ok(None);

@@ -45,8 +45,10 @@ impl ElementType {
         ]
     };
 
+    #[inline]
     pub const fn size(self) -> u32 {
-        [1, 1, 1, 2, 2, 4, 4, 2, 4, 8, 8, 8][self as usize]
+        const SIZES: &[u8] = &[1, 1, 1, 2, 2, 4, 4, 2, 4, 8, 8, 8];
+        SIZES[self as usize] as u32
     }
 
     /// The bits that an element has.
@@ -110,6 +112,9 @@ impl ElementType {
     /// NumericToRawBytes, for a number or a BigInt as the type needs.
     #[inline]
     pub fn encode(self, vm: &Vm, numeric: Value<'_>) -> u64 {
+        if let Some(int) = numeric.as_int().filter(|_| self != Self::Uint8Clamped && !self.is_float()) {
+            return int as u64;
+        }
         let number = numeric.as_number().unwrap_or(0.0);
         match self {
             Self::Uint8Clamped => u64::from(libm::rint(number) as u8),
@@ -119,7 +124,7 @@ impl ElementType {
             Self::BigInt64 | Self::BigUint64 => {
                 numeric.as_bigint().map_or(0, |bigint| bigint.to_u64_wrapping(vm))
             }
-            _ => numeric.as_int().unwrap_or_else(|| to_int32(number)) as u64,
+            _ => to_int32(number) as u64,
         }
     }
 }
@@ -239,13 +244,18 @@ impl<'a> TypedArray<'a> {
     #[cfg_attr(not(feature = "compact"), inline(always))]
     fn heap_element(self, vm: &Vm, index: u32) -> Option<(u32, ElementType)> {
         use crate::heap::Handle;
-        let (slot, element_type) = (|slot| self.0.peek_internal(vm, slot).payload(), self.element_type(vm));
-        let buffer = self.buffer(vm);
-        let heap_length = buffer.0.peek_internal(vm, ArrayBuffer::HEAP_BYTE_LENGTH).payload();
-        let spare = heap_length.checked_sub(slot(Self::FIXED_END))?;
+        // SAFETY: a typed array and its buffer have these slots. An interpreter reads them for every element.
+        let slot_of = |object: u32, slot: u8| unsafe {
+            vm.load_field::<Value>(object, Object::SLOTS + 8 * u32::from(slot))
+        };
+        let (slot, element_type) = (|slot| slot_of(self.0.offset(), slot).payload(), self.element_type(vm));
+        let buffer = slot_of(self.0.offset(), Self::BUFFER).as_object()?.offset();
+        let spare =
+            slot_of(buffer, ArrayBuffer::HEAP_BYTE_LENGTH).payload().checked_sub(slot(Self::FIXED_END))?;
         let is_in_range = index < slot(Self::FIXED_LENGTH)
             || (!crate::IS_COMPACT && self.tracks_length(vm) && index < spare / element_type.size());
-        let data = buffer.data(vm).filter(|_| is_in_range && !element_type.is_bigint())?;
+        let data = slot_of(buffer, ArrayBuffer::DATA).as_cell::<Bytes>(vm);
+        let data = data.filter(|_| is_in_range && !element_type.is_bigint())?;
         Some((
             data.offset() + Bytes::DATA + slot(Self::BYTE_OFFSET) + index * element_type.size(),
             element_type,

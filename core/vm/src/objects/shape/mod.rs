@@ -15,7 +15,7 @@ pub(crate) use table::PropertyTable;
 
 use crate::heap::{Handle, RawCell, WeakList, data_fields, handle, layout};
 use crate::values::hash::hash_offset;
-use crate::{Attributes, Class, Intrinsic, List, Object, Result, Root, Scope, Vm, Watchpoint};
+use crate::{Attributes, Class, HAS_JIT, Intrinsic, List, Object, Result, Root, Scope, Vm, Watchpoint};
 
 handle! {
     pub struct Shape: Cell, Shape
@@ -40,7 +40,7 @@ bitflags! {
     }
 }
 
-data_fields!(ShapeFlags, StaticsId);
+data_fields!(ShapeFlags);
 
 layout! { Shape after RawCell {
     FLAGS: pub(crate) flags, set_flags: ShapeFlags;
@@ -54,11 +54,10 @@ layout! { Shape after RawCell {
     /// Fires when this dictionary, or anything on its prototype chain, changes its layout. For a shared shape,
     /// see [`assumptions`].
     WATCHPOINT: pub(crate) watchpoint, set_watchpoint: Option<Watchpoint<'h>>;
-    /// What `for-in` visits.
-    FOR_IN_KEYS: pub(crate) for_in_keys, set_for_in_keys: Option<List<'h>>;
     /// The number of named slots.
     LEN: pub len, set_len: u32;
-    /// How this shape was reached: added attributes, `CLOSED` with any that were lost, or a root's description.
+    /// How this shape was reached: added attributes, `CLOSED` with any that were lost, or a root's description. A dictionary
+    /// is not reached, and has its [own notes](DictionaryNotes) here.
     EDGE: edge, set_edge: u32;
     /// Slots at the start of the object that belong to its class.
     INTERNAL_SLOTS: pub internal_slots, set_internal_slots: u8;
@@ -68,11 +67,18 @@ layout! { Shape after RawCell {
     TRIALS_LEFT: trials_left, set_trials_left: u8;
     /// On a root: the largest `len` in the tree.
     MOST_SLOTS: most_slots, set_most_slots: u8;
-    /// The static table whose properties this dictionary has not all made yet.
-    STATICS: pub(crate) statics, set_statics: StaticsId;
-    STATIC_MISSES: pub(crate) static_misses, set_static_misses: u8;
-    TIMES_FIRED: pub(crate) times_fired, set_times_fired: u8;
+    /// What `for-in` visits. With no JIT, a shared shape has no watchpoint, so it keeps them there and ends here.
+    FOR_IN_KEYS: own_for_in_keys, set_own_for_in_keys: Option<List<'h>>;
 } }
+
+/// What a dictionary has in its `EDGE`.
+#[derive(Clone, Copy)]
+pub(crate) struct DictionaryNotes {
+    /// The static table whose properties it has not all made yet.
+    pub statics: StaticsId,
+    pub static_misses: u8,
+    pub times_fired: u8,
+}
 
 /// An optional `Intrinsic` for which zero means none.
 #[derive(Clone, Copy)]
@@ -111,6 +117,50 @@ const TRIALS: u8 = 6;
 const LEARNED: u8 = u8::MAX;
 
 impl<'a> Shape<'a> {
+    pub(crate) const SIZE: u32 = if HAS_JIT { Self::LAYOUT.size } else { Self::FOR_IN_KEYS };
+
+    /// Those of a shared shape are blank.
+    #[inline]
+    pub(crate) fn notes(self, vm: &Vm) -> DictionaryNotes {
+        let [statics, static_misses, times_fired, _] =
+            if self.is_dictionary(vm) { self.edge(vm) } else { 0 }.to_le_bytes();
+        DictionaryNotes { statics: StaticsId(statics), static_misses, times_fired }
+    }
+
+    pub(crate) fn update_notes(self, vm: &Vm, change: impl FnOnce(&mut DictionaryNotes)) {
+        debug_assert!(self.is_dictionary(vm));
+        let mut notes = self.notes(vm);
+        change(&mut notes);
+        self.set_edge(vm, u32::from_le_bytes([notes.statics.0, notes.static_misses, notes.times_fired, 0]));
+    }
+
+    #[inline]
+    pub(crate) fn statics(self, vm: &Vm) -> StaticsId {
+        self.notes(vm).statics
+    }
+
+    pub(crate) fn set_statics(self, vm: &Vm, statics: StaticsId) {
+        self.update_notes(vm, |notes| notes.statics = statics);
+    }
+
+    #[inline(always)]
+    pub(crate) fn for_in_keys(self, vm: &Vm) -> Option<List<'_>> {
+        match HAS_JIT {
+            true => self.own_for_in_keys(vm),
+            false => RawCell::of(self.watchpoint(vm)?).downcast(vm),
+        }
+    }
+
+    /// Only for a shared shape.
+    pub(crate) fn set_for_in_keys(self, vm: &Vm, keys: List<'_>) {
+        if HAS_JIT {
+            return self.set_own_for_in_keys(vm, Some(keys));
+        }
+        // SAFETY: the field is a reference, and in this build nothing reads a shared shape's as a watchpoint.
+        unsafe { vm.store_field(self.offset(), Self::WATCHPOINT, keys) };
+        vm.barrier(self);
+    }
+
     /// Whether one more property makes an object a dictionary. A constructor's instances are seldom used as
     /// maps, so they may have more.
     pub(crate) fn is_full(self, vm: &Vm) -> bool {
@@ -145,7 +195,7 @@ impl<'a> Shape<'a> {
         // Field types serve only compiled code, and cost the interpreter a little.
         let is_typed = !crate::IS_COMPACT && matches!(capacity, Capacity::Learned) && cx.jit().is_some();
         let root: Self =
-            cx.allocate(if is_typed { assumptions::TypedRoot::LAYOUT } else { Self::LAYOUT }.size)?;
+            cx.allocate(if is_typed { assumptions::TypedRoot::LAYOUT.size } else { Self::SIZE })?;
         root.begin_tree(cx, class, prototype, internal_slots, inline_capacity);
         root.set_flags(cx, if is_typed { ShapeFlags::TYPED_FIELDS } else { ShapeFlags::empty() });
         root.set_edge(cx, edge);
@@ -165,7 +215,7 @@ impl<'a> Shape<'a> {
         internal_slots: u8,
         inline_capacity: u8,
     ) -> Result<Self> {
-        let root: Self = cx.allocate(Self::LAYOUT.size)?;
+        let root: Self = cx.allocate(Self::SIZE)?;
         root.begin_tree(cx, class, prototype, internal_slots, inline_capacity);
         Ok(root)
     }
@@ -231,7 +281,7 @@ impl<'a> Shape<'a> {
             return Ok(cx.root(child));
         }
         let (len, mut table) = (self.len(cx), cx.root(self.table(cx)));
-        let child: Shape = cx.allocate(Self::LAYOUT.size)?;
+        let child: Shape = cx.allocate(Self::SIZE)?;
         self.end_stability(cx);
         child.set_flags(cx, self.flags(cx) - ShapeFlags::UNSTABLE);
         if name.is_some_and(|name| name.downcast::<crate::Symbol>(cx).is_some()) {
@@ -239,7 +289,11 @@ impl<'a> Shape<'a> {
         }
         if name.is_some() {
             let shareable = table.filter(|table| table.len(cx) == len && len < table.capacity(cx));
-            let extended = shareable.map_or_else(|| PropertyTable::copy_of(cx, table, len), Ok)?;
+            // A tiny arena's tables have no room to spare, so a chain would otherwise have one for each shape.
+            let expected = if cx.cells.blocks().is_tiny() { self.root(cx).inline_capacity(cx) } else { 0 };
+            let capacity = (len + 1).max(expected.into());
+            let extended =
+                shareable.map_or_else(|| PropertyTable::copy_with_room(cx, table, len, capacity), Ok)?;
             extended.push(cx, name, Attributes::from_bits_retain(edge as u8));
             table = Some(extended);
         } else {
@@ -304,8 +358,7 @@ impl<'a> Shape<'a> {
         if self.is_dictionary(cx) {
             copy.set_transitions(cx, self.transitions(cx));
             copy.set_watchpoint(cx, self.watchpoint(cx));
-            copy.set_statics(cx, self.statics(cx));
-            copy.set_times_fired(cx, self.times_fired(cx));
+            copy.set_edge(cx, self.edge(cx));
         } else if len > 0 {
             table = Some(PropertyTable::copy_of(cx, table, len)?);
         }

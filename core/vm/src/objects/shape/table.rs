@@ -33,7 +33,7 @@ impl<'a> PropertyTable<'a> {
         let is_tiny = cx.cells.blocks().is_tiny();
         let has_index = at_least > if is_tiny { SMALL_IN_TINY_ARENA } else { SMALL };
         let capacity = match is_tiny && !has_index {
-            true => (cx.cells.rounded_size(Self::KEYS + 5 * at_least.max(3)) - Self::KEYS) / 5,
+            true => (cx.cells.rounded_size(Self::KEYS + 5 * (at_least + at_least / 16)) - Self::KEYS) / 5,
             false => at_least.max(4).next_power_of_two(),
         };
         let table: Self = cx.allocate_array(Self::KEYS, capacity, if has_index { 13 } else { 5 })?;
@@ -44,7 +44,16 @@ impl<'a> PropertyTable<'a> {
 
     /// A copy of the first `len` entries of `source`, with room for one more.
     pub fn copy_of(cx: &mut Scope<'a>, source: Option<PropertyTable<'_>>, len: u32) -> Result<Self> {
-        let copy = Self::new(cx, len + 1)?;
+        Self::copy_with_room(cx, source, len, len + 1)
+    }
+
+    pub fn copy_with_room(
+        cx: &mut Scope<'a>,
+        source: Option<PropertyTable<'_>>,
+        len: u32,
+        capacity: u32,
+    ) -> Result<Self> {
+        let copy = Self::new(cx, capacity)?;
         if let Some(source) = source {
             (0..len).for_each(|slot| copy.push(cx, source.key(cx, slot), source.attributes(cx, slot)));
             copy.set_removed(cx, source.removed(cx));

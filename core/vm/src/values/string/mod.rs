@@ -220,7 +220,8 @@ impl<'a> JsString<'a> {
 
     fn make_unit(cx: &mut Scope<'a>, unit: u16) -> Result<Self> {
         let string = Self::blank(cx, 1, unit > 0xFF)?;
-        string.write(cx, 0, Chars::Utf16(&[unit]));
+        // SAFETY: the cell has room for two bytes of units, of which the low one comes first.
+        unsafe { cx.store(string.data(cx), unit) };
         if unit > 0xFF || !cx.has_room_for_caches() {
             return Ok(string);
         }
@@ -231,7 +232,10 @@ impl<'a> JsString<'a> {
 
     #[inline]
     pub fn cached_unit(vm: &Vm, unit: u16) -> Option<JsString<'_>> {
-        let cache: List = vm.root_value(Root::UnitStrings).as_cell(vm).filter(|_| unit <= 0xFF)?;
+        if crate::IS_COMPACT || unit > 0xFF {
+            return None;
+        }
+        let cache: List = vm.root_value(Root::UnitStrings).as_cell(vm)?;
         cache.peek(vm, unit.into()).as_string()
     }
 
@@ -242,14 +246,7 @@ impl<'a> JsString<'a> {
     /// The units, unless this is a rope.
     #[inline]
     pub fn try_chars(self, vm: &Vm) -> Option<Chars<'_>> {
-        let (data, len) = (self.data(vm), self.len(vm) as usize);
-        // SAFETY: a nonzero `data` points at `len` aligned units, which never change.
-        (data != 0).then(|| unsafe {
-            match self.is_wide(vm) {
-                false => Chars::Latin1(slice::from_raw_parts(vm.pointer(data), len)),
-                true => Chars::Utf16(slice::from_raw_parts(vm.pointer(data).cast(), len)),
-            }
-        })
+        self.as_flat(vm).map(|flat| flat.chars(vm))
     }
 
     #[inline]
@@ -279,10 +276,15 @@ impl<'a> JsString<'a> {
     /// `equals`, if that takes no memory and no fuel.
     #[inline]
     pub fn try_equals(self, vm: &Vm, other: JsString<'_>) -> Option<bool> {
-        self.equals_at_a_glance(vm, other).or_else(|| {
-            let (left, right) = self.try_chars(vm).zip(other.try_chars(vm))?;
-            (left.len() < Self::SHORTEST_PAID_COMPARISON as usize).then(|| left == right)
-        })
+        let (left, right) = (self.data(vm), other.data(vm));
+        if self.len(vm) != other.len(vm) {
+            return Some(false);
+        } else if left == 0 || right == 0 || self.len(vm) >= Self::SHORTEST_PAID_COMPARISON {
+            return self.equals_at_a_glance(vm, other);
+        }
+        // SAFETY: a string that is neither a rope nor empty has a unit, whose low byte comes first.
+        let starts_alike = self.is_empty(vm) || unsafe { vm.load::<u8>(left) == vm.load::<u8>(right) };
+        Some(starts_alike && (self == other || FlatString(self).chars(vm) == FlatString(other).chars(vm)))
     }
 
     /// Compares without reading the units, if that is enough.
@@ -356,7 +358,15 @@ impl<'a> FlatString<'a> {
 
     #[inline]
     pub fn chars(self, vm: &Vm) -> Chars<'_> {
-        self.0.try_chars(vm).unwrap_or(Chars::Latin1(&[]))
+        let (data, len) = (vm.pointer(self.0.data(vm)), self.len(vm) as usize);
+        debug_assert!(self.0.data(vm) != 0);
+        // SAFETY: the `data` of a string that is no rope points at `len` aligned units, which never change.
+        unsafe {
+            match self.0.is_wide(vm) {
+                false => Chars::Latin1(slice::from_raw_parts(data, len)),
+                true => Chars::Utf16(slice::from_raw_parts(data.cast(), len)),
+            }
+        }
     }
 
     /// The units in `range`, which is within the string. It takes constant time.
