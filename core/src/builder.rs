@@ -21,7 +21,8 @@ pub struct Builder {
     memory_limit: usize,
     platform: Platform,
     host: Option<Box<dyn Host>>,
-    config: Config,
+    pub(crate) config: Config,
+    pub(crate) library: &'static dyn ferrite_js_vm::library::Library,
     globals: Globals,
     test262: Installer,
     pub(crate) bindings: Bindings,
@@ -47,6 +48,7 @@ impl Builder {
             memory: None,
             host: None,
             config,
+            library: &crate::library::LIBRARY,
             memory_limit: 16 << 20,
             platform: Platform {
                 allocate: |size| Some(Box::new(Buffer::allocate(size)?)),
@@ -217,28 +219,20 @@ impl Builder {
     /// [`Error::OutOfMemory`] if the memory is too small for an engine.
     pub fn build(self) -> Result<Engine> {
         let (parts, mut plan) = self.into_parts()?;
-        let mut engine = plan.assemble(Vm::new(parts))?;
-        engine.set_up(|cx| {
-            [plan.globals.console, plan.globals.timers, plan.globals.web, plan.test262]
-                .into_iter()
-                .flatten()
-                .try_for_each(|it| it(cx))?;
-            plan.bindings.define(cx, &|_| true)
-        })?;
+        let engine = plan.new_engine(Vm::new(parts))?;
         #[cfg(feature = "image")]
         crate::state::State::of(&engine.vm).origin.record(plan.globals, plan, true);
         Ok(engine)
     }
 
     pub(crate) fn into_parts(self) -> Result<(Parts, Plan)> {
-        let Self { memory, memory_limit, platform, host, config, globals, test262, bindings } = self;
+        let Self { memory, memory_limit, platform, host, config, library, globals, test262, bindings } = self;
         let memory = memory.or_else(|| (platform.allocate)(memory_limit)).ok_or(Error::OutOfMemory)?;
         let memory_size = memory.size();
         let host = match host {
             Some(own) => Box::new(LayeredHost { own, platform: (platform.host)() }),
             None => (platform.host)(),
         };
-        let library = &crate::library::LIBRARY;
         let parts = Parts { memory, config, host, library, interrupt: Arc::default() };
         #[cfg(feature = "std")]
         let (parts, host_panic) = crate::guarded_host::HostPanic::guard(parts);

@@ -58,6 +58,8 @@ mod output;
 mod panic;
 mod plan;
 mod precompiled;
+#[cfg(feature = "std")]
+mod profile;
 mod report;
 mod run;
 #[cfg(feature = "serde")]
@@ -110,6 +112,8 @@ pub use local::{LocalBuilder, LocalEngine, OneThread};
 pub use module::{ModuleLoader, ModuleSource, NativeModule};
 pub use output::{Output, Progress};
 pub use precompiled::{Precompiled, SourceText};
+#[cfg(feature = "std")]
+pub use profile::Profile;
 #[cfg(feature = "serde")]
 pub use serde::Serde;
 pub use source::{Program, Source, SourceKind};

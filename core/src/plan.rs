@@ -51,6 +51,17 @@ impl Plan {
         (self.platform.prepare)(&mut engine, self.memory_size);
         Ok(engine)
     }
+
+    /// As `assemble`, and defines all that the builder was asked for.
+    pub fn new_engine(&mut self, vm: Option<Box<Vm>>) -> Result<Engine> {
+        let mut engine = self.assemble(vm)?;
+        engine.set_up(|cx| {
+            let Globals { console, timers, web } = self.globals;
+            [console, timers, web, self.test262].into_iter().flatten().try_for_each(|it| it(cx))?;
+            self.bindings.define(cx, &|_| true)
+        })?;
+        Ok(engine)
+    }
 }
 
 impl Engine {

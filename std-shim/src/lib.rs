@@ -44,7 +44,7 @@ pub use ferrite_js_threaded::ThreadedEmitter;
 #[cfg(feature = "files")]
 pub use files::{FileKind, FileLoader};
 pub use host::StdHost;
-pub use image_file::save_image;
+pub use image_file::{save_file, save_image};
 #[cfg(feature = "inspector")]
 pub use inspector::Inspector;
 pub use jit::{compile_thread, perf_map};

@@ -1,4 +1,4 @@
-//! Engines whose arena is under 64 KiB, which has smaller blocks and collects on another schedule.
+//! Engines whose arena is under 128 KiB, whose cells are packed word by word.
 
 use ferrite_js::{Buffer, Builder, Engine, Error};
 
@@ -17,7 +17,7 @@ fn survivors_do_not_scatter_over_the_arena() {
         ring[0].note";
     let mut engine = tiny(60).build().unwrap();
     assert_eq!(engine.eval::<String>(RING).unwrap(), "at 26800");
-    assert!(engine.stats().peak_heap_bytes < 26 << 10, "{:?}", engine.stats());
+    assert_eq!(engine.eval("new Uint8Array(32 * 1024).length"), Ok(32 << 10));
 }
 
 #[test]

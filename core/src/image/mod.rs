@@ -30,6 +30,10 @@ use crate::plan::{Globals, Plan};
 use crate::state::State;
 use crate::{Builder, Engine, Error, Result, Source};
 
+/// An engine with no more memory than this is preinitialised in a larger one.
+const LARGEST_DEVICE_MEMORY: usize = 1 << 20;
+const DEVICE_WORKSHOP_MEMORY: usize = 16 << 20;
+
 /// A state that any number of engines can start from, on any thread. They share its source, its bytecode
 /// and a snapshot's compiled code, and nothing that a script can change. A clone is cheap.
 ///
@@ -268,9 +272,7 @@ impl Engine {
     /// memory, host, host functions, limits and interrupt handles. All its values become foreign. An
     /// emitter that [`set_emitter`](Self::set_emitter) gave it has to be set again.
     pub fn reset(mut self, image: &Image) -> Result<Self> {
-        let fuel = self.fuel();
-        let old = core::mem::replace(&mut self.vm.embedder, Box::new(()));
-        let old = old.downcast::<State>().expect("the builder gives each engine its state");
+        let (fuel, old) = (self.fuel(), self.take_state());
         let mut plan = old.origin.plan.take().expect("an engine keeps its plan");
         // An interrupt that came too late for its run is not meant for the next.
         self.vm.interrupt_flag().store(false, Ordering::Relaxed);
@@ -287,20 +289,51 @@ impl Engine {
     /// a warning if it is read. Calling a host function, writing to the console or setting a timer ends
     /// the run with an [`Error::Exception`] that names the call and its place. Modules are recorded as the
     /// loader gives them, which has to be as [text](crate::ModuleSource::Text).
+    ///
+    /// An engine with 1 MiB of memory or less stands for a device. The sources may take 16 MiB while they are compiled
+    /// and run, and only the state that they leave has to fit the engine's own memory.
     pub fn preinitialize(mut self, sources: &[Source<'_>]) -> Result<Preinitialized> {
         if !State::of(&self.vm).origin.is_fresh.get() {
             return Err(Error::Image("only a new engine can be preinitialised".into()));
         }
         sources.iter().try_for_each(|source| source.with_text().map(drop))?;
-        let plan = State::of(&self.vm).origin.plan.take().expect("an engine keeps its plan");
-        let values = Some(record_values(&mut self, &plan)?);
+        let block_size = self.vm.cells().blocks().block_size();
+        let mut plan = State::of(&self.vm).origin.plan.take().expect("an engine keeps its plan");
+        let is_device = plan.memory_size <= LARGEST_DEVICE_MEMORY;
+        let Some(larger) = is_device.then(|| (plan.platform.allocate)(DEVICE_WORKSHOP_MEMORY)).flatten()
+        else {
+            return self.run_ahead(plan, sources);
+        };
+        let (fuel, settings) = (self.fuel(), self.take_state());
+        let mut parts = plan.dismantle(self);
+        let (memory, config) = (core::mem::replace(&mut parts.memory, larger), parts.config);
+        let mut workshop = plan.new_engine(Vm::with_block_size(parts, Some(block_size)))?;
+        workshop.set_fuel(fuel);
+        State::of(&workshop.vm).copy_settings(&settings);
+        State::of(&workshop.vm).origin.globals.set(plan.globals);
+        let made = workshop.run_ahead(plan, sources)?;
+
+        let mut plan = State::of(&workshop.vm).origin.plan.take().expect("an engine keeps its plan");
+        let parts = Parts { memory, config, ..plan.dismantle(workshop) };
+        Image::of_file(made.file.clone().into()).with_heap().start(parts, plan, &|_| {})?;
+        Ok(made)
+    }
+
+    /// Leaves the engine unusable, but for taking it apart.
+    fn take_state(&mut self) -> Box<State> {
+        let state = core::mem::replace(&mut self.vm.embedder, Box::new(()));
+        state.downcast().expect("the builder gives each engine its state")
+    }
+
+    fn run_ahead(&mut self, plan: Plan, sources: &[Source<'_>]) -> Result<Preinitialized> {
+        let values = Some(record_values(self, &plan)?);
         State::of(&self.vm).origin.plan.replace(Some(plan));
         let (host, now_ms) = (&self.vm.host, self.vm.host.now_ms());
         let time_zone = RecordedZone { first_offset: host.time_zone_offset_ms(now_ms), changes: Vec::new() };
         let recording =
             Recording { now_ms, time_zone, random_seed: host.random_seed(), ignores_locales: false };
         self.vm.compile_eagerly();
-        let (readings, exchanges) = rehearse(&mut self, &recording, sources, None)?;
+        let (readings, exchanges) = rehearse(self, &recording, sources, None)?;
         let had_enough_stack = !self.vm.has_stack_overflowed();
         let warnings = [
             (

@@ -53,10 +53,10 @@ pub struct Vm {
     /// The end of the part of the stack that has been used; frames past it take the slow path.
     pub(crate) stack_limit: Cell<u32>,
     pub(crate) native_stack_limit: Cell<u64>,
-    pub(crate) running: Running,
     /// The arena's base, again. This and the roots are near the start, where instructions are short.
     pub(crate) base: Base,
     pub(crate) roots: RootStack,
+    pub(crate) running: Running,
     pub(crate) cells: Cells,
     pub(crate) root_values: [Cell<Value<'static>>; ROOT_COUNT],
     pub(crate) env_pools: [Pool; crate::code::env::POOLED_SIZES],

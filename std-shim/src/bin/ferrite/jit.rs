@@ -16,6 +16,7 @@ const HAS_MACHINE_CODE: bool = cfg!(any(target_arch = "x86_64", all(target_arch 
 pub fn start(engine: &mut Engine, options: &Options, memory_size: usize) -> Result<(), String> {
     let mut settings = if options.eager { JitSettings::eager() } else { JitSettings::default() };
     settings.highest_tier = match options.jit {
+        _ if options.profile.is_some() => return Ok(()),
         Tier::Off => return Ok(()),
         Tier::Lazy => JitTier::Lazy,
         Tier::Full => JitTier::Optimizing,

@@ -1,6 +1,7 @@
 //! The `ferrite` command.
 
 mod agent;
+mod device;
 mod image;
 mod input;
 mod jit;
@@ -22,7 +23,7 @@ use ferrite_js::{Engine, Error, FileLoader, ReservedMemory, StdHost};
 use agent::Agent;
 use input::Input;
 use observe::Observers;
-use options::{Dump, Options};
+use options::{Dump, Options, ProfileName};
 use report::{Status, complain};
 
 const THREAD_STACK_SIZE: usize = 9 << 20;
@@ -49,11 +50,20 @@ fn run(options: &Arc<Options>) -> Status {
     let is_interactive = options.command.is_empty()
         && options.code.is_none()
         && options.save_image.is_none()
+        && options.precompile.is_none()
         && io::stdin().is_terminal();
-    let inputs = match Input::read_all(options, is_interactive) {
+    let mut inputs = match Input::read_all(options, is_interactive) {
         Ok(inputs) => inputs,
         Err(message) => return complain(message, Status::Usage),
     };
+    if let Some(path) = &options.precompile {
+        return device::save(&inputs[0], path, options);
+    }
+    if options.profile == Some(ProfileName::Precompiled)
+        && let Err(error) = device::precompile_in_memory(&mut inputs, options)
+    {
+        return report::error(&error);
+    }
     warn_of_unknown_time_zone();
     let memory_size = memory_size(options);
     let mut engine = match build_engine(options, memory_size, Agent::main(Arc::clone(options))) {
@@ -82,7 +92,7 @@ fn run(options: &Arc<Options>) -> Status {
     let status = match run_inputs(&mut engine, &inputs, options, is_interactive, start) {
         Ok(()) if is_interactive => repl::run(&mut engine, options),
         Ok(()) => Status::Success,
-        Err(error) => report::error(&error),
+        Err(error) => report::ending(&engine, &error),
     };
     let status = observers.finish(&mut engine, status);
     if options.jit_report {
@@ -113,13 +123,13 @@ fn memory_size(options: &Options) -> usize {
 }
 
 fn build_engine(options: &Options, size: usize, agent: Agent) -> Result<Engine, String> {
-    let memory = ReservedMemory::new(size)
+    let memory = ReservedMemory::new(if options.profile.is_some() { device::arena_like(size) } else { size })
         .map_err(|error| format!("cannot reserve {size} bytes of memory; lower --memory-limit: {error}"))?;
     let variables = options.env.iter().filter_map(|setting| match setting.split_once('=') {
         Some((name, value)) => Some((name, value.into())),
         None => Some((&**setting, std::env::var_os(setting)?.to_string_lossy().into_owned())),
     });
-    variables
+    let builder = variables
         .fold(Engine::builder(), |builder, (name, value)| builder.env(name, &value))
         .memory(memory)
         .host(StdHost::new().blocking(true).agent(agent).on_output_error(end_for_lack_of_output))
@@ -129,7 +139,11 @@ fn build_engine(options: &Options, size: usize, agent: Agent) -> Result<Engine, 
         .module_loader(FileLoader::new().conditions(&options.conditions).common_js(!options.test262))
         .gc_stress(options.gc_stress)
         .test262(options.test262)
-        .dump_bytecode(options.dump == Some(Dump::Bytecode))
+        .dump_bytecode(options.dump == Some(Dump::Bytecode));
+    options
+        .profile
+        .into_iter()
+        .fold(builder, device::emulate)
         .build()
         .map_err(|_| format!("{size} bytes of memory are too few for an engine"))
 }
@@ -141,7 +155,7 @@ fn run_inputs(
     is_interactive: bool,
     start: Instant,
 ) -> Result<(), Error> {
-    if !options.test262 {
+    if !options.test262 && options.profile.is_none() {
         let arguments: Vec<String> =
             options.command.iter().map(|text| text.to_string_lossy().into()).collect();
         // The arguments are no work of the script's.

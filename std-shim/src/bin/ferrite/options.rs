@@ -130,9 +130,32 @@ pub struct Options {
     #[arg(long, value_name = "FILE")]
     pub image: Option<PathBuf>,
 
+    /// Compile the file, run none of it, and save its bytecode, for any processor and profile of this version
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["includes", "image", "save_image", "precompiled", "stats", "inspect", "inspect_brk", "cpu_prof"])]
+    pub precompile: Option<PathBuf>,
+
+    /// Leave the source out of what --precompile saves; errors still give the file and the line
+    #[arg(long, requires = "precompile")]
+    pub omit_source: bool,
+
+    /// The file is one that --precompile saved, which is trusted as an executable is
+    #[arg(long, requires = "command", conflicts_with_all = ["save_image", "script", "module", "strict"])]
+    pub precompiled: bool,
+
+    /// Run as a device would: with only this profile's library, and with --memory-limit as the size of its arena
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["image", "save_image", "test262", "jit", "emitter", "eager", "inspect", "inspect_brk"])]
+    pub profile: Option<ProfileName>,
+
     /// For test262 harnesses: define $262 and ignore unhandled rejections
     #[arg(long)]
     pub test262: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum ProfileName {
+    Precompiled,
+    Minimal,
+    Full,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display};
 use std::io::{self, Write};
 
-use ferrite_js::{Error, Exception, Place, Stats};
+use ferrite_js::{Engine, Error, Exception, Place, Stats};
 
 #[derive(Clone, Copy)]
 pub enum Status {
@@ -55,6 +55,18 @@ pub fn error(error: &Error) -> Status {
         complain("a promise was rejected with this, and nothing handled it", Status::Uncaught);
     }
     Status::Uncaught
+}
+
+/// As [`error`]. For a lack of memory, it goes on to say where the script was and what held the memory.
+pub fn ending(engine: &Engine, error: &Error) -> Status {
+    let status = self::error(error);
+    if let Some(stop) = engine.last_stop().filter(|_| *error == Error::OutOfMemory) {
+        for frame in &stop.frames {
+            say(format_args!("    {}", styled(DIM, as_text(format_args!("at {frame}")))));
+        }
+        stop.memory.iter().for_each(say);
+    }
+    status
 }
 
 fn write_exception(f: &mut fmt::Formatter<'_>, exception: &Exception, shows_frames: bool) -> fmt::Result {
