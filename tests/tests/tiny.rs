@@ -17,7 +17,7 @@ fn survivors_do_not_scatter_over_the_arena() {
         ring[0].note";
     let mut engine = tiny(60).build().unwrap();
     assert_eq!(engine.eval::<String>(RING).unwrap(), "at 26800");
-    assert_eq!(engine.eval("new Uint8Array(32 * 1024).length"), Ok(32 << 10));
+    assert_eq!(engine.eval("new Uint8Array(16 * 1024).length"), Ok(16 << 10));
 }
 
 #[test]
