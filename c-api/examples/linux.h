@@ -3,7 +3,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { READ_WRITE = 3, READ_EXECUTE = 5, PAGE_SIZE = 4096 };
+enum { READ_ONLY = 1, READ_WRITE = 3, READ_EXECUTE = 5, PAGE_SIZE = 4096 };
 
 static inline long system_call(long number, long first, long second, long third) {
     long result;

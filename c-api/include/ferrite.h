@@ -21,6 +21,10 @@
 // The least heap that `ferrite_init` takes.
 #define FERRITE_MIN_HEAP_SIZE 6144
 
+// The image is trusted as an executable is. If a library with the same version and language features made it, the engine
+// copies its heap and runs nothing, and its bytecode stays where it is. Its checksum finds damage, but not forgery.
+#define FERRITE_TRUSTED 8
+
 // The least heap, given to `ferrite_init`, with which the JIT can be turned on. Each engine's JIT takes at most
 // half of the heap's size.
 #define FERRITE_MIN_JIT_HEAP_SIZE 4194304
@@ -31,11 +35,17 @@
 // The `capacity` that `resolve_module` gets.
 #define FERRITE_MODULE_NAME_CAPACITY 256
 
+// Leaves the source out of the file. Errors still give the file, the line and the column.
+#define FERRITE_OMIT_SOURCE 32
+
 // The source is a module, and its result is its namespace. Its imports come from `load_module`.
 #define FERRITE_MODULE 1
 
 // When the fuel is spent, give `FERRITE_PAUSED` instead of ending the run. Not inside a callback.
 #define FERRITE_PAUSABLE 2
+
+// The source stays in place and unchanged until `ferrite_destroy`, in flash for one, so the engine makes no copy of it.
+#define FERRITE_IN_PLACE 16
 
 // A heap and a global scope.
 typedef struct FerriteEngine FerriteEngine;
@@ -115,6 +125,8 @@ typedef struct {
   // Defines `setTimeout`, `setInterval`, `clearTimeout`, `clearInterval` and `queueMicrotask`. They need
   // `monotonic_ns`, and calls of `ferrite_run_timers`.
   bool has_timers;
+  // Compiles all the functions of a script before any of it runs, so that none can run out of memory at its first call.
+  bool compiles_at_start;
   // Global functions, which get `user`. Unlike those of `ferrite_new_function`, an image can name them.
   const FerriteFunction *functions;
   size_t function_count;
@@ -122,7 +134,7 @@ typedef struct {
   // hook, a specifier is the name. With an empty `referrer`, `specifier` names source that you have just given.
   bool (*resolve_module)(void *user, const char *specifier, const char *referrer, char *name, size_t capacity);
   // Gives a module the first time that it is imported: a string with its source, or an object whose properties are
-  // its exports. It may call the engine, and returns as a `FerriteCallback` does.
+  // its exports; or see `ferrite_load_precompiled`. It may call the engine, and returns as a `FerriteCallback` does.
   FerriteStatus (*load_module)(FerriteEngine *engine, void *user, const char *name, FerriteValue *result);
 } FerriteConfig;
 
@@ -274,6 +286,9 @@ typedef int32_t FerriteType;
 // The promise has not settled yet.
 #define FERRITE_PENDING 15
 
+// An image or a precompiled script is damaged, does not suit this engine, or cannot be made.
+#define FERRITE_BAD_FILE 16
+
 #define FERRITE_TYPE_UNDEFINED 0
 
 #define FERRITE_TYPE_NULL 1
@@ -362,6 +377,30 @@ FerriteStatus ferrite_new_function(FerriteEngine *engine,
                                    void *user,
                                    FerriteValue *result);
 
+// As `ferrite_create`, but the engine starts in the state of an image, which has to stay in place and unchanged until
+// `ferrite_destroy`. `config` must have every function that the image was made with.
+//
+// `flags` is zero or `FERRITE_TRUSTED`. Unless its heap is copied, the image's sources run again, with no limit on
+// their time. Why it failed, if the status does not say it all, goes to the `write` hook.
+FerriteStatus ferrite_create_from_image(void *buffer,
+                                        size_t size,
+                                        const FerriteConfig *config,
+                                        const void *image,
+                                        size_t length,
+                                        uint32_t flags,
+                                        FerriteEngine **engine);
+
+// Makes an image, on the machine that builds your firmware, and gives it as a `Uint8Array`. It runs the source in a new
+// engine with the configuration of `engine`, and takes `memory_limit` bytes of the heap for that. The source may not call a
+// host function, print or set a timer. Warnings go to the `write` hook. `flags` is zero or `FERRITE_MODULE`.
+FerriteStatus ferrite_preinitialize(FerriteEngine *engine,
+                                    const char *name,
+                                    const char *source,
+                                    size_t length,
+                                    uint32_t flags,
+                                    size_t memory_limit,
+                                    FerriteValue *result);
+
 // Compiles hot code to x86-64 or AArch64 from now on. The floating-point registers must be on, and saved
 // wherever threads are switched. The library keeps the instruction cache up to date.
 FerriteStatus ferrite_enable_jit(FerriteEngine *engine, const FerriteCodeMemory *memory);
@@ -388,6 +427,31 @@ FerriteStatus ferrite_import(FerriteEngine *engine,
                              const char *specifier,
                              uint32_t flags,
                              FerriteValue *result);
+
+// Compiles source, runs none of it, and gives a `Uint8Array` with the file that `ferrite --precompile` would write. That
+// suits any processor and any profile of this version of Ferrite. `flags` are from `FERRITE_MODULE` and
+// `FERRITE_OMIT_SOURCE`.
+FerriteStatus ferrite_precompile(FerriteEngine *engine,
+                                 const char *name,
+                                 const char *source,
+                                 size_t length,
+                                 uint32_t flags,
+                                 FerriteValue *result);
+
+// As `ferrite_eval`, for a precompiled script or module. It runs where it lies, so it has to stay in place and unchanged
+// until `ferrite_destroy`. `length` may go on past its end, as a slot of flash does. `flags` is zero or
+// `FERRITE_PAUSABLE`.
+//
+// A file that is damaged or for another version is `FERRITE_BAD_FILE`. Its checksum does not find forgery, so it must be
+// trusted as an executable is.
+FerriteStatus ferrite_eval_precompiled(FerriteEngine *engine,
+                                       const void *file,
+                                       size_t length,
+                                       uint32_t flags,
+                                       FerriteValue *result);
+
+// For `load_module` to return: the module is this file, which is as for `ferrite_eval_precompiled`.
+FerriteStatus ferrite_load_precompiled(FerriteEngine *engine, const void *file, size_t length);
 
 // A pending promise, and the two functions that settle it. A callback can return the promise, and keep the functions.
 // When the answer has come, `ferrite_call` one with it, which also runs the code that was waiting.

@@ -13,7 +13,7 @@ use core::ptr::NonNull;
 use core::slice;
 
 use ferrite_js_core::c_support::HEAP_PER_ENGINE;
-use ferrite_js_core::{Buffer, Builder, Context, Engine, Error, InterruptHandle, Value};
+use ferrite_js_core::{Buffer, Builder, Context, Engine, Error, InterruptHandle, Precompiled, Value};
 
 use crate::class::KnownClass;
 use crate::function::{Caller, HEAP_PER_FUNCTION};
@@ -38,6 +38,8 @@ pub struct FerriteEngine {
     pub(crate) handles: Handles,
     pub(crate) interrupt: InterruptHandle,
     pub(crate) last_error: RefCell<Option<Error>>,
+    /// What the call of `load_module` that is ending has given.
+    pub(crate) loaded: Cell<Option<Precompiled>>,
     pub(crate) classes: RefCell<Vec<KnownClass>>,
 }
 
@@ -96,7 +98,10 @@ pub(crate) unsafe fn builder(config: FerriteConfig, engine: *mut FerriteEngine) 
     heap::check_room(HEAP_PER_ENGINE)?;
     let caller = Caller { engine, user: config.user };
     let builder = Engine::builder().host(config).native_stack_size(config.native_stack_size);
-    let builder = builder.console(config.write.is_some()).timers(config.has_timers);
+    let builder = builder
+        .console(config.write.is_some())
+        .timers(config.has_timers)
+        .compile_at_start(config.compiles_at_start);
     let mut builder = module::with_loader(builder, &config, caller)?;
     for (function, count) in functions.iter().zip(1..) {
         // SAFETY: the caller's promise.
@@ -149,6 +154,7 @@ unsafe fn place_engine(
         config,
         handles: Handles::new(slots),
         last_error: RefCell::new(None),
+        loaded: Cell::new(None),
         classes: RefCell::default(),
     };
     // SAFETY: as above.

@@ -52,6 +52,7 @@ pub unsafe extern "C" fn ferrite_last_error(
         let (name, message, place) = match (last.as_ref().and_then(Error::exception), &*last) {
             (Some(exception), _) => (&*exception.name, &*exception.message, exception.place.as_ref()),
             (_, Some(Error::Conversion(message))) => ("TypeError", &**message, None),
+            (_, Some(Error::Image(message))) => ("", &**message, None),
             (_, Some(Error::UnsettledAwait)) => ("", "a top-level 'await' can never finish", None),
             _ => ("", "", None),
         };

@@ -73,7 +73,7 @@ impl Caller {
     }
 
     /// It fails while the engine is still being made.
-    fn engine<'e>(self) -> Result<&'e FerriteEngine> {
+    pub(crate) fn engine<'e>(self) -> Result<&'e FerriteEngine> {
         // SAFETY: a hook lasts no longer than its engine.
         unsafe { FerriteEngine::at(self.engine) }.map_err(thrown)
     }

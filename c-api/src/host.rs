@@ -33,6 +33,8 @@ pub struct FerriteConfig {
     /// Defines `setTimeout`, `setInterval`, `clearTimeout`, `clearInterval` and `queueMicrotask`. They need
     /// `monotonic_ns`, and calls of `ferrite_run_timers`.
     pub has_timers: bool,
+    /// Compiles all the functions of a script before any of it runs, so that none can run out of memory at its first call.
+    pub compiles_at_start: bool,
     /// Global functions, which get `user`. Unlike those of `ferrite_new_function`, an image can name them.
     pub functions: *const FerriteFunction,
     pub function_count: usize,
@@ -48,7 +50,7 @@ pub struct FerriteConfig {
         ) -> bool,
     >,
     /// Gives a module the first time that it is imported: a string with its source, or an object whose properties are
-    /// its exports. It may call the engine, and returns as a `FerriteCallback` does.
+    /// its exports; or see `ferrite_load_precompiled`. It may call the engine, and returns as a `FerriteCallback` does.
     pub load_module: Option<
         unsafe extern "C" fn(
             engine: *mut FerriteEngine,

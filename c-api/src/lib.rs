@@ -13,10 +13,12 @@ mod function;
 mod handles;
 mod heap;
 mod host;
+mod image;
 mod jit;
 mod limits;
 mod module;
 mod pointers;
+mod precompiled;
 mod promise;
 mod run;
 mod setup;
@@ -25,4 +27,4 @@ mod status;
 mod timers;
 mod value;
 
-pub use status::FERRITE_UNSUPPORTED;
+pub use jit::FERRITE_MIN_JIT_HEAP_SIZE;

@@ -78,11 +78,14 @@ impl ModuleLoader for Loader {
         let hook = config.load_module.expect("there is a loader only with this hook");
         // SAFETY: the host gave the hook and `user` together.
         let load = |result: &mut _| unsafe { hook(caller.engine, caller.user, name.as_ptr().cast(), result) };
-        let module = caller.call(cx, load)?;
+        let loaded = &caller.engine()?.loaded;
+        loaded.set(None);
+        let (module, file) = (caller.call(cx, load), loaded.take());
+        let module = module?;
         match module.type_of() {
             Type::String => Ok(ModuleSource::String(module)),
             Type::Object => cx.function("", move || module.clone()).map(ModuleSource::Factory),
-            _ => Err(failure("there is no such module")),
+            _ => file.map(ModuleSource::Precompiled).ok_or_else(|| failure("there is no such module")),
         }
     }
 }

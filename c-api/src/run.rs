@@ -16,6 +16,8 @@ use crate::status::{FERRITE_BAD_ARGUMENT, FERRITE_PAUSED, Fallible, FerriteStatu
 pub const FERRITE_MODULE: u32 = 1;
 /// When the fuel is spent, give `FERRITE_PAUSED` instead of ending the run. Not inside a callback.
 pub const FERRITE_PAUSABLE: u32 = 2;
+/// The source stays in place and unchanged until `ferrite_destroy`, in flash for one, so the engine makes no copy of it.
+pub const FERRITE_IN_PLACE: u32 = 16;
 
 pub(crate) fn finished<T>(progress: Progress<T>) -> Fallible<T> {
     match progress {
@@ -26,6 +28,19 @@ pub(crate) fn finished<T>(progress: Progress<T>) -> Fallible<T> {
 
 pub(crate) fn check_flags(flags: u32, allowed: u32) -> Fallible {
     if flags & !allowed == 0 { Ok(()) } else { Err(FERRITE_BAD_ARGUMENT.into()) }
+}
+
+/// # Safety
+/// As for [`pointers::name`] and [`pointers::text`].
+pub(crate) unsafe fn source_of<'a>(
+    name: *const c_char,
+    text: *const c_char,
+    length: usize,
+    flags: u32,
+) -> Fallible<Source<'a>> {
+    let kind = if flags & FERRITE_MODULE == 0 { SourceKind::Script } else { SourceKind::Module };
+    // SAFETY: the caller's promise.
+    Ok(unsafe { Source::new(kind, pointers::name(name)?, pointers::text(text, length)?) })
 }
 
 impl FerriteEngine {
@@ -77,10 +92,13 @@ pub unsafe extern "C" fn ferrite_eval(
     // SAFETY: the header's contract.
     unsafe {
         enter(engine, |engine| {
-            check_flags(flags, FERRITE_MODULE | FERRITE_PAUSABLE)?;
-            let kind = if flags & FERRITE_MODULE == 0 { SourceKind::Script } else { SourceKind::Module };
-            let source = Source::new(kind, pointers::name(name)?, pointers::text(source, length)?);
-            engine.evaluate(source, flags, result)
+            check_flags(flags, FERRITE_MODULE | FERRITE_PAUSABLE | FERRITE_IN_PLACE)?;
+            let source = source_of(name, source, length, flags)?;
+            engine.evaluate(
+                if flags & FERRITE_IN_PLACE == 0 { source } else { source.in_place() },
+                flags,
+                result,
+            )
         })
     }
 }

@@ -32,6 +32,8 @@ pub const FERRITE_WRONG_STATE: FerriteStatus = 13;
 pub const FERRITE_UNSUPPORTED: FerriteStatus = 14;
 /// The promise has not settled yet.
 pub const FERRITE_PENDING: FerriteStatus = 15;
+/// An image or a precompiled script is damaged, does not suit this engine, or cannot be made.
+pub const FERRITE_BAD_FILE: FerriteStatus = 16;
 
 /// Why a call failed.
 pub(crate) enum Fault {
@@ -64,6 +66,7 @@ impl Fault {
             Self::Engine(Error::OutOfFuel) => FERRITE_OUT_OF_FUEL,
             Self::Engine(Error::Conversion(_)) => FERRITE_WRONG_TYPE,
             Self::Engine(Error::NotPaused) => FERRITE_WRONG_STATE,
+            Self::Engine(Error::Image(_)) => FERRITE_BAD_FILE,
             Self::Engine(_) => FERRITE_EXCEPTION,
         }
     }

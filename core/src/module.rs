@@ -77,6 +77,8 @@ pub enum ModuleSource {
     Detect(String),
     /// A module that [`Context::compile`] has compiled, in any engine, so that it is not parsed again.
     Program(Program),
+    /// A module that was compiled elsewhere, and that stays where it is.
+    Precompiled(crate::Precompiled),
     /// CommonJS with no text, in place of a module that is left out. Any name can be imported from it, and is
     /// undefined.
     #[cfg(feature = "commonjs")]
@@ -103,7 +105,8 @@ impl IntoJs for ModuleSource {
             Self::Empty => ["", "empty"].into_js(cx),
             #[cfg(feature = "async")]
             Self::Later(text) => crate::Async(async { text.await.map(Self::Text) }).into_js(cx),
-            Self::Program(program) => compiled_module(cx, &program, &program.0.name),
+            Self::Program(program) => compiled_module(cx, (&program).into(), &program.0.name),
+            Self::Precompiled(file) => compiled_module(cx, file.into(), file.name()),
             Self::Factory(factory) => Ok(factory.into()),
         }
     }
@@ -131,8 +134,8 @@ fn unmarked_string(cx: &mut Context, text: &Value) -> Result<Value> {
 }
 
 /// The record of a module, which the engine takes in place of its text.
-fn compiled_module(cx: &mut Context, program: &Program, name: &str) -> Result<Value> {
-    cx.enter(|cx| match compile(cx, Source { name, ..program.into() })? {
+fn compiled_module(cx: &mut Context, compiled: Source<'_>, name: &str) -> Result<Value> {
+    cx.enter(|cx| match compile(cx, Source { name, ..compiled })? {
         Compiled::Module(module) => Ok(Value::keep(cx, module.into())?),
         Compiled::Script(_) => {
             Err(Error::new("the program was compiled as a script, and not as a module").into())
@@ -156,7 +159,8 @@ pub(crate) fn bind_loader(bindings: &mut Bindings, loader: Arc<dyn ModuleLoader>
     }
     let describer = Arc::clone(&loader);
     let load = move |cx: &mut Context, name: String| match loader.load(cx, &name)? {
-        ModuleSource::Program(program) => compiled_module(cx, &program, &name),
+        ModuleSource::Program(program) => compiled_module(cx, (&program).into(), &name),
+        ModuleSource::Precompiled(file) => compiled_module(cx, file.into(), &name),
         source => source.into_js(cx),
     };
     let describe = move |cx: &mut Context, name: String, meta: Value| describer.describe(cx, &name, &meta);
