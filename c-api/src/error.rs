@@ -11,6 +11,9 @@ use crate::heap;
 use crate::pointers::{self, required};
 use crate::status::{FERRITE_WRONG_STATE, FerriteStatus, status_of};
 
+/// More than an error with a short message takes from the heap.
+pub(crate) const HEAP_PER_ERROR: usize = size_of::<Exception>() + 192;
+
 /// Text with no NUL after it.
 #[repr(C)]
 pub struct FerriteText {
@@ -49,6 +52,7 @@ pub unsafe extern "C" fn ferrite_last_error(
         let (name, message, place) = match (last.as_ref().and_then(Error::exception), &*last) {
             (Some(exception), _) => (&*exception.name, &*exception.message, exception.place.as_ref()),
             (_, Some(Error::Conversion(message))) => ("TypeError", &**message, None),
+            (_, Some(Error::Image(message))) => ("", &**message, None),
             (_, Some(Error::UnsettledAwait)) => ("", "a top-level 'await' can never finish", None),
             _ => ("", "", None),
         };

@@ -5,17 +5,26 @@
 
 extern crate alloc;
 
+mod bytes;
+mod class;
 mod engine;
 mod error;
 mod function;
 mod handles;
 mod heap;
 mod host;
+mod image;
 mod jit;
 mod limits;
+mod module;
 mod pointers;
+mod precompiled;
+mod promise;
 mod run;
+mod setup;
+mod stats;
 mod status;
+mod timers;
 mod value;
 
-pub use status::FERRITE_UNSUPPORTED;
+pub use jit::FERRITE_MIN_JIT_HEAP_SIZE;

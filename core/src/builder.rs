@@ -21,7 +21,8 @@ pub struct Builder {
     memory_limit: usize,
     platform: Platform,
     host: Option<Box<dyn Host>>,
-    config: Config,
+    pub(crate) config: Config,
+    pub(crate) library: &'static dyn ferrite_js_vm::library::Library,
     globals: Globals,
     test262: Installer,
     pub(crate) bindings: Bindings,
@@ -38,13 +39,16 @@ impl Builder {
             native_stack: NativeStack { limit: None, room_below },
             gc_slice: None,
             gc_stress: false,
+            compiles_source: ferrite_js_vm::HAS_COMPILER,
             compiles_strings: true,
+            compiles_at_start: false,
             dump_bytecode: false,
         };
         Self {
             memory: None,
             host: None,
             config,
+            library: &crate::library::LIBRARY,
             memory_limit: 16 << 20,
             platform: Platform {
                 allocate: |size| Some(Box::new(Buffer::allocate(size)?)),
@@ -177,6 +181,13 @@ impl Builder {
         self
     }
 
+    /// Whether each script and module has all its functions compiled, and given their caches, before any of it runs. By
+    /// default that waits for a function's first call, which takes less memory but can be what runs out of it.
+    pub fn compile_at_start(mut self, is_on: bool) -> Self {
+        self.config.compiles_at_start = is_on;
+        self
+    }
+
     /// About how many bytes of the heap the collector traces before the script goes on. Pauses are in proportion to it,
     /// and a smaller one makes more of them. The default is a sixteenth of the memory limit, from 8 KiB to 4 MiB.
     pub fn gc_slice(mut self, bytes: usize) -> Self {
@@ -208,28 +219,20 @@ impl Builder {
     /// [`Error::OutOfMemory`] if the memory is too small for an engine.
     pub fn build(self) -> Result<Engine> {
         let (parts, mut plan) = self.into_parts()?;
-        let mut engine = plan.assemble(Vm::new(parts))?;
-        engine.set_up(|cx| {
-            [plan.globals.console, plan.globals.timers, plan.globals.web, plan.test262]
-                .into_iter()
-                .flatten()
-                .try_for_each(|it| it(cx))?;
-            plan.bindings.define(cx, &|_| true)
-        })?;
+        let engine = plan.new_engine(Vm::new(parts))?;
         #[cfg(feature = "image")]
         crate::state::State::of(&engine.vm).origin.record(plan.globals, plan, true);
         Ok(engine)
     }
 
     pub(crate) fn into_parts(self) -> Result<(Parts, Plan)> {
-        let Self { memory, memory_limit, platform, host, config, globals, test262, bindings } = self;
+        let Self { memory, memory_limit, platform, host, config, library, globals, test262, bindings } = self;
         let memory = memory.or_else(|| (platform.allocate)(memory_limit)).ok_or(Error::OutOfMemory)?;
         let memory_size = memory.size();
         let host = match host {
             Some(own) => Box::new(LayeredHost { own, platform: (platform.host)() }),
             None => (platform.host)(),
         };
-        let library = &crate::library::LIBRARY;
         let parts = Parts { memory, config, host, library, interrupt: Arc::default() };
         #[cfg(feature = "std")]
         let (parts, host_panic) = crate::guarded_host::HostPanic::guard(parts);

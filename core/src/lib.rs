@@ -26,6 +26,8 @@ mod bindings;
 mod builder;
 #[cfg(feature = "typed-arrays")]
 mod bytes;
+#[doc(hidden)]
+pub mod c_support;
 mod class;
 mod compile;
 mod context;
@@ -55,6 +57,9 @@ mod module;
 mod output;
 mod panic;
 mod plan;
+mod precompiled;
+#[cfg(feature = "std")]
+mod profile;
 mod report;
 mod run;
 #[cfg(feature = "serde")]
@@ -95,7 +100,7 @@ pub use ferrite_js_macros::{FromJs, IntoJs, Trace, class, function, module};
 /// The machine IR and the [`Emitter`](mir::Emitter) trait, for those who write an emitter.
 #[cfg(feature = "jit")]
 pub use ferrite_js_mir as mir;
-pub use ferrite_js_vm::{ConsoleStream, Host};
+pub use ferrite_js_vm::{ConsoleStream, Host, MemoryUse};
 pub use function::{FromArgs, IntoFunction, IntoLocalFunction, IntoMethod, This};
 #[cfg(feature = "image")]
 pub use image::{Image, Preinitialized};
@@ -106,6 +111,9 @@ pub use local::LocalAsync;
 pub use local::{LocalBuilder, LocalEngine, OneThread};
 pub use module::{ModuleLoader, ModuleSource, NativeModule};
 pub use output::{Output, Progress};
+pub use precompiled::{Precompiled, SourceText};
+#[cfg(feature = "std")]
+pub use profile::Profile;
 #[cfg(feature = "serde")]
 pub use serde::Serde;
 pub use source::{Program, Source, SourceKind};

@@ -5,18 +5,19 @@ pub(crate) mod cache;
 pub(crate) mod compile;
 pub(crate) mod env;
 pub(crate) mod frame;
+pub(crate) mod text;
 
 use core::ops::Range;
 
 use ferrite_js_bytecode::{
-    CacheId, Constant, ConstantId, FunctionFlags, FunctionKind, FunctionSummary, SymbolName, TemplatePart,
-    Unit, records,
+    CacheId, Constant, ConstantId, Excerpt, FunctionFlags, FunctionKind, FunctionSummary, SymbolName,
+    TemplatePart, Unit, records,
 };
 
-use crate::heap::{RawCell, data_fields, handle, layout};
+use crate::heap::{Handle, RawCell, Visitor, data_fields, handle, layout};
 use crate::{
-    Attributes, Bytes, Cache, IntegrityLevel, JsString, List, Object, Property, PropertyKey, Realm, Result,
-    Scope, Value, Vm, WellKnown,
+    Attributes, Bytes, Cache, HAS_JIT, IntegrityLevel, JsString, List, Object, Property, PropertyKey, Realm,
+    Result, Scope, Value, Vm, WellKnown,
 };
 
 handle! {
@@ -29,7 +30,7 @@ layout! { Script after RawCell {
     IS_DYNAMIC: pub is_dynamic, set_is_dynamic: bool;
     /// If so, its `source` has only the two words of a range in the shared file.
     IS_SHARED: pub(crate) is_shared, set_is_shared: bool;
-    /// Read it with [`Script::text`].
+    /// Read it with [`Script::text`]. It is empty if the text is in place.
     SOURCE: pub source, set_source: Bytes<'h>;
     /// The name in stack traces, and the referrer for `import()`.
     NAME: pub name, set_name: JsString<'h>;
@@ -40,6 +41,11 @@ layout! { Script after RawCell {
     MODULE: pub module, set_module: Option<Object<'h>>;
     /// A value for each [`ScriptNote`], once it has any.
     NOTES: notes, set_notes: Option<List<'h>>;
+    /// Whether a [line table](text::line_table) is stored in place of its text.
+    HAS_ONLY_LINES: pub has_only_lines, set_has_only_lines: bool;
+    /// Text that stays where the host has it, or null.
+    TEXT_IN_PLACE: pub(crate) text_in_place, set_text_in_place: *const u8;
+    LEN_IN_PLACE: len_in_place, set_len_in_place: u32;
 } }
 
 /// What is known of a script besides its text. Each starts undefined.
@@ -99,10 +105,10 @@ data_fields!(FunctionFlags, FunctionKind);
 layout! { FunctionInfo after RawCell {
     FLAGS: pub flags, set_flags: FunctionFlags;
     SCRIPT: pub script, set_script: Script<'h>;
-    /// The code that this function, or this direct eval, is inside.
-    ENCLOSING: pub(crate) enclosing, set_enclosing: Option<Code<'h>>;
+    /// The code that this function, or this direct eval, is inside. The library's outermost functions are in none, and
+    /// have their names here.
+    ORIGIN: origin, set_origin: Option<RawCell<'h>>;
     CODE: pub code, set_code: Option<Code<'h>>;
-    NAME: pub(crate) stored_name, set_name: Option<JsString<'h>>;
     /// The constant of the enclosing code that describes it; for a direct eval, the scope.
     POSITION: pub(crate) position, set_position: u32;
     LENGTH: pub length, set_length: u16;
@@ -123,6 +129,14 @@ impl<'a> FunctionInfo<'a> {
         info.set_kind(cx, kind);
         info.set_flags(cx, flags);
         Ok(info)
+    }
+
+    pub(crate) fn enclosing(self, vm: &Vm) -> Option<Code<'_>> {
+        self.origin(vm)?.downcast(vm)
+    }
+
+    pub(crate) fn stored_name(self, vm: &Vm) -> Option<JsString<'_>> {
+        self.origin(vm)?.downcast(vm)
     }
 
     pub(crate) fn summary(self, vm: &Vm) -> Option<FunctionSummary> {
@@ -152,7 +166,7 @@ impl<'a> FunctionInfo<'a> {
         }
     }
 
-    /// Its text in the script's source, unless it is built in.
+    /// Its place in the script's source, unless it is built in. The script may not have its text.
     pub fn source_range(self, vm: &Vm) -> Option<Range<u32>> {
         self.summary(vm)
             .filter(|_| !self.is_builtin(vm))
@@ -161,7 +175,8 @@ impl<'a> FunctionInfo<'a> {
 }
 
 handle! {
-    /// A compiled function. Its inline caches follow its fields.
+    /// A compiled function. Its fields are followed by the words of its inline caches, and then by a word for each
+    /// constant, which is zero until its first use.
     pub struct Code: Cell, Code
 }
 
@@ -176,26 +191,28 @@ layout! { Code after RawCell {
     /// Its record in what the engine's image keeps for the JIT, or zero.
     SHARED_ID: pub shared_id, set_shared_id: u16;
     INFO: pub info, set_info: FunctionInfo<'h>;
-    /// Each is empty until its first use.
-    CONSTANTS: pub constants, set_constants: List<'h>;
+    /// Where in the cell its constants start.
+    CONSTANTS_START: constants_start, set_constants_start: u32;
     REALM: pub realm, set_realm: Realm<'h>;
     UNIT_OWNER: pub(crate) unit_owner, set_unit_owner: Option<Bytes<'h>>;
-    /// Keeps alive what its compiled code refers to.
-    EMBEDDED: pub embedded, set_embedded: Option<crate::Vector<'h>>;
     /// The address of the first instruction.
     BYTECODE: pub bytecode, set_bytecode: *const u8;
-    /// What compiled code calls, or zero.
-    ENTRY: pub entry, set_entry: u64;
     FRAME_SIZE: pub frame_size, set_frame_size: u32;
     PARAMETER_COUNT: pub parameter_count, set_parameter_count: u32;
-    /// Counts down at calls and loop turns; below zero, the JIT is asked.
-    HEAT: pub heat, set_heat: i32;
     /// The fuel that a call costs.
     CALL_COST: pub call_cost, set_call_cost: u32;
     UNIT_LEN: unit_len, set_unit_len: u32;
+    /// Where they end.
+    SIZE: size, set_size: u32;
+    /// Keeps alive what its compiled code refers to. The fields from here on exist only in a build that
+    /// [can have a JIT](HAS_JIT).
+    EMBEDDED: pub embedded, set_embedded: Option<crate::Vector<'h>>;
+    /// What compiled code calls, or zero.
+    ENTRY: pub entry, set_entry: u64;
+    /// Counts down at calls and loop turns; below zero, the JIT is asked.
+    HEAT: stored_heat, store_heat: i32;
     /// The JIT's own record of this function, or zero.
     JIT_ID: pub jit_id, set_jit_id: u32;
-    CACHE_COUNT: pub cache_count, set_cache_count: u32;
     /// If not zero, compiled code can call this whatever `entry` becomes.
     GATE: pub gate, set_gate: u32;
     /// The JIT counts these down, to decide when to optimise.
@@ -211,12 +228,25 @@ layout! { Code after RawCell {
 pub(crate) const BYTES_PER_FUEL: u32 = 128;
 
 impl<'a> Code<'a> {
-    const CACHES: u32 = Self::LAYOUT.size;
+    const CACHES: u32 = if HAS_JIT { Self::LAYOUT.size } else { Self::EMBEDDED };
 
-    /// The offset of a cache within its code.
+    /// The offset of a word of its caches.
     #[inline(always)]
-    pub const fn cache_offset(index: u32) -> u32 {
-        Self::CACHES + index * Cache::SIZE
+    pub const fn cache_offset(word: u32) -> u32 {
+        Self::CACHES + 4 * word
+    }
+
+    /// With no JIT, a function is always cold.
+    #[inline(always)]
+    pub fn heat(self, vm: &Vm) -> i32 {
+        if HAS_JIT { self.stored_heat(vm) } else { Self::COLDEST }
+    }
+
+    #[inline(always)]
+    pub(crate) fn set_heat(self, vm: &Vm, heat: i32) {
+        if HAS_JIT {
+            self.store_heat(vm, heat);
+        }
     }
 
     /// Makes the code of `info`.
@@ -232,15 +262,15 @@ impl<'a> Code<'a> {
         // SAFETY: the caller's promise; a rooted cell does not move.
         let unit = Unit::new(unsafe { &*unit });
         let header = unit.header();
-        let constants = List::new(cx, unit.constant_count(), Value::EMPTY)?;
-        let code: Self = cx.allocate_array(Self::CACHES, header.cache_count, Cache::SIZE)?;
+        let words = header.cache_words.saturating_add(unit.constant_count());
+        let code: Self = cx.allocate_array(Self::CACHES, words, 4)?;
         code.set_is_variadic(cx, header.flags.contains(FunctionFlags::VARIADIC));
         code.set_is_simple(cx, !code.is_variadic(cx) && !info.is_class_constructor(cx));
         code.set_info(cx, info);
-        code.set_constants(cx, constants);
+        code.set_constants_start(cx, Self::cache_offset(header.cache_words));
         code.set_realm(cx, info.script(cx).realm(cx));
         code.set_unit_owner(cx, owner);
-        code.set_cache_count(cx, header.cache_count);
+        code.set_size(cx, Self::cache_offset(words));
         code.set_bytecode(cx, unit.bytes().as_ptr().wrapping_add(ferrite_js_bytecode::CODE_START));
         code.set_unit_len(cx, unit.bytes().len() as u32);
         code.set_frame_size(cx, 8 * u32::from(header.register_count));
@@ -261,14 +291,41 @@ impl<'a> Code<'a> {
 
     #[inline(always)]
     pub fn cache(self, vm: &Vm, id: CacheId) -> Cache<'a> {
-        debug_assert!(id.0 < self.cache_count(vm));
+        debug_assert!(Self::cache_offset(id.0) < self.constants_start(vm));
         Cache::of(self, id)
+    }
+
+    pub(crate) fn visit_references(self, vm: &Vm, visitor: &mut impl Visitor) {
+        visitor.fields(self.offset(), const { Self::LAYOUT.before(Self::CACHES) });
+        for place in (self.offset() + Self::CACHES..self.offset() + self.size(vm)).step_by(4) {
+            // SAFETY: the word is in the cell.
+            if Cache::is_reference(unsafe { vm.load(place) }) {
+                visitor.reference(place);
+            }
+        }
+    }
+
+    /// The offset of a constant's cell, or zero.
+    ///
+    /// # Safety
+    /// The unit has such a constant.
+    #[inline(always)]
+    pub(crate) unsafe fn constant_offset(self, vm: &Vm, id: ConstantId) -> u32 {
+        // SAFETY: the caller's promise.
+        unsafe { vm.load_field(self.offset(), self.constants_start(vm) + 4 * id.0) }
+    }
+
+    /// A constant's value, which is empty until it has been made.
+    pub fn made_constant(self, vm: &Vm, id: ConstantId) -> Value<'_> {
+        assert!(id.0 < (self.size(vm) - self.constants_start(vm)) / 4);
+        // SAFETY: it has just been checked, and the code keeps its constants alive.
+        unsafe { Value::of_cell_or_empty(vm, self.constant_offset(vm, id)) }
     }
 
     /// A constant's value: an atom, a symbol, a BigInt, a template object or a `FunctionInfo`.
     #[inline]
     pub fn constant<'s>(self, cx: &mut Scope<'s>, id: ConstantId) -> Result<Value<'s>> {
-        let value = self.constants(cx).get(cx, id.0);
+        let value = cx.root(self.made_constant(cx, id));
         if value.is_empty() { self.make_constant(cx, id) } else { Ok(value) }
     }
 
@@ -286,21 +343,27 @@ impl<'a> Code<'a> {
     fn make_constant<'s>(self, cx: &mut Scope<'s>, id: ConstantId) -> Result<Value<'s>> {
         let value = match self.unit(cx).constant(id) {
             Constant::String(text) => JsString::atom(cx, text)?.into(),
+            Constant::Excerpt(Excerpt { start, end }) if crate::HAS_COMPILER => {
+                cx.root(self.info(cx).script(cx)).excerpt(cx, start..end)?.intern(cx)?.into()
+            }
+            Constant::BigInt(_) if !cfg!(feature = "bigint") => return crate::library::absent(cx, "BigInt"),
             Constant::BigInt(text) => Value::from(JsString::from_wtf8(cx, text)?).to_bigint(cx)?.into(),
             Constant::Symbol(SymbolName::Iterator) => WellKnown::Iterator.key().to_raw_value(),
             Constant::Symbol(SymbolName::AsyncIterator) => WellKnown::AsyncIterator.key().to_raw_value(),
             Constant::Function(summary) => {
                 let script = cx.root(self.info(cx).script(cx));
                 let info = FunctionInfo::new(cx, script, summary.kind, summary.flags)?;
-                info.set_enclosing(cx, Some(self));
+                info.set_origin(cx, Some(RawCell::of(self)));
                 info.set_position(cx, id.0);
                 info.set_length(cx, summary.length);
                 info.into()
             }
             Constant::Template(parts) => self.make_template(cx, parts)?.into(),
-            Constant::Unit(_) => Value::UNDEFINED,
+            Constant::Unit(_) | Constant::Data(_) | Constant::Excerpt(_) => return Ok(Value::UNDEFINED),
         };
-        self.constants(cx).set(cx, id.0, value);
+        // SAFETY: the unit has this constant, so the cell has its word.
+        unsafe { cx.store_field(self.offset(), self.constants_start(cx) + 4 * id.0, value.payload()) };
+        cx.barrier(self);
         Ok(value)
     }
 

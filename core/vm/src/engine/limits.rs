@@ -14,6 +14,9 @@ use ferrite_js_arena::{Job, JobAllocator, Reach, Scratch, Stop};
 use super::yielding::Yielding;
 use crate::{Result, Root, Scope, StackTrace, Termination, Throw, Value, Vm, range_error};
 
+/// A compiler builds its state on the native stack before it first checks its depth, which takes this much more than is kept
+/// back between two checks.
+const STACK_TO_START_JOB: usize = if crate::IS_COMPACT { 256 } else { 640 } * size_of::<usize>();
 /// The most fuel that is spent between two looks at the clock.
 const SLICE: i64 = 20_000;
 
@@ -305,8 +308,10 @@ impl<'s> Scope<'s> {
     /// Fills `Root::TraceAtLimit`, before the first frame is unwound.
     #[cold]
     pub(crate) fn note_trace_at_limit(&mut self) {
-        if !crate::IS_COMPACT && self.root_value(Root::TraceAtLimit).is_undefined() {
-            let trace = self.past_limits(|cx| StackTrace::capture(cx, StackTrace::DEFAULT_LIMIT, None));
+        if self.root_value(Root::TraceAtLimit).is_undefined() {
+            // The host keeps their description in the global heap, which is smaller still.
+            let limit = if self.cells.blocks().is_tiny() { 3 } else { StackTrace::DEFAULT_LIMIT };
+            let trace = self.past_limits(|cx| StackTrace::capture(cx, limit, None));
             self.set_root_value(Root::TraceAtLimit, trace.map_or(Value::NULL, Value::from));
         }
     }
@@ -338,6 +343,9 @@ impl<'s> Scope<'s> {
         &mut self,
         mut work: impl FnMut(&mut Self, &EngineJob<'s>) -> core::result::Result<T, Stop>,
     ) -> Result<T> {
+        if !self.has_native_stack(STACK_TO_START_JOB) {
+            return Err(self.stack_overflow());
+        }
         let mut attempt = |cx: &mut Self| {
             let job = cx.job();
             work(cx, &job)

@@ -33,7 +33,7 @@ use crate::embedding::Embedding;
 use crate::engine::limits::Limits;
 use crate::engine::tiering::Tiering;
 use crate::heap::scope::RootStack;
-use crate::heap::{Collector, WeakList};
+use crate::heap::{Collector, RawCell, WeakList};
 use crate::interpreter::Running;
 use crate::library::Library;
 use crate::objects::function::NativeTargets;
@@ -53,10 +53,10 @@ pub struct Vm {
     /// The end of the part of the stack that has been used; frames past it take the slow path.
     pub(crate) stack_limit: Cell<u32>,
     pub(crate) native_stack_limit: Cell<u64>,
-    pub(crate) running: Running,
     /// The arena's base, again. This and the roots are near the start, where instructions are short.
     pub(crate) base: Base,
     pub(crate) roots: RootStack,
+    pub(crate) running: Running,
     pub(crate) cells: Cells,
     pub(crate) root_values: [Cell<Value<'static>>; ROOT_COUNT],
     pub(crate) env_pools: [Pool; crate::code::env::POOLED_SIZES],
@@ -128,15 +128,21 @@ impl Vm {
     pub(crate) fn blank(parts: Parts, block_shift: Option<u32>) -> Option<Box<Self>> {
         let Parts { memory, config, host, library, interrupt } = parts;
         let size = u32::try_from(memory.size()).unwrap_or(u32::MAX);
-        let (stack_share, least_roots) = if size < 64 << 10 { (16, 1280) } else { (8, 2048) };
+        let (stack_share, least_roots) = if size < 64 << 10 { (16, 768) } else { (8, 2048) };
         let stack_size = config.stack_size.min(size / stack_share).max(1024) & !7;
         let roots_size = (stack_size / 4).clamp(least_roots, 512 << 10) & !7;
-        let mark_stack_size = (size / 256).clamp(256, 32 << 10) & !7;
+        let mark_stack_size = (size / 256).clamp(128, 32 << 10) & !7;
         // Each collection goes over the shared cache, so under stress it is as small as can be.
         let cache_size = SharedCache::size_for(if config.gc_stress { 0 } else { size });
         let fixed = mark_stack_size + cache_size + roots_size + stack_size;
-        let layout =
-            ArenaLayout { reserved: names::END, fixed, fixed_on_demand: stack_size / 8 * 7, block_shift };
+        let tiny_reserve = if config.compiles_source { 1536 } else { 320 };
+        let layout = ArenaLayout {
+            reserved: names::END,
+            fixed,
+            fixed_on_demand: stack_size / 8 * 7,
+            tiny_reserve,
+            block_shift,
+        };
         let blocks = Blocks::new(memory, layout)?;
         let mut rest = blocks.fixed_region();
         let [mark_stack, cache, roots, stack] =
@@ -195,10 +201,22 @@ impl Vm {
     #[inline]
     pub fn begin_entry(&self) {
         self.start_native_stack_budget();
+        self.discard_fetched_instructions();
         self.termination.set(None);
         self.embedding.persistents.begin_scope();
         #[cfg(feature = "debug")]
         self.note_entry();
+    }
+
+    /// An engine may have come from another core, and patched its machine code there. On AArch64, this core is sure
+    /// to run the new instructions only after a barrier of its own.
+    #[inline(always)]
+    pub fn discard_fetched_instructions(&self) {
+        #[cfg(target_arch = "aarch64")]
+        // SAFETY: it changes no register and no memory.
+        unsafe {
+            core::arch::asm!("isb", options(nostack, preserves_flags));
+        }
     }
 
     /// Whether the arena is large enough to spend a few kilobytes on speed.
@@ -220,9 +238,9 @@ impl Vm {
 impl<'s> Scope<'s> {
     fn bootstrap(&mut self) -> Result<()> {
         let permanent = names::initialize(self.vm());
-        let atoms = WeakList::with_room_for(self, 64)?;
+        let atoms = WeakList::with_capacity(self, 96)?;
         self.set_root_value(Root::Atoms, atoms.into());
-        atoms.fill(self, permanent.map(|string| (string.become_atom(self), string.into())));
+        permanent.for_each(|string| atoms.place(self, RawCell::of(string), string.become_atom(self)));
         let realm = Realm::new(self)?;
         self.set_root_value(Root::Realm, realm.into());
         Ok(())

@@ -8,7 +8,7 @@ use core::ops::Range;
 use ferrite_js_arena::Mover;
 
 use super::ephemeron::Ephemerons;
-use super::{Handle, Kind, List, RawCell, Visitor, WeakList};
+use super::{Handle, Kind, RawCell, Visitor, WeakList};
 use crate::objects::shape::PropertyTable;
 use crate::{Closure, Code, JsString, Object, OrderedMap, Scope, TypedArray, Value, Vm};
 
@@ -25,8 +25,18 @@ pub(super) enum Movement {
 impl Scope<'_> {
     /// Says whether anything moved. Nothing has been allocated or written since a full collection.
     pub(super) fn compact(&mut self, movement: Movement) -> bool {
+        let (has_moved, mut is_unfinished) = self.compact_once(movement);
+        // In a tiny arena, the first round often makes room enough.
+        while is_unfinished && matches!(movement, Movement::Slide) && !self.is_interrupt_due() {
+            (_, is_unfinished) = self.compact_once(movement);
+        }
+        has_moved
+    }
+
+    /// Also says whether another round would move more.
+    fn compact_once(&mut self, movement: Movement) -> (bool, bool) {
         // SAFETY: the exclusive borrow shows that each handle in use is rooted, and so pinned.
-        let mover = unsafe { Mover::new(&self.cells) };
+        let mut mover = unsafe { Mover::new(&self.cells) };
         self.pin_held_cells(&mover);
         let has_moved = match movement {
             Movement::Evacuate => mover.evacuate(),
@@ -39,11 +49,12 @@ impl Scope<'_> {
             self.shared_cache.clear();
             self.live_cells().for_each(|cell| Relocator { vm: self, mover: &mover }.update(cell));
         }
+        let is_unfinished = mover.is_unfinished();
         self.note_live_bytes(mover.finish(self.collector.is_stressed));
         if has_moved {
             self.without_fuel(|cx| cx.live_cells().for_each(|cell| rehash(cx, cell)));
         }
-        has_moved
+        (has_moved, is_unfinished)
     }
 }
 
@@ -136,9 +147,8 @@ impl Visitor for Relocator<'_> {
         }
     }
 
-    fn weak_items(&mut self, cell: u32, _: Kind) {
-        // SAFETY: it is laid out as a list.
-        self.values(unsafe { List::from_offset(cell) }.places(self.vm));
+    fn weak_list(&mut self, set: WeakList<'_>) {
+        set.places(self.vm).step_by(4).for_each(|place| self.reference(place));
     }
 
     /// The lists are cells of their own, and have their turn.

@@ -69,7 +69,7 @@ pub struct Options {
     #[arg(long, value_name = "TIER", default_value = "full")]
     pub jit: Tier,
 
-    /// What compiled code becomes [default: x86 where that can run, and otherwise threaded]
+    /// What compiled code becomes [default: machine code where that can run, and otherwise threaded]
     #[arg(long, value_name = "EMITTER")]
     pub emitter: Option<EmitterName>,
 
@@ -130,9 +130,32 @@ pub struct Options {
     #[arg(long, value_name = "FILE")]
     pub image: Option<PathBuf>,
 
+    /// Compile the file, run none of it, and save its bytecode, for any processor and profile of this version
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["includes", "image", "save_image", "precompiled", "stats", "inspect", "inspect_brk", "cpu_prof"])]
+    pub precompile: Option<PathBuf>,
+
+    /// Leave the source out of what --precompile saves; errors still give the file and the line
+    #[arg(long, requires = "precompile")]
+    pub omit_source: bool,
+
+    /// The file is one that --precompile saved, which is trusted as an executable is
+    #[arg(long, requires = "command", conflicts_with_all = ["save_image", "script", "module", "strict"])]
+    pub precompiled: bool,
+
+    /// Run as a device would: with only this profile's library, and with --memory-limit as the size of its arena
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["image", "save_image", "test262", "jit", "emitter", "eager", "inspect", "inspect_brk"])]
+    pub profile: Option<ProfileName>,
+
     /// For test262 harnesses: define $262 and ignore unhandled rejections
     #[arg(long)]
     pub test262: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum ProfileName {
+    Precompiled,
+    Minimal,
+    Full,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -146,6 +169,8 @@ pub enum Tier {
 pub enum EmitterName {
     #[cfg(target_arch = "x86_64")]
     X86,
+    #[cfg(all(target_arch = "aarch64", unix))]
+    Arm64,
     Threaded,
 }
 

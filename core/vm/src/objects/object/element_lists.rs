@@ -145,8 +145,12 @@ impl Object<'_> {
     #[inline(always)]
     fn grown_capacity(self, vm: &Vm, len: u32) -> u32 {
         let old_len = self.dense_len(vm);
-        let spare = if old_len < DOUBLED_LEN && !IS_COMPACT { old_len } else { old_len / 2 };
-        len.max(old_len + spare + 4).min(Self::MAX_DENSE_LEN)
+        let spare = match old_len {
+            _ if vm.cells.blocks().is_tiny() => old_len.min(8).max(old_len / 4).max(2),
+            ..DOUBLED_LEN if !IS_COMPACT => old_len + 4,
+            _ => old_len / 2 + 4,
+        };
+        len.max(old_len + spare).min(Self::MAX_DENSE_LEN)
     }
 
     /// As `reserve_elements`, with room to spare.
