@@ -15,6 +15,8 @@ const SOURCES: &[&str] = &[
     "array/from.js",
     "array/from_async.js",
     "array/sort.js",
+    "collection/map.js",
+    "collection/set.js",
     "disposal/dispose.js",
     "library_scope.js",
     "module/commonjs.js",

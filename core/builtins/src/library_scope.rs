@@ -2,9 +2,10 @@
 //! code is blind to patched globals. The build script lists and compiles the sources.
 
 use ferrite_js_vm::library::{ObjectSpec, StaticValue, intrinsic, method, property};
-use ferrite_js_vm::{Call, Intrinsic, Result, Scope, Value, WellKnown, type_error};
+use ferrite_js_vm::{Call, Class, Intrinsic, Result, Scope, Value, WellKnown, type_error};
 
 use crate::array::{constructor, elements, sort};
+use crate::collection;
 #[cfg(feature = "extras")]
 use crate::disposal;
 #[cfg(feature = "typed-arrays")]
@@ -46,6 +47,10 @@ pub static LIBRARY_SCOPE: ObjectSpec = ObjectSpec::plain(&[
     method("iteratesByIndex", 1, |cx, call| Ok(cx.current_realm().iterates_by_index(cx, call.arg(0)).into()))
         .pure(),
     property("iterableOf", crate::array::FROM),
+    intrinsic("mapEntries", Intrinsic::MapEntries),
+    intrinsic("setValues", Intrinsic::SetValues),
+    method("nextInMap", 0, |cx, call| collection::iterator::next(cx, call, Class::MapIterator)),
+    method("nextInSet", 0, |cx, call| collection::iterator::next(cx, call, Class::SetIterator)),
     method("newList", 1, sort::new_list),
     method("listToSort", 3, sort::list_to_sort),
     method("storeSorted", 3, sort::store_sorted),

@@ -208,6 +208,8 @@ leaves! {
     /// ToString of a primitive that is no symbol or BigInt.
     Stringify(vm, value: Value<'_>) writes Effects::NONE =>
         helpers::leaf(vm, |cx| value.to_string(cx).map(|string| Value::from(string).bits()));
+    ParseNumber(vm, text: JsString<'_>) writes Effects::of(&[Text]) =>
+        helpers::leaf(vm, |cx| Value::from(text).to_number(cx)).map(|number| Value::number(number).bits());
     /// `new Array(len)`.
     NewHoles(vm, len: u32) writes Effects::NONE =>
         helpers::leaf(vm, |cx| Object::array_of_holes(cx, len).map(|array| Value::from(array).bits()));

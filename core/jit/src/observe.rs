@@ -126,6 +126,7 @@ impl<'v> Observer<'v> {
             JumpEqualInt(op) => case(Equality::of(vm, self.get(op.lhs), op.rhs.into(), false)),
             JumpStrictEqualInt(op) => case(Equality::of(vm, self.get(op.lhs), op.rhs.into(), true)),
             GetPrivate(op) => case(self.property(op.object).keyed(self.get(op.name))),
+            HasPrivate(op) => case(self.property(op.object).keyed(self.get(op.name))),
             GetLength(op) => case(self.length(op.object)),
             GetElem(op) => case_or_generic(self.load(self.get(op.object), self.get(op.key))),
             SetElem(op) => {

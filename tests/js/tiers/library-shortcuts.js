@@ -87,3 +87,36 @@ assertEquals(keysOf(Object.assign(new Pair(), [7])), "0ab");
 Pair.prototype.inherited = 0;
 assertEquals(keysOf(new Pair()), "abinherited");
 assertEquals(keysOf(null) + keysOf("xy") + keysOf(new Proxy({ p: 1 }, {})), "01p");
+
+// Brands and prototypes.
+class Stamp extends class { constructor(object) { return object; } } { #mark; static has = (object) => #mark in object; }
+const [stamped, bare] = [new Stamp({ a: 1 }), { a: 1 }];
+const parentOf = (object) => Object.getPrototypeOf(object);
+const character = (codePoint) => String.fromCodePoint(codePoint);
+for (let i = 0; i < TURNS; i++) {
+  assertEquals(Stamp.has(i & 1 ? stamped : bare), (i & 1) === 1);
+  assertEquals(parentOf(bare), Object.prototype);
+  assertEquals(character(i).charCodeAt(), i);
+}
+assertEquals(Stamp.has(new Stamp(bare)), true);
+assertThrows(TypeError, () => Stamp.has(1));
+assertEquals(parentOf(Object.setPrototypeOf(bare, stamped)), stamped);
+assertEquals(parentOf(Object.prototype), null);
+assertEquals(parentOf(new Proxy({}, { getPrototypeOf: () => Math })), Math);
+assertEquals(parentOf(1), Number.prototype);
+assertEquals(character(0x1f600), "\u{1F600}");
+assertThrows(RangeError, () => character(-1));
+
+// `forEach` of a map or a set, which sees changes to it and none to its iterators.
+const visit = (collection, action) => {
+  let seen = "";
+  collection.forEach((value, key, self) => { seen += `${key}${value}`; action(self, key); });
+  return seen;
+};
+for (let i = 0; i < TURNS; i++) assertEquals(visit(new Map([[1, 2]]), () => {}) + visit(new Set([3]), () => {}), "1233");
+Object.getPrototypeOf(new Map().keys()).next = Object.getPrototypeOf(new Set().keys()).next = null;
+const churn = (self, key) => { self.delete(key); if (key < 9) self.set?.(key + 1, 0) ?? self.add(key + 1); };
+assertEquals(visit(new Map([[1, 2]]), churn), "122030405060708090");
+assertEquals(visit(new Set([7]), churn), "778899");
+assertEquals(visit(new Set([1, 2]), (self) => self.clear()), "11");
+assertThrows(TypeError, () => Map.prototype.forEach.call(new Set(), () => {}));

@@ -11,7 +11,7 @@ const EXPRESSION_DEPTH: u32 = 4;
 const MAX_NESTED_BLOCKS: u32 = 3;
 /// After this many statements in a function, no more blocks are opened in it.
 const STATEMENTS_PER_FUNCTION: u32 = 10;
-const RECURSIVE_RULES: [&str; 7] = ["int", "num", "cond", "str", "any", "obj", "arr"];
+const RECURSIVE_RULES: [&str; 8] = ["int", "num", "big", "cond", "str", "any", "obj", "arr"];
 
 /// A piece of a program.
 #[derive(Clone, Debug)]

@@ -38,7 +38,7 @@ pub(super) fn create<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>
     Object::of_intrinsic(cx, class, prototype, &slots).map(Value::from)
 }
 
-fn next<'s>(cx: &mut Scope<'s>, call: Call<'s>, class: Class) -> Result<Value<'s>> {
+pub(crate) fn next<'s>(cx: &mut Scope<'s>, call: Call<'s>, class: Class) -> Result<Value<'s>> {
     let Some(iterator) = call.this().as_instance(cx, class) else {
         let collection = if class == Class::MapIterator { "map" } else { "set" };
         return Err(type_error!(cx, "{} is not a {collection} iterator", call.this().show(cx)));

@@ -1,7 +1,7 @@
 //! `Map` and `Set`. A set is a map whose values are undefined.
 
 use ferrite_js_vm::library::{
-    NativeSpec, ObjectSpec, getter, intrinsic, method, prototype, species, to_string_tag,
+    NativeSpec, ObjectSpec, getter, intrinsic, method, property, prototype, species, to_string_tag,
 };
 use ferrite_js_vm::{
     Call, Class, Intrinsic, IteratorRecord, MapCursor, Object, OrderedMap, Result, Scope, Value, WellKnown,
@@ -11,6 +11,7 @@ use super::iterator::{self, ENTRIES, KEYS, VALUES};
 #[cfg(feature = "extras")]
 use super::set_algebra;
 use super::{SET, class_of, table_of};
+use crate::library_scope::library_unit;
 
 pub(super) const CLASSES: [Class; 2] = [Class::Map, Class::Set];
 
@@ -27,7 +28,7 @@ pub static MAP_PROTOTYPE: ObjectSpec = ObjectSpec::plain(&[
     method("delete", 1, |cx, call| delete(cx, call, Class::Map)),
     method("clear", 0, clear),
     intrinsic("entries", Intrinsic::MapEntries),
-    method("forEach", 1, for_each),
+    property("forEach", library_unit!("collection/map.js")),
     #[cfg(feature = "extras")]
     method("getOrInsert", 2, get_or_insert),
     #[cfg(feature = "extras")]
@@ -54,7 +55,7 @@ pub static SET_PROTOTYPE: ObjectSpec = ObjectSpec::plain(&[
     method("delete", 1, |cx, call| delete(cx, call, Class::Set)),
     method("clear", 0, clear).variant(SET),
     method("entries", 0, iterator::create).variant(SET | ENTRIES),
-    method("forEach", 1, for_each).variant(SET),
+    property("forEach", library_unit!("collection/set.js")),
     getter("size", |cx, call| size(cx, call, Class::Set)).pure(),
     intrinsic("values", Intrinsic::SetValues),
     intrinsic("keys", Intrinsic::SetValues),
@@ -147,17 +148,6 @@ fn size<'s>(cx: &mut Scope<'s>, call: Call<'s>, class: Class) -> Result<Value<'s
 
 fn clear<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
     table_of::<OrderedMap>(cx, call, class_of(cx, call, CLASSES))?.clear(cx)?;
-    Ok(Value::UNDEFINED)
-}
-
-fn for_each<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
-    let class = class_of(cx, call, CLASSES);
-    let table = table_of(cx, call, class)?;
-    call.arg(0).require_callable(cx)?;
-    every_entry(cx, table, &mut |cx, key, value| {
-        let value = if class == Class::Set { key } else { value };
-        call.arg(0).call(cx, call.arg(1), &[value, key, call.this()]).map(|_| true)
-    })?;
     Ok(Value::UNDEFINED)
 }
 

@@ -38,6 +38,8 @@ fn has_prefix(text: &[u8], prefix: &[u8]) -> bool {
     text.len() >= prefix.len() && text.iter().zip(prefix).all(|(unit, wanted)| unit == wanted)
 }
 
+const SHORT_SEARCH: usize = 32;
+
 /// The first of `starts`, in `direction`, at which `text` has `needle`.
 fn find_among(
     vm: &Vm,
@@ -52,6 +54,18 @@ fn find_among(
         return Ok(
             (start < end).then(|| if direction == Direction::Forward { start } else { end - 1 } as u32)
         );
+    }
+    // Setting up a clever search takes longer than all of a plain one in a short text.
+    if let (Chars::Latin1(bytes), Chars::Latin1(wanted @ [head, .., tail]), Direction::Forward) =
+        (text, needle, direction)
+        && !IS_COMPACT
+        && end <= start + SHORT_SEARCH
+    {
+        vm.charge_bulk(end.saturating_sub(start) * (1 + wanted.len() / 16))?;
+        let is_at = |&at: &usize| {
+            bytes[at] == *head && bytes[at + wanted.len() - 1] == *tail && bytes[at..].starts_with(wanted)
+        };
+        return Ok((start..end).find(is_at).map(|at| at as u32));
     }
     while start < end {
         let count = WINDOW.max(needle.len()).min(end - start);

@@ -99,6 +99,12 @@ impl<'s> View<'s> {
         let element_type = exemplar.element_type(cx);
         let default = kinds::constructor_of(element_type);
         let constructor = exemplar.object().species_constructor(cx, default)?;
+        if let &[len] = arguments
+            && let Some(len @ 0..) = len.as_int().filter(|_| !ferrite_js_vm::IS_COMPACT)
+            && cx.current_realm().existing(cx, default) == Some(constructor)
+        {
+            return Self::new(cx, element_type, len as u64);
+        }
         let view = Self::construct(cx, constructor, arguments)?;
         view.check_content_type(cx, element_type)?;
         Ok(view)

@@ -39,8 +39,13 @@ pub struct Arithmetic {
 
 impl Arithmetic {
     pub fn of(vm: &Vm, operator: Operator, left: Value<'_>, right: Value<'_>) -> Self {
-        let ints = left.as_int().zip(right.as_int());
-        let leaves_int32 = match (operator, left.as_number().zip(right.as_number())) {
+        let [first, second] = [left, right].map(|value| match value.as_bool() {
+            Some(truth) => Value::int(truth.into()),
+            None if value.is_null() => Value::int(0),
+            None => value,
+        });
+        let ints = first.as_int().zip(second.as_int());
+        let leaves_int32 = match (operator, first.as_number().zip(second.as_number())) {
             (Operator::UShr, Some((left, right))) => operator.on_numbers(left, right).as_int().is_none(),
             _ => ints.is_some_and(|(left, right)| operator.on_ints(left, right).is_none()),
         };

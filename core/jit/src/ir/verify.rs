@@ -103,6 +103,7 @@ impl Graph {
             Op::BoxDouble(node) | Op::BoxNumber(node) | Op::Truncate(node) => self.is(node, Double),
             Op::Unary(ferrite_js_mir::UnaryOp::IntToFloat, node) => self.is(node, Tagged),
             Op::Unary(_, node) => self.is(node, Word) || self.is(node, Double),
+            Op::Binary(op, left, right) if op.is_shift() => !self.is(left, Double) && self.is(right, Word),
             Op::Binary(op, left, right) => {
                 self.are_alike(left, right) && op.is_float() == self.is(left, Double)
             }

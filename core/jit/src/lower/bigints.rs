@@ -103,8 +103,7 @@ impl<'s> Lowering<'_, 's> {
         }
         match self.state.object(operand).map(|object| (object.layout, object.fields[0], object.fields[1])) {
             Some((Layout::Operation(operator), left, right)) => {
-                let (left, right) = (self.low_word(left), self.low_word(right));
-                self.push(Op::Binary(wrapping(operator).expect("only those are left undone"), left, right))
+                self.on_low_words(wrapping(operator).expect("only those are left undone"), left, right)
             }
             Some((_, low, high)) => {
                 let halves = [low, high].map(|half| self.payload(half));
@@ -114,6 +113,14 @@ impl<'s> Lowering<'_, 's> {
         }
     }
 
+    fn on_low_words(&mut self, op: BinaryOp, left: Operand, right: Operand) -> Node {
+        let (left, mut right) = (self.low_word(left), self.low_word(right));
+        if op.is_shift() {
+            right = self.push(Op::Payload(right));
+        }
+        self.push(Op::Binary(op, left, right))
+    }
+
     fn join_halves(&mut self, [low, high]: [Node; 2]) -> Node {
         if let (Op::Payload(word), Op::TagOf(same)) = (self.graph[low], self.graph[high])
             && word == same
@@ -121,8 +128,7 @@ impl<'s> Lowering<'_, 's> {
             return word;
         }
         let [low, high] = [low, high].map(|half| self.push(Op::Unary(UnaryOp::ZeroExtend, half)));
-        let distance = self.graph.constant(Type::Tagged, 32, Origin::Engine);
-        let raised = self.push(Op::Binary(BinaryOp::Shl, high, distance));
+        let raised = self.binary(BinaryOp::Shl, high, u32::BITS);
         self.push(Op::Binary(BinaryOp::Or, raised, low))
     }
 
@@ -204,8 +210,7 @@ impl<'s> Lowering<'_, 's> {
         let Some(is_signed) = is_signed else {
             return self.new_cell(Layout::Operation(operator), Vec::from(operands)).map(Some);
         };
-        let [left, right] = operands.map(|operand| self.low_word(operand));
-        let word = self.push(Op::Binary(op, left, right));
+        let word = self.on_low_words(op, left, right);
         self.of_word(word, is_signed).map(Some)
     }
 

@@ -6,11 +6,11 @@
 use ferrite_js_mir::{BinaryOp, Comparison, UnaryOp};
 
 use super::{Lowering, Operand};
-use crate::ir::{Node, Op, Origin, Test, Type};
+use crate::ir::{Node, Op, Test};
 
 const MAX_TERMS: usize = 8;
 /// A term has at most this many bits, with its sign. So many of them add up to under 2^53.
-const TERM_BITS: u64 = 48;
+const TERM_BITS: u32 = 48;
 
 #[derive(Clone, Copy)]
 enum Term {
@@ -59,7 +59,7 @@ impl Lowering<'_, '_> {
 
     /// The low 32 bits of a double that is guarded to be a whole term.
     fn require_whole(&mut self, number: Node) -> Node {
-        let spare = self.graph.constant(Type::Tagged, 64 - TERM_BITS, Origin::Engine);
+        let spare = self.word(u64::BITS - TERM_BITS);
         let whole = self.push(Op::Unary(UnaryOp::Truncate, number));
         let raised = self.push(Op::Binary(BinaryOp::Shl, whole, spare));
         let kept = self.push(Op::Binary(BinaryOp::Sar, raised, spare));

@@ -161,8 +161,7 @@ impl Translator<'_> {
         let distance = self.apply(unit, BinaryOp::Sub, first);
         let is_near = self.compare(distance, Comparison::Below, u64::BITS);
         self.require(is_near, otherwise);
-        let (bits, distance) =
-            (self.f.constant(Type::I64, bits, true), self.f.unary(UnaryOp::ZeroExtend, distance));
+        let bits = self.f.constant(Type::I64, bits, true);
         let shifted = self.f.binary(BinaryOp::Shr, bits, distance);
         let low = self.f.unary(UnaryOp::Low, shifted);
         let is_member = self.compare(low, Comparison::AnyBits, 1);

@@ -3,7 +3,7 @@
 use ferrite_js_bytecode::{Instruction, Reg};
 use ferrite_js_mir::{BinaryOp, CheckedOp, Comparison};
 use ferrite_js_vm::operators::Operator;
-use ferrite_js_vm::{Tag, Value};
+use ferrite_js_vm::{BigInt, Tag, Value};
 
 use crate::feedback::Arithmetic;
 use crate::ir::{Node, Op};
@@ -19,8 +19,8 @@ impl<'s> Lowering<'_, 's> {
     pub(super) fn arithmetic(&mut self, instruction: Instruction) -> Option<Lowered<'s>> {
         use Instruction::*;
         Some(match instruction {
-            ToNumber(op) => self.convert(op.src, self.seen(), op.dst, Types::NUMBER),
-            ToNumeric(op) => self.convert(op.src, self.seen(), op.dst, Types::NUMBER),
+            ToNumber(op) => self.convert_to_number(op.src, op.dst, Types::NUMBER),
+            ToNumeric(op) => self.convert_to_number(op.src, op.dst, Types::NUMBER | Types::BIGINT),
             ToObject(op) => self.convert(op.src, self.seen(), op.dst, Types::OBJECT),
             ToPropertyKey(op) => {
                 let key = self.read(op.src);
@@ -52,6 +52,48 @@ impl<'s> Lowering<'_, 's> {
             return Err(Unlowered::Generic);
         }
         self.result(dst, value)
+    }
+
+    fn convert_to_number(&mut self, src: Reg, dst: Reg, converted: Types) -> Lowered<'s> {
+        let value = self.read(src);
+        let types = self.narrow(value, self.seen())?;
+        if types.is_within(converted) {
+            return self.convert(src, self.seen(), dst, converted);
+        }
+        let [(number, _)] = self.convert_to_numbers([value], [types])?;
+        self.result(dst, number)
+    }
+
+    /// ToNumber of primitives, each with the types that it then has. Converting a string costs fuel, so there may be only
+    /// one, and the caller must guard nothing more.
+    pub(in crate::lower) fn convert_to_numbers<const COUNT: usize>(
+        &mut self,
+        operands: [Operand; COUNT],
+        types: [Types; COUNT],
+    ) -> Result<[(Operand, Types); COUNT], Unlowered> {
+        if types.iter().all(|types| types.is_within(Types::NUMBER)) {
+            return Ok(core::array::from_fn(|index| (operands[index], types[index])));
+        }
+        let is_known = |types: &Types| {
+            types.is_within(Types::NUMBER) || (types.is_within(PRINTABLE) && types.tag().is_some())
+        };
+        if !types.iter().all(is_known) || types.iter().filter(|&&types| types == Types::STRING).count() > 1 {
+            return Err(Unlowered::Generic);
+        }
+        operands.into_iter().zip(types).try_for_each(|(operand, types)| self.guard_types(operand, types))?;
+        Ok(core::array::from_fn(|index| match (operands[index], types[index]) {
+            (_, Types::UNDEFINED) => (self.constant(Value::NAN), Types::DOUBLE),
+            (_, Types::NULL) => (self.constant(Value::int(0)), Types::INT),
+            (truth, Types::BOOL) => {
+                let int = self.payload(truth);
+                (self.of_payload(Tag::Int, int), Types::INT)
+            }
+            (text, Types::STRING) => {
+                let text = self.payload(text);
+                (self.leaf(Leaf::ParseNumber, &[text], Types::NUMBER), Types::NUMBER)
+            }
+            number => number,
+        }))
     }
 
     pub(in crate::lower) fn stringify(&mut self, value: Operand, seen: Types) -> Result<Operand, Unlowered> {
@@ -89,16 +131,25 @@ impl<'s> Lowering<'_, 's> {
         if types == [Types::BIGINT; 2] {
             return self.bigint_operate(operator, [left, right], [left_is_word, right_is_word]);
         }
+        if let (Types::BIGINT, Rhs::Int(int), true) = (types[0], operation.rhs, operation.is_numeric) {
+            let right = BigInt::from_i128(self.cx, int.into())?;
+            let right = self.constant(right.into());
+            return self.bigint_operate(operator, [left, right], [left_is_word, true]);
+        }
+        let has_text = types.contains(&Types::STRING);
+        if has_text && operator == Operator::Add && !operation.is_numeric {
+            if !(types[0] | types[1]).is_within(PRINTABLE) {
+                return Err(Unlowered::Generic);
+            }
+            self.guard_types(left, types[0])?;
+            self.guard_types(right, types[1])?;
+            return Ok(self.concat(left, right));
+        }
+        let (leaves_int32, has_fraction) = (leaves_int32 || has_text, has_fraction || has_text);
+        let [(left, left_types), (right, right_types)] = self.convert_to_numbers([left, right], types)?;
+        let types = [left_types, right_types];
         let are_ints = types == [Types::INT; 2];
         let float_op = match operator {
-            Operator::Add if types.contains(&Types::STRING) && !operation.is_numeric => {
-                if !(types[0] | types[1]).is_within(PRINTABLE) {
-                    return Err(Unlowered::Generic);
-                }
-                self.guard_types(left, types[0])?;
-                self.guard_types(right, types[1])?;
-                return Ok(self.concat(left, right));
-            }
             Operator::Add => Ok(BinaryOp::FloatAdd),
             Operator::Sub => Ok(BinaryOp::FloatSub),
             Operator::Mul => Ok(BinaryOp::FloatMul),
@@ -126,7 +177,10 @@ impl<'s> Lowering<'_, 's> {
                 |op| Op::Binary(op, left, right),
             ));
         // As in the interpreter, a whole result of int32s or of a helper is an int32.
-        Ok(self.of_double(node, if are_ints || float_op.is_err() { Types::NUMBER } else { Types::DOUBLE }))
+        Ok(self.of_double(
+            node,
+            if are_ints || has_text || float_op.is_err() { Types::NUMBER } else { Types::DOUBLE },
+        ))
     }
 
     /// Fails in exactly the cases where `Operator::on_ints` has no result.

@@ -275,6 +275,16 @@ impl<'s> Lowering<'_, 's> {
         Ok(Outcome::of(&self.graph, test))
     }
 
+    fn compare_as_numbers(
+        &mut self,
+        operands: [Operand; 2],
+        types: [Types; 2],
+        comparisons: [Comparison; 2],
+    ) -> Decided {
+        let [(left, left_types), (right, right_types)] = self.convert_to_numbers(operands, types)?;
+        self.compare_numbers([left, right], [left_types, right_types], comparisons)
+    }
+
     fn relation(&mut self, left: Operand, right: Operand, relation: Relation) -> Decided {
         let types = self.narrow_both([left, right], self.seen())?;
         if types == [Types::STRING; 2] {
@@ -294,7 +304,7 @@ impl<'s> Lowering<'_, 's> {
         if let [Types::BIGINT, other @ (Types::BIGINT | Types::INT)] = types {
             return self.compare_bigint(comparisons[0], [left, right], other);
         }
-        self.compare_numbers([left, right], types, comparisons)
+        self.compare_as_numbers([left, right], types, comparisons)
     }
 
     pub(in crate::lower) fn leaf_outcome(&mut self, leaf: Leaf, arguments: &[Node]) -> Outcome {
@@ -355,6 +365,9 @@ impl<'s> Lowering<'_, 's> {
                 let watchpoint = self.cx.plain_prototypes_watchpoint()?.ok_or(Unlowered::Generic)?;
                 self.rely_on(watchpoint);
                 Ok(Outcome::Known((one | other).is_within(Types::NULLISH)))
+            }
+            _ if !is_strict => {
+                self.compare_as_numbers([left, right], types, [Comparison::Equal, Comparison::FloatEqual])
             }
             _ => Err(Unlowered::Generic),
         }

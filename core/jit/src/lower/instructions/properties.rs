@@ -48,6 +48,9 @@ impl<'s> Lowering<'_, 's> {
                 let value = self.load_own(object, location, region)?;
                 self.result(op.dst, value)
             }),
+            HasPrivate(op) => {
+                self.has_private(op.object, op.name).and_then(|has| self.constant_result(op.dst, has.into()))
+            }
             SetPrivate(op) => self.private_slot(op.object, op.name).and_then(|(object, location, region)| {
                 let value = self.read(op.src);
                 self.keep_field_type(object, location, value, self.seen::<Property>().stored)?;
@@ -490,6 +493,16 @@ impl<'s> Lowering<'_, 's> {
             .as_symbol()
             .map(PropertyKey::from)
             .ok_or(Unlowered::Generic)
+    }
+
+    fn has_private(&mut self, object: Reg, name: Reg) -> Result<bool, Unlowered> {
+        let (object, key) = (self.read(object), self.private_name(name)?);
+        let model = self.model_of(object, self.receiver())?;
+        // A dictionary keeps its shape when it gets a field.
+        let model =
+            model.filter(|model| model.shape(self.cx).is_cacheable(self.cx)).ok_or(Unlowered::Generic)?;
+        self.guard_shape(object, model)?;
+        Ok(model.private_access(self.cx, key).is_some())
     }
 
     fn private_slot(&mut self, object: Reg, name: Reg) -> Result<(Operand, SlotLocation, Region), Unlowered> {

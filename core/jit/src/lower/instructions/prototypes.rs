@@ -43,7 +43,7 @@ impl<'s> Lowering<'_, 's> {
         self.constant_result(dst, prototype.map_or(Value::NULL, Value::from))
     }
 
-    fn prototype_of(&mut self, object: Operand) -> Node {
+    pub(in crate::lower) fn prototype_of(&mut self, object: Operand) -> Node {
         let object = self.payload(object);
         let shape = self.shape_of(object);
         self.field(Width::I32, shape, Shape::PROTOTYPE, Region::Settled)

@@ -42,7 +42,7 @@ fn wrap(lower: &mut Lowering<'_, '_>, call: &Arguments<'_>, is_signed: bool) -> 
     lower.guard_types(value, Types::BIGINT)?;
     let mut word = lower.low_word(value);
     if spare > 0 {
-        let distance = lower.graph.constant(Type::Tagged, spare, Origin::Engine);
+        let distance = lower.graph.constant(Type::Word, spare, Origin::Engine);
         let raised = lower.push(Op::Binary(BinaryOp::Shl, word, distance));
         word =
             lower.push(Op::Binary(if is_signed { BinaryOp::Sar } else { BinaryOp::Shr }, raised, distance));

@@ -32,6 +32,8 @@ pub static ALL: &[IntrinsicFunction] = &[
     intrinsic!(SetValues as Call, "first(set)", on_set, |lower, call, ()| new_iterator(lower, call, Class::Set, Keys)),
     intrinsic!(MapIteratorPrototype."next", "first(map)", |call| step(call, Class::MapIterator), |lower, call, seen| next(lower, call.this, Class::MapIterator, seen)),
     intrinsic!(SetIteratorPrototype."next", "first(set)", |call| step(call, Class::SetIterator), |lower, call, seen| next(lower, call.this, Class::SetIterator, seen)),
+    intrinsic!(LibraryScope."nextInMap", "(map.forEach((value, key) => { x += value * key; }), x)", |call| step(call, Class::MapIterator), |lower, call, seen| next(lower, call.this, Class::MapIterator, seen)),
+    intrinsic!(LibraryScope."nextInSet", "(set.forEach(value => { x += value; }), x)", |call| step(call, Class::SetIterator), |lower, call, seen| next(lower, call.this, Class::SetIterator, seen)),
     intrinsic!(IteratorPrototype[Iterator], "first(map.keys())", anything, |_, call, ()| Ok(call.this)),
 ];
 

@@ -1,7 +1,7 @@
 //! `Object`.
 
 use ferrite_js_mir::Comparison;
-use ferrite_js_vm::{PropertyKey, Value};
+use ferrite_js_vm::{Class, PropertyKey, Tag, Value};
 
 use super::{Arguments, Inlined, IntrinsicFunction, SeenCall, intrinsic, two_operands};
 use crate::feedback::Operands;
@@ -14,6 +14,7 @@ use crate::types::Types;
 pub static ALL: &[IntrinsicFunction] = &[
     intrinsic!(Object."is", "Object.is(x - 9.25, 0)", two_operands, same_value),
     intrinsic!(Object."create", "Object.create(point).x", with_prototype, create),
+    intrinsic!(Object."getPrototypeOf", "Object.getPrototypeOf(array) === Array.prototype", plain_heir, get_prototype_of),
     intrinsic!(Object."hasOwn", "Object.hasOwn(point, 'x')", |call| own_test(call, call.argument(0)?, call.argument(1)?), |lower, call, ()| has_own(lower, call.exactly()?)),
     intrinsic!(ObjectPrototype."hasOwnProperty", "point.hasOwnProperty('z')", |call| own_test(call, call.this, call.argument(0)?), |lower, call, ()| has_own(lower, [call.this, call.exactly::<1>()?[0]])),
 ];
@@ -59,4 +60,20 @@ fn create(lower: &mut Lowering<'_, '_>, call: &Arguments<'_>, (): ()) -> Inlined
     }
     let prototype = lower.expect(prototype, Types::OBJECT)?;
     Ok(lower.leaf(Leaf::NewHeir, &[prototype], Types::OBJECT))
+}
+
+fn plain_heir(call: &SeenCall<'_>) -> Option<()> {
+    let [object] = call.arguments()?;
+    let object = object.as_object().filter(|object| object.class(call.vm) < Class::ModuleNamespace)?;
+    object.shape(call.vm).prototype(call.vm).map(drop)
+}
+
+fn get_prototype_of(lower: &mut Lowering<'_, '_>, call: &Arguments<'_>, (): ()) -> Inlined {
+    let [object] = call.exactly()?;
+    lower.guard_types(object, Types::OBJECT)?;
+    let is_plain = lower.class_test(object, Comparison::Below, Class::ModuleNamespace);
+    lower.require_outcome(is_plain)?;
+    let prototype = lower.prototype_of(object);
+    lower.require(prototype, Comparison::NotEqual, 0);
+    Ok(lower.of_payload(Tag::Object, prototype))
 }

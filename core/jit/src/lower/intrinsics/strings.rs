@@ -14,6 +14,7 @@ use crate::types::Types;
 #[rustfmt::skip]
 pub static ALL: &[IntrinsicFunction] = &[
     intrinsic!(String."fromCharCode", "String.fromCharCode(65 + i)", one_operand, from_char_code),
+    intrinsic!(String."fromCodePoint", "String.fromCodePoint(65 + i)", one_unit, from_code_point),
     intrinsic!(StringPrototype."charAt", "s.charAt(i & 3)", character, char_at),
     intrinsic!(StringPrototype."charCodeAt", "s.charCodeAt(i & 3)", character, char_code_at),
     intrinsic!(StringPrototype."codePointAt", "'a\\u{1F600}b'.codePointAt(i & 3)", character, code_point_at),
@@ -41,6 +42,18 @@ fn has_affix(lower: &mut Lowering<'_, '_>, call: &Arguments<'_>, seen: Load, is_
 fn from_char_code(lower: &mut Lowering<'_, '_>, call: &Arguments<'_>, seen: Types) -> Inlined {
     let [unit] = call.exactly()?;
     let unit = lower.int32_argument(unit, seen)?;
+    Ok(lower.unit_string(unit, true))
+}
+
+fn one_unit(call: &SeenCall<'_>) -> Option<()> {
+    let [unit] = call.arguments()?;
+    u16::try_from(unit.as_int()?).ok().map(drop)
+}
+
+fn from_code_point(lower: &mut Lowering<'_, '_>, call: &Arguments<'_>, (): ()) -> Inlined {
+    let [unit] = call.exactly()?;
+    let unit = lower.int(unit)?;
+    lower.require(unit, Comparison::BelowOrEqual, u16::MAX.into());
     Ok(lower.unit_string(unit, true))
 }
 

@@ -85,6 +85,7 @@ impl<'a> ArrayBuffer<'a> {
     }
 
     /// The bytes, unless it is detached or another engine can reach them.
+    #[inline]
     pub fn as_slice(self, vm: &Vm) -> Option<&[u8]> {
         match self.data(vm) {
             Some(data) => Some(&data.as_slice(vm)[..self.byte_length(vm) as usize]),
@@ -94,6 +95,7 @@ impl<'a> ArrayBuffer<'a> {
     }
 
     /// As [`Self::as_slice`], for writing.
+    #[inline]
     pub fn as_mut_slice<'c>(self, cx: &'c mut Scope<'_>) -> Option<&'c mut [u8]> {
         let len = self.byte_length(cx) as usize;
         // SAFETY: nothing is collected during the borrow, and the buffer keeps its data alive.
