@@ -3,8 +3,8 @@
 use ferrite_js_mir::{EXITED, Helper, helper};
 use ferrite_js_vm::operators::{self, Operator, Relation};
 use ferrite_js_vm::{
-    BigInt, Class, Env, Handle, JsString, List, MapCursor, Object, OrderedMap, PropertyKey, Result, Scope,
-    Value, Vm, WeakTable, helpers, names,
+    BigInt, Chars, Class, Env, Handle, JsString, List, MapCursor, Object, OrderedMap, PropertyKey, Result,
+    Scope, Value, Vm, WeakTable, helpers, names,
 };
 
 use crate::regions::{Effects, Region};
@@ -234,7 +234,13 @@ leaves! {
     StringsEqual(vm, left: JsString<'_>, right: JsString<'_>) writes Effects::of(&[Text]) =>
         left.try_equals(vm, right).map(|truth| Value::bool(truth).bits()).or_else(|| truth(vm, |cx| left.equals(cx, right)));
     StringIsLess(vm, left: JsString<'_>, right: JsString<'_>) writes Effects::of(&[Text]) =>
-        truth(vm, |cx| Value::from(left).relates(cx, Relation::Less, right.into()));
+        match left.try_chars(vm).zip(right.try_chars(vm)) {
+            // So few units cost no fuel.
+            Some((Chars::Latin1(left), Chars::Latin1(right))) if left.len().min(right.len()) < 16 => {
+                Some(Value::bool(left.iter().lt(right)).bits())
+            }
+            _ => truth(vm, |cx| Value::from(left).relates(cx, Relation::Less, right.into())),
+        };
     UnitString(vm, unit: u32) writes Effects::NONE =>
         JsString::cached_unit(vm, unit as u16).map(|string| Value::from(string).bits()).or_else(|| {
             helpers::leaf(vm, |cx| JsString::from_unit(cx, unit as u16).map(|string| Value::from(string).bits()))

@@ -120,3 +120,12 @@ assertEquals(visit(new Map([[1, 2]]), churn), "122030405060708090");
 assertEquals(visit(new Set([7]), churn), "778899");
 assertEquals(visit(new Set([1, 2]), (self) => self.clear()), "11");
 assertThrows(TypeError, () => Map.prototype.forEach.call(new Set(), () => {}));
+
+// The extremes of several numbers, and remainders of negative ones.
+const spread = (a, b, c) => `${Math.min(a, b, c)} ${1 / Math.max(a, b, c, -9)}`;
+for (let i = 0; i < TURNS; i++) assertEquals(spread(i & 3, 4, -1), "-1 0.25");
+assertEquals([spread(-0, -1, -2), spread(1, 0.5, 2), spread(1, 2, NaN), spread(1, 2, "4")].join(), "-2 -Infinity,0.5 0.5,NaN NaN,1 0.25");
+for (const [a, b, rest] of [[-7, 3, -1], [7, -3, 1], [-6, 3, -0], [6, -3, 0], [-0, 0, NaN], [-(2 ** 63), 3, -2], [-Infinity, 2, NaN]]) {
+  assertEquals(a % b, rest);
+}
+assertEquals([-1, 255, 0, 1.5].map((byte) => new Int8Array([0, 0, -1, 0]).subarray(1).indexOf(byte, 1)).join(), "1,-1,2,-1");

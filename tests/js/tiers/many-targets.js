@@ -46,3 +46,8 @@ Boolean.prototype.tagged = 1;
 assertEquals(isTagged(true), 1);
 Object.defineProperty(Boolean.prototype, "tagged", { get() { "use strict"; return this; } });
 assertEquals(isTagged(false), false);
+
+// It leaves no frame of its own, in any tier.
+const depth = () => new Error().stack.split("\n").length;
+const [direct, reflected] = [() => depth(), () => Reflect.apply(depth, null, [])];
+for (let i = 0; i < 3000; i++) assertEquals(reflected(), direct());

@@ -70,13 +70,14 @@ pub fn copy_of_plain_array<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Val
     Ok(copy.into())
 }
 
-/// `listOfCollection(constructor, items, method)` is the rest of `Array.from` for a map, a set or an iterator of one,
-/// or else undefined.
+/// `listOfCollection(constructor, items, method)` is the rest of `Array.from` for a string, or for a map, a set or an
+/// iterator of one. Otherwise it is undefined.
 pub fn list_of_collection<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
     use Class::{Map, MapIterator, Set, SetIterator};
     let class = call.arg(1).as_object().map(|items| items.class(cx));
-    let is_collection =
-        !ferrite_js_vm::IS_COMPACT && matches!(class, Some(Map | Set | MapIterator | SetIterator));
+    let is_collection = !ferrite_js_vm::IS_COMPACT
+        && (matches!(class, Some(Map | Set | MapIterator | SetIterator))
+            || call.arg(1).as_string().is_some());
     if !is_collection || other_constructor(cx, call.arg(0)).is_some() {
         return Ok(Value::UNDEFINED);
     }

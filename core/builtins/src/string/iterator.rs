@@ -32,7 +32,11 @@ pub fn step<'s>(cx: &mut Scope<'s>, iterator: Object<'_>) -> Result<Option<Value
     if start == string.len(cx) {
         return Ok(None);
     }
-    let end = start + utf16_len(string.chars(cx).code_point_at(start as usize));
+    let code_point = string.chars(cx).code_point_at(start as usize);
+    let end = start + utf16_len(code_point);
     iterator.set_internal(cx, NEXT_INDEX, end);
-    Ok(Some(string.substring(cx, start..end)?.into()))
+    Ok(Some(match u16::try_from(code_point) {
+        Ok(unit) => ferrite_js_vm::JsString::from_unit(cx, unit)?.into(),
+        Err(_) => string.substring(cx, start..end)?.into(),
+    }))
 }

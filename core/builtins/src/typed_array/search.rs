@@ -6,6 +6,9 @@ use ferrite_js_vm::{Call, ElementType, Result, Scope, Value};
 
 use super::view::{View, charge_by_batch};
 
+/// More bytes than this are searched by the loop that can be interrupted.
+const LONGEST_SCAN: u32 = 16 << 20;
+
 /// The elements whose bits, under `mask`, are from `least` to `least + span`.
 #[derive(Clone, Copy)]
 struct Pattern {
@@ -45,6 +48,17 @@ fn find(
         return Ok(None);
     };
     let count = range.len() as u32;
+    if view.size() == 1
+        && !is_backward
+        && !ferrite_js_vm::IS_COMPACT
+        && (1..=LONGEST_SCAN).contains(&count)
+        && let Some(bytes) = view.buffer.as_slice(cx)
+    {
+        let found =
+            memchr::memchr(least as u8, &bytes[view.byte_index(range.start) as usize..][..count as usize]);
+        cx.charge_bulk(found.unwrap_or(count as usize))?;
+        return Ok(found.map(|index| range.start + index as u32));
+    }
     for turn in 0..count {
         charge_by_batch(cx, turn, count)?;
         let index = if is_backward { range.end - 1 - turn } else { range.start + turn };

@@ -244,6 +244,9 @@ pub(super) fn begin(cx: &mut Scope<'_>, frame: Frame) -> Result<Action> {
                     arguments.map_or(Ok(()), |arguments| arguments.spread_into(cx, frame))?;
                     continue;
                 }
+                Conduct::ReflectApply if cfg!(feature = "exotic") && redirect_reflect_apply(cx, frame)? => {
+                    continue;
+                }
                 Conduct::GeneratorNext => Some(ResumeMode::Next),
                 Conduct::GeneratorThrow => Some(ResumeMode::Throw),
                 Conduct::GeneratorReturn => Some(ResumeMode::Return),
@@ -301,6 +304,19 @@ fn shift_into_callee(vm: &Vm, frame: Frame) {
     (1..count).for_each(|index| frame.set_argument(vm, index - 1, frame.argument(vm, index)));
     frame.set_call(vm, count.saturating_sub(1), None);
     vm.spend_later(1 + count / 16);
+}
+
+/// Turns `Reflect.apply(f, x, list)` into a call of `f` on `x`, unless it is to throw.
+fn redirect_reflect_apply(cx: &mut Scope<'_>, frame: Frame) -> Result<bool> {
+    let [function, this, list] = [0, 1, 2].map(|index| cx.root(argument_or_undefined(cx, frame, index)));
+    if !function.is_callable(cx) || !list.is_object() {
+        return Ok(false);
+    }
+    ArgumentSource::of(cx, list)?.spread_into(cx, frame)?;
+    frame.set(cx, Reg::CALLEE, function);
+    frame.set(cx, Reg::THIS, this);
+    cover(cx, frame);
+    Ok(true)
 }
 
 fn unbind(cx: &mut Scope<'_>, frame: Frame, bound: BoundFunction<'_>) -> Result<()> {

@@ -68,7 +68,7 @@ fn call_native_directly(cx: &mut Scope<'_>, frame: Frame) -> Option<Action> {
     let native = cx.root(NativeFunction::of(cx, frame.callee(cx).as_object()?))?;
     cover(cx, frame);
     let action = match native.conduct(cx) {
-        Conduct::Any | Conduct::Pure | Conduct::IteratorNext | Conduct::ReflectApply => {
+        Conduct::Any | Conduct::Pure | Conduct::IteratorNext => {
             cx.collect_if_waiting();
             call_native(cx, frame, native.target(cx)).map(|bits| Action::Return(frame, bits))
         }

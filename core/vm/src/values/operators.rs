@@ -63,11 +63,12 @@ pub fn round(x: f64) -> f64 {
 
 /// Number::remainder. Whole numbers are common, and far quicker to divide as integers.
 pub fn remainder(dividend: f64, divisor: f64) -> f64 {
-    let (left, right) = (dividend as i64, divisor as i64);
-    if dividend.abs() < divisor.abs() {
+    let (magnitude, unit) = (dividend.abs(), divisor.abs());
+    let (left, right) = (magnitude as i64, unit as i64);
+    if magnitude < unit {
         dividend
-    } else if left > 0 && left < i64::MAX && right > 0 && left as f64 == dividend && right as f64 == divisor {
-        (left % right) as f64
+    } else if left < i64::MAX && right > 0 && left as f64 == magnitude && right as f64 == unit {
+        ((left % right) as f64).copysign(dividend)
     } else if crate::IS_COMPACT {
         remainder_by_subtraction(dividend, divisor)
     } else {

@@ -288,11 +288,12 @@ impl<'s> Lowering<'_, 's> {
     fn relation(&mut self, left: Operand, right: Operand, relation: Relation) -> Decided {
         let types = self.narrow_both([left, right], self.seen())?;
         if types == [Types::STRING; 2] {
-            let mut strings = [self.expect(left, Types::STRING)?, self.expect(right, Types::STRING)?];
+            let mut strings = [left, right];
+            strings.iter().try_for_each(|&string| self.guard_types(string, Types::STRING))?;
             if matches!(relation, Relation::Greater | Relation::LessEqual) {
                 strings.reverse();
             }
-            let is_less = self.leaf_outcome(Leaf::StringIsLess, &strings);
+            let is_less = self.string_is_less(strings);
             return Ok(is_less.holds_if(matches!(relation, Relation::Less | Relation::Greater)));
         }
         let comparisons = match relation {

@@ -100,6 +100,37 @@ impl Lowering<'_, '_> {
         Outcome::Tested(self.test(Comparison::NotEqual, truth, 0))
     }
 
+    /// Whether one string sorts before another. Against one constant character, as in `c >= "a"`, that is inline.
+    pub(super) fn string_is_less(&mut self, operands: [Operand; 2]) -> Outcome {
+        let strings = operands.map(|string| self.payload(string));
+        let texts =
+            operands.map(|string| self.short_text(self.state[string].constant.and_then(Value::as_string)));
+        let (other, character, comparison) = match texts.each_ref().map(Option::as_deref) {
+            [_, Some(&[character])] => (strings[0], character, Comparison::Less),
+            [Some(&[character]), _] => (strings[1], character, Comparison::Greater),
+            _ => return self.leaf_outcome(Leaf::StringIsLess, &strings),
+        };
+        // A narrow string ranks by its first unit, and then by whether it has more.
+        let ((data, first), zero) = (self.first_byte(other), self.word(0));
+        let len = self.field(Access::I32, other, JsString::LEN, Region::TextLength);
+        let (doubled, is_longer) =
+            (self.binary(BinaryOp::Shl, first, 1), self.test(Comparison::Above, len, 1));
+        let is_longer = self.push(Op::SetIf(is_longer));
+        let (rank, lowest) = (self.push(Op::Binary(BinaryOp::Add, doubled, is_longer)), self.word(u32::MAX));
+        let rank = self.push(Op::Select(Test(Comparison::Equal, len, zero), lowest, rank));
+        let bound = self.graph.constant(Type::Word, 2 * u64::from(character), Origin::Script);
+        let is_less = self.push(Op::SetIf(Test(comparison, rank, bound)));
+        let is_less = self.push(Op::Box(Tag::Bool, is_less));
+
+        let width = self.field(Access::U8, other, JsString::IS_WIDE, Region::Text);
+        let narrow_data = self.push(Op::Select(Test(Comparison::Equal, width, zero), data, zero));
+        let is_plain = Test(Comparison::NotEqual, narrow_data, zero);
+        let is_less =
+            self.finish_leaf(Op::LeafUnless(is_plain, is_less, Leaf::StringIsLess, strings), Types::BOOL);
+        let truth = self.payload(is_less);
+        Outcome::Tested(self.test(Comparison::NotEqual, truth, 0))
+    }
+
     fn short_text(&self, constant: Option<JsString<'_>>) -> Option<heapless::Vec<u8, LONGEST_AFFIX>> {
         let Chars::Latin1(units) = constant?.try_chars(self.cx)? else { return None };
         heapless::Vec::from_slice(units).ok()

@@ -9,7 +9,7 @@ use super::{
 use crate::feedback::{Operands, Rounding};
 use crate::ir::{Node, Op, Test};
 use crate::leaves::{Leaf, Pure};
-use crate::lower::Lowering;
+use crate::lower::{Lowering, Unlowered};
 use crate::types::Types;
 
 #[rustfmt::skip]
@@ -42,8 +42,8 @@ pub static ALL: &[IntrinsicFunction] = &[
     intrinsic!(Math."fround", "Math.fround(x / 3)", one_operand, fround),
     intrinsic!(Math."sign", "Math.sign(x - 9)", one_operand, sign),
     intrinsic!(Math."pow", "Math.pow(x, 3)", two_operands, |lower, call, seen| binary(lower, call, seen, Pure::Power)),
-    intrinsic!(Math."max", "Math.max(i, 9)", two_operands, |lower, call, seen| extreme(lower, call, seen, Pure::Max)),
-    intrinsic!(Math."min", "Math.min(x, 9)", two_operands, |lower, call, seen| extreme(lower, call, seen, Pure::Min)),
+    intrinsic!(Math."max", "Math.max(i, 9, 30 - i)", few_numbers, |lower, call, seen| extreme(lower, call, seen, Pure::Max)),
+    intrinsic!(Math."min", "Math.min(x, 9)", few_numbers, |lower, call, seen| extreme(lower, call, seen, Pure::Min)),
     intrinsic!(Math."sqrt", "Math.sqrt(x)", one_operand, sqrt),
     intrinsic!(Math."clz32", "Math.clz32(i)", one_operand, clz32),
     intrinsic!(Math."imul", "Math.imul(i, 0x9e3779b9)", two_operands, imul),
@@ -115,15 +115,31 @@ fn abs(lower: &mut Lowering<'_, '_>, call: &Arguments<'_>, seen: Rounding) -> In
     Ok(lower.of_int(Op::Select(Test(Comparison::Less, int, zero), negated, int)))
 }
 
+/// The types of the first argument, and those of all the others.
+fn few_numbers(call: &SeenCall<'_>) -> Option<Operands> {
+    let count = Some(call.window.argument_count).filter(|count| (2..=6).contains(count))?;
+    let types = |index| call.argument(index).map_or(Types::empty(), Types::of);
+    Some(Operands { left: types(0), right: (1..count).map(types).collect() })
+}
+
 fn extreme(lower: &mut Lowering<'_, '_>, call: &Arguments<'_>, seen: Operands, function: Pure) -> Inlined {
-    let [left, right] = call.exactly()?;
-    if [lower.narrow(left, seen.left)?, lower.narrow(right, seen.right)?] != [Types::INT; 2] {
-        return binary(lower, call, seen, function);
+    let (&first, others @ [_, ..]) = call.list.split_first().ok_or(Unlowered::Generic)? else {
+        return Err(Unlowered::Generic);
+    };
+    let mut best = (first, seen.left);
+    for &next in others {
+        let types = [lower.narrow(best.0, best.1)?, lower.narrow(next, seen.right)?];
+        let result = if types == [Types::INT; 2] {
+            let (left, right) = (lower.int(best.0)?, lower.int(next)?);
+            let takes_left = Test(Comparison::Less, left, right).holds_if(function == Pure::Min);
+            lower.of_int(Op::Select(takes_left, left, right))
+        } else {
+            let (left, right) = (lower.number(best.0, types[0])?, lower.number(next, types[1])?);
+            lower.of_number(Op::CallPure(function, left, right))
+        };
+        best = (result, Types::NUMBER);
     }
-    let left = lower.int(left)?;
-    let right = lower.int(right)?;
-    let takes_left = Test(Comparison::Less, left, right).holds_if(function == Pure::Min);
-    Ok(lower.of_int(Op::Select(takes_left, left, right)))
+    Ok(best.0)
 }
 
 #[derive(Clone, Copy)]

@@ -236,7 +236,7 @@ pub enum Conduct {
     /// `Function.prototype.call` and `apply`. The engine calls the native only to have it throw.
     Call,
     Apply,
-    /// As `Any`, for `Reflect.apply`. Compiled code may make its call itself.
+    /// `Reflect.apply`, which is redirected as `Apply` is.
     ReflectApply,
     /// With a suspended generator for `this`, the engine never calls the native.
     GeneratorNext,

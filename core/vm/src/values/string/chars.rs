@@ -83,9 +83,9 @@ impl<'a> Chars<'a> {
     }
 
     /// Whether these are the units of `ascii`.
-    #[inline]
+    #[cfg_attr(not(feature = "compact"), inline(always))]
     pub fn is(self, ascii: &str) -> bool {
-        self == Chars::Latin1(ascii.as_bytes())
+        self.len() == ascii.len() && self == Chars::Latin1(ascii.as_bytes())
     }
 
     /// The array index that these units are the canonical spelling of.
