@@ -1,15 +1,17 @@
 //! What all engines share: the host's hooks, its lock, and what happens on a fault in the library itself.
 
+use core::cell::UnsafeCell;
 use core::ffi::{c_char, c_void};
 use core::fmt::{self, Write};
 use core::ptr;
+use core::sync::atomic::{AtomicBool, Ordering};
 
 use lock_api::{GuardNoSend, RawMutex};
-use spin::{Mutex, Once};
+use spin::Mutex;
 
 use crate::heap;
 use crate::pointers::sized;
-use crate::status::{FERRITE_BAD_ARGUMENT, FERRITE_WRONG_STATE, Fallible, Fault, FerriteStatus, status_of};
+use crate::status::{FERRITE_BAD_ARGUMENT, FERRITE_WRONG_STATE, Fallible, FerriteStatus, status_of};
 
 /// Reports that the library cannot go on. It must not return.
 pub type FerriteFatal = Option<unsafe extern "C" fn(message: *const c_char, length: usize)>;
@@ -42,12 +44,37 @@ pub struct FerriteSetup {
     pub unlock: Option<unsafe extern "C" fn(user: *mut c_void)>,
 }
 
-// SAFETY: the host's hooks serve every task that it lets use the library.
-unsafe impl Send for FerriteSetup {}
-// SAFETY: as above.
-unsafe impl Sync for FerriteSetup {}
+/// Written once. Reading it takes no lock, since the lock's hooks are in it; with no compare-and-swap, a `Once` would.
+struct Settings {
+    writer: Mutex<()>,
+    is_set: AtomicBool,
+    setup: UnsafeCell<Option<FerriteSetup>>,
+}
 
-static SETUP: Once<FerriteSetup> = Once::new();
+// SAFETY: one writer sets it before anything reads it. The host's hooks serve every task that it lets use the library.
+unsafe impl Sync for Settings {}
+
+impl Settings {
+    fn get(&self) -> Option<&FerriteSetup> {
+        // SAFETY: once it is set, it never changes.
+        self.is_set.load(Ordering::Acquire).then(|| unsafe { (*self.setup.get()).as_ref() })?
+    }
+
+    fn set(&self, make: impl FnOnce() -> Fallible<FerriteSetup>) -> Fallible {
+        let _guard = self.writer.lock();
+        if self.get().is_some() {
+            return Err(FERRITE_WRONG_STATE.into());
+        }
+        let setup = make()?;
+        // SAFETY: there is no other writer, and no reader yet.
+        unsafe { *self.setup.get() = Some(setup) };
+        self.is_set.store(true, Ordering::Release);
+        Ok(())
+    }
+}
+
+static SETUP: Settings =
+    Settings { writer: Mutex::new(()), is_set: AtomicBool::new(false), setup: UnsafeCell::new(None) };
 
 /// Gives the library its heap, once and for ever. All engines share it, for what is not a script's data.
 ///
@@ -83,16 +110,13 @@ pub unsafe extern "C" fn ferrite_init_with(setup: *const FerriteSetup) -> Ferrit
         {
             return Err(FERRITE_BAD_ARGUMENT.into());
         }
-        let mut outcome = Err(FERRITE_WRONG_STATE.into());
-        SETUP.try_call_once(|| {
+        SETUP.set(|| {
             if !has_allocator {
                 // SAFETY: the caller gives the memory up.
                 unsafe { heap::claim(setup.heap.cast(), setup.heap_size) }?;
             }
-            outcome = Ok(());
-            Ok::<_, Fault>(setup)
-        })?;
-        outcome
+            Ok(setup)
+        })
     })
 }
 

@@ -3,9 +3,9 @@
 use alloc::boxed::Box;
 use core::marker::PhantomData;
 use core::ops::{Deref, DerefMut};
-use core::sync::atomic::Ordering;
+use core::sync::atomic::{AtomicBool, Ordering};
 
-use ferrite_js_arena::sync::{Arc, AtomicBool};
+use ferrite_js_arena::sync::Arc;
 use ferrite_js_vm::Vm;
 
 use crate::context::OwnedVm;

@@ -34,5 +34,5 @@ pub struct Parts {
     pub host: Box<dyn Host>,
     pub library: &'static dyn Library,
     /// See [`Vm::interrupt_flag`](crate::Vm::interrupt_flag).
-    pub interrupt: ferrite_js_arena::sync::Arc<ferrite_js_arena::sync::AtomicBool>,
+    pub interrupt: ferrite_js_arena::sync::Arc<core::sync::atomic::AtomicBool>,
 }

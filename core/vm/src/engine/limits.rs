@@ -6,9 +6,9 @@
 
 use core::cell::Cell;
 use core::ops::Range;
-use core::sync::atomic::Ordering;
+use core::sync::atomic::{AtomicBool, Ordering};
 
-use ferrite_js_arena::sync::{Arc, AtomicBool};
+use ferrite_js_arena::sync::Arc;
 use ferrite_js_arena::{Job, JobAllocator, Reach, Scratch, Stop};
 
 use super::yielding::Yielding;
@@ -16,7 +16,7 @@ use crate::{Result, Root, Scope, StackTrace, Termination, Throw, Value, Vm, rang
 
 /// A compiler builds its state on the native stack before it first checks its depth, which takes this much more than is kept
 /// back between two checks.
-const STACK_TO_START_JOB: usize = if crate::IS_COMPACT { 256 } else { 640 } * size_of::<usize>();
+const STACK_TO_START_JOB: usize = 640 * size_of::<usize>();
 /// The most fuel that is spent between two looks at the clock.
 const SLICE: i64 = 20_000;
 
@@ -39,6 +39,17 @@ pub(crate) struct Limits {
 }
 
 impl Limits {
+    /// It does not swap, which some processors do under a lock that an interrupt handler cannot take. A second request that
+    /// comes in between is one with the first.
+    #[inline]
+    fn take_interrupt(&self) -> bool {
+        let is_requested = self.interrupt.load(Ordering::Relaxed);
+        if is_requested {
+            self.interrupt.store(false, Ordering::Relaxed);
+        }
+        is_requested
+    }
+
     pub fn new(interrupt: Arc<AtomicBool>) -> Self {
         let (fuel, overdraft, until_yield, deadline_ns, clock_is_due, issued) = Default::default();
         let (was_late, yielding) = Default::default();
@@ -202,9 +213,7 @@ impl Vm {
         let limits = &self.limits;
         limits.clock_is_due.set(false);
         let is_late = self.is_late();
-        if is_late
-            || (limits.interrupt.load(Ordering::Relaxed) && limits.interrupt.swap(false, Ordering::Relaxed))
-        {
+        if is_late || limits.take_interrupt() {
             limits.was_late.set(is_late);
             return Err(self.terminate(Termination::Interrupted));
         }
