@@ -2,6 +2,9 @@
 
 FERRITE_ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 readonly FERRITE_ROOT
+# A micro:bit with 1 MiB of flash and 128 KiB of RAM.
+readonly QEMU_CORTEX_M0=(qemu-system-arm -M microbit -semihosting-config enable=on,target=native
+    -global nrf51-soc.flash-size=$((1 << 20)) -global nrf51-soc.sram-size=$((128 << 10)))
 
 fail() {
     echo "error: $*" >&2
