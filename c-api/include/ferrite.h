@@ -65,11 +65,7 @@ typedef uint64_t FerriteValue;
 // `this_value` and the arguments are released when it returns. So is `*result`, which starts undefined:
 // to return a value that you keep, use `ferrite_duplicate`. To throw, return what `ferrite_throw` or any
 // other failed call gave.
-typedef FerriteStatus (*FerriteCallback)(FerriteEngine *engine,
-                                         void *user,
-                                         FerriteValue this_value,
-                                         const FerriteValue *arguments,
-                                         FerriteValue *result);
+typedef FerriteStatus (*FerriteCallback)(FerriteEngine *engine, void *user, FerriteValue this_value, const FerriteValue *arguments, FerriteValue *result);
 
 // What a member of a class is.
 typedef int32_t FerriteMemberKind;
@@ -316,37 +312,22 @@ extern "C" {
 //
 // The loan ends at `ferrite_take_bytes`, when the array's buffer is collected, or if this call fails. Then `release` is
 // called, once, with `user` and `start`. It may be null.
-FerriteStatus ferrite_lend_bytes(FerriteEngine *engine,
-                                 void *start,
-                                 size_t length,
-                                 FerriteFinalize release,
-                                 void *user,
-                                 FerriteValue *result);
+FerriteStatus ferrite_lend_bytes(FerriteEngine *engine, void *start, size_t length, FerriteFinalize release, void *user, FerriteValue *result);
 
 // Ends the loan of what `ferrite_lend_bytes` gave. Any view that a script has kept is then empty. No script and no
 // limit can prevent it. The handle stays yours.
-FerriteStatus ferrite_take_bytes(FerriteEngine *engine,
-                                 FerriteValue array);
+FerriteStatus ferrite_take_bytes(FerriteEngine *engine, FerriteValue array);
 
 // Makes a class, once for each engine, and gives its constructor. Put that in the global object or in a module with
 // `ferrite_set`. Scripts can extend it. Its callbacks and its finaliser get `user`.
-FerriteStatus ferrite_new_class(FerriteEngine *engine,
-                                const FerriteClass *description,
-                                void *user,
-                                FerriteValue *result);
+FerriteStatus ferrite_new_class(FerriteEngine *engine, const FerriteClass *description, void *user, FerriteValue *result);
 
 // An instance that owns `data`. If the engine has the class, `data` is finalised once even if this fails; if it has
 // not, that is `FERRITE_WRONG_STATE`.
-FerriteStatus ferrite_new_instance(FerriteEngine *engine,
-                                   const FerriteClass *description,
-                                   void *data,
-                                   FerriteValue *result);
+FerriteStatus ferrite_new_instance(FerriteEngine *engine, const FerriteClass *description, void *data, FerriteValue *result);
 
 // The data of an instance. Any other value is `FERRITE_WRONG_TYPE`, which a callback can return to throw a TypeError.
-FerriteStatus ferrite_instance_data(FerriteEngine *engine,
-                                    FerriteValue value,
-                                    const FerriteClass *description,
-                                    void **data);
+FerriteStatus ferrite_instance_data(FerriteEngine *engine, FerriteValue value, const FerriteClass *description, void **data);
 
 // Makes an engine, all of whose scripts' data lies in `buffer`. That must stay in place and unused
 // until `ferrite_destroy`, and its size is the memory limit.
@@ -370,36 +351,19 @@ FerriteStatus ferrite_throw_value(FerriteEngine *engine, FerriteValue value);
 
 // Makes a function, which `ferrite_set` can then put in the global object or any other. The callback
 // gets exactly `parameter_count` arguments: extra ones are dropped, and missing ones are undefined.
-FerriteStatus ferrite_new_function(FerriteEngine *engine,
-                                   const char *name,
-                                   size_t parameter_count,
-                                   FerriteCallback callback,
-                                   void *user,
-                                   FerriteValue *result);
+FerriteStatus ferrite_new_function(FerriteEngine *engine, const char *name, size_t parameter_count, FerriteCallback callback, void *user, FerriteValue *result);
 
 // As `ferrite_create`, but the engine starts in the state of an image, which has to stay in place and unchanged until
 // `ferrite_destroy`. `config` must have every function that the image was made with.
 //
 // `flags` is zero or `FERRITE_TRUSTED`. Unless its heap is copied, the image's sources run again, with no limit on
 // their time. Why it failed, if the status does not say it all, goes to the `write` hook.
-FerriteStatus ferrite_create_from_image(void *buffer,
-                                        size_t size,
-                                        const FerriteConfig *config,
-                                        const void *image,
-                                        size_t length,
-                                        uint32_t flags,
-                                        FerriteEngine **engine);
+FerriteStatus ferrite_create_from_image(void *buffer, size_t size, const FerriteConfig *config, const void *image, size_t length, uint32_t flags, FerriteEngine **engine);
 
 // Makes an image, on the machine that builds your firmware, and gives it as a `Uint8Array`. It runs the source in a new
 // engine with the configuration of `engine`, and takes `memory_limit` bytes of the heap for that. The source may not call a
 // host function, print or set a timer. Warnings go to the `write` hook. `flags` is zero or `FERRITE_MODULE`.
-FerriteStatus ferrite_preinitialize(FerriteEngine *engine,
-                                    const char *name,
-                                    const char *source,
-                                    size_t length,
-                                    uint32_t flags,
-                                    size_t memory_limit,
-                                    FerriteValue *result);
+FerriteStatus ferrite_preinitialize(FerriteEngine *engine, const char *name, const char *source, size_t length, uint32_t flags, size_t memory_limit, FerriteValue *result);
 
 // Compiles hot code to x86-64 or AArch64 from now on. The floating-point registers must be on, and saved
 // wherever threads are switched. The library keeps the instruction cache up to date.
@@ -423,20 +387,12 @@ FerriteStatus ferrite_interrupt(const FerriteEngine *engine);
 //
 // If a top-level `await` is still waiting when no job is left, that is `FERRITE_EXCEPTION`. To wait for such a module,
 // evaluate `import(specifier)`, which gives a promise.
-FerriteStatus ferrite_import(FerriteEngine *engine,
-                             const char *specifier,
-                             uint32_t flags,
-                             FerriteValue *result);
+FerriteStatus ferrite_import(FerriteEngine *engine, const char *specifier, uint32_t flags, FerriteValue *result);
 
 // Compiles source, runs none of it, and gives a `Uint8Array` with the file that `ferrite --precompile` would write. That
 // suits any processor and any profile of this version of Ferrite. `flags` are from `FERRITE_MODULE` and
 // `FERRITE_OMIT_SOURCE`.
-FerriteStatus ferrite_precompile(FerriteEngine *engine,
-                                 const char *name,
-                                 const char *source,
-                                 size_t length,
-                                 uint32_t flags,
-                                 FerriteValue *result);
+FerriteStatus ferrite_precompile(FerriteEngine *engine, const char *name, const char *source, size_t length, uint32_t flags, FerriteValue *result);
 
 // As `ferrite_eval`, for a precompiled script or module. It runs where it lies, so it has to stay in place and unchanged
 // until `ferrite_destroy`. `length` may go on past its end, as a slot of flash does. `flags` is zero or
@@ -444,63 +400,36 @@ FerriteStatus ferrite_precompile(FerriteEngine *engine,
 //
 // A file that is damaged or for another version is `FERRITE_BAD_FILE`. Its checksum does not find forgery, so it must be
 // trusted as an executable is.
-FerriteStatus ferrite_eval_precompiled(FerriteEngine *engine,
-                                       const void *file,
-                                       size_t length,
-                                       uint32_t flags,
-                                       FerriteValue *result);
+FerriteStatus ferrite_eval_precompiled(FerriteEngine *engine, const void *file, size_t length, uint32_t flags, FerriteValue *result);
 
 // For `load_module` to return: the module is this file, which is as for `ferrite_eval_precompiled`.
 FerriteStatus ferrite_load_precompiled(FerriteEngine *engine, const void *file, size_t length);
 
 // A pending promise, and the two functions that settle it. A callback can return the promise, and keep the functions.
 // When the answer has come, `ferrite_call` one with it, which also runs the code that was waiting.
-FerriteStatus ferrite_new_promise(FerriteEngine *engine,
-                                  FerriteValue *promise,
-                                  FerriteValue *resolve,
-                                  FerriteValue *reject);
+FerriteStatus ferrite_new_promise(FerriteEngine *engine, FerriteValue *promise, FerriteValue *resolve, FerriteValue *reject);
 
 // The value that a promise is fulfilled with, or `FERRITE_PENDING`. A rejection is `FERRITE_EXCEPTION`, with its reason
 // as the last error. A value that is not a promise gives itself.
-FerriteStatus ferrite_promise_result(FerriteEngine *engine,
-                                     FerriteValue promise,
-                                     FerriteValue *result);
+FerriteStatus ferrite_promise_result(FerriteEngine *engine, FerriteValue promise, FerriteValue *result);
 
 // Runs the promise jobs that an exception left queued. A paused run is abandoned first.
 FerriteStatus ferrite_run_jobs(FerriteEngine *engine);
 
 // Runs source, and then promise jobs until none is left. A paused run is abandoned first. `name` is
 // for errors, and `result` may be null.
-FerriteStatus ferrite_eval(FerriteEngine *engine,
-                           const char *name,
-                           const char *source,
-                           size_t length,
-                           uint32_t flags,
-                           FerriteValue *result);
+FerriteStatus ferrite_eval(FerriteEngine *engine, const char *name, const char *source, size_t length, uint32_t flags, FerriteValue *result);
 
 // Calls a function, and then runs jobs as `ferrite_eval` does. A paused run stays paused, and the jobs wait
 // for it. `result` may be null.
-FerriteStatus ferrite_call(FerriteEngine *engine,
-                           FerriteValue function,
-                           FerriteValue this_value,
-                           const FerriteValue *arguments,
-                           size_t count,
-                           FerriteValue *result);
+FerriteStatus ferrite_call(FerriteEngine *engine, FerriteValue function, FerriteValue this_value, const FerriteValue *arguments, size_t count, FerriteValue *result);
 
 // As `ferrite_call`, with `new`.
-FerriteStatus ferrite_construct(FerriteEngine *engine,
-                                FerriteValue constructor,
-                                const FerriteValue *arguments,
-                                size_t count,
-                                FerriteValue *result);
+FerriteStatus ferrite_construct(FerriteEngine *engine, FerriteValue constructor, const FerriteValue *arguments, size_t count, FerriteValue *result);
 
 // Calls a function as a run that gives `FERRITE_PAUSED` when the fuel is spent. `this` is undefined, so bind a method.
 // A paused run is abandoned first. `result` may be null. Not inside a callback.
-FerriteStatus ferrite_start_call(FerriteEngine *engine,
-                                 FerriteValue function,
-                                 const FerriteValue *arguments,
-                                 size_t count,
-                                 FerriteValue *result);
+FerriteStatus ferrite_start_call(FerriteEngine *engine, FerriteValue function, const FerriteValue *arguments, size_t count, FerriteValue *result);
 
 // Ends the paused run, if there is one, as a limit would: no `finally` block and no job runs.
 FerriteStatus ferrite_abandon(FerriteEngine *engine);
@@ -525,13 +454,11 @@ FerriteStatus ferrite_collect_garbage(FerriteEngine *engine);
 
 // How long it is until the next timer is due: zero if it is due now, and `FERRITE_UNLIMITED` if none is set. Ask again
 // after any call that runs a script.
-FerriteStatus ferrite_next_timer(FerriteEngine *engine,
-                                 uint64_t *nanoseconds);
+FerriteStatus ferrite_next_timer(FerriteEngine *engine, uint64_t *nanoseconds);
 
 // Fires the timers that are due, each as a run. It stops at the first that fails, and the others stay due. With
 // `FERRITE_PAUSABLE` it fires at most one. Timers wait while a run is paused.
-FerriteStatus ferrite_run_timers(FerriteEngine *engine,
-                                 uint32_t flags);
+FerriteStatus ferrite_run_timers(FerriteEngine *engine, uint32_t flags);
 
 // Gives up a handle.
 FerriteStatus ferrite_release(FerriteEngine *engine, FerriteValue value);
@@ -549,10 +476,7 @@ FerriteStatus ferrite_new_integer(FerriteEngine *engine, int64_t integer, Ferrit
 
 FerriteStatus ferrite_new_number(FerriteEngine *engine, const double *number, FerriteValue *result);
 
-FerriteStatus ferrite_new_string(FerriteEngine *engine,
-                                 const char *text,
-                                 size_t length,
-                                 FerriteValue *result);
+FerriteStatus ferrite_new_string(FerriteEngine *engine, const char *text, size_t length, FerriteValue *result);
 
 FerriteStatus ferrite_new_object(FerriteEngine *engine, FerriteValue *result);
 
@@ -572,11 +496,7 @@ FerriteStatus ferrite_number(FerriteEngine *engine, FerriteValue value, double *
 
 // Writes any value as a template literal would, and a NUL. `*length` gets the length without the NUL,
 // also with `FERRITE_BUFFER_TOO_SMALL`; `buffer` may be null if `capacity` is zero.
-FerriteStatus ferrite_text(FerriteEngine *engine,
-                           FerriteValue value,
-                           char *buffer,
-                           size_t capacity,
-                           size_t *length);
+FerriteStatus ferrite_text(FerriteEngine *engine, FerriteValue value, char *buffer, size_t capacity, size_t *length);
 
 // The bytes of an `ArrayBuffer` or of a view on one, in place. They last until the next call on the engine.
 FerriteStatus ferrite_bytes(FerriteEngine *engine, FerriteValue value, uint8_t **start, size_t *length);
@@ -585,19 +505,13 @@ FerriteStatus ferrite_bytes(FerriteEngine *engine, FerriteValue value, uint8_t *
 FerriteStatus ferrite_get(FerriteEngine *engine, FerriteValue holder, const char *name, FerriteValue *result);
 
 // `holder[index]`.
-FerriteStatus ferrite_get_index(FerriteEngine *engine,
-                                FerriteValue holder,
-                                uint32_t index,
-                                FerriteValue *result);
+FerriteStatus ferrite_get_index(FerriteEngine *engine, FerriteValue holder, uint32_t index, FerriteValue *result);
 
 // `holder[name] = value`, as in strict code. `value` stays yours.
 FerriteStatus ferrite_set(FerriteEngine *engine, FerriteValue holder, const char *name, FerriteValue value);
 
 // `holder[index] = value`, as in strict code. `value` stays yours.
-FerriteStatus ferrite_set_index(FerriteEngine *engine,
-                                FerriteValue holder,
-                                uint32_t index,
-                                FerriteValue value);
+FerriteStatus ferrite_set_index(FerriteEngine *engine, FerriteValue holder, uint32_t index, FerriteValue value);
 
 #ifdef __cplusplus
 }  // extern "C"
