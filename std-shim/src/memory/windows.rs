@@ -5,8 +5,8 @@ use std::ops::Range;
 use std::ptr::{self, NonNull};
 
 use windows_sys::Win32::System::Memory::{
-    DiscardVirtualMemory, MEM_COMMIT, MEM_RELEASE, MEM_RESERVE, PAGE_NOACCESS, PAGE_READWRITE, VirtualAlloc,
-    VirtualFree,
+    MEM_COMMIT, MEM_RELEASE, MEM_RESERVE, MEM_RESET, PAGE_NOACCESS, PAGE_READWRITE, VirtualAlloc,
+    VirtualFree, VirtualUnlock,
 };
 
 /// The size of a 64-bit process's address space.
@@ -42,8 +42,14 @@ impl Reservation {
     /// # Safety
     /// Nothing needs what these whole pages hold.
     pub unsafe fn discard(&self, range: Range<usize>) {
-        // SAFETY: the caller's promise. If the call fails the pages only stay resident.
-        unsafe { DiscardVirtualMemory(self.base().as_ptr().add(range.start).cast(), range.len()) };
+        // Unlocking pages that are not locked takes them out of the working set. Together the two calls are
+        // `DiscardVirtualMemory`, which Wine 8 lacks.
+        // SAFETY: the caller's promise. If a call fails the pages only stay resident.
+        unsafe {
+            let start = self.base().as_ptr().add(range.start).cast();
+            VirtualAlloc(start, range.len(), MEM_RESET, PAGE_READWRITE);
+            VirtualUnlock(start, range.len());
+        }
     }
 }
 

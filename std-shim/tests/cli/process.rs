@@ -1,13 +1,16 @@
 //! The command under the limits and the signals of a process.
 
 use std::io::{BufRead, BufReader};
-use std::os::unix::process::CommandExt;
 
-use crate::{Ended, Sandbox, finish};
+use crate::{Sandbox, finish};
 
+#[cfg(unix)]
 const HOT_LOOP: &str = "let sum = 0; for (let n = 0; n < 1e5; n++) sum += n; print(sum)";
 
-fn run_limited(resource: libc::c_int, bytes: libc::rlim_t, arguments: &[&str]) -> Ended {
+#[cfg(unix)]
+fn run_limited(resource: libc::c_int, bytes: libc::rlim_t, arguments: &[&str]) -> crate::Ended {
+    use std::os::unix::process::CommandExt;
+
     let sandbox = Sandbox::with(&[]);
     let (mut command, limit) =
         (sandbox.command(arguments), libc::rlimit { rlim_cur: bytes, rlim_max: bytes });
@@ -22,6 +25,7 @@ fn run_limited(resource: libc::c_int, bytes: libc::rlim_t, arguments: &[&str]) -
 }
 
 #[test]
+#[cfg(unix)]
 fn limits_on_files_and_address_space_leave_the_jit_on() {
     for (resource, bytes) in
         [(libc::RLIMIT_FSIZE, 0), (libc::RLIMIT_AS, 300 << 20), (libc::RLIMIT_AS, 3400 << 20)]
@@ -36,7 +40,7 @@ fn limits_on_files_and_address_space_leave_the_jit_on() {
 }
 
 #[test]
-#[cfg(target_arch = "x86_64")]
+#[cfg(all(unix, target_arch = "x86_64"))]
 fn a_code_space_that_does_not_fit_is_reported() {
     let ended =
         run_limited(libc::RLIMIT_AS as _, 2270 << 20, &["--memory-limit=2G", "--stats", "-e", HOT_LOOP]);
@@ -54,7 +58,11 @@ fn a_line_is_written_before_the_script_goes_on() {
         sandbox.command(&["--timeout=2m", "-e", "console.log('started'); for (;;);"]).spawn().unwrap();
     let first_line = BufReader::new(child.stdout.take().unwrap()).lines().next();
     child.kill().unwrap();
-    assert_eq!((&*first_line.unwrap().unwrap(), child.wait().unwrap().code()), ("started", None));
+    let status_when_killed = cfg!(windows).then_some(1);
+    assert_eq!(
+        (&*first_line.unwrap().unwrap(), child.wait().unwrap().code()),
+        ("started", status_when_killed)
+    );
 }
 
 #[test]
