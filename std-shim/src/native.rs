@@ -20,7 +20,7 @@ pub fn native_emitter_in(mut memory: CodeMemory) -> Option<impl Emitter> {
     static CAN_EXECUTE: LazyLock<bool> = LazyLock::new(|| CodeMemory::new(4096).map().is_some());
     // A space is mapped at its first use, unless that may fail, when it would be too late to choose another emitter.
     // Apple's hardened runtime may allow a process only one.
-    let may_fail = cfg!(target_vendor = "apple") || is_address_space_limited();
+    let may_fail = cfg!(all(target_vendor = "apple", target_arch = "aarch64")) || is_address_space_limited();
     let is_usable = if may_fail { memory.map().is_some() } else { *CAN_EXECUTE };
     is_usable.then(|| for_this_processor(memory, StdHost::new().random_seed()))?
 }
