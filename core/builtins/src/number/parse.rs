@@ -1,6 +1,6 @@
 //! `parseInt` and `parseFloat`, which read the longest prefix that is a number.
 
-use ferrite_js_vm::convert::{parse_binary_radix, parse_decimal};
+use ferrite_js_vm::convert::{few_digits, parse_binary_radix, parse_decimal};
 use ferrite_js_vm::library::{NativeSpec, ObjectSpec};
 use ferrite_js_vm::{Call, Chars, Result, Scope, Value};
 
@@ -31,6 +31,9 @@ fn parse_int<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
     }
     let (string, radix) = (call.arg(0).to_flat_string(cx)?, call.arg(1).to_uint32(cx)?);
     let chars = string.chars(cx);
+    if let Some(int) = few_digits(chars).filter(|_| is_decimal) {
+        return Ok(Value::int(int));
+    }
     let sign = leading_space_len(chars);
     let start = after_sign(chars, sign);
     let has_prefix = has_ascii_at(chars, start, b"0") && has_ascii_at(chars, start + 1, b"xX");

@@ -95,6 +95,9 @@ pub fn parse_decimal(chars: Chars<'_>) -> Option<f64> {
 
 /// StringToNumber.
 pub fn string_to_number(chars: Chars<'_>) -> f64 {
+    if let Some(int) = few_digits(chars) {
+        return int.into();
+    }
     let chars = chars.slice(chars.trimmed_range());
     let radix = match (chars.get(0), chars.get(1).map(|unit| unit | 0x20)) {
         (None, _) => return 0.0,
@@ -106,6 +109,13 @@ pub fn string_to_number(chars: Chars<'_>) -> f64 {
     let digits = chars.units().skip(2).map(|unit| char::from_u32(unit.into())?.to_digit(radix));
     let is_valid = chars.len() > 2 && digits.clone().all(|digit| digit.is_some());
     if is_valid { parse_binary_radix(digits.flatten(), radix) } else { f64::NAN }
+}
+
+/// The value of a text that is nothing but a few decimal digits, as most that are converted are.
+#[inline]
+pub fn few_digits(chars: Chars<'_>) -> Option<i32> {
+    let (Chars::Latin1(units), false, 1..=9) = (chars, crate::IS_COMPACT, chars.len()) else { return None };
+    units.iter().try_fold(0, |high, unit| unit.is_ascii_digit().then(|| high * 10 + i32::from(unit - b'0')))
 }
 
 impl<'a> Value<'a> {

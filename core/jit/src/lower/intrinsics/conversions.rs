@@ -11,7 +11,7 @@ use crate::types::Types;
 
 #[rustfmt::skip]
 pub static ALL: &[IntrinsicFunction] = &[
-    intrinsic!(Number as Call, "Number(x)", one_numeric, to_number),
+    intrinsic!(Number as Call, "Number(x)", one_primitive, to_number),
     intrinsic!(String as Call, "String(i)", one_operand, |lower, call, seen| lower.stringify(call.exactly::<1>()?[0], seen)),
     intrinsic!(Boolean as Call, "Boolean(i & 1)", ordinary_operand, boolean),
     intrinsic!(ParseInt as Call, "parseInt(x)", printed_plainly, parse_int),
@@ -35,14 +35,15 @@ fn one_number(call: &SeenCall<'_>) -> Option<Types> {
     one_operand(call).filter(|types| types.is_within(Types::NUMBER))
 }
 
-fn one_numeric(call: &SeenCall<'_>) -> Option<Types> {
-    one_operand(call).filter(|types| types.is_within(Types::NUMBER | Types::BIGINT))
+fn one_primitive(call: &SeenCall<'_>) -> Option<Types> {
+    one_operand(call).filter(|types| !types.intersects(Types::OBJECT | Types::SYMBOL))
 }
 
 fn to_number(lower: &mut Lowering<'_, '_>, call: &Arguments<'_>, seen: Types) -> Inlined {
     let [value] = call.exactly()?;
     let Some(is_signed) = lower.word_signedness(value) else {
-        return if seen == Types::BIGINT { Err(Unlowered::Generic) } else { number(lower, call, seen) };
+        let types = lower.specialize_types(value, seen)?;
+        return lower.convert_to_numbers([value], [types]).map(|[(number, _)]| number);
     };
     let word = lower.low_word(value);
     if !is_signed {
@@ -55,15 +56,6 @@ fn to_number(lower: &mut Lowering<'_, '_>, call: &Arguments<'_>, seen: Types) ->
 fn ordinary_operand(call: &SeenCall<'_>) -> Option<Types> {
     one_operand(call)
         .filter(|_| call.argument(0).and_then(|value| value.as_instance(call.vm, Class::HtmlDda)).is_none())
-}
-
-fn number(lower: &mut Lowering<'_, '_>, call: &Arguments<'_>, seen: Types) -> Inlined {
-    let [value] = call.exactly()?;
-    if lower.specialize_types(value, seen)?.is_within(Types::NUMBER) {
-        Ok(value)
-    } else {
-        Err(Unlowered::Generic)
-    }
 }
 
 /// `parseInt` drops the fraction of a number that prints with no exponent. Here the result is to be an int32.
@@ -93,7 +85,11 @@ fn boolean(lower: &mut Lowering<'_, '_>, call: &Arguments<'_>, seen: Types) -> I
 
 /// For the global functions, which would convert anything but a number.
 fn classify_number(lower: &mut Lowering<'_, '_>, call: &Arguments<'_>, seen: Types, sort: Sort) -> Inlined {
-    number(lower, call, seen).and_then(|_| classify(lower, call, seen, sort))
+    let [value] = call.exactly()?;
+    if !lower.specialize_types(value, seen)?.is_within(Types::NUMBER) {
+        return Err(Unlowered::Generic);
+    }
+    classify(lower, call, seen, sort)
 }
 
 fn classify(lower: &mut Lowering<'_, '_>, call: &Arguments<'_>, seen: Types, sort: Sort) -> Inlined {
