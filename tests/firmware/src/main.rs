@@ -15,7 +15,7 @@ use crate::board::{LED_COUNT, Serial};
 /// The work between two turns of the main loop.
 const FUEL_PER_TURN: u64 = 5000;
 /// Stack for our own frames above the engine's, and for an exception's.
-const STACK_MARGIN: usize = 512;
+const STACK_MARGIN: usize = 256;
 
 #[cortex_m_rt::entry]
 fn main() -> ! {

@@ -4,6 +4,7 @@
 pub(crate) mod cache;
 pub(crate) mod compile;
 pub(crate) mod env;
+mod flush;
 pub(crate) mod frame;
 pub(crate) mod text;
 

@@ -163,6 +163,10 @@ impl<'a> StackTrace<'a> {
             let info = cx.root(closure.info(cx));
             frame.function_name = info.name(cx)?;
             frame.function = Some(info);
+            // It has run, so its code has been flushed if it has none.
+            if position > 0 && cx.cells.blocks().is_tiny() && info.summary(cx).is_some() && !info.is_builtin(cx) {
+                info.ensure_code(cx)?;
+            }
             if let Some(code) = info.code(cx).filter(|_| !info.is_builtin(cx)) {
                 // Code that cannot throw may come before the first position. A limit stops it all the same.
                 let start = info.source_range(cx).map_or(0, |range| range.start);

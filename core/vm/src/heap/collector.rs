@@ -152,7 +152,7 @@ impl Scope<'_> {
             |cx| Ok(cx.compact(Movement::Evacuate)),
             |cx| Ok(cx.compact(Movement::Slide)),
             |cx| {
-                let had_code = cx.jit().is_some_and(|jit| jit.release_memory(cx));
+                let had_code = cx.flush_idle_code() || cx.jit().is_some_and(|jit| jit.release_memory(cx));
                 cx.collect_fully(true)?;
                 Ok(cx.compact(Movement::Evacuate) | cx.compact(Movement::Slide) | had_code)
             },
