@@ -20,6 +20,8 @@ const CELLS_PER_RUN: u32 = 8;
 /// Runs and larger cells are cut from the *stretch*: a part of a hole, of at most this many words. Until it is used up
 /// it is a cell that nothing refers to.
 const STRETCH: u32 = 128;
+/// A smaller hole than this is used only when there is no other, since finding each takes as long as a large one.
+const ROOMY: u32 = 24;
 
 impl Cells {
     pub(crate) fn describe_tiny(&self, words: Range<u32>) {
@@ -31,7 +33,9 @@ impl Cells {
         let (blocks, (mut next, mut end)) = (&self.blocks, self.stretch.get());
         if next + size > end {
             self.drop_stretch();
-            Range { start: next, end } = blocks.take_at_least(size, STRETCH)?;
+            Range { start: next, end } = blocks
+                .take_roomy_stretch(size.max(ROOMY), STRETCH)
+                .or_else(|| blocks.take_at_least(size, STRETCH))?;
             self.describe_tiny(next..end);
         }
         let (first, tails) = (next, blocks.tails());

@@ -7,7 +7,7 @@ use std::{env, fs};
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-env-changed=FIRMWARE_STACK_KIB");
     println!("cargo::rerun-if-changed=layout.x");
-    let stack: u32 = env::var("FIRMWARE_STACK_KIB").map_or(Ok(9), |text| text.parse())?;
+    let stack: u32 = env::var("FIRMWARE_STACK_KIB").map_or(Ok(10), |text| text.parse())?;
     let out_dir = PathBuf::from(env::var("OUT_DIR")?);
     fs::write(out_dir.join("memory.x"), format!("STACK_SIZE = {stack}K;\n{}", include_str!("layout.x")))?;
     fs::write(out_dir.join("device.x"), "")?;

@@ -69,7 +69,7 @@ pub struct JitSettings {
     pub memory_limit: Option<usize>,
     /// For tests: makes optimised code deoptimise now and then for no reason, at places that this seeds.
     pub deopt_seed: Option<u64>,
-    /// Show the typed IR and the machine IR through the host.
+    /// Show the typed IR and the machine IR through the host. A `compact` build has no printer for them.
     pub dump_ir: bool,
     /// Show the machine code through the host.
     pub dump_asm: bool,
@@ -227,5 +227,11 @@ impl fmt::Display for FunctionReport {
                 deopt.count, deopt.reason, deopt.instruction, deopt.source_offset
             )
         })
+    }
+}
+
+impl JitSettings {
+    pub(crate) fn shows_ir(&self) -> bool {
+        self.dump_ir && !ferrite_js_vm::IS_COMPACT
     }
 }

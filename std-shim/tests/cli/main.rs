@@ -2,6 +2,7 @@
 
 #![cfg(feature = "cli")]
 
+mod devices;
 mod diagnostics;
 mod files;
 #[cfg(target_os = "linux")]

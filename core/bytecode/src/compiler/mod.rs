@@ -89,8 +89,22 @@ fn compile_within<'job>(
     outer: Outer<'_>,
     job: &'job dyn Job,
 ) -> Result<JobVec<'job, u8>, syntax::Error> {
+    with_tree(request, outer, job, |parsed| compile_tree(parsed, request, outer, job))
+}
+
+/// What the parser gave, in the place where it gave it. A copy would be on the native stack while the parser runs.
+type Parsed<'a> = Result<Program<'a>, syntax::Error>;
+
+#[inline(never)]
+fn compile_tree<'job>(
+    parsed: &mut Parsed<'_>,
+    request: &Request<'_>,
+    outer: Outer<'_>,
+    job: &'job dyn Job,
+) -> Result<JobVec<'job, u8>, syntax::Error> {
+    let output = generate(parsed.as_mut().map_err(|error| error.clone())?, request, outer, job)?;
     // The tree is dropped before the unit is put together, which lowers the peak of scratch memory.
-    let output = with_tree(request, outer, job, |program| generate(program, request, outer, job))?;
+    *parsed = Err(Stop::OutOfMemory.into());
     output.into_unit(job)
 }
 
@@ -98,7 +112,7 @@ fn with_tree<T>(
     request: &Request<'_>,
     outer: Outer<'_>,
     job: &dyn Job,
-    work: impl FnOnce(&mut Program<'_>) -> Result<T, syntax::Error>,
+    work: impl FnOnce(&mut Parsed<'_>) -> Result<T, syntax::Error>,
 ) -> Result<T, syntax::Error> {
     let permissions = outer.surroundings().permissions();
     let is_private_name_declared = &|name: &[u8]| outer.find(name).is_some();
@@ -116,7 +130,7 @@ fn with_tree<T>(
     };
     let Request { source, check_regexp: validate_regexp, hash_seed, .. } = *request;
     let syntax_request = syntax::Request { source, goal, validate_regexp, hash_seed };
-    work(&mut syntax::parse(&syntax_request, job)?)
+    work(&mut syntax::parse(&syntax_request, job))
 }
 
 fn refusal(message: &'static str) -> syntax::Error {
@@ -165,6 +179,7 @@ impl<'job> Output<'job> {
     #[inline(never)]
     fn into_unit(self, job: &'job dyn Job) -> Result<JobVec<'job, u8>, syntax::Error> {
         let is_library = self.header.flags.contains(FunctionFlags::BUILTIN);
+        let no_positions = crate::unit_write::PositionTable::new(job.allocator());
         let parts = UnitParts {
             header: self.header,
             code: &self.code.bytes,
@@ -173,7 +188,7 @@ impl<'job> Output<'job> {
             strict_ranges: &self.code.strict_ranges,
             declarations: &self.declarations,
             module_entries: &self.module_entries,
-            positions: &self.code.positions,
+            positions: if is_library { &no_positions } else { &self.code.positions },
             scopes: if is_library { &[] } else { self.scopes.bytes() },
         };
         let bytes = parts.write(job.allocator())?;

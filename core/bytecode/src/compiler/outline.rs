@@ -87,7 +87,8 @@ pub fn outline<'job>(
 ) -> Result<JobVec<'job, Stretch>, Stop> {
     let (levels, allocator) = (levels_of(request, job)?, job.allocator());
     let outer = Outer::new(&levels);
-    let outlined = with_tree(request, outer, job, |program| {
+    let outlined = with_tree(request, outer, job, |parsed| {
+        let program = parsed.as_mut().map_err(|error| error.clone())?;
         let mut compiler = Compiler::new(program, request, outer, job);
         compiler.outliner = Some(Outliner {
             stretches: JobVec::new(allocator),

@@ -55,7 +55,7 @@ impl Job {
     /// Asks `should_stop` between its stages.
     pub fn run(mut self, should_stop: &dyn Fn() -> bool) -> Result<Compiled, Refusal> {
         let poll = || if should_stop() { Err(Refusal::Interrupted) } else { Ok(()) };
-        let dumps_ir = self.dump.is_some();
+        let dumps_ir = self.dump.is_some() && !ferrite_js_vm::IS_COMPACT;
         let mut dump = self.dump.unwrap_or_default();
         let mut after = |stage: &str, graph: &Graph| {
             debug_assert_eq!(graph.verify(), Ok(()), "after {stage}:\n{graph}");

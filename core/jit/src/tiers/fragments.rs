@@ -208,7 +208,7 @@ impl Tiers {
                 if let Some(goal) = goal.filter(|goal| goal.attempt == 0) {
                     function.versions.entry(goal.pc).or_default().push((goal.context.clone(), emitted.0));
                 }
-                if self.settings.dump_ir {
+                if self.settings.shows_ir() {
                     ir = alloc::format!("{graph}{}", tables.machine_ir);
                 }
             }

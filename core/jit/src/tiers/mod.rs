@@ -344,7 +344,7 @@ impl Tiers {
         pc: Option<u32>,
         ir: &str,
     ) {
-        if !self.settings.dump_ir && !self.settings.dump_asm && self.tables.borrow().listener.is_none() {
+        if !self.settings.shows_ir() && !self.settings.dump_asm && self.tables.borrow().listener.is_none() {
             return;
         }
         let name = Self::name_of(cx, code);
@@ -361,7 +361,7 @@ impl Tiers {
             emitter.for_each_address_range(emitted, &mut |range| listener(title, range));
         }
         let mut text = String::from(ir);
-        if self.settings.dump_ir
+        if self.settings.shows_ir()
             || (self.settings.dump_asm && emitter.disassemble(emitted, &mut text).is_ok())
         {
             vm.host.write_dump(format_args!("{title}\n{text}"));

@@ -243,7 +243,7 @@ impl Tiers {
                 let unit = self
                     .register(cx, code, Kept::Optimized, &dependencies)
                     .then(|| self.tables.borrow_mut().add_unit(cx, code, pc));
-                let dump = self.settings.dump_ir.then(|| {
+                let dump = self.settings.shows_ir().then(|| {
                     dependencies
                         .intrinsics
                         .iter()

@@ -153,7 +153,7 @@ impl Tiers {
         let emitted = translate(Program::new(cell.as_slice(vm)), width, workspace).and_then(|function| {
             debug_assert_eq!(function.verify(), Ok(()), "{function}");
             let code = tables.emitter.emit(&function, None).ok()?;
-            let ir = if self.settings.dump_ir { alloc::format!("{function}") } else { Default::default() };
+            let ir = if self.settings.shows_ir() { alloc::format!("{function}") } else { Default::default() };
             self.show(vm, &mut tables, code, "regular expression", &ir);
             tables.stats.compiled_regexps += 1;
             Some(Status::Compiled(code, tables.emitter.runner(code)))

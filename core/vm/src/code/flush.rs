@@ -16,7 +16,8 @@ impl Vm {
         if self.debugging.is_attached() {
             return false;
         }
-        if !self.cells.blocks().is_tiny() || self.jit().is_some() {
+        // A host that has compiled everything at the start counts on no call needing memory for its code.
+        if !self.cells.blocks().is_tiny() || self.jit().is_some() || self.config.compiles_at_start {
             return false;
         }
         let mut has_flushed = false;
@@ -39,9 +40,7 @@ impl Vm {
 
     fn can_flush(&self, code: Code<'_>) -> bool {
         let info = code.info(self);
-        // A host that has compiled everything at the start counts on nothing being compiled later.
-        let can_be_made_again =
-            info.summary(self).is_some_and(|summary| summary.unit.is_some() || !self.config.compiles_at_start);
+        let can_be_made_again = info.summary(self).is_some();
         // A suspended call needs its code, and is on no stack.
         let can_suspend = info.flags(self).intersects(FunctionFlags::ASYNC | FunctionFlags::GENERATOR);
         // An inner function would keep the old code alive, and a template's object has to stay the same.

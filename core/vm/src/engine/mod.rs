@@ -135,7 +135,13 @@ impl Vm {
         // Each collection goes over the shared cache, so under stress it is as small as can be.
         let cache_size = SharedCache::size_for(if config.gc_stress { 0 } else { size });
         let fixed = mark_stack_size + cache_size + roots_size + stack_size;
-        let tiny_reserve = if config.compiles_source { 1536 } else if crate::HAS_JIT { 640 } else { 320 };
+        let tiny_reserve = if config.compiles_source {
+            1536
+        } else if crate::HAS_JIT {
+            640
+        } else {
+            320
+        };
         let layout = ArenaLayout {
             reserved: names::END,
             fixed,

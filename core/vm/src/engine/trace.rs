@@ -164,7 +164,11 @@ impl<'a> StackTrace<'a> {
             frame.function_name = info.name(cx)?;
             frame.function = Some(info);
             // It has run, so its code has been flushed if it has none.
-            if position > 0 && cx.cells.blocks().is_tiny() && info.summary(cx).is_some() && !info.is_builtin(cx) {
+            if position > 0
+                && cx.cells.blocks().is_tiny()
+                && info.summary(cx).is_some()
+                && !info.is_builtin(cx)
+            {
                 info.ensure_code(cx)?;
             }
             if let Some(code) = info.code(cx).filter(|_| !info.is_builtin(cx)) {

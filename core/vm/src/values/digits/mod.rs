@@ -130,8 +130,7 @@ impl Digits {
         if number == 0.0 {
             return Self::ZERO;
         }
-        if !crate::IS_COMPACT
-            && let Some(count) = precision.fraction_len(number)
+        if let Some(count) = precision.fraction_len(number)
             && let Some(scaled) = scale_to_integer(number, count)
         {
             return Self::of_scaled(scaled, count);

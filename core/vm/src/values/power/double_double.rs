@@ -9,7 +9,7 @@ pub(super) struct DoubleDouble {
 }
 
 /// Splits a double into two halves, whose products with other halves are exact (Veltkamp).
-#[inline(always)]
+#[cfg_attr(not(feature = "compact"), inline(always))]
 const fn halves(value: f64) -> (f64, f64) {
     let scaled = value * ((1 << 27) + 1) as f64;
     let high = scaled - (scaled - value);
@@ -22,7 +22,7 @@ impl DoubleDouble {
     }
 
     /// The exact sum (Knuth).
-    #[inline(always)]
+    #[cfg_attr(not(feature = "compact"), inline(always))]
     pub const fn sum(left: f64, right: f64) -> Self {
         let high = left + right;
         let right_part = high - left;
@@ -30,14 +30,14 @@ impl DoubleDouble {
     }
 
     /// The exact sum, if `small` is no greater in magnitude than `large`.
-    #[inline(always)]
+    #[cfg_attr(not(feature = "compact"), inline(always))]
     pub const fn ordered_sum(large: f64, small: f64) -> Self {
         let high = large + small;
         Self { high, low: small - (high - large) }
     }
 
     /// The exact product, if nothing overflows or underflows (Dekker).
-    #[inline(always)]
+    #[cfg_attr(not(feature = "compact"), inline(always))]
     pub const fn product(left: f64, right: f64) -> Self {
         let (high, (left_high, left_low), (right_high, right_low)) =
             (left * right, halves(left), halves(right));

@@ -72,6 +72,7 @@ unsafe fn copy_bytes(bytes: &[u8], target: *mut u8) {
     let copy =
         |at: usize, len| unsafe { target.add(at).copy_from_nonoverlapping(bytes.as_ptr().add(at), len) };
     match bytes.len() {
+        1 if crate::IS_COMPACT => copy(0, 1),
         len if crate::IS_COMPACT || len > 16 => copy(0, len),
         len @ 8.. => [0, len - 8].into_iter().for_each(|at| copy(at, 8)),
         len @ 4.. => [0, len - 4].into_iter().for_each(|at| copy(at, 4)),
