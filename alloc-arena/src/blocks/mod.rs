@@ -76,8 +76,8 @@ pub struct Blocks {
     prepaid_fixed: u32,
     /// For tests: how many more allocations succeed.
     allowance: Cell<Option<u32>>,
-    /// Where the search for the place of small cells, and for a longer run, begins.
-    pub(crate) search_start: [Cell<u32>; 2],
+    /// Where the search begins for the place of small cells, for a longer run, and for a tiny arena's roomy stretch.
+    pub(crate) search_start: [Cell<u32>; 3],
     fixed: Range<u32>,
     descriptors: usize,
     marks: usize,

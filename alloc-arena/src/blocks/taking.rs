@@ -39,10 +39,16 @@ impl Blocks {
 
     /// As `take_at_least`, for a long run, but looks only past the last such run. So it is quick to fail.
     pub(crate) fn take_roomy_stretch(&self, count: u32, most: u32) -> Option<Range<u32>> {
-        let start = &self.search_start[1];
+        let [_, long_start, start] = &self.search_start;
         let (Ok(first) | Err(first)) = self.find_run(start.get(), count);
         start.set(first);
-        (first + count <= self.limit_for_taking()).then(|| self.take_at_least(count, most))?
+        if first + count > self.limit_for_taking() {
+            return None;
+        }
+        let earlier = long_start.replace(first);
+        let stretch = self.take_at_least(count, most);
+        long_start.set(earlier);
+        stretch
     }
 
     /// Frees blocks of a tiny arena that are too few to go back for.

@@ -108,11 +108,6 @@ impl<'p> Parser<'p> {
     fn value<'s>(&mut self, cx: &mut Scope<'s>, record: Option<ParseRecord<'_>>) -> Result<Value<'s>> {
         let (first, start) = (self.peek(cx), self.position);
         let value = match first {
-            Some(b'"') => {
-                self.position += 1;
-                let has_escapes = self.scan(cx, lexer::string)?;
-                self.string(cx, start + 1..self.position - 1, has_escapes)?.into()
-            }
             Some(opener @ (b'[' | b'{')) => {
                 cx.check_depth()?;
                 self.position += 1;
@@ -122,12 +117,24 @@ impl<'p> Parser<'p> {
                 self.depth -= 1;
                 container.into()
             }
-            _ => self.scan(cx, lexer::constant)?,
+            _ => self.primitive(cx, first)?,
         };
         if let Some(record) = record {
             record.finish(cx, value, start..self.position);
         }
         Ok(value)
+    }
+
+    /// On a small stack, this and `key` keep their variables out of the frames that recurse.
+    #[cfg_attr(feature = "compact", inline(never))]
+    #[cfg_attr(not(feature = "compact"), inline(always))]
+    fn primitive<'s>(&mut self, cx: &mut Scope<'s>, first: Option<u8>) -> Result<Value<'s>> {
+        if first != Some(b'"') {
+            return self.scan(cx, lexer::constant);
+        }
+        self.position += 1;
+        let (start, has_escapes) = (self.position, self.scan(cx, lexer::string)?);
+        Ok(self.string(cx, start..self.position - 1, has_escapes)?.into())
     }
 
     /// It is a copy, so that it does not keep the whole text alive.
@@ -171,7 +178,8 @@ impl<'p> Parser<'p> {
     }
 
     /// Reads a key, which is likely to be `expected`.
-    #[inline]
+    #[cfg_attr(feature = "compact", inline(never))]
+    #[cfg_attr(not(feature = "compact"), inline)]
     fn key<'s>(&mut self, cx: &mut Scope<'s>, expected: Option<PropertyKey<'s>>) -> Result<PropertyKey<'s>> {
         self.expect(cx, b'"')?;
         let (start, has_escapes) = (self.position, self.scan(cx, lexer::string)?);

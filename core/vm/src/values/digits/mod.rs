@@ -25,6 +25,7 @@ pub fn decompose(number: f64) -> (u64, i32) {
 const MAX_DIGITS: usize = 121;
 
 /// A magnitude of `0.digits × radix^point`. Digits past the stored ones are zeros.
+#[derive(Clone)]
 pub struct Digits {
     values: heapless::Vec<u8, MAX_DIGITS>,
     pub point: i32,
@@ -100,8 +101,8 @@ impl Division {
         self.rest.plus(&self.rest) >= self.scale
     }
 
-    fn finish(self, rounds_up: bool) -> Digits {
-        let mut digits = self.digits;
+    fn finish(&self, rounds_up: bool) -> Digits {
+        let mut digits = self.digits.clone();
         if rounds_up {
             let kept = digits.values.iter().rposition(|&digit| u32::from(digit) + 1 < self.radix);
             digits.values.truncate(kept.map_or(0, |last| last + 1));
