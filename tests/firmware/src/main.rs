@@ -92,6 +92,7 @@ fn open(script: &'static [u8]) -> Result<Source<'static>> {
 }
 
 /// Says how a run ended, and where.
+#[inline(never)]
 fn report(engine: &Engine, error: &Error) {
     println!("ended: {error}");
     let stop = engine.last_stop();

@@ -251,7 +251,9 @@ impl<'p> Parser<'p> {
         count: u32,
         guess_index: u32,
     ) -> Result<Object<'s>> {
-        let object = if (5..=MAX_SHAPED_MEMBERS).contains(&count) {
+        // A smaller object shares its shapes with literals, unless there is no room for spare slots.
+        let fewest = if cx.cells().blocks().is_tiny() { 1 } else { 5 };
+        let object = if (fewest..=MAX_SHAPED_MEMBERS).contains(&count) {
             let prototype = cx.intrinsic(Intrinsic::ObjectPrototype)?;
             let shape =
                 Shape::initial(cx, Class::Ordinary, Some(prototype), 0, Capacity::Fixed(count as u8))?;

@@ -63,31 +63,35 @@ struct Division {
 }
 
 impl Division {
-    /// `number` is finite and not zero. Out of line, it would be on the native stack twice.
-    #[inline(always)]
-    fn new(number: f64, radix: u32) -> Self {
+    const BLANK: Self = Self {
+        rest: Natural::ZERO,
+        scale: Natural::ZERO,
+        margin: Natural::ZERO,
+        radix: 0,
+        digits: Digits { values: heapless::Vec::new(), point: 0 },
+    };
+
+    /// `number` is finite and not zero. This fills a blank one, because a new one would be on the native stack twice.
+    fn start(&mut self, number: f64, radix: u32) {
         let (mantissa, exponent) = decompose(number);
         let (up, down) = (exponent.max(0).unsigned_abs(), exponent.min(0).unsigned_abs());
-        let mut division = Self {
-            rest: Natural::new(mantissa, up + 1),
-            scale: Natural::new(1, down + 1),
-            margin: Natural::new(1, up),
-            radix,
-            digits: Digits { values: heapless::Vec::new(), point: 0 },
-        };
-        while division.rest >= division.scale {
-            division.scale.multiply(radix);
-            division.digits.point += 1;
+        self.rest.fill(mantissa, up + 1);
+        self.scale.fill(1, down + 1);
+        self.margin.fill(1, up);
+        self.radix = radix;
+        while self.rest >= self.scale {
+            self.scale.multiply(radix);
+            self.digits.point += 1;
         }
         loop {
-            let mut shifted = division.rest.clone();
+            let mut shifted = self.rest.clone();
             shifted.multiply(radix);
-            if shifted >= division.scale {
-                return division;
+            if shifted >= self.scale {
+                return;
             }
-            division.rest = shifted;
-            division.margin.multiply(radix);
-            division.digits.point -= 1;
+            self.rest = shifted;
+            self.margin.multiply(radix);
+            self.digits.point -= 1;
         }
     }
 
@@ -98,7 +102,7 @@ impl Division {
     }
 
     fn is_past_half(&self) -> bool {
-        self.rest.plus(&self.rest) >= self.scale
+        self.rest.compare_sum(&self.rest, &self.scale).is_ge()
     }
 
     fn finish(&self, rounds_up: bool) -> Digits {
@@ -136,7 +140,8 @@ impl Digits {
         {
             return Self::of_scaled(scaled, count);
         }
-        let mut division = Division::new(number, 10);
+        let mut division = Division::BLANK;
+        division.start(number, 10);
         let count = match precision {
             Precision::Significant(count) => count.into(),
             Precision::AfterPoint(count) => division.digits.point + i32::from(count),
@@ -163,18 +168,22 @@ impl Digits {
         let is_gap_below_narrow = mantissa == 1 << 52 && exponent > LEAST_EXPONENT;
         // Reading rounds ties to even, so an even mantissa owns the ends of its interval.
         let is_within = |order: Ordering| order.is_lt() || (order.is_eq() && mantissa % 2 == 0);
-        let mut division = Division::new(number, radix);
+        let mut division = Division::BLANK;
+        division.start(number, radix);
         loop {
             division.push_digit();
             division.margin.multiply(radix);
             let Division { rest, scale, margin, .. } = &division;
-            let can_round_down =
-                is_within(if is_gap_below_narrow { rest.plus(rest).cmp(margin) } else { rest.cmp(margin) });
-            let can_round_up = is_within(scale.cmp(&rest.plus(margin)));
+            let can_round_down = is_within(if is_gap_below_narrow {
+                rest.compare_sum(rest, margin)
+            } else {
+                rest.cmp(margin)
+            });
+            let can_round_up = is_within(rest.compare_sum(margin, scale).reverse());
             if can_round_down || can_round_up {
                 // Of two that are equally near, the even one is taken.
                 let is_odd = division.digits.values.last().is_some_and(|digit| digit % 2 == 1);
-                let is_up_nearer = rest.plus(rest).cmp(scale).then(is_odd.cmp(&false)).is_gt();
+                let is_up_nearer = rest.compare_sum(rest, scale).then(is_odd.cmp(&false)).is_gt();
                 let rounds_up = can_round_up && (!can_round_down || is_up_nearer);
                 return division.finish(rounds_up);
             }

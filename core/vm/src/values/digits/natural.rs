@@ -13,11 +13,12 @@ pub(super) struct Natural {
 }
 
 impl Natural {
-    /// `value × 2^shift`.
-    pub fn new(value: u64, shift: u32) -> Self {
-        let mut natural = Self { words: [0; MAX_WORDS], len: shift as usize / 32 };
-        natural.extend(u128::from(value) << (shift % 32));
-        natural
+    pub const ZERO: Self = Self { words: [0; MAX_WORDS], len: 0 };
+
+    /// Changes zero to `value × 2^shift`.
+    pub fn fill(&mut self, value: u64, shift: u32) {
+        self.len = shift as usize / 32;
+        self.extend(u128::from(value) << (shift % 32));
     }
 
     fn extend(&mut self, mut high: u128) {
@@ -38,7 +39,9 @@ impl Natural {
         self.extend(carry.into());
     }
 
-    pub fn plus(&self, other: &Self) -> Self {
+    /// Compares the sum of this and `other` with `bound`.
+    #[inline(never)]
+    pub fn compare_sum(&self, other: &Self, bound: &Self) -> Ordering {
         let mut sum = Self { words: self.words, len: self.len.max(other.len) };
         let mut carry = 0;
         for (word, &addend) in sum.words[..sum.len].iter_mut().zip(&other.words) {
@@ -47,7 +50,7 @@ impl Natural {
             carry >>= 32;
         }
         sum.extend(carry.into());
-        sum
+        sum.cmp(bound)
     }
 
     /// Leaves the remainder here and returns the quotient, which is no more than a digit.
