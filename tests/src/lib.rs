@@ -21,5 +21,6 @@ struct Emitters;
 #[doc = include_str!("../../docs/embedding.md")]
 #[doc = include_str!("../../docs/debugging.md")]
 #[doc = include_str!("../../docs/images.md")]
+#[doc = include_str!("../../docs/precompiled.md")]
 #[doc = include_str!("../../docs/web.md")]
 struct Guides;

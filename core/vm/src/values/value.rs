@@ -81,12 +81,12 @@ impl<'a> Value<'a> {
     #[inline(always)]
     pub(crate) unsafe fn of_cell_or_empty(vm: &Vm, offset: u32) -> Self {
         static TAGS: [u8; Kind::FIRST_CLASS as usize + 1] = {
-            let mut tags = [Tag::Cell as u8; _];
-            tags[0] = Tag::Empty as u8;
-            tags[Kind::String as usize] = Tag::String as u8;
-            tags[Kind::Symbol as usize] = Tag::Symbol as u8;
-            tags[Kind::BigInt as usize] = Tag::BigInt as u8;
-            tags[Kind::FIRST_CLASS as usize] = Tag::Object as u8;
+            let mut tags = [Tag::Cell as u32 as u8; _];
+            tags[0] = Tag::Empty as u32 as u8;
+            tags[Kind::String as usize] = Tag::String as u32 as u8;
+            tags[Kind::Symbol as usize] = Tag::Symbol as u32 as u8;
+            tags[Kind::BigInt as usize] = Tag::BigInt as u32 as u8;
+            tags[Kind::FIRST_CLASS as usize] = Tag::Object as u32 as u8;
             tags
         };
         // SAFETY: the caller's promise; the arena's first byte is zero, which is no kind.

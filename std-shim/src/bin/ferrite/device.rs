@@ -11,7 +11,7 @@ use crate::report::{self, Status, complain};
 /// The arena in which this build has as much room as a device has in `size` bytes. Its shapes and functions have
 /// fields for the JIT, and its realm has places for a larger library.
 pub fn arena_like(size: usize) -> usize {
-    (size + (size / 16).min(16 << 10) + 512).min(ReservedMemory::MAX_SIZE)
+    (size + (size / 16).min(16 << 10) + 1280).min(ReservedMemory::MAX_SIZE)
 }
 
 /// Gives `builder` the globals that firmware has.

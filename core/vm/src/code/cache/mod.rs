@@ -93,7 +93,7 @@ impl<'a> Cache<'a> {
     /// Whether any word of any cache is a cell's offset or zero.
     #[inline(always)]
     pub(crate) fn is_reference(word: u32) -> bool {
-        const { assert!(Cache::SIZE == 4 * CacheId::WORDS && Cache::ACTION % 4 == 0) };
+        const { assert!(Cache::SIZE == 4 * CacheId::WORDS && Cache::ACTION.is_multiple_of(4)) };
         word & 1 == 0
     }
 
