@@ -15,7 +15,7 @@ use crate::board::{LED_COUNT, Serial};
 /// The work between two turns of the main loop.
 const FUEL_PER_TURN: u64 = 5000;
 /// Stack for our own frames above the engine's, and for an exception's.
-const STACK_MARGIN: usize = 512;
+const STACK_MARGIN: usize = 256;
 
 #[cortex_m_rt::entry]
 fn main() -> ! {
@@ -92,6 +92,7 @@ fn open(script: &'static [u8]) -> Result<Source<'static>> {
 }
 
 /// Says how a run ended, and where.
+#[inline(never)]
 fn report(engine: &Engine, error: &Error) {
     println!("ended: {error}");
     let stop = engine.last_stop();
