@@ -221,7 +221,9 @@ impl Serializer<'_> {
 
     fn indent(&mut self, cx: &mut Scope<'_>, gap: JsString<'_>, depth: u32) -> Result<()> {
         cx.charge(depth)?;
-        if let Some(line) = self.runs.as_ref().and_then(|runs| runs.new_line(depth)) {
+        if let Some(line) =
+            self.runs.as_ref().filter(|_| !ferrite_js_vm::IS_COMPACT).and_then(|runs| runs.new_line(depth))
+        {
             return self.output.push_chars(cx, Chars::Latin1(line));
         }
         self.push_mark(cx, b'\n')?;
@@ -266,7 +268,9 @@ impl Serializer<'_> {
         mut next: u32,
         nesting: &Nesting<'_>,
     ) -> Result<Option<u32>> {
-        while let Some(runs) = self.runs.as_ref().filter(|_| next < container.len) {
+        while let Some(runs) =
+            self.runs.as_ref().filter(|_| !ferrite_js_vm::IS_COMPACT && next < container.len)
+        {
             let (cx, first, position) = (&mut cx.nested(), next, self.output.len());
             let inner =
                 self.output.fill_room(cx, |room| runs.write(cx, room, container, &mut next, self.to_json));
