@@ -4,7 +4,7 @@ use ferrite_js_vm::library::{
     NativeSpec, ObjectSpec, getter, intrinsic, method, property, prototype, species, to_string_tag,
 };
 use ferrite_js_vm::{
-    Call, Class, Intrinsic, IteratorRecord, MapCursor, Object, OrderedMap, Result, Scope, Value, WellKnown,
+    Call, Class, Intrinsic, IteratorRecord, Object, OrderedMap, Result, Scope, Value, WellKnown,
 };
 
 use super::iterator::{self, ENTRIES, KEYS, VALUES};
@@ -81,15 +81,20 @@ pub static SET_VALUES: ObjectSpec =
     ObjectSpec::function(NativeSpec::new("values", 0, iterator::create).variant(SET | KEYS), &[]);
 
 /// Looks at a key and its value, and says whether to go on.
+#[cfg(any(feature = "extras", feature = "weak"))]
 pub(super) type Visitor<'v> = &'v mut dyn for<'i> FnMut(&mut Scope<'i>, Value<'i>, Value<'i>) -> Result<bool>;
 
 /// Whether `visit` accepts every entry, those that are added meanwhile included.
+#[cfg(any(feature = "extras", feature = "weak"))]
 pub(super) fn every_entry(cx: &mut Scope<'_>, table: OrderedMap<'_>, visit: Visitor<'_>) -> Result<bool> {
     let start = table.start(cx);
     let (storage, mut index) = (cx.local(start.storage)?, start.index);
     loop {
         let cx = &mut cx.turn()?;
-        let cursor = MapCursor { storage: storage.get(cx).as_cell(cx).expect("a cursor's storage"), index };
+        let cursor = ferrite_js_vm::MapCursor {
+            storage: storage.get(cx).as_cell(cx).expect("a cursor's storage"),
+            index,
+        };
         let Some((key, value, next)) = table.next(cx, cursor) else { return Ok(true) };
         storage.set(cx, next.storage);
         index = next.index;
