@@ -26,13 +26,13 @@ same([pointAt("abc", -1), pointAt("abc", 3), pointAt("a😀", 1), pointAt("a\ud8
 const edges = (text) => `${+text.startsWith("ab")}${+text.endsWith("\0\0")}${+text.endsWith("")}`;
 warm(() => same(edges("abc"), "101"));
 same(["ab", "a", "", "\0", "b\0\0", "ab€\0\0", "ab" + tail + tail, new String("ab")].map(edges).join(), "101,001,001,001,011,111,101,101");
-console.log("ok");
 
 // Against one character, whatever the other string's length, width and form.
 {
   const place = (text) => `${+(text < "m")}${+(text <= "m")}${+(text > "m")}${+("m" <= text)}${+(text < "\0")}${+(text > "\xff")}`;
-  for (let i = 0; i < 30000; i++) assertEquals(place("az"[i & 1]), i & 1 ? "001100" : "110000");
+  warm((i) => same(place("az"[i & 1]), i & 1 ? "001100" : "110000"));
   const rope = (first) => first + "x".repeat(40) + "y".repeat(40);
   const texts = ["", "\0", "l\xff", "m", "m\0", "\xff", "\xff\0", "\u016d", "a\u0100", rope("a"), rope("m")];
-  assertEquals(texts.map(place).join(" "), "110010 110000 110000 010100 001100 001100 001101 001101 110000 110000 001100");
+  same(texts.map(place).join(" "), "110010 110000 110000 010100 001100 001100 001101 001101 110000 110000 001100");
 }
+console.log("ok");

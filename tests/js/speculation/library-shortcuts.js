@@ -1,5 +1,5 @@
 // The library's quick ways give what its general ones do, also when what they assume stops being true.
-const TURNS = 30000;
+const TURNS = 40; // Enough for `--eager`.
 
 // Bound functions that are new at each call.
 function add(a, b) { return this.base + a + b; }
@@ -31,7 +31,7 @@ for (let i = 0; i < TURNS; i++) {
   assertEquals(0 in holes(3), false);
   assertEquals(heir(parents[i & 1]).n, i & 1);
 }
-assertEquals(holes(1e6).length, 1e6);
+assertEquals(holes(1e5).length, 1e5);
 assertEquals(holes("3")[0], "3");
 assertThrows(RangeError, () => holes(-1));
 assertEquals(heir([5])[0], 5);

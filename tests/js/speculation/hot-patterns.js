@@ -1,5 +1,5 @@
 // A compiled pattern finds what the same pattern finds while it is cold.
-const TURNS = 300;
+const TURNS = 2; // Enough for `--eager`.
 const PATTERNS = [
   /needle/, /ne+dle\d/g, /[a-c]{3}x/, /\bfoo(?:bar|baz)/i, /(?:abc|abd|xyz)!/g, /,/g, /\u20ac/g, /a?bc/y,
   /\p{L}+/gu, /[\u{1F600}-\u{1F64F}\u{10400}]+/u, /\P{Lu}\p{Lu}/u, /\u{10428}k/iu, /[^\u{1F600}]{2}/gu, /[\s,;=]+/g,

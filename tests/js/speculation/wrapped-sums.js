@@ -1,5 +1,5 @@
 // A sum of int32s and a large whole number is computed in words, until a term is no such number.
-const TURNS = 30000;
+const TURNS = 20; // Enough for `--eager`.
 const ODD = [0.5, -0.5, -0, NaN, Infinity, 2 ** 47, -(2 ** 47) - 1, 2 ** 53, 2 ** 53 + 2, 2 ** 63, 1e300, "1", undefined];
 const SUMS = [
   (terms, a, b) => (terms[0] + a + b) | 0,

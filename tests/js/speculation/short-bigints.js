@@ -1,5 +1,5 @@
 // BigInts that compiled code keeps in machine words, and what happens when they outgrow those.
-const TURNS = 30000;
+const TURNS = 20; // Enough for `--eager`.
 const MASK = 0xffffffffffffffffn;
 const EDGES = [0n, 1n, -1n, 0xffffffffn, 1n << 32n, 1n << 63n, -(1n << 63n), MASK, -MASK, 1n << 64n, -(3n ** 90n)];
 

@@ -1,5 +1,5 @@
 // Sites that have seen too many shapes or callees for a case of each.
-const TURNS = 30000;
+const TURNS = 100; // Enough for `--eager`.
 
 const classes = Array.from({ length: 24 }, (_, n) => (0, eval)(`(class { f${n} = ${n}; get size() { return this.f${n}; } })`));
 const things = classes.map((Class) => new Class());
@@ -50,4 +50,4 @@ assertEquals(isTagged(false), false);
 // It leaves no frame of its own, in any tier.
 const depth = () => new Error().stack.split("\n").length;
 const [direct, reflected] = [() => depth(), () => Reflect.apply(depth, null, [])];
-for (let i = 0; i < 3000; i++) assertEquals(reflected(), direct());
+for (let i = 0; i < TURNS; i++) assertEquals(reflected(), direct());

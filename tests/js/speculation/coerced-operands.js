@@ -1,5 +1,5 @@
 // Booleans, null, undefined and strings where numbers are wanted.
-const TURNS = 20000;
+const TURNS = 20; // Enough for `--eager`.
 const VALUES = [true, false, null, undefined, "", " 12 ", "1.5", "0x10", "abc", "-0", 0, -0, 7, 2147483647, 0.5, NaN];
 const OPERATORS = [
   (a, b) => a + b, (a, b) => a - b, (a, b) => a * b, (a, b) => a / b, (a, b) => a % b, (a, b) => a | b, (a, b) => a >>> b,
