@@ -24,7 +24,7 @@ unsafe fn pinned<'v>(context: *mut u8, frame: *mut u8, distance: u64) -> (&'v Vm
 }
 
 /// # Safety
-/// It is a [`NativeAddress`](crate::ir::NativeAddress).
+/// It is the address of a native function, which has been exposed.
 #[inline(always)]
 unsafe fn native_at(address: u64) -> NativeFn {
     // SAFETY: the caller's promise.

@@ -136,7 +136,8 @@ impl Vm {
         let cache_size = SharedCache::size_for(if config.gc_stress { 0 } else { size });
         let fixed = mark_stack_size + cache_size + roots_size + stack_size;
         let tiny_reserve = if config.compiles_source {
-            1536
+            // The compiler's tables are larger with wider pointers.
+            1024 + 128 * size_of::<usize>() as u32
         } else if crate::HAS_JIT {
             640
         } else {

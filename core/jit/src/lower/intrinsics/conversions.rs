@@ -14,7 +14,7 @@ pub static ALL: &[IntrinsicFunction] = &[
     intrinsic!(Number as Call, "Number(x)", one_primitive, to_number),
     intrinsic!(String as Call, "String(i)", one_operand, |lower, call, seen| lower.stringify(call.exactly::<1>()?[0], seen)),
     intrinsic!(Boolean as Call, "Boolean(i & 1)", ordinary_operand, boolean),
-    intrinsic!(ParseInt as Call, "parseInt(x)", printed_plainly, parse_int),
+    intrinsic!(ParseInt as Call, "parseInt(x + 1)", printed_plainly, parse_int),
     intrinsic!(Global."isFinite", "isFinite(1 / (i & 1))", one_number, |lower, call, seen| classify_number(lower, call, seen, Sort::Finite)),
     intrinsic!(Global."isNaN", "isNaN(0 / (i & 1))", one_number, |lower, call, seen| classify_number(lower, call, seen, Sort::NaN)),
     intrinsic!(Number."isFinite", "Number.isFinite(1 / (i & 1))", one_operand, |lower, call, seen| classify(lower, call, seen, Sort::Finite)),

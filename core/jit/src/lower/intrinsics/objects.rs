@@ -13,7 +13,7 @@ use crate::types::Types;
 #[rustfmt::skip]
 pub static ALL: &[IntrinsicFunction] = &[
     intrinsic!(Object."is", "Object.is(x - 9.25, 0)", two_operands, same_value),
-    intrinsic!(Object."create", "Object.create(point).x", with_prototype, create),
+    intrinsic!(Object."create", "Object.create(Array.prototype).length", with_prototype, create),
     intrinsic!(Object."getPrototypeOf", "Object.getPrototypeOf(array) === Array.prototype", plain_heir, get_prototype_of),
     intrinsic!(Object."hasOwn", "Object.hasOwn(point, 'x')", |call| own_test(call, call.argument(0)?, call.argument(1)?), |lower, call, ()| has_own(lower, call.exactly()?)),
     intrinsic!(ObjectPrototype."hasOwnProperty", "point.hasOwnProperty('z')", |call| own_test(call, call.this, call.argument(0)?), |lower, call, ()| has_own(lower, [call.this, call.exactly::<1>()?[0]])),
