@@ -3,6 +3,8 @@
 
 use core::cmp::Ordering;
 
+const LONGEST: usize = 4096;
+
 #[derive(Clone)]
 pub struct AsciiOrder {
     /// Zero for a unit that the table does not cover.
@@ -28,9 +30,13 @@ impl crate::Vm {
 }
 
 impl AsciiOrder {
-    /// The order of two Latin-1 texts, unless it depends on a unit that the table does not cover.
+    /// The order of two Latin-1 texts, unless it depends on a unit that the table does not cover. Long ones are left to
+    /// the way that looks at the limits first.
     #[inline]
     pub fn compare(&self, left: &[u8], right: &[u8]) -> Option<Ordering> {
+        if left.len() + right.len() > LONGEST {
+            return None;
+        }
         let rank = |unit: u8| Some(self.ranks[usize::from(unit)]).filter(|&rank| rank != 0);
         let shared = left.iter().zip(right).take_while(|(left, right)| left == right).count();
         let mut by_case = Ordering::Equal;
