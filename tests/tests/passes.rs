@@ -88,8 +88,8 @@ cases! {
     a_small_callee_is_inlined:
         optimize("function twice(x) { return x * 2 } function f(x) { return twice(x) }", "f(i)")
             .finished("Call", 0);
-    the_call_that_makes_a_generator_is_not_inlined:
-        optimize("function* one() { yield 1 } function f() { return one() }", "f()").finished("Call", 1);
+    the_call_that_makes_a_generator_is_inlined:
+        optimize("function* one() { yield 1 } function f() { return one() }", "f()").finished("Call", 0);
     a_temporary_object_is_removed:
         optimize("function f(x) { const point = { x, y: 2 }; return point.x + point.y }", "f(i)")
             .finished("Allocate", 0);
