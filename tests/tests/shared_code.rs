@@ -275,3 +275,15 @@ fn a_new_engine_has_the_stack_that_its_shared_code_needs() {
     assert_eq!(serve(&mut engine), "deep");
     assert_eq!((engine.stats().optimized_entries, engine.stats().side_exits), (1, 0));
 }
+
+#[test]
+fn a_generator_that_had_code_of_its_own_goes_on_in_a_copy() {
+    let mut engine = builder().build().unwrap();
+    engine.set_emitter(ThreadedEmitter::new(8 << 20), JitSettings::eager());
+    let program = "var step = 1, counter = (function* () { for (let n = 0; ; n += step) yield n })();
+        function take(times) { let last; while (times--) last = counter.next().value; return last }
+        take(200)";
+    assert_eq!(engine.eval(program), Ok(199));
+    let mut copy = builder().build_from(&engine.snapshot().unwrap()).unwrap();
+    assert_eq!(copy.eval("step = 2; take(200)"), Ok(599));
+}

@@ -170,7 +170,7 @@ impl Vm {
             code.set_shared_id(&copy, 0);
             code.set_shared_entry(&copy, 0);
             code.set_deferrals(&copy, 0);
-            code.set_entry(&copy, 0);
+            code.remove_entry(&copy);
             code.set_gate(&copy, 0);
             code.attach_jit(&copy, 0, None);
             code.set_heat(&copy, 30 * Code::HEAT_PER_CALL);

@@ -139,6 +139,11 @@ impl Code<'_> {
         self.set_entry_resumes(vm, resumes);
     }
 
+    pub(crate) fn remove_entry(self, vm: &Vm) {
+        // SAFETY: it is zero.
+        unsafe { self.install_entry(vm, 0, false) };
+    }
+
     /// # Safety
     /// `gate` is zero, or leads to this function's best code for as long as the function lives.
     pub unsafe fn install_gate(self, vm: &Vm, gate: u32) {
