@@ -6,7 +6,7 @@ use crate::Vm;
 /// Native stack that is kept back for the work between two depth checks, and for throwing.
 const RESERVE: usize = match size_of::<usize>() {
     _ if cfg!(debug_assertions) => 20 << 10,
-    4 => 2 << 10,
+    4 => 2560,
     _ => 3 << 10,
 };
 /// The budget on a stack whose end is unknown, if the host has named none.
