@@ -6,9 +6,11 @@ use crate::Vm;
 /// Native stack that is kept back for the work between two depth checks, and for throwing.
 const RESERVE: usize = match size_of::<usize>() {
     _ if cfg!(debug_assertions) => 20 << 10,
-    4 => 2560,
+    4 => 2 << 10,
     _ => 3 << 10,
 };
+/// The parser goes this much further between two checks than that covers, to read a number.
+const PARSER_RESERVE: usize = if size_of::<usize>() == 4 { 512 } else { 0 };
 /// The budget on a stack whose end is unknown, if the host has named none.
 const ASSUMED_BUDGET: usize = 512 << 10;
 /// The most that is taken unasked. A stack that has no limit would otherwise be no bound on memory.
@@ -58,7 +60,8 @@ impl Vm {
     #[inline(always)]
     pub(crate) fn start_native_stack_budget(&self) {
         let here = native_stack_pointer();
-        let usable = self.config.native_stack.budget_below(here).saturating_sub(RESERVE);
+        let reserve = RESERVE + if self.config.compiles_source { PARSER_RESERVE } else { 0 };
+        let usable = self.config.native_stack.budget_below(here).saturating_sub(reserve);
         self.native_stack_limit.set(here.saturating_sub(usable) as u64);
     }
 
