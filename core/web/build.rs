@@ -38,6 +38,7 @@ fn compile_library(source: &[u8]) -> Result<Vec<u8>, String> {
         enclosing: &[],
         check_regexp: &|_, _| Ok(Err("library code cannot use regular expressions")),
         is_eager: true,
+        digests: ferrite_js_bytecode::Digests::Unused,
         hash_seed: 0,
     };
     match compile(&request, &UnlimitedJob) {

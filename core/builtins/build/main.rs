@@ -47,6 +47,7 @@ fn compile_library(path: &Path) -> Result<Vec<u8>, Box<dyn Error>> {
         enclosing: &[],
         check_regexp: &|_, _| Ok(Err("library code cannot use regular expressions")),
         is_eager: true,
+        digests: ferrite_js_bytecode::Digests::Unused,
         hash_seed: 0,
     };
     match compile(&request, &UnlimitedJob) {

@@ -15,7 +15,7 @@ mod unit_write;
 pub use compiler::compile;
 #[cfg(feature = "debug")]
 pub use compiler::outline;
-pub use ferrite_js_syntax::{Datum, parse_decimal, parse_decimal_units};
+pub use ferrite_js_syntax::{Datum, DigestTable, Digests, parse_decimal, parse_decimal_units};
 pub use instruction::{Encoded, Instructions, Op};
 pub use opcodes::{Instruction, Opcode};
 pub use operand::*;

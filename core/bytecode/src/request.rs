@@ -8,7 +8,7 @@
 
 use ferrite_js_arena::{JobVec, Stop};
 
-use crate::{FunctionSummary, ScopeId, Unit};
+use crate::{Digests, FunctionSummary, ScopeId, Unit};
 
 /// One level of the code around a function or a direct eval.
 #[derive(Clone, Copy)]
@@ -54,6 +54,8 @@ pub struct Request<'a> {
     /// The surrounding code, innermost first.
     pub enclosing: &'a [Enclosing<'a>],
     pub check_regexp: CheckRegExp<'a>,
+    /// They change how long compiling takes, and never what it gives.
+    pub digests: Digests<'a>,
     /// Compile inner functions too, in place of leaving each until its first call.
     pub is_eager: bool,
     /// Seeds the tables that are keyed by names.

@@ -2,9 +2,12 @@
 
 mod common;
 
-use common::{Refusal, SCRIPT, compile_all};
+use std::cell::{Cell, OnceCell, RefCell};
+use std::collections::HashMap;
+
+use common::{Refusal, SCRIPT, compile_all, compile_all_with};
 use ferrite_js_arena::UnlimitedJob;
-use ferrite_js_bytecode::{Constant, Enclosing, Goal, Instruction, Unit};
+use ferrite_js_bytecode::{Constant, DigestTable, Digests, Enclosing, Goal, Instruction, Unit};
 
 fn opcodes(unit: Unit) -> String {
     unit.instructions()
@@ -229,4 +232,36 @@ fn a_library_is_compiled_at_once() {
     )
     .unwrap();
     assert_eq!(code, ["Move Move LoadInt Call Return"]);
+}
+
+/// Takes over what the first parse has kept when it is first asked.
+#[derive(Default)]
+struct KeptDigests {
+    kept: RefCell<HashMap<u32, Vec<u8>>>,
+    table: OnceCell<HashMap<u32, Vec<u8>>>,
+    uses: Cell<u32>,
+}
+
+impl DigestTable for KeptDigests {
+    fn find(&self, parse_start: u32) -> Option<&[u8]> {
+        let digest = self.table.get_or_init(|| self.kept.take()).get(&parse_start)?;
+        self.uses.update(|uses| uses + 1);
+        Some(digest)
+    }
+}
+
+#[test]
+fn digests_change_no_code() {
+    for source in [include_str!("../../web/js/readable.js"), include_str!("../../web/js/inspect.js")] {
+        let (source, table) = (format!("(function () {{ {source} }})"), KeptDigests::default());
+        let keep = |position, digest: &[u8]| {
+            table.kept.borrow_mut().insert(position, digest.to_vec());
+            Ok(())
+        };
+        let (digests, mut units) = ([Digests::Keep(&keep), Digests::Find(&table)], Vec::new());
+        let mut visit = |unit: Unit, _: &[Enclosing]| units.push(unit.bytes().to_vec());
+        compile_all_with(&source, SCRIPT, &[], digests, &UnlimitedJob, &mut visit).unwrap();
+        assert!(table.uses.get() > 10, "{} digests were used", table.uses.get());
+        assert!(units == each_unit(&source, |unit| unit.bytes().to_vec()));
+    }
 }

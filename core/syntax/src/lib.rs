@@ -30,7 +30,7 @@ pub use crate::lexer::{LexError, Lexer};
 pub use crate::literal_data::Datum;
 pub use crate::module::{ModuleEntry, ModuleEntryKind};
 pub use crate::names::{Name, Names};
-pub use crate::parser::parse;
+pub use crate::parser::{DigestTable, Digests, parse};
 pub use crate::scope::{Binding, BindingId, BindingKind, Bindings, PrivateKind, Scope, Usage};
 pub use crate::token::{Token, TokenKind};
 
@@ -82,6 +82,7 @@ pub struct Request<'a> {
     pub source: &'a [u8],
     pub goal: Goal<'a>,
     pub validate_regexp: RegExpValidator<'a>,
+    pub digests: Digests<'a>,
     /// Seeds the table of names.
     pub hash_seed: u64,
 }

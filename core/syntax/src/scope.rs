@@ -157,7 +157,7 @@ struct OpenScope {
 pub(crate) struct Reference {
     pub name: Name,
     pub position: u32,
-    usage: Usage,
+    pub usage: Usage,
     /// The name's `last_reference` before this one.
     previous: u32,
 }
@@ -200,6 +200,10 @@ impl<'a> ScopeAnalysis<'a> {
 
     pub(crate) fn current_kind(&self) -> ScopeKind {
         self.open[self.depth() as usize].kind
+    }
+
+    pub(crate) fn current_start(&self) -> u32 {
+        self.open[self.depth() as usize].start
     }
 
     #[inline]
@@ -385,11 +389,20 @@ impl<'a> ScopeAnalysis<'a> {
         self.bindings.0.truncate(count);
     }
 
+    /// What a function's outermost scope, which is about to close, leaves free. A direct eval could use any name.
+    pub(crate) fn free_references(&mut self) -> Result<Option<&[Reference]>, Stop> {
+        self.hoist_block_functions()?;
+        let scope = *self.current();
+        self.resolve_references(scope, scope.references_start)?;
+        Ok(Some(&self.references[scope.references_start as usize..]).filter(|_| !scope.sees_eval))
+    }
+
     pub(crate) fn close(&mut self) -> Result<Scope, Stop> {
         self.hoist_block_functions()?;
         let scope = *self.current();
         if scope.first.is_some() || scope.kind.is_outermost_in_function() {
-            self.resolve_references(scope)?;
+            let outer = self.depth().checked_sub(1).map(|depth| self.open[depth as usize]);
+            self.resolve_references(scope, outer.map_or(0, |outer| outer.references_start))?;
         }
         if let Some(name) =
             scope.own_name.filter(|&name| scope.sees_eval && self.declared_here(name).is_none())
@@ -413,10 +426,9 @@ impl<'a> ScopeAnalysis<'a> {
         Ok(Scope(first))
     }
 
-    /// Resolves the references that the closing scope binds, and hands the others to its parent.
-    fn resolve_references(&mut self, scope: OpenScope) -> Result<(), Stop> {
+    /// Resolves the references that the closing scope binds, and merges the others with those from `outer_start` on.
+    fn resolve_references(&mut self, scope: OpenScope, outer_start: u32) -> Result<(), Stop> {
         let start = scope.references_start as usize;
-        let outer_start = self.depth().checked_sub(1).map_or(0, |at| self.open[at as usize].references_start);
         self.unlink_references(start);
         let mut kept = start;
         for index in start..self.references.len() {

@@ -9,7 +9,16 @@ const SCRIPT: Goal = Goal::Script { strict: false };
 fn try_parse<'a>(source: &'a str, goal: Goal<'a>) -> Result<Program<'a>, Error> {
     let validate_regexp =
         &|pattern: &[u8], _: &[u8]| Ok(if pattern == b"(" { Err("unclosed group") } else { Ok(()) });
-    parse(&Request { source: source.as_bytes(), goal, validate_regexp, hash_seed: 1 }, &UnlimitedJob)
+    parse(
+        &Request {
+            source: source.as_bytes(),
+            goal,
+            validate_regexp,
+            digests: ferrite_js_syntax::Digests::Unused,
+            hash_seed: 1,
+        },
+        &UnlimitedJob,
+    )
 }
 
 fn parsed<'a>(source: &'a str, goal: Goal<'a>) -> Program<'a> {

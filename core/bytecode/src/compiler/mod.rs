@@ -128,8 +128,8 @@ fn with_tree<T>(
             syntax::Goal::Function { syntax: closures::syntax_of(summary), permissions }
         }
     };
-    let Request { source, check_regexp: validate_regexp, hash_seed, .. } = *request;
-    let syntax_request = syntax::Request { source, goal, validate_regexp, hash_seed };
+    let Request { source, check_regexp: validate_regexp, digests, hash_seed, .. } = *request;
+    let syntax_request = syntax::Request { source, goal, validate_regexp, digests, hash_seed };
     work(&mut syntax::parse(&syntax_request, job))
 }
 

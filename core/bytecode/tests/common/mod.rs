@@ -1,7 +1,9 @@
 //! Compiles source and all its inner functions, as running every one of them would.
 
 use ferrite_js_arena::{Job, Stop};
-use ferrite_js_bytecode::{CompileError, Constant, ConstantId, Enclosing, Goal, Request, Unit, compile};
+use ferrite_js_bytecode::{
+    CompileError, Constant, ConstantId, Digests, Enclosing, Goal, Request, Unit, compile,
+};
 
 pub const SCRIPT: Goal = Goal::Script { strict: false };
 
@@ -19,11 +21,24 @@ pub fn compile_all(
     job: &dyn Job,
     visit: &mut dyn FnMut(Unit, &[Enclosing]),
 ) -> Result<(), Refusal> {
+    compile_all_with(source, goal, enclosing, [Digests::Unused; 2], job, visit)
+}
+
+/// As `compile_all`, with digests for the outermost code and for the rest.
+pub fn compile_all_with(
+    source: &str,
+    goal: Goal,
+    enclosing: &[Enclosing],
+    [digests, inner_digests]: [Digests; 2],
+    job: &dyn Job,
+    visit: &mut dyn FnMut(Unit, &[Enclosing]),
+) -> Result<(), Refusal> {
     let request = Request {
         source: source.as_bytes(),
         goal,
         enclosing,
         check_regexp: &|_, _| Ok(Ok(())),
+        digests,
         is_eager: false,
         hash_seed: 1,
     };
@@ -40,7 +55,7 @@ pub fn compile_all(
             && summary.unit.is_none()
         {
             let chain = [&[Enclosing { unit, scope: summary.scope }], enclosing].concat();
-            compile_all(source, Goal::Function(summary), &chain, job, visit)?;
+            compile_all_with(source, Goal::Function(summary), &chain, [inner_digests; 2], job, visit)?;
         }
     }
     Ok(())

@@ -35,15 +35,21 @@ pub struct Lexer<'a> {
     html_comments: bool,
 }
 
-static IS_ASCII_IDENTIFIER_PART: [bool; 256] = {
-    let mut table = [false; 256];
-    let mut byte = 0u8;
-    while byte < 128 {
-        table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'$' || byte == b'_';
-        byte += 1;
-    }
-    table
-};
+/// A table of which bytes match a pattern.
+macro_rules! byte_set {
+    ($pattern:pat) => {{
+        let (mut table, mut byte) = ([false; 256], 0);
+        while byte < table.len() {
+            table[byte] = matches!(byte as u8, $pattern);
+            byte += 1;
+        }
+        table
+    }};
+}
+
+static IS_ASCII_IDENTIFIER_PART: [bool; 256] =
+    byte_set!(b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'$' | b'_');
+static MAY_START_TRIVIA: [bool; 256] = byte_set!(0..=b' ' | b'/' | b'<' | b'-' | 0x80..);
 
 fn is_wide_space(code_point: u32) -> bool {
     matches!(code_point, 0xA0 | 0x1680 | 0x2000..=0x200A | 0x202F | 0x205F | 0x3000 | 0xFEFF)
@@ -102,7 +108,9 @@ impl<'a> Lexer<'a> {
     /// Reads the next token into `token`.
     #[inline]
     pub fn next(&mut self, token: &mut Token) -> Lexed<()> {
-        token.newline_before = self.skip_trivia()?;
+        // Most tokens follow the last at once, or after one space.
+        self.position += usize::from(self.byte(0) == b' ' && self.position > 0);
+        token.newline_before = MAY_START_TRIVIA[usize::from(self.byte(0))] && self.skip_trivia()?;
         token.escaped = false;
         token.legacy_octal = false;
         token.word = None;
@@ -124,7 +132,7 @@ impl<'a> Lexer<'a> {
     }
 
     /// Skips white space and comments, and says whether they held a line terminator.
-    #[inline]
+    #[inline(never)]
     fn skip_trivia(&mut self) -> Lexed<bool> {
         let at_start = self.position == 0;
         let mut newline = false;
@@ -214,7 +222,7 @@ impl<'a> Lexer<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn punctuator(&mut self) -> Lexed<TokenKind> {
         use TokenKind::*;
         let (kind, len) = match self.rest() {

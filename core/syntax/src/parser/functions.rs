@@ -3,6 +3,7 @@
 //! Arrow parameters are first read as an expression. At the `=>` the parser goes back and reads them
 //! as parameters, so no half-made tree or scope ever has to be converted.
 
+use super::digests::{Digests, Ending};
 use super::literals::MethodPrefix;
 use super::statements::Place;
 use super::{Context, FunctionState, In, Parsed, Parser, PatternOnly};
@@ -67,7 +68,7 @@ impl Parser<'_> {
             }
             _ => method,
         };
-        let kept = outer & (Context::STRICT | Context::INNER);
+        let kept = outer & (Context::STRICT | Context::INNER | Context::DEEP);
         let context = kept | allowed | own_context(flags) | Context::FUNCTION_VARS;
         self.function = FunctionState::new(context, self.labels.len() as u32);
         let is_arrow = kind == FunctionKind::Arrow;
@@ -90,7 +91,7 @@ impl Parser<'_> {
             ast: self.ast.mark(),
             binding_count: self.scopes.binding_count() as u32,
         };
-        self.function.context |= Context::INNER;
+        self.function.context |= if self.keeps_tree() { Context::INNER } else { Context::DEEP };
         self.closure_count = self.closure_count.wrapping_add(1);
         outside
     }
@@ -108,9 +109,12 @@ impl Parser<'_> {
 
     /// Checks a function from its parameters on, and summarises it.
     pub(super) fn inner_function(&mut self, heading: &Heading, allow_in: In) -> Parsed<FunctionId> {
-        let Heading { kind, flags, start, name } = *heading;
+        let Heading { kind, flags, name, .. } = *heading;
         let own_name = name.filter(|_| kind == FunctionKind::NamedExpression);
         let parse_start = own_name.map_or(self.token.start, |(_, position)| position);
+        if let Some(ending) = self.step_over_function(parse_start)? {
+            return self.summarize(heading, parse_start, ending);
+        }
         let outside = self.enter_inner();
         self.open_function(kind, flags, own_name.map(|(name, _)| name))?;
         if let Some((name, position)) = name {
@@ -121,9 +125,18 @@ impl Parser<'_> {
             |&&id: &&NodeId| !matches!(self.ast.node(id), Node::Assign { .. } | Node::Spread(_));
         let length = self.ast.list(root.parameters).iter().take_while(is_required).count() as u32;
         let uses_home_object = self.leave_inner(&outside, root.scope);
-        let syntax = FunctionSyntax { kind, flags: root.flags, parse_start, end: self.previous_end };
-        let name = name.map(|(name, _)| name);
-        Ok(self.ast.functions.push(FunctionSummary { syntax, start, name, length, uses_home_object })?)
+        let ending = Ending { end: self.previous_end, length, flags: root.flags, uses_home_object };
+        self.summarize(heading, parse_start, ending)
+    }
+
+    #[inline(never)]
+    fn summarize(&mut self, heading: &Heading, parse_start: u32, ending: Ending) -> Parsed<FunctionId> {
+        let (Heading { kind, start, name, .. }, Ending { end, length, flags, uses_home_object }) =
+            (*heading, ending);
+        let (syntax, name) = (FunctionSyntax { kind, flags, parse_start, end }, name.map(|(name, _)| name));
+        let summary = FunctionSummary { syntax, start, name, length, uses_home_object };
+        self.finish_digest(&summary)?;
+        Ok(self.ast.functions.push(summary)?)
     }
 
     /// Parses the function that has just been opened, and closes its scope.
@@ -155,6 +168,9 @@ impl Parser<'_> {
         }
         let body = self.finish_list(start)?;
         let body_scope = if has_body_scope { Some(self.scopes.close()?) } else { None };
+        if let Digests::Keep(_) = self.digests {
+            self.begin_digest()?;
+        }
         let (flags, scope) = (flags | self.inherited_flags(), self.scopes.close()?);
         Ok(Root { flags, parameters, scope, body_scope, body, ..Root::default() })
     }

@@ -46,6 +46,7 @@ impl<'a> Parser<'a> {
         Self {
             job,
             validate_regexp: is_first_parse.then_some(request.validate_regexp),
+            digests: request.digests,
             source,
             is_module,
             lexer: Lexer::new(source, start, !is_module),

@@ -179,6 +179,9 @@ impl Parser<'_> {
             let before = self.ast.mark();
             let item = match self.token.kind {
                 TokenKind::Comma if is_array => self.add(self.token.start, Node::Hole),
+                TokenKind::Number if is_array && self.lexer.is_directly_before(b',') => {
+                    self.numeric_literal()
+                }
                 kind if is_array || kind == TokenKind::Ellipsis => self.element(),
                 _ => self.property(&mut sets_prototype),
             }?;

@@ -7,6 +7,7 @@
 
 mod classes;
 mod declarations;
+mod digests;
 mod expressions;
 mod functions;
 mod goals;
@@ -28,6 +29,7 @@ use crate::scope::{ScopeAnalysis, Usage};
 use crate::token::{Token, TokenKind};
 use crate::{Permissions, RegExpValidator, wtf8};
 
+pub use digests::{DigestTable, Digests};
 pub use goals::parse;
 
 /// How much source is read between two charges to the job, and how much of it makes a unit of work.
@@ -78,6 +80,8 @@ bitflags::bitflags! {
         const INNER = 1 << 12;
         /// A `var` here belongs to a function, which a sloppy direct eval can therefore add to.
         const FUNCTION_VARS = 1 << 13;
+        /// A function inside an inner function.
+        const DEEP = 1 << 14;
     }
 }
 
@@ -148,6 +152,7 @@ struct Parser<'a> {
     job: &'a dyn Job,
     /// Missing if the source has been checked before.
     validate_regexp: Option<RegExpValidator<'a>>,
+    digests: Digests<'a>,
     source: &'a [u8],
     is_module: bool,
     lexer: Lexer<'a>,

@@ -2,13 +2,15 @@
 
 use ferrite_js_arena::{Job, JobVec, Stop};
 use ferrite_js_bytecode::{
-    CompileError, Constant, ConstantId, Enclosing, FunctionFlags, FunctionKind, Goal, Request, ScopeId, Unit,
+    CompileError, Constant, ConstantId, Digests, Enclosing, FunctionFlags, FunctionKind, Goal, Request,
+    ScopeId, Unit,
 };
 
+use super::digests::{self, DigestWriter};
 use crate::global_heap::{self, Reserved};
 use crate::{
-    Bytes, Closure, Code, Env, ErrorKind, FunctionInfo, Intrinsic, JsString, RawCell, Realm, RealmSlot,
-    Result, Scope, Script, StackTrace, Value, Vm, syntax_error, type_error,
+    Bytes, Closure, Code, Env, ErrorKind, FunctionInfo, IS_COMPACT, Intrinsic, JsString, RawCell, Realm,
+    RealmSlot, Result, Scope, Script, ScriptNote, StackTrace, Value, Vm, syntax_error, type_error,
 };
 
 impl Script<'_> {
@@ -210,6 +212,7 @@ impl FunctionInfo<'_> {
         vm: &Vm,
         goal: Goal,
         is_eager: bool,
+        writer: Option<&DigestWriter<'_>>,
         job: &dyn Job,
         work: impl FnOnce(&Request<'_>) -> T,
     ) -> core::result::Result<T, Stop> {
@@ -219,11 +222,21 @@ impl FunctionInfo<'_> {
         for (code, scope) in levels {
             enclosing.push(Enclosing { unit: code.unit(vm), scope })?;
         }
+        let table =
+            self.script(vm).note(vm, ScriptNote::Digests).as_cell::<Bytes>(vm).filter(|_| !IS_COMPACT);
+        let keep = writer.map(|writer| |position, digest: &[u8]| writer.keep(position, digest));
+        let table = table.map(|table| digests::Table(table.as_slice(vm)));
+        let digests = match (&keep, &table, goal) {
+            (Some(keep), ..) => Digests::Keep(keep),
+            (_, Some(table), Goal::Function(_)) => Digests::Find(table),
+            _ => Digests::Unused,
+        };
         Ok(work(&Request {
             source: self.script(vm).text(vm),
             goal,
             enclosing: &enclosing,
             check_regexp: &|pattern, flags| vm.library.check_regexp(pattern, flags, job),
+            digests,
             is_eager,
             hash_seed: vm.hash_seed,
         }))
@@ -242,11 +255,17 @@ impl FunctionInfo<'_> {
         // The inner result is the unit, or a syntax error's message and offset.
         let outcome = cx.run_job(|cx, job| {
             let is_eager = is_eager || cx.embedding.rehearsal.compiles_eagerly;
-            let outcome = self.with_request(cx, goal, is_eager, job, |request| {
+            let is_first_of_many = !is_eager && !matches!(goal, Goal::Function(_));
+            let writer = (!IS_COMPACT && is_first_of_many && cx.has_room_for_caches())
+                .then(|| DigestWriter::new(job.allocator(), script.text(cx).len()));
+            let outcome = self.with_request(cx, goal, is_eager, writer.as_ref(), job, |request| {
                 ferrite_js_bytecode::compile(request, job)
             })?;
             match outcome {
-                Ok(unit) => Ok(Bytes::from_slice(cx, &unit).map(Ok)),
+                Ok(unit) => {
+                    let kept = writer.map_or(Ok(()), |writer| writer.give_to(cx, script));
+                    Ok(kept.and_then(|()| Bytes::from_slice(cx, &unit)).map(Ok))
+                }
                 Err(CompileError::Syntax { message, offset }) => {
                     Ok(JsString::from_wtf8(cx, &message).map(|text| Err((text, offset))))
                 }

@@ -3,6 +3,7 @@
 
 pub(crate) mod cache;
 pub(crate) mod compile;
+mod digests;
 pub(crate) mod env;
 mod flush;
 pub(crate) mod frame;
@@ -56,6 +57,8 @@ pub enum ScriptNote {
     TypeScript,
     /// The name that its `sourceURL` comment gives it, or null if it has none.
     Url,
+    /// What lets the parser step over its longer functions.
+    Digests,
     /// The library's record of its source map, or null if it has none.
     SourceMap,
 }

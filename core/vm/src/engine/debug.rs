@@ -209,7 +209,7 @@ impl Code<'_> {
             let work = |request: &ferrite_js_bytecode::Request<'_>| {
                 outline(request, self.unit(cx), wanted, visit, job)
             };
-            let stretches = info.with_request(cx, goal, false, job, work)??;
+            let stretches = info.with_request(cx, goal, false, None, job, work)??;
             Ok(global_heap::collect(stretches.iter().copied().map(Ok)))
         })?;
         cx.or_out_of_memory(stretches)
