@@ -140,6 +140,11 @@ fn effect(vm: &Vm, work: impl FnOnce(&mut Scope<'_>) -> Result<()>) -> Option<u6
 }
 
 #[inline(never)]
+fn made(vm: &Vm, work: impl FnOnce(&mut Scope<'_>) -> Result<u64>) -> Option<u64> {
+    helpers::leaf(vm, work)
+}
+
+#[inline(never)]
 fn truth(vm: &Vm, work: impl FnOnce(&mut Scope<'_>) -> Result<bool>) -> Option<u64> {
     helpers::leaf(vm, work).map(|truth| Value::bool(truth).bits())
 }
@@ -211,8 +216,10 @@ leaves! {
     ParseNumber(vm, text: JsString<'_>) writes Effects::of(&[Text]) =>
         helpers::leaf(vm, |cx| Value::from(text).to_number(cx)).map(|number| Value::number(number).bits());
     /// `new Array(len)`.
-    NewHoles(vm, len: u32) writes Effects::NONE =>
-        helpers::leaf(vm, |cx| Object::array_of_holes(cx, len).map(|array| Value::from(array).bits()));
+    NewHoles(vm, len: u32) writes Effects::NONE => match Object::try_array_of_holes(vm, len) {
+        Some(array) => Some(Value::from(array).bits()),
+        None => made(vm, |cx| Object::array_of_holes(cx, len).map(|array| Value::from(array).bits())),
+    };
     /// `Object.create(prototype)`, for an object that is a prototype already.
     NewHeir(vm, prototype: Object<'_>) writes Effects::NONE => {
         let create = |cx: &mut Scope<'_>| Object::new(cx, Class::Ordinary, Some(prototype), &[]).map(|it| Value::from(it).bits());

@@ -16,3 +16,21 @@ asyncTest(async () => {
   resolve(promise);
   await assertRejects(TypeError, promise);
 });
+
+// Plain promises are waited for with no handlers. That takes as many jobs as it does with a `then` of their own.
+asyncTest(async () => {
+  const withOwnThen = (promise) => Object.assign(promise, { then(...handlers) { return Promise.prototype.then.apply(this, handlers); } });
+  const trace = async (name, outcomes, prepare) => {
+    const log = [];
+    const elements = outcomes.map((isGood, index) => prepare(isGood ? Promise.resolve(index) : Promise.reject(index)));
+    Promise[name](elements).then((value) => log.push(JSON.stringify(value)), (reason) => log.push(`!${reason.errors ?? reason}`));
+    for (let job = 0; job < 5; job++) log.push(await job);
+    return log.join(" ");
+  };
+  for (const name of ["all", "allSettled", "any", "race"]) {
+    for (const outcomes of [[true, true], [true, false], [false, true], [false, false]]) {
+      assertEquals(await trace(name, outcomes, (promise) => promise), await trace(name, outcomes, withOwnThen));
+    }
+  }
+  assertEquals(await trace("any", [false, false], (promise) => promise), "0 !0,1 1 2 3 4");
+});

@@ -11,8 +11,16 @@ assertEquals(callBound(Math.max.bind(null, 4)), 4);
 assertEquals(callBound(add.bind({ base: 1 }).bind(null, 2)), 4);
 assertThrows(TypeError, () => callBound(class {}.bind(null, 2)));
 assertEquals(`${add.bind(0, 1).name} ${add.bind(0, 1).length}`, "bound add 1");
+// Their own properties are made late, from what the target had when they were bound.
+const early = Array.from({ length: 5 }, () => add.bind(0, 1, 2, 3));
 Object.defineProperties(add, { name: { value: 1 }, length: { value: Infinity } });
 assertEquals(`${add.bind(0, 1).name} ${add.bind(0, 1).length}`, "bound  Infinity");
+assertEquals(`${early[0].name} ${early[0].length} ${early[1].bind().name}`, "bound add 0 bound bound add");
+early[2].extra = 1;
+assertEquals(Reflect.ownKeys(early[2]).join(), "length,name,extra");
+assert(delete early[3].name && delete early[3].length);
+assertEquals(`${Reflect.ownKeys(early[3]).length}${early[3].name}`, "0");
+assertEquals(Object.getOwnPropertyDescriptor(Object.freeze(early[4]), "name").value, "bound add");
 
 // Short constants against strings that are no atoms, and then wide ones.
 const sort = (word) => (word === "abc" ? 1 : word === "abcdefg" ? 2 : word === "" ? 3 : word === "sixteen of units" ? 4 : 0);

@@ -73,10 +73,16 @@ impl Runs {
             }
             let position = room.position();
             let mut write_item = || {
-                room.push(if position > container.start { separator } else { &separator[1..] })?;
+                match (position > container.start, self.gap_len) {
+                    (true, 0) => room.push(b",")?,
+                    (false, 0) => {}
+                    (has_comma, _) => room.push(&separator[usize::from(!has_comma)..])?,
+                }
                 if let Some(name) = key.as_string() {
-                    push_string(vm, room, name)?;
-                    if self.gap_len == 0 { room.push(b":") } else { room.push(b": ") }?;
+                    room.push_between(*b"\"", plain_units(vm, name)?, *b"\":")?;
+                    if self.gap_len != 0 {
+                        room.push(b" ")?;
+                    }
                 }
                 if inner.is_some() { Some(()) } else { push_primitive(vm, room, value) }
             };
@@ -111,20 +117,17 @@ fn is_plain_container(vm: &Vm, object: Object<'_>, to_json: PropertyKey<'_>) -> 
 }
 
 #[inline(always)]
-fn push_string(vm: &Vm, room: &mut Room<'_>, string: JsString<'_>) -> Option<()> {
+fn plain_units<'h>(vm: &'h Vm, string: JsString<'_>) -> Option<&'h [u8]> {
     /// A longer one is scanned by the general way, which can be interrupted.
     const LONGEST: usize = 4096;
     let Chars::Latin1(units) = string.try_chars(vm)? else { return None };
-    (units.len() <= LONGEST && is_plain_text(units)).then_some(())?;
-    room.push(b"\"")?;
-    room.push(units)?;
-    room.push(b"\"")
+    string.needs_no_escape(vm, || units.len() <= LONGEST && is_plain_text(units)).then_some(units)
 }
 
 #[inline(always)]
 fn push_primitive(vm: &Vm, room: &mut Room<'_>, value: Value<'_>) -> Option<()> {
     if let Some(string) = value.as_string() {
-        return push_string(vm, room, string);
+        return room.push_between(*b"\"", plain_units(vm, string)?, *b"\"");
     }
     match value {
         Value::TRUE => room.push(b"true"),

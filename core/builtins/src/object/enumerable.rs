@@ -18,11 +18,7 @@ pub fn keys<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
         let keys = object.enumerable_own_keys(cx)?;
         return super::array_of_keys(cx, keys, |_| true);
     }
-    let (shape, result) = (cx.root(object.shape(cx)), array_with_room_for(cx, object)?);
-    cx.charge(shape.len(cx))?;
-    let vm = &**cx;
-    result.extend_dense(vm, shape.enumerable_names(vm).map(Value::from));
-    Ok(result.into())
+    object.array_of_names(cx).map(Value::from)
 }
 
 pub fn values<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {

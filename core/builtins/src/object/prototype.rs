@@ -57,7 +57,8 @@ pub fn describe<'s>(cx: &mut Scope<'s>, value: Value<'_>) -> Result<Value<'s>> {
     }
     let object = value.to_object(cx)?;
     let untagged = match object.class(cx) {
-        _ if value.is_array(cx)? => "[object Array]",
+        Class::Ordinary => "[object Object]",
+        class if class == Class::Array || value.is_array(cx)? => "[object Array]",
         _ if object.is_callable(cx) => "[object Function]",
         Class::Arguments | Class::MappedArguments => "[object Arguments]",
         Class::Error => "[object Error]",

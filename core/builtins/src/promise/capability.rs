@@ -94,8 +94,8 @@ impl<'a> Capability<'a> {
 }
 
 impl Promise<'_> {
-    /// CreateResolvingFunctions. The two share a list that holds the promise until either is called.
-    /// CreateResolvingFunctions: `resolve`, and then `reject`.
+    /// CreateResolvingFunctions: `resolve`, and then `reject`. They share a list that holds the promise until either
+    /// is called.
     pub fn resolving_functions<'s>(self, cx: &mut Scope<'s>) -> Result<[Value<'s>; 2]> {
         let unresolved = List::new(cx, 1, self.into())?;
         let mut make = |spec| NativeFunction::closure(cx, Intrinsic::Promise, spec, &[unresolved.into()]);

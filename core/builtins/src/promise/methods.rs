@@ -1,10 +1,12 @@
 //! The `Promise` constructor and its prototype.
 
 use ferrite_js_vm::library::{NativeSpec, ObjectSpec, intrinsic, method, prototype, species, to_string_tag};
-use ferrite_js_vm::{Call, Intrinsic, NativeFunction, Object, Result, Scope, Value, names, type_error};
+use ferrite_js_vm::{Call, Intrinsic, NativeFunction, Object, Result, Scope, Value, type_error};
 
 use super::combinators::{self, Combinator, combine};
-use super::{Capability, Promise, attempt, capability, new_capability, perform_then, resolve_with};
+use super::{
+    Capability, Promise, attempt, capability, invoke_then, new_capability, perform_then, resolve_with,
+};
 
 pub(crate) static CONSTRUCTOR: ObjectSpec = ObjectSpec::function(
     NativeSpec::constructor("Promise", 1, construct),
@@ -34,7 +36,7 @@ pub(crate) static CONSTRUCTOR: ObjectSpec = ObjectSpec::function(
 pub(crate) static PROTOTYPE: ObjectSpec = ObjectSpec::plain(&[
     intrinsic("constructor", Intrinsic::Promise),
     method("then", 2, then),
-    method("catch", 1, |cx, call| call.this().invoke(cx, names::THEN, &[Value::UNDEFINED, call.arg(0)])),
+    method("catch", 1, |cx, call| invoke_then(cx, call.this(), &[Value::UNDEFINED, call.arg(0)])),
     method("finally", 1, finally),
     to_string_tag("Promise"),
 ]);
@@ -109,7 +111,7 @@ fn finally<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
             *handler = NativeFunction::closure(cx, Intrinsic::Promise, &RUN_FINALLY, &captures)?.into();
         }
     }
-    call.this().invoke(cx, names::THEN, &handlers)
+    invoke_then(cx, call.this(), &handlers)
 }
 
 fn run_finally<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
@@ -118,7 +120,7 @@ fn run_finally<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
     let promise = resolve_with(cx, constructor, result)?;
     let restore =
         NativeFunction::closure(cx, Intrinsic::Promise, &RESTORE_OUTCOME, &[call.arg(0), is_rejection])?;
-    promise.invoke(cx, names::THEN, &[restore.into()])
+    invoke_then(cx, promise, &[restore.into()])
 }
 
 fn restore_outcome<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {

@@ -109,6 +109,13 @@ impl<'a> Promise<'a> {
             && vm.current_realm().has_original(vm, Intrinsic::Promise, WellKnown::Species.key())
     }
 
+    /// Whether invoking its `then` is known to do just what PerformPromiseThen does, with a plain promise for a result.
+    #[inline]
+    fn has_plain_then(self, vm: &Vm) -> bool {
+        self.has_plain_species(vm)
+            && vm.current_realm().has_original(vm, Intrinsic::PromisePrototype, names::THEN)
+    }
+
     #[inline]
     fn add_reaction(self, cx: &mut Scope<'_>, reaction: Value<'_>) -> Result<()> {
         if !IS_COMPACT && self.try_add_reaction(cx, reaction) {
@@ -252,8 +259,7 @@ impl<'a> Promise<'a> {
 
     /// Follows a thenable.
     fn adopt(self, cx: &mut Scope<'_>, thenable: Value<'_>, then: Value<'_>) -> Result<()> {
-        if let Some(leader) = Promise::of(cx, thenable).filter(|leader| leader.has_plain_species(cx))
-            && cx.current_realm().has_original(cx, Intrinsic::PromisePrototype, names::THEN)
+        if let Some(leader) = Promise::of(cx, thenable).filter(|leader| leader.has_plain_then(cx))
             && thenable.get(cx, names::THEN)? == then
         {
             return leader.add_reaction(cx, self.into());
@@ -335,7 +341,6 @@ pub(crate) fn try_await(cx: &mut Scope<'_>, waiter: Object<'_>, value: Value<'_>
 }
 
 /// As `promise.then`, but it reads no property that a script could have changed.
-#[cfg(feature = "web")]
 pub fn then<'s>(
     cx: &mut Scope<'s>,
     promise: Promise<'_>,
@@ -344,4 +349,14 @@ pub fn then<'s>(
 ) -> Result<Promise<'s>> {
     let result = Promise::new(cx)?;
     perform_then(cx, promise, on_fulfilled, on_rejected, Some(Capability::Direct(result))).map(|()| result)
+}
+
+/// Invokes the `then` of any value with one handler or two.
+fn invoke_then<'s>(cx: &mut Scope<'s>, value: Value<'_>, handlers: &[Value<'_>]) -> Result<Value<'s>> {
+    match Promise::of(cx, value).filter(|promise| !IS_COMPACT && promise.has_plain_then(cx)) {
+        Some(promise) => {
+            then(cx, promise, handlers[0], *handlers.get(1).unwrap_or(&Value::UNDEFINED)).map(Value::from)
+        }
+        None => value.invoke(cx, names::THEN, handlers),
+    }
 }

@@ -3,13 +3,14 @@
 //! - A coroutine, which is resumed. So `await` allocates nothing of its own.
 //! - A promise, which is settled alike.
 //! - A list of the two handlers of a `then`, and the capability that gets their result, if any.
+//! - Such a list with a combinator's tally and an element's index in place of handlers.
 //! - Undefined, for the host, which is waiting for the result of a call.
 
 use ferrite_js_bytecode::ResumeMode;
 use ferrite_js_vm::{Class, Coroutine, List, Outcome, Result, Root, Scope, Value, Vm};
 
 use super::capability::promise_resolved_by;
-use super::combinators::finisher_of;
+use super::combinators::{Tally, finisher_of};
 use super::{Capability, JobOutcome, Promise, Settlement};
 use crate::async_generator;
 
@@ -70,6 +71,12 @@ pub(super) fn run<'s>(
         let Some(follower) = Promise::of(cx, reaction) else { return Ok(JobOutcome::Settled) };
         return follower.complete(cx, settlement).map(|()| JobOutcome::Done);
     };
+    if let Some(tally) = Tally::of(cx, handlers.get(cx, ON_FULFILLED)).filter(|_| !ferrite_js_vm::IS_COMPACT)
+    {
+        return tally
+            .tell(cx, handlers.peek(cx, ON_REJECTED).payload(), settlement)
+            .map(|_| JobOutcome::Done);
+    }
     let handler = handlers.get(cx, if settlement.is_ok() { ON_FULFILLED } else { ON_REJECTED });
     let outcome = match settlement {
         _ if handler.is_callable(cx) => handler.start(cx, Value::UNDEFINED, &[argument]),

@@ -34,6 +34,7 @@ impl<'s> View<'s> {
         Self::of(cx, call.this())
     }
 
+    #[cfg_attr(not(feature = "compact"), inline(always))]
     pub fn of_array(cx: &mut Scope<'_>, array: TypedArray<'s>) -> Result<Self> {
         let buffer = array.buffer(cx);
         let Some(len) = array.len(cx) else {

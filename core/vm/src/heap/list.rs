@@ -114,6 +114,20 @@ impl<'a> List<'a> {
         core::array::from_fn(|index| unsafe { vm.load(last - 8 * (COUNT - 1 - index) as u32) })
     }
 
+    /// As `peek_all`, for `count` groups of items in a row.
+    #[inline(always)]
+    pub fn peek_groups<'h, const SIZE: usize>(
+        self,
+        vm: &'h Vm,
+        first: u32,
+        count: u32,
+    ) -> impl Iterator<Item = [Value<'h>; SIZE]> + use<'h, SIZE> {
+        assert!(u64::from(first) + u64::from(count) * SIZE as u64 <= self.len(vm).into());
+        let groups = vm.pointer(self.offset() + Self::ITEMS + 8 * first).cast::<[Value<'h>; SIZE]>();
+        // SAFETY: the groups are in the list, which cannot move or die while `vm` is borrowed.
+        (0..count as usize).map(move |index| unsafe { groups.add(index).read() })
+    }
+
     /// As `set`, for the items from `first` on.
     #[inline(always)]
     pub fn set_all<const COUNT: usize>(self, vm: &Vm, first: u32, values: [Value<'_>; COUNT]) {

@@ -29,16 +29,33 @@ impl<'a> BoundFunction<'a> {
         arguments: &[Value<'_>],
     ) -> Result<Object<'a>> {
         let prototype = target.get_prototype_of(cx)?;
-        let (length, name) = length_and_name(cx, target)?;
-        let length = Value::number((length - arguments.len() as f64).max(0.0));
-        let name = JsString::literal(cx, "bound ")?.concat(cx, name)?;
-        let (shape, arguments) = (shape_for(cx, prototype)?, List::from_slice(cx, arguments)?);
-        let is_constructor = target.is_constructor(cx).into();
+        // Reading a closure's properties would make them. Until it has them they cannot change, so these can wait too.
+        let is_lazy = !IS_COMPACT && target.is(cx, Class::Closure) && target.lacks_function_properties(cx);
+        let [length, name] = match is_lazy {
+            true => [Value::UNDEFINED; 2],
+            false => {
+                let (length, name) = length_and_name(cx, target)?;
+                own_properties(cx, length, name, arguments.len() as u32)?
+            }
+        };
+        let mut shape = blank_shape(cx, prototype)?;
+        for key in [names::LENGTH, names::NAME].into_iter().filter(|_| !is_lazy) {
+            shape = shape.with_key(cx, key, Attributes::CONFIGURABLE)?;
+        }
+        let (arguments, is_constructor) = (List::from_slice(cx, arguments)?, target.is_constructor(cx));
         Object::with_slots(
             cx,
             shape,
-            [target.into(), this, arguments.into(), is_constructor, length, name.into()],
+            [target.into(), this, arguments.into(), is_constructor.into(), length, name],
         )
+    }
+
+    /// The `length` and the `name` of one that was made without them.
+    pub(super) fn lazy_properties<'s>(self, cx: &mut Scope<'s>) -> Result<[Value<'s>; 2]> {
+        let info =
+            cx.root(Closure::of(cx, self.target(cx)).expect("only a closure is bound lazily").info(cx));
+        let (length, name, count) = (info.length(cx).into(), info.name(cx)?, self.arguments(cx).len(cx));
+        own_properties(cx, length, name, count)
     }
 
     pub fn target(self, vm: &Vm) -> Object<'_> {
@@ -55,13 +72,6 @@ impl<'a> BoundFunction<'a> {
 }
 
 fn length_and_name<'s>(cx: &mut Scope<'s>, target: Object<'_>) -> Result<(f64, JsString<'s>)> {
-    // Reading a closure's properties would make them, and its prototype too.
-    if let Some(closure) =
-        Closure::of(cx, target).filter(|_| !IS_COMPACT && target.lacks_function_properties(cx))
-    {
-        let info = cx.root(closure.info(cx));
-        return Ok((info.length(cx).into(), info.name(cx)?));
-    }
     let length = if target.has_own_property(cx, names::LENGTH)? {
         target.get(cx, names::LENGTH)?
     } else {
@@ -71,20 +81,28 @@ fn length_and_name<'s>(cx: &mut Scope<'s>, target: Object<'_>) -> Result<(f64, J
     Ok((length, target.get(cx, names::NAME)?.as_string().unwrap_or(JsString::empty())))
 }
 
-/// The shape with `length` and `name`. The realm keeps the one for its `Function.prototype`.
-fn shape_for<'s>(cx: &mut Scope<'s>, prototype: Option<Object<'_>>) -> Result<Shape<'s>> {
-    let realm = cx.realm();
-    let kept = realm.slot(cx, RealmSlot::BoundFunctionShape).as_cell::<Shape>(cx);
+/// The `length` and the `name` of a function that binds `count` arguments, from those of its target.
+fn own_properties<'s>(
+    cx: &mut Scope<'s>,
+    length: f64,
+    name: JsString<'_>,
+    count: u32,
+) -> Result<[Value<'s>; 2]> {
+    let name = JsString::literal(cx, "bound ")?.concat(cx, name)?;
+    Ok([Value::number((length - f64::from(count)).max(0.0)), name.into()])
+}
+
+/// The shape with no properties. The realm keeps the one for its `Function.prototype`.
+#[inline]
+fn blank_shape<'s>(cx: &mut Scope<'s>, prototype: Option<Object<'_>>) -> Result<Shape<'s>> {
+    let kept = cx.current_realm().slot(cx, RealmSlot::BoundFunctionShape).as_cell::<Shape>(cx);
     if let Some(shape) = kept.filter(|shape| shape.prototype(cx) == prototype) {
         return Ok(cx.root(shape));
     }
-    let mut shape =
+    let shape =
         Object::initial_shape(cx, Class::BoundFunction, prototype, BoundFunction::IS_CONSTRUCTOR + 1)?;
-    for key in [names::LENGTH, names::NAME] {
-        shape = shape.with_key(cx, key, Attributes::CONFIGURABLE)?;
-    }
-    if prototype == realm.existing(cx, Intrinsic::FunctionPrototype) {
-        realm.set_slot(cx, RealmSlot::BoundFunctionShape, shape);
+    if prototype == cx.current_realm().existing(cx, Intrinsic::FunctionPrototype) {
+        cx.current_realm().set_slot(cx, RealmSlot::BoundFunctionShape, shape);
     }
     Ok(shape)
 }

@@ -307,15 +307,27 @@ impl NativeFunction<'_> {
         id: NativeId,
         captures: &[Value<'_>],
     ) -> Result<Object<'s>> {
+        Self::with_conduct(cx, realm, prototype, id, id.spec(cx).conduct, captures)
+    }
+
+    #[cfg_attr(not(feature = "compact"), inline(always))]
+    fn with_conduct<'s>(
+        cx: &mut Scope<'s>,
+        realm: Realm<'_>,
+        prototype: Option<Object<'_>>,
+        id: NativeId,
+        conduct: Conduct,
+        captures: &[Value<'_>],
+    ) -> Result<Object<'s>> {
         let internal_slots = Self::FIRST_CAPTURE + captures.len() as u8;
         let shape = Shape::initial(cx, Class::NativeFunction, prototype, internal_slots, Capacity::Fixed(0))?;
-        let (object, spec) = (Object::with_shape(cx, shape)?, id.spec(cx));
+        let object = Object::with_shape(cx, shape)?;
         // SAFETY: the shape's class is `NativeFunction`.
         let native = unsafe { NativeFunction::from_offset(object.offset()) };
         native.set_realm(cx, realm);
         native.set_member(cx, id.member);
         native.set_owner(cx, id.owner);
-        native.set_conduct(cx, spec.conduct);
+        native.set_conduct(cx, conduct);
         captures
             .iter()
             .zip(Self::FIRST_CAPTURE..)
@@ -336,7 +348,7 @@ impl NativeFunction<'_> {
             member: NativeId::CLOSURE | index.expect("the closure is in its table") as u16,
         };
         let (realm, prototype) = (cx.realm(), cx.intrinsic(Intrinsic::FunctionPrototype)?);
-        Self::new(cx, realm, Some(prototype), id, captures)
+        Self::with_conduct(cx, realm, Some(prototype), id, spec.conduct, captures)
     }
 
     /// A value that `function` was made with, if it is a [closure](Self::closure) of `spec`.
@@ -478,7 +490,7 @@ impl<'a> Value<'a> {
     }
 }
 
-/// Gives a closure or a native function its `length`, its `name` and any `prototype`.
+/// Gives a function its `length`, its `name` and any `prototype`.
 pub(crate) fn add_own_properties(cx: &mut Scope<'_>, function: Object<'_>) -> Result<()> {
     let add = |cx: &mut Scope<'_>, object: Object<'_>, key: PropertyKey<'_>, value: Value<'_>, attributes| {
         key.as_name().map_or(Ok(()), |name| object.append_slot(cx, name, value, attributes))
@@ -490,6 +502,11 @@ pub(crate) fn add_own_properties(cx: &mut Scope<'_>, function: Object<'_>) -> Re
         add(cx, function, names::LENGTH, length.into(), attributes)?;
         add(cx, function, names::NAME, name.into(), attributes)?;
         return if is_thrower { function.prevent_extensions(cx).map(|_| ()) } else { Ok(()) };
+    }
+    if let Some(bound) = BoundFunction::of(cx, function).filter(|_| !crate::IS_COMPACT) {
+        let [length, name] = bound.lazy_properties(cx)?;
+        add(cx, function, names::LENGTH, length, Attributes::CONFIGURABLE)?;
+        return add(cx, function, names::NAME, name, Attributes::CONFIGURABLE);
     }
     let Some(info) = cx.root(Closure::of(cx, function).map(|closure| closure.info(cx))) else {
         return Ok(());

@@ -85,7 +85,7 @@ pub mod data_view {
     }
 }
 
-/// The list that a `for-in` walks. A shared shape keeps it for the next loop.
+/// The list that a `for-in` walks. A shared shape keeps it for the next loop, and for `Object.keys`, if all are its own.
 pub mod for_in {
     /// The shape that all the keys are own properties of, or undefined.
     pub const SHAPE: u32 = 0;

@@ -1,11 +1,13 @@
 //! The iterator protocol, for native code. An array whose iteration nobody has patched is stepped by
 //! index, with no iterator object, unless it turns out that one has to be closed.
 
+use ferrite_js_bytecode::ResumeMode;
+
 use crate::internal_slots::{array_iterator, table_iterator};
 use crate::library::{Conduct, Stepper};
 use crate::{
-    Class, IS_COMPACT, Intrinsic, IterationKind, NativeFunction, Object, OrderedMap, Realm, RealmShape,
-    Result, Scope, Throw, Value, Vm, WellKnown, names, type_error,
+    Class, Coroutine, CoroutineState, IS_COMPACT, Intrinsic, IterationKind, NativeFunction, Object,
+    OrderedMap, Realm, RealmShape, Result, Scope, Throw, Value, Vm, WellKnown, names, type_error,
 };
 
 /// An Iterator Record. Both fields are values, so that they can be kept in slots or registers.
@@ -111,6 +113,16 @@ impl<'a> IteratorRecord<'a> {
         stepper.filter(|_| next.realm(vm) == vm.current_realm())
     }
 
+    /// The iterator, if calling `next` would do nothing but resume it.
+    #[inline]
+    fn suspended_generator(self, vm: &Vm) -> Option<Coroutine<'a>> {
+        let generator =
+            Value::from(self.iterator).as_instance(vm, Class::Generator).filter(|_| !IS_COMPACT)?;
+        let conduct = NativeFunction::of(vm, self.next.as_object()?)?.conduct(vm);
+        Coroutine::of(vm, generator.into())
+            .filter(|it| conduct == Conduct::GeneratorNext && it.state(vm) == CoroutineState::SuspendedYield)
+    }
+
     /// The table whose entries are all still to come, if this is a map's or a set's own iterator, and what it gives of them.
     pub fn whole_table<'s>(self, cx: &Scope<'s>) -> Option<(OrderedMap<'s>, IterationKind)> {
         if !matches!(self.iterator.class(cx), Class::MapIterator | Class::SetIterator) {
@@ -166,7 +178,10 @@ impl<'a> IteratorRecord<'a> {
             cx.check_depth()?;
             return stepper(cx, self.iterator);
         }
-        let result = self.next.call(cx, self.iterator.into(), &[])?;
+        let result = match self.suspended_generator(cx) {
+            Some(generator) => generator.resume(cx, ResumeMode::Next, Value::UNDEFINED)?,
+            None => self.next.call(cx, self.iterator.into(), &[])?,
+        };
         let result =
             result.as_object().ok_or_else(|| type_error!(cx, "the iterator's result is not an object"))?;
         let usual_shape = cx.current_realm().existing_shape(cx, RealmShape::IteratorResult);

@@ -325,9 +325,9 @@ impl<'a> OrderedMap<'a> {
     #[inline]
     pub fn entries<'h>(self, vm: &'h Vm) -> impl Iterator<Item = (Value<'h>, Value<'h>)> + use<'h> {
         let storage = self.storage(vm);
-        let slots = (self.first(vm)..self.used(vm)).map(move |entry| storage.key_slot(entry));
-        let pairs = slots.map(move |slot| storage.list.peek_all(vm, slot).into());
-        pairs.filter(|(key, _): &(Value<'_>, _)| !key.is_empty())
+        let entries =
+            storage.list.peek_groups(vm, storage.key_slot(self.first(vm)), self.used(vm) - self.first(vm));
+        entries.map(|[key, value, _link]| (key, value)).filter(|(key, _)| !key.is_empty())
     }
 
     /// Changes each value that is `old` to `new`.

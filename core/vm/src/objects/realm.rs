@@ -249,7 +249,7 @@ impl Vm {
     }
 
     #[inline]
-    fn first_realm(&self) -> Realm<'_> {
+    pub(crate) fn first_realm(&self) -> Realm<'_> {
         let realm = self.root_value(Root::Realm);
         assert!(realm.is_reference(), "an engine has a realm");
         // SAFETY: that root holds nothing else.

@@ -159,7 +159,7 @@ impl<'s> Lowering<'_, 's> {
                 return self.call_next(call, Some(place));
             }
             (Conduct::GeneratorNext, ..) => return self.call_next(call, None),
-            (Conduct::Any | Conduct::Pure | Conduct::IteratorNext, ..) => {
+            (Conduct::Any | Conduct::Pure | Conduct::IteratorNext | Conduct::Identity, ..) => {
                 let failure = self.current.failure;
                 if !was_seen && failure.has_next_case && !failure.has_fallback {
                     return Err(Unlowered::Impossible);

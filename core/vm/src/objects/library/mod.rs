@@ -244,6 +244,8 @@ pub enum Conduct {
     GeneratorReturn,
     /// As `Any`. Native code may call its [`Stepper`] instead.
     IteratorNext,
+    /// It gives its `this`, so a getter with this conduct need not be called.
+    Identity,
 }
 
 /// Bytecode that the engine runs without checking it.
@@ -453,7 +455,7 @@ pub const fn to_string_tag(tag: &'static str) -> StaticProperty {
 
 /// The `Symbol.species` getter.
 pub const fn species() -> StaticProperty {
-    getter("", |_, call| Ok(call.this())).keyed(WellKnown::Species)
+    getter("", |_, call| Ok(call.this())).keyed(WellKnown::Species).conduct(Conduct::Identity)
 }
 
 impl StaticProperty {

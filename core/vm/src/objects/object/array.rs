@@ -48,13 +48,24 @@ impl<'a> Object<'a> {
     /// An array of `len` holes, which are laid out densely.
     #[inline]
     pub fn array_of_holes(cx: &mut Scope<'a>, len: u32) -> Result<Self> {
-        let array = Self::new_array(cx, len)?;
-        array.write_dense_len(cx, len);
-        array.set_elements_kind(
-            cx,
+        Self::new_array(cx, len).inspect(|array| array.take_room_as_holes(cx, len))
+    }
+
+    /// As `array_of_holes` in the first realm, if that takes no more than two bumps.
+    #[inline(always)]
+    pub fn try_array_of_holes(vm: &'a Vm, len: u32) -> Option<Self> {
+        let array = Self::try_empty(vm, vm.first_realm().existing_shape(vm, RealmShape::Array)?)?;
+        array.try_take_elements(vm, len, array, 0..0).then(|| array.take_room_as_holes(vm, len))?;
+        Some(array)
+    }
+
+    #[inline(always)]
+    fn take_room_as_holes(self, vm: &Vm, len: u32) {
+        self.write_dense_len(vm, len);
+        self.set_elements_kind(
+            vm,
             if len == 0 { ElementsKind::INT32 } else { ElementsKind(ElementsKind::HOLEY) },
         );
-        Ok(array)
     }
 
     /// An array of the elements and holes of `source` in `range`. Those are dense, and not locked.

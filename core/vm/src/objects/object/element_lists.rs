@@ -78,7 +78,13 @@ impl Object<'_> {
 
     /// As `take_elements`, if that takes no more than a bump.
     #[inline(always)]
-    fn try_take_elements(self, vm: &Vm, capacity: u32, source: Object<'_>, range: Range<u32>) -> bool {
+    pub(super) fn try_take_elements(
+        self,
+        vm: &Vm,
+        capacity: u32,
+        source: Object<'_>,
+        range: Range<u32>,
+    ) -> bool {
         let len = range.len() as u32;
         assert!(self.elements_kind(vm).is_dense() && range.end <= source.dense_len(vm) && len <= capacity);
         let Some(class) = SizeClass::of(list_size(capacity)) else { return false };
@@ -137,6 +143,21 @@ impl Object<'_> {
             list + List::ITEMS + 8
         };
         self.set_elements_kind(cx, kind);
+        self.set_elements(cx, first);
+        Ok(())
+    }
+
+    /// Gives an array that has no elements the items of `list` from `start` on, which are not holes.
+    #[inline]
+    pub(super) fn copy_list(self, cx: &mut Scope<'_>, list: List<'_>, start: u32) -> Result<()> {
+        let len = list.len(cx).saturating_sub(start);
+        let capacity = (cx.cells.rounded_size(list_size(len)) / 8 - 2).max(len);
+        // SAFETY: the new list has room for the header and `capacity` elements, and is filled at once.
+        let first = unsafe {
+            let (copy, _) = List::unfilled(cx, Kind::List, capacity + 1)?;
+            fill_list(cx, copy.offset(), capacity, list.places(cx).end - 8 * len, len)
+        };
+        self.set_elements_kind(cx, ElementsKind::ANY);
         self.set_elements(cx, first);
         Ok(())
     }

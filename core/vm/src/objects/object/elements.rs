@@ -11,6 +11,7 @@
 //! fast path from writing. Then the dense length is zero, unless the elements are *locked*: still laid out densely, in an
 //! object that has been closed, sealed or frozen.
 
+use core::cmp::{max_by_key, min_by_key};
 use core::ops::Range;
 
 use crate::heap::Handle;
@@ -261,23 +262,24 @@ impl Object<'_> {
     }
 
     /// Appends values for which there is room. None is a hole.
-    #[inline]
+    #[inline(never)]
     pub fn extend_dense<'v>(self, vm: &Vm, values: impl Iterator<Item = Value<'v>>) {
-        let (start, first, capacity) = (self.dense_len(vm), self.elements(vm), self.dense_capacity(vm));
-        let (mut len, mut has_double, mut has_other) = (start, false, false);
-        for value in values {
+        let (start, capacity) = (self.dense_len(vm), self.dense_capacity(vm));
+        let (first, mut len) = (vm.pointer(self.elements(vm)).cast::<Value<'v>>(), start);
+        // Doubles have the lowest bits, then int32s, and then all else. So the extremes tell the kind.
+        let mut extremes = [Value::int(0); 2];
+        values.for_each(|value| {
             assert!(len < capacity && !value.is_empty());
             // SAFETY: the index is below the capacity, and the barrier and the kind follow.
-            unsafe { vm.store(first + 8 * len, value) };
+            unsafe { first.add(len as usize).write(value) };
             len += 1;
-            has_double |= value.as_double().is_some();
-            has_other |= !value.is_number();
-        }
-        let kind = self.elements_kind(vm).join(match (has_other, has_double) {
-            (true, _) => ElementsKind::ANY,
-            (false, true) => ElementsKind::DOUBLE,
-            (false, false) => ElementsKind::INT32,
+            let [least, most] = extremes;
+            extremes = [min_by_key(least, value, |it| it.bits()), max_by_key(most, value, |it| it.bits())];
         });
+        let kind = extremes
+            .map(ElementsKind::for_value)
+            .into_iter()
+            .fold(self.elements_kind(vm), ElementsKind::join);
         self.widen_elements(vm, kind);
         self.write_dense_len(vm, len);
         if kind.storage() == ElementsKind::DOUBLE || (kind.storage() == ElementsKind::ANY && vm.is_old(self))

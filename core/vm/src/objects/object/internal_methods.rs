@@ -298,6 +298,10 @@ impl Object<'_> {
         if let Some(exotic) = self.enter_exotic(cx)? {
             return exotic.get(cx, self, key, receiver);
         } else if let Some(getter) = cx.root(self.cached_getter(cx, key)) {
+            let conduct = crate::NativeFunction::of(cx, getter).map(|native| native.conduct(cx));
+            if conduct == Some(crate::library::Conduct::Identity) {
+                return Ok(cx.root(receiver));
+            }
             return Value::from(getter).call(cx, receiver, &[]);
         }
         self.learn_to_get(cx, key)?;

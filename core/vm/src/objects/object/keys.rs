@@ -3,6 +3,7 @@
 use ferrite_js_arena::{Job, JobVec};
 
 use super::TypedArray;
+use crate::internal_slots::for_in::FIRST_KEY;
 use crate::{Attributes, Class, List, Object, PropertyKey, Result, Scope, Shape, Value, Vector, Vm, names};
 
 /// Which keys to list.
@@ -33,6 +34,32 @@ impl Object<'_> {
     /// Whether this object's shape lists all of its enumerable properties.
     pub fn has_only_named_properties(self, vm: &Vm) -> bool {
         self.is(vm, Class::Ordinary) && self.dense_len(vm) == 0 && !self.has_sparse_entries(vm)
+    }
+
+    /// `Object.keys`, of an object that [has only named properties](Self::has_only_named_properties).
+    #[inline]
+    pub fn array_of_names<'s>(self, cx: &mut Scope<'s>) -> Result<Object<'s>> {
+        /// A shared shape keeps no more names than this for the next time.
+        const MOST_KEPT: u32 = 64;
+        let shape = cx.root(self.shape(cx));
+        cx.charge(shape.len(cx))?;
+        if let Some(keys) = cx.root(shape.for_in_keys(cx)).filter(|keys| keys.len(cx) > FIRST_KEY) {
+            let array = Object::new_array(cx, 0)?;
+            return array.copy_list(cx, keys, FIRST_KEY).map(|()| array);
+        }
+        let array = Object::new_array(cx, shape.len(cx))?;
+        array.extend_dense(cx, shape.enumerable_names(cx).map(Value::from));
+        let count = array.dense_len(cx);
+        if (1..=MOST_KEPT).contains(&count) && !shape.is_dictionary(cx) && cx.has_room_for_caches() {
+            // With no watchpoint, no `for-in` will use it.
+            let keys = List::new(cx, FIRST_KEY + count, Value::UNDEFINED)?;
+            array
+                .dense_values(cx, 0..count)
+                .zip(FIRST_KEY..)
+                .for_each(|(name, index)| keys.set(cx, index, name));
+            shape.set_for_in_keys(cx, keys);
+        }
+        Ok(array)
     }
 
     /// The indices of stored elements in order, each as the bits of an int32.

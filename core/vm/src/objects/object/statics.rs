@@ -88,7 +88,7 @@ impl Object<'_> {
     #[inline]
     pub(crate) fn lacks_function_properties(self, vm: &Vm) -> bool {
         let shape = self.shape(vm);
-        matches!(self.class(vm), Class::Closure | Class::NativeFunction)
+        matches!(self.class(vm), Class::Closure | Class::NativeFunction | Class::BoundFunction)
             && shape.is_empty(vm)
             && !shape.is_dictionary(vm)
     }

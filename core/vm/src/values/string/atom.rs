@@ -95,8 +95,8 @@ impl<'a> JsString<'a> {
         let index = (bytes.len() as u32 + 3 * u32::from(bytes[bytes.len() * 2 / 3])) % CACHED;
         let cache = cx.root_value(Root::Literals).as_cell::<List>(cx);
         let cached = cache.and_then(|cache| cache.peek(cx, index).as_string());
-        if let Some(atom) =
-            cached.filter(|atom| matches!(atom.try_chars(cx), Some(Chars::Latin1(units)) if units == bytes))
+        if let Some(atom) = cached
+            .filter(|atom| matches!(atom.try_chars(cx), Some(Chars::Latin1(units)) if are_same(units, bytes)))
         {
             return Ok(cx.root(atom));
         }
@@ -133,5 +133,17 @@ impl<'a> JsString<'a> {
         cx.set_root_value(Root::Atoms, table.into());
         self.set_flags(cx, StringFlags::ATOM);
         Ok(self)
+    }
+}
+
+/// Most of the library's texts are two words long or less, which are quicker to compare than to call `memcmp` for.
+#[inline(always)]
+fn are_same(left: &[u8], right: &[u8]) -> bool {
+    match left.len() {
+        len if len != right.len() => false,
+        8..=16 => {
+            left.first_chunk::<8>() == right.first_chunk() && left.last_chunk::<8>() == right.last_chunk()
+        }
+        _ => left == right,
     }
 }

@@ -198,19 +198,32 @@ impl Room<'_> {
     /// Appends Latin-1 units, if they fit.
     #[inline(always)]
     pub fn push(&mut self, units: &[u8]) -> Option<()> {
-        if units.len() > self.capacity - self.len {
-            return None;
-        }
+        self.push_between([], units, [])
+    }
+
+    /// As `push`, with a few more on each side.
+    #[inline(always)]
+    pub fn push_between<const BEFORE: usize, const AFTER: usize>(
+        &mut self,
+        before: [u8; BEFORE],
+        units: &[u8],
+        after: [u8; AFTER],
+    ) -> Option<()> {
+        let Self { start, len, capacity, is_wide, .. } = *self;
+        let end = Some(len + BEFORE + units.len() + AFTER).filter(|&end| end <= capacity)?;
         // SAFETY: the buffer has room for them, and no value covers that part of it yet.
         unsafe {
-            if self.is_wide {
-                let next = self.start.cast::<u16>().add(self.len);
-                units.iter().enumerate().for_each(|(index, &unit)| next.add(index).write(unit.into()));
+            if is_wide {
+                let next = start.cast::<u16>().add(len);
+                let all = before.iter().chain(units).chain(&after);
+                all.enumerate().for_each(|(index, &unit)| next.add(index).write(unit.into()));
             } else {
-                copy_bytes(units, self.start.add(self.len));
+                start.add(len).cast::<[u8; BEFORE]>().write(before);
+                copy_bytes(units, start.add(len + BEFORE));
+                start.add(end - AFTER).cast::<[u8; AFTER]>().write(after);
             }
         }
-        self.len += units.len();
+        self.len = end;
         Some(())
     }
 }

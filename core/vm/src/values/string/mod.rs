@@ -41,6 +41,8 @@ bitflags! {
         const BUFFER = 1 << 3;
         /// Only while the collector weighs slices against their owners.
         const CANDIDATE = 1 << 4;
+        /// An atom in which `JSON.stringify` has found nothing to escape.
+        const NEEDS_NO_ESCAPE = 1 << 5;
     }
 }
 
@@ -73,7 +75,8 @@ unsafe fn copy_bytes(bytes: &[u8], target: *mut u8) {
         |at: usize, len| unsafe { target.add(at).copy_from_nonoverlapping(bytes.as_ptr().add(at), len) };
     match bytes.len() {
         1 if crate::IS_COMPACT => copy(0, 1),
-        len if crate::IS_COMPACT || len > 16 => copy(0, len),
+        len if crate::IS_COMPACT || len > 32 => copy(0, len),
+        len @ 16.. => [0, len - 16].into_iter().for_each(|at| copy(at, 16)),
         len @ 8.. => [0, len - 8].into_iter().for_each(|at| copy(at, 8)),
         len @ 4.. => [0, len - 4].into_iter().for_each(|at| copy(at, 4)),
         len @ 1.. => [0, len / 2, len - 1].into_iter().for_each(|at| copy(at, 1)),
@@ -277,6 +280,20 @@ impl<'a> JsString<'a> {
 
     pub fn is_empty(self, vm: &Vm) -> bool {
         self.len(vm) == 0
+    }
+
+    /// Whether it is Latin-1 and has nothing that JSON escapes, which `scan` finds out. An atom is scanned only once.
+    #[inline(always)]
+    pub fn needs_no_escape(self, vm: &Vm, scan: impl FnOnce() -> bool) -> bool {
+        let flags = self.flags(vm);
+        if flags.contains(StringFlags::NEEDS_NO_ESCAPE) {
+            return true;
+        }
+        let is_plain = scan();
+        if is_plain && flags.contains(StringFlags::ATOM) {
+            self.set_flags(vm, flags | StringFlags::NEEDS_NO_ESCAPE);
+        }
+        is_plain
     }
 
     /// The units, unless this is a rope.
