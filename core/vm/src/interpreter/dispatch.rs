@@ -27,16 +27,18 @@ enum Stop {
 
 type Handler = for<'v> fn(*const u8, *mut Value<'v>, &'v Vm, Code<'v>) -> Stop;
 
-/// Runs from the engine's `frame` and `pc`.
-#[inline]
-pub(super) fn interpret(vm: &Vm, mut frame: Frame) -> Action {
+#[inline(always)]
+pub(super) fn interpret(mut machine: Machine<'_>) -> Action {
+    let vm = machine.vm;
     loop {
-        let machine = Machine::at(vm, frame, vm.running.pc.get());
         let stop = handler_at(machine.pc)(machine.pc, machine.registers, vm, machine.code);
         // SAFETY: the handlers leave the running frame there.
-        frame = unsafe { Frame::at(vm.running.frame.get()) };
+        let frame = unsafe { Frame::at(vm.running.frame.get()) };
         return match stop {
-            Stop::Next => continue,
+            Stop::Next => {
+                machine = Machine::at(vm, frame, vm.running.pc.get());
+                continue;
+            }
             Stop::Slow => Action::Slow,
             Stop::BackEdge => Action::BackEdge,
             // SAFETY: the handler wrote this frame.

@@ -50,13 +50,46 @@ pub(super) fn run(cx: &mut Scope<'_>, entry: Frame, action: Action) -> Result<Op
     result
 }
 
-/// Makes a call that needs no preparing, of a native function or of one that has compiled code.
+/// Runs the handlers, and the calls out of them that come straight back. While a program warms up, those are most of
+/// its calls.
+#[inline(always)]
+fn interpret(cx: &mut Scope<'_>) -> Action {
+    let mut machine = Machine::at(cx.vm(), running(cx), cx.running.pc.get());
+    loop {
+        let action = dispatch::interpret(machine);
+        let Action::Call(callee) = action else { return action };
+        let action = call_directly(&mut cx.nested(), callee).unwrap_or(action);
+        let (Action::Return(frame, bits), false) = (action, is_debugged(cx)) else { return action };
+        // SAFETY: nothing has been collected since the frame made this value.
+        let Some(caller) = return_to_caller(cx.vm(), frame, unsafe { Value::from_bits(bits) }) else {
+            return action;
+        };
+        machine = caller;
+    }
+}
+
+#[inline(always)]
+fn is_debugged(_vm: &Vm) -> bool {
+    #[cfg(feature = "debug")]
+    return _vm.debugging.is_attached();
+    #[cfg(not(feature = "debug"))]
+    false
+}
+
+/// Makes a call that needs no preparing.
 #[inline(always)]
 fn call_directly(cx: &mut Scope<'_>, frame: Frame) -> Option<Action> {
     let Some(code) = cx.root(frame.code(cx)) else { return call_native_directly(cx, frame) };
     let start = match frame.new_target(cx) {
         None if code.entry(cx) | u64::from(code.shared_entry(cx)) != 0 => Start::Call,
-        None => return None,
+        None if is_debugged(cx) => return None,
+        None => {
+            cover(cx, frame);
+            cx.collect_if_waiting();
+            dispatch::enter(cx, frame, frame.argument_count(cx))?;
+            cx.move_to(frame, 0);
+            return Some(Action::Interpret);
+        }
         Some(_) => Coroutine::resumed_by(cx, frame).map(|_| Start::Resumption)?,
     };
     cover(cx, frame);
@@ -68,7 +101,7 @@ fn call_native_directly(cx: &mut Scope<'_>, frame: Frame) -> Option<Action> {
     let native = cx.root(NativeFunction::of(cx, frame.callee(cx).as_object()?))?;
     cover(cx, frame);
     let action = match native.conduct(cx) {
-        Conduct::Any | Conduct::Pure | Conduct::IteratorNext => {
+        Conduct::Any | Conduct::Pure | Conduct::IteratorNext | Conduct::Identity => {
             cx.collect_if_waiting();
             call_native(cx, frame, native.target(cx)).map(|bits| Action::Return(frame, bits))
         }
@@ -99,7 +132,7 @@ fn take_actions(cx: &mut Scope<'_>, entry: Frame, mut action: Action) -> Result<
             #[cfg(feature = "debug")]
             Action::Interpret if cx.debugging.is_tracing() => super::tracing::interpret(cx, running(cx)),
             Action::Interpret if crate::IS_COMPACT => Ok(super::compact::interpret(cx, running(cx))),
-            Action::Interpret => Ok(dispatch::interpret(cx, running(cx))),
+            Action::Interpret => Ok(interpret(cx)),
             Action::Slow if !crate::HAS_JIT && !cfg!(feature = "debug") => {
                 unreachable!("the compact loop runs them")
             }
@@ -201,8 +234,7 @@ pub(super) fn offer_to_jit(cx: &mut Scope<'_>, frame: Frame, code: Code<'_>, sta
         code.set_heat(cx, Code::COLDEST);
         return None;
     };
-    #[cfg(feature = "debug")]
-    if cx.debugging.is_attached() {
+    if is_debugged(cx) {
         code.set_heat(cx, cx.initial_heat());
         return None;
     }

@@ -9,7 +9,9 @@ use crate::{Frame, Result, Scope};
 
 /// Runs `frame` from the engine's `pc`, until it leaves straight-line code or has met a place to stop at.
 pub(super) fn interpret(cx: &mut Scope<'_>, frame: Frame) -> Result<Action> {
-    let Some(hooks) = cx.debug_hooks() else { return Ok(super::dispatch::interpret(cx, frame)) };
+    let Some(hooks) = cx.debug_hooks() else {
+        return Ok(super::dispatch::interpret(Machine::at(cx, frame, cx.running.pc.get())));
+    };
     let code = cx.root(Machine::at(cx, frame, 0).code);
     cx.move_to(frame, cx.running.pc.get());
     let marks = hooks.marks(cx, code)?;
