@@ -3,8 +3,8 @@
 
 use ferrite_js_vm::library::{NativeSpec, ObjectSpec, method};
 use ferrite_js_vm::{
-    Call, Class, Descriptor, Exotic, IntoKey, Intrinsic, NativeFunction, Object, OrderedMap, Property,
-    PropertyKey, Result, Scope, Throw, Value, Vector, names, type_error,
+    Call, Class, Descriptor, Exotic, Intrinsic, NativeFunction, Object, OrderedMap, Property, PropertyKey,
+    Result, Scope, Throw, Value, Vector, names, type_error,
 };
 
 use crate::object::{descriptor, require_object, require_prototype};
@@ -77,14 +77,20 @@ impl<'s> Trap<'s> {
     }
 
     /// As `find`, where the name is at hand as a key.
+    #[cfg_attr(not(feature = "compact"), inline(always))]
     fn find_by_key(
         cx: &mut Scope<'s>,
         proxy: Object<'_>,
         name: &'static str,
-        key: impl IntoKey,
+        key: PropertyKey<'_>,
     ) -> Result<(Object<'s>, Option<Self>)> {
         let (target, handler) = (target(cx, proxy)?, proxy.internal(cx, HANDLER));
-        Ok((target, handler.get_method(cx, key)?.map(|function| Self { name, function, handler, target })))
+        let known = handler.as_object().and_then(|handler| handler.try_get_cached(cx, key));
+        let function = match cx.root(known.filter(|function| function.is_callable(cx))) {
+            None => handler.get_method(cx, key)?,
+            known => known,
+        };
+        Ok((target, function.map(|function| Self { name, function, handler, target })))
     }
 
     /// Calls the trap with the target, and then with up to three more arguments.
@@ -128,7 +134,7 @@ impl<'s> Trap<'s> {
     }
 
     /// The target's own property, if it is not configurable.
-    #[inline]
+    #[cfg_attr(not(feature = "compact"), inline(always))]
     fn fixed_property<'i>(&self, cx: &mut Scope<'i>, key: PropertyKey<'_>) -> Result<Option<Property<'i>>> {
         if self.target.plainly_lacks_fixed(cx, key) {
             return Ok(None);

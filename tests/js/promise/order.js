@@ -20,3 +20,17 @@ asyncTest(async () => {
   while (seen.length < 255) await null;
   assert(seen.every((node, index) => node === index + 1));
 });
+
+// A `finally` whose callback gives a primitive takes as many jobs as one whose callback gives a plain object.
+asyncTest(async () => {
+  const trace = async (promise, result) => {
+    const log = [];
+    promise.finally(() => result).then((value) => log.push(value), (reason) => log.push(`!${reason}`));
+    for (let job = 0; job < 6; job++) log.push(await job);
+    return log.join(" ");
+  };
+  for (const result of [1, {}]) {
+    assertEquals(await trace(Promise.resolve("a"), result), "0 1 2 a 3 4 5");
+    assertEquals(await trace(Promise.reject("b"), result), "0 1 2 !b 3 4 5");
+  }
+});

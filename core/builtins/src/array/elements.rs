@@ -119,7 +119,8 @@ pub fn species_create<'s>(cx: &mut Scope<'s>, original: Object<'_>, len: u64) ->
 /// ArraySpeciesCreate, then a copy of the elements in `range`, then the length: the heart of `slice`.
 pub fn species_slice<'s>(cx: &mut Scope<'s>, source: Object<'_>, range: Range<u64>) -> Result<Object<'s>> {
     let len = range.end - range.start;
-    let result = match species(cx, source)? {
+    let species = if source.is(cx, Class::Arguments) { None } else { species(cx, source)? };
+    let result = match species {
         Some(constructor) => constructor.construct(cx, &[len.into()], constructor)?,
         None if can_copy_at_once(cx, source, &range) => {
             return Object::array_of_dense(cx, source, range.start as u32..range.end as u32);

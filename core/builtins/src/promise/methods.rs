@@ -1,9 +1,10 @@
 //! The `Promise` constructor and its prototype.
 
 use ferrite_js_vm::library::{NativeSpec, ObjectSpec, intrinsic, method, prototype, species, to_string_tag};
-use ferrite_js_vm::{Call, Intrinsic, NativeFunction, Object, Result, Scope, Value, type_error};
+use ferrite_js_vm::{Call, IS_COMPACT, Intrinsic, NativeFunction, Object, Result, Scope, Value, type_error};
 
 use super::combinators::{self, Combinator, combine};
+use super::jobs::{self, JobKind};
 use super::{
     Capability, Promise, attempt, capability, invoke_then, new_capability, perform_then, resolve_with,
 };
@@ -117,6 +118,14 @@ fn finally<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
 fn run_finally<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
     let [callback, constructor, is_rejection] = [0, 1, 2].map(|index| call.capture(cx, index));
     let result = callback.call(cx, Value::UNDEFINED, &[])?;
+    if !IS_COMPACT && !result.is_object() && constructor == cx.intrinsic(Intrinsic::Promise)?.into() {
+        // No script could see the promise for `result`, nor the handler that its first job would call.
+        let restored = Promise::new(cx)?;
+        if restored.has_plain_then(cx) {
+            let kind = if is_rejection == Value::TRUE { JobKind::Reject } else { JobKind::Fulfill };
+            return jobs::enqueue(cx, kind, restored.into(), call.arg(0)).map(|()| restored.into());
+        }
+    }
     let promise = resolve_with(cx, constructor, result)?;
     let restore =
         NativeFunction::closure(cx, Intrinsic::Promise, &RESTORE_OUTCOME, &[call.arg(0), is_rejection])?;

@@ -27,7 +27,7 @@ pub fn require_text<'s>(cx: &mut Scope<'s>, value: Value<'s>) -> Result<FlatStri
 pub type Encoder<'e> = &'e dyn Fn(&[u8], &mut [u8; 2 * BLOCK]) -> usize;
 
 /// A whole number of base64's groups.
-pub const BLOCK: usize = 192;
+pub const BLOCK: usize = if ferrite_js_vm::IS_COMPACT { 192 } else { 576 };
 
 /// Encodes all of `view`, as `len` characters.
 pub fn encode<'s>(cx: &mut Scope<'s>, view: View<'_>, len: u64, encoder: Encoder<'_>) -> Result<Value<'s>> {
@@ -35,8 +35,8 @@ pub fn encode<'s>(cx: &mut Scope<'s>, view: View<'_>, len: u64, encoder: Encoder
     text.reserve(cx, len, false)?;
     let (mut block, mut characters) = ([0; BLOCK], [0; 2 * BLOCK]);
     for start in (0..view.len).step_by(BLOCK) {
-        cx.charge(BLOCK as u32 / 8)?;
         let bytes = &mut block[..BLOCK.min((view.len - start) as usize)];
+        cx.charge(1 + bytes.len() as u32 / 8)?;
         view.read_bytes(cx, start, bytes);
         let count = encoder(bytes, &mut characters);
         text.push_chars(cx, Chars::Latin1(&characters[..count]))?;

@@ -227,8 +227,12 @@ impl<'a> Value<'a> {
         self.to_int32(cx).map(|int| int as u32)
     }
 
+    #[cfg_attr(not(feature = "compact"), inline)]
     pub fn to_length(self, cx: &mut Scope<'_>) -> Result<u64> {
-        Ok((self.to_integer(cx)? as u64).min(MAX_SAFE_INTEGER))
+        match self.as_int().filter(|_| !crate::IS_COMPACT) {
+            Some(int) => Ok(int.max(0) as u64),
+            None => Ok((self.to_integer(cx)? as u64).min(MAX_SAFE_INTEGER)),
+        }
     }
 
     /// ToIndex; `what` names the thing in the error.

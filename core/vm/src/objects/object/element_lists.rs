@@ -127,8 +127,10 @@ impl Object<'_> {
         }
         let len = values.len() as u32;
         let capacity = (cx.cells.rounded_size(list_size(len)) / 8 - 2).max(len);
-        let kind =
-            values.iter().fold(ElementsKind::INT32, |kind, &value| kind.join(ElementsKind::for_value(value)));
+        let kind = values.iter().fold(ElementsKind::INT32, |kind, &value| match value.as_int() {
+            Some(_) if !IS_COMPACT => kind,
+            _ => kind.join(ElementsKind::for_value(value)),
+        });
         let is_double = kind.storage() == ElementsKind::DOUBLE;
         // SAFETY: the new list has room for the header and `capacity` elements, and is filled at once.
         let first = unsafe {

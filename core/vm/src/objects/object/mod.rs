@@ -147,9 +147,18 @@ impl<'a> Object<'a> {
         prototype: Option<Object<'_>>,
         internal: &[Value<'_>],
     ) -> Result<Self> {
-        let shape = Self::initial_shape(cx, class, prototype, internal.len() as u8)?;
+        let shape = Self::initial_shape(
+            cx,
+            class,
+            prototype,
+            internal.len().try_into().expect("a class has few slots"),
+        )?;
         let object = Self::with_shape(cx, shape)?;
-        internal.iter().zip(0..).for_each(|(&value, index)| object.set_internal(cx, index, value));
+        assert!(class.field_slots() == 0 || internal.is_empty());
+        for (&value, place) in internal.iter().zip((object.offset() + Self::SLOTS..).step_by(8)) {
+            // SAFETY: the shape has these slots, which hold values. A new cell needs no barrier.
+            unsafe { cx.store(place, value) };
+        }
         Ok(object)
     }
 
