@@ -54,7 +54,7 @@ pub struct Request<'a> {
     /// The surrounding code, innermost first.
     pub enclosing: &'a [Enclosing<'a>],
     pub check_regexp: CheckRegExp<'a>,
-    /// They change how long compiling takes, and never what it gives.
+    /// They change nothing in the code but where a long string constant has its text.
     pub digests: Digests<'a>,
     /// Compile inner functions too, in place of leaving each until its first call.
     pub is_eager: bool,

@@ -16,10 +16,12 @@ use crate::scope::Usage;
 pub enum Digests<'a> {
     Unused,
     /// For the first parse of a source. It may give the same one twice.
-    Keep(&'a dyn Fn(u32, &[u8]) -> Result<(), Stop>),
+    Keep(KeepDigest<'a>),
     /// For later parses of it.
     Find(&'a dyn DigestTable),
 }
+
+type KeepDigest<'a> = &'a dyn Fn(u32, &[u8]) -> Result<(), Stop>;
 
 pub trait DigestTable {
     /// What is found starts with the digest, and may go on beyond it.
