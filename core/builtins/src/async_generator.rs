@@ -3,8 +3,8 @@
 use ferrite_js_bytecode::ResumeMode;
 use ferrite_js_vm::library::{ObjectSpec, intrinsic, method, to_string_tag};
 use ferrite_js_vm::{
-    Call, Class, Continuation, Coroutine, CoroutineState, Intrinsic, List, Object, Result, Scope, Value, Vm,
-    type_error,
+    Call, Class, Continuation, Coroutine, CoroutineState, IS_COMPACT, Intrinsic, List, Object, Result, Scope,
+    Value, Vm, type_error,
 };
 
 use crate::promise::{Promise, Settlement, attempt, await_value};
@@ -18,13 +18,14 @@ pub(crate) static PROTOTYPE: ObjectSpec = ObjectSpec::plain(&[
 ])
 .inherits(Some(Intrinsic::AsyncIteratorPrototype));
 
-// The generator's slots. Its requests are a linked list.
-const FIRST_REQUEST: u8 = Coroutine::PROMISE;
-const LAST_REQUEST: u8 = FIRST_REQUEST + 1;
-/// True from when a request arrives until the queue has been drained.
-const IS_SERVING: u8 = FIRST_REQUEST + 2;
+// The generator's slots.
+/// The promise of the request that is being served; true between two requests; or undefined once all are answered.
+const ANSWER: u8 = Coroutine::PROMISE;
+/// The requests that came while another was being served are a linked list.
+const FIRST_WAITING: u8 = ANSWER + 1;
+const LAST_WAITING: u8 = ANSWER + 2;
 
-// A request.
+// A request that waits.
 const MODE: u32 = 0;
 const VALUE: u32 = 1;
 const PROMISE: u32 = 2;
@@ -40,57 +41,79 @@ fn request<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
         promise.complete(cx, Err(exception))?;
         return Ok(promise.into());
     };
-    let (object, mode) = (generator.object(), i32::from(call.variant(cx)));
-    let request = List::from_slice(cx, &[mode.into(), call.arg(0), promise.into(), Value::UNDEFINED])?;
-    match object.peek_internal(cx, LAST_REQUEST).as_cell::<List>(cx) {
-        Some(last) => last.set(cx, NEXT, request),
-        None => object.set_internal(cx, FIRST_REQUEST, request),
-    }
-    object.set_internal(cx, LAST_REQUEST, request);
-    if object.peek_internal(cx, IS_SERVING) != Value::TRUE {
-        object.set_internal(cx, IS_SERVING, true);
+    let (object, mode) = (generator.object(), call.variant(cx));
+    if object.peek_internal(cx, ANSWER).is_undefined() {
         let give_promise: Continuation = |_, promise, served| served.and(Ok(promise));
-        serve(cx, generator).map_err(|throw| cx.continue_with(throw, promise.into(), give_promise))?;
+        serve(cx, generator, ResumeMode::of(mode.into()), call.arg(0), promise.into())
+            .and_then(|progress| serve_rest(cx, generator, progress))
+            .map_err(|throw| cx.continue_with(throw, promise.into(), give_promise))?;
+        return Ok(promise.into());
     }
+    let request =
+        List::from_slice(cx, &[i32::from(mode).into(), call.arg(0), promise.into(), Value::UNDEFINED])?;
+    match object.peek_internal(cx, LAST_WAITING).as_cell::<List>(cx) {
+        Some(last) => last.set(cx, NEXT, request),
+        None => object.set_internal(cx, FIRST_WAITING, request),
+    }
+    object.set_internal(cx, LAST_WAITING, request);
     Ok(promise.into())
 }
 
 /// The promise of the request that `value` is serving, if it is an async generator.
 pub(crate) fn next_answer<'h>(vm: &'h Vm, value: Value<'h>) -> Option<Promise<'h>> {
-    let request = value.as_instance(vm, Class::AsyncGenerator)?.peek_internal(vm, FIRST_REQUEST);
-    Promise::of(vm, request.as_cell::<List>(vm)?.peek(vm, PROMISE))
+    Promise::of(vm, value.as_instance(vm, Class::AsyncGenerator)?.peek_internal(vm, ANSWER))
 }
 
-/// Whether the first request has been answered.
+/// Whether the request that was being served has been answered.
 #[derive(PartialEq, Eq)]
 enum Progress {
     Answered,
     Awaiting,
 }
 
-/// Answers requests until there is none, or one has to wait.
-fn serve(cx: &mut Scope<'_>, generator: Coroutine<'_>) -> Result<()> {
-    loop {
-        let cx = &mut cx.turn()?;
-        let Some(request) = generator.object().internal(cx, FIRST_REQUEST).as_cell::<List>(cx) else {
-            generator.object().set_internal(cx, IS_SERVING, false);
-            return Ok(());
-        };
-        let (mode, value) = (ResumeMode::of(request.peek(cx, MODE).payload()), request.get(cx, VALUE));
-        if generator.state(cx) == CoroutineState::SuspendedStart && mode != ResumeMode::Next {
-            generator.complete(cx);
-        }
-        let progress = match mode {
-            ResumeMode::Return => match attempt(cx, |cx| await_value(cx, generator.object(), value))? {
-                Ok(()) => Progress::Awaiting,
-                Err(exception) => advance(cx, generator, ResumeMode::Throw, exception)?,
-            },
-            _ => advance(cx, generator, mode, value)?,
-        };
-        if progress == Progress::Awaiting {
-            return Ok(());
-        }
+/// Begins on one request.
+fn serve(
+    cx: &mut Scope<'_>,
+    generator: Coroutine<'_>,
+    mode: ResumeMode,
+    value: Value<'_>,
+    promise: Value<'_>,
+) -> Result<Progress> {
+    generator.object().set_internal(cx, ANSWER, promise);
+    if mode != ResumeMode::Next && generator.state(cx) == CoroutineState::SuspendedStart {
+        generator.complete(cx);
     }
+    if mode != ResumeMode::Return {
+        return advance(cx, generator, mode, value);
+    }
+    match attempt(cx, |cx| await_value(cx, generator.object(), value))? {
+        Ok(()) => Ok(Progress::Awaiting),
+        Err(exception) => advance(cx, generator, ResumeMode::Throw, exception),
+    }
+}
+
+/// Serves requests until there is none, or one has to wait.
+#[inline]
+fn serve_rest(
+    cx: &mut Scope<'_>,
+    generator: Coroutine<'_>,
+    mut progress: Progress,
+) -> Result<Value<'static>> {
+    let object = generator.object();
+    while progress == Progress::Answered {
+        let cx = &mut cx.turn()?;
+        let Some(request) = object.internal(cx, FIRST_WAITING).as_cell::<List>(cx) else {
+            object.set_internal(cx, ANSWER, Value::UNDEFINED);
+            break;
+        };
+        object.set_internal(cx, FIRST_WAITING, request.peek(cx, NEXT));
+        if request.peek(cx, NEXT).is_undefined() {
+            object.set_internal(cx, LAST_WAITING, Value::UNDEFINED);
+        }
+        let [mode, value, promise] = [MODE, VALUE, PROMISE].map(|part| request.get(cx, part));
+        progress = serve(cx, generator, ResumeMode::of(mode.payload()), value, promise)?;
+    }
+    Ok(Value::UNDEFINED)
 }
 
 /// Goes on after the generator's own `await`, or after that of the value given to `return`.
@@ -100,6 +123,10 @@ pub(crate) fn continue_after_await(
     settlement: Settlement<'_>,
 ) -> Result<Value<'static>> {
     let (mode, value) = match settlement {
+        Ok(_) if !IS_COMPACT && generator.try_yield_awaited(cx) => {
+            return answer(cx, generator, settlement)
+                .and_then(|progress| serve_rest(cx, generator, progress));
+        }
         Ok(value) if generator.state(cx) == CoroutineState::Awaiting => (ResumeMode::Next, value),
         Ok(value) => (ResumeMode::Return, value),
         Err(reason) => (ResumeMode::Throw, reason),
@@ -117,14 +144,7 @@ fn continue_after_pause<'s>(
     answer(cx, generator, outcome).and_then(|progress| serve_rest(cx, generator, progress))
 }
 
-fn serve_rest(cx: &mut Scope<'_>, generator: Coroutine<'_>, progress: Progress) -> Result<Value<'static>> {
-    if progress == Progress::Answered {
-        serve(cx, generator)?;
-    }
-    Ok(Value::UNDEFINED)
-}
-
-/// Runs the generator, unless it has completed, and answers the first request with the outcome.
+/// Runs the generator, unless it has completed, and answers the request with the outcome.
 #[cfg_attr(not(feature = "compact"), inline(always))]
 fn advance(
     cx: &mut Scope<'_>,
@@ -142,7 +162,7 @@ fn advance(
     answer(cx, generator, outcome)
 }
 
-/// Answers the first request with what the generator gave, unless that has only stopped to wait.
+/// Answers the request with what the generator gave, unless that has only stopped to wait.
 #[inline]
 fn answer(cx: &mut Scope<'_>, generator: Coroutine<'_>, outcome: Settlement<'_>) -> Result<Progress> {
     let answer = match (outcome, generator.state(cx)) {
@@ -155,12 +175,9 @@ fn answer(cx: &mut Scope<'_>, generator: Coroutine<'_>, outcome: Settlement<'_>)
             Err(exception)
         }
     };
-    let object = generator.object();
-    let request: List = object.internal(cx, FIRST_REQUEST).as_cell(cx).expect("a request is being served");
-    object.set_internal(cx, FIRST_REQUEST, request.peek(cx, NEXT));
-    if request.peek(cx, NEXT).is_undefined() {
-        object.set_internal(cx, LAST_REQUEST, Value::UNDEFINED);
-    }
-    Promise::of(cx, request.get(cx, PROMISE)).expect("a request has a promise").complete(cx, answer)?;
+    let promise =
+        Promise::of(cx, generator.object().internal(cx, ANSWER)).expect("a request is being served");
+    generator.object().set_internal(cx, ANSWER, true);
+    promise.complete(cx, answer)?;
     Ok(Progress::Answered)
 }

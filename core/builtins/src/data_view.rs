@@ -19,7 +19,7 @@ pub static CONSTRUCTOR: ObjectSpec = ObjectSpec::function(
 pub static PROTOTYPE: ObjectSpec = ObjectSpec::plain(&[
     intrinsic("constructor", Intrinsic::DataView),
     getter("buffer", |cx, call| Ok(this_view(cx, call)?.internal(cx, BUFFER))),
-    getter("byteLength", |cx, call| Ok(this_window(cx, call)?.len.into())),
+    getter("byteLength", |cx, call| Ok(this_window(cx, call)?.len.into())).pure(),
     getter("byteOffset", |cx, call| Ok(this_window(cx, call)?.offset.into())),
     reader("getInt8", ElementType::Int8),
     writer("setInt8", ElementType::Int8),

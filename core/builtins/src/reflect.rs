@@ -43,8 +43,8 @@ fn construct<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
     let mut require_constructor = |value: Value<'s>| {
         value.as_constructor(cx).ok_or_else(|| type_error!(cx, "{} is not a constructor", value.show(cx)))
     };
-    let (constructor, new_target) =
-        (require_constructor(call.arg(0))?, require_constructor(arg_or_target(call, 2))?);
+    let constructor = require_constructor(call.arg(0))?;
+    let new_target = call.args().get(2).map_or(Ok(constructor), |&value| require_constructor(value))?;
     constructor.construct_with_array_like(cx, call.arg(1), new_target).map(Value::from)
 }
 

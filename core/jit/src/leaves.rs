@@ -207,12 +207,19 @@ leaves! {
     Flatten(vm, string: JsString<'_>) writes Effects::of(&[Text]) => effect(vm, |cx| string.flatten(cx).map(|_| ()));
     /// `+` on primitives, of which one is a string.
     Concat(vm, left: Value<'_>, right: Value<'_>) writes Effects::of(&[Text]) => {
-        let rope = left.as_string().zip(right.as_string()).and_then(|(left, right)| left.try_concat(vm, right));
+        let rope = left.try_to_string(vm).and_then(|left| left.try_concat(vm, right.try_to_string(vm)?));
         rope.map(|rope| Value::from(rope).bits()).or_else(|| concatenate(vm, left, right))
+    };
+    /// The same, where both are.
+    ConcatStrings(vm, left: JsString<'_>, right: JsString<'_>) writes Effects::of(&[Text]) => {
+        let rope = left.try_concat(vm, right).map(|rope| Value::from(rope).bits());
+        rope.or_else(|| concatenate(vm, left.into(), right.into()))
     };
     /// ToString of a primitive that is no symbol or BigInt.
     Stringify(vm, value: Value<'_>) writes Effects::NONE =>
-        helpers::leaf(vm, |cx| value.to_string(cx).map(|string| Value::from(string).bits()));
+        value.try_to_string(vm).map(|string| Value::from(string).bits()).or_else(|| {
+            made(vm, |cx| value.to_string(cx).map(|string| Value::from(string).bits()))
+        });
     ParseNumber(vm, text: JsString<'_>) writes Effects::of(&[Text]) =>
         helpers::leaf(vm, |cx| Value::from(text).to_number(cx)).map(|number| Value::number(number).bits());
     /// `new Array(len)`.

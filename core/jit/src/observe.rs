@@ -122,7 +122,10 @@ impl<'v> Observer<'v> {
                 case_or_generic(source.map(|_| self.property(op.src)))
             }
             ArraySpread(op) => case_or_generic(self.spread(self.get(op.src))),
-            CreateRest(_) => case_or_generic(self.forwarded().map(feedback::ArgumentCount)),
+            CreateArguments(op) if !self.get(op.arguments).is_empty() => Observed::Generic,
+            CreateArguments(_) | CreateRest(_) => {
+                case_or_generic(self.forwarded().map(feedback::ArgumentCount))
+            }
             JumpEqualInt(op) => case(Equality::of(vm, self.get(op.lhs), op.rhs.into(), false)),
             JumpStrictEqualInt(op) => case(Equality::of(vm, self.get(op.lhs), op.rhs.into(), true)),
             GetPrivate(op) => case(self.property(op.object).keyed(self.get(op.name))),

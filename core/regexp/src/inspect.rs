@@ -5,7 +5,7 @@ use core::ops::RangeInclusive;
 use crate::analysis::NextSet;
 use crate::bytecode::{SET_BITMAP_WORDS, bitmap_has, word};
 use crate::matcher::{Input, Unit};
-use crate::program::Field;
+use crate::program::{Field, Header};
 use crate::{Flags, Instruction, Landmark, Program, Text, UNSET};
 
 /// One bit for each Latin-1 unit, lowest first.
@@ -19,6 +19,9 @@ pub struct Guard {
 }
 
 impl<'a> Program<'a> {
+    /// Where a program has the word that is the offset of the [`Bitmap`] that [`Self::fails_at_once`] tests, or zero.
+    pub const DECIDING_GUARD: u32 = 4 * Field::DecidingGuard as u32;
+
     pub fn instructions(&self) -> impl ExactSizeIterator<Item = Instruction> + use<'a> {
         self.tables().instructions.iter().map(Instruction::decode)
     }
@@ -49,14 +52,14 @@ impl<'a> Program<'a> {
     /// Whether a glance at one unit shows that a search from `start` fails. Most of a lexer's searches do.
     #[inline]
     pub fn fails_at_once(&self, input: Text<'_>, start: usize) -> bool {
-        if !self.has_one_start() || self.favours_start() {
+        let Some(guard) = (self.field(Field::DecidingGuard) as usize).checked_sub(size_of::<Header>()) else {
             return false;
-        }
+        };
         let unit = match input {
             Text::Latin1(units) => units.get(start).copied(),
             Text::Utf16(units) => units.get(start).and_then(|&unit| u8::try_from(unit).ok()),
         };
-        unit.is_some_and(|unit| !bitmap_has(&self.tables().guards[self.start_guard() as usize], unit.into()))
+        unit.is_some_and(|unit| !bitmap_has(&self.tables[guard..], unit.into()))
     }
 
     /// The index of the guard that holds where a match starts.

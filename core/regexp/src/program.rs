@@ -27,6 +27,8 @@ pub(crate) enum Field {
     FavoursStart,
     /// The guard that holds where a match starts.
     StartGuard,
+    /// If a search tries only one position and that guard decides it, the guard's offset in the program; or else zero.
+    DecidingGuard,
     LandmarkUnit,
     LandmarkDistance,
     /// The set of the repeat that the pattern begins with.
@@ -46,7 +48,7 @@ pub(crate) type Header = [Word; FIELD_COUNT];
 #[derive(Clone, Copy, Debug)]
 pub struct Program<'a> {
     header: &'a Header,
-    tables: &'a [u8],
+    pub(crate) tables: &'a [u8],
 }
 
 pub(crate) struct Tables<'a> {

@@ -65,7 +65,7 @@ pub use objects::object::{
     ArrayBuffer, Class, ElementType, ElementsKind, Exotic, IntegrityLevel, Keys, NO_ELEMENTS, Object,
     TypedArray, Visit,
 };
-pub use objects::ordered_map::{MapCursor, OrderedMap};
+pub use objects::ordered_map::{MapCursor, OrderedMap, probing};
 pub use objects::property::{Attributes, Descriptor, Property};
 pub use objects::realm::{Intrinsic, Realm, RealmShape, RealmSlot};
 pub use objects::shape::{Capacity, FieldType, Shape, SlotLocation};

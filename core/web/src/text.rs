@@ -1,6 +1,6 @@
 //! Text to and from bytes.
 
-use encoding_rs::{CoderResult, Decoder, Encoding, REPLACEMENT, UTF_16BE, UTF_16LE};
+use encoding_rs::{CoderResult, Decoder, Encoding, REPLACEMENT, UTF_16BE, UTF_16LE, mem};
 use ferrite_js_builtins::new_uint8_array;
 use ferrite_js_vm::{Call, Chars, Object, Result, Scope, StringBuilder, Value, range_error, type_error};
 
@@ -11,20 +11,18 @@ const CHUNK: usize = 1 << 9;
 
 /// `encodeUtf8(string)` is a `Uint8Array`, with U+FFFD for each lone surrogate.
 pub(crate) fn encode_utf8<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
-    let text = call.arg(0).to_flat_string(cx)?.to_wtf8(cx)?;
-    let len = text.len(cx);
-    let (array, bytes) = new_uint8_array(cx, len as usize)?;
-    bytes.copy_from(cx, 0, text, 0, len);
-    cx.charge_bulk(len as usize)?;
-    // A surrogate takes three bytes in WTF-8, as its replacement does.
-    let bytes = bytes.as_mut_slice(cx);
-    let mut at = 0;
-    while let Some(skipped) = memchr::memchr(0xED, &bytes[at..]) {
-        at += skipped;
-        if bytes[at + 1] >= 0xA0 {
-            char::REPLACEMENT_CHARACTER.encode_utf8(&mut bytes[at..]);
-        }
-        at += 3;
+    let text = call.arg(0).to_flat_string(cx)?;
+    let (len, size) = (text.len(cx) as usize, text.chars(cx).utf8_len());
+    cx.charge_bulk(len + size)?;
+    let ((array, bytes), mut buffer) = (new_uint8_array(cx, size)?, [0; 4 * CHUNK]);
+    let (mut read, mut written) = (0, 0);
+    while read < len {
+        let (unit_count, byte_count) = match text.chars(cx).slice(read..len) {
+            Chars::Latin1(units) => mem::convert_latin1_to_utf8_partial(units, &mut buffer),
+            Chars::Utf16(units) => mem::convert_utf16_to_utf8_partial(units, &mut buffer),
+        };
+        bytes.as_mut_slice(cx)[written..][..byte_count].copy_from_slice(&buffer[..byte_count]);
+        (read, written) = (read + unit_count, written + byte_count);
     }
     Ok(array)
 }
@@ -48,15 +46,8 @@ pub(crate) fn decode_utf8<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Valu
             piece[..len].copy_from_slice(&rest[..len]);
             text.push_chars(cx, Chars::Latin1(&piece[..len]))?;
         } else {
-            let (mut units, mut count) = ([0; CHUNK + 3], 0);
-            for chunk in rest[..len].utf8_chunks() {
-                let fault = (!chunk.invalid().is_empty()).then_some(char::REPLACEMENT_CHARACTER);
-                chunk
-                    .valid()
-                    .chars()
-                    .chain(fault)
-                    .for_each(|character| count += character.encode_utf16(&mut units[count..]).len());
-            }
+            let mut units = [0; CHUNK + 4];
+            let count = mem::convert_utf8_to_utf16(&rest[..len], &mut units);
             text.push_chars(cx, Chars::Utf16(&units[..count]))?;
         }
         cx.charge_bulk(len)?;

@@ -80,4 +80,22 @@ asyncTest(async () => {
   for (let i = 0; i < TURNS / 10; i++) for await (const value of countTo(12)) if ((sum += value, value) === 9) break;
   assertEquals(sum, 4.5 * TURNS);
   assertEquals(order.at(-1), "end");
+
+  // A generator is not run for the `yield` of a value that it has awaited, but a rejection is thrown there.
+  async function* relay(values, kept) {
+    for (const value of values) try { kept += yield value; } catch (error) { yield `${kept} ${error}`; }
+    return kept;
+  }
+  for (let i = 0; i < TURNS; i++) {
+    const relayed = relay([give(1), Promise.reject("no"), 2, 3], i);
+    const requests = [relayed.next(), relayed.next(1), relayed.next(), relayed.throw("late"), relayed.next(), relayed.next(2), relayed.next()];
+    assertEquals((await Promise.all(requests)).map(({ value }) => value).join(), `1,${i + 1} no,2,${i + 1} late,3,${i + 3},`);
+  }
+  // A request that comes while the last is being answered waits its turn.
+  const counter = countTo(3);
+  let second;
+  Object.defineProperty(Object.prototype, "then", { get() { second ??= counter.next(); }, configurable: true });
+  const first = await counter.next();
+  delete Object.prototype.then;
+  assertEquals(`${first.value} ${(await second).value}`, "0 1");
 });

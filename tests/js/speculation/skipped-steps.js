@@ -31,3 +31,30 @@ assertEquals(new Set(patched).size, 0);
 
 // An atom is scanned for escapes once.
 for (let i = 0; i < TURNS; i++) assertEquals(JSON.stringify({ a: "a", 'q"': 'q"', n: "\n" }), '{"a":"a","q\\"":"q\\"","n":"\\n"}');
+
+// Short arrays are searched with no general steps, unless a string has to be flattened or a prototype has an index.
+const rope = (text) => "r".repeat(20) + text, few = ["ab", {}, , rope("x"), 1, "a" + "c".repeat(1)];
+for (let i = 0; i < TURNS; i++) assertEquals([rope("x"), rope("y"), "ac", few[1], {}, "1"].map((item) => few.indexOf(item)).join(), "3,-1,5,1,-1,-1");
+assertEquals(Array.prototype.indexOf.call(Object.setPrototypeOf([, "b"], ["a"]), "a"), 0);
+
+// Tags are known without a lookup only while there are none.
+const tags = () => [{}, [], "", 1].map((value) => Object.prototype.toString.call(value).slice(8, -1)).join();
+for (let i = 0; i < TURNS; i++) assertEquals(tags(), "Object,Array,String,Number");
+Object.prototype[Symbol.toStringTag] = "Any";
+assertEquals(tags(), "Any,Any,Any,Any");
+delete Object.prototype[Symbol.toStringTag];
+
+// A long BigInt times a short one is made in place.
+for (const short of [1n, -3n, 2n ** 32n, 2n ** 64n - 1n]) {
+  for (const long of [2n ** 1120n - 1n, -(2n ** 1152n) + 1n, 2n ** 1152n]) assertEquals(long * short, (short << 70n) * long >> 70n);
+}
+
+// Constructors that a built-in calls get a new `this` of the right shape.
+class Base { constructor(x) { this.x = x; } }
+class Derived extends Base {}
+function Replacing() { return Replacing; }
+for (let i = 0; i < TURNS; i++) {
+  const made = [Reflect.construct(Base, [i], Derived), Reflect.construct(Derived, [i]), Reflect.construct(Base, [i])];
+  assertEquals(made.map((object) => object.constructor.name + object.x).join(), `Derived${i},Derived${i},Base${i}`);
+  assert(Reflect.construct(Replacing, []) === Replacing);
+}

@@ -41,7 +41,45 @@ pub fn includes<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
     Ok(search(cx, call, Search::Includes)?.is_some().into())
 }
 
+#[cfg_attr(not(feature = "compact"), inline(always))]
 fn search<'s>(cx: &mut Scope<'s>, call: Call<'s>, search: Search) -> Result<Option<u64>> {
+    if let [wanted] = *call.args()
+        && search != Search::LastIndexOf
+        && let Some(found) = search_few(cx, call.this(), wanted)
+    {
+        return Ok(found.map(|index| index as u64));
+    }
+    search_any(cx, call, search)
+}
+
+/// The first place of an object or a short string in a short, plain array. Most searches are of this sort.
+fn search_few(vm: &Vm, array: Value<'_>, wanted: Value<'_>) -> Option<Option<usize>> {
+    const FEW: u32 = 32;
+    let array = elements::as_plain_array(vm, array).filter(|_| !ferrite_js_vm::IS_COMPACT)?;
+    let len = Some(array.dense_len(vm)).filter(|&len| len <= FEW)?;
+    let mut values = array.dense_values(vm, 0..len);
+    let found = if wanted.is_object() {
+        values.position(|value| value == wanted)
+    } else {
+        let text = wanted.as_string()?;
+        let text_len = text.len(vm);
+        let mut candidates = values
+            .enumerate()
+            .filter_map(|(index, value)| Some((index, value.as_string()?)))
+            .filter(|(_, other)| other.len(vm) == text_len);
+        loop {
+            let Some((index, other)) = candidates.next() else { break None };
+            if other == text || text.try_equals(vm, other)? {
+                break Some(index);
+            }
+        }
+    };
+    vm.spend_later(len / 8);
+    Some(found)
+}
+
+#[inline(never)]
+fn search_any<'s>(cx: &mut Scope<'s>, call: Call<'s>, search: Search) -> Result<Option<u64>> {
     let (object, len) = this_and_length(cx, call)?;
     let (wanted, is_backwards) = (call.arg(0), search == Search::LastIndexOf);
     let mut range = match call.args().get(1).filter(|_| len > 0) {

@@ -95,6 +95,12 @@ fn operate_large<'s>(
         }
         Operator::Mul => {
             check_size(cx, (long + short).saturating_sub(1))?;
+            if !ferrite_js_vm::IS_COMPACT && (1..=64).contains(&short) && long + short <= MAX_BITS {
+                Cost::product(long, short).pay(cx)?;
+                let (longer, word) = if left_bits > right_bits { (left, right) } else { (right, left) };
+                let factor = to_i128_wrapping(cx, word).unsigned_abs() as u64;
+                return longer.times_limb(cx, left.is_negative(cx) != right.is_negative(cx), factor);
+            }
             (Cost::product(long, short), |left, right| left.times(&right))
         }
         Operator::Div | Operator::Rem if right_bits == 0 => return Err(range_error!(cx, "division by zero")),

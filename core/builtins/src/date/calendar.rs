@@ -11,6 +11,8 @@ const MAX_TIME: f64 = 8.64e15;
 const DAYS_PER_ERA: i64 = 146_097;
 /// Days from 1 March of year 0 to the epoch. A year that starts in March has its leap day last.
 const EPOCH_DAY: i64 = 719_468;
+/// Every time value is later than so many eras before year 0.
+const ERAS_BEFORE_ZERO: i64 = 700;
 
 pub const MONTH_NAMES: [&str; 12] =
     ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
@@ -31,25 +33,50 @@ pub enum Field {
     Weekday,
 }
 
-/// The fields of a time that is not NaN, indexed by [`Field`].
+/// The days since 1 March of the year `-400 * ERAS_BEFORE_ZERO`, and the milliseconds since midnight, of a time that is
+/// not NaN. Unsigned numbers are quicker to divide.
+#[inline(always)]
+fn day_and_time(time: f64) -> (u32, u32) {
+    let since_origin = (time as i64 + (ERAS_BEFORE_ZERO * DAYS_PER_ERA + EPOCH_DAY) * MS_PER_DAY) as u64;
+    ((since_origin / MS_PER_DAY as u64) as u32, (since_origin % MS_PER_DAY as u64) as u32)
+}
+
+/// The year, the month and the day of the month. Counting in quarters of a day spreads the leap days evenly.
 #[inline]
-pub fn split(time: f64) -> [i32; 8] {
-    let (days, ms) = ((time as i64).div_euclid(MS_PER_DAY), (time as i64).rem_euclid(MS_PER_DAY) as i32);
-    let era = (days + EPOCH_DAY).div_euclid(DAYS_PER_ERA) as i32;
-    let day_of_era = (days + EPOCH_DAY).rem_euclid(DAYS_PER_ERA) as i32;
-    let year_of_era = (day_of_era - day_of_era / 1460 + day_of_era / 36_524 - day_of_era / 146_096) / 365;
-    let day_of_year = day_of_era - days_before_year(year_of_era);
-    let months_since_march = (5 * day_of_year + 2) / 153;
+fn date_of(day: u32) -> [i32; 3] {
+    const DAYS_IN_FOUR_YEARS: u32 = 1461;
+    let quarters = 4 * day + 3;
+    let (century, in_century) = (quarters / DAYS_PER_ERA as u32, (quarters % DAYS_PER_ERA as u32) | 3);
+    let (year, day_of_year) =
+        (100 * century + in_century / DAYS_IN_FOUR_YEARS, in_century % DAYS_IN_FOUR_YEARS / 4);
+    let months_since_march = ((5 * day_of_year + 2) / 153) as i32;
+    let is_next_year = months_since_march >= 10;
     [
-        era * 400 + year_of_era + i32::from(months_since_march >= 10),
-        (months_since_march + 2) % 12,
-        day_of_year - days_before_month(months_since_march) + 1,
-        ms / 3_600_000,
-        ms / 60_000 % 60,
-        ms / 1000 % 60,
-        ms % 1000,
-        (days + 4).rem_euclid(7) as i32,
+        year as i32 - 400 * ERAS_BEFORE_ZERO as i32 + i32::from(is_next_year),
+        months_since_march + if is_next_year { -10 } else { 2 },
+        day_of_year as i32 - days_before_month(months_since_march) + 1,
     ]
+}
+
+/// One field of a time that is not NaN, by the number of its [`Field`].
+#[inline]
+pub fn field_of(time: f64, field: usize) -> i32 {
+    const FIRST_WEEKDAY: u32 = 3;
+    let (day, ms) = day_and_time(time);
+    let number = match field {
+        0..3 => return date_of(day)[field],
+        3 => ms / 3_600_000,
+        4 => ms / 60_000 % 60,
+        5 => ms / 1000 % 60,
+        6 => ms % 1000,
+        _ => (day + FIRST_WEEKDAY) % 7,
+    };
+    number as i32
+}
+
+/// All the fields of a time that is not NaN, indexed by [`Field`].
+pub fn split(time: f64) -> [i32; 8] {
+    core::array::from_fn(|field| field_of(time, field))
 }
 
 fn days_before_year(year_of_era: i32) -> i32 {
@@ -91,7 +118,7 @@ pub fn full_year(year: f64) -> f64 {
 
 /// TimeClip.
 pub fn clip(time: f64) -> f64 {
-    if time.abs() <= MAX_TIME { libm::trunc(time) + 0.0 } else { f64::NAN }
+    if time.abs() <= MAX_TIME { time as i64 as f64 } else { f64::NAN }
 }
 
 /// How far local time is ahead at `time`. Whatever the host says, it is whole and less than a day.

@@ -119,6 +119,7 @@ fn time_value(vm: &Vm, date: Object<'_>) -> f64 {
 }
 
 /// The receiver, and its time value.
+#[inline]
 fn this_date<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<(Object<'s>, f64)> {
     match call.this().as_instance(cx, Class::Date) {
         Some(date) => Ok((date, time_value(cx, date))),
@@ -188,16 +189,20 @@ fn get_timezone_offset<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'
     Ok(((time - calendar::to_local(cx, time)) / calendar::MS_PER_MINUTE).into())
 }
 
-/// The fields of a time value in the zone that `variant` names; `None` for an invalid date.
+/// A time value in the zone that `variant` names; `None` for an invalid date.
+#[inline]
+fn in_zone(vm: &Vm, time: f64, variant: u8) -> Option<f64> {
+    (!time.is_nan()).then(|| if variant & UTC == 0 { calendar::to_local(vm, time) } else { time })
+}
+
 fn fields_in_zone(vm: &Vm, time: f64, variant: u8) -> Option<[i32; 8]> {
-    let in_zone = || if variant & UTC == 0 { calendar::to_local(vm, time) } else { time };
-    (!time.is_nan()).then(|| calendar::split(in_zone()))
+    in_zone(vm, time, variant).map(calendar::split)
 }
 
 fn get_field<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
     let ((_, time), variant) = (this_date(cx, call)?, call.variant(cx));
-    Ok(fields_in_zone(cx, time, variant)
-        .map_or(Value::NAN, |fields| fields[usize::from(variant & !UTC)].into()))
+    let field = in_zone(cx, time, variant).map(|time| calendar::field_of(time, usize::from(variant & !UTC)));
+    Ok(field.map_or(Value::NAN, Value::int))
 }
 
 fn get_year<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {

@@ -2,7 +2,7 @@
 
 use ferrite_js_vm::library::{ObjectSpec, accessor, intrinsic, method};
 use ferrite_js_vm::{
-    Call, Class, Intrinsic, JsString, Result, Scope, StringBuilder, Value, WellKnown, names,
+    Call, Class, Intrinsic, JsString, Object, Result, Scope, StringBuilder, Value, WellKnown, names,
 };
 
 #[cfg(feature = "extras")]
@@ -49,10 +49,27 @@ fn property_is_enumerable<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Valu
 
 /// What `Object.prototype.toString` gives for `value`.
 pub fn describe<'s>(cx: &mut Scope<'s>, value: Value<'_>) -> Result<Value<'s>> {
+    let is_untagged = |object: Object<'_>| {
+        object.try_get_cached(cx, WellKnown::ToStringTag.key()) == Some(Value::UNDEFINED)
+    };
+    let text = match value.as_object().filter(|&object| is_untagged(object)).map(|object| object.class(cx)) {
+        Some(Class::Ordinary) => JsString::literal(cx, "[object Object]"),
+        Some(Class::Array) => JsString::literal(cx, "[object Array]"),
+        _ if value.as_string().is_some() && lacks_tag(cx, Intrinsic::StringPrototype)? => {
+            JsString::literal(cx, "[object String]")
+        }
+        _ if value.is_number() && lacks_tag(cx, Intrinsic::NumberPrototype)? => {
+            JsString::literal(cx, "[object Number]")
+        }
+        _ => return describe_any(cx, value),
+    };
+    text.map(Value::from)
+}
+
+#[inline(never)]
+fn describe_any<'s>(cx: &mut Scope<'s>, value: Value<'_>) -> Result<Value<'s>> {
     if value.is_nullish() {
         let text = if value.is_null() { "[object Null]" } else { "[object Undefined]" };
-        return JsString::literal(cx, text).map(Value::from);
-    } else if let Some(text) = describe_primitive(cx, value)? {
         return JsString::literal(cx, text).map(Value::from);
     }
     let object = value.to_object(cx)?;
@@ -80,19 +97,17 @@ pub fn describe<'s>(cx: &mut Scope<'s>, value: Value<'_>) -> Result<Value<'s>> {
     text.finish(cx).map(Value::from)
 }
 
-/// For a string or a number with no tag, which needs no wrapper.
-fn describe_primitive(cx: &mut Scope<'_>, value: Value<'_>) -> Result<Option<&'static str>> {
-    let (prototype, text) = match value {
-        _ if ferrite_js_vm::IS_COMPACT => return Ok(None),
-        _ if value.is_number() => (Intrinsic::NumberPrototype, "[object Number]"),
-        _ if value.as_string().is_some() => (Intrinsic::StringPrototype, "[object String]"),
-        _ => return Ok(None),
-    };
-    let (prototype, key) = (cx.intrinsic(prototype)?, WellKnown::ToStringTag.key());
-    if prototype.try_get_cached(cx, key).is_none() {
-        prototype.learn_to_get(cx, key)?;
+/// Whether the primitives that inherit from `prototype` plainly have no tag, and so need no wrapper.
+#[inline(always)]
+fn lacks_tag(cx: &mut Scope<'_>, prototype: Intrinsic) -> Result<bool> {
+    if ferrite_js_vm::IS_COMPACT {
+        return Ok(false);
     }
-    Ok((prototype.try_get_cached(cx, key) == Some(Value::UNDEFINED)).then_some(text))
+    let (prototype, key) = (cx.intrinsic(prototype)?, WellKnown::ToStringTag.key());
+    match prototype.try_get_cached(cx, key) {
+        Some(tag) => Ok(tag.is_undefined()),
+        None => prototype.learn_to_get(cx, key).map(|()| false),
+    }
 }
 
 fn set_proto<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {

@@ -42,6 +42,7 @@ const JOB_SIZE: u32 = 4;
 const FIRST_CAPACITY: u32 = 4 * JOB_SIZE;
 /// A ring that grew past this is let go once it is empty.
 const KEPT_CAPACITY: u32 = 256 * JOB_SIZE;
+const LONG_QUEUE: u32 = 64 * JOB_SIZE;
 
 /// Queues a job of the running code's owner.
 #[inline]
@@ -175,6 +176,21 @@ impl<'h> Queue<'h> {
         Some(heir)
     }
 
+    /// The jobs of a long queue were made long ago, and their cells have left the processor's cache. This asks for
+    /// those of the next few, a level deeper as each comes nearer.
+    #[inline(always)]
+    fn prefetch(self, vm: &Vm) {
+        if ferrite_js_vm::IS_COMPACT || self.len < LONG_QUEUE {
+            return;
+        }
+        let job = |ahead: u32| {
+            self.ring.peek_all(vm, (self.head + ahead * JOB_SIZE + SUBJECT) & (self.ring.len(vm) - 1))
+        };
+        let ([subject, argument], [nearer, _]) = (job(4), job(2));
+        [subject, argument].iter().for_each(|value| vm.prefetch(value.payload()));
+        reaction::prefetch_parts(vm, nearer);
+    }
+
     #[inline]
     fn clear(self, vm: &Vm, place: u32) {
         self.ring.set_all(vm, place, [Value::UNDEFINED; JOB_SIZE as usize]);
@@ -200,6 +216,7 @@ pub fn next_job_owner(vm: &Vm) -> Option<Value<'_>> {
 #[inline]
 fn dequeue<'s>(cx: &Scope<'s>) -> Option<(JobKind, Value<'s>, Value<'s>)> {
     let queue @ Queue { record, ring, head, len } = Queue::of(cx)?;
+    queue.prefetch(cx);
     let owner = queue.owner_at(cx, head);
     cx.set_root_value(Root::Owner, if owner.is_undefined() { cx.root_value(Root::RunOwner) } else { owner });
     let [kind, subject, argument] = ring.peek_all(cx, head);

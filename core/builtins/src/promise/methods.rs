@@ -104,7 +104,10 @@ fn then<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
 }
 
 fn finally<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
-    let constructor = this_object(cx, call)?.species_constructor(cx, Intrinsic::Promise)?;
+    let constructor = match Promise::of(cx, call.this()) {
+        Some(promise) if !IS_COMPACT && promise.has_plain_species(cx) => cx.intrinsic(Intrinsic::Promise)?,
+        _ => this_object(cx, call)?.species_constructor(cx, Intrinsic::Promise)?,
+    };
     let mut handlers = [call.arg(0); 2];
     if call.arg(0).is_callable(cx) {
         for (handler, is_rejection) in handlers.iter_mut().zip([Value::FALSE, Value::TRUE]) {

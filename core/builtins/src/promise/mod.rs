@@ -67,6 +67,7 @@ fn make_plain_shape<'s>(cx: &mut Scope<'s>) -> Result<Shape<'s>> {
 
 impl<'a> Promise<'a> {
     /// A pending promise of the current realm.
+    #[cfg_attr(not(feature = "compact"), inline(always))]
     pub fn new(cx: &mut Scope<'a>) -> Result<Self> {
         let shape = plain_shape(cx)?;
         Object::with_slots(cx, shape, promise::slots(PENDING, Value::UNDEFINED)).map(Self)
@@ -104,6 +105,7 @@ impl<'a> Promise<'a> {
     }
 
     /// Whether SpeciesConstructor is known to give `%Promise%`, with no effect.
+    #[inline]
     fn has_plain_species(self, vm: &Vm) -> bool {
         self.has_plain_constructor(vm)
             && vm.current_realm().has_original(vm, Intrinsic::Promise, WellKnown::Species.key())
@@ -200,7 +202,9 @@ impl<'a> Promise<'a> {
     #[inline]
     pub fn complete(self, cx: &mut Scope<'_>, settlement: Settlement<'_>) -> Result<()> {
         if !IS_COMPACT
-            && settlement.is_ok_and(|value| is_plainly_no_thenable(cx, value) && self.try_fulfill(cx, value))
+            && let Ok(value) = settlement
+            && is_plainly_no_thenable(cx, value)
+            && self.try_fulfill(cx, value)
         {
             return Ok(());
         }

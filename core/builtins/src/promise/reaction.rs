@@ -50,6 +50,19 @@ pub(super) fn promises_after<'h>(vm: &'h Vm, reaction: Value<'h>) -> impl Iterat
     [own_promise(vm, reaction), resolved, async_generator::next_answer(vm, reaction)].into_iter().flatten()
 }
 
+/// Hints that `reaction` will soon run.
+#[inline]
+pub(super) fn prefetch_parts(vm: &Vm, reaction: Value<'_>) {
+    if let Some(coroutine) = Coroutine::of(vm, reaction) {
+        let registers = coroutine.object().peek_internal(vm, Coroutine::REGISTERS).payload();
+        [0, 64, 128].into_iter().for_each(|line| vm.prefetch(registers.wrapping_add(line)));
+    } else if let Some(handlers) = reaction.as_cell::<List>(vm) {
+        [ON_FULFILLED, CAPABILITY]
+            .into_iter()
+            .for_each(|part| vm.prefetch(handlers.peek(vm, part).payload()));
+    }
+}
+
 #[inline]
 pub(super) fn run<'s>(
     cx: &mut Scope<'s>,

@@ -1,6 +1,7 @@
 //! RegExp objects. `lastIndex` is made first and cannot be deleted, so it is always in named slot 0.
 
 use ferrite_js_regexp::Flags;
+use ferrite_js_vm::internal_slots::regexp::{LAST_INDEX, LEGACY_REALM, PATTERN};
 use ferrite_js_vm::{
     Attributes, Capacity, Class, FlatString, Intrinsic, Object, Realm, RealmSlot, Result, Scope, Shape,
     Value, Vm, names,
@@ -9,14 +10,6 @@ use ferrite_js_vm::{
 use super::matcher::Matcher;
 use super::pattern::{Pattern, text};
 use crate::string::substitution::Matched;
-
-ferrite_js_vm::slots! {
-    PATTERN,
-    /// The realm whose `compile` may change this object, or undefined for an instance of a subclass.
-    LEGACY_REALM,
-}
-/// Named slot 0 is inside the object, after the others, whatever its shape becomes.
-const LAST_INDEX: u8 = LEGACY_REALM + 1;
 
 #[derive(Clone, Copy)]
 pub(super) struct RegExp<'a>(Object<'a>);

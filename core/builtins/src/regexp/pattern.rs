@@ -3,6 +3,7 @@
 
 use ferrite_js_arena::{Job, JobVec, Stop};
 use ferrite_js_regexp::{Error, Flags, Program, Text};
+use ferrite_js_vm::internal_slots::pattern::{FLAGS, GROUP_NAMES, PROGRAM, SOURCE};
 use ferrite_js_vm::{
     Bytes, Chars, FlatString, JsString, List, PropertyKey, Result, Root, Scope, StringBuilder, Value, Vm,
     syntax_error,
@@ -56,18 +57,10 @@ pub(super) fn parse_flags(cx: &mut Scope<'_>, letters: FlatString<'_>) -> Result
 pub(super) struct Pattern<'a>(pub List<'a>);
 
 impl<'a> Pattern<'a> {
-    /// An atom, so that the cache compares only addresses.
-    const SOURCE: u32 = 0;
-    const FLAGS: u32 = 1;
-    const PROGRAM: u32 = 2;
-    /// A list of the name and then the number of each named group, if there are any.
-    const GROUP_NAMES: u32 = 3;
-
     /// A cached pattern, or a new one that has not been checked.
     pub fn new(cx: &mut Scope<'a>, source: JsString<'_>, flags: Flags) -> Result<Self> {
         let identity = [source.intern(cx)?.into(), Value::int(flags.bits().into())];
-        let is_same =
-            |known: &List<'_>| [known.peek(cx, Self::SOURCE), known.peek(cx, Self::FLAGS)] == identity;
+        let is_same = |known: &List<'_>| [known.peek(cx, SOURCE), known.peek(cx, FLAGS)] == identity;
         let cache = cx.root_value(Root::RegExpCache).as_cell::<List>(cx);
         let mut cached = cache.into_iter().flat_map(|cache| (0..CACHE_LEN).map(move |index| (cache, index)));
         if let Some(known) =
@@ -90,28 +83,28 @@ impl<'a> Pattern<'a> {
     }
 
     pub fn source<'s>(self, cx: &mut Scope<'s>) -> Result<FlatString<'s>> {
-        self.0.get(cx, Self::SOURCE).to_flat_string(cx)
+        self.0.get(cx, SOURCE).to_flat_string(cx)
     }
 
     #[inline]
     pub fn flags(self, vm: &Vm) -> Flags {
-        Flags::from_bits_retain(self.0.peek(vm, Self::FLAGS).payload() as u8)
+        Flags::from_bits_retain(self.0.peek(vm, FLAGS).payload() as u8)
     }
 
     /// The key and number of each named group, in turn. The program has been compiled.
     pub fn group_names<'s>(self, cx: &Scope<'s>) -> Option<List<'s>> {
-        self.0.get(cx, Self::GROUP_NAMES).as_cell(cx)
+        self.0.get(cx, GROUP_NAMES).as_cell(cx)
     }
 
     #[inline]
     pub fn compiled<'h>(self, vm: &'h Vm) -> Option<Program<'h>> {
-        self.0.peek(vm, Self::PROGRAM).as_cell::<Bytes>(vm).map(|bytes| Program::new(bytes.as_slice(vm)))
+        self.0.peek(vm, PROGRAM).as_cell::<Bytes>(vm).map(|bytes| Program::new(bytes.as_slice(vm)))
     }
 
     /// The bytes of the [`Program`]; it throws if the source is not valid.
     #[inline]
     pub fn program<'s>(self, cx: &mut Scope<'s>) -> Result<Bytes<'s>> {
-        self.0.get(cx, Self::PROGRAM).as_cell(cx).map_or_else(|| self.compile(cx), Ok)
+        self.0.get(cx, PROGRAM).as_cell(cx).map_or_else(|| self.compile(cx), Ok)
     }
 
     #[cold]
@@ -140,10 +133,10 @@ impl<'a> Pattern<'a> {
                 names.set(cx, index, key.to_raw_value());
                 names.set(cx, index + 1, group.index);
             }
-            self.0.set(cx, Self::GROUP_NAMES, names);
+            self.0.set(cx, GROUP_NAMES, names);
         }
         let program = Bytes::from_slice(cx, bytes)?;
-        self.0.set(cx, Self::PROGRAM, program);
+        self.0.set(cx, PROGRAM, program);
         if cx.has_room_for_caches() && bytes.len() + source.len(cx) as usize <= MAX_CACHED_SIZE {
             self.move_to_front_of_cache(cx)?;
         }

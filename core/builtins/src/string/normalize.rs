@@ -80,6 +80,10 @@ mod tables {
     };
 
     use super::Form;
+    use crate::string::units::utf16_len;
+
+    /// The limits are looked at after so many units.
+    const LONGEST_RUN: usize = 4096;
 
     pub fn apply<'s>(
         cx: &mut Scope<'s>,
@@ -89,15 +93,23 @@ mod tables {
         let normalized = cx.run_job(|cx, job| {
             let (marks, output) = (JobVec::new(job.allocator()), JobVec::new(job.allocator()));
             let mut normalizer = Normalizer { form, starter: None, marks, output };
-            for decoded in char::decode_utf16(string.chars(cx).units()) {
+            normalizer.output.reserve(string.len(cx) as usize)?;
+            let (mut rest, limit) = (string.chars(cx), form.first_affected_unit());
+            while !rest.is_empty() {
                 job.charge(3)?;
-                match decoded {
-                    Ok(character) => normalizer.decompose(character)?,
-                    // It stays as it is, and nothing combines across it.
-                    Err(lone) => normalizer
-                        .finish()
-                        .and_then(|()| normalizer.output.push(lone.unpaired_surrogate()))?,
+                // Of a run of unaffected units, only the last can combine with anything.
+                let run = rest.prefix(LONGEST_RUN).units().take_while(|&unit| unit < limit).count();
+                let index = if form.composes() { run.saturating_sub(1) } else { run.min(rest.len() - 1) };
+                if index > 0 {
+                    job.charge(index as u32 / 4)?;
+                    normalizer.keep(rest.slice(0..index))?;
                 }
+                let code_point = rest.code_point_at(index);
+                match char::from_u32(code_point) {
+                    Some(character) => normalizer.decompose(character)?,
+                    None => normalizer.keep(rest.slice(index..index + 1))?,
+                }
+                rest = rest.slice(index + utf16_len(code_point) as usize..rest.len());
             }
             normalizer.finish()?;
             Ok(JsString::from_chars(cx, Chars::Utf16(&normalizer.output)))
@@ -122,6 +134,12 @@ mod tables {
     }
 
     impl Normalizer<'_> {
+        /// Appends units that stay as they are, and that nothing combines across.
+        fn keep(&mut self, chars: Chars<'_>) -> Result<(), Stop> {
+            self.finish()?;
+            chars.units().try_for_each(|unit| self.output.push(unit))
+        }
+
         fn decompose(&mut self, character: char) -> Result<(), Stop> {
             if character.is_ascii() {
                 // It is never the second of a pair.
@@ -170,7 +188,9 @@ mod tables {
 
         /// Orders the marks, and composes each that no earlier one of its class blocks.
         fn settle_marks(&mut self) {
-            sort_by(&mut self.marks, Ord::cmp);
+            if self.marks.len() > 1 {
+                sort_by(&mut self.marks, Ord::cmp);
+            }
             let mut kept = 0;
             for index in 0..self.marks.len() {
                 let mark = self.marks[index];
@@ -187,7 +207,7 @@ mod tables {
             for character in
                 self.starter.take().into_iter().chain(self.marks.iter().map(|mark| mark.character))
             {
-                self.output.extend_from_slice(character.encode_utf16(&mut [0; 2]))?;
+                character.encode_utf16(&mut [0; 2]).iter().try_for_each(|&unit| self.output.push(unit))?;
             }
             self.marks.clear();
             Ok(())

@@ -1,5 +1,6 @@
 //! `Uint8Array` to and from base64.
 
+use base64::{DecodeError, Engine};
 use ferrite_js_vm::{
     Call, Chars, ElementType, FlatString, Object, Result, Scope, TypedArray, Value, type_error,
 };
@@ -8,52 +9,49 @@ use super::codec::{self, Progress};
 use super::kinds;
 use super::view::{View, charge_by_batch};
 
-struct Alphabet {
-    characters: [u8; 64],
-    /// The value of each Latin-1 unit, or `FOREIGN`.
-    sextets: [u8; 256],
+#[derive(Clone, Copy)]
+enum Alphabet {
+    Standard,
+    Url,
 }
 
-const FOREIGN: u8 = 0xFF;
-
 impl Alphabet {
-    const fn new(characters: &[u8; 64]) -> Self {
-        let (mut sextets, mut sextet) = ([FOREIGN; 256], 0);
-        while sextet < characters.len() {
-            sextets[characters[sextet] as usize] = sextet as u8;
-            sextet += 1;
+    fn from_options(cx: &mut Scope<'_>, options: Option<Object<'_>>) -> Result<Self> {
+        Ok([Self::Standard, Self::Url][choice(cx, options, "alphabet", &["base64", "base64url"])?])
+    }
+
+    fn sextet(self, unit: u16) -> Option<u32> {
+        let characters = match self {
+            Self::Standard => &base64::alphabet::STANDARD,
+            Self::Url => &base64::alphabet::URL_SAFE,
+        };
+        memchr::memchr(u8::try_from(unit).ok()?, characters.as_str().as_bytes()).map(|sextet| sextet as u32)
+    }
+
+    /// It neither writes padding nor takes any.
+    #[cfg(all(feature = "std", any(target_arch = "x86_64", target_arch = "aarch64")))]
+    fn engine(self) -> &'static impl Engine {
+        extern crate std;
+        use base64::engine::{Simd, general_purpose::NO_PAD};
+        static ENGINES: std::sync::LazyLock<[Simd; 2]> =
+            std::sync::LazyLock::new(|| [Simd::standard(NO_PAD), Simd::url_safe(NO_PAD)]);
+        &ENGINES[self as usize]
+    }
+
+    #[cfg(not(all(feature = "std", any(target_arch = "x86_64", target_arch = "aarch64"))))]
+    fn engine(self) -> &'static impl Engine {
+        use base64::engine::general_purpose::{STANDARD_NO_PAD, URL_SAFE_NO_PAD};
+        &[STANDARD_NO_PAD, URL_SAFE_NO_PAD][self as usize]
+    }
+
+    /// Decodes whole groups, up to the first that has a character from outside the alphabet. It gives their number.
+    fn decode_groups(self, text: &[u8], bytes: &mut [u8; codec::BLOCK]) -> usize {
+        let mut count = (text.len() / 4).min(codec::BLOCK / 3);
+        count -= usize::from(text[..4 * count].ends_with(b"="));
+        while let Err(error) = self.engine().decode_slice_unchecked(&text[..4 * count], bytes) {
+            count = if let DecodeError::InvalidByte(index, _) = error { index / 4 } else { count - 1 };
         }
-        Self { characters: *characters, sextets }
-    }
-
-    fn from_options(cx: &mut Scope<'_>, options: Option<Object<'_>>) -> Result<&'static Self> {
-        static ALPHABETS: [Alphabet; 2] = [
-            Alphabet::new(b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"),
-            Alphabet::new(b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_"),
-        ];
-        Ok(&ALPHABETS[choice(cx, options, "alphabet", &["base64", "base64url"])?])
-    }
-
-    #[inline]
-    fn encode_group(&self, [first, second, third]: [u8; 3]) -> [u8; 4] {
-        let bits = u32::from_be_bytes([0, first, second, third]) as usize;
-        [18, 12, 6, 0].map(|shift| self.characters[bits >> shift & 63])
-    }
-
-    /// Two groups, which are the first six of these bytes.
-    #[inline]
-    fn encode_pair(&self, bytes: [u8; 8]) -> [u8; 8] {
-        let bits = u64::from_be_bytes(bytes);
-        core::array::from_fn(|index| self.characters[(bits >> (58 - 6 * index)) as usize & 63])
-    }
-
-    /// Two groups, and two bytes to spare.
-    #[inline]
-    fn decode_pair(&self, characters: [u8; 8]) -> Option<[u8; 8]> {
-        let sextets = characters.map(|character| u64::from(self.sextets[usize::from(character)]));
-        let bits = (0..8).fold(0, |bits, index| bits | sextets[index] << (58 - 6 * index));
-        (sextets.iter().fold(0, |all, sextet| all | sextet) != FOREIGN.into())
-            .then_some(u64::to_be_bytes(bits))
+        count
     }
 }
 
@@ -91,29 +89,17 @@ pub fn to_base64<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
         options.map_or(Ok(Value::FALSE), |options| options.get(cx, "omitPadding"))?.to_boolean(cx);
     let view = View::of_array(cx, array)?;
     codec::encode(cx, view, u64::from(view.len.div_ceil(3)) * 4, &|bytes, text| {
-        let ((groups, rest), quartets) = (bytes.as_chunks(), text.as_chunks_mut().0);
-        let pairs = quartets.as_flattened_mut().as_chunks_mut().0.iter_mut().zip(bytes.windows(8).step_by(6));
-        let pair_count =
-            pairs.map(|(text, bytes)| *text = alphabet.encode_pair(bytes.as_chunks().0[0])).count();
-        quartets
-            .iter_mut()
-            .zip(groups)
-            .skip(2 * pair_count)
-            .for_each(|(quartet, &group)| *quartet = alphabet.encode_group(group));
-        if rest.is_empty() {
-            return 4 * groups.len();
-        }
-        let last = &mut quartets[groups.len()];
-        *last = alphabet.encode_group([rest[0], rest.get(1).copied().unwrap_or(0), 0]);
-        last[rest.len() + 1..].fill(b'=');
-        4 * groups.len() + if omits_padding { rest.len() + 1 } else { 4 }
+        let len = alphabet.engine().encode_slice(bytes, text).expect("there is room for a block");
+        let padded_len = if omits_padding { len } else { len.next_multiple_of(4) };
+        text[len..padded_len].fill(b'=');
+        padded_len
     })
 }
 
 /// FromBase64.
 struct Decoder<'s> {
     text: FlatString<'s>,
-    alphabet: &'static Alphabet,
+    alphabet: Alphabet,
     last_chunk: LastChunk,
     /// The index of the next unit to read.
     at: u32,
@@ -146,7 +132,7 @@ impl<'s> Decoder<'s> {
         codec::malformed(cx, "base64", self.at - 1, fault)
     }
 
-    /// Decodes pairs of groups for as long as they fit and have nothing but characters of the alphabet.
+    /// Decodes groups for as long as they fit and have nothing but characters of the alphabet.
     fn decode_plain_groups(
         &mut self,
         cx: &mut Scope<'_>,
@@ -154,22 +140,16 @@ impl<'s> Decoder<'s> {
         progress: &mut Progress,
     ) -> Result<()> {
         progress.read = self.at;
-        const PAIRS: usize = codec::BLOCK / 6;
-        let mut block = [0; 6 * PAIRS + 2];
+        let mut block = [0; codec::BLOCK];
         loop {
             let Chars::Latin1(text) = self.text.chars(cx) else { return Ok(()) };
-            let room = PAIRS.min((target.len - progress.written) as usize / 6);
-            let mut count = 0;
-            for &characters in text[self.at as usize..].as_chunks().0.iter().take(room) {
-                let Some(bytes) = self.alphabet.decode_pair(characters) else { break };
-                block[6 * count..][..8].copy_from_slice(&bytes);
-                count += 1;
-            }
-            target.write_bytes(cx, progress.written, &block[..6 * count]);
-            self.at += 8 * count as u32;
-            (progress.read, progress.written) = (self.at, progress.written + 6 * count as u32);
-            cx.charge(1 + count as u32)?;
-            if count < PAIRS {
+            let (rest, room) = (&text[self.at as usize..], (target.len - progress.written) as usize / 3);
+            let count = self.alphabet.decode_groups(&rest[..rest.len().min(4 * room)], &mut block);
+            target.write_bytes(cx, progress.written, &block[..3 * count]);
+            self.at += 4 * count as u32;
+            (progress.read, progress.written) = (self.at, progress.written + 3 * count as u32);
+            cx.charge(1 + count as u32 / 2)?;
+            if 3 * count < codec::BLOCK {
                 return Ok(());
             }
         }
@@ -187,15 +167,15 @@ impl<'s> Decoder<'s> {
             let sextet = match self.next(cx)? {
                 None => break false,
                 Some(PADDING) => break true,
-                Some(unit) => self.alphabet.sextets.get(usize::from(unit)).copied(),
+                Some(unit) => self.alphabet.sextet(unit),
             };
-            let Some(sextet) = sextet.filter(|&sextet| sextet != FOREIGN) else {
+            let Some(sextet) = sextet else {
                 return self.malformed(cx, "the character is not in the alphabet");
             };
             if count > room {
                 return Ok(progress);
             }
-            (bits, count) = (bits << 6 | u32::from(sextet), count + 1);
+            (bits, count) = (bits << 6 | sextet, count + 1);
             if count == 4 {
                 progress.write(cx, target, bits, 3);
                 (bits, count) = (0, 0);

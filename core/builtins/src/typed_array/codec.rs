@@ -1,7 +1,7 @@
 //! What base64 and hex share: bytes of a `Uint8Array` to text, and back.
 //!
 //! The specification says how far decoding gets before an error or a full array, and how much it has
-//! read by then. Codec crates do not, so the two decoders are our own.
+//! read by then. Codec crates do not say, so the two decoders are our own.
 
 use ferrite_js_vm::{
     Call, Chars, ElementType, FlatString, Object, Result, Scope, StringBuilder, TypedArray, Value,
@@ -27,7 +27,7 @@ pub fn require_text<'s>(cx: &mut Scope<'s>, value: Value<'s>) -> Result<FlatStri
 pub type Encoder<'e> = &'e dyn Fn(&[u8], &mut [u8; 2 * BLOCK]) -> usize;
 
 /// A whole number of base64's groups.
-pub const BLOCK: usize = if ferrite_js_vm::IS_COMPACT { 192 } else { 576 };
+pub const BLOCK: usize = if ferrite_js_vm::IS_COMPACT { 192 } else { 1152 };
 
 /// Encodes all of `view`, as `len` characters.
 pub fn encode<'s>(cx: &mut Scope<'s>, view: View<'_>, len: u64, encoder: Encoder<'_>) -> Result<Value<'s>> {

@@ -114,6 +114,7 @@ pub fn set<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
 }
 
 /// The start and the end that the arguments from `first` on name, in an array of `len` elements.
+#[inline]
 fn relative_range(cx: &mut Scope<'_>, call: Call<'_>, first: usize, len: u32) -> Result<(u32, u32)> {
     let start = call.arg(first).to_relative_index(cx, len.into(), 0)?;
     let end = call.arg(first + 1).to_relative_index(cx, len.into(), len.into())?;
@@ -162,7 +163,6 @@ pub fn subarray<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
     let len = array.len(cx).unwrap_or(0);
     let (start, end) = relative_range(cx, call, 0, len)?;
     let byte_offset = array.byte_offset(cx) + start * array.element_type(cx).size();
-    let arguments = [array.buffer(cx).object().into(), byte_offset.into(), end.saturating_sub(start).into()];
     let tracks_length = array.tracks_length(cx) && call.arg(1).is_undefined();
     let (element_type, buffer) = (array.element_type(cx), array.buffer(cx));
     let constructor = array.object().species_constructor(cx, kinds::constructor_of(element_type))?;
@@ -180,6 +180,7 @@ pub fn subarray<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
         )?;
         return Ok(part.object().into());
     }
+    let arguments = [buffer.object().into(), byte_offset.into(), end.saturating_sub(start).into()];
     let part = View::construct(cx, constructor, &arguments[..if tracks_length { 2 } else { 3 }])?;
     part.check_content_type(cx, element_type).map(|()| part.into())
 }

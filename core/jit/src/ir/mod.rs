@@ -282,7 +282,7 @@ impl Graph {
                 Type::Double
             }
             FrameOffset | TagOf(_) | Payload(_) | Truncate(_) | Checked(..) | SetIf(_) => Type::Word,
-            Allocate(..) | Step { .. } | Withdraw | Spend { .. } => Type::Word,
+            Allocate(..) | Probe { .. } | Step { .. } | Withdraw | Spend { .. } => Type::Word,
             Store(..) | Initialize(..) | Barrier { .. } | Guard(..) | CheckSign { .. } | Ensure { .. } => {
                 return None;
             }

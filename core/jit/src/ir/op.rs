@@ -115,6 +115,15 @@ pub enum Op {
     /// An uninitialised cell. It never collects: if there is no room, it leaves.
     Allocate(SizeClass, ExitId),
 
+    /// Follows the chain for `hash` in a table's storage, and gives the offset of the entry whose key has the bits of
+    /// `key`, or zero. With `is_text`, another key of that hash may be an equal string, and gives [`Op::UNDECIDED`].
+    Probe {
+        storage: Node,
+        key: Node,
+        hash: Node,
+        is_text: bool,
+    },
+
     // Conversions.
     TagOf(Node),
     Payload(Node),
@@ -211,6 +220,9 @@ pub enum Op {
 }
 
 impl Op {
+    /// It is no entry's offset, but an entry's worth of bytes can be read there.
+    pub const UNDECIDED: u32 = 8;
+
     /// Visits the nodes that it reads, but for those of its exit.
     pub fn for_each_operand(&mut self, mut visit: impl FnMut(&mut Node)) {
         use Op::*;
@@ -241,6 +253,7 @@ impl Op {
             | CallPure(_, left, right)
             | SetIf(Test(_, left, right))
             | Guard(Test(_, left, right), _) => [left, right].into_iter().for_each(visit),
+            Probe { storage, key, hash, .. } => [storage, key, hash].into_iter().for_each(visit),
             CheckSign { product, factors, .. } => factors.iter_mut().chain([product]).for_each(visit),
             Select(Test(_, left, right), if_true, if_false) => {
                 [left, right, if_true, if_false].into_iter().for_each(visit)

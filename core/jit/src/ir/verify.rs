@@ -118,6 +118,9 @@ impl Graph {
             Op::Leaf(_, arguments) => {
                 arguments.iter().all(|&node| self.is(node, Tagged) || self.is(node, Word))
             }
+            Op::Probe { storage, key, hash, .. } => {
+                self.is(storage, Word) && self.is(key, Tagged) && self.is(hash, Word)
+            }
             Op::IsolatedStep { code, .. } => self.is(code, Word),
             Op::IsolatedCall { .. }
             | Op::FrameOffset

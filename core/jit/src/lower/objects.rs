@@ -70,6 +70,24 @@ impl<'s> Lowering<'_, 's> {
         self.new_cell(layout, fields)
     }
 
+    /// An object with all its slots and with elements of any kind, which is allocated at once.
+    pub(super) fn new_with_elements(
+        &mut self,
+        shape: Shape<'s>,
+        slots: &[Operand],
+        elements: &[Operand],
+    ) -> Operand {
+        slots.iter().chain(elements).for_each(|&value| self.materialize(value));
+        self.keep(shape);
+        let (cell, _) = self.allocate(Object::SLOTS + 8 * slots.len() as u32);
+        self.initialize_header(cell, shape, ElementsKind::ANY);
+        self.initialize_values(cell, Object::SLOTS, slots, 0, 0);
+        self.initialize_elements(cell, elements);
+        let object = self.of_payload(ferrite_js_vm::Tag::Object, cell);
+        self.state[object] = Facts { shape: Some(shape), is_young: true, ..self.state[object] };
+        object
+    }
+
     /// A list, which is allocated at once.
     pub(super) fn new_list(&mut self, items: &[Operand]) -> Operand {
         items.iter().for_each(|&item| self.materialize(item));
@@ -151,15 +169,12 @@ impl<'s> Lowering<'_, 's> {
         fields.iter().for_each(|&field| self.materialize(field));
 
         let kind = if let Layout::Array { kind, .. } = layout { kind } else { ElementsKind::INT32 };
-        let header = match shape {
-            Some(shape) => {
-                Object::header_word(self.cx, shape) | u64::from(kind.0) << (8 * Object::ELEMENTS_KIND)
+        match shape {
+            Some(shape) => self.initialize_header(cell, shape, kind),
+            None => {
+                let header = Env::header_word(fields.len() as u32 - 1, is_captured);
+                self.initialize_bits(cell, 0, header, Origin::Engine);
             }
-            None => Env::header_word(fields.len() as u32 - 1, is_captured),
-        };
-        self.initialize_bits(cell, 0, header, if shape.is_some() { Origin::Heap } else { Origin::Engine });
-        if shape.is_some() {
-            self.initialize_bits(cell, Object::OVERFLOW, Object::STORAGE_WORD, Origin::Engine);
         }
         match layout {
             Layout::Object { .. } => self.initialize_values(cell, Object::SLOTS, &fields, slot_count, 0),
@@ -183,6 +198,12 @@ impl<'s> Lowering<'_, 's> {
     fn initialize_bits(&mut self, cell: Node, offset: u32, bits: u64, origin: Origin) {
         let bits = self.graph.constant(Type::Tagged, bits, origin);
         self.initialize(Access::I64, cell, offset, bits);
+    }
+
+    fn initialize_header(&mut self, object: Node, shape: Shape<'s>, kind: ElementsKind) {
+        let header = Object::header_word(self.cx, shape) | u64::from(kind.0) << (8 * Object::ELEMENTS_KIND);
+        self.initialize_bits(object, 0, header, Origin::Heap);
+        self.initialize_bits(object, Object::OVERFLOW, Object::STORAGE_WORD, Origin::Engine);
     }
 
     /// Stores `values` from `first` on, and then `fill` until there are `count` in all.

@@ -7,6 +7,7 @@ mod calls;
 mod exits;
 mod late;
 mod numbers;
+mod tables;
 
 use alloc::vec::Vec;
 
@@ -351,6 +352,7 @@ impl Selector<'_> {
             }
             Op::CallPure(function, left, right) => self.call_pure(function, left, right),
             Op::Allocate(class, exit) => self.allocate(class, exit),
+            Op::Probe { storage, key, hash, is_text } => self.probe(storage, key, hash, is_text),
             Op::Leaf(leaf, arguments) => self.call_leaf(leaf, &arguments),
             Op::LeafUnless(test, shortcut, leaf, arguments) => {
                 let (shortcut, condition) = (self.value(shortcut), self.condition(test));

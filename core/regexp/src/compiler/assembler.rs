@@ -8,7 +8,7 @@ use crate::bytecode::{
     SET_BITMAP_WORDS, encode_words, word,
 };
 use crate::char_set::CharRange;
-use crate::program::{FIELD_COUNT, Field, Header, UNSET};
+use crate::program::{FIELD_COUNT, Field, Header, Program, UNSET};
 use crate::{Error, SyntaxError};
 
 /// How far back a table is searched for an equal entry. The bound keeps compiling linear.
@@ -129,6 +129,12 @@ impl<'job> Assembler<'job> {
         self.set_field(Field::SetCount, self.sets.len() as u32);
         self.set_field(Field::RangeCount, self.ranges.len() as u32);
         self.set_field(Field::UnitCount, self.units.len() as u32);
+        let header = Program::new(self.header.as_flattened());
+        let start_guard = size_of_val(&self.header)
+            + size_of_val(&*self.instructions)
+            + size_of::<Guard>() * header.start_guard() as usize;
+        let is_deciding = header.has_one_start() && !header.favours_start();
+        self.set_field(Field::DecidingGuard, if is_deciding { start_guard as u32 } else { 0 });
         let parts = [
             self.header.as_flattened(),
             self.instructions.as_flattened(),

@@ -37,6 +37,7 @@ use crate::heap::{Collector, RawCell, WeakList};
 use crate::interpreter::Running;
 use crate::library::Library;
 use crate::objects::function::NativeTargets;
+use crate::objects::shape::RecentRoots;
 use crate::{CollectorStats, Host, Realm, Result, Scope, Termination, Value, names};
 
 pub(crate) struct Base(pub core::ptr::NonNull<u8>);
@@ -68,6 +69,7 @@ pub struct Vm {
     transfer: Cell<u64>,
     pub(crate) shared_cache: SharedCache,
     pub(crate) native_targets: NativeTargets,
+    pub(crate) recent_roots: RecentRoots,
     pub(crate) collector: Collector,
     pub(crate) limits: Limits,
     pub(crate) termination: Cell<Option<Termination>>,
@@ -94,6 +96,7 @@ impl Vm {
     pub const TICKS: u32 = offset_of!(Vm, ticks) as u32;
     pub const STACK_LIMIT: u32 = offset_of!(Vm, stack_limit) as u32;
     pub const NATIVE_STACK_LIMIT: u32 = offset_of!(Vm, native_stack_limit) as u32;
+    pub const HASH_SEED: u32 = offset_of!(Vm, hash_seed) as u32;
     pub const TRANSFER: u32 = offset_of!(Vm, transfer) as u32;
 
     /// The offset of a size class's [`Run`].
@@ -179,6 +182,7 @@ impl Vm {
             deleted_elements: Cell::new(0),
             transfer: Cell::new(0),
             native_targets: NativeTargets::default(),
+            recent_roots: RecentRoots::default(),
             limits: Limits::new(interrupt),
             termination: Cell::new(None),
             message: RefCell::default(),

@@ -126,6 +126,7 @@ impl Vm {
     pub(crate) fn clear_unrooted_caches(&self) {
         self.env_pools.iter().for_each(Pool::clear);
         self.shared_cache.forget_dead_entries(self);
+        self.recent_roots.clear();
     }
 }
 

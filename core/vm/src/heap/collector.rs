@@ -38,7 +38,7 @@ pub(crate) struct Collector {
     pub stats: Cell<CollectorStats>,
     /// Set while there are references that the collector cannot see; it then only asks for a turn.
     pub is_held_off: Cell<bool>,
-    is_waiting: Cell<bool>,
+    pub is_waiting: Cell<bool>,
     /// The size of the cell for which memory has run out, until that is reported.
     pub(super) refused_size: Cell<u32>,
     pub(super) mark_stack: Range<u32>,

@@ -47,6 +47,7 @@ impl Scope<'_> {
             self.update_roots(&mut |root| mover.forwarded(root));
             self.embedding.host_parts.relocate(|object| mover.forwarded(object));
             self.shared_cache.clear();
+            self.recent_roots.clear();
             self.live_cells().for_each(|cell| Relocator { vm: self, mover: &mover }.update(cell));
         }
         let is_unfinished = mover.is_unfinished();

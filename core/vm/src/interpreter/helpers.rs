@@ -3,8 +3,9 @@
 
 use ferrite_js_arena::SizeClass;
 
-use super::call::{Place, call_native, cover};
+use super::call::{call_native, cover};
 use super::dispatch::execute_at;
+use super::from_native::Place;
 use super::run::{follow, run};
 use super::{Action, Flow};
 use crate::code::cache::{Load, Use};

@@ -8,6 +8,7 @@
 mod call;
 mod compact;
 mod dispatch;
+mod from_native;
 pub mod helpers;
 mod isolation;
 mod machine;
@@ -20,7 +21,7 @@ mod stack;
 #[cfg(feature = "debug")]
 mod tracing;
 
-pub use call::Outcome;
+pub use from_native::Outcome;
 use machine::{Execute, Flow, Machine, Site, Step};
 pub use pause::Continuation;
 pub(crate) use run::Action;

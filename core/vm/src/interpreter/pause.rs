@@ -7,7 +7,7 @@
 use alloc::vec::Vec;
 
 use super::Action;
-use super::call::{Outcome, Place};
+use super::from_native::{Outcome, Place};
 use crate::{Frame, Persistent, Result, Scope, Termination, Throw, Value, Vm, global_heap};
 
 /// The rest of some native code. It is given its state, and the result of the call that paused.

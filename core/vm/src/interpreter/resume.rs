@@ -1,7 +1,7 @@
 //! Resuming coroutines. Where their function has compiled code for it, that is a call like any other: see
 //! [`Coroutine::resumed_by`]. Otherwise all the registers are put back, and the frame goes on in the middle.
 
-use ferrite_js_bytecode::{Op, Reg, ResumeMode, opcodes};
+use ferrite_js_bytecode::{Op, Opcode, Reg, ResumeMode, opcodes};
 
 use super::call::cover;
 use super::run::offer_to_jit;
@@ -44,6 +44,26 @@ impl Coroutine<'_> {
         value: Value<'_>,
         can_pause: bool,
     ) -> Result<Outcome<'s>> {
+        let vm = cx.vm();
+        if let Some(code) = self.code(vm).filter(|code| !crate::IS_COMPACT && code.entry_resumes(vm))
+            && self.goes_on(vm, mode)
+            && let Some(jit) = cx.ready_jit(RESUMPTION_ARGUMENTS as usize)
+        {
+            let (callee, arguments) =
+                ([self.function(vm), self.object().into()], [value, Value::int(mode as i32)]);
+            return cx.run_compiled(jit, code, callee, &arguments, Some(self.object()), can_pause);
+        }
+        self.resume_slowly(cx, mode, value, can_pause)
+    }
+
+    #[inline(never)]
+    fn resume_slowly<'s>(
+        self,
+        cx: &mut Scope<'s>,
+        mode: ResumeMode,
+        value: Value<'_>,
+        can_pause: bool,
+    ) -> Result<Outcome<'s>> {
         cx.run_from_native(can_pause, |cx| {
             let frame = cx.push_frame(Value::UNDEFINED, Value::UNDEFINED, RESUMPTION_ARGUMENTS, None)?;
             Ok((frame, self.resume_in(cx, frame, mode, value)?))
@@ -71,14 +91,32 @@ impl Coroutine<'_> {
         Ok(Action::Call(frame))
     }
 
+    /// Whether its next instruction is the one after where it is suspended.
+    #[inline(always)]
+    fn goes_on(self, vm: &Vm, mode: ResumeMode) -> bool {
+        let state = self.state(vm);
+        state == CoroutineState::SuspendedYield
+            || (state < CoroutineState::Running && mode == ResumeMode::Next)
+    }
+
     #[inline(always)]
     fn may_resume_by_call(self, vm: &Vm, mode: ResumeMode) -> bool {
-        let goes_on = match self.state(vm) {
-            CoroutineState::SuspendedYield => true,
-            CoroutineState::SuspendedStart | CoroutineState::Awaiting => mode == ResumeMode::Next,
-            CoroutineState::Running | CoroutineState::Completed => false,
-        };
-        goes_on && self.code(vm).is_some_and(|code| code.entry_resumes(vm) || code.shared_entry(vm) != 0)
+        self.goes_on(vm, mode)
+            && self.code(vm).is_some_and(|code| code.entry_resumes(vm) || code.shared_entry(vm) != 0)
+    }
+
+    /// If an async generator is awaiting the operand of a `yield`, suspends it after that without running it. What it
+    /// has saved for the `await` includes all that it needs there.
+    #[inline]
+    pub fn try_yield_awaited(self, vm: &Vm) -> bool {
+        let pc = self.pc(vm);
+        let is_at_yield = |code: crate::Code<'_>| code.unit(vm).code()[pc as usize] == Opcode::Yield as u8;
+        let yields = self.state(vm) == CoroutineState::Awaiting && self.code(vm).is_some_and(is_at_yield);
+        if yields {
+            self.object().set_internal(vm, Self::PC, (pc + opcodes::Yield::SIZE as u32) as i32);
+            self.set_state(vm, CoroutineState::SuspendedYield);
+        }
+        yields
     }
 
     /// Puts the coroutine's registers back in `frame`.

@@ -1,6 +1,6 @@
 //! The loop around the handlers: everything that moves between frames or between tiers.
 
-use ferrite_js_bytecode::{Reg, ResumeMode};
+use ferrite_js_bytecode::{FunctionKind, Reg, ResumeMode};
 
 use super::call::{argument_or_undefined, call_native, cover};
 use super::dispatch::{self, execute_at, return_to_caller, take_back_edge};
@@ -9,7 +9,8 @@ use super::{Flow, Machine};
 use crate::engine::limits::Poll;
 use crate::library::Conduct;
 use crate::{
-    Class, Code, Coroutine, CoroutineState, Frame, Handoff, NativeFunction, Result, Scope, Start, Value, Vm,
+    Class, Closure, Code, Coroutine, CoroutineState, Frame, Handoff, NativeFunction, Object, Result, Scope,
+    Start, Value, Vm,
 };
 
 /// What to do next. Where it names no frame, the engine's `frame` and `pc` say where.
@@ -50,6 +51,13 @@ pub(super) fn run(cx: &mut Scope<'_>, entry: Frame, action: Action) -> Result<Op
     result
 }
 
+/// Goes on with a run that began in compiled code, which has not simply returned. It gives what `run` does.
+#[cold]
+pub(super) fn finish_run(cx: &mut Scope<'_>, entry: Frame, handoff: Handoff) -> Result<Option<u64>> {
+    let action = follow(&mut cx.nested(), handoff).unwrap_or(Action::Call(entry));
+    take_actions(cx, entry, action)
+}
+
 /// Runs the handlers, and the calls out of them that come straight back. While a program warms up, those are most of
 /// its calls.
 #[inline(always)]
@@ -69,7 +77,7 @@ fn interpret(cx: &mut Scope<'_>) -> Action {
 }
 
 #[inline(always)]
-fn is_debugged(_vm: &Vm) -> bool {
+pub(super) fn is_debugged(_vm: &Vm) -> bool {
     #[cfg(feature = "debug")]
     return _vm.debugging.is_attached();
     #[cfg(not(feature = "debug"))]
@@ -90,7 +98,15 @@ fn call_directly(cx: &mut Scope<'_>, frame: Frame) -> Option<Action> {
             cx.move_to(frame, 0);
             return Some(Action::Interpret);
         }
-        Some(_) => Coroutine::resumed_by(cx, frame).map(|_| Start::Resumption)?,
+        Some(_) if Coroutine::resumed_by(cx, frame).is_some() => Start::Resumption,
+        Some(new_target) => {
+            let shape = Closure::of(cx, new_target)?.instance_shape(cx).filter(|_| code.entry(cx) != 0)?;
+            let is_derived = code.info(cx).kind(cx) == FunctionKind::DerivedConstructor;
+            if !is_derived && frame.get(cx, Reg::THIS).is_empty() {
+                frame.set(cx, Reg::THIS, Object::try_with_shape(cx, shape)?.into());
+            }
+            Start::Call
+        }
     };
     cover(cx, frame);
     offer_to_jit(cx, frame, code, start)

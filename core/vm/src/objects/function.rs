@@ -292,7 +292,7 @@ data_fields!(Intrinsic, Conduct);
 layout! { NativeFunction after Object {
     REALM: pub realm, set_realm: Realm<'h>;
     MEMBER: member, set_member: u16;
-    OWNER: owner, set_owner: Intrinsic;
+    OWNER: pub(crate) owner, set_owner: Intrinsic;
     CONDUCT: pub conduct, set_conduct: Conduct;
 } }
 
@@ -336,6 +336,7 @@ impl NativeFunction<'_> {
     }
 
     /// CreateBuiltinFunction, for a `spec` that is among the `closures` of `owner`'s table.
+    #[cfg_attr(not(feature = "compact"), inline(always))]
     pub fn closure<'s>(
         cx: &mut Scope<'s>,
         owner: Intrinsic,
@@ -417,14 +418,19 @@ impl Object<'_> {
         pub PROXY_IS_CONSTRUCTOR,
     }
 
+    #[inline]
     pub fn is_constructor(self, vm: &Vm) -> bool {
+        match Closure::of(vm, self) {
+            Some(closure) => closure.info(vm).is_constructor(vm),
+            None => self.is_other_constructor(vm),
+        }
+    }
+
+    fn is_other_constructor(self, vm: &Vm) -> bool {
         match self.class(vm) {
             Class::CallableProxy => self.peek_internal(vm, Self::PROXY_IS_CONSTRUCTOR) == Value::TRUE,
             Class::BoundFunction => self.peek_internal(vm, BoundFunction::IS_CONSTRUCTOR) == Value::TRUE,
-            _ => {
-                Closure::of(vm, self).is_some_and(|closure| closure.info(vm).is_constructor(vm))
-                    || NativeFunction::of(vm, self).is_some_and(|native| native.spec(vm).is_constructor)
-            }
+            _ => NativeFunction::of(vm, self).is_some_and(|native| native.spec(vm).is_constructor),
         }
     }
 
@@ -454,6 +460,7 @@ impl Object<'_> {
     /// SpeciesConstructor.
     pub fn species_constructor<'s>(self, cx: &mut Scope<'s>, default: Intrinsic) -> Result<Object<'s>> {
         let species = match self.get(cx, names::CONSTRUCTOR)? {
+            constructor if let Some(own) = constructor.as_own_species(cx, default) => return Ok(own),
             constructor if constructor.is_undefined() => constructor,
             constructor if constructor.is_object() => constructor.get(cx, crate::WellKnown::Species)?,
             _ => return Err(crate::type_error!(cx, "'constructor' is not an object")),
@@ -469,6 +476,15 @@ impl Object<'_> {
 impl<'a> Value<'a> {
     pub fn as_constructor(self, vm: &Vm) -> Option<Object<'a>> {
         self.as_object().filter(|object| object.is_constructor(vm))
+    }
+
+    /// This, if it is the current realm's `constructor` and is known at a glance to be its own species.
+    #[inline]
+    fn as_own_species(self, vm: &Vm, constructor: Intrinsic) -> Option<Object<'a>> {
+        let object =
+            self.as_object().filter(|&it| vm.current_realm().existing(vm, constructor) == Some(it))?;
+        let getter = NativeFunction::of(vm, object.cached_getter(vm, crate::WellKnown::Species.key())?)?;
+        (getter.conduct(vm) == Conduct::Identity).then_some(object)
     }
 
     /// Throws unless this can be called.

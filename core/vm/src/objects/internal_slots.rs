@@ -115,3 +115,24 @@ pub mod promise {
         [state, contents]
     }
 }
+
+pub mod regexp {
+    crate::slots! {
+        pub PATTERN,
+        /// The realm whose `compile` may change this object, or undefined for an instance of a subclass.
+        pub LEGACY_REALM,
+    }
+    /// Named slot 0 is inside the object, after the others, whatever its shape becomes.
+    pub const LAST_INDEX: u8 = LEGACY_REALM + 1;
+}
+
+/// The list that is a regular expression's pattern.
+pub mod pattern {
+    /// An atom, so that the cache compares only addresses.
+    pub const SOURCE: u32 = 0;
+    pub const FLAGS: u32 = 1;
+    /// Undefined until it has been needed.
+    pub const PROGRAM: u32 = 2;
+    /// A list of the name and then the number of each named group, if there are any.
+    pub const GROUP_NAMES: u32 = 3;
+}

@@ -109,7 +109,7 @@ impl<'a> IteratorRecord<'a> {
     fn native_stepper(self, vm: &Vm) -> Option<Stepper> {
         let next = NativeFunction::of(vm, self.next.as_object().filter(|_| !IS_COMPACT)?)?;
         let Conduct::IteratorNext = next.conduct(vm) else { return None };
-        let stepper = vm.library.stepper(next.place_in_library(vm)?.0, self.iterator.class(vm));
+        let stepper = vm.library.stepper(next.owner(vm), self.iterator.class(vm));
         stepper.filter(|_| next.realm(vm) == vm.current_realm())
     }
 

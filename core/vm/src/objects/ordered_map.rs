@@ -6,7 +6,7 @@
 //! which is how a cursor that is still in it finds its place again.
 
 use crate::heap::{RawCell, handle, layout};
-use crate::values::hash::{hash_offset, hash_units, mix};
+use crate::values::hash::{hash_int, hash_offset, hash_units, mix};
 use crate::{BigInt, List, Result, Scope, Value, Vm};
 
 handle! {
@@ -153,6 +153,8 @@ fn hash(vm: &Vm, key: Value<'_>) -> u32 {
         string.as_flat(vm).map_or(0, |flat| flat.hash(vm))
     } else if let Some(bigint) = key.as_bigint() {
         hash_bigint(vm, bigint)
+    } else if let Some(int) = key.as_int() {
+        hash_int(vm.hash_seed, int as u32)
     } else if key.is_reference() {
         hash_offset(key.payload())
     } else {
@@ -175,6 +177,26 @@ fn has_same_content(vm: &Vm, stored: Value<'_>, key: Value<'_>) -> bool {
         (Some(left), Some(right)) => left.try_chars(vm) == right.try_chars(vm),
         _ => stored.as_bigint().zip(key.as_bigint()).is_some_and(|(left, right)| left.equals(vm, right)),
     }
+}
+
+/// What compiled code needs to find a key by itself.
+pub mod probing {
+    use super::{List, SLOTS_PER_BUCKET, UNITS_PER_FUEL};
+    pub use crate::values::hash::MULTIPLIER;
+
+    /// The number of buckets is the storage's length shifted by this, if a shift will do.
+    pub const BUCKET_SHIFT: Option<u32> =
+        if SLOTS_PER_BUCKET.is_power_of_two() { Some(SLOTS_PER_BUCKET.ilog2()) } else { None };
+    /// The offset of the first bucket in the storage.
+    pub const BUCKETS: u32 = List::ITEMS + 8;
+    /// Offsets from an entry's key.
+    pub const VALUE: u32 = 8;
+    pub const NEXT_SLOT: u32 = 16;
+    pub const HASH: u32 = 20;
+    /// The bits of a hash that an entry keeps.
+    pub const HASH_MASK: u32 = super::HASHES - 1;
+    /// Finding a string of this length costs fuel.
+    pub const SHORTEST_PAID_STRING: u32 = UNITS_PER_FUEL;
 }
 
 impl<'a> OrderedMap<'a> {

@@ -270,6 +270,23 @@ impl<'a> Value<'a> {
         }
     }
 
+    /// ToString of a string, or of an integer whose text takes no more than a bump.
+    #[inline(always)]
+    pub fn try_to_string<'h>(self, vm: &'h Vm) -> Option<JsString<'h>>
+    where
+        'a: 'h,
+    {
+        let Some(int) = self.as_int() else { return self.as_string() };
+        if (int as u32) < CACHED_INTS {
+            return vm
+                .root_value(Root::IntStrings)
+                .as_cell::<crate::List>(vm)?
+                .peek(vm, int as u32)
+                .as_string();
+        }
+        JsString::try_copy(vm, Chars::Latin1(decimal(int, &mut [0; 11])))
+    }
+
     fn to_string_slowly<'s>(self, cx: &mut Scope<'s>) -> Result<JsString<'s>> {
         let primitive = self.to_primitive(cx, Hint::String)?;
         if let Some(int) = primitive.as_int() {

@@ -1,11 +1,18 @@
 //! Hash functions. Whatever a script chooses (text, numbers) is hashed with the host's seed.
 
-const MULTIPLIER: u64 = 0x9E37_79B9_7F4A_7C15;
+pub const MULTIPLIER: u64 = 0x9E37_79B9_7F4A_7C15;
 
 /// Hashes a cell's offset, which scripts cannot choose.
 #[inline(always)]
 pub(crate) fn hash_offset(offset: u32) -> u32 {
     (u64::from(offset).wrapping_mul(MULTIPLIER) >> 32) as u32
+}
+
+/// Hashes an int32, in steps that the machine IR has too.
+#[inline(always)]
+pub(crate) fn hash_int(seed: u64, int: u32) -> u32 {
+    let product = (u64::from(int) ^ seed).wrapping_mul(MULTIPLIER);
+    ((product ^ product >> 32).wrapping_mul(MULTIPLIER) >> 32) as u32
 }
 
 /// Folds `word` into `state`. Both halves of the product count, so no bit of either is lost.

@@ -56,7 +56,7 @@ handle! {
 
 layout! { BigInt after RawCell {
     IS_NEGATIVE: pub is_negative: bool;
-    LEN: pub len: u32;
+    LEN: pub len, set_len: u32;
 } }
 
 impl<'a> BigInt<'a> {
@@ -84,6 +84,28 @@ impl<'a> BigInt<'a> {
             unsafe { first.cast::<u64>().add(index).write_volatile(limb) };
         }
         Ok(bigint)
+    }
+
+    /// The product of its magnitude and `factor`, neither of which is zero. It is worked out where it is to stay.
+    pub fn times_limb<'s>(self, cx: &mut Scope<'s>, is_negative: bool, factor: u64) -> Result<BigInt<'s>> {
+        let limb_count = (self.len(cx) as usize).div_ceil(2) + 1;
+        let (product, first) = BigInt::unfilled(cx, is_negative, 2 * limb_count, limb_count)?;
+        let ((pairs, odd), mut carry) = (self.digits(cx).as_chunks(), 0);
+        let mut put = |index: usize, limb: u64| {
+            let low;
+            (low, carry) = limb.carrying_mul(factor, carry);
+            // SAFETY: the new cell has room for one limb more than this has.
+            unsafe { first.cast::<u64>().add(index).write(low) };
+        };
+        pairs
+            .iter()
+            .enumerate()
+            .for_each(|(index, &[low, high])| put(index, u64::from(high) << 32 | u64::from(low)));
+        odd.iter().for_each(|&top| put(pairs.len(), top.into()));
+        put(limb_count - 1, 0);
+        let len = product.digits(cx).iter().rposition(|&digit| digit != 0).map_or(0, |last| last + 1);
+        product.set_len(cx, len as u32);
+        Ok(product)
     }
 
     /// A cell for `len` digits, rounded up to a whole limb, and where they go.

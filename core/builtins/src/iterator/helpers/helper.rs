@@ -88,6 +88,7 @@ impl<'a> Helper<'a> {
     }
 
     /// The helper that `this` is, which must not be running.
+    #[inline]
     fn of_this(cx: &mut Scope<'_>, this: Value<'a>) -> Result<Self> {
         match this.as_instance(cx, Class::IteratorHelper).map(Self) {
             Some(helper) if helper.is_in(cx, State::Running) => {
@@ -115,14 +116,21 @@ impl<'a> Helper<'a> {
         self.0.internal(cx, ARGUMENT)
     }
 
+    #[inline]
+    fn number_in(self, vm: &Vm, slot: u8) -> u64 {
+        let number = self.0.peek_internal(vm, slot);
+        number.as_int().map_or_else(|| number.as_number().unwrap_or(0.0) as u64, |int| int as u64)
+    }
+
     /// The argument as a count, where infinity is the largest.
     pub fn size(self, vm: &Vm) -> u64 {
-        self.0.peek_internal(vm, ARGUMENT).as_number().unwrap_or(0.0) as u64
+        self.number_in(vm, ARGUMENT)
     }
 
     /// Gives the counter, which starts at zero, and adds one to it.
+    #[inline]
     pub fn count(self, vm: &Vm) -> u64 {
-        let count = self.0.peek_internal(vm, COUNTER).as_number().unwrap_or(0.0) as u64;
+        let count = self.number_in(vm, COUNTER);
         self.0.set_internal(vm, COUNTER, count + 1);
         count
     }

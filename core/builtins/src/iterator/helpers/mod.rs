@@ -63,6 +63,7 @@ pub static WRAPPER_PROTOTYPE: ObjectSpec =
         .inherits(Some(Intrinsic::IteratorPrototype));
 
 /// The record that `holder` keeps in `slot` and the slot after it, unless it keeps none there.
+#[cfg_attr(not(feature = "compact"), inline(always))]
 fn stored_record<'s>(cx: &Scope<'s>, holder: Object<'_>, slot: u8) -> Option<IteratorRecord<'s>> {
     Some(IteratorRecord {
         iterator: holder.internal(cx, slot).as_object()?,

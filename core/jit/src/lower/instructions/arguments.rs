@@ -2,10 +2,10 @@
 
 use alloc::vec::Vec;
 
-use ferrite_js_bytecode::{Instruction, Reg, opcodes};
+use ferrite_js_bytecode::{FunctionFlags, Instruction, Reg, opcodes};
 use ferrite_js_mir::{Access, BinaryOp, Comparison, Scale};
 use ferrite_js_vm::library::Conduct;
-use ferrite_js_vm::{Frame, NativeFunction, Tag, Value};
+use ferrite_js_vm::{Frame, Intrinsic, NativeFunction, RealmSlot, Shape, Tag, Value};
 
 use super::calls::Invocation;
 use crate::feedback;
@@ -39,6 +39,7 @@ impl<'s> Lowering<'_, 's> {
                     self.result(op.dst, array)
                 })
             }
+            CreateArguments(op) => self.create_arguments(op.arguments),
             CallApplyArguments(op) => self.apply_arguments(op),
             ConstructForward(op) => {
                 let forwarded = self.seen::<feedback::Construct>().forwarded;
@@ -81,6 +82,34 @@ impl<'s> Lowering<'_, 's> {
                 .map(|slot| self.load(Place::Frame(8 * slot), Region::Settled))
                 .collect(),
         }
+    }
+
+    fn create_arguments(&mut self, dst: Reg) -> Lowered<'s> {
+        let existing = self.read(dst);
+        if self.state[existing].types == Types::OBJECT {
+            return self.fall_through();
+        }
+        let feedback::ArgumentCount(count) = self.case().ok_or(Unlowered::Generic)?;
+        let is_sloppy =
+            self.frame.code.unit(self.cx).header().flags.contains(FunctionFlags::SLOPPY_ARGUMENTS);
+        let realm = self.cx.root(self.frame.code.realm(self.cx));
+        let slot = if is_sloppy { RealmSlot::SloppyArgumentsShape } else { RealmSlot::StrictArgumentsShape };
+        let shape =
+            self.cx.root(realm.slot(self.cx, slot).as_cell::<Shape>(self.cx)).ok_or(Unlowered::NotReady)?;
+        self.require_no_object(dst)?;
+        self.require_count(Some(count))?;
+        let values = self.actual_arguments(Some(count));
+        let callee = if is_sloppy {
+            self.read(Reg::CALLEE)
+        } else {
+            let thrower = realm.intrinsic(self.cx, Intrinsic::ThrowTypeError)?;
+            let thrower = self.constant(thrower.into());
+            self.new_list(&[thrower; 2])
+        };
+        let iterate = realm.intrinsic(self.cx, Intrinsic::ArrayValues)?;
+        let slots = [self.constant(Value::int(values.len() as i32)), callee, self.constant(iterate.into())];
+        let object = self.new_with_elements(shape, &slots, &values);
+        self.result(dst, object)
     }
 
     fn argument_at(&mut self, op: opcodes::ArgumentAt) -> Lowered<'s> {

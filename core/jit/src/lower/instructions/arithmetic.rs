@@ -107,7 +107,20 @@ impl<'s> Lowering<'_, 's> {
         }
     }
 
+    pub(in crate::lower) fn call_pure(&mut self, function: Pure, left: Node, right: Node) -> Node {
+        let is_square = function == Pure::Power && self.graph.bits(right) == Some(2f64.to_bits());
+        self.push(if is_square {
+            Op::Binary(BinaryOp::FloatMul, left, left)
+        } else {
+            Op::CallPure(function, left, right)
+        })
+    }
+
     fn concat(&mut self, left: Operand, right: Operand) -> Operand {
+        if [left, right].iter().all(|&operand| self.state[operand].types == Types::STRING) {
+            let strings = [left, right].map(|string| self.payload(string));
+            return self.leaf(Leaf::ConcatStrings, &strings, Types::STRING);
+        }
         let arguments = [left, right].map(|operand| self.tagged(operand));
         self.leaf(Leaf::Concat, &arguments, Types::STRING)
     }
@@ -171,11 +184,10 @@ impl<'s> Lowering<'_, 's> {
             return Ok(self.of_payload(Tag::Int, node));
         }
         let (left, right) = (self.number(left, types[0])?, self.number(right, types[1])?);
-        let node =
-            self.push(float_op.map_or_else(
-                |function| Op::CallPure(function, left, right),
-                |op| Op::Binary(op, left, right),
-            ));
+        let node = match float_op {
+            Ok(op) => self.push(Op::Binary(op, left, right)),
+            Err(function) => self.call_pure(function, left, right),
+        };
         // As in the interpreter, a whole result of int32s or of a helper is an int32.
         Ok(self.of_double(
             node,

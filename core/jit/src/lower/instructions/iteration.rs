@@ -40,24 +40,31 @@ impl<'s> Lowering<'_, 's> {
     fn watched_access(&mut self, owner: Intrinsic, key: PropertyKey<'_>) -> Result<Access<'s>, Unlowered> {
         let owner = self.cx.root(self.frame.code.realm(self.cx)).intrinsic(self.cx, owner)?;
         let access = owner.load_access(self.cx, key)?.ok_or(Unlowered::Generic)?;
-        let (Access::Constant { watchpoint, .. } | Access::Missing { watchpoint }) = access else {
+        let (Access::Constant { watchpoint, .. }
+        | Access::Accessor { watchpoint, .. }
+        | Access::Missing { watchpoint }) = access
+        else {
             return Err(Unlowered::Generic);
         };
         self.rely_on(watchpoint);
         Ok(access)
     }
 
+    /// Makes the code rely on a built-in object's property being as the library made it.
+    pub(in crate::lower) fn assume_original(
+        &mut self,
+        owner: Intrinsic,
+        key: PropertyKey<'_>,
+    ) -> Result<(), Unlowered> {
+        self.watched_access(owner, key)?;
+        let is_original = self.frame.code.realm(self.cx).has_original(self.cx, owner, key);
+        if is_original { Ok(()) } else { Err(Unlowered::Generic) }
+    }
+
     /// Makes the code rely on arrays being iterated as the library made them to be, and gives their shape.
     fn assume_original_iteration(&mut self) -> Result<Shape<'s>, Unlowered> {
-        for (owner, key) in [
-            (Intrinsic::ArrayPrototype, WellKnown::Iterator.key()),
-            (Intrinsic::ArrayIteratorPrototype, names::NEXT),
-        ] {
-            self.watched_access(owner, key)?;
-            if !self.frame.code.realm(self.cx).has_original(self.cx, owner, key) {
-                return Err(Unlowered::Generic);
-            }
-        }
+        self.assume_original(Intrinsic::ArrayPrototype, WellKnown::Iterator.key())?;
+        self.assume_original(Intrinsic::ArrayIteratorPrototype, names::NEXT)?;
         self.realm_shape(RealmShape::Array)
     }
 

@@ -21,6 +21,8 @@ pub(super) use calls::Invocation;
 pub use calls::{CallSite, Target};
 pub use coroutines::is_small_coroutine;
 pub use literals::has_copyable_slots;
+#[cfg(feature = "regexp")]
+pub(super) use properties::region_of;
 pub use text::is_plainly_no_index;
 
 use super::{Lowered, Lowering, Unlowered};

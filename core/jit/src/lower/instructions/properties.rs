@@ -30,7 +30,7 @@ pub enum Found<'s> {
     Getter(Operand, Callee<'s>),
 }
 
-pub(super) fn region_of(key: PropertyKey<'_>) -> Region {
+pub(in crate::lower) fn region_of(key: PropertyKey<'_>) -> Region {
     Region::Property(Region::hash(key.to_raw_value().payload()))
 }
 
@@ -125,6 +125,19 @@ impl<'s> Lowering<'_, 's> {
         }
         let cell = self.payload(object);
         Ok(Outcome::Tested(Test(Comparison::Equal, self.shape_of(cell), self.embed(shape))))
+    }
+
+    /// Guards that an operand is an object with a shared shape.
+    pub(in crate::lower) fn require_shape(
+        &mut self,
+        operand: Operand,
+        shape: Shape<'s>,
+    ) -> Result<(), Unlowered> {
+        self.guard_types(operand, Types::OBJECT)?;
+        let has_shape = self.has_shape(operand, shape)?;
+        self.require_outcome(has_shape)?;
+        self.state[operand].shape = Some(shape);
+        Ok(())
     }
 
     /// Guards that an operand has the shape that `model` has now.

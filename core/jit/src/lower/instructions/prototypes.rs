@@ -82,10 +82,7 @@ impl<'s> Lowering<'_, 's> {
         };
         let chain = first.chain_watchpoint(self.cx)?.ok_or(Unlowered::Generic)?;
         self.rely_on(chain);
-        self.guard_types(value, Types::OBJECT)?;
-        let has_shape = self.has_shape(value, shape)?;
-        self.require_outcome(has_shape)?;
-        self.state[value].shape = Some(shape);
+        self.require_shape(value, shape)?;
         let mut links = core::iter::successors(Some(first), |link| link.shape(self.cx).prototype(self.cx));
         Ok(Outcome::Known(links.any(|link| link == target)))
     }

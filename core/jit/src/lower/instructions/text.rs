@@ -226,7 +226,7 @@ impl Lowering<'_, '_> {
 
     /// The string of one code unit, which is a Latin-1 one unless `may_be_wide`.
     pub(in crate::lower) fn unit_string(&mut self, unit: Node, may_be_wide: bool) -> Operand {
-        let cache = self.cx.root_value(Root::UnitStrings).as_cell::<List>(self.cx).filter(|_| !may_be_wide);
+        let cache = self.cx.root_value(Root::UnitStrings).as_cell::<List>(self.cx);
         if cache.is_none() {
             return self.leaf(Leaf::UnitString, &[unit], Types::STRING);
         }
@@ -235,9 +235,18 @@ impl Lowering<'_, '_> {
             Place::Engine(Vm::root_offset(Root::UnitStrings)),
             Region::Settled,
         ));
-        let place = Place::Indexed(self.binary(BinaryOp::Add, cache, List::ITEMS), unit, Scale::Eight);
+        let index = if may_be_wide { self.binary(BinaryOp::And, unit, 0xFF) } else { unit };
+        let place = Place::Indexed(self.binary(BinaryOp::Add, cache, List::ITEMS), index, Scale::Eight);
         // A string that has not been made yet is undefined, whose low half is zero.
         let cached = self.push(Op::Load(Access::I32, place, Region::Volatile));
+        if may_be_wide {
+            let none = self.word(0);
+            let cached = self.push(Op::Select(Test(Comparison::Equal, index, unit), cached, none));
+            let (is_made, string) =
+                (Test(Comparison::NotEqual, cached, none), self.push(Op::Box(Tag::String, cached)));
+            return self
+                .finish_leaf(Op::LeafUnless(is_made, string, Leaf::UnitString, [unit; 2]), Types::STRING);
+        }
         let is_made = self.test(Comparison::NotEqual, cached, 0);
         self.ensure(is_made, Leaf::UnitString, [unit; 2]);
         let string = self.push(Op::Load(Access::I32, place, Region::Volatile));

@@ -3,7 +3,7 @@
 use ferrite_js_mir::{Access, BinaryOp, Comparison, Scale};
 use ferrite_js_vm::IterationKind::{self, Entries, Keys, Values};
 use ferrite_js_vm::internal_slots::array_iterator::{self, ITERATED, KIND, NEXT_INDEX};
-use ferrite_js_vm::{Class, ElementsKind, Intrinsic, Tag, TypedArray, Value};
+use ferrite_js_vm::{Class, ElementsKind, Intrinsic, RealmShape, Tag, TypedArray, Value, WellKnown, names};
 
 use super::{Arguments, Inlined, IntrinsicFunction, SeenCall, anything, intrinsic, one_operand};
 use crate::feedback::{Destination, IteratorStep, Load, Source, Store};
@@ -18,6 +18,7 @@ pub static ALL: &[IntrinsicFunction] = &[
     intrinsic!(Array as New, "new Array()", anything, new_array),
     intrinsic!(Array."isArray", "Array.isArray(array)", no_proxy, is_array),
     intrinsic!(LibraryScope."isArray", "array.flatMap(item => item)", no_proxy, is_array),
+    intrinsic!(LibraryScope."arraySpeciesCreate", "array.filter(item => item > x)", short_bare_array, species_create),
     intrinsic!(LibraryScope."define", "array.map(item => item)", definition, define),
     intrinsic!(ArrayPrototype."push", "array.push(i)", appending, push),
     intrinsic!(ArrayPrototype."pop", "[x, i].pop()", last_element, pop),
@@ -36,9 +37,10 @@ pub static ALL: &[IntrinsicFunction] = &[
     intrinsic!(ArrayIteratorNext as Call, "first(array.entries())", step, next),
 ];
 
+/// A longer array may be sparse.
+const MOST_HOLES: u32 = 256;
+
 fn new_array(lower: &mut Lowering<'_, '_>, call: &Arguments<'_>, (): ()) -> Inlined {
-    /// A longer array may be sparse.
-    const MOST_HOLES: u32 = 256;
     match *call.list {
         [] => lower.new_array(ElementsKind::INT32, &[]),
         [len] if lower.state[len].types.contains(Types::INT) && lower.is_in_first_realm() => {
@@ -48,6 +50,23 @@ fn new_array(lower: &mut Lowering<'_, '_>, call: &Arguments<'_>, (): ()) -> Inli
         }
         _ => Err(Unlowered::Generic),
     }
+}
+
+fn short_bare_array(call: &SeenCall<'_>) -> Option<()> {
+    let [original, len] = call.arguments()?;
+    let is_bare = call.vm.current_realm().existing_shape(call.vm, RealmShape::Array)
+        == Some(original.as_object()?.shape(call.vm));
+    (is_bare && len.as_int()? as u32 <= MOST_HOLES).then_some(())
+}
+
+fn species_create(lower: &mut Lowering<'_, '_>, call: &Arguments<'_>, (): ()) -> Inlined {
+    let [original, len] = call.exactly()?;
+    lower.assume_original(Intrinsic::ArrayPrototype, names::CONSTRUCTOR)?;
+    lower.assume_original(Intrinsic::Array, WellKnown::Species.key())?;
+    let shape = lower.realm_shape(RealmShape::Array)?;
+    lower.require_shape(original, shape)?;
+    let list: &[Operand] = if lower.state[len].constant == Some(Value::int(0)) { &[] } else { &[len] };
+    new_array(lower, &Arguments { list, ..*call }, ())
 }
 
 fn no_proxy(call: &SeenCall<'_>) -> Option<Types> {

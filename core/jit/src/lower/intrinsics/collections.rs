@@ -1,24 +1,26 @@
 //! Maps, sets and their iterators.
 
-use ferrite_js_mir::{Access, Comparison};
+use ferrite_js_mir::{Access, BinaryOp, Comparison, UnaryOp};
 use ferrite_js_vm::IterationKind::{self, Entries, Keys, Values};
 use ferrite_js_vm::internal_slots::collection;
 use ferrite_js_vm::internal_slots::table_iterator::{self, ENTRY, KIND, STORAGE, TABLE};
-use ferrite_js_vm::{Class, Intrinsic, MapCursor, OrderedMap, Tag, Value};
+use ferrite_js_vm::{
+    Class, Intrinsic, JsString, MapCursor, OrderedMap, StringFlags, Tag, Value, Vm, probing,
+};
 
-use super::{Arguments, Inlined, IntrinsicFunction, SeenCall, anything, intrinsic};
+use super::{Arguments, Inlined, IntrinsicFunction, SeenCall, anything, intrinsic, one_operand};
 use crate::feedback::IteratorStep;
-use crate::ir::Place;
+use crate::ir::{Node, Op, Origin, Place, Test, Type};
 use crate::leaves::Leaf;
-use crate::lower::{Lowering, Operand, Unlowered};
+use crate::lower::{Lowering, Operand, Outcome, Unlowered};
 use crate::regions::Region;
 use crate::types::Types;
 
 #[rustfmt::skip]
 pub static ALL: &[IntrinsicFunction] = &[
-    intrinsic!(MapPrototype."get", "map.get(i & 3)", on_map, |lower, call, ()| find(lower, call, Class::Map, Leaf::MapGet, Types::ANY)),
-    intrinsic!(MapPrototype."has", "map.has(i)", on_map, |lower, call, ()| find(lower, call, Class::Map, Leaf::MapHas, Types::BOOL)),
-    intrinsic!(SetPrototype."has", "set.has(i)", on_set, |lower, call, ()| find(lower, call, Class::Set, Leaf::MapHas, Types::BOOL)),
+    intrinsic!(MapPrototype."get", "map.get(i & 3)", |call| key_in(call, Class::Map), |lower, call, seen| probe(lower, call, Class::Map, Leaf::MapGet, seen)),
+    intrinsic!(MapPrototype."has", "map.has(i)", |call| key_in(call, Class::Map), |lower, call, seen| probe(lower, call, Class::Map, Leaf::MapHas, seen)),
+    intrinsic!(SetPrototype."has", "set.has(i)", |call| key_in(call, Class::Set), |lower, call, seen| probe(lower, call, Class::Set, Leaf::MapHas, seen)),
     intrinsic!(MapPrototype."set", "map.set(i, x).get(i)", on_map, map_set),
     intrinsic!(SetPrototype."add", "set.add(i).has(i)", on_set, set_add),
     intrinsic!(MapPrototype."size", "map.size", anything, |lower, call, ()| size(lower, call, Class::Map)),
@@ -81,6 +83,96 @@ fn find(
 ) -> Inlined {
     let [key] = call.exactly()?;
     on_table(lower, call.this, class, leaf, [key; 2], types)
+}
+
+/// The key's type, if inline code can hash it.
+fn key_in(call: &SeenCall<'_>, class: Class) -> Option<Types> {
+    on(call, class)?;
+    let types = one_operand(call)?;
+    let is_hashed_inline = types.is_within(Types::INT | Types::STRING | Types::SYMBOL | Types::OBJECT);
+    Some(if is_hashed_inline && probing::BUCKET_SHIFT.is_some() { types } else { Types::ANY })
+}
+
+/// Multiplies 64 bits as all hashes do.
+fn scramble(lower: &mut Lowering<'_, '_>, bits: Node) -> Node {
+    let multiplier = lower.graph.constant(Type::Tagged, probing::MULTIPLIER, Origin::Engine);
+    lower.push(Op::Binary(BinaryOp::Mul, bits, multiplier))
+}
+
+fn hash_int(lower: &mut Lowering<'_, '_>, int: Node) -> Node {
+    let wide = lower.push(Op::Unary(UnaryOp::ZeroExtend, int));
+    let seed = lower.push(Op::Load(Access::I64, Place::Engine(Vm::HASH_SEED), Region::Volatile));
+    let seeded = lower.push(Op::Binary(BinaryOp::Xor, wide, seed));
+    let product = scramble(lower, seeded);
+    let high = lower.binary(BinaryOp::Shr, product, 32);
+    let folded = lower.push(Op::Binary(BinaryOp::Xor, product, high));
+    let product = scramble(lower, folded);
+    lower.push(Op::TagOf(product))
+}
+
+fn hash_offset(lower: &mut Lowering<'_, '_>, cell: Node) -> Node {
+    let wide = lower.push(Op::Unary(UnaryOp::ZeroExtend, cell));
+    let product = scramble(lower, wide);
+    lower.push(Op::TagOf(product))
+}
+
+/// The hash that a string or its atom has kept. It is zero if there is none, or if finding the string costs fuel.
+fn kept_hash(lower: &mut Lowering<'_, '_>, string: Node) -> Node {
+    let flags = lower.field(Access::U8, string, JsString::FLAGS, Region::Text);
+    let own = lower.field(Access::I32, string, JsString::HASH, Region::Text);
+    let is_forwarded = lower.test(Comparison::AnyBits, flags, StringFlags::FORWARDED.bits().into());
+    let holder = lower.push(Op::Select(is_forwarded, own, string));
+    let hash = lower.field(Access::I32, holder, JsString::HASH, Region::Text);
+    let len = lower.field(Access::I32, string, JsString::LEN, Region::TextLength);
+    let (is_free, none) = (lower.test(Comparison::Below, len, probing::SHORTEST_PAID_STRING), lower.word(0));
+    let hash = lower.binary(BinaryOp::And, hash, probing::HASH_MASK);
+    lower.push(Op::Select(is_free, hash, none))
+}
+
+/// What `leaf`, which is `MapGet` or `MapHas`, would give. It is called only where text has to be read.
+fn probe(
+    lower: &mut Lowering<'_, '_>,
+    call: &Arguments<'_>,
+    class: Class,
+    leaf: Leaf,
+    seen: Types,
+) -> Inlined {
+    let ([mut key], types) = (call.exactly()?, if leaf == Leaf::MapHas { Types::BOOL } else { Types::ANY });
+    if seen == Types::ANY {
+        return find(lower, call, class, leaf, types);
+    }
+    let [table] = lower.internal_slots(call.this, class, [collection::TABLE])?;
+    let hash = if seen == Types::INT {
+        let int = lower.int(key)?;
+        key = lower.of_payload(Tag::Int, int);
+        hash_int(lower, int)
+    } else {
+        let cell = lower.expect(key, seen)?;
+        if seen == Types::STRING { kept_hash(lower, cell) } else { hash_offset(lower, cell) }
+    };
+    let (table, key, none, is_text) =
+        (lower.payload(table), lower.tagged(key), lower.word(0), seen == Types::STRING);
+    let storage = lower.field(Access::I32, table, OrderedMap::STORAGE, Region::Volatile);
+    let entry = lower.push(Op::Probe { storage, key, hash, is_text });
+    let is_there = Test(Comparison::NotEqual, entry, none);
+    let result = if leaf == Leaf::MapHas {
+        lower.of_outcome(Outcome::Tested(is_there))
+    } else {
+        let (value, undefined) = (
+            lower.field(Access::I64, entry, probing::VALUE, Region::Volatile),
+            lower.constant(Value::UNDEFINED),
+        );
+        let undefined = lower.tagged(undefined);
+        let value = lower.push(Op::Select(is_there, value, undefined));
+        lower.of_tagged(value, Types::ANY)
+    };
+    if !is_text {
+        return Ok(result);
+    }
+    let undecided = lower.word(Op::UNDECIDED);
+    let entry = lower.push(Op::Select(Test(Comparison::Equal, hash, none), undecided, entry));
+    let (is_decided, result) = (Test(Comparison::NotEqual, entry, undecided), lower.tagged(result));
+    Ok(lower.finish_leaf(Op::LeafUnless(is_decided, result, leaf, [table, key]), types))
 }
 
 fn map_set(lower: &mut Lowering<'_, '_>, call: &Arguments<'_>, (): ()) -> Inlined {

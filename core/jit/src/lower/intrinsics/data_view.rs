@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 use ferrite_js_mir::{Access, BinaryOp, Comparison, Scale};
 use ferrite_js_vm::ElementType::{self, Float32, Float64, Int8, Int16, Int32, Uint8, Uint16, Uint32};
 use ferrite_js_vm::internal_slots::data_view::{BUFFER, BYTE_LENGTH, BYTE_OFFSET};
-use ferrite_js_vm::{ArrayBuffer, Bytes, Class, Value};
+use ferrite_js_vm::{ArrayBuffer, Bytes, Class, Tag, Value};
 
 use super::{Arguments, Inlined, IntrinsicFunction, SeenCall, intrinsic};
 use crate::feedback::Operands;
@@ -16,6 +16,7 @@ use crate::types::Types;
 
 #[rustfmt::skip]
 pub static ALL: &[IntrinsicFunction] = &[
+    intrinsic!(DataViewPrototype."byteLength", "view.byteLength", super::anything, byte_length),
     intrinsic!(DataViewPrototype."getInt8", "view.getInt8(i & 7, i % 3 == 0)", reading, |lower, call, seen| get(lower, call, seen, Int8)),
     intrinsic!(DataViewPrototype."setInt8", "[view.setInt8(i & 7, x * -999), view.getFloat64(4)]", writing, |lower, call, seen| set(lower, call, seen, Int8)),
     intrinsic!(DataViewPrototype."getUint8", "view.getUint8(i & 7, i % 3 == 0)", reading, |lower, call, seen| get(lower, call, seen, Uint8)),
@@ -53,16 +54,10 @@ fn writing(call: &SeenCall<'_>) -> Option<Operands> {
     Some(Operands { left: access(call, 2)?, right: Types::of(value) })
 }
 
-/// Guards that `size` bytes at an offset are within the view, and gives their start.
-fn locate(
-    lower: &mut Lowering<'_, '_>,
-    call: &Arguments<'_>,
-    seen: Types,
-    size: u32,
-) -> Result<(Node, Node), Unlowered> {
-    let index = lower.index(*call.list.first().ok_or(Unlowered::Generic)?, seen)?;
-    lower.internal_slots(call.this, Class::DataView, [])?;
-    let view = lower.payload(call.this);
+/// The buffer, the start and the length of a view that is guarded to end within its buffer's bytes in the heap.
+fn window(lower: &mut Lowering<'_, '_>, view: Operand) -> Result<[Node; 3], Unlowered> {
+    lower.internal_slots(view, Class::DataView, [])?;
+    let view = lower.payload(view);
     let [buffer, start, fixed_len] =
         [BUFFER, BYTE_OFFSET, BYTE_LENGTH].map(|slot| lower.typed_slot(view, slot));
     let available = lower.typed_slot(buffer, ArrayBuffer::HEAP_BYTE_LENGTH);
@@ -71,7 +66,28 @@ fn locate(
     lower.guard(Test(Comparison::BelowOrEqual, least_end, available));
     let (rest, is_fixed) =
         (lower.push(Op::Binary(BinaryOp::Sub, available, start)), lower.holds_int(view, BYTE_LENGTH));
-    let len = lower.push(Op::Select(is_fixed, fixed_len, rest));
+    Ok([buffer, start, lower.push(Op::Select(is_fixed, fixed_len, rest))])
+}
+
+fn byte_length(lower: &mut Lowering<'_, '_>, call: &Arguments<'_>, (): ()) -> Inlined {
+    if lower.known_shape(call.this).is_none_or(|shape| shape.class(lower.cx) != Class::DataView) {
+        return Err(Unlowered::Generic);
+    }
+    // One whose buffer is detached has no length here, and must throw.
+    let [_, _, len] = window(lower, call.this)?;
+    lower.require(len, Comparison::NotEqual, 0);
+    Ok(lower.of_payload(Tag::Int, len))
+}
+
+/// Guards that `size` bytes at an offset are within the view, and gives their start.
+fn locate(
+    lower: &mut Lowering<'_, '_>,
+    call: &Arguments<'_>,
+    seen: Types,
+    size: u32,
+) -> Result<(Node, Node), Unlowered> {
+    let index = lower.index(*call.list.first().ok_or(Unlowered::Generic)?, seen)?;
+    let [buffer, start, len] = window(lower, call.this)?;
     lower.require(len, Comparison::AboveOrEqual, size);
     let last = lower.binary(BinaryOp::Sub, len, size);
     lower.guard(Test(Comparison::BelowOrEqual, index, last));

@@ -10,6 +10,8 @@ mod conversions;
 mod data_view;
 mod numbers;
 mod objects;
+#[cfg(feature = "regexp")]
+mod regexps;
 mod strings;
 
 use core::fmt;
@@ -90,6 +92,8 @@ impl IntrinsicFunction {
             data_view::ALL,
             numbers::ALL,
             objects::ALL,
+            #[cfg(feature = "regexp")]
+            regexps::ALL,
             strings::ALL,
         ]
         .into_iter()

@@ -19,6 +19,7 @@ pub static ALL: &[IntrinsicFunction] = &[
     intrinsic!(Math."floor", "Math.floor(x)", |call| rounding(call, libm::floor), |lower, call, seen| round(lower, call, seen, Direction::Down)),
     intrinsic!(Math."round", "Math.round(x)", |call| rounding(call, operators::round), |lower, call, seen| round(lower, call, seen, Direction::Nearest)),
     intrinsic!(Math."trunc", "Math.trunc(x)", |call| rounding(call, libm::trunc), |lower, call, seen| round(lower, call, seen, Direction::TowardsZero)),
+    intrinsic!(Math."hypot", "Math.hypot(x, i, 2)", ordinary_sides, hypot),
     intrinsic!(Math."cos", "Math.cos(x)", one_operand, |lower, call, seen| unary(lower, call, seen, Pure::Cos)),
     intrinsic!(Math."exp", "Math.exp(x)", one_operand, |lower, call, seen| unary(lower, call, seen, Pure::Exp)),
     intrinsic!(Math."log", "Math.log(x)", one_operand, |lower, call, seen| unary(lower, call, seen, Pure::Log)),
@@ -65,7 +66,8 @@ fn binary(lower: &mut Lowering<'_, '_>, call: &Arguments<'_>, seen: Operands, fu
     let [left, right] = call.exactly()?;
     let left = lower.number_argument(left, seen.left)?;
     let right = lower.number_argument(right, seen.right)?;
-    Ok(lower.of_number(Op::CallPure(function, left, right)))
+    let result = lower.call_pure(function, left, right);
+    Ok(lower.of_double(result, Types::NUMBER))
 }
 
 fn sqrt(lower: &mut Lowering<'_, '_>, call: &Arguments<'_>, seen: Types) -> Inlined {
@@ -183,4 +185,27 @@ fn round_to_nearest(lower: &mut Lowering<'_, '_>, number: Node) -> Node {
     let is_too_high = lower.push(Op::SetIf(Test(Comparison::FloatGreater, midway, number)));
     let excess = lower.push(Op::IntToDouble(is_too_high));
     lower.push(Op::Binary(BinaryOp::FloatSub, above, excess))
+}
+
+/// With a sum of squares in this range, `Math.hypot` does no scaling.
+const ORDINARY_SQUARES: [f64; 2] = [1e-180, 1e180];
+
+fn ordinary_sides(call: &SeenCall<'_>) -> Option<()> {
+    let count = Some(call.window.argument_count).filter(|count| (1..=4).contains(count))?;
+    let squares = (0..count).map(|index| call.argument(index)?.as_number().map(|side| side * side));
+    let [least, most] = ORDINARY_SQUARES;
+    (least..=most).contains(&squares.sum::<Option<f64>>()?).then_some(())
+}
+
+fn hypot(lower: &mut Lowering<'_, '_>, call: &Arguments<'_>, (): ()) -> Inlined {
+    let mut sum = lower.float(0.0);
+    for &side in call.list {
+        let side = lower.number(side, Types::NUMBER)?;
+        let square = lower.push(Op::Binary(BinaryOp::FloatMul, side, side));
+        sum = lower.push(Op::Binary(BinaryOp::FloatAdd, sum, square));
+    }
+    let [least, most] = ORDINARY_SQUARES.map(|bound| lower.float(bound));
+    lower.guard(Test(Comparison::FloatGreaterOrEqual, sum, least));
+    lower.guard(Test(Comparison::FloatLessOrEqual, sum, most));
+    Ok(lower.of_number(Op::Unary(UnaryOp::FloatSqrt, sum)))
 }

@@ -32,14 +32,18 @@ pub enum Age {
 const PREFETCH_DISTANCE: usize =
     if cfg!(all(target_arch = "x86_64", target_feature = "sse")) { 16 } else { 1 };
 
-#[inline(always)]
-fn prefetch(address: *const u8) {
-    #[cfg(all(target_arch = "x86_64", target_feature = "sse"))]
-    // SAFETY: it is only a hint, and the feature is there.
-    unsafe {
-        core::arch::x86_64::_mm_prefetch::<{ core::arch::x86_64::_MM_HINT_T0 }>(address.cast());
+impl Vm {
+    /// Hints that the bytes at `offset`, which may be anywhere, will soon be read.
+    #[inline(always)]
+    pub fn prefetch(&self, offset: u32) {
+        let address = self.base.0.as_ptr().wrapping_add(offset as usize);
+        #[cfg(all(target_arch = "x86_64", target_feature = "sse"))]
+        // SAFETY: it is only a hint, and the feature is there.
+        unsafe {
+            core::arch::x86_64::_mm_prefetch::<{ core::arch::x86_64::_MM_HINT_T0 }>(address.cast());
+        }
+        _ = address;
     }
-    _ = address;
 }
 
 /// The work of tracing a cell, besides the bytes of its values.
@@ -172,7 +176,7 @@ impl<'v> Marker<'v> {
             while waiting < PREFETCH_DISTANCE && self.state.top > bottom && self.budget > 0 {
                 self.state.top -= 4;
                 let cell = self.word(self.state.top);
-                prefetch(self.vm.pointer(cell));
+                self.vm.prefetch(cell);
                 queue[(next + waiting) % PREFETCH_DISTANCE] = cell;
                 waiting += 1;
             }

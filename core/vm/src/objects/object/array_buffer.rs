@@ -276,6 +276,13 @@ impl<'a> ArrayBuffer<'a> {
         len: u32,
     ) -> Result<()> {
         let cx = &mut cx.nested();
+        if let (Some(target), Some(source)) = (cx.root(self.data(cx)), cx.root(source.data(cx)))
+            && len <= COPY_CHUNK
+            && !crate::IS_COMPACT
+        {
+            target.copy_from(cx, to, source, from, len);
+            return cx.charge(len.div_ceil(64));
+        }
         let is_plain = self.as_slice(cx).is_some() && source.as_slice(cx).is_some();
         // In shared memory, move the widest aligned values, so that no other agent sees one torn.
         let step = if is_plain { COPY_CHUNK } else { 1 << (to | from | len | 8).trailing_zeros() };

@@ -141,6 +141,7 @@ impl<'a> Object<'a> {
     }
 
     /// An object with no properties, whose internal slots start as `internal`.
+    #[cfg_attr(not(feature = "compact"), inline)]
     pub fn new(
         cx: &mut Scope<'a>,
         class: Class,

@@ -6,6 +6,7 @@
 
 use super::array_buffer::ArrayBuffer;
 use crate::convert::{NumberText, string_to_number, to_int32};
+use crate::heap::Handle;
 use crate::{BigInt, Bytes, Class, Descriptor, ElementsKind, Object, PropertyKey, Result, Scope, Value, Vm};
 
 /// The element types, which are also the kinds of typed array.
@@ -212,6 +213,27 @@ impl<'a> TypedArray<'a> {
     /// TypedArrayLength, or `None` if IsTypedArrayOutOfBounds.
     #[inline]
     pub fn len(self, vm: &Vm) -> Option<u32> {
+        let heap_len = self.slot_of(vm, self.slot(vm, Self::BUFFER).payload(), ArrayBuffer::HEAP_BYTE_LENGTH);
+        let is_plainly_within = (1..=heap_len.payload()).contains(&self.slot(vm, Self::FIXED_END).payload());
+        match self.slot(vm, Self::FIXED_LENGTH).as_int() {
+            Some(len) if is_plainly_within && !crate::IS_COMPACT => Some(len as u32),
+            _ => self.any_len(vm),
+        }
+    }
+
+    #[inline(always)]
+    fn slot(self, vm: &Vm, slot: u8) -> Value<'_> {
+        self.slot_of(vm, self.0.offset(), slot)
+    }
+
+    /// A slot of this array or of its buffer, with no check. An interpreter reads several for every element.
+    #[inline(always)]
+    fn slot_of(self, vm: &Vm, object: u32, slot: u8) -> Value<'_> {
+        // SAFETY: callers name one of the two objects, and a slot that its class has.
+        unsafe { vm.load_field(object, Object::SLOTS + 8 * u32::from(slot)) }
+    }
+
+    fn any_len(self, vm: &Vm) -> Option<u32> {
         let (buffer, end) = (self.buffer(vm), self.0.peek_internal(vm, Self::FIXED_END).payload());
         let spare = buffer.byte_length(vm).checked_sub(end).filter(|_| !buffer.is_detached(vm))?;
         let fixed = self.0.peek_internal(vm, Self::FIXED_LENGTH).as_int();
@@ -243,11 +265,7 @@ impl<'a> TypedArray<'a> {
     /// The place of an element whose bytes are in the heap, if it is in range and is a number.
     #[cfg_attr(not(feature = "compact"), inline(always))]
     fn heap_element(self, vm: &Vm, index: u32) -> Option<(u32, ElementType)> {
-        use crate::heap::Handle;
-        // SAFETY: a typed array and its buffer have these slots. An interpreter reads them for every element.
-        let slot_of = |object: u32, slot: u8| unsafe {
-            vm.load_field::<Value>(object, Object::SLOTS + 8 * u32::from(slot))
-        };
+        let slot_of = |object, slot| self.slot_of(vm, object, slot);
         let (slot, element_type) = (|slot| slot_of(self.0.offset(), slot).payload(), self.element_type(vm));
         let buffer = slot_of(self.0.offset(), Self::BUFFER).as_object()?.offset();
         let spare =

@@ -6,11 +6,13 @@
 //! shape, so that caches miss. Every prototype is a dictionary.
 
 mod assumptions;
+mod recent;
 mod table;
 
 use bitflags::bitflags;
 
 pub use assumptions::FieldType;
+pub(crate) use recent::RecentRoots;
 pub(crate) use table::PropertyTable;
 
 use crate::heap::{Handle, RawCell, WeakList, data_fields, handle, layout};
@@ -169,7 +171,7 @@ impl<'a> Shape<'a> {
     }
 
     /// The shape with no properties for these objects.
-    #[inline]
+    #[cfg_attr(not(feature = "compact"), inline(always))]
     pub fn initial(
         cx: &mut Scope<'a>,
         class: Class,
@@ -179,7 +181,9 @@ impl<'a> Shape<'a> {
     ) -> Result<Self> {
         let description = if let Capacity::Fixed(capacity) = capacity { capacity } else { LEARNED };
         let edge = u32::from_le_bytes([0, class as u8, internal_slots, description]);
-        match cx.root(Self::find_root(cx, prototype, edge)) {
+        match cx
+            .root(cx.recent_roots.find(cx, prototype, edge).or_else(|| Self::find_root(cx, prototype, edge)))
+        {
             Some(root) => Ok(root),
             None => Self::add_root(cx, class, prototype, internal_slots, capacity, edge),
         }
@@ -194,10 +198,12 @@ impl<'a> Shape<'a> {
         }
     }
 
+    #[inline(never)]
     fn find_root<'h>(vm: &'h Vm, prototype: Option<Object<'_>>, edge: u32) -> Option<Shape<'h>> {
         let matches = |shape: Shape<'_>| shape.edge(vm) == edge;
         let roots = Self::roots(vm, prototype)?;
-        roots.find(vm, hash_offset(edge), |item| item.downcast(vm).is_some_and(matches))?.downcast(vm)
+        let root = roots.find(vm, hash_offset(edge), |item| item.downcast(vm).is_some_and(matches))?;
+        root.downcast(vm).inspect(|&root| vm.recent_roots.insert(prototype, edge, root))
     }
 
     #[cold]

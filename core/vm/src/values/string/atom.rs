@@ -6,6 +6,8 @@ use crate::heap::{Handle, RawCell, WeakList};
 use crate::values::hash::hash_units;
 use crate::{List, Result, Root, Scope, Vm};
 
+const CACHED_LITERALS: u32 = 32;
+
 impl Chars<'_> {
     fn hash(self, vm: &Vm) -> u32 {
         match self {
@@ -86,22 +88,22 @@ impl<'a> JsString<'a> {
     }
 
     /// As `atom`, for a text of the library's own that is asked for again and again.
+    #[cfg_attr(not(feature = "compact"), inline(always))]
     pub fn literal(cx: &mut Scope<'a>, text: &'static str) -> Result<Self> {
-        const CACHED: u32 = 32;
         let bytes = text.as_bytes();
-        if crate::IS_COMPACT || !cx.has_room_for_caches() {
-            return Self::atom(cx, bytes);
+        let index = (bytes.len() as u32 + 3 * u32::from(bytes[bytes.len() * 2 / 3])) % CACHED_LITERALS;
+        let cache = cx.root_value(Root::Literals).as_cell::<List>(cx).filter(|_| !crate::IS_COMPACT);
+        let is_same = |atom: &JsString<'_>| atom.try_chars(cx).is_some_and(|chars| chars.is(text));
+        let cached = cache.and_then(|cache| cache.peek(cx, index).as_string()).filter(is_same);
+        cx.root(cached).map_or_else(|| Self::add_literal(cx, bytes, index), Ok)
+    }
+
+    #[cold]
+    fn add_literal(cx: &mut Scope<'a>, text: &[u8], index: u32) -> Result<Self> {
+        let atom = Self::atom(cx, text)?;
+        if cx.has_room_for_caches() {
+            cx.root_list(Root::Literals, CACHED_LITERALS)?.set(cx, index, atom);
         }
-        let index = (bytes.len() as u32 + 3 * u32::from(bytes[bytes.len() * 2 / 3])) % CACHED;
-        let cache = cx.root_value(Root::Literals).as_cell::<List>(cx);
-        let cached = cache.and_then(|cache| cache.peek(cx, index).as_string());
-        if let Some(atom) = cached
-            .filter(|atom| matches!(atom.try_chars(cx), Some(Chars::Latin1(units)) if are_same(units, bytes)))
-        {
-            return Ok(cx.root(atom));
-        }
-        let atom = Self::atom(cx, bytes)?;
-        cx.root_list(Root::Literals, CACHED)?.set(cx, index, atom);
         Ok(atom)
     }
 
@@ -133,17 +135,5 @@ impl<'a> JsString<'a> {
         cx.set_root_value(Root::Atoms, table.into());
         self.set_flags(cx, StringFlags::ATOM);
         Ok(self)
-    }
-}
-
-/// Most of the library's texts are two words long or less, which are quicker to compare than to call `memcmp` for.
-#[inline(always)]
-fn are_same(left: &[u8], right: &[u8]) -> bool {
-    match left.len() {
-        len if len != right.len() => false,
-        8..=16 => {
-            left.first_chunk::<8>() == right.first_chunk() && left.last_chunk::<8>() == right.last_chunk()
-        }
-        _ => left == right,
     }
 }

@@ -85,7 +85,11 @@ impl<'a> Chars<'a> {
     /// Whether these are the units of `ascii`.
     #[cfg_attr(not(feature = "compact"), inline(always))]
     pub fn is(self, ascii: &str) -> bool {
-        self.len() == ascii.len() && self == Chars::Latin1(ascii.as_bytes())
+        self.len() == ascii.len()
+            && match self {
+                Self::Latin1(units) if !crate::IS_COMPACT => are_equal(ascii.as_bytes(), units),
+                _ => self == Chars::Latin1(ascii.as_bytes()),
+            }
     }
 
     /// The array index that these units are the canonical spelling of.
@@ -179,11 +183,17 @@ impl<'a> Chars<'a> {
         char::decode_utf16(self.units()).map(|decoded| decoded.unwrap_or(char::REPLACEMENT_CHARACTER))
     }
 
-    /// The length of what [`to_utf8`](Self::to_utf8) gives.
+    /// The length of what [`to_utf8`](Self::to_utf8) gives, and of the text as WTF-8.
     pub fn utf8_len(self) -> usize {
         match self {
             Self::Latin1(units) => units.len() + units.iter().filter(|unit| !unit.is_ascii()).count(),
-            Self::Utf16(_) => self.scalar_values().map(char::len_utf8).sum(),
+            Self::Utf16(units) => {
+                let size_alone = |&unit: &u16| 1 + u32::from(unit >= 0x80) + u32::from(unit >= 0x800);
+                let is_pair =
+                    |(lead, trail): (&u16, &u16)| u32::from((lead >> 10 == 0x36) & (trail >> 10 == 0x37));
+                let pairs: u32 = units.iter().zip(units.iter().skip(1)).map(is_pair).sum();
+                (units.iter().map(size_alone).sum::<u32>() - 2 * pairs) as usize
+            }
         }
     }
 

@@ -53,7 +53,7 @@ layout! { JsString after RawCell {
     FLAGS: pub flags, set_flags: StringFlags;
     LEN: pub len, set_len: u32;
     DATA: pub data, set_data: u32;
-    HASH: hash_field, set_hash_field: u32;
+    HASH: pub hash_field, set_hash_field: u32;
     /// Only an indirect string has these two.
     LEFT: left, set_left: JsString<'h>;
     RIGHT: right, set_right: Option<JsString<'h>>;
@@ -213,7 +213,7 @@ impl<'a> JsString<'a> {
 
     /// A string with these units, if they are few and narrow and that takes no more than a bump.
     #[inline(always)]
-    fn try_copy<'h>(vm: &'h Vm, chars: Chars<'_>) -> Option<JsString<'h>> {
+    pub(crate) fn try_copy<'h>(vm: &'h Vm, chars: Chars<'_>) -> Option<JsString<'h>> {
         match chars {
             _ if crate::IS_COMPACT => None,
             Chars::Latin1(&[unit]) => Self::cached_unit(vm, unit.into()),
@@ -471,16 +471,7 @@ impl<'a> FlatString<'a> {
     /// Encodes as UTF-8 that keeps lone surrogates, which is how the compiler takes source.
     pub fn to_wtf8<'s>(self, cx: &mut Scope<'s>) -> Result<crate::Bytes<'s>> {
         cx.charge_bulk(self.len(cx) as usize)?;
-        let size = match self.chars(cx) {
-            Chars::Latin1(units) => units.len() + units.iter().filter(|unit| !unit.is_ascii()).count(),
-            Chars::Utf16(units) => {
-                let size_alone = |&unit: &u16| 1 + u32::from(unit >= 0x80) + u32::from(unit >= 0x800);
-                let is_pair =
-                    |(lead, trail): (&u16, &u16)| u32::from((lead >> 10 == 0x36) & (trail >> 10 == 0x37));
-                let pairs: u32 = units.iter().zip(units.iter().skip(1)).map(is_pair).sum();
-                (units.iter().map(size_alone).sum::<u32>() - 2 * pairs) as usize
-            }
-        };
+        let size = self.chars(cx).utf8_len();
         let bytes = crate::Bytes::new(cx, size as u32)?;
         // SAFETY: the cell is new, so the string's units are elsewhere.
         let mut rest =

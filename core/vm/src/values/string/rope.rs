@@ -58,18 +58,19 @@ impl JsString<'_> {
     }
 
     /// As `concat`, if that takes no more than a bump.
-    #[inline]
+    #[inline(always)]
     pub fn try_concat<'h>(self, vm: &'h Vm, right: JsString<'_>) -> Option<JsString<'h>> {
         let (left_len, right_len) = (self.len(vm), right.len(vm));
         let len = left_len + right_len;
-        if left_len == 0 || right_len == 0 || len > Self::MAX_LEN {
+        if left_len == 0 || right_len == 0 {
+            // SAFETY: nothing is collected while `vm` is borrowed.
+            return Some(unsafe {
+                JsString::from_offset(if left_len == 0 { right.offset() } else { self.offset() })
+            });
+        } else if len > Self::MAX_LEN {
             return None;
         } else if len < MIN_INDIRECT_LEN {
-            let (Chars::Latin1(left), Chars::Latin1(right)) = self.try_chars(vm).zip(right.try_chars(vm))?
-            else {
-                return None;
-            };
-            return Self::try_from_latin1(vm, len, &[left, right]);
+            return self.try_copy_both(vm, right);
         }
         let header = Self::header_word(len, self.is_wide(vm) | right.is_wide(vm), StringFlags::INDIRECT);
         let offset = vm.try_allocate(header, Self::INDIRECT_SIZE)?;
@@ -78,6 +79,14 @@ impl JsString<'_> {
             vm.store(offset + Self::DATA, [0, 0, self.offset(), right.offset()]);
             Some(JsString::from_offset(offset))
         }
+    }
+
+    #[inline(never)]
+    fn try_copy_both<'h>(self, vm: &'h Vm, right: JsString<'_>) -> Option<JsString<'h>> {
+        let (Chars::Latin1(left), Chars::Latin1(right)) = self.try_chars(vm).zip(right.try_chars(vm))? else {
+            return None;
+        };
+        Self::try_from_latin1(vm, (left.len() + right.len()) as u32, &[left, right])
     }
 
     /// A rope's two parts.
@@ -92,14 +101,13 @@ impl JsString<'_> {
     pub(super) fn copy_into(self, vm: &Vm, target: JsString<'_>, mut at: u32) {
         let mut string = self;
         while let Some((left, right)) = string.halves(vm) {
-            if left.len(vm) < right.len(vm) {
-                left.copy_into(vm, target, at);
-                at += left.len(vm);
-                string = right;
-            } else {
-                right.copy_into(vm, target, at + left.len(vm));
-                string = left;
+            let (left_len, is_left_shorter) = (left.len(vm), left.len(vm) < right.len(vm));
+            let (shorter, place) = if is_left_shorter { (left, at) } else { (right, at + left_len) };
+            match shorter.try_chars(vm).filter(|_| !crate::IS_COMPACT) {
+                Some(chars) => target.write(vm, place, chars),
+                None => shorter.copy_into(vm, target, place),
             }
+            (string, at) = if is_left_shorter { (right, at + left_len) } else { (left, at) };
         }
         if let Some(chars) = string.try_chars(vm) {
             target.write(vm, at, chars);
