@@ -1,7 +1,7 @@
 //! `%AsyncIteratorPrototype%`, and the wrapper through which `for await` uses a synchronous iterator.
 
 use ferrite_js_bytecode::ResumeMode;
-use ferrite_js_vm::library::{NativeSpec, ObjectSpec, method};
+use ferrite_js_vm::library::{Conduct, NativeSpec, ObjectSpec, method};
 use ferrite_js_vm::{
     Call, Class, Intrinsic, IteratorRecord, NativeFunction, Object, Result, Scope, Value, WellKnown, names,
     type_error,
@@ -10,7 +10,7 @@ use ferrite_js_vm::{
 use crate::promise::{self, Capability, Promise, attempt, perform_then};
 
 pub(crate) static PROTOTYPE: ObjectSpec = ObjectSpec::plain(&[
-    method("", 0, |_, call| Ok(call.this())).keyed(WellKnown::AsyncIterator),
+    method("", 0, |_, call| Ok(call.this())).keyed(WellKnown::AsyncIterator).conduct(Conduct::Identity),
     method("", 0, dispose).keyed(WellKnown::AsyncDispose),
 ])
 .closures(&[&IGNORE]);

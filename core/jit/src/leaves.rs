@@ -92,7 +92,7 @@ macro_rules! handle_arguments {
         }
     )*};
 }
-handle_arguments!(BigInt, Object, JsString, List, OrderedMap, WeakTable);
+handle_arguments!(BigInt, Env, Object, JsString, List, OrderedMap, WeakTable);
 
 macro_rules! leaves {
     ($($(#[$doc:meta])* $name:ident($vm:ident $(, $argument:ident: $ty:ty)*) writes $effects:expr => $body:expr;)*) => {
@@ -184,6 +184,14 @@ pub const MOST_APPENDED: u32 = 1 << 16;
 leaves! {
     CaptureEnv(vm, env: Value<'_>) writes Effects::NONE => {
         env.as_cell::<Env>(vm).inspect(|env| env.capture(vm));
+        Some(0)
+    };
+    NewEnv(vm, parent: Value<'_>, size: u32, var_count: u32) writes Effects::NONE =>
+        Env::try_new(vm, parent, size, var_count).map(|env| Value::from(env).bits()).or_else(|| {
+            made(vm, |cx| Env::new(cx, parent, size, var_count).map(|env| Value::from(env).bits()))
+        });
+    ReleaseEnv(vm, env: Env<'_>) writes Effects::NONE => {
+        env.release(vm);
         Some(0)
     };
     ReserveOverflow(vm, object: Object<'_>, len: u32) writes Effects::of(&[Overflow]) =>

@@ -131,6 +131,8 @@ impl<'v> Observer<'v> {
             GetPrivate(op) => case(self.property(op.object).keyed(self.get(op.name))),
             HasPrivate(op) => case(self.property(op.object).keyed(self.get(op.name))),
             GetLength(op) => case(self.length(op.object)),
+            HasBinding(op) => self.shaped(op.object),
+            GetAsyncIterator(op) => self.shaped(op.src),
             GetElem(op) => case_or_generic(self.load(self.get(op.object), self.get(op.key))),
             SetElem(op) => {
                 case_or_generic(self.store(self.get(op.object), self.get(op.key), self.get(op.src)))
@@ -195,6 +197,11 @@ impl<'v> Observer<'v> {
 
     fn property(&self, object: Reg) -> Property<'v> {
         Property::of(self.vm, self.get(object))
+    }
+
+    fn shaped(&self, object: Reg) -> Observed<'v> {
+        let property = self.property(object);
+        case_or_generic(matches!(property.receiver, Receiver::Shape(_)).then_some(property))
     }
 
     fn length(&self, object: Reg) -> Property<'v> {

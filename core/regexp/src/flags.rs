@@ -21,6 +21,10 @@ bitflags::bitflags! {
 const LETTERS: &[u8; 8] = b"dgimsuvy";
 
 impl Flags {
+    /// The property of `RegExp.prototype` for each flag, in the order of the bits.
+    pub const PROPERTIES: [&str; 8] =
+        ["hasIndices", "global", "ignoreCase", "multiline", "dotAll", "unicode", "unicodeSets", "sticky"];
+
     /// Reads flags as they follow a literal.
     pub fn parse(text: Text<'_>) -> Result<Self, SyntaxError> {
         let mut flags = Self::empty();

@@ -19,8 +19,10 @@ pub struct Guard {
 }
 
 impl<'a> Program<'a> {
-    /// Where a program has the word that is the offset of the [`Bitmap`] that [`Self::fails_at_once`] tests, or zero.
-    pub const DECIDING_GUARD: u32 = 4 * Field::DecidingGuard as u32;
+    /// Where a program has the offset of the [`Bitmap`] that [`Self::fails_at_once`] tests.
+    pub const START_GUARD_OFFSET: u32 = 4 * Field::StartGuardOffset as u32;
+    /// Where it has the most units that may be left of the input for that test to decide.
+    pub const DECIDED_LENGTH: u32 = 4 * Field::DecidedLength as u32;
 
     pub fn instructions(&self) -> impl ExactSizeIterator<Item = Instruction> + use<'a> {
         self.tables().instructions.iter().map(Instruction::decode)
@@ -52,9 +54,10 @@ impl<'a> Program<'a> {
     /// Whether a glance at one unit shows that a search from `start` fails. Most of a lexer's searches do.
     #[inline]
     pub fn fails_at_once(&self, input: Text<'_>, start: usize) -> bool {
-        let Some(guard) = (self.field(Field::DecidingGuard) as usize).checked_sub(size_of::<Header>()) else {
+        if input.len().saturating_sub(start) > self.field(Field::DecidedLength) as usize {
             return false;
-        };
+        }
+        let guard = self.field(Field::StartGuardOffset) as usize - size_of::<Header>();
         let unit = match input {
             Text::Latin1(units) => units.get(start).copied(),
             Text::Utf16(units) => units.get(start).and_then(|&unit| u8::try_from(unit).ok()),

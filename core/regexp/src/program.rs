@@ -27,8 +27,10 @@ pub(crate) enum Field {
     FavoursStart,
     /// The guard that holds where a match starts.
     StartGuard,
-    /// If a search tries only one position and that guard decides it, the guard's offset in the program; or else zero.
-    DecidingGuard,
+    /// That guard's offset in the program.
+    StartGuardOffset,
+    /// With no more input than this left, a search tries one position at most, and that guard has to hold there.
+    DecidedLength,
     LandmarkUnit,
     LandmarkDistance,
     /// The set of the repeat that the pattern begins with.

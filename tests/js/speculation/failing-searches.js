@@ -22,6 +22,29 @@ for (const method of ["exec", "test"]) {
     assertThrows(TypeError, () => search(Object.freeze(/\d/y), "a"));
   }
 }
+
+// With as little input as a match needs, a pattern that is not anchored also has one place to start.
+const short = warm("test", /[bc]d?/, "a");
+assert(short(/[bc]d?/, "ab") && short(/[bc]d?/, "c") && short(/b?/, "a") && short(/(?<=a)/, "a") && short(/b|$/, "a"));
+assert(!short(/[bc]d/, "ab") && short(/[bc]d/, "abd") && !short(/[bc]d?/, ""));
+
+// `match` is `exec` unless the pattern is global, or any getter of a flag has changed.
+const warmMatch = () => {
+  const match = new Function("regexp", "text", "return text.match(regexp)");
+  for (let i = 0; i < TURNS; i++) assertEquals(match(/^b/, "ab"), null);
+  return match;
+};
+const global = Object.assign(/b/gy, { lastIndex: 1 });
+assertEquals(`${warmMatch()(global, "ba")} ${global.lastIndex}`, "b 0");
+assertEquals(`${warmMatch()("b", "ab")} ${warmMatch()(/^b/, new String("b"))}`, "b b");
+for (const key of ["flags", "hasIndices", "sticky", "exec", Symbol.match]) {
+  const match = warmMatch(), original = Object.getOwnPropertyDescriptor(RegExp.prototype, key);
+  let reads = 0;
+  const get = function () { reads++; return original.get ? original.get.call(this) : original.value; };
+  Object.defineProperty(RegExp.prototype, key, { get });
+  assertEquals(`${match(/^b/, "ab")} ${reads}`, "null 1");
+  Object.defineProperty(RegExp.prototype, key, original);
+}
 const test = warm("test", /^b/, "a");
 assert(test(Object.assign(/^b/, { exec: () => ({}) }), "a"));
 RegExp.prototype.exec = () => ({});

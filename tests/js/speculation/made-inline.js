@@ -51,3 +51,17 @@ Object.defineProperty(Array, Symbol.species, species);
 for (let i = 0; i < TURNS; i++) assertEquals(sorts([1, 2, i]), "Array Array");
 Array.prototype.constructor = List;
 assertEquals(sorts([1, 2]), "List List");
+
+// Remainders of int32s that are not all natural numbers.
+const remainder = (left, right) => left % right;
+const MIN = -(2 ** 31), cases = [[-7, 3, -1], [-6, 3, -0], [7, -3, 1], [6, -3, 0], [0, -1, 0], [5, 0, NaN], [0, 0, NaN]];
+cases.push([MIN, -1, -0], [MIN, MIN, -0], [-5, MIN, -5], [MIN, 3, -2], [-(MIN + 1), MIN, 2 ** 31 - 1]);
+for (let i = 0; i < TURNS; i++) {
+  for (const [left, right, expected] of cases) assertEquals(remainder(left | 0, right | 0), expected);
+  assertEquals(`${1 / ((-4 * i - 4) % 4)} ${(-4 * i - 1) % 4} ${(-7 * i - 3) % -7} ${i % 0}`, "-Infinity -1 -3 NaN");
+}
+
+// Case conversion by table, beside the characters that it leaves out.
+assertEquals("ÉŸЖΣ ΑΣ İ\0Ⱥ𐐀Ա".toLowerCase(), "éÿжς ας i̇\0ⱥ𐐨ա");
+assertEquals("éÿµßжςŉ\0ǆև𐐨a".toUpperCase(), "ÉŸΜSSЖΣʼN\0ǄԵՒ𐐀A");
+assertEquals("Éж".repeat(100).toLowerCase(), "éж".repeat(100));

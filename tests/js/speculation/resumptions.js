@@ -99,3 +99,16 @@ asyncTest(async () => {
   delete Object.prototype.then;
   assertEquals(`${first.value} ${(await second).value}`, "0 1");
 });
+
+// `for await` takes an async generator for its own iterator, until that is changed.
+asyncTest(async () => {
+  const sum = async (source) => { let total = 0; for await (const value of source) total += value; return total; };
+  const count = async function* () { yield 1; yield 2; };
+  for (let i = 0; i < 40; i++) assertEquals(await sum(count()), 3);
+  count.prototype.next = async () => ({ done: true });
+  assertEquals(await sum(count()), 0);
+  delete count.prototype.next;
+  for (let i = 0; i < 40; i++) assertEquals(await sum(count()), 3);
+  count.prototype[Symbol.asyncIterator] = async function* () { yield 7; };
+  assertEquals(`${await sum(count())} ${await sum([4, 5])}`, "7 9");
+});

@@ -79,12 +79,8 @@ pub static PROTOTYPE: ObjectSpec = ObjectSpec::plain(&[
     symbol_method(WellKnown::Split, 2),
 ]);
 
-/// The property for each flag, in the order of their bits.
-const FLAG_NAMES: [&str; 8] =
-    ["hasIndices", "global", "ignoreCase", "multiline", "dotAll", "unicode", "unicodeSets", "sticky"];
-
 const fn flag_getter(bit: u8) -> StaticProperty {
-    getter(FLAG_NAMES[bit as usize], has_flag).variant(1 << bit)
+    getter(Flags::PROPERTIES[bit as usize], has_flag).variant(1 << bit)
 }
 
 const fn symbol_method(symbol: WellKnown, length: u8) -> StaticProperty {
@@ -148,7 +144,7 @@ fn flags<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
     if let Some(regexp) = RegExp::unpatched(cx, object) {
         flags = regexp.flags(cx);
     } else {
-        for (name, flag) in FLAG_NAMES.into_iter().zip(Flags::all()) {
+        for (name, flag) in Flags::PROPERTIES.into_iter().zip(Flags::all()) {
             flags.set(flag, object.get(cx, name)?.to_boolean(cx));
         }
     }

@@ -3,7 +3,7 @@
 use ferrite_js_vm::library::refuse_locales;
 use ferrite_js_vm::{Call, Chars, FlatString, JsString, Result, Scope, StringBuilder, Value};
 
-use super::case_map::{LOWER, UPPER};
+use super::case_map::{CommonCases, LOWER, UPPER};
 use super::this_string;
 use super::units::utf16_len;
 
@@ -88,6 +88,17 @@ fn convert_ascii<'b>(chars: Chars<'_>, case: Case, buffer: &'b mut [u8; CHUNK]) 
     Chars::Latin1(&buffer[..len])
 }
 
+/// Converts as many leading units as fit in `buffer` and each become one unit, whatever is around them.
+fn convert_common<'b>(chars: Chars<'_>, case: Case, buffer: &'b mut [u16; CHUNK]) -> Chars<'b> {
+    static TO_LOWER: CommonCases = CommonCases::of(&LOWER);
+    static TO_UPPER: CommonCases = CommonCases::of(&UPPER);
+    let table = if case == Case::Lower { &TO_LOWER } else { &TO_UPPER };
+    let convert = |unit: u16| table.get(unit).filter(|_| unit != 'Σ' as u16);
+    let converted = (0..chars.len()).map_while(|index| convert(chars.get(index)?));
+    let len = buffer.iter_mut().zip(converted).map(|(place, unit)| *place = unit).count();
+    Chars::Utf16(&buffer[..len])
+}
+
 fn convert<'s>(cx: &mut Scope<'s>, string: FlatString<'s>, case: Case) -> Result<JsString<'s>> {
     let word = &mut [0; LONGEST_WORD];
     if let Some(converted) = convert_word(string.chars(cx), case, word).filter(|_| !ferrite_js_vm::IS_COMPACT)
@@ -104,7 +115,7 @@ fn convert<'s>(cx: &mut Scope<'s>, string: FlatString<'s>, case: Case) -> Result
             JsString::from_chars(cx, converted)
         };
     }
-    let (mut text, mut index) = (StringBuilder::new(cx)?, 0);
+    let (mut text, mut index, mut wide_buffer) = (StringBuilder::new(cx)?, 0, [0; CHUNK]);
     text.reserve(cx, len as u64, false)?;
     while index < len {
         cx.charge(2)?;
@@ -114,6 +125,14 @@ fn convert<'s>(cx: &mut Scope<'s>, string: FlatString<'s>, case: Case) -> Result
             text.push_chars(cx, converted)?;
             index += converted.len();
             continue;
+        }
+        if !ferrite_js_vm::IS_COMPACT {
+            let converted = convert_common(string.chars(cx).slice(index..len), case, &mut wide_buffer);
+            if !converted.is_empty() {
+                text.push_chars(cx, converted)?;
+                index += converted.len();
+                continue;
+            }
         }
         let is_final_sigma = case == Case::Lower && code_point == 'Σ'.into() && ends_word(cx, string, index);
         match case {

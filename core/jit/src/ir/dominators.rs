@@ -2,10 +2,10 @@
 
 use alloc::vec::Vec;
 
-use super::{Block, Graph};
+use super::{Block, Graph, Predecessors};
 
 pub struct Dominators {
-    pub predecessors: Vec<Vec<Block>>,
+    pub predecessors: Vec<Predecessors>,
     /// Each block's place in the graph's order.
     positions: Vec<u32>,
     /// By position: the run of numbers that a block and all it dominates get in a walk of the tree.

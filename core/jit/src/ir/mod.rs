@@ -140,6 +140,8 @@ pub struct Graph {
     pub shared_for: Option<u32>,
 }
 
+pub type Predecessors = smallvec::SmallVec<[Block; 4]>;
+
 impl Graph {
     /// Empties it, and keeps its memory for the next.
     pub fn clear(&mut self) {
@@ -248,8 +250,8 @@ impl Graph {
     }
 
     /// For each block, the listed blocks that go to it, once for each edge.
-    pub fn predecessors(&self) -> Vec<Vec<Block>> {
-        let mut predecessors = alloc::vec![Vec::new(); self.blocks.len()];
+    pub fn predecessors(&self) -> Vec<Predecessors> {
+        let mut predecessors = alloc::vec![Predecessors::new(); self.blocks.len()];
         for &block in &self.order {
             self[block].terminator.successors().for_each(|next| predecessors[next.index()].push(block));
         }

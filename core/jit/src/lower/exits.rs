@@ -16,14 +16,16 @@ impl<'s> Lowering<'_, 's> {
     /// An exit to `pc` of the current frame, with the state as it is now.
     pub fn exit_to(&mut self, pc: u32, reason: ExitReason) -> ExitId {
         let (base, live) = (self.frame.base, self.frame.analysis.live_at(pc));
+        let mut slots = Vec::with_capacity(self.state.slots.len());
         let is_needed = |slot: u32| slot < base || self.is_needed(slot - base, live);
-        let slots: Vec<_> = self.state.live_slots().filter(|&(slot, _)| is_needed(slot)).collect();
+        slots.extend(self.state.live_slots().filter(|&(slot, _)| is_needed(slot)));
         let mut exit = Exit {
             allowance: self.state.allowance,
             unpaid_fuel: self.state.unpaid_fuel,
             ..Exit::at(base, pc, reason)
         };
         let mut removed = Vec::new();
+        exit.stores.reserve_exact(slots.iter().filter(|(_, known)| !known.is_stored).count());
         for &(slot, known) in slots.iter().filter(|(_, known)| !known.is_stored) {
             match self.state[known.operand].object {
                 Some(_) => exit.references.push((slot, position_in(&mut removed, known.operand))),

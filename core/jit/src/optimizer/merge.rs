@@ -7,6 +7,7 @@
 use alloc::vec::Vec;
 
 use ferrite_js_bytecode::{Instruction, Reg};
+use smallvec::SmallVec;
 
 use super::build::Builder;
 use crate::ir::{Block, ExitReason, Node, Terminator, Type};
@@ -18,7 +19,7 @@ const MAX_TIME_APART: u32 = 48;
 const MAX_DUPLICATED_NODES: usize = 4000;
 
 /// One operand from each of the states that are being joined.
-type Column = Vec<Operand>;
+type Column = SmallVec<[Operand; 4]>;
 
 /// The columns of virtual objects, in the order that they are reached, or else one that cannot stay virtual.
 fn pair_objects(states: &[&State<'_>]) -> Result<Vec<Column>, Column> {
@@ -29,7 +30,7 @@ fn pair_objects(states: &[&State<'_>]) -> Result<Vec<Column>, Column> {
     let mut queue: Vec<Column> =
         (0..states[0].slots.len() as u32).filter_map(|slot| column_at(states, slot)).collect();
     while let Some(column) = queue.pop() {
-        let found: Vec<_> =
+        let found: SmallVec<[_; 4]> =
             states.iter().zip(&column).filter_map(|(state, &operand)| state.object(operand)).collect();
         if found.is_empty() || objects.contains(&column) {
             continue;
@@ -265,16 +266,15 @@ impl<'s> Builder<'_, 's> {
         if let Some(&(_, operand)) = join.merged.iter().find(|(known, _)| *known == column) {
             return operand;
         }
-        let all: Vec<Facts<'s>> =
-            join.paths.iter().zip(&column).map(|(path, &operand)| path.state[operand]).collect();
-        let mut facts = all[1..].iter().fold(all[0], |left, right| left.common(right));
-        if all.iter().any(|each| each.id != facts.id) {
+        let all = || join.paths.iter().zip(&column).map(|(path, &operand)| &path.state[operand]);
+        let mut facts = all().skip(1).fold(join.paths[0].state[column[0]], |left, right| left.common(right));
+        if all().any(|each| each.id != facts.id) {
             facts.id = self.lower.new_facts(facts.types).id;
         }
         let object = join.paths[0].state.object(column[0]).cloned();
         if object.is_some() {
             facts.object = Some(join.result.state.objects.len());
-        } else if !facts.has_form() && all.iter().all(Facts::has_form) {
+        } else if !facts.has_form() && all().all(Facts::has_form) {
             carry(&mut self.lower, join.result.block, &mut facts);
             for ((path, arguments), &operand) in join.paths.iter_mut().zip(&mut join.arguments).zip(&column) {
                 arguments.push(self.on_path(path, |lower| carried(lower, operand, facts.types)));

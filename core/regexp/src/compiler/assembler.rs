@@ -133,8 +133,13 @@ impl<'job> Assembler<'job> {
         let start_guard = size_of_val(&self.header)
             + size_of_val(&*self.instructions)
             + size_of::<Guard>() * header.start_guard() as usize;
-        let is_deciding = header.has_one_start() && !header.favours_start();
-        self.set_field(Field::DecidingGuard, if is_deciding { start_guard as u32 } else { 0 });
+        let decided_length = match header.has_one_start() {
+            _ if header.favours_start() => 0,
+            true => u32::MAX,
+            false => header.min_length(),
+        };
+        self.set_field(Field::StartGuardOffset, start_guard as u32);
+        self.set_field(Field::DecidedLength, decided_length);
         let parts = [
             self.header.as_flattened(),
             self.instructions.as_flattened(),

@@ -55,7 +55,7 @@ impl<'a> Env<'a> {
 
     /// As `new`, from the pool or with a bump.
     #[inline]
-    pub(crate) fn try_new(vm: &'a Vm, parent: Value<'_>, size: u32, var_count: u32) -> Option<Self> {
+    pub fn try_new(vm: &'a Vm, parent: Value<'_>, size: u32, var_count: u32) -> Option<Self> {
         let pooled = vm.env_pools.get(size as usize).and_then(|pool| pool.rent());
         let header = Self::header_word(size, false);
         let offset =
@@ -81,7 +81,7 @@ impl<'a> Env<'a> {
     }
 
     #[inline]
-    pub(crate) fn release(self, vm: &Vm) {
+    pub fn release(self, vm: &Vm) {
         let size = List::view(self).len(vm) as usize - 1;
         if let Some(pool) = vm.env_pools.get(size).filter(|_| !self.is_captured(vm)) {
             pool.give_back(self.offset());

@@ -6,7 +6,7 @@ use ferrite_js_vm::operators::Operator;
 use ferrite_js_vm::{BigInt, Tag, Value};
 
 use crate::feedback::Arithmetic;
-use crate::ir::{Node, Op};
+use crate::ir::{Node, Op, Origin, Test, Type};
 use crate::leaves::{Leaf, Pure};
 use crate::lower::{Lowered, Lowering, Operand, Unlowered};
 use crate::operation::{Operation, Rhs, operation};
@@ -183,6 +183,10 @@ impl<'s> Lowering<'_, 's> {
             let node = self.int_arithmetic(operator, left, right);
             return Ok(self.of_payload(Tag::Int, node));
         }
+        if are_ints && operator == Operator::Rem {
+            let (left, right) = (self.int(left)?, self.int(right)?);
+            return Ok(self.any_int_remainder(left, right));
+        }
         let (left, right) = (self.number(left, types[0])?, self.number(right, types[1])?);
         let node = match float_op {
             Ok(op) => self.push(Op::Binary(op, left, right)),
@@ -223,6 +227,23 @@ impl<'s> Lowering<'_, 's> {
             Some(divisor) => self.binary(BinaryOp::Sar, left, divisor.ilog2()),
             None => self.push(Op::Binary(BinaryOp::Div, left, right)),
         }
+    }
+
+    /// The remainder of any two int32s. It is an int32, or else -0 or NaN.
+    fn any_int_remainder(&mut self, left: Node, right: Node) -> Operand {
+        let (zero, one) = (self.word(0), self.word(1));
+        let (is_negative, is_zero) = (Test(Comparison::Less, right, zero), Test(Comparison::Equal, right, zero));
+        let negated = self.push(Op::Binary(BinaryOp::Sub, zero, right));
+        let magnitude = self.push(Op::Select(is_negative, negated, right));
+        let divisor = self.push(Op::Select(is_zero, one, magnitude));
+        let remainder = self.push(Op::Binary(BinaryOp::Rem, left, divisor));
+        let sign_of_zero = self.push(Op::Select(Test(Comparison::Equal, remainder, zero), left, zero));
+        let [negative_zero, nan] =
+            [-0.0, f64::NAN].map(|it| self.graph.constant(Type::Tagged, Value::double(it).bits(), Origin::Engine));
+        let int = self.push(Op::Box(Tag::Int, remainder));
+        let signed = self.push(Op::Select(Test(Comparison::Less, sign_of_zero, zero), negative_zero, int));
+        let result = self.push(Op::Select(is_zero, nan, signed));
+        self.of_tagged(result, Types::NUMBER)
     }
 
     fn bitwise(&mut self, operator: Operator, left: Node, right: Node, leaves_int32: bool) -> Operand {

@@ -4,13 +4,14 @@ use alloc::vec::Vec;
 
 use ferrite_js_bytecode::{Instruction, Reg, opcodes};
 use ferrite_js_mir::{BinaryOp, Comparison};
+use ferrite_js_vm::library::Conduct;
 use ferrite_js_vm::{
-    Access, Capacity, Class, ElementsKind, Intrinsic, IterationKind, IteratorRecord, Object, PropertyKey,
+    Access, Capacity, Class, ElementsKind, Intrinsic, IterationKind, IteratorRecord, NativeFunction, Object, PropertyKey,
     RealmShape, Shape, SlotLocation, WellKnown, names,
 };
 
 use super::properties::Found;
-use crate::feedback::{self, IndexStep, Iterable, Receiver};
+use crate::feedback::{self, IndexStep, Iterable, Property, Receiver};
 use crate::ir::Test;
 use crate::leaves::Leaf;
 use crate::lower::guards::Outcome;
@@ -28,6 +29,7 @@ impl<'s> Lowering<'_, 's> {
         Some(match instruction {
             TryArrayIterator(op) => self.try_array_iterator(op),
             ArrayIteratorNext(op) => self.next_by_index(op),
+            GetAsyncIterator(op) => self.own_async_iterator(op),
             IteratorClose(op) => self.iterator_close(op.iterator),
             ArraySpread(op) => self.spread(op.array, op.src),
             ForInPrepare(op) => self.for_in_prepare(op),
@@ -131,6 +133,23 @@ impl<'s> Lowering<'_, 's> {
         self.write(op.iterator.plus(1), next);
         self.write(op.dst, element);
         Ok(Next::To(op.found.from(self.current.pc)))
+    }
+
+    /// An async generator, like most async iterators, is its own iterator.
+    fn own_async_iterator(&mut self, op: opcodes::GetAsyncIterator) -> Lowered<'s> {
+        let (source, seen) = (self.read(op.src), self.case::<Property>().ok_or(Unlowered::Generic)?);
+        let Found::Value(method) = self.load_property(source, WellKnown::AsyncIterator.key(), seen)? else {
+            return Err(Unlowered::Generic);
+        };
+        let method = self.state[method].constant.and_then(|it| NativeFunction::of(self.cx, it.as_object()?));
+        if method.is_none_or(|method| method.conduct(self.cx) != Conduct::Identity) {
+            return Err(Unlowered::Generic);
+        }
+        let Found::Value(next) = self.load_property(source, names::NEXT, seen)? else {
+            return Err(Unlowered::Generic);
+        };
+        self.write(op.dst.plus(1), next);
+        self.result(op.dst, source)
     }
 
     /// An iterator with no `return` method needs no closing.

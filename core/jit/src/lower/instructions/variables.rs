@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 
 use ferrite_js_bytecode::{Constant, ConstantId, Instruction, Reg, opcodes};
 use ferrite_js_mir::{Access, Comparison};
-use ferrite_js_vm::{Binding, BindingState, Closure, Env, Frame, Intrinsic, Tag, Value};
+use ferrite_js_vm::{Binding, BindingState, Closure, Env, Frame, Intrinsic, Tag, Value, WellKnown};
 
 use crate::feedback;
 use crate::ir::{Layout, Node, Op, Origin, Place, Type};
@@ -41,8 +41,8 @@ impl<'s> Lowering<'_, 's> {
             }
             NewEnv(op) => self.new_env(op),
             RenewEnv(op) => self.renew_env(op.env),
-            // Optimised code takes nothing from the pool.
-            ReleaseEnv(_) if self.is_optimizing() => self.fall_through(),
+            ReleaseEnv(op) => self.release_env(op.env),
+            HasBinding(op) => self.has_binding(op),
             NewClosure(op) => self.new_closure(op),
             GetEnv(opcodes::GetEnv { env, slot, dst })
             | GetEnvChecked(opcodes::GetEnvChecked { env, slot, dst, .. }) => {
@@ -148,18 +148,43 @@ impl<'s> Lowering<'_, 's> {
         env
     }
 
-    /// The lazy tier leaves environments to the interpreter's path, which has a pool of them.
+    /// The lazy tier shares the interpreter's pool of environments. Optimised code takes nothing from it.
     fn new_env(&mut self, op: opcodes::NewEnv) -> Lowered<'s> {
-        if !self.is_optimizing() || op.size as usize >= MAX_FIELDS {
+        if op.size as usize >= MAX_FIELDS {
             return Err(Unlowered::Generic);
         }
-        let mut fields = alloc::vec![self.read(op.parent)];
+        let parent = self.read(op.parent);
+        if !self.is_optimizing() {
+            let arguments = [self.tagged(parent), self.word(op.size), self.word(op.var_count)];
+            let env = self.leaf(Leaf::NewEnv, &arguments, Types::CELL);
+            return self.result(op.dst, env);
+        }
+        let mut fields = alloc::vec![parent];
         fields
             .extend((0..op.size).map(|slot| {
                 self.constant(if slot < op.var_count { Value::UNDEFINED } else { Value::EMPTY })
             }));
         let env = self.new_cell(Layout::Env { is_captured: false }, fields)?;
         self.result(op.dst, env)
+    }
+
+    fn release_env(&mut self, reg: Reg) -> Lowered<'s> {
+        if !self.is_optimizing() {
+            let env = self.read(reg);
+            let env = self.payload(env);
+            self.leaf(Leaf::ReleaseEnv, &[env], Types::ANY);
+        }
+        self.fall_through()
+    }
+
+    /// Whether the object of a `with`, or the one that holds what `eval` declared, has a name.
+    fn has_binding(&mut self, op: opcodes::HasBinding) -> Lowered<'s> {
+        let (object, key) = (self.read(op.object), self.frame.code.key(self.cx, op.name)?);
+        let is_bound = self.has_keyed(object, key, self.seen())?;
+        if is_bound && op.is_with && self.has_keyed(object, WellKnown::Unscopables.key(), self.seen())? {
+            return Err(Unlowered::Generic);
+        }
+        self.constant_result(op.dst, is_bound.into())
     }
 
     fn renew_env(&mut self, reg: Reg) -> Lowered<'s> {

@@ -244,7 +244,7 @@ pub enum Conduct {
     GeneratorReturn,
     /// As `Any`. Native code may call its [`Stepper`] instead.
     IteratorNext,
-    /// It gives its `this`, so a getter with this conduct need not be called.
+    /// It gives its `this`, so the engine need not call it.
     Identity,
 }
 

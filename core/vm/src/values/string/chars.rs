@@ -186,7 +186,11 @@ impl<'a> Chars<'a> {
     /// The length of what [`to_utf8`](Self::to_utf8) gives, and of the text as WTF-8.
     pub fn utf8_len(self) -> usize {
         match self {
-            Self::Latin1(units) => units.len() + units.iter().filter(|unit| !unit.is_ascii()).count(),
+            Self::Latin1(units) => {
+                // Sums in bytes take sixteen units or more at a time.
+                let high = |chunk: &[u8]| usize::from(chunk.iter().map(|unit| unit >> 7).sum::<u8>());
+                units.len() + units.chunks(128).map(high).sum::<usize>()
+            }
             Self::Utf16(units) => {
                 let size_alone = |&unit: &u16| 1 + u32::from(unit >= 0x80) + u32::from(unit >= 0x800);
                 let is_pair =
