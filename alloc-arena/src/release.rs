@@ -4,15 +4,39 @@ use core::ops::Range;
 
 use crate::Blocks;
 
+/// The most blocks that were in use. A cycle ends with each [`Blocks::begin_release`].
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Peaks {
+    /// In the cycles that have ended since blocks were last discarded.
+    since_release: u32,
+    this_cycle: u32,
+    /// In the last cycle that ended far below its peak, less a quarter for each since.
+    fading: u32,
+}
+
 impl Blocks {
-    /// After a peak, plans to discard the free blocks, but for the first `kept_bytes` of them.
+    /// After a peak, plans to discard the free blocks, but for the first `kept_bytes` of them. A program whose peaks
+    /// follow each other closely keeps what they need, since it would only have to be given that again.
     pub fn begin_release(&self, kept_bytes: u32) {
-        let (kept, frontier) = (self.count_for(kept_bytes), self.frontier.get());
-        if !self.is_tiny() && self.recent_peak.get() / 2 >= self.in_use.get() + kept {
-            self.recent_peak.set(0);
+        let (in_use, frontier) = (self.in_use.get(), self.frontier.get());
+        let Peaks { since_release, this_cycle, fading } = self.peaks.get();
+        let (kept, peak) = (self.count_for(kept_bytes), since_release.max(this_cycle));
+        let has_fallen = this_cycle / 2 >= in_use + kept;
+        let kept = kept.max(this_cycle.min(fading).saturating_sub(in_use));
+        let is_worthwhile = !self.is_tiny() && peak / 2 >= in_use + kept;
+        self.peaks.set(Peaks {
+            since_release: if is_worthwhile { 0 } else { peak },
+            this_cycle: 0,
+            fading: if has_fallen { this_cycle } else { fading - fading / 4 },
+        });
+        if is_worthwhile {
             let first = (0..frontier).filter(|&index| self.is_free(index)).nth(kept as usize);
             self.releasing.set((first.unwrap_or(frontier), frontier));
         }
+    }
+
+    pub(crate) fn note_peak(&self) {
+        self.peaks.update(|peaks| Peaks { this_cycle: peaks.this_cycle.max(self.in_use.get()), ..peaks });
     }
 
     /// Discards about `bytes` of what was planned, and says whether that was the last.
@@ -37,7 +61,7 @@ impl Blocks {
         self.places_of(end..frontier).into_iter().skip(1).for_each(|table| self.memory.discard(table));
         self.search_start.iter().for_each(|start| start.set(0));
         self.releasing.take();
-        self.recent_peak.set(0);
+        self.peaks.take();
     }
 
     /// Whether over three quarters of the blocks that have been used are free.

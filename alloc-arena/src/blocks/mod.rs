@@ -66,8 +66,7 @@ pub struct Blocks {
     /// The part of `in_use` that is scratch memory.
     lent: Cell<u32>,
     pub(crate) peak_in_use: Cell<u32>,
-    /// The most that has been in use since free blocks were last discarded.
-    pub(crate) recent_peak: Cell<u32>,
+    pub(crate) peaks: Cell<crate::release::Peaks>,
     /// The blocks among which free ones are still to be discarded.
     pub(crate) releasing: Cell<(u32, u32)>,
     /// Blocks' worth of memory that counts against the capacity, but lies outside the arena, or in the fixed region.
@@ -158,7 +157,7 @@ impl Blocks {
             in_use: Cell::new(0),
             lent: Cell::new(0),
             peak_in_use: Cell::new(0),
-            recent_peak: Cell::new(0),
+            peaks: Cell::default(),
             releasing: Cell::default(),
             held_outside: Cell::new(0),
             held_in_fixed: Cell::new(0),

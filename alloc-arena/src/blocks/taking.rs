@@ -79,7 +79,7 @@ impl Blocks {
         start.set(if fits(first) { first + count } else { 0 });
         self.occupy(first, count);
         self.peak_in_use.set(self.peak_in_use.get().max(self.in_use.get()));
-        self.recent_peak.set(self.recent_peak.get().max(self.in_use.get()));
+        self.note_peak();
         Some(first)
     }
 

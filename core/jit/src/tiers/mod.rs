@@ -35,7 +35,7 @@ use crate::lower::{Dependencies, is_small_coroutine};
 use crate::profile::Profile;
 use crate::runtime::{TOKEN_CALL, TOKEN_PENDING};
 use crate::settings::{JitSettings, JitTier};
-use pace::Pace;
+use pace::{Claim, Pace};
 use policy::Counter;
 use tables::{Tables, split_token};
 
@@ -175,7 +175,7 @@ impl Tiers {
         let is_proven = self.inherited(vm, code).is_some_and(|(function, _)| function.awaits_optimizing);
         let must_wait = self.has_lazy_tier
             && (code.deferrals(vm) < MAX_DEFERRALS || !pace.is_lasting(vm))
-            && !pace.allows(vm, Tier::Lazy, percent, is_proven);
+            && !pace.allows(vm, Tier::Lazy, percent, if is_proven { Claim::Proven } else { Claim::Ordinary });
         if must_wait || pace.is_too_early(vm, percent) {
             code.defer(vm, vm.initial_heat().max(Code::HEAT_PER_CALL).saturating_mul(WAITS_WHEN_DEFERRED));
         } else if !self.admit(vm, code) {

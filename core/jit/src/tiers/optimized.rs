@@ -89,8 +89,8 @@ impl Tiers {
             [pc, None].map(|start| self.tables.borrow_mut().function(cx, code).units.contains_key(&start));
         let compiled = policy::Compiled { has_entry, has_unit };
         // Samples serve only the optimiser, so they wait too.
-        let is_proven = self.tables.borrow_mut().function(cx, code).policy.is_proven;
-        if !has_unit && !self.pace.allows(cx, Tier::Optimizing, self.settings.compile_percent, is_proven) {
+        let claim = self.tables.borrow_mut().function(cx, code).policy.claim();
+        if !has_unit && !self.pace.allows(cx, Tier::Optimizing, self.settings.compile_percent, claim) {
             self.transition(cx, code, |function| function.on_deferred(counter));
             return None;
         }

@@ -12,8 +12,8 @@ use ferrite_js_vm::Vm;
 /// The work that each tier may do before the program has earned any: a few milliseconds.
 const LAZY_GRANT: u64 = 150_000;
 const OPTIMIZING_GRANT: u64 = 60_000;
-/// The optimiser earns nothing from a program's first work. That is a few tenths of a second of ordinary code, which
-/// is over before optimising pays, and a moment of a tight loop.
+/// Without a [`Claim`], the optimiser earns nothing from a program's first work. That is a few tenths of a second of
+/// ordinary code, which is over before optimising pays, and a moment of a tight loop.
 const UNEARNING_WORK: u64 = 16_000_000;
 /// An engine from an image often serves one request, and another like it will not get what it compiles. So it compiles
 /// nothing for this much work, which is some milliseconds. It has no grant, and no function jumps the queue, until it has
@@ -34,6 +34,16 @@ pub enum Effort {
     Finishing = 22,
 }
 
+/// What speaks for compiling a function, besides its being warm or hot.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Claim {
+    Ordinary,
+    /// It has stayed hot through a long wait.
+    Overdue,
+    /// It was optimised in the run that made the engine's image.
+    Proven,
+}
+
 impl Pace {
     fn account(&self, tier: Tier) -> &Cell<u64> {
         &self.0[usize::from(tier != Tier::Lazy)]
@@ -49,15 +59,14 @@ impl Pace {
         !vm.started_from_image() || vm.work_done() >= LASTING_WORK
     }
 
-    /// Whether `tier` may start on one more function, if it gets `percent` of the program's work. One that
-    /// `is_proven` was optimised in the run that made the engine's image.
-    pub fn allows(&self, vm: &Vm, tier: Tier, percent: Option<u32>, is_proven: bool) -> bool {
+    /// Whether `tier` may start on one more function, if it gets `percent` of the program's work.
+    pub fn allows(&self, vm: &Vm, tier: Tier, percent: Option<u32>, claim: Claim) -> bool {
         let (grant, work) = match tier {
             Tier::Lazy => (LAZY_GRANT, vm.work_done()),
-            _ if is_proven => (OPTIMIZING_GRANT, vm.work_done()),
+            _ if claim != Claim::Ordinary => (OPTIMIZING_GRANT, vm.work_done()),
             _ => (OPTIMIZING_GRANT, vm.work_done().saturating_sub(UNEARNING_WORK)),
         };
-        let grant = if is_proven || self.is_lasting(vm) { grant } else { 0 };
+        let grant = if claim == Claim::Proven || self.is_lasting(vm) { grant } else { 0 };
         let earned = |percent| grant + work / 100 * u64::from(percent);
         percent.is_none_or(|percent| self.account(tier).get() < earned(percent))
     }

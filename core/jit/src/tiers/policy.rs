@@ -15,6 +15,7 @@
 
 use ferrite_js_vm::Start;
 
+use super::pace::Claim;
 use crate::settings::{DeoptReason, JitSettings};
 
 /// After this many failed speculations, no guard of the function's code may leave.
@@ -26,6 +27,8 @@ const MAX_OUTGROWN: u32 = 6;
 const JOB_POLL: i32 = 200;
 /// A function with a hot loop is optimised after this many more calls, which profile what is around the loop.
 const CALLS_AFTER_HOT_LOOP: i32 = 2;
+/// A function that has waited through this many quarters of its count has lost about what optimising it costs.
+const OVERDUE_AFTER: u8 = 24;
 /// How many of the calls that lead to optimising are sampled. Turns are sampled as often as calls.
 const SAMPLES_OF_CALLS: u32 = 24;
 
@@ -101,6 +104,8 @@ pub struct Policy {
     unreached_exits: u32,
     outgrown: u32,
     has_been_refused: bool,
+    /// How long it has waited for compile time, in quarters of a count.
+    waited: u8,
 }
 
 /// One function's policy, with the counters and the settings that it works on.
@@ -120,6 +125,14 @@ impl Policy {
     /// Whether to compile code that has never run, too.
     pub fn compiles_everything(&self) -> bool {
         self.is_conservative() || self.outgrown >= MAX_OUTGROWN
+    }
+
+    pub fn claim(&self) -> Claim {
+        match self.waited {
+            _ if self.is_proven => Claim::Proven,
+            OVERDUE_AFTER.. => Claim::Overdue,
+            _ => Claim::Ordinary,
+        }
     }
 
     pub fn is_early(&self) -> bool {
@@ -207,8 +220,9 @@ impl Transition<'_> {
 
     /// There is no time to spare for compiling. The hotter a function is, the sooner it asks again.
     pub fn on_deferred(&mut self, counter: Counter) {
-        let is_due = self.policy.held_back[counter as usize] == 0;
-        self.counters[counter as usize] = self.full_count(counter, 0) / if is_due { 1 } else { 4 };
+        let quarters = if self.policy.held_back[counter as usize] == 0 { 4 } else { 1 };
+        self.policy.waited = self.policy.waited.saturating_add(quarters);
+        self.counters[counter as usize] = self.full_count(counter, 0) / i32::from(4 / quarters);
     }
 
     pub fn on_job_pending(&mut self, counter: Counter) {
@@ -297,6 +311,18 @@ mod tests {
         with_warm_function(|function| {
             let (calls, samples) = heat(function, Counter::Calls);
             assert!(calls == 8000 && (20..28).contains(&samples), "{calls} calls, {samples} samples");
+        });
+    }
+
+    #[test]
+    fn a_function_that_keeps_asking_becomes_overdue() {
+        with_warm_function(|function| {
+            let mut calls = 0;
+            while function.policy.claim() == Claim::Ordinary {
+                function.on_deferred(Counter::Calls);
+                calls += function.counters[Counter::Calls as usize];
+            }
+            assert_eq!((calls, function.policy.claim()), (48_000, Claim::Overdue));
         });
     }
 
