@@ -9,6 +9,8 @@ const FULL_COLLECTION_PERIOD: u64 = 32;
 const FREE_GROWTH: u32 = 192 << 20;
 /// While a collection is under way, it does at least this much work for each byte that is allocated.
 const WORK_PER_BYTE: u32 = 8;
+/// After a futile minor collection, this many full ones follow before another is tried.
+const FULL_RUN: u8 = 4;
 const OUTSIDE_BYTES_PER_FULL: u64 = 32 << 20;
 
 #[derive(Clone, Copy)]
@@ -20,6 +22,10 @@ pub(super) struct Schedule {
     pub is_full_due: bool,
     /// The heap's size from which the next collection is a full one.
     full_threshold: u32,
+    /// How many more collections are full ones because minor ones have been futile.
+    full_run_left: u8,
+    /// What the last full collection left in use.
+    last_used: u32,
     /// The counts of handed-out bytes when the last collection ended, and the last full one.
     last_end: u64,
     last_full: u64,
@@ -48,6 +54,8 @@ impl Schedule {
             next_slice: u64::from((capacity / 4).min(NURSERY_BYTES)),
             is_full_due: false,
             full_threshold: (capacity / 2).min(4 * NURSERY_BYTES),
+            full_run_left: 0,
+            last_used: 0,
             last_end: 0,
             last_full: 0,
             outside_bytes: 0,
@@ -87,17 +95,25 @@ impl Schedule {
         // Scratch memory cannot wait for a collection, so the heap never plans to use all the room.
         let (used, heap, room) = (blocks.used_bytes(), blocks.occupied_bytes(), room_in(cells));
         let nursery = (heap / 4).min(8 * NURSERY_BYTES).max(nursery_for(survivors, allocated)).min(room / 2);
-        let growth = heap.clamp(2 * NURSERY_BYTES, FREE_GROWTH).max(heap / 5 * 2).min(room / 2);
-        if was_full {
-            (self.full_threshold, self.last_full) = (used + growth, allocated);
-        }
-        let since_full = allocated.saturating_sub(self.last_full);
-        let is_overdue = used > 4 * NURSERY_BYTES && since_full > FULL_COLLECTION_PERIOD * u64::from(used);
         // Where most of a large nursery survives, minor collections only mark what the next full one will mark again.
         let is_futile =
             survivors > NURSERY_BYTES && u64::from(survivors) > (allocated.saturating_sub(self.last_end)) / 2;
-        self.is_full_due = !was_full && (used >= self.full_threshold || is_overdue || is_futile);
-        let until_full = if is_futile && !was_full { self.full_threshold.saturating_sub(used) } else { 0 };
+        if was_full {
+            // If the heap has not grown for all that, its cells live a while and then die, and each gets marked less
+            // often the more room there is.
+            let is_steady = used < self.last_used + self.last_used / 8 && used > self.last_used / 2;
+            self.full_run_left = if is_steady { self.full_run_left.saturating_sub(1) } else { 0 };
+            let wanted = if self.full_run_left > 0 { heap.saturating_add(heap / 2) } else { heap };
+            let growth = wanted.clamp(2 * NURSERY_BYTES, FREE_GROWTH).max(heap / 5 * 2).min(room / 2);
+            (self.full_threshold, self.last_full, self.last_used) = (used + growth, allocated, used);
+        } else {
+            self.full_run_left = if is_futile { FULL_RUN + 1 } else { 0 };
+        }
+        let since_full = allocated.saturating_sub(self.last_full);
+        let is_overdue = used > 4 * NURSERY_BYTES && since_full > FULL_COLLECTION_PERIOD * u64::from(used);
+        let skips_minor = self.full_run_left > 0;
+        self.is_full_due = skips_minor || (!was_full && (used >= self.full_threshold || is_overdue));
+        let until_full = if skips_minor { self.full_threshold.saturating_sub(used) } else { 0 };
         let least = blocks.capacity_bytes().min(1 << 26) / 64;
         (self.next_slice, self.last_end) =
             (allocated + u64::from(nursery.max(until_full).max(least)), allocated);

@@ -120,6 +120,15 @@ pub fn fold(graph: &mut Graph, op: Op, is_last: bool) -> Folded {
                 graph.constant(Type::Double, reciprocal.to_bits(), origin),
             ))
         }
+        // Every NaN is the canonical one or its negative, so a change of sign cannot make a tag.
+        (Op::Binary(BinaryOp::FloatMul, left, right), _) => {
+            match [left, right].map(|node| graph.bits(node).map(f64::from_bits)) {
+                [_, Some(1.0)] => Folded::Node(left),
+                [Some(1.0), _] => Folded::Node(right),
+                [_, Some(-1.0)] if is_last => Folded::Op(Op::Unary(UnaryOp::FloatNeg, left)),
+                _ => Folded::Same,
+            }
+        }
         (Op::Binary(op, left, right), _) if graph.type_of(left) == Some(Type::Word) => {
             let is_identity = |bits| bits == 0 && on_words(op, 5, 0) == Some(5);
             match (graph.bits(left), graph.bits(right)) {

@@ -11,6 +11,7 @@ use crate::{ElementsKind, IS_COMPACT, List, Object, Result, Scope, Value, Vm};
 const FEW: u32 = 16;
 /// Lists that are shorter than this double when they grow. Longer ones grow by half.
 const DOUBLED_LEN: u32 = 64;
+const LEAST_SPARE: u32 = 4;
 
 /// The size of a list with room for `capacity` elements.
 #[inline(always)]
@@ -87,13 +88,21 @@ impl Object<'_> {
     ) -> bool {
         let len = range.len() as u32;
         assert!(self.elements_kind(vm).is_dense() && range.end <= source.dense_len(vm) && len <= capacity);
+        // SAFETY: the range was checked.
+        unsafe { self.try_take_values(vm, capacity, source.elements(vm) + 8 * range.start.min(range.end), len) }
+    }
+
+    /// # Safety
+    /// `source` is the offset of `len` values, which is no more than `capacity`.
+    #[inline(always)]
+    unsafe fn try_take_values(self, vm: &Vm, capacity: u32, source: u32, len: u32) -> bool {
         let Some(class) = SizeClass::of(list_size(capacity)) else { return false };
         let Some(list) = vm.cells.bump(class) else { return false };
         let capacity = class.size() / 8 - 2;
-        // SAFETY: the arena has just given us the cell, and the range was checked.
+        // SAFETY: the arena has just given us the cell, and the rest is the caller's promise.
         let first = unsafe {
             vm.store(list, List::header_word(capacity + 1));
-            fill_list(vm, list, capacity, source.elements(vm) + 8 * range.start.min(range.end), len)
+            fill_list(vm, list, capacity, source, len)
         };
         self.set_elements(vm, first);
         true
@@ -153,14 +162,18 @@ impl Object<'_> {
     #[inline]
     pub(super) fn copy_list(self, cx: &mut Scope<'_>, list: List<'_>, start: u32) -> Result<()> {
         let len = list.len(cx).saturating_sub(start);
-        let capacity = (cx.cells.rounded_size(list_size(len)) / 8 - 2).max(len);
-        // SAFETY: the new list has room for the header and `capacity` elements, and is filled at once.
-        let first = unsafe {
-            let (copy, _) = List::unfilled(cx, Kind::List, capacity + 1)?;
-            fill_list(cx, copy.offset(), capacity, list.places(cx).end - 8 * len, len)
-        };
+        let source = list.places(cx).end - 8 * len;
+        // SAFETY: the list has that many values there.
+        if IS_COMPACT || !unsafe { self.try_take_values(cx, len, source, len) } {
+            let capacity = (cx.cells.rounded_size(list_size(len)) / 8 - 2).max(len);
+            // SAFETY: the new list has room for the header and `capacity` elements, and is filled at once.
+            let first = unsafe {
+                let (copy, _) = List::unfilled(cx, Kind::List, capacity + 1)?;
+                fill_list(cx, copy.offset(), capacity, source, len)
+            };
+            self.set_elements(cx, first);
+        }
         self.set_elements_kind(cx, ElementsKind::ANY);
-        self.set_elements(cx, first);
         Ok(())
     }
 
@@ -170,8 +183,8 @@ impl Object<'_> {
         let old_len = self.dense_len(vm);
         let spare = match old_len {
             _ if vm.cells.blocks().is_tiny() => old_len.min(8).max(old_len / 4).max(2),
-            ..DOUBLED_LEN if !IS_COMPACT => old_len + 4,
-            _ => old_len / 2 + 4,
+            ..DOUBLED_LEN if !IS_COMPACT => old_len + LEAST_SPARE,
+            _ => old_len / 2 + LEAST_SPARE,
         };
         len.max(old_len + spare).min(Self::MAX_DENSE_LEN)
     }
@@ -196,7 +209,10 @@ impl Object<'_> {
     /// Makes room for one more dense element in a list that is full, if that takes no more than a bump.
     #[inline(always)]
     pub fn try_grow_list(self, vm: &Vm) -> bool {
-        let len = self.dense_len(vm);
-        self.try_take_elements(vm, self.grown_capacity(vm, len + 1), self, 0..len)
+        match self.dense_len(vm) {
+            // With constants, the first list takes no loop and no table.
+            0 if !vm.cells.blocks().is_tiny() => self.try_take_elements(vm, LEAST_SPARE, self, 0..0),
+            len => self.try_take_elements(vm, self.grown_capacity(vm, len + 1), self, 0..len),
+        }
     }
 }
