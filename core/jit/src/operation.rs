@@ -3,7 +3,7 @@
 use ferrite_js_bytecode::{Instruction, Reg};
 use ferrite_js_vm::operators::Operator;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Rhs {
     Register(Reg),
     Int(i32),

@@ -36,6 +36,10 @@ impl Memory {
     pub fn indexed(self, index: Register, scale: u8) -> Self {
         Self { index: Some((index, scale)), ..self }
     }
+
+    pub fn uses(self, register: Register) -> bool {
+        self.base == register || self.index.is_some_and(|(index, _)| index == register)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -31,13 +31,15 @@ struct Lowering<'a> {
     step: Step,
     /// The register whose sign the flags show, and the place where they last did.
     flags: Option<(Register, Width, Position)>,
+    /// The base and scaled index whose sum is in [`SCRATCH`], and the place where it last was.
+    sum: Option<(Memory, Position)>,
 }
 
 pub fn lower(processor: X86, selection: &Selection, job: Job<'_, Assembler>) -> Result<(), Declined> {
     let Job { function, schedule, allocator, runtime, asm, blinder, layout } = job;
     let input = &Input { function, schedule, blocks: &selection.blocks, allocator, runtime };
-    let step = Step::default();
-    Lowering { processor, input, function, allocator, selection, asm, blinder, layout, step, flags: None }
+    let (step, flags, sum) = (Step::default(), None, None);
+    Lowering { processor, input, function, allocator, selection, asm, blinder, layout, step, flags, sum }
         .lower_blocks()
 }
 
@@ -53,10 +55,12 @@ impl Lowering<'_> {
             if !self.control().start_block(position) {
                 continue;
             }
-            self.flags = None;
+            (self.flags, self.sum) = (None, None);
             for selected in &selection.instructions[block.instructions.clone()] {
                 self.begin_step(selected.step);
+                self.sum.take_if(|(_, place)| *place != self.asm.here());
                 self.lower_instruction(selected)?;
+                self.keep_sum_after(selected.instruction);
             }
             self.begin_step(block.terminator_step);
             self.lower_terminator(&block.terminator)?;
@@ -67,6 +71,16 @@ impl Lowering<'_> {
     fn begin_step(&mut self, step: Step) {
         self.step = step;
         self.control().begin_step(step);
+    }
+
+    /// An element's tag and payload are read one after the other, and one sum serves for both.
+    fn keep_sum_after(&mut self, instruction: Instruction) {
+        let is_kept = |&(sum, _): &(Memory, Position)| match instruction {
+            Instruction::Guard { .. } | Instruction::Store { .. } => true,
+            Instruction::Load { .. } => !sum.uses(self.result()),
+            _ => false,
+        };
+        self.sum = self.sum.filter(is_kept).map(|(sum, _)| (sum, self.asm.here()));
     }
 
     /// Goes to the instruction's side block if the test passes.

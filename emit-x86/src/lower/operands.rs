@@ -50,12 +50,18 @@ impl Lowering<'_> {
             (None, index) if space != HEAP || index.is_none_or(|(_, scale)| scale == 1) => {
                 Memory { index, ..Memory::at(space, offset) }
             }
-            (base, index) => {
-                let base = base.unwrap_or_else(|| {
-                    self.asm.mov(Width::Dword, SCRATCH, Operand::Immediate(0));
-                    SCRATCH
-                });
-                self.asm.lea(Width::Dword, SCRATCH, Memory { index, ..Memory::at(base, 0) });
+            (Some(base), index) => {
+                let sum = Memory { index, ..Memory::at(base, 0) };
+                if self.sum != Some((sum, self.asm.here())) {
+                    self.asm.lea(Width::Dword, SCRATCH, sum);
+                    self.sum = Some((sum, self.asm.here()));
+                }
+                Memory::at(space, offset).indexed(SCRATCH, 1)
+            }
+            (None, index) => {
+                self.sum = None;
+                self.asm.mov(Width::Dword, SCRATCH, Operand::Immediate(0));
+                self.asm.lea(Width::Dword, SCRATCH, Memory { index, ..Memory::at(SCRATCH, 0) });
                 Memory::at(space, offset).indexed(SCRATCH, 1)
             }
         }

@@ -65,3 +65,25 @@ for (let i = 0; i < TURNS; i++) {
 assertEquals("ÉŸЖΣ ΑΣ İ\0Ⱥ𐐀Ա".toLowerCase(), "éÿжς ας i̇\0ⱥ𐐨ա");
 assertEquals("éÿµßжςŉ\0ǆև𐐨a".toUpperCase(), "ÉŸΜSSЖΣʼN\0ǄԵՒ𐐀A");
 assertEquals("Éж".repeat(100).toLowerCase(), "éж".repeat(100));
+
+// A product's sign is not looked at where zero's would not show. Each function is warm before it meets -0.
+for (const [body, expected] of [
+  ["return a * b + (c | 0)", 0], ["c |= 0; return a * b + c", 0], ["c |= 0; return c - a * b", 0], ["return a * b | 0", 0],
+  ["c |= 0; return a * b - c", -0], ["return a * b + a * b", -0], ["return a * b + c", -0], ["return a * b * 1", -0],
+  ["c |= 0; const t = a * b, sum = t + c; return sum ? 1 : t", -0], ["const t = a * b; return t + t", -0],
+]) {
+  const compute = new Function("a", "b", "c", body);
+  for (let i = 1; i < TURNS; i++) compute(i, -i, i);
+  assertEquals(compute(0, -1, body.includes("c |") ? 0 : -0), expected);
+}
+
+// Negation changes only the sign, whatever bits a NaN came with.
+const bits = new Int32Array(2), floats = new Float64Array(bits.buffer), negate = () => [-floats[0], floats[0] * 1];
+for (let i = 0; i < TURNS; i++) {
+  floats[0] = i - 20.5;
+  assertEquals(`${negate()}`, `${20.5 - i},${i - 20.5}`);
+  [bits[0], bits[1]] = [8, 0x7fffff8a];
+  assertEquals(`${negate()}`, "NaN,NaN");
+  floats[0] = 0;
+  assertEquals(negate()[0], -0);
+}

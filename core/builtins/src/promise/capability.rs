@@ -1,7 +1,7 @@
 //! Promise capabilities, and the functions that resolve a promise.
 
 use ferrite_js_vm::library::NativeSpec;
-use ferrite_js_vm::{Call, Intrinsic, List, NativeFunction, Object, Result, Scope, Value, Vm, type_error};
+use ferrite_js_vm::{Call, Intrinsic, List, NativeFunction, Result, Scope, Value, Vm, type_error};
 
 use super::{Promise, Settlement};
 
@@ -98,8 +98,7 @@ impl Promise<'_> {
     /// is called.
     pub fn resolving_functions<'s>(self, cx: &mut Scope<'s>) -> Result<[Value<'s>; 2]> {
         let unresolved = List::new(cx, 1, self.into())?;
-        let mut make = |spec| NativeFunction::closure(cx, Intrinsic::Promise, spec, &[unresolved.into()]);
-        Ok([make(&RESOLVE)?, make(&REJECT)?].map(Object::into))
+        NativeFunction::closure_pair(cx, Intrinsic::Promise, &RESOLVE, &[unresolved.into()])
     }
 }
 

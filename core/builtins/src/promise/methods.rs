@@ -30,7 +30,8 @@ pub(crate) static CONSTRUCTOR: ObjectSpec = ObjectSpec::function(
     &capability::EXECUTOR,
     &combinators::ON_ELEMENT[0],
     &combinators::ON_ELEMENT[1],
-    &RUN_FINALLY,
+    &RUN_FINALLY[0],
+    &RUN_FINALLY[1],
     &RESTORE_OUTCOME,
 ]);
 
@@ -42,8 +43,11 @@ pub(crate) static PROTOTYPE: ObjectSpec = ObjectSpec::plain(&[
     to_string_tag("Promise"),
 ]);
 
-/// Its captures are the callback, the constructor, and whether the promise was rejected.
-static RUN_FINALLY: NativeSpec = NativeSpec::new("", 1, run_finally);
+/// Their captures are the callback and the constructor. The second is for a promise that was rejected.
+static RUN_FINALLY: [NativeSpec; 2] = [
+    NativeSpec::new("", 1, |cx, call| run_finally(cx, call, Value::FALSE)),
+    NativeSpec::new("", 1, |cx, call| run_finally(cx, call, Value::TRUE)),
+];
 /// Its captures are a value, and whether to throw it.
 static RESTORE_OUTCOME: NativeSpec = NativeSpec::new("", 0, restore_outcome);
 
@@ -108,18 +112,16 @@ fn finally<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
         Some(promise) if !IS_COMPACT && promise.has_plain_species(cx) => cx.intrinsic(Intrinsic::Promise)?,
         _ => this_object(cx, call)?.species_constructor(cx, Intrinsic::Promise)?,
     };
-    let mut handlers = [call.arg(0); 2];
-    if call.arg(0).is_callable(cx) {
-        for (handler, is_rejection) in handlers.iter_mut().zip([Value::FALSE, Value::TRUE]) {
-            let captures = [call.arg(0), constructor.into(), is_rejection];
-            *handler = NativeFunction::closure(cx, Intrinsic::Promise, &RUN_FINALLY, &captures)?.into();
-        }
-    }
+    let captures = [call.arg(0), constructor.into()];
+    let handlers = match call.arg(0).is_callable(cx) {
+        true => NativeFunction::closure_pair(cx, Intrinsic::Promise, &RUN_FINALLY[0], &captures)?,
+        false => [call.arg(0); 2],
+    };
     invoke_then(cx, call.this(), &handlers)
 }
 
-fn run_finally<'s>(cx: &mut Scope<'s>, call: Call<'s>) -> Result<Value<'s>> {
-    let [callback, constructor, is_rejection] = [0, 1, 2].map(|index| call.capture(cx, index));
+fn run_finally<'s>(cx: &mut Scope<'s>, call: Call<'s>, is_rejection: Value<'s>) -> Result<Value<'s>> {
+    let [callback, constructor] = [0, 1].map(|index| call.capture(cx, index));
     let result = callback.call(cx, Value::UNDEFINED, &[])?;
     if !IS_COMPACT && !result.is_object() && constructor == cx.intrinsic(Intrinsic::Promise)?.into() {
         // No script could see the promise for `result`, nor the handler that its first job would call.

@@ -13,7 +13,7 @@ use core::ptr::NonNull;
 use crate::global_heap::{self, Reserved};
 use crate::heap::Handle;
 use crate::library::NativeSpec;
-use crate::objects::function::NativeId;
+use crate::objects::native_function::NativeId;
 use crate::{Call, Class, Intrinsic, JsString, NativeFunction, Object, Persistent, Result, Scope, Value, Vm};
 
 /// The Rust part of a host function. It must not unwind, since compiled frames may be under it.

@@ -36,7 +36,7 @@ use crate::heap::scope::RootStack;
 use crate::heap::{Collector, RawCell, WeakList};
 use crate::interpreter::Running;
 use crate::library::Library;
-use crate::objects::function::NativeTargets;
+use crate::objects::native_function::NativeTargets;
 use crate::objects::shape::RecentRoots;
 use crate::{CollectorStats, Host, Realm, Result, Scope, Termination, Value, names};
 

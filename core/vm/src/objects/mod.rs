@@ -6,6 +6,7 @@ pub(crate) mod function;
 pub mod internal_slots;
 pub(crate) mod iterator;
 pub mod library;
+pub(crate) mod native_function;
 pub(crate) mod object;
 pub(crate) mod ordered_map;
 pub(crate) mod property;

@@ -5,6 +5,7 @@ use ferrite_js_mir::{BinaryOp, CheckedOp, Comparison};
 use ferrite_js_vm::operators::Operator;
 use ferrite_js_vm::{BigInt, Tag, Value};
 
+use crate::analysis::decode;
 use crate::feedback::Arithmetic;
 use crate::ir::{Node, Op, Origin, Test, Type};
 use crate::leaves::{Leaf, Pure};
@@ -197,6 +198,34 @@ impl<'s> Lowering<'_, 's> {
             node,
             if are_ints || has_text || float_op.is_err() { Types::NUMBER } else { Types::DOUBLE },
         ))
+    }
+
+    /// Whether it could matter that the current instruction gives 0 in place of -0. It cannot if the next is the only
+    /// one to use the result, and adds it to an int32 or takes its bits.
+    pub(in crate::lower) fn may_show_sign_of_zero(&self) -> bool {
+        let (unit, next_pc) = (self.frame.code.unit(self.cx), self.current.next_pc);
+        let next = decode(unit, next_pc);
+        let Some((own, user)) = operation(decode(unit, self.current.pc)).zip(operation(next)) else {
+            return true;
+        };
+        let is_result = |operand| operand == Rhs::Register(own.dst);
+        let is_int = |operand| match operand {
+            Rhs::Register(reg) => reg != own.dst && self.known_types(reg) == Types::INT,
+            Rhs::Int(_) => true,
+        };
+        let (left, right) = (Rhs::Register(user.lhs), user.rhs);
+        let hides_sign = match user.operator {
+            Operator::Add => (is_result(left) && is_int(right)) || (is_int(left) && is_result(right)),
+            Operator::Sub => is_int(left) && is_result(right),
+            Operator::Mul | Operator::Div | Operator::Rem | Operator::Pow => false,
+            _ => is_result(left) && is_int(right),
+        };
+        let live = self.frame.analysis.live_at(next_pc + next.opcode().size() as u32);
+        !hides_sign || (user.dst != own.dst && live.contains(own.dst))
+    }
+
+    fn known_types(&self, reg: Reg) -> Types {
+        self.state.slot(self.slot_of(reg)).map_or(Types::ANY, |known| self.state[known.operand].types)
     }
 
     /// Fails in exactly the cases where `Operator::on_ints` has no result.

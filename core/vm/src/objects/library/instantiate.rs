@@ -1,7 +1,7 @@
 //! Makes built-in objects and their properties from the library's tables.
 
 use super::{ObjectKind, StaticKey, StaticProperty, StaticValue, absent};
-use crate::objects::function::NativeId;
+use crate::objects::native_function::NativeId;
 use crate::objects::shape::{ShapeFlags, StaticsId};
 use crate::{
     Attributes, Class, Closure, Intrinsic, JsString, NativeFunction, Object, Property, Realm, Result, Scope,

@@ -201,10 +201,20 @@ impl<'a> Object<'a> {
     /// An object of a shared shape whose named slots all fit inside it. Every slot starts as zero.
     #[inline]
     pub fn with_shape(cx: &mut Scope<'a>, shape: Shape<'_>) -> Result<Self> {
+        // SAFETY: that is the size.
+        unsafe { Self::with_size(cx, shape, Self::SLOTS + 8 * u32::from(shape.object_slot_count(cx))) }
+    }
+
+    /// As `with_shape`, and quicker if `size` is a constant.
+    ///
+    /// # Safety
+    /// Objects of the shape have that size.
+    #[cfg_attr(not(feature = "compact"), inline(always))]
+    pub(crate) unsafe fn with_size(cx: &mut Scope<'a>, shape: Shape<'_>, size: u32) -> Result<Self> {
+        debug_assert_eq!(size, Self::SLOTS + 8 * u32::from(shape.object_slot_count(cx)));
         let kind =
             if shape.class(cx).has_exotic_elements() { ElementsKind::SPARSE } else { ElementsKind::INT32 };
         let header = Self::header_word(cx, shape) | u64::from(kind.0) << (8 * Self::ELEMENTS_KIND);
-        let size = Self::SLOTS + 8 * u32::from(shape.object_slot_count(cx));
         // SAFETY: the cell has that size and header, and is filled at once.
         unsafe {
             let cell = cx.allocate_unfilled(header, size)?;
