@@ -43,6 +43,24 @@ fn freed_blocks_join_into_a_large_cell() {
 }
 
 #[test]
+fn blocks_go_back_after_a_peak_unless_peaks_keep_coming() {
+    let cells = cells(32 << 20);
+    let is_released_after = |bytes: u32| {
+        cells.allocate(bytes).unwrap();
+        // SAFETY: the test uses no cell.
+        unsafe { cells.sweep_all(false) };
+        cells.blocks().begin_release(1 << 20);
+        let has_work = !cells.blocks().continue_release(0);
+        assert!(cells.blocks().continue_release(u32::MAX));
+        has_work
+    };
+    let (peak, quiet) = (16 << 20, 64 << 10);
+    assert_eq!([peak, peak, peak, quiet].map(is_released_after), [true, false, false, true]);
+    assert_eq!([quiet; 8].map(is_released_after), [false; 8]);
+    assert!(is_released_after(peak));
+}
+
+#[test]
 fn only_the_written_part_of_a_large_cell_is_revisited() {
     let cells = cells(2 << 20);
     let large = cells.allocate(1 << 20).unwrap();

@@ -21,6 +21,8 @@ const SUBJECTS: &str = r#"
     const map = new Map([[1, 2], [3, 4]]), set = new Set([1, 2]), point = { x: 1, y: 2 };
     const view = new DataView(Uint8Array.from({ length: 16 }, (_, index) => index * 37 + 130).buffer);
     const weakMap = new WeakMap([[point, 5]]), weakSet = new WeakSet([point]);
+    const pattern = /^[ex]/;
+    pattern.test(s);
     function first(items) { for (const item of items) return item; }
 "#;
 

@@ -58,10 +58,10 @@ pub use interpreter::{Continuation, Outcome, helpers};
 pub use objects::bound_function::BoundFunction;
 pub use objects::coroutine::{Coroutine, CoroutineState};
 pub use objects::function::Closure;
-pub use objects::native_function::{Call, NativeFn, NativeFunction};
 pub use objects::internal_slots::{self, IterationKind};
 pub use objects::iterator::IteratorRecord;
 pub use objects::library;
+pub use objects::native_function::{Call, NativeFn, NativeFunction};
 pub use objects::object::{
     ArrayBuffer, Class, ElementType, ElementsKind, Exotic, IntegrityLevel, Keys, NO_ELEMENTS, Object,
     TypedArray, Visit,

@@ -45,7 +45,11 @@ impl Lowering<'_> {
             Space::Context => CONTEXT,
         };
         let index = index.map(|(index, scale)| (self.register(index), scale as u8));
-        match (base.map(|base| self.register(base)), index) {
+        let parts = match (base.map(|base| self.register(base)), index) {
+            (None, Some((index, 2))) if space == HEAP => (Some(index), Some((index, 1))),
+            parts => parts,
+        };
+        match parts {
             (Some(base), None) => Memory::at(space, offset).indexed(base, 1),
             (None, index) if space != HEAP || index.is_none_or(|(_, scale)| scale == 1) => {
                 Memory { index, ..Memory::at(space, offset) }

@@ -54,7 +54,7 @@ fn search<'s>(cx: &mut Scope<'s>, call: Call<'s>, search: Search) -> Result<Opti
 
 /// The first place of an object or a short string in a short, plain array. Most searches are of this sort.
 fn search_few(vm: &Vm, array: Value<'_>, wanted: Value<'_>) -> Option<Option<usize>> {
-    const FEW: u32 = 32;
+    const FEW: u32 = 64;
     let array = elements::as_plain_array(vm, array).filter(|_| !ferrite_js_vm::IS_COMPACT)?;
     let len = Some(array.dense_len(vm)).filter(|&len| len <= FEW)?;
     let mut values = array.dense_values(vm, 0..len);

@@ -80,7 +80,11 @@ impl<'s> Lowering<'_, 's> {
             let exit = self.failure_exit();
             let result = self.push(Op::Checked(op, left, right, exit));
             let is_positive = |node| self.graph.bits(node).is_some_and(|bits| bits as i32 > 0);
-            if op == CheckedOp::Mul && !is_positive(left) && !is_positive(right) && self.may_show_sign_of_zero() {
+            if op == CheckedOp::Mul
+                && !is_positive(left)
+                && !is_positive(right)
+                && self.may_show_sign_of_zero()
+            {
                 self.push(Op::CheckSign { product: result, factors: [left, right], exit });
             }
             return result;

@@ -5,8 +5,8 @@ use ferrite_js_bytecode::{FunctionFlags, FunctionKind};
 use crate::heap::{Handle, handle, layout};
 use crate::library::Conduct;
 use crate::{
-    Attributes, BoundFunction, Class, Code, Env, FunctionInfo, Intrinsic, NativeFunction, Object, PropertyKey, Realm,
-    RealmShape, Result, Scope, Shape, Value, Vm, names,
+    Attributes, BoundFunction, Class, Code, Env, FunctionInfo, Intrinsic, NativeFunction, Object,
+    PropertyKey, Realm, RealmShape, Result, Scope, Shape, Value, Vm, names,
 };
 
 /// Declares the conversions between an object and the handle for one of its classes.

@@ -9,7 +9,10 @@ use super::function::object_subclass;
 use crate::embedding::host_object::host_spec;
 use crate::heap::{Handle, data_fields, handle, layout};
 use crate::library::{Conduct, NativeSpec, ObjectKind, StaticKey, StaticValue};
-use crate::{Capacity, Class, Frame, Intrinsic, JsString, Object, Realm, Result, Scope, Shape, StringBuilder, Value, Vm};
+use crate::{
+    Capacity, Class, Frame, Intrinsic, JsString, Object, Realm, Result, Scope, Shape, StringBuilder, Value,
+    Vm,
+};
 
 /// A function written in Rust.
 pub type NativeFn = for<'s> fn(&mut Scope<'s>, Call<'s>) -> Result<Value<'s>>;
@@ -203,7 +206,11 @@ impl NativeFunction<'_> {
     }
 
     #[cfg_attr(not(feature = "compact"), inline(always))]
-    fn shape_for<'s>(cx: &mut Scope<'s>, prototype: Option<Object<'_>>, captures: usize) -> Result<Shape<'s>> {
+    fn shape_for<'s>(
+        cx: &mut Scope<'s>,
+        prototype: Option<Object<'_>>,
+        captures: usize,
+    ) -> Result<Shape<'s>> {
         let internal_slots = Self::FIRST_CAPTURE + captures as u8;
         Shape::initial(cx, Class::NativeFunction, prototype, internal_slots, Capacity::Fixed(0))
     }
@@ -254,7 +261,8 @@ impl NativeFunction<'_> {
     ) -> Result<[Value<'s>; 2]> {
         let (id, kin) = Self::prepare_closure(cx, owner, spec, captures.len())?;
         let first = Self::of_shape(cx, kin, id, spec.conduct, captures)?;
-        let second = Self::of_shape(cx, kin, NativeId { member: id.member + 1, ..id }, spec.conduct, captures)?;
+        let second =
+            Self::of_shape(cx, kin, NativeId { member: id.member + 1, ..id }, spec.conduct, captures)?;
         Ok([first.into(), second.into()])
     }
 

@@ -261,14 +261,15 @@ impl<'s> Lowering<'_, 's> {
     /// The remainder of any two int32s. It is an int32, or else -0 or NaN.
     fn any_int_remainder(&mut self, left: Node, right: Node) -> Operand {
         let (zero, one) = (self.word(0), self.word(1));
-        let (is_negative, is_zero) = (Test(Comparison::Less, right, zero), Test(Comparison::Equal, right, zero));
+        let (is_negative, is_zero) =
+            (Test(Comparison::Less, right, zero), Test(Comparison::Equal, right, zero));
         let negated = self.push(Op::Binary(BinaryOp::Sub, zero, right));
         let magnitude = self.push(Op::Select(is_negative, negated, right));
         let divisor = self.push(Op::Select(is_zero, one, magnitude));
         let remainder = self.push(Op::Binary(BinaryOp::Rem, left, divisor));
         let sign_of_zero = self.push(Op::Select(Test(Comparison::Equal, remainder, zero), left, zero));
-        let [negative_zero, nan] =
-            [-0.0, f64::NAN].map(|it| self.graph.constant(Type::Tagged, Value::double(it).bits(), Origin::Engine));
+        let [negative_zero, nan] = [-0.0, f64::NAN]
+            .map(|it| self.graph.constant(Type::Tagged, Value::double(it).bits(), Origin::Engine));
         let int = self.push(Op::Box(Tag::Int, remainder));
         let signed = self.push(Op::Select(Test(Comparison::Less, sign_of_zero, zero), negative_zero, int));
         let result = self.push(Op::Select(is_zero, nan, signed));

@@ -6,8 +6,8 @@ use ferrite_js_bytecode::{Instruction, Reg, opcodes};
 use ferrite_js_mir::{BinaryOp, Comparison};
 use ferrite_js_vm::library::Conduct;
 use ferrite_js_vm::{
-    Access, Capacity, Class, ElementsKind, Intrinsic, IterationKind, IteratorRecord, NativeFunction, Object, PropertyKey,
-    RealmShape, Shape, SlotLocation, WellKnown, names,
+    Access, Capacity, Class, ElementsKind, Intrinsic, IterationKind, IteratorRecord, NativeFunction, Object,
+    PropertyKey, RealmShape, Shape, SlotLocation, WellKnown, names,
 };
 
 use super::properties::Found;

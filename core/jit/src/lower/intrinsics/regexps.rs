@@ -4,7 +4,10 @@ use ferrite_js_mir::{Access, BinaryOp, Comparison, Scale};
 use ferrite_js_regexp::{Flags, Program, Text};
 use ferrite_js_vm::internal_slots::pattern::{FLAGS, PROGRAM};
 use ferrite_js_vm::internal_slots::regexp::{LAST_INDEX, PATTERN};
-use ferrite_js_vm::{Bytes, Chars, Class, IntoKey, Intrinsic, JsString, List, RealmSlot, Shape, Tag, Value, Vm, WellKnown, names};
+use ferrite_js_vm::{
+    Bytes, Chars, Class, IntoKey, Intrinsic, JsString, List, RealmSlot, Shape, Tag, Value, Vm, WellKnown,
+    names,
+};
 
 use super::{Arguments, Inlined, IntrinsicFunction, SeenCall, intrinsic};
 use crate::feedback::{Load, Source};
@@ -15,9 +18,9 @@ use crate::regions::Region;
 
 #[rustfmt::skip]
 pub static ALL: &[IntrinsicFunction] = &[
-    intrinsic!(RegExpPrototype."exec", "/^[te]/.exec(s.slice(i & 3))", failing_search, exec),
-    intrinsic!(RegExpPrototype."test", "/[te]/y.test(s.slice(i & 3))", failing_search, test),
-    intrinsic!(StringPrototype."match", "s.slice(i & 3).match(/^[te]/)", failing_match, match_),
+    intrinsic!(RegExpPrototype."exec", "pattern.exec(s.slice(i & 3))", failing_search, exec),
+    intrinsic!(RegExpPrototype."test", "pattern.test(s.slice(i & 3))", failing_search, test),
+    intrinsic!(StringPrototype."match", "s.slice(i & 3).match(pattern)", failing_match, match_),
 ];
 
 const USES_LAST_INDEX: Flags = Flags::GLOBAL.union(Flags::STICKY);
@@ -44,7 +47,9 @@ fn deciding_load(vm: &Vm, regexp: Value<'_>, input: Value<'_>, barred: Flags) ->
         Chars::Utf16(units) => Text::Utf16(units),
     };
     let is_direct_instance = vm.current_realm().slot(vm, RealmSlot::RegExpShape) == regexp.shape(vm).into();
-    let fails = is_direct_instance && !program.flags().intersects(barred) && program.fails_at_once(text, start.try_into().ok()?);
+    let fails = is_direct_instance
+        && !program.flags().intersects(barred)
+        && program.fails_at_once(text, start.try_into().ok()?);
     Load::of(vm, input, Value::int(start)).filter(|_| fails)
 }
 

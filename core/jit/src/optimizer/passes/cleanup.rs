@@ -85,7 +85,8 @@ pub fn remove_dead_code(graph: &mut Graph) {
 /// Turns a branch to a block that only exits into a guard, and appends each block that has one way in to
 /// the block that jumps to it.
 pub fn join_blocks(graph: &mut Graph) {
-    let mut predecessor_counts: Vec<usize> = graph.predecessors().iter().map(|sources| sources.len()).collect();
+    let mut predecessor_counts: Vec<usize> =
+        graph.predecessors().iter().map(|sources| sources.len()).collect();
     predecessor_counts[graph.order[0].index()] = 1;
     for block in graph.order.clone() {
         while predecessor_counts[block.index()] > 0 {

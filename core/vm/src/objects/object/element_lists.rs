@@ -89,7 +89,9 @@ impl Object<'_> {
         let len = range.len() as u32;
         assert!(self.elements_kind(vm).is_dense() && range.end <= source.dense_len(vm) && len <= capacity);
         // SAFETY: the range was checked.
-        unsafe { self.try_take_values(vm, capacity, source.elements(vm) + 8 * range.start.min(range.end), len) }
+        unsafe {
+            self.try_take_values(vm, capacity, source.elements(vm) + 8 * range.start.min(range.end), len)
+        }
     }
 
     /// # Safety
