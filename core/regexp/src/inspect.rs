@@ -87,8 +87,10 @@ impl<'a> Program<'a> {
     /// The code unit that is all there is to the pattern, if it may be searched for as it is.
     #[inline]
     pub fn sole_unit(&self) -> Option<u16> {
-        let is_simple = self.field(Field::InstructionCount) == 2 && !self.flags().contains(Flags::STICKY);
-        match Instruction::decode(self.tables().instructions.first().filter(|_| is_simple)?) {
+        if self.field(Field::InstructionCount) != 2 || self.flags().contains(Flags::STICKY) {
+            return None;
+        }
+        match Instruction::decode(self.tables().instructions.first()?) {
             Instruction::Unit { unit: unit @ ..0xD800 } => Some(unit as u16),
             _ => None,
         }

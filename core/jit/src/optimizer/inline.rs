@@ -11,12 +11,14 @@ use super::build::{Builder, Built};
 use crate::analysis::Analysis;
 use crate::ir::{ExitReason, Op};
 use crate::lower::{Activation, CallSite, InlinedCall, Path, Target, is_small_coroutine};
-use crate::profile::Frequency;
+use crate::profile::{Frequency, Profile};
 
 /// Sizes are in bytes of bytecode, of which an instruction takes about eight.
 const TINY: usize = 130;
 const LARGEST: usize = 700;
 const LARGEST_IN_LOOP: usize = 1400;
+/// How many turns a loop takes for each call, if it is where its function's time goes.
+const HOT_LOOP_TURNS: u32 = 16;
 const BUDGET: usize = 4500;
 /// What tiny functions, and those that are handed a virtual object, may bring the total to.
 const GENEROUS_BUDGET: usize = 9000;
@@ -94,6 +96,7 @@ impl<'s> Builder<'_, 's> {
             .max(self.live_weight() as f32 / WEIGHT_BUDGET as f32);
         let is_hot_enough = match self.frequency_here().0 {
             None => used < 1.0 || size <= TINY,
+            Some(_) if used < 1.0 && self.gives_loop_a_constant(site, code) => true,
             Some(0.0) => size <= TINY / 2 && used < 1.0,
             Some(_) if size <= TINY || takes_virtual => true,
             Some(frequency) => frequency >= used / 2.0 && used < 1.0,
@@ -105,6 +108,19 @@ impl<'s> Builder<'_, 's> {
             && self.spent.inlined_bytes + size <= budget
             && self.callers.len() <= MAX_DEPTH
             && (recursion == 0 || takes_virtual || (recursion < MAX_RECURSION && size <= 2 * TINY))
+    }
+
+    /// Whether an argument is a known number, and the callee spends its time in a loop that may fold it in.
+    fn gives_loop_a_constant(&self, site: &CallSite<'s>, code: Code<'s>) -> bool {
+        let (state, first) = (&self.lower.state, site.base + u32::from(Reg::THIS.0) + 1);
+        let is_number =
+            |slot| state.slot(slot).and_then(|it| state[it.operand].constant).is_some_and(Value::is_number);
+        let is_hot =
+            |profile: &Profile, header| profile.samples_at(header) > HOT_LOOP_TURNS * profile.samples_at(0);
+        (first..first + site.argument_count).any(is_number)
+            && self.profile_of(code).is_some_and(|profile| {
+                self.analysis_of(code).loops_from(0).any(|found| is_hot(profile, found.header))
+            })
     }
 
     /// Follows `code` from `pc`, in its frame at slot `base`.

@@ -43,9 +43,9 @@ struct Recent {
     runner: Runner,
 }
 
-const RECENT_SETS: usize = 64;
+const RECENT_SETS: usize = 256;
 /// A lexer takes turns with many patterns, so each set has room for a few.
-type RecentSet = [Option<Recent>; 3];
+type RecentSet = [Option<Recent>; 2];
 
 fn recent_index(key: u32) -> usize {
     (key.wrapping_mul(0x9E37_79B1) >> (u32::BITS - RECENT_SETS.ilog2())) as usize
