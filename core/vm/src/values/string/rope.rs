@@ -101,6 +101,12 @@ impl JsString<'_> {
     pub(super) fn copy_into(self, vm: &Vm, target: JsString<'_>, mut at: u32) {
         let mut string = self;
         while let Some((left, right)) = string.halves(vm) {
+            // Appending makes a long chain down the left, which this follows without waiting for a comparison.
+            if let Some(chars) = right.try_chars(vm).filter(|_| !crate::IS_COMPACT) {
+                target.write(vm, at + string.len(vm) - chars.len() as u32, chars);
+                string = left;
+                continue;
+            }
             let (left_len, is_left_shorter) = (left.len(vm), left.len(vm) < right.len(vm));
             let (shorter, place) = if is_left_shorter { (left, at) } else { (right, at + left_len) };
             match shorter.try_chars(vm).filter(|_| !crate::IS_COMPACT) {
