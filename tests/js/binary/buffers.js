@@ -28,3 +28,10 @@ assertEquals(view.getBigUint64(3, true), 2n ** 64n - 2n);
 view.setFloat16(0, 1.00048828125000022);
 assertEquals(view.getFloat16(0), 1.0009765625);
 assertThrows(RangeError, () => view.getInt32(8));
+
+// A copy of no bytes may start past the end of a buffer that has just shrunk.
+for (const copy of [(array, at) => array.slice(at), (array, at) => array.copyWithin(at, 2), (array, at) => array.buffer.slice(at)]) {
+  const array = new Uint8Array(new ArrayBuffer(64, { maxByteLength: 64 })).fill(1);
+  const result = copy(array, { valueOf: () => (array.buffer.resize(0), 60) });
+  assertEquals(`${new Uint8Array(result)}`, result === array ? "" : "0,0,0,0");
+}

@@ -266,7 +266,7 @@ impl<'a> ArrayBuffer<'a> {
         old
     }
 
-    /// Copies `len` bytes that are in range at both ends. The two ranges may overlap.
+    /// Copies `len` bytes that are in range at both ends. The two ranges may overlap, and empty ones may start anywhere.
     pub fn copy_from(
         self,
         cx: &mut Scope<'_>,
@@ -277,7 +277,7 @@ impl<'a> ArrayBuffer<'a> {
     ) -> Result<()> {
         let cx = &mut cx.nested();
         if let (Some(target), Some(source)) = (cx.root(self.data(cx)), cx.root(source.data(cx)))
-            && len <= COPY_CHUNK
+            && (1..=COPY_CHUNK).contains(&len)
             && !crate::IS_COMPACT
         {
             target.copy_from(cx, to, source, from, len);
